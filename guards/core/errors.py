@@ -1,0 +1,30 @@
+"""Exit codes, and the errors that carry them."""
+
+OK = 0
+RED = 1
+REFUSED = 2
+UNCHECKED = 3
+USAGE = 64
+
+
+class GuardsError(Exception):
+    """An expected failure. Its text names the cause and, where there is one, the remedy."""
+
+    exit_code = UNCHECKED
+
+
+class UsageError(GuardsError):
+    exit_code = USAGE
+
+
+class RefusedError(GuardsError):
+    exit_code = REFUSED
+
+
+class BrokenMapError(GuardsError):
+    """The map cannot be read, and there is no good copy of it."""
+
+
+def worst(*codes: int) -> int:
+    """The exit code that takes precedence."""
+    return next((code for code in (USAGE, REFUSED, RED, UNCHECKED) if code in codes), OK)

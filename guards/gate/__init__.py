@@ -1,0 +1,1 @@
+"""The map applied to staged changes and to commits."""

@@ -1,0 +1,1 @@
+"""One adapter for each agent host: payload in, reply out."""

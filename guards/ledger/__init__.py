@@ -1,0 +1,1 @@
+"""What Guards remembers: open calls, writers, breaches, approvals and the log."""

@@ -1,0 +1,1 @@
+"""Reads the map and its documents, and keeps them compiled."""

@@ -1,0 +1,83 @@
+"""What a shell command would do, as far as its text, the files and git's state tell."""
+
+from __future__ import annotations
+
+WRITE = "write"  # creates the file or changes its content or mode, through a final symlink
+REPLACE = "replace"  # puts something new at the name, without following a final symlink
+DELETE = "delete"  # removes the name, without following a final symlink
+
+
+class Command:
+    """One program run, with wrappers removed. A word that cannot be worked out keeps its source text."""
+
+    def __init__(self, argv: list[str], cwd: str | None, opaque: bool) -> None:
+        self.argv = argv  # argv[0] is "guards" for every way to start Guards
+        self.cwd = cwd  # for git, after -C
+        self.opaque = opaque  # it may write files that `Effects.writes` does not list
+
+
+class Write:
+    """One target. `path` is absolute; symlinks that exist on disk are left for the caller to resolve."""
+
+    def __init__(
+        self,
+        path: str,
+        kind: str,
+        why: str,
+        by: Command | None = None,
+        *,
+        tree: str | None = None,
+        swept: bool = False,
+        text: str | None = None,
+        appends: bool = False,
+    ) -> None:
+        self.path = path
+        self.kind = kind
+        self.why = why  # for people: "redirection >", "sed -i"
+        self.by = by  # None when the shell itself writes, as for a redirection
+        # An existing directory: the write stands for each file in it, placed under `path`.
+        # It equals `path` for `rm -r`, and is the source for `cp -r`.
+        self.tree = tree
+        self.swept = swept  # found by a recursion (find, git clean, an archive), not named
+        self.text = text  # what is written, where that is literal
+        self.appends = appends
+
+
+class Commit:
+    """A git command that makes a commit, for hosts that switch git's hooks off."""
+
+    def __init__(self, cwd: str, verb: str, adds: list[str], amend: bool = False) -> None:
+        self.cwd = cwd
+        self.verb = verb  # commit, merge, revert, cherry-pick, rebase, pull, am
+        self.adds = adds  # absolute paths that it takes from the work tree: an earlier `git add`, -a, PATH
+        self.amend = amend
+
+
+class Evasion:
+    """A visible attempt to step round the guard."""
+
+    def __init__(self, what: str, cwd: str | None, raises_role: bool = False) -> None:
+        self.what = what  # "git commit --no-verify skips the commit gate"
+        self.cwd = cwd
+        self.raises_role = raises_role  # refused even for an admin
+
+
+class Effects:
+    def __init__(self) -> None:
+        self.writes: list[Write] = []
+        self.reads: list[str] = []  # absolute paths of the files that it names and shows or loads
+        self.commands: list[Command] = []
+        self.commits: list[Commit] = []
+        self.evasions: list[Evasion] = []
+        self.directories: list[str] = []  # every known directory in which a program runs
+        self.background = False  # something may outlive the call: `&` with no `wait`, setsid, a daemon flag
+        self.hidden_writes = False  # a target could not be worked out, as in `> "$UNSET"`
+        self.moves_history = False  # git switch, pull, stash and their like: git changes files itself
+
+    @property
+    def opaque(self) -> bool:
+        return self.hidden_writes or any(command.opaque for command in self.commands)
+
+    @property
+    def read_only(self) -> bool:
+        return not (self.writes or self.commits or self.moves_history or self.opaque)

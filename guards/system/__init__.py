@@ -1,0 +1,1 @@
+"""Files, git and processes, with imports cheap enough for the hook."""

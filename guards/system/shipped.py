@@ -1,0 +1,11 @@
+"""The `hooks/` and `rules/` folders, inside a wheel or beside a checkout."""
+
+import os
+
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+LAUNCHER = os.path.join(_PACKAGE, "run.py")
+
+
+def folder(name: str) -> str:
+    packed = os.path.join(_PACKAGE, "_shipped", name)
+    return packed if os.path.isdir(packed) else os.path.join(os.path.dirname(_PACKAGE), name)

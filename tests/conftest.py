@@ -1,0 +1,30 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.repo import Repo, clean_environment
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def env(tmp_path):
+    return clean_environment(tmp_path / "home")
+
+
+@pytest.fixture
+def make_repo(tmp_path, env):
+    """make_repo({"path": "text"}, name="repo"): a repository with those files committed."""
+    return lambda files=None, name="repo": Repo.create(tmp_path / name, env, files)
+
+
+@pytest.fixture
+def isolated(monkeypatch, env):
+    """For tests that call Guards in this process: nothing inherited is left in os.environ."""
+    for name in list(os.environ):
+        if name not in ("CI", "PYTEST_CURRENT_TEST"):
+            monkeypatch.delenv(name)
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)

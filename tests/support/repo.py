@@ -1,0 +1,115 @@
+"""Real repositories in temporary folders, with an environment built from nothing."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).resolve().parents[2]
+SHARED = PROJECT.parent / "shared"
+TOOLS = Path(os.environ.get("GUARDS_TEST_TOOLS", PROJECT / ".tools"))
+BIN = Path(sys.executable).parent
+DATA = PROJECT / "tests/data"
+
+
+def shared(relative):
+    """A path in ../shared, which holds other people's files and may be absent."""
+    if not (SHARED / relative).exists():
+        pytest.skip(f"../shared/{relative} is absent")
+    return SHARED / relative
+
+
+def need(program):
+    """A real program, by name or path. CI installs them all, so there a missing one fails."""
+    found = shutil.which(program, path=search_path())
+    if found is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed; see .ci/run")
+    return found
+
+
+def search_path():
+    folders = [BIN, TOOLS / "bin", *(Path(found).parent for name in ("git", "node") if (found := shutil.which(name)))]
+    return os.pathsep.join(dict.fromkeys([*map(str, folders), "/usr/local/bin", "/usr/bin", "/bin", "/usr/games"]))
+
+
+def clean_environment(home):
+    (home / "tmp").mkdir(parents=True, exist_ok=True)
+    config = home / ".gitconfig"
+    if not config.exists():
+        config.write_text("[user]\nname = Person\nemail = person@example.invalid\n[init]\ndefaultBranch = main\n")
+    return {
+        "HOME": str(home),
+        "TMPDIR": str(home / "tmp"),
+        "PATH": search_path(),
+        "LC_ALL": "C.UTF-8",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_EDITOR": "true",
+    }
+
+
+class Repo:
+    def __init__(self, root, env):
+        self.root, self.env = Path(root), env
+
+    @classmethod
+    def create(cls, root, env, files=None):
+        """A new repository; `files`, if given, are its first commit."""
+        Path(root).mkdir(parents=True, exist_ok=True)
+        repo = cls(Path(root).resolve(), env)
+        repo.git("init", "-q")
+        if files:
+            repo.commit("First commit", files)
+        return repo
+
+    def write(self, path, content):
+        """Text is dedented, and a file that starts with #! is made executable."""
+        target = self.root / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        data = content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode()
+        target.write_bytes(data)
+        if data.startswith(b"#!"):
+            target.chmod(0o755)
+        return target
+
+    def read(self, path):
+        return (self.root / path).read_text()
+
+    def run(self, *argv, env=None, cwd=".", input="", timeout=120):
+        return subprocess.run(
+            [str(word) for word in argv],
+            cwd=self.root / cwd,
+            env={**self.env, **(env or {})},
+            input=input,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+            timeout=timeout,
+        )
+
+    def sh(self, script, **options):
+        return self.run("bash", "-c", script, **options)
+
+    def git(self, *args, **options):
+        result = self.run("git", *args, **options)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout.strip()
+
+    def commit(self, message, files=None, **options):
+        for path, content in (files or {}).items():
+            self.write(path, content)
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message, **options)
+        return self.git("rev-parse", "HEAD")
+
+    def guards(self, *args, **options):
+        return self.run(BIN / "guards", *args, **options)
+
+    def json(self, *args, **options):
+        result = self.guards(*args, "--json", **options)
+        assert result.stdout, result.stderr
+        return json.loads(result.stdout)
