@@ -1,0 +1,1 @@
+"""Wires Guards into agent hosts and git, takes it out again, and proves that it bites."""
