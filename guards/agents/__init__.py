@@ -1,0 +1,1 @@
+"""The headless agent that prompt specs and the audit share."""

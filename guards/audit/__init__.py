@@ -1,0 +1,1 @@
+"""A review in which each finding must survive a sceptic."""

@@ -1,0 +1,1 @@
+"""Absence certificates: proof that a search which found nothing could have found something."""

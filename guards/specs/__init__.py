@@ -1,0 +1,1 @@
+"""Specs that run: outcomes, kept results and controls."""

@@ -1,0 +1,175 @@
+"""Runs the commands that a map or a spec names, so that none outlives its time limit or Guards. Not for the hook."""
+
+from __future__ import annotations
+
+import os
+import selectors
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from guards.core.errors import GuardsError
+from guards.core.text import decode
+from guards.system import files, git
+
+Process = subprocess.Popen[bytes]
+
+_TICK = 0.05
+_GRACE = 1.0
+_LATE_OUTPUT = 0.3  # `exec > >(tee log)` writes after the shell has gone
+_MOST_OUTPUT = 64 << 20
+_worker = threading.local()
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int | None  # None: stopped at the time limit
+    out: str
+    err: str
+    seconds: float
+    cut: bool = False  # there was too much output, and only its end was kept
+
+    @property
+    def timed_out(self) -> bool:
+        return self.code is None
+
+    @property
+    def not_found(self) -> bool:
+        """The shell's codes for a program that is missing or not executable."""
+        return self.code in (126, 127)
+
+    def last_line(self) -> str:
+        return next(iter((self.err.strip() or self.out.strip()).splitlines()[-1:]), "").strip()[:300]
+
+
+def run(
+    command: str, cwd: str, timeout: float, *, stdin: str = "", env: dict[str, str] | None = None, merge: bool = False
+) -> Finished:
+    """Run a shell command, then end what it left running. `merge` puts stderr into `out`, in order."""
+    errors = subprocess.STDOUT if merge else subprocess.PIPE
+    with tempfile.TemporaryFile() as source:
+        source.write(stdin.encode(errors="replace"))
+        source.seek(0)
+        with started(command, cwd, env=env, stdin=source, stdout=subprocess.PIPE, stderr=errors) as process:
+            return _finish(process, timeout)
+
+
+@contextmanager
+def started(command: str, cwd: str, *, env: dict[str, str] | None = None, **streams: Any) -> Iterator[Process]:
+    """A shell command in a process group of its own, which ends with the block. `env` is the whole environment."""
+    _stop_if_cancelled()
+    with signals_interrupt():
+        try:
+            environment = git.environment() if env is None else env
+            process = subprocess.Popen(command, shell=True, cwd=cwd, env=environment, start_new_session=True, **streams)
+        except (OSError, ValueError) as error:
+            raise GuardsError(f"cannot start `{command[:200]}`: {error}") from error
+        try:
+            yield process
+        finally:
+            _end(process)
+
+
+@contextmanager
+def workers(count: int) -> Iterator[ThreadPoolExecutor]:
+    """Threads for `run`. Leaving the block, also by Ctrl-C, drops the waiting tasks and ends the running commands."""
+    cancelled = threading.Event()
+    pool = ThreadPoolExecutor(count, initializer=lambda: setattr(_worker, "cancelled", cancelled))
+    with signals_interrupt():
+        try:
+            yield pool
+        finally:
+            cancelled.set()
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def signals_interrupt() -> Iterator[None]:
+    """Treat SIGTERM and SIGHUP like Ctrl-C, so that `finally` blocks run."""
+    numbers = (signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
+    taken = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _stop_if_cancelled() -> None:
+    if hasattr(_worker, "cancelled") and _worker.cancelled.is_set():
+        raise KeyboardInterrupt
+
+
+def _finish(process: Process, timeout: float) -> Finished:
+    start, out, err = time.monotonic(), bytearray(), bytearray()
+    with selectors.DefaultSelector() as pipes:
+        for pipe, received in ((process.stdout, out), (process.stderr, err)):
+            if pipe:
+                pipes.register(pipe, selectors.EVENT_READ, received)
+        while process.poll() is None and time.monotonic() - start < timeout:
+            _stop_if_cancelled()
+            _receive(pipes, _TICK if pipes.get_map() else 0.002)
+        code, end = process.poll(), time.monotonic()
+        while pipes.get_map() and time.monotonic() - end < _LATE_OUTPUT:
+            _receive(pipes, _TICK)
+    return Finished(code, decode(bytes(out)), decode(bytes(err)), end - start, max(len(out), len(err)) >= _MOST_OUTPUT)
+
+
+def _receive(pipes: selectors.BaseSelector, wait: float) -> None:
+    for pipe, _ in pipes.select(wait):
+        if chunk := os.read(pipe.fd, 1 << 20):
+            pipe.data.extend(chunk)
+            del pipe.data[:-_MOST_OUTPUT]
+        else:
+            pipes.unregister(pipe.fileobj)
+
+
+def _end(process: Process) -> None:
+    """SIGTERM first: a runner that has groups of its own, as Guards does, then ends them too."""
+    groups = {process.pid} | (_groups_below(process.pid) if process.poll() is None else set())
+    deadline = time.monotonic() + _GRACE
+    try:
+        _signal(groups, signal.SIGTERM)
+        while time.monotonic() < deadline and (process.poll() is None or _signal(groups, 0)):
+            time.sleep(0.01)
+    finally:
+        _signal(groups, signal.SIGKILL)
+        process.wait()
+        for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
+            with suppress(OSError):
+                pipe.close()
+
+
+def _signal(groups: set[int], number: int) -> bool:
+    """Whether any of the groups is still there."""
+    reached = False
+    for group in groups:
+        with suppress(ProcessLookupError, PermissionError):  # macOS says EPERM for a group of zombies
+            os.killpg(group, number)
+            reached = True
+    return reached
+
+
+def _groups_below(leader: int) -> set[int]:
+    """`timeout`, `setsid` and agents' shells leave the group. Only Linux lists them without another program."""
+    table = list(_processes())
+    family = {pid for pid, _, _, session in table if session == leader}
+    while children := {pid for pid, parent, _, _ in table if parent in family} - family:
+        family |= children
+    return {group for pid, _, group, _ in table if pid in family}
+
+
+def _processes() -> Iterator[tuple[int, int, int, int]]:
+    for name in filter(str.isdigit, os.listdir("/proc") if os.path.exists("/proc/self/stat") else []):
+        with suppress(OSError, ValueError):
+            parent, group, session = (files.read(f"/proc/{name}/stat") or b"").rpartition(b")")[2].split()[1:4]
+            yield int(name), int(parent), int(group), int(session)

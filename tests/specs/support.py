@@ -1,0 +1,24 @@
+"""What the tests of specs, certificates and the audit share."""
+
+import subprocess
+import time
+
+
+def eventually(condition):
+    for _ in range(3000):
+        if value := condition():
+            return value
+        time.sleep(0.02)
+    return None
+
+
+def wait_for(path):
+    """The text of a file, once another process has written it."""
+    text = eventually(lambda: path.exists() and path.read_text())
+    assert text, f"{path} was never written"
+    return text
+
+
+def is_gone(pid):
+    command = ["ps", "-o", "stat=", "-p", str(int(pid))]
+    return eventually(lambda: subprocess.run(command, capture_output=True, text=True).stdout.strip()[:1] in ("", "Z"))
