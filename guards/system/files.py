@@ -68,3 +68,21 @@ class Lock:
 
     def __exit__(self, *error: object) -> None:
         os.close(self._descriptor)
+
+
+def parents(path: str) -> list[str]:
+    """The directories above `path`, innermost first, without the root."""
+    found = []
+    while (cut := path.rfind("/")) > 0:
+        path = path[:cut]
+        found.append(path)
+    return found
+
+
+def digest(data: bytes) -> str:
+    """A short name for some content."""
+    try:
+        from _blake2 import blake2b
+    except ImportError:  # hashlib loads OpenSSL, which is half of Python's start again
+        from hashlib import blake2b
+    return blake2b(data, digest_size=10).hexdigest()

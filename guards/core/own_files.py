@@ -1,0 +1,34 @@
+"""The guard's own files, as patterns from the root."""
+
+MAP = "guards.yaml"
+
+# Guards runs only while these say so.
+WIRING = [
+    "/.git/hooks/",
+    "/.git/config",
+    "/.git/config.worktree",
+    "/.git/modules/**/hooks/",
+    "/.claude/settings.json",
+    "/.claude/settings.local.json",
+    "/.codex/hooks.json",
+    "/.codex/config.toml",
+    "/.gemini/settings.json",
+    "/.github/hooks/",
+    "/.github/copilot/settings.json",
+    "/.github/copilot/settings.local.json",
+    "/.opencode/plugins/guards.js",
+    "/.cursor/hooks.json",
+    "/.pre-commit-config.{yaml,yml}",
+    "/prek.toml",
+    "/{.,,.config/}lefthook{,-local}.{yml,yaml,toml,json}",
+    "/.lefthook{,-local}/",
+    "/.husky/",
+]
+AGENT_DEFINITIONS = [
+    "/.{claude,codex,gemini,github,opencode,cursor}/agents/",
+    "/.opencode/agent/",
+]
+STATE = ["/.git/guards/", "/.git/worktrees/*/guards/", "/.git/modules/**/guards/"]
+
+# From the home folder. Each can switch off a repository's hooks.
+USER_SETTINGS = (".claude/settings.json", ".codex/config.toml", ".gemini/settings.json", ".copilot/settings.json")

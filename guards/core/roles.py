@@ -1,0 +1,27 @@
+"""Names with a fixed meaning, and the signs that an agent runs a command."""
+
+MAIN = "main"
+HUMAN = "human"
+APPROVED = "approved"  # the writer of what was written under a yes, a `warn` or a `via`
+UNKNOWN = "unknown"  # the writer of a change that several calls could have made
+RESERVED = (HUMAN, APPROVED, UNKNOWN)
+
+SPEC_RUNNER = "spec-runner"
+AUDITOR = "auditor"
+READ_ONLY = (SPEC_RUNNER, AUDITOR)
+
+# Hosts' own helpers. They work in the role of whoever started them.
+HELPERS = frozenset(
+    "general-purpose fork Explore Plan Bash claude default worker explorer generalist general explore task "
+    "generalPurpose shell".split()
+)
+
+ROLE_VARIABLE = "GUARDS_ROLE"
+MARKERS = (
+    *("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "GEMINI_CLI", "COPILOT_CLI"),
+    *("COPILOT_AGENT_SESSION_ID", "OPENCODE", "CURSOR_AGENT", "AI_AGENT"),
+)
+SESSION_VARIABLES = (
+    *("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "COPILOT_AGENT_SESSION_ID", "CURSOR_CONVERSATION_ID"),
+    "GUARDS_SESSION",
+)

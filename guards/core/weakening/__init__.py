@@ -1,0 +1,1 @@
+"""Tells whether a change makes tests weaker, from their text alone."""

@@ -1,0 +1,91 @@
+"""Turns a loaded map into the plain data that a Policy reads."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from typing import Any
+
+from guards.core import own_files, patterns, roles
+from guards.core.errors import BrokenMapError
+from guards.core.policy import Policy
+from guards.core.wildcards import escaped
+from guards.mapfile import loader
+from guards.mapfile.sources import Commit, Disk
+from guards.system import files, git
+
+
+def compiled(root: str, source: Disk) -> dict[str, Any]:
+    loaded = loader.load(root, source)
+    if loaded.errors:
+        raise BrokenMapError("\n".join(map(str, loaded.errors[:5])))
+    return data_of(root, loaded, source)
+
+
+def at_commit(root: str, revision: str) -> Policy | None:
+    """The map that a commit holds, or None if it holds none."""
+    source = Commit(root, revision)
+    return None if source.read(f"{root}/{own_files.MAP}") is None else Policy(compiled(root, source))
+
+
+def data_of(root: str, loaded: loader.Loaded, source: Disk) -> dict[str, Any]:
+    fold = git.maybe(root, "config", "--type=bool", "core.ignorecase") == "true"
+    settings = loaded.settings
+    settings["owners"] = [*_rig_entries(root, settings), *settings.get("owners", ())]
+    for entry in settings["owners"]:
+        entry["roles"] = [role for role in entry.get("roles", ()) if role != roles.HUMAN]
+    sections = [entry for name in ("owners", "bindings", "reminders", "forbid") for entry in settings.get(name, ())]
+    for entry in [*sections, *loaded.documents, *([settings["tests"]] if "tests" in settings else [])]:
+        entry["match"] = patterns.prepare(entry.get("paths", []), fold)
+    for entry in settings.get("roles", {}).values():
+        entry["match"] = patterns.prepare(entry.get("writes", []), fold)
+    own = {
+        "maps": ["/" + escaped(path) for path in loaded.maps if not path.startswith("../")],
+        "wiring": [*own_files.WIRING, *_hooks_folder(root)],
+        "agents": own_files.AGENT_DEFINITIONS,
+        "state": own_files.STATE,
+    }
+    watched = [each["paths"] for each in [*settings["owners"], *settings.get("forbid", ())]]
+    watched += [settings["tests"]["paths"]] if "may_weaken" in settings.get("tests", {}) else []
+    return {
+        "settings": settings,
+        "documents": loaded.documents,
+        "unreadable": [str(problem) for problem in loaded.unreadable],
+        "fold": fold,
+        "maps": loaded.maps,
+        "texts": [files.digest(source.read(os.path.normpath(f"{root}/{path}")) or b"") for path in loaded.maps],
+        "admins_place": loaded.admins_place,
+        "own": {kind: patterns.prepare(each, fold) for kind, each in own.items()},
+        "scope": files.digest(repr((watched, own, loaded.maps, fold)).encode()),
+    }
+
+
+def _hooks_folder(root: str) -> list[str]:
+    folder = git.maybe(root, "config", "--type=path", "core.hooksPath")
+    inside = os.path.relpath(os.path.join(root, folder), root) if folder else ".."
+    return [] if inside.startswith("..") or inside == "." else [f"/{escaped(inside)}/"]
+
+
+def _rig_entries(root: str, settings: dict[str, Any]) -> list[dict[str, Any]]:
+    """A rig's answers and its oracle's adapter belong to no agent."""
+    entries = []
+    for name, rig in settings.get("rigs", {}).items():
+        adapter = [word for word in _files_named(root, rig["oracle"]) if word not in _files_named(root, rig["subject"])]
+        paths = ["/" + escaped(os.path.normpath(path)) for path in (rig["answers"], *adapter)]
+        why = f"It judges the rig `{name}`. Fix the code, never the oracle."
+        where = {"_file": rig["_file"], "_line": rig["_line"]}
+        entries.append({"paths": [*paths, *rig.get("oracle_files", ())], "why": why, "fixed": True, **where})
+    return entries
+
+
+def _files_named(root: str, command: str) -> list[str]:
+    """The words of a command that can be files of the repository, whether or not they exist just now."""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        words = command.split()
+    modules = [word.replace(".", "/") for flag, word in zip(words, words[1:], strict=False) if flag == "-m"]
+    paths = [word.rpartition("=")[2] for word in words if "/" in word or "." in word or os.path.isfile(f"{root}/{word}")]
+    paths += [path for module in modules for path in (f"{module}.py", f"{module}/__main__.py")]
+    inside = [os.path.normpath(path) for path in paths if not path.startswith(("/", "..", "-", "$", "~"))]
+    return [path for path in inside if not os.path.isdir(f"{root}/{path}") and "/bin/python" not in path]
