@@ -8,14 +8,19 @@ from guards.core.policy import Policy, place
 
 def violations(policy: Policy, role: str, changes: list[Change]) -> list[Violation]:
     judged = [change for change in changes if change.texts and not change.granted and agents_of(change, role)]
-    found = [violation for change in judged for violation in _forbidden(policy, role, change)]
+    found = [violation for change in judged for violation in _forbidden(policy, role, change, changes)]
     return found + _weakened(policy, role, judged, changes)
 
 
-def _forbidden(policy: Policy, role: str, change: Change) -> list[Violation]:
+def _forbidden(policy: Policy, role: str, change: Change, changes: list[Change]) -> list[Violation]:
     found, writer, path = [], agents_of(change, role)[0], policy.prefix + change.path
     for entry in policy.matching("forbid", change.path):
-        if lines := _added(entry["added"], *(change.texts or ("", ""))):
+        lines = _added(entry["added"], *(change.texts or ("", "")))
+        if lines and len(changes) > 1:  # a line that has come from another such file is not new
+            texts = [each.texts for each in changes if each.texts and policy.covers(entry, each.path)]
+            new = _added(entry["added"], *("\n".join(side) for side in zip(*texts, strict=True)))
+            lines = [line for line in lines if line.strip() in map(str.strip, new)]
+        if lines:
             message = f"{writer} may not add `{lines[0].strip()[:120]}` to {path} ({place(entry)})."
             found.append(Violation(FORBID, REFUSE, path, writer, f"{message} {entry.get('why', '')}".rstrip(), entry))
     return found

@@ -55,6 +55,10 @@ class Policy:
             return named or self._for_admins("Agent definitions belong to `admins`.")
         return fixed or next(iter(found), None)
 
+    def claim(self, path: str) -> None:
+        """Count a file outside the repository among the guard's own."""
+        self._entries[path] = self._for_admins("It can switch the guard off.")
+
     def _for_admins(self, why: str) -> Entry:
         return {"roles": self.admins, "own": "admins", "why": why, **self.data["admins_place"]}
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from guards.session.event import Edit
+from guards.system import fastjson, files
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -39,3 +42,53 @@ def optional_text(fields: object, *keys: str) -> str:
         return required_text(fields, *keys)
     except ValueError:
         return ""
+
+
+def edit_of(arguments: Any, *path_keys: str) -> Edit:
+    """A file tool's edit, under any of the names that hosts give its arguments."""
+    edit = Edit(required_text(arguments, *path_keys))
+    content = [arguments[key] for key in ("content", "contents", "file_text") if isinstance(arguments.get(key), str)]
+    steps = arguments["edits"] if isinstance(arguments.get("edits"), list) else [arguments]
+    if content:
+        edit.content = content[0]
+    else:
+        edit.replacements = [_replacement(step) for step in steps if isinstance(step, dict)]
+    return edit
+
+
+def _replacement(step: dict[str, Any]) -> tuple[str, str, bool]:
+    old = optional_text(step, "old_string", "old_str", "oldString", "oldText")
+    new = optional_text(step, "new_string", "new_str", "newString", "newText", "new_source", "code")
+    return old, new, any(step.get(key) is True for key in ("replace_all", "replaceAll", "allow_multiple"))
+
+
+def patch_edits(text: str, trims_names: bool = True) -> list[Edit]:
+    from guards.shell import envelope
+
+    edits = []
+    for operation in envelope.parse(text, trims_names=trims_names):
+        if operation.kind == envelope.UPDATE:
+            steps = [(old, new, False) for _, old, new in operation.hunks]
+            edits.append(Edit(operation.move_to or operation.path, replacements=steps))
+            edits += [Edit(operation.path, deletes=True)] if operation.move_to else []
+        else:
+            edits.append(Edit(operation.path, deletes=operation.kind == envelope.DELETE, content=operation.content))
+    if not edits:
+        raise ValueError("the patch names no file")
+    return edits
+
+
+def call_id(tool: str, arguments: object) -> str:
+    """For hosts that give calls no id."""
+    ordered = sorted(arguments.items()) if isinstance(arguments, dict) else arguments
+    return files.digest(fastjson.dumps([tool, ordered]).encode())
+
+
+def nested(event_name: str, **fields: str) -> dict[str, Any]:
+    """The answer format of Claude Code, which Codex and Gemini borrow."""
+    kept = {name: value for name, value in fields.items() if value}
+    return {"hookSpecificOutput": {"hookEventName": event_name, **kept}} if kept else {}
+
+
+def json_reply(value: dict[str, Any], code: int = 0, stderr: str = "") -> Reply:
+    return Reply(code, fastjson.dumps(value) if value else "", stderr)

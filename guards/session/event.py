@@ -43,15 +43,15 @@ class Event:
     def __init__(self, host: str, kind: str, session: str, cwd: str) -> None:
         self.host = host
         self.kind = kind
+        self.name = ""  # the host's own name for the event
         self.session = session  # as the agent's shell will show it in the host's marker variable
         self.cwd = cwd  # relative paths and the command start here
         self.project = ""  # where the session started, if the host says
         self.host_pid = 0  # 0 if unknown
         self.agent_id = ""  # "" in the main conversation
         self.agent_type = ""
-        self.parent_id: str | None = None  # the caller's agent_id, where the host names it
 
-        self.call_id = ""  # "" if the host has none: before and after are then paired by tool and input
+        self.call_id = ""  # the same in the before-event and the after-event
         self.call_ids: list[str] = []
         self.tool = ""
         self.action = OTHER
@@ -59,7 +59,6 @@ class Event:
         self.reads: list[str] = []
         self.command = ""
         self.background = False  # BEFORE: asked for; AFTER: it is still running
-        self.failed = False  # AFTER: the tool reported an error
         self.delegate = ""  # the agent type that a DELEGATE call starts
         self.child_id = ""  # AFTER a DELEGATE call: the agent that it started
 
@@ -70,8 +69,13 @@ class Event:
         self.can_ask = False  # a prompt will really reach a person
         self.takes_context = True  # text in this event's answer reaches the model
         self.context_cap = 10_000  # in UTF-16 code units
+        self.is_serial = False  # a context starts a writing call only when its last one is over
         self.runs_git_hooks = True
         self.loads_itself: tuple[str, ...] = ()  # folders whose rules the host sends for this call anyway
+
+    @property
+    def call_key(self) -> str:
+        return f"{self.session}/{self.call_id}"
 
     @property
     def context(self) -> str:

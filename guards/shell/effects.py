@@ -41,6 +41,8 @@ class Write:
         self.swept = swept  # found by a recursion (find, git clean, an archive), not named
         self.text = text  # what is written, where that is literal
         self.appends = appends
+        self.discards = False  # it puts back what HEAD has
+        self.remedy = ""  # the same command without this write
 
 
 class Commit:

@@ -1,6 +1,7 @@
 """The `hooks/` and `rules/` folders, inside a wheel or beside a checkout."""
 
 import os
+import sys
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 LAUNCHER = os.path.join(_PACKAGE, "run.py")
@@ -9,3 +10,11 @@ LAUNCHER = os.path.join(_PACKAGE, "run.py")
 def folder(name: str) -> str:
     packed = os.path.join(_PACKAGE, "_shipped", name)
     return packed if os.path.isdir(packed) else os.path.join(os.path.dirname(_PACKAGE), name)
+
+
+def enable_libraries() -> None:
+    """The hook starts with -S, which leaves site-packages off the path until something needs it."""
+    if sys.flags.no_site and "site" not in sys.modules:
+        import site
+
+        site.main()

@@ -1,0 +1,52 @@
+"""Who is running git or `guards`."""
+
+from __future__ import annotations
+
+import os
+
+from guards.core import roles
+from guards.ledger import calls
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guards.core.policy import Policy
+    from guards.ledger.book import Call, Ledger
+
+
+def is_agent() -> bool:
+    return any(os.environ.get(name) for name in roles.MARKERS)
+
+
+def running_calls(ledger: Ledger) -> list[Call]:
+    """The open calls of this session that could have started this process, narrowed as far as is safe."""
+    if not is_agent():
+        return []
+    calls.mark_dead(ledger)
+    sessions = {os.environ[name] for name in roles.SESSION_VARIABLES if os.environ.get(name)}
+    exact = ledger.calls.get(f"{os.environ.get('CODEX_SESSION_ID')}/{os.environ.get('CODEX_TOOL_CALL_ID')}")
+    found = [call for call in ledger.calls.values() if call.get("free") and call["state"] != calls.DEAD]
+    # Copilot gives a subagent's shell an id that its hooks never see, and Gemini gives none.
+    ours = [call for call in found if call["session"] in sessions]
+    found = [exact] if exact else ours if ours or "CLAUDE_CODE_SESSION_ID" in os.environ else found
+    for is_likely in (lambda call: call["state"] == calls.FOREGROUND, lambda call: True):
+        for fact in ("runs", "opaque"):
+            if narrowed := [call for call in found if call.get(fact) and is_likely(call)]:  # type: ignore[no-untyped-call]
+                return narrowed
+    return []
+
+
+def current(ledger: Ledger, policy: Policy, commits: bool = False) -> list[str]:
+    """The roles that could be acting. All of them must be allowed."""
+    if not is_agent():
+        name = os.environ.get(roles.ROLE_VARIABLE, "").strip()
+        return [policy.role_of(name) if name and name != roles.HUMAN else roles.HUMAN]
+    found = running_calls(ledger)
+    found = [call for call in found if commits and call.get("commits")] or found
+    return list(dict.fromkeys(call["role"] for call in found)) or [roles.MAIN]
+
+
+def may_say_yes(ledger: Ledger) -> bool:
+    """A person, or an agent's call that the person was asked about."""
+    if not is_agent():
+        return os.environ.get(roles.ROLE_VARIABLE, "").strip() in ("", roles.HUMAN)
+    return any(call.get("asked") and call.get("grants") for call in running_calls(ledger))

@@ -1,0 +1,99 @@
+"""What, in a settings file or a git hook, wires Guards in or switches it off. The rest of such a file is anyone's."""
+
+from __future__ import annotations
+
+import os
+
+from guards.core.text import decode
+from guards.ledger.contents import absolute, as_entry
+from guards.system import fastjson, files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from guards.system.worktree import WorkTree
+
+SHIM_MARK = "Written by `guards install`"
+
+
+def essence(tree: WorkTree, path: str, state: str, data: bytes) -> str:
+    text, name = decode(data), path.rpartition("/")[2]
+    if path.startswith(".git/config"):
+        found = _hooks_path(tree, text)
+    elif name.endswith(".json"):
+        found = _in_settings(text)
+    elif name.endswith((".yaml", ".yml", ".toml")):
+        found = _in_configuration(text)
+    else:
+        found = _in_script(tree, path, state, text)
+    return files.digest(repr(found).encode(errors="replace")) if found else ""
+
+
+def _starts_guards(text: str) -> bool:
+    return "guards" in text and ("hook " in text or "id: guards" in text or 'id = "guards"' in text)
+
+
+def _live_lines(text: str) -> list[str]:
+    return [line.strip() for line in text.split("\n") if line.strip() and not line.strip().startswith(("#", ";"))]
+
+
+def _hooks_path(tree: WorkTree, text: str) -> list[str]:
+    """Husky sets core.hooksPath at every `npm install`; that is harmless where its scripts call Guards."""
+    lines = _live_lines(text)
+    found = [line for line in lines if "hookspath" in line.lower() or line.lower().startswith("[include")]
+    if len(found) == 1:
+        folder = os.path.join(tree.root, found[0].partition("=")[2].strip().strip('"'))
+        scripts = (f"{folder}/pre-commit", f"{folder.removesuffix('/_')}/pre-commit")
+        if any(_starts_guards(decode(files.read(script) or b"")) for script in scripts):
+            return []
+    return found
+
+
+def _in_settings(text: str) -> list[Any]:
+    try:
+        settings = fastjson.loads(text) if text.strip() else {}
+    except ValueError:
+        return ["unreadable", *_in_configuration(text)] if _starts_guards(text) else []
+    if not isinstance(settings, dict):
+        return []
+    found: list[Any] = [key for key in ("disableAllHooks",) if settings.get(key)]
+    found += [settings["hooksConfig"]] if settings.get("hooksConfig") else []
+    for table in (settings.get("env"), settings.get("enabledPlugins")):
+        found += [pair for pair in table.items() if "guards" in pair[0].lower()] if isinstance(table, dict) else []
+    found += [settings["agent"]] if settings.get("agent") else []
+    hooks = settings.get("hooks")
+    for event, items in sorted(hooks.items()) if isinstance(hooks, dict) else ():
+        for item in items if isinstance(items, list) else ():
+            handlers = item.get("hooks", [item]) if isinstance(item, dict) else []
+            ours = [sorted(each.items()) for each in handlers if isinstance(each, dict) and _starts_guards(repr(each))]
+            found += [(event, item.get("matcher"), ours)] if ours else []
+    return found
+
+
+def _in_configuration(text: str) -> list[str]:
+    """Our lines and their neighbours in the same item, such as `stages`; and Codex's switch for hooks."""
+    found, depth = [], 0
+    for line in text.split("\n"):
+        indent, words = len(line) - len(line.lstrip(" -")), "".join(line.replace('"', "").replace("'", "").split())
+        if not words or words.startswith("#"):
+            continue
+        if _starts_guards(line.replace('"', "").replace("'", "")) or words.endswith("hooks=false"):
+            found.append(words)
+            depth = indent
+        elif depth and indent >= depth and not (indent == depth and line.lstrip().startswith("- ")):
+            found.append(words)
+        else:
+            depth = 0
+    return found
+
+
+def _in_script(tree: WorkTree, path: str, state: str, text: str) -> list[Any]:
+    if SHIM_MARK in text:
+        return [text, as_entry(state)[:6]]
+    if "pre-commit.com" in text or "prek" in text:  # `pre-commit install` moves our shim aside and goes on running it
+        legacy = decode(files.read(absolute(tree, path) + ".legacy") or b"")
+        return [legacy, as_entry(state)[:6]] if SHIM_MARK in legacy else []
+    lines = _live_lines(text)
+    last = max((index for index, line in enumerate(lines) if _starts_guards(line)), default=-1)
+    return [line for line in lines[: last + 1] if _starts_guards(line) or line.startswith("exit")]

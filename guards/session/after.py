@@ -1,0 +1,71 @@
+"""After a tool call: what really changed, and whose it is."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from guards.ledger import calls
+from guards.ledger.book import Ledger
+from guards.session import event as events
+from guards.session.event import Answer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guards.ledger.in_force import Guarded
+    from guards.session.session import Session
+
+
+def after(session: Session) -> Answer:
+    event, alarms, notes = session.event, [], []
+    if event.action == events.DELEGATE:
+        from guards.session import delegation
+
+        delegation.end(session)
+    for guarded in session.repositories():
+        ledger = Ledger(guarded.tree)
+        if event.call_key in ledger.calls or (guarded is session.here and _has_lost_state(session, guarded)):
+            alarm, note = _close(session, guarded, ledger)
+            alarms += [alarm] if alarm else []
+            notes += [note] if note else []
+    if event.context in session.memory["held"]:
+        with session as memory:
+            notes += memory["held"].pop(event.context, [])
+    return Answer(alarm="\n".join(alarms), context="\n\n".join(notes))
+
+
+def _has_lost_state(session: Session, guarded: Guarded) -> bool:
+    """The before-hook of a command that may write always leaves a ledger."""
+    if session.event.action != events.SHELL or os.path.exists(guarded.tree.state + "/ledger.json"):
+        return False
+    from guards.shell.analysis import analyse
+
+    return analyse(session.event.command, session.cwd, os.environ).opaque
+
+
+def _close(session: Session, guarded: Guarded, ledger: Ledger) -> tuple[str, str]:
+    from guards.ledger.scan import scan
+
+    event, key = session.event, session.event.call_key
+    with ledger:
+        if key not in ledger.calls and os.path.exists(guarded.tree.state + "/ledger.json"):
+            return "", ""  # a second registration of the hook came first
+        if key not in ledger.calls:
+            lost = calls.new(event.session, event.context, session.role_in(guarded), free=True, opaque=[[]], blind=True)
+            ledger.calls[key] = lost
+        call = ledger.calls[key]
+        call.update(state=calls.FOREGROUND, pid=0, time=time.time())
+        only = None if call.get("free") or guarded.policy.prefix else call.get("paths")
+        result = scan(ledger, guarded.policy, closing=key, only=only)
+        told = ("", "")
+        if ledger.breaches or result.warnings or (result.edited and call.get("free")):
+            from guards.session import alarms
+
+            told = alarms.after_call(ledger, guarded, key, result)
+        if event.background or call.get("detaches"):
+            for spent in ("asked", "index", "gated", "grants", "moves"):
+                call.pop(spent, None)
+            call.update(state=calls.BACKGROUND, pid=event.host_pid)
+        else:
+            ledger.calls.pop(key, None)
+    return told

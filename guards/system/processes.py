@@ -1,0 +1,44 @@
+"""Other processes: whether they live, and how they were started."""
+
+from __future__ import annotations
+
+import os
+
+from guards.system import files
+
+
+def is_alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except (ProcessLookupError, OverflowError):
+        return False
+    except PermissionError:
+        return True
+    status = files.read(f"/proc/{pid}/stat") or b""
+    return status.rpartition(b")")[2].split()[:1] != [b"Z"]
+
+
+def ancestors(limit: int = 12) -> list[tuple[int, list[str]]]:
+    """The id and command line of this process's parent, its parent, and so on."""
+    found: list[tuple[int, list[str]]] = []
+    pid = os.getppid()
+    while pid > 1 and len(found) < limit:
+        try:
+            parent, argv = _from_proc(pid) if os.path.exists("/proc/self/stat") else _from_ps(pid)
+        except (OSError, ValueError, IndexError):
+            break
+        found.append((pid, argv))
+        pid = parent
+    return found
+
+
+def _from_proc(pid: int) -> tuple[int, list[str]]:
+    parent = (files.read(f"/proc/{pid}/stat") or b"").rpartition(b")")[2].split()[1]
+    return int(parent), os.fsdecode(files.read(f"/proc/{pid}/cmdline") or b"").split("\0")[:-1]
+
+
+def _from_ps(pid: int) -> tuple[int, list[str]]:
+    """macOS has no /proc, and ps joins the arguments with spaces."""
+    with os.popen(f"ps -ww -o ppid=,args= -p {pid}") as listing:
+        parent, *argv = listing.read().split()
+    return int(parent), argv
