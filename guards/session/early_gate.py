@@ -17,7 +17,7 @@ def violations(plan: Plan) -> list[tuple[Part, Violation]]:
     for each in plan.effects.commits if plan.effects else ():
         if each.verb == "commit" and (guarded := quietly_governing(each.cwd)):
             part = plan.part(guarded)
-            adds = [os.path.relpath(path, guarded.root) for path in each.adds]
+            adds = [os.path.relpath(path, guarded.root) for path in each.adds()]
             with Ledger(guarded.tree) as ledger:
                 scan(ledger, guarded.policy)
                 verdict = commit.judge(guarded, ledger, [part.role], set(), adds=adds).verdict

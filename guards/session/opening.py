@@ -65,7 +65,7 @@ def _shell_facts(plan: Plan, part: Part, ledger: Ledger) -> dict[str, Any]:
     opaque = [[word[:200] for word in each.argv[:20]] for each in effects.commands if each.opaque]
     facts = {
         "opaque": [list(argv) for argv in dict.fromkeys(map(tuple, opaque))][:50] + [[]] * effects.hidden_writes,
-        "runs": bool(ours or effects.commits),
+        "runs": bool(ours or effects.commits or effects.pushes),
         "grants": any(verb in (["allow"], ["pause"], ["push"]) for verb in ours),
         "commits": bool(effects.commits),
         "moves": effects.moves_history,

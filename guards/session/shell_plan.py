@@ -12,6 +12,7 @@ from guards.session.plan import Part, Plan, text_of
 from guards.session.session import quietly_governing
 from guards.shell.analysis import analyse
 from guards.shell.effects import DELETE, WRITE
+from guards.system import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,7 +63,15 @@ def _add_tree(plan: Plan, part: Part, top: str, write: Write, source: str) -> No
         scope = Scope(tree, policy, rest)
         if not top or top.startswith(".git") or (scope.may_hold(top) and scope.unignored([top], frozenset([top]))):
             for path in walk(scope, [top], source=(source, top)).files:
-                _add_change(plan, part, path, write, "")
+                if source == write.path or not _is_same(f"{source}/{path[len(top) :]}", f"{tree.root}/{path}"):
+                    _add_change(plan, part, path, write, "")
+
+
+def _is_same(source: str, target: str) -> bool:
+    stamps = [files.stamp(path) for path in (source, target)]
+    if os.path.normpath(source) == target or not all(stamp and stamp[2] < 1 << 20 for stamp in stamps):
+        return False
+    return os.path.isfile(source) and os.path.isfile(target) and files.read(source) == files.read(target)
 
 
 def _add_change(plan: Plan, part: Part, path: str, write: Write, absolute: str) -> None:

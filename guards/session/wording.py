@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from guards.core import advice
 from guards.core.decision import ASK, REFUSE, TESTS, WARN, Violation
-from guards.core.text import plain
+from guards.core.text import plain, quoted
+from guards.core.wildcards import escaped
 from guards.ledger import log
 
 TYPE_CHECKING = False
@@ -34,9 +35,17 @@ def refusal(plan: Plan, found: Found, more: list[str]) -> str:
     lines = [*dict.fromkeys(plan.objections), *([advice.report(violations)] if violations else [])]
     causes = {part.why[each.path]: each.path for part, each in reversed(found) if each.path in part.why}
     lines += [f"The command writes {path} by {why}." for why, path in list(causes.items())[:3]]
-    remedies = {plan.remedies[each.path] for each in violations if each.path in plan.remedies}
-    lines += [f"This spares them: {remedy}" for remedy in sorted(remedies)]
+    lines += _spared(plan, violations)
     return plain("Guards: " + "\n".join([*lines, *more]), keep="\n")
+
+
+def _spared(plan: Plan, violations: list[Violation]) -> list[str]:
+    paths = [each.path for each in violations if each.path in plan.remedies]
+    if not paths or len(paths) > 30:
+        return []
+    head, sign, tail = plan.remedies[paths[0]].split("\0")
+    options = "".join(f" -e {quoted(f'{sign}/{escaped(path)}')}" for path in paths)
+    return [f"This spares them: {head}{options}{tail}"]
 
 
 def question(plan: Plan, found: Found) -> str:

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+UNKNOWN = "\0"  # stands in a value for what cannot be worked out; no real argument holds it
+
 WRITE = "write"  # creates the file or changes its content or mode, through a final symlink
 REPLACE = "replace"  # puts something new at the name, without following a final symlink
 DELETE = "delete"  # removes the name, without following a final symlink
 
 
 class Command:
-    """One program run, with wrappers removed. A word that cannot be worked out keeps its source text."""
+    """One program run, with wrappers removed."""
 
     def __init__(self, argv: list[str], cwd: str | None, opaque: bool) -> None:
         self.argv = argv  # argv[0] is "guards" for every way to start Guards
@@ -27,7 +33,6 @@ class Write:
         by: Command | None = None,
         *,
         tree: str | None = None,
-        swept: bool = False,
         text: str | None = None,
         appends: bool = False,
     ) -> None:
@@ -38,21 +43,19 @@ class Write:
         # An existing directory: the write stands for each file in it, placed under `path`.
         # It equals `path` for `rm -r`, and is the source for `cp -r`.
         self.tree = tree
-        self.swept = swept  # found by a recursion (find, git clean, an archive), not named
         self.text = text  # what is written, where that is literal
         self.appends = appends
         self.discards = False  # it puts back what HEAD has
-        self.remedy = ""  # the same command without this write
+        self.remedy = ""  # for `git clean`, joined by UNKNOWN: its start, how an `-e` pattern begins, its end
 
 
 class Commit:
     """A git command that makes a commit, for hosts that switch git's hooks off."""
 
-    def __init__(self, cwd: str, verb: str, adds: list[str], amend: bool = False) -> None:
+    def __init__(self, cwd: str, verb: str, adds: Callable[[], list[str]]) -> None:
         self.cwd = cwd
         self.verb = verb  # commit, merge, revert, cherry-pick, rebase, pull, am
         self.adds = adds  # absolute paths that it takes from the work tree: an earlier `git add`, -a, PATH
-        self.amend = amend
 
 
 class Evasion:
@@ -74,6 +77,7 @@ class Effects:
         self.directories: list[str] = []  # every known directory in which a program runs
         self.background = False  # something may outlive the call: `&` with no `wait`, setsid, a daemon flag
         self.hidden_writes = False  # a target could not be worked out, as in `> "$UNSET"`
+        self.pushes = False
         self.moves_history = False  # git switch, pull, stash and their like: git changes files itself
 
     @property
@@ -82,4 +86,4 @@ class Effects:
 
     @property
     def read_only(self) -> bool:
-        return not (self.writes or self.commits or self.moves_history or self.opaque)
+        return not (self.writes or self.commits or self.pushes or self.moves_history or self.opaque)

@@ -1,0 +1,1 @@
+"""Finds literal write targets in scripts that are part of a command."""

@@ -1,0 +1,37 @@
+"""What a call in a script can do to files, whatever the language."""
+
+from __future__ import annotations
+
+import os
+
+from guards.shell.effects import REPLACE, UNKNOWN
+from guards.shell.machine import Machine
+
+WHY = "an inline script"
+
+
+def act(shell: Machine, action: str, values: list[str]) -> None:
+    first, second = [*values, UNKNOWN, UNKNOWN][:2]
+    if action == "open" and second != UNKNOWN and any(char in second.partition(":")[0] for char in "wax+>"):
+        shell.write(first, WHY)
+    elif action in ("write", "write second"):
+        shell.write(first if action == "write" else second, WHY)
+    elif action in ("remove", "remove all"):
+        for each in values if action == "remove all" else [first]:
+            shell.remove(each, WHY, even_if_absent=True)
+    elif action in ("copy", "move"):
+        target = f"{second}/{os.path.basename(first)}" if shell.is_directory(second) else second
+        if shell.is_directory(first):
+            shell.write_tree(second if action == "copy" else target, WHY, REPLACE, first)
+        else:
+            shell.write(target, WHY)
+        if action == "move":
+            shell.remove(first, WHY, even_if_absent=True)
+    elif action == "link":
+        shell.write(second, WHY, REPLACE)
+    elif action == "cd":
+        shell.cwd = shell.path(first)
+    elif action == "run" and len(values) == 1:
+        shell.script(first, UNKNOWN, [])
+    elif action == "run":
+        shell.program(values)

@@ -1,0 +1,140 @@
+"""Programs whose writes follow from their options. A new one is a row here."""
+
+from __future__ import annotations
+
+import os
+
+from guards.shell.effects import REPLACE, UNKNOWN, WRITE
+from guards.shell.machine import read
+from guards.shell.options import Options
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guards.shell.machine import Machine, Stream
+
+ALL, AFTER_FIRST, SECOND, LAST, FIRST, NONE = slice(None), slice(1, None), slice(1, 2), slice(-1, None), slice(1), slice(0)
+
+
+class Program:
+    def __init__(
+        self,
+        writes: slice = NONE,  # which operands
+        *,
+        valued: str = "",  # options that take a value
+        output: str = "",  # options whose value is written
+        folder: str = "",  # options whose value is a directory that is written into
+        when: str = "",  # operands are written only with one of these options
+        verb: str = "",  # ... or only after one of these first operands
+        unless: str = "",  # options that make it write nothing
+        all_with: str = "",  # options that stand in for the first operand
+        recursive: str = "",
+        kind: str = WRITE,
+        complete: bool = False,  # it writes nothing else
+        single_dash: bool = False,  # -name is one option
+    ) -> None:
+        self.writes, self.output, self.folder, self.when, self.verb = writes, output, folder, when, verb
+        self.valued = f"{valued} {output} {folder}"
+        self.unless, self.all_with, self.recursive = f"{unless} --help --version", all_with, recursive
+        self.kind, self.complete, self.single_dash = kind, complete, single_dash
+
+
+_OUT = "-o --output"
+_CHECKS = "--check --diff --dry-run --check-only"
+_CONFIG = "--config -c --ignore-path --exclude --line-length --select --ignore --extend-exclude --target-version"
+_PROGRAMS = {
+    "tee": Program(ALL, complete=True),
+    "sponge": Program(ALL, complete=True),
+    "touch": Program(ALL, valued="-d --date -r --reference -t", complete=True),
+    "truncate": Program(ALL, valued="-s --size -r --reference", complete=True),
+    "fallocate": Program(ALL, valued="-l --length -o --offset", complete=True),
+    "mkfifo": Program(ALL, valued="-m --mode", complete=True),
+    "shred": Program(ALL, valued="-n --iterations -s --size --random-source", complete=True),
+    "chmod": Program(AFTER_FIRST, all_with="--reference -x -w -r -X -s -t", recursive="-R --recursive", complete=True),
+    "chown chgrp chattr": Program(AFTER_FIRST, all_with="--reference", recursive="-R --recursive", complete=True),
+    "setfacl": Program(ALL, valued="-m -x -M -X --modify --remove --set", recursive="-R --recursive", complete=True),
+    "link": Program(SECOND, kind=REPLACE, complete=True),
+    "sort": Program(valued="-k -t -S -T --key --field-separator", output=_OUT, complete=True),
+    "shuf": Program(valued="-n -i --head-count", output=_OUT, complete=True),
+    "uniq": Program(SECOND, valued="-f -s -w", complete=True),
+    "xxd": Program(SECOND, valued="-c -g -l -s -o -n", single_dash=True, complete=True),
+    "iconv": Program(valued="-f -t --from-code --to-code", output=_OUT, complete=True),
+    "base64 base32": Program(valued="-w -i", output=_OUT, complete=True),
+    "tree": Program(valued="-L -I -P", output="-o", complete=True),
+    "split": Program(SECOND, valued="-a -b -C -l -n -t --lines --bytes --number --additional-suffix --filter"),
+    "csplit": Program(valued="-b -n", output="-f --prefix"),
+    "dos2unix unix2dos mac2unix fromdos todos": Program(ALL, valued="-c -n", unless="-i --info"),
+    "recode": Program(AFTER_FIRST),
+    "sd": Program(slice(2, None), valued="-f --flags -n", unless="-p --preview"),
+    "yq dasel tomlq": Program(LAST, valued="-o -p -I --output-format", when="-i --inplace --in-place"),
+    "xmlstarlet": Program(LAST, when="-L --inplace"),
+    "xmllint": Program(output=_OUT),
+    "envsubst": Program(complete=True),
+    "curl": Program(
+        valued="-X -H -d -u -A -e -F -m -w -T -b -x --data --header --request --max-time",
+        output=f"{_OUT} -D --dump-header -c --cookie-jar",
+        folder="--output-dir",
+    ),
+    "wget": Program(valued="-t -T -U", output="-O --output-document -o --output-file -a", folder="-P --directory-prefix"),
+    "openssl": Program(output="-out -keyout", single_dash=True),
+    "ssh-keygen": Program(valued="-t -b -N -C", output="-f", unless="-l -y -F"),
+    "gpg age pandoc dot asciidoctor cc gcc g++ c++ clang clang++ rustc as ld nasm m4 cpp": Program(output=_OUT),
+    "go": Program(output="-o -coverprofile", single_dash=True),
+    "esbuild tsc": Program(output="--outfile --outFile", folder="--outdir --outDir"),
+    "pip-compile": Program(output="-o --output-file"),
+    "convert magick ffmpeg": Program(LAST, valued="-i -f", single_dash=True, unless="-version -list"),
+    "mogrify optipng strip": Program(LAST, single_dash=True),
+    "ar": Program(SECOND, verb="r rc rcs cr crs q d ru"),
+    "black isort autoflake pyupgrade": Program(ALL, valued=f"{_CONFIG} -l -t --profile", unless=f"{_CHECKS} -c"),
+    "rustfmt stylua": Program(ALL, valued="--edition --config-path", unless=f"{_CHECKS} --emit"),
+    "ruff": Program(AFTER_FIRST, valued=_CONFIG, verb="format", when="--fix", unless=_CHECKS, output="--output-file"),
+    "autopep8 yapf clang-format": Program(ALL, valued="--style", when="-i --in-place", unless="--dry-run -n"),
+    "prettier markdownlint mdformat": Program(ALL, valued=_CONFIG, when="--write -w --fix"),
+    "eslint stylelint": Program(ALL, valued=f"{_CONFIG} --ext -f --format", when="--fix", output="--output-file"),
+    "biome": Program(AFTER_FIRST, when="--write --apply --fix"),
+    "gofmt goimports shfmt": Program(ALL, valued="-i -r -ln -local", when="-w", single_dash=True),
+    "rubocop": Program(ALL, valued=_CONFIG, when="-a -A --autocorrect --auto-correct"),
+}
+_BY_NAME = {name: program for names, program in _PROGRAMS.items() for name in names.split()}
+
+
+def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
+    program = _BY_NAME.get(name)
+    if program is None or not program.complete:
+        shell.hide()
+    if program is None:
+        shell.effects.background |= bool({"--daemon", "--detach", "--daemonize", "--fork"} & set(arguments[:50]))
+        return None
+    options = Options(arguments, program.valued, single_dash=program.single_dash)
+    if not options.has(program.unless):
+        _write(shell, name, program, options, read(stdin) if name in ("tee", "sponge") else UNKNOWN)
+    if name in ("sort", "uniq", "shuf", "tee"):  # the same lines, which is all that a list of files needs
+        for operand in options.operands if name != "tee" else ():
+            shell.note_read(operand)
+        return (lambda: "".join(map(shell.text, options.operands))) if options.operands and name != "tee" else stdin
+    return None
+
+
+def _write(shell: Machine, name: str, program: Program, options: Options, text: str) -> None:
+    folder = options.value(program.folder)
+    outputs = [value for value in options.values(program.output) if value not in ("", "-")]
+    for value in outputs:
+        shell.write(os.path.join(folder, value) if name == "curl" else value, f"{name}'s output option")
+    if folder and not outputs:
+        shell.write_into(folder, f"{name}'s output folder")
+    is_conditional = bool(program.when or program.verb)
+    if is_conditional and not options.has(program.when) and "".join(options.operands[:1]) not in program.verb.split():
+        return
+    for operand in options.operands[ALL if options.has(program.all_with) else program.writes]:
+        if operand == "-" or (operand in shell.unmatched and name != "touch"):
+            continue
+        if not shell.is_directory(operand):
+            shell.write(operand, name, program.kind, text, appends=options.has("-a --append"))
+        elif options.has(program.recursive):
+            _each_file(shell, name, operand, "".join(options.operands[:1]))
+        elif not program.complete:  # a formatter changes only some files, so only the folder itself is judged
+            shell.write_into(operand, name)
+
+
+def _each_file(shell: Machine, name: str, folder: str, mode: str) -> None:
+    if name != "chmod" or mode.lstrip("ua") not in ("+w", "+r", "+rw", "+rX", "+rwX"):  # which files have anyway
+        shell.write_tree(folder, f"{name} -R", REPLACE)
