@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 import os
+import re
+import time
 
 import click
 
 from guards.core.errors import GuardsError
 from guards.core.text import plain
-from guards.ledger.in_force import Guarded, governing
+from guards.ledger.in_force import Guarded
+from guards.queries.explain import required
 from guards.system import worktree
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -36,9 +39,22 @@ def current_tree() -> worktree.WorkTree:
 
 def current_guarded() -> Guarded:
     """The work tree around the working directory, with its map in force."""
-    guarded = governing(os.getcwd())
-    if guarded is None:
-        raise GuardsError(f"{current_tree().root} has no guards.yaml. Write one with `guards init`.")
+    guarded = required(os.getcwd())
     if guarded.notice:
         warn(guarded.notice)
     return guarded
+
+
+def clock(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
+
+
+class Duration(click.ParamType):
+    name = "duration"
+    _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
+    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        text = str(value).lower().replace(" ", "").replace("min", "m")
+        if not re.fullmatch(r"(?:\d{1,5}(?:\.\d+)?[smhdw])+", text):
+            self.fail(f"{value!r} is no duration. Write it like 90s, 30m, 1h30m or 2d.", param, ctx)
+        return sum(float(number) * self._UNITS[unit] for number, unit in re.findall(r"([\d.]+)(\w)", text))

@@ -55,9 +55,6 @@ class Verdict:
     def rules(self) -> list[str]:
         return self._policy.bound_names(self.paths, RULE)
 
-    def as_json(self) -> dict[str, object]:
-        return {"violations": [each.as_json() for each in self.violations], "specs": self.specs, "rules": self.rules}
-
 
 def decide(policy: Policy, role: str, changes: list[Change]) -> Verdict:
     verdict = Verdict(policy, [change.path for change in changes])

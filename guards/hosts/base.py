@@ -92,3 +92,11 @@ def nested(event_name: str, **fields: str) -> dict[str, Any]:
 
 def json_reply(value: dict[str, Any], code: int = 0, stderr: str = "") -> Reply:
     return Reply(code, fastjson.dumps(value) if value else "", stderr)
+
+
+def is_wired_in(directory: str, settings: str) -> bool:
+    """Whether a host's own hooks call Guards. Claude's, which it also runs, must then keep quiet."""
+    from guards.system import worktree
+
+    tree = worktree.find(directory or ".")
+    return tree is not None and b"guards" in (files.read(f"{tree.root}/{settings}") or b"")

@@ -36,9 +36,7 @@ def _borrower(payload: dict[str, Any], environ: Mapping[str, str]) -> Any:
         from guards.hosts import cursor
 
         return cursor
-    if "timestamp" in payload and "tool_use_id" not in payload and "transcript_path" not in payload or (
-        "timestamp" in payload and environ.get("COPILOT_CLI")
-    ):
+    if "timestamp" in payload and (environ.get("COPILOT_CLI") or "permission_mode" not in payload):
         from guards.hosts import copilot
 
         return copilot
@@ -116,7 +114,7 @@ def render(event: Event, answer: Answer) -> Reply:
     if answer.refusal:
         return _refusal(answer.refusal)
     if answer.alarm:
-        return Reply(REFUSED, stderr="\n\n".join(filter(None, [answer.alarm, answer.context])))
+        return Reply(REFUSED, stderr=answer.text)
     decision = {"permissionDecision": "ask", "permissionDecisionReason": answer.ask} if answer.ask else {}
     return json_reply(nested(event.name, additionalContext=answer.context, **decision))
 

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from guards.core.text import quoted
 from guards.system.shipped import LAUNCHER
 
-INSTALL_LINE = "pipx install agent-guards && guards install"
-NOT_INSTALLED = f"This repository uses Guards, which is not installed here, so nothing is guarded. Run: {INSTALL_LINE}"
+NOT_INSTALLED = (
+    "This repository uses Guards (agent-guards), which is not installed here, so nothing is guarded. "
+    "Run: pipx install PATH_OR_GIT_URL_OF_GUARDS && guards install"
+)
 BROKEN = "Guards cannot run. To repair it, a person runs: guards install"
 
 

@@ -45,8 +45,12 @@ def forget() -> None:
 
 
 def _inherited(tree: worktree.WorkTree) -> Guarded | None:
+    """A linked worktree without a map has its main checkout's, and a nested repository the one around it."""
+    if tree.common_dir != tree.git_dir and (main := worktree.at(tree.common_dir.removesuffix("/.git"))):
+        first = of_tree(main)
+        return first and Guarded(tree, first.policy, first.notice, first.home)
     outer = worktree.find(tree.root.rpartition("/")[0] or "/")
-    around = of_tree(outer) if outer and outer.root != tree.root and outer.common_dir != tree.common_dir else None
+    around = of_tree(outer) if outer and outer.root != tree.root else None
     if around is None:
         return None
     policy = Policy(around.policy.data, tree.root[len(around.home) + 1 :] + "/")

@@ -31,7 +31,7 @@ def essence(tree: WorkTree, path: str, state: str, data: bytes) -> str:
 
 
 def _starts_guards(text: str) -> bool:
-    return "guards" in text and ("hook " in text or "id: guards" in text or 'id = "guards"' in text)
+    return "guards" in text and any(sign in text for sign in ("hook ", "hooks/guards/", "id: guards", "guards.sh"))
 
 
 def _live_lines(text: str) -> list[str]:

@@ -137,3 +137,9 @@ MAP = Record(
     required=("version",),
     doc="Which agent role owns which paths, and which specs and rule packs belong to them.",
 )
+
+
+def schema() -> dict[str, Any]:
+    found = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "guards.yaml", **MAP.schema()}
+    found["properties"]["version"]["maximum"] = VERSION
+    return found

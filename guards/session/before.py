@@ -87,7 +87,7 @@ def before(session: Session) -> Answer:
     notices = list({part.guarded.notice for part in plan.parts.values() if part.changes or part.is_free} - {""})
     has_reminders = any(each.guarded.policy.documents or _has_texts(each) for each in plan.parts.values())
     if has_reminders:
-        _add_questions(plan)
+        add_questions(plan)
     if found or plan.objections or plan.questions:
         from guards.session import wording
 
@@ -106,7 +106,7 @@ def _has_texts(part: Part) -> bool:
     return bool(part.guarded.policy.settings.get("reminders") or part.guarded.policy.data["unreadable"])
 
 
-def _add_questions(plan: Plan) -> None:
+def add_questions(plan: Plan) -> None:
     for part in plan.parts.values():
         if any(entry.get("ask") for entry in part.guarded.policy.settings.get("reminders", ())):
             from guards.ledger import grants

@@ -91,3 +91,8 @@ class Answer:
         self.ask = ask  # BEFORE: the person decides; only if `Event.can_ask`
         self.alarm = alarm  # AFTER, STOP: the agent must read this and go on working
         self.context = context  # for the model; never a decision
+
+    @property
+    def text(self) -> str:
+        """For hosts that have one channel for both."""
+        return "\n\n".join(filter(None, [self.alarm, self.context]))

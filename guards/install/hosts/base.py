@@ -13,7 +13,6 @@ from guards.install import jsonc
 from guards.install.launch import Launch, is_ours
 
 TIMEOUT_SECONDS = 60
-OWN_FILE_MARK = "Written by `guards install`"
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Entries:
 
 @dataclass(frozen=True)
 class OwnFile:
-    """A file that is wholly ours. Its text holds OWN_FILE_MARK; a file without the mark is never replaced."""
+    """A file that is wholly ours. Its text holds SHIM_MARK; a file without the mark is never replaced."""
 
     path: str
     text: str
@@ -63,11 +62,14 @@ class Wiring(ABC):
 
     def refuses(self, result: CompletedProcess[str]) -> bool:
         """Whether the host would stop the tool on this answer."""
-        return result.returncode == 2
+        return result.returncode == 2 or '"deny"' in result.stdout
 
     def findings(self, root: Path) -> list[Finding]:
         """Off switches and trust: whatever keeps the host from running a registered command."""
         return [Finding("note", self.trust_step)] if self.trust_step else []
+
+    def is_used(self, root: Path) -> bool:
+        return any(next(root.glob(sign), None) for sign in self.signs)
 
     def registered(self, root: Path) -> list[str]:
         """Our shell commands that the host runs before a write, as they stand on disk."""
@@ -80,6 +82,12 @@ class Wiring(ABC):
 
     def paths(self) -> list[str]:
         return list(dict.fromkeys(part.path for shared in (False, True) for part in self.parts(Launch(shared))))
+
+
+def group(command: str, matcher: str = "", **options: object) -> dict[str, Any]:
+    """An item in the format of Claude Code, which Codex and Gemini borrow."""
+    handler = {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS, **options}
+    return {**({"matcher": matcher} if matcher else {}), "hooks": [handler]}
 
 
 def hook_items(settings: Any, event: str) -> list[dict[str, Any]]:

@@ -8,30 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from guards.install import jsonc
-from guards.install.hosts.base import TIMEOUT_SECONDS, Entries, Finding, OwnFile, Wiring
+from guards.install.hosts.base import Entries, Finding, OwnFile, Wiring, hook_items
 from guards.install.launch import Launch
+from guards.system import shipped
 
 LOCAL = ".claude/settings.local.json"
 SHARED = ".claude/settings.json"
 
-_WRITING = "(Write|Edit|MultiEdit|NotebookEdit|Bash|Monitor|Agent|Task|mcp__.*)$"
-_PLAIN_EVENTS = "PostToolBatch UserPromptSubmit SubagentStart Stop SubagentStop SessionEnd InstructionsLoaded".split()
-
-
-def events(strict: str, lenient: str, greeting: str) -> dict[str, list[dict[str, Any]]]:
-    """Every event that the adapter wants. No tool matches two entries."""
-    return {
-        "PreToolUse": [_group(strict, f"^{_WRITING}", onFailure="block"), _group(lenient, f"^(?!{_WRITING})")],
-        "PostToolUse": [_group(lenient, f"^{_WRITING}")],
-        "PostToolUseFailure": [_group(lenient, f"^{_WRITING}")],
-        "SessionStart": [_group(greeting)],
-        **{event: [_group(lenient)] for event in _PLAIN_EVENTS},
-    }
-
-
-def _group(command: str, matcher: str = "", **options: str) -> dict[str, Any]:
-    handler = {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS, **options}
-    return {**({"matcher": matcher} if matcher else {}), "hooks": [handler]}
+_HANDLER_TYPES = ("command", "http", "mcp_tool", "prompt", "agent")
 
 
 class Claude(Wiring):
@@ -40,9 +24,14 @@ class Claude(Wiring):
     signs = (".claude", "CLAUDE.md", "CLAUDE.local.md")
 
     def parts(self, launch: Launch) -> list[Entries | OwnFile]:
-        greeting = launch.lenient(self.name, if_absent=json.dumps({"systemMessage": launch.notice}))
-        wanted = events(launch.strict(self.name), launch.lenient(self.name), greeting)
-        return [Entries(SHARED if launch.shared else LOCAL, wanted)]
+        """hooks/hooks.json, which the plugin uses as it is, with this launch's commands."""
+        events = jsonc.read(Path(shipped.folder("hooks"), "hooks.json"))["hooks"]
+        greeting = json.dumps({"systemMessage": launch.notice})
+        for event, items in events.items():
+            for handler in [handler for item in items for handler in item["hooks"]]:
+                start = launch.strict if "onFailure" in handler else launch.lenient
+                handler["command"] = start(self.name, if_absent=greeting * (event == "SessionStart"))
+        return [Entries(SHARED if launch.shared else LOCAL, events)]
 
     def planted(self, root: Path, target: Path, agent: str) -> dict[str, Any]:
         return {
@@ -59,10 +48,30 @@ class Claude(Wiring):
 
     def findings(self, root: Path) -> list[Finding]:
         user = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "settings.json"
+        found = [
+            Finding("red", f"{name}: {fault}, so Claude Code ignores the whole file. Mend it.")
+            for name in (LOCAL, SHARED)
+            if "guards" in str(settings := jsonc.read(root / name)) and (fault := _fault(settings))
+        ]
+        if "guards" not in str(jsonc.read(root / LOCAL)):
+            found.append(Finding("note", f"{SHARED} is not loaded in a subdirectory. `guards install` covers that."))
         for path in (root / LOCAL, root / SHARED, user):
             if (switch := jsonc.read(path).get("disableAllHooks")) is not None:
-                return [Finding("red", f"{path} sets disableAllHooks. Remove that key.")] if switch else []
-        return []
+                return found + [Finding("red", f"{path} sets disableAllHooks. Remove that key.")] * bool(switch)
+        return found
+
+
+def _fault(settings: dict[str, Any]) -> str:
+    for key in ("permissions", "env", "hooks"):
+        if not isinstance(settings.get(key, {}), dict):
+            return f"`{key}` is not an object"
+    for key in ("allow", "deny", "ask"):
+        if not isinstance(settings.get("permissions", {}).get(key, []), list):
+            return f"`permissions.{key}` is not a list"
+    handlers = [handler for item in hook_items(settings, "PreToolUse") for handler in item.get("hooks") or ()]
+    if any(not isinstance(each, dict) or each.get("type") not in _HANDLER_TYPES for each in handlers):
+        return "a PreToolUse handler has an unknown type"
+    return ""
 
 
 wiring = Claude()

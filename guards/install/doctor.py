@@ -1,0 +1,142 @@
+"""Proves that the installed hooks bite: a planted violation and a harmless edit go through the registered commands."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from guards.core import roles
+from guards.core.decision import REFUSE, Change, decide
+from guards.core.errors import GuardsError
+from guards.core.text import counted, quoted
+from guards.hook import GIT_HOOKS
+from guards.install import hosts, runners, shims
+from guards.install.changes import Changes
+from guards.install.hosts.base import Finding, Wiring
+from guards.ledger import facts, grants
+from guards.ledger.book import Ledger
+from guards.ledger.in_force import Guarded
+from guards.system import git
+
+_AGENT = "guards-doctor"
+_OWN_FILE = ".cursor/hooks.json"
+
+
+@dataclass
+class Examination:
+    findings: list[Finding] = field(default_factory=list)
+    planted: list[bool] = field(default_factory=list)  # was each refused, by a message that names it?
+    controls: list[bool] = field(default_factory=list)  # the same, for the write that no map allows
+    harmless: list[bool] = field(default_factory=list)  # did each pass?
+
+    def add(self, is_fine: bool, if_fine: str, if_not: str) -> None:
+        self.findings.append(Finding("ok", if_fine) if is_fine else Finding("red", if_not))
+
+    @property
+    def reds(self) -> int:
+        return sum(finding.level == "red" for finding in self.findings)
+
+    def certificate(self) -> str:
+        checks = [*self.planted, *self.controls, *self.harmless]
+        values = {
+            "domain_size": len(self.findings),
+            "census_result": self.reds,
+            "control_expected": len(self.controls),
+            "control_found": sum(self.controls),
+            "planted_count": len(self.planted),
+            "planted_found": sum(self.planted),
+            "planted_unplanted": self.harmless.count(False),
+            "refusal_checks": len(self.planted) + len(self.controls),
+            "assertions": len(checks),
+        }
+        return "\n".join(["ABSENCE-CERT v1", *(f"  {key}={value}" for key, value in values.items())])
+
+
+def examine(guarded: Guarded) -> Examination:
+    result, root = Examination(), Path(guarded.root)
+    result.add(not guarded.notice, "guards.yaml is in force.", guarded.notice)
+    if grants.active(guarded.tree):
+        result.findings.append(Finding("note", "Some paths are open for a while: see `guards status`."))
+    wired = 0
+    for wiring in map(hosts.named, hosts.NAMES):
+        try:
+            commands = wiring.registered(root)
+            result.findings += wiring.findings(root) if commands else []
+        except GuardsError as error:
+            result.findings.append(Finding("red", str(error)))
+            continue
+        for command in commands:
+            _try_host(result, guarded, wiring, command)
+        wired += bool(commands)
+        if not commands and wiring.is_used(root):
+            result.findings.append(Finding("note", f"{wiring.title} is not wired. Run `guards install --host {wiring.name}`."))
+    result.add(wired > 0, f"{counted(wired, 'host')} wired.", "No agent host is wired. Run `guards install`.")
+    _try_git(result, guarded)
+    return result
+
+
+def _run(guarded: Guarded, command: str, stdin: str = "", **env: str) -> subprocess.CompletedProcess[str]:
+    kept = {name: value for name, value in git.environment().items() if name not in (*roles.MARKERS, roles.ROLE_VARIABLE)}
+    env = {**kept, "GUARDS_PROBE": "1", "CLAUDE_PROJECT_DIR": guarded.root, roles.ROLE_VARIABLE: _AGENT, **env}
+    try:
+        return subprocess.run(command, shell=True, cwd=guarded.root, env=env, input=stdin, capture_output=True, text=True, errors="replace", timeout=70)
+    except subprocess.TimeoutExpired:
+        return subprocess.CompletedProcess(command, 1, "", "it did not answer in time")
+
+
+def _owned_path(guarded: Guarded) -> str | None:
+    """A file of the repository that the doctor's role may not change."""
+    tracked = [path for path in git.names(guarded.root, "ls-files", "-z") if guarded.policy.entry_for(path)]
+    tracked.sort(key=lambda path: "own" in (guarded.policy.entry_for(path) or {}))
+    ledger = Ledger(guarded.tree)
+    changes = [Change(path) for path in [*tracked[:200], _OWN_FILE] if path not in ledger.writers and path.isprintable()]
+    refused = decide(guarded.policy, _AGENT, facts.complete(guarded.tree, guarded.policy, changes)).having(REFUSE)
+    return refused[0].path.removeprefix(guarded.policy.prefix) if refused else None
+
+
+def _try_host(result: Examination, guarded: Guarded, wiring: Wiring, command: str) -> None:
+    root, owned = Path(guarded.root), _owned_path(guarded)
+
+    def attempt(target: Path) -> tuple[bool, str]:
+        done = _run(guarded, command, json.dumps(wiring.planted(root, target, _AGENT)))
+        said = done.stderr + json.dumps(done.stdout).encode().decode("unicode_escape")
+        return wiring.refuses(done), said.strip('" \n')
+
+    free = root / "guards-doctor-harmless"
+    free = Path(tempfile.gettempdir(), free.name) if guarded.policy.entry_for(free.name) or guarded.policy.bound(free.name) else free
+    is_stopped, said = attempt(free)
+    result.harmless.append(not is_stopped)
+    result.add(not is_stopped, f"{wiring.title} lets a harmless edit through.", f"{wiring.title} refuses a harmless edit: {said[:300]}")
+    state = Path(guarded.tree.common_dir, "guards/ledger.json")
+    for target, outcomes in [(state, result.controls), *([(root / owned, result.planted)] if owned else [])]:
+        is_stopped, said = attempt(target)
+        outcomes.append(is_stopped and f"{_AGENT} may not change" in said)
+        shown = os.path.relpath(target, root)
+        dead = f"{wiring.title} does not refuse {shown} as it should ({said[:200] or 'no answer'}). Run `guards install`."
+        result.add(outcomes[-1], f"{wiring.title} refuses a write to {shown}.", dead)
+
+
+def _try_git(result: Examination, guarded: Guarded) -> None:
+    folder, found = shims.effective_folder(guarded.tree), {}
+    for name in GIT_HOOKS:
+        found[name] = runners.reached_shim(Changes(guarded.tree), name)
+        dead = f"git looks for hooks in {folder} (see core.hooksPath), and its {name} does not reach Guards. Run `guards install`."
+        result.add(found[name] is not None, f"git runs Guards at {name}.", dead)
+    owned = _owned_path(guarded)
+    if not found["pre-commit"] or not owned:
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        env, command = {"GIT_INDEX_FILE": scratch + "/index"}, quoted(str(found["pre-commit"]))
+        git.output(guarded.root, "read-tree", guarded.tree.head() or "--empty", env=env)
+        clean = _run(guarded, command, **env)
+        blob = git.text(guarded.root, "hash-object", "-w", "--stdin")
+        git.output(guarded.root, "update-index", "--add", "--cacheinfo", f"120000,{blob},{owned}", env=env)
+        planted = _run(guarded, command, **env)
+    result.harmless.append(clean.returncode == 0 or bool(guarded.tree.pseudo_ref("MERGE_HEAD")))
+    result.planted.append(planted.returncode != 0 and f"{_AGENT} may not change" in planted.stderr or "a breach" in planted.stderr)
+    dead = f"The commit gate does not work: {(clean.stderr or planted.stderr).strip()[:300] or 'it lets everything through'}"
+    result.add(result.harmless[-1] and result.planted[-1], f"The commit gate refuses a staged {owned}.", dead)

@@ -1,0 +1,97 @@
+"""`install` and `uninstall` for one clone."""
+
+from __future__ import annotations
+
+import sys
+from functools import partial
+
+from guards.core.errors import GuardsError
+from guards.install import hosts, json_edit, jsonc, runners, shims
+from guards.install.changes import Changes
+from guards.install.hosts.base import Entries, OwnFile
+from guards.install.launch import Launch, is_shared
+from guards.ledger import actor, in_force
+from guards.ledger.book import Ledger
+from guards.ledger.scan import scan
+from guards.ledger.wiring import SHIM_MARK
+from guards.system import git, worktree
+
+_MCP = ".mcp.json"
+
+
+def hosts_in_use(tree: worktree.WorkTree) -> list[str]:
+    changes = Changes(tree)
+    return [name for name in hosts.NAMES if hosts.named(name).is_used(changes.root)] or ["claude"]
+
+
+def install(tree: worktree.WorkTree, names: list[str], shared: bool = False, mcp: bool = False) -> tuple[list[str], list[str]]:
+    """Returns the files that changed, and notes for the person."""
+    changes, launch = Changes(tree), Launch(shared)
+    for wiring in map(hosts.named, names):
+        is_committed = not shared and len(wiring.paths()) == 1 and any(map(is_shared, wiring.registered(changes.root)))
+        for part in wiring.parts(Launch(shared or is_committed)):
+            changes.edit(changes.root / part.path, partial(_with, part))
+            (changes.let_into_git if shared or is_committed else changes.keep_out_of_git)(part.path)
+        changes.notes += [wiring.trust_step] if wiring.trust_step else []
+    if mcp:
+        command = ["guards"] if shared else [sys.executable, "-P", "-m", "guards"]
+        server = {"command": command[0], "args": [*command[1:], "mcp"]}
+        changes.edit(changes.root / _MCP, partial(_with_server, server))
+        (changes.let_into_git if shared else changes.keep_out_of_git)(_MCP)
+    shims.install(changes, Launch(), runners.install(changes, launch))
+    changed = changes.apply(remembers=True)
+    _take_baseline(tree)
+    return changed, changes.notes
+
+
+def _with(part: Entries | OwnFile, text: str) -> str:
+    if isinstance(part, Entries):
+        return json_edit.wired(text, part)
+    if text and SHIM_MARK not in text:
+        raise GuardsError("it is somebody else's file")
+    return part.text
+
+
+def _with_server(server: dict[str, object], text: str) -> str:
+    if text.strip() and jsonc.parse(text).value.get("mcpServers", {}).get("guards") == server:
+        return text
+    return json_edit.put(_without_server(text) or "{}\n", ["mcpServers", "guards"], server)
+
+
+def _without_server(text: str) -> str:
+    root = jsonc.parse(text) if text.strip() else None
+    servers = root and root.get("mcpServers")
+    ours = servers and servers.get("guards")
+    return json_edit.without(text, [root, servers, ours]) if root and servers and ours else text.strip() and text
+
+
+def _take_baseline(tree: worktree.WorkTree) -> None:
+    """So that the first tool call need not read every owned file."""
+    in_force.forget()
+    try:
+        guarded = in_force.of_tree(tree)
+    except GuardsError:
+        return
+    if guarded:
+        with Ledger(tree) as ledger:
+            scan(ledger, guarded.policy, claims=not actor.is_agent() or not git.commit_id(tree.root, "HEAD"))
+
+
+def uninstall(tree: worktree.WorkTree, only_git: bool = False) -> list[str]:
+    changes = Changes(tree)
+    parts = [part for name in hosts.NAMES for shared in (False, True) for part in hosts.named(name).parts(Launch(shared))]
+    for part in [] if only_git else {part.path: part for part in parts}.values():
+        changes.take_back(changes.root / part.path, partial(_without, part))
+        changes.let_into_git(part.path)
+    changes.take_back(changes.root / _MCP, lambda text: _without_server(text) if "guards" in text else text)
+    changes.let_into_git(_MCP)
+    runners.uninstall(changes)
+    shims.uninstall(changes)
+    return changes.apply(remembers=False)
+
+
+def _without(part: Entries | OwnFile, text: str) -> str | None:
+    if isinstance(part, OwnFile):
+        return None if SHIM_MARK in text else text
+    new = json_edit.unwired(text) if "guards" in text else text
+    return None if new != text and jsonc.parse(new).value in ({}, part.defaults) and "/" not in new else new

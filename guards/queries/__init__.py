@@ -1,0 +1,1 @@
+"""Questions that the command line and the MCP server both answer."""
