@@ -6,6 +6,7 @@ import os
 import sys
 
 from guards.core.errors import REFUSED, USAGE, GuardsError
+from guards.core.own_files import GIT_HOOKS
 from guards.system import fastjson
 
 TYPE_CHECKING = False
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from guards.hosts.base import Host, Reply
 
 HOSTS = ("claude", "codex", "gemini", "copilot", "cursor", "opencode")
-GIT_HOOKS = ("pre-commit", "prepare-commit-msg", "pre-push")
 _DEADLINE = 50  # a host that reaches its own limit, 60 s, lets the tool run
 
 

@@ -3,7 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.repo import Repo, clean_environment
+from tests.support.agent import Agent
+from tests.support.repo import FILES, MAP, Repo, clean_environment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
@@ -18,6 +19,34 @@ def env(tmp_path):
 def make_repo(tmp_path, env):
     """make_repo({"path": "text"}, name="repo"): a repository with those files committed."""
     return lambda files=None, name="repo": Repo.create(tmp_path / name, env, files)
+
+
+@pytest.fixture
+def guarded(make_repo):
+    """guarded(map, files): like make_repo, with FILES and a map committed, and Guards installed."""
+
+    def make(text=MAP, files=None, name="repo"):
+        repo = make_repo({**FILES, "guards.yaml": text, **(files or {})}, name)
+        done = repo.guards("install", "--host", "claude")
+        assert done.returncode == 0, done.stderr
+        return repo
+
+    return make
+
+
+@pytest.fixture
+def repo(guarded):
+    return guarded()
+
+
+@pytest.fixture
+def main(repo):
+    return Agent(repo)
+
+
+@pytest.fixture
+def lead(repo):
+    return Agent(repo, "team-lead")
 
 
 @pytest.fixture

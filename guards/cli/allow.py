@@ -13,7 +13,9 @@ from guards.ledger.book import Ledger
 from guards.ledger.in_force import Guarded
 from guards.session import targets
 
-for_option = click.option("--for", "seconds", type=Duration(), default="1h", show_default=True, help="Such as 90s, 30m, 2h or 1d.")
+for_option = click.option(
+    "--for", "seconds", type=Duration(), default="1h", show_default=True, help="Such as 90s, 30m, 2h or 1d."
+)
 
 
 @click.command("allow")
@@ -34,7 +36,11 @@ def _patterns(home: Guarded, path: str) -> list[tuple[Guarded, str]]:
     full = os.path.join(os.getcwd(), path)
     places = targets.locate(full + "/x" * os.path.isdir(full), home=home)
     if not places and path.startswith("/"):  # a pattern as the map spells it
-        places = targets.locate(home.root + path) if os.path.isdir(os.path.dirname(home.root + path.rstrip("/"))) and not os.path.lexists(path) else []
+        places = (
+            targets.locate(home.root + path)
+            if os.path.isdir(os.path.dirname(home.root + path.rstrip("/"))) and not os.path.lexists(path)
+            else []
+        )
     if not places:
         raise UsageError(f"{path} is in no guarded repository.")
     inside = [(guarded, each[:-1] if os.path.isdir(full) else each) for guarded, each in places]
@@ -43,8 +49,12 @@ def _patterns(home: Guarded, path: str) -> list[tuple[Guarded, str]]:
 
 def grant(home: Guarded, guarded: Guarded, pattern: str, seconds: float) -> float:
     if not actor.may_say_yes(Ledger(home.tree)):
-        raise RefusedError("only a person says yes. Ask them to run this `guards allow` or `guards pause` in a terminal of their own.")
+        raise RefusedError(
+            "only a person says yes. Ask them to run this `guards allow` or `guards pause` in a terminal of their own."
+        )
     end = grants.add(guarded.tree, [pattern], seconds)
     is_all = pattern == grants.EVERYTHING
-    log.add(guarded.tree, "paused" if is_all else "allowed", roles.HUMAN, "" if is_all else pattern.lstrip("/"), until=end)
+    log.add(
+        guarded.tree, "paused" if is_all else "allowed", roles.HUMAN, "" if is_all else pattern.lstrip("/"), until=end
+    )
     return end

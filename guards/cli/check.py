@@ -7,7 +7,7 @@ import click
 from guards.cli.common import json_option, print_json, say, warn
 from guards.core import advice
 from guards.core.decision import WARN, Violation
-from guards.core.errors import OK, REFUSED, UsageError
+from guards.core.errors import OK, REFUSED
 from guards.queries import check
 
 
@@ -20,19 +20,19 @@ from guards.queries import check
 @click.option("--format", "style", type=click.Choice(["text", "github"]), default="text", help="github: annotations.")
 @json_option
 def command(
-    paths: tuple[str, ...], staged: bool, span: str | None, line: str | None, role: str | None, style: str, as_json: bool
+    paths: tuple[str, ...],
+    staged: bool,
+    span: str | None,
+    line: str | None,
+    role: str | None,
+    style: str,
+    as_json: bool,
 ) -> int:
-    """Give the map's verdict on a change, changing nothing."""
-    if (span is not None) + (line is not None) + bool(staged or paths) > 1:
-        raise UsageError("give paths or --staged, or --range, or --command, but only one of them.")
-    if span is not None:
-        outcome = check.of_range(os.getcwd(), span)
-    elif line is not None:
-        outcome = check.of_command(os.getcwd(), line, role)
-    elif paths and not staged:
-        outcome = check.of_paths(os.getcwd(), list(paths), role)
-    else:
-        outcome = check.of_staged(os.getcwd(), role, list(paths))
+    """Give the map's verdict on paths, a shell command, a range of commits or what is staged, changing nothing.
+
+    Never work around a refusal, and never weaken an assertion to get through.
+    """
+    outcome = check.of_request(os.getcwd(), list(paths), staged, span, line, role)
     for notice in outcome.notices:
         warn(notice)
     if as_json:
@@ -65,5 +65,8 @@ def _annotation(violation: Violation) -> str:
     def escaped(text: str, also: str = "") -> str:
         return "".join(f"%{ord(char):02X}" if char in "%\r\n" + also else char for char in text)
 
-    level, commit = "warning" if violation.action == WARN else "error", f"{violation.commit[:10]}: " * bool(violation.commit)
+    level, commit = (
+        "warning" if violation.action == WARN else "error",
+        f"{violation.commit[:10]}: " * bool(violation.commit),
+    )
     return f"::{level} file={escaped(violation.path, ':,')},title=Guards::{escaped(commit + violation.message)}"

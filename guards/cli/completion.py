@@ -3,7 +3,11 @@ from __future__ import annotations
 import click
 from click import shell_completion
 
-_SHELLS = {"bash": shell_completion.BashComplete, "zsh": shell_completion.ZshComplete, "fish": shell_completion.FishComplete}
+_SHELLS = {
+    "bash": shell_completion.BashComplete,
+    "zsh": shell_completion.ZshComplete,
+    "fish": shell_completion.FishComplete,
+}
 
 
 @click.command("completion")

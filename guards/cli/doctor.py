@@ -20,7 +20,9 @@ def command(cert: bool, as_json: bool) -> int:
     except BrokenMapError as error:
         result = doctor.Examination([Finding("red", str(error))])
     if as_json:
-        print_json({"checks": list(map(asdict, result.findings)), **({"certificate": result.certificate()} if cert else {})})
+        print_json(
+            {"checks": list(map(asdict, result.findings)), **({"certificate": result.certificate()} if cert else {})}
+        )
     else:
         for finding in result.findings:
             say(f"{finding.level:<5}{finding.message}")

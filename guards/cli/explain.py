@@ -12,7 +12,10 @@ from guards.queries import explain
 @click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
 @json_option
 def command(paths: tuple[str, ...], as_json: bool) -> int:
-    """Say who owns a path, which line decides, and which specs and rule packs are bound to it."""
+    """Say who owns a path, which line decides, and which specs and rule packs are bound to it.
+
+    Leave a path that you do not own to its owner, and never edit the oracle.
+    """
     found, notices = explain.explain(list(paths), os.getcwd())
     for notice in notices:
         warn(notice)
@@ -20,7 +23,11 @@ def command(paths: tuple[str, ...], as_json: bool) -> int:
         print_json({"paths": found})
     for each in [] if as_json else found:
         say(f"{each['path']}: {each['summary']}")
-        for label, value in (("why", each["why"]), ("specs", ", ".join(each["specs"])), ("rules", ", ".join(each["rules"]))):
+        for label, value in (
+            ("why", each["why"]),
+            ("specs", ", ".join(each["specs"])),
+            ("rules", ", ".join(each["rules"])),
+        ):
             if value:
                 say(f"  {label}: {value}")
     return 0

@@ -17,7 +17,9 @@ from guards.system import git
 @host_option
 @shared_option
 @click.option("--from-codeowners", is_flag=True, help="Take `owners` from the repository's CODEOWNERS file.")
-@click.option("--rules", multiple=True, type=click.Choice(["all", *starter.rule_packs()]), help="Copy a rule pack into rules/.")
+@click.option(
+    "--rules", multiple=True, type=click.Choice(["all", *starter.rule_packs()]), help="Copy a rule pack into rules/."
+)
 def command(names: tuple[str, ...], shared: bool, from_codeowners: bool, rules: tuple[str, ...]) -> int:
     """Write a starter map if there is none, then install."""
     tree, packs = current_tree(), starter.rule_packs()

@@ -10,9 +10,15 @@ from guards.preview import repositories
 from guards.system.worktree import WorkTree
 
 host_option = click.option(
-    "--host", "names", multiple=True, type=click.Choice(hosts.NAMES), help="Default: the hosts that the repository shows signs of."
+    "--host",
+    "names",
+    multiple=True,
+    type=click.Choice(hosts.NAMES),
+    help="Default: the hosts that the repository shows signs of.",
 )
-shared_option = click.option("--shared", is_flag=True, help="Use files that are committed, with no path of this machine.")
+shared_option = click.option(
+    "--shared", is_flag=True, help="Use files that are committed, with no path of this machine."
+)
 
 
 @click.command("install")

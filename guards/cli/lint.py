@@ -26,5 +26,9 @@ def command(as_json: bool) -> int:
     else:
         for problem in problems:
             say(f"{problem.place}: {problem.level}: {problem.text}")
-        say(f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}." if problems else "The map is sound.")
+        say(
+            f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}."
+            if problems
+            else "The map is sound."
+        )
     return RED if errors else OK

@@ -12,7 +12,9 @@ from guards.ledger import log
 
 
 @click.command("log")
-@click.option("--since", "seconds", type=Duration(), default="7d", show_default=True, help="How far back, such as 12h or 30d.")
+@click.option(
+    "--since", "seconds", type=Duration(), default="7d", show_default=True, help="How far back, such as 12h or 30d."
+)
 @click.option("--role", help="Only this role's entries.")
 @click.option("--refused", is_flag=True, help="Only refusals.")
 @json_option
@@ -21,14 +23,18 @@ def command(seconds: float, role: str | None, refused: bool, as_json: bool) -> i
     entries = [
         entry
         for entry in log.entries(current_tree())
-        if entry["time"] >= time.time() - seconds and role in (None, entry["role"]) and (entry["event"] == "refused" or not refused)
+        if entry["time"] >= time.time() - seconds
+        and role in (None, entry["role"])
+        and (entry["event"] == "refused" or not refused)
     ]
     if as_json:
         print_json({"entries": entries})
         return 0
     for entry in entries:
         say(plain(_line(entry)))
-    counts = Counter((entry.get("place") or "no line", entry["role"]) for entry in entries if entry["event"] == "refused")
+    counts = Counter(
+        (entry.get("place") or "no line", entry["role"]) for entry in entries if entry["event"] == "refused"
+    )
     say("\nRefusals by line and role:" if counts else "No refusals in that time.")
     for (place, who), count in counts.most_common():
         say(f"{count:>5}  {place}  {who}")

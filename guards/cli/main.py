@@ -16,7 +16,7 @@ from guards.core.errors import OK, UNCHECKED, USAGE, GuardsError
 COMMANDS = (
     *("init", "install", "uninstall", "doctor", "demo", "lint", "explain", "check"),
     *("status", "log", "restore", "accept", "allow", "pause", "resume", "preview", "push"),
-    *("spec", "cert", "rig", "audit", "mcp", "schema", "completion", "hook"),
+    *("docs", "spec", "cert", "rig", "audit", "mcp", "schema", "completion", "hook"),
 )
 
 

@@ -27,10 +27,18 @@ def command(paths: tuple[str, ...], force: bool, as_json: bool) -> int:
         restored += [prefix + path for path in done.restored]
         displaced |= {prefix + path: place for path, place in done.displaced.items()}
         skipped |= {prefix + path: reason for path, reason in done.skipped.items()}
-        lines += [f"The change to {prefix}{path} is in a commit. Amend or drop that commit too." for path in done.committed]
+        lines += [
+            f"The change to {prefix}{path} is in a commit. Amend or drop that commit too." for path in done.committed
+        ]
     if as_json:
         print_json({"restored": restored, "displaced": displaced, "skipped": skipped})
     else:
-        lines[:0] = [f"Restored {path}" + f"; what it displaced is kept at {displaced.get(path)}" * (path in displaced) for path in restored]
-        say("\n".join([*lines, *(f"Skipped {path}: {reason}" for path, reason in skipped.items())]) or "Nothing to restore.")
+        lines[:0] = [
+            f"Restored {path}" + f"; what it displaced is kept at {displaced.get(path)}" * (path in displaced)
+            for path in restored
+        ]
+        say(
+            "\n".join([*lines, *(f"Skipped {path}: {reason}" for path, reason in skipped.items())])
+            or "Nothing to restore."
+        )
     return RED if skipped else OK

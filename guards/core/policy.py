@@ -69,7 +69,9 @@ class Policy:
         """Whether it matters who wrote `path`."""
         tests = self.settings.get("tests", {})
         return bool(
-            self.entry_for(path) or self.matching("forbid", path) or ("may_weaken" in tests and self.covers(tests, path))
+            self.entry_for(path)
+            or self.matching("forbid", path)
+            or ("may_weaken" in tests and self.covers(tests, path))
         )
 
     def role_of(self, agent: str) -> str:

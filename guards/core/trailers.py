@@ -51,7 +51,9 @@ def _written(text: str, also: str) -> str:
     if text.isprintable() and text == text.strip() and not text.startswith('"') and not (also and also in text):
         return text
     data = text.encode(errors="surrogateescape")
-    return '"' + "".join(chr(byte) if 32 < byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in data) + '"'
+    return (
+        '"' + "".join(chr(byte) if 32 < byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in data) + '"'
+    )
 
 
 def _read(text: str) -> str:

@@ -73,7 +73,9 @@ def staged(guarded: Guarded, adds: list[str], is_plain: bool = False) -> dict[st
     if is_plain or not head or not (under_way := history.operation(guarded.tree)):
         return found
     merge = history.OwnMerge(root, head, under_way[1:], is_pick=under_way[0] != "MERGE_HEAD")
-    own = {path: pair for path, pair in _staged_against(root, merge.tree, adds).items() if not merge.made(path, pair[1])}
+    own = {
+        path: pair for path, pair in _staged_against(root, merge.tree, adds).items() if not merge.made(path, pair[1])
+    }
     return own if under_way[0] == "MERGE_HEAD" else {path: pair for path, pair in own.items() if path in found}
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from guards.core import roles, trailers
-from guards.core.decision import ASK, REFUSE, Change, Verdict, decide
+from guards.core.decision import ASK, REFUSE, Change, Verdict, Violation, decide
 from guards.core.errors import BrokenMapError, GuardsError
 from guards.core.policy import Policy
 from guards.gate import texts
@@ -36,7 +36,11 @@ def own_entries(root: str, commit: Commit) -> dict[str, tuple[str, str]]:
     if len(commit.parents) < 2:
         return trees.differences(root, "".join(commit.parents), commit.id)
     merge = OwnMerge(root, commit.parents[0], commit.parents[1:])
-    return {path: pair for path, pair in trees.differences(root, merge.tree, commit.id).items() if not merge.made(path, pair[1])}
+    return {
+        path: pair
+        for path, pair in trees.differences(root, merge.tree, commit.id).items()
+        if not merge.made(path, pair[1])
+    }
 
 
 def policy_at(tree: worktree.WorkTree, base: str) -> Policy | None:
@@ -84,7 +88,9 @@ def check(tree: worktree.WorkTree, span: str) -> Verdict | None:
     """The verdict on `A..B`, or None if there is no map at A."""
     start, _, end = span.replace("...", "..").partition("..")
     base, tip = (_resolve(tree.root, name or "HEAD") for name in (start, end))
-    if git.text(tree.root, "rev-parse", "--is-shallow-repository") == "true" and not git.maybe(tree.root, "merge-base", base, tip):
+    if git.text(tree.root, "rev-parse", "--is-shallow-repository") == "true" and not git.maybe(
+        tree.root, "merge-base", base, tip
+    ):
         raise GuardsError(f"this clone is too shallow to hold {span}. Fetch the whole history (fetch-depth: 0).")
     if (policy := policy_at(tree, base)) is None:
         return None
@@ -97,3 +103,20 @@ def _resolve(root: str, name: str) -> str:
     if not (found := git.commit_id(root, name)):
         raise GuardsError(f"{name} is not a commit here. In CI, fetch it first (fetch-depth: 0).")
     return found
+
+
+def unsent(root: str, tip: str, remote: str, *known: str) -> list[Commit]:
+    """The commits of `tip` that the remote has on no branch."""
+    return commits(root, tip, "--not", f"--remotes={remote}", *known) if tip else []
+
+
+def judge_push(tree: worktree.WorkTree, base: str, chosen: list[Commit]) -> list[Violation]:
+    """By the map that the remote has at `base` or, while it has no usable one, by the map in force."""
+    if all(commit.is_a_persons for commit in chosen):
+        return []
+    try:
+        policy = policy_at(tree, base)
+    except BrokenMapError:  # else the commit that mends it could not be pushed
+        policy = None
+    policy = policy or ((guarded := in_force.of_tree(tree)) and guarded.policy) or None
+    return judge(tree.root, policy, base, chosen).violations if policy else []

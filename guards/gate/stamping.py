@@ -14,7 +14,9 @@ from guards.system import files, git
 def writers_in(guarded: Guarded, revision: str) -> tuple[str, dict[str, list[str]]]:
     """A commit's role, and the writers of each of its paths."""
     commit = ranges.commits(guarded.root, "-1", revision)[0]
-    return commit.provenance.role, {path: commit.provenance.writers(path) for path in ranges.own_entries(guarded.root, commit)}
+    return commit.provenance.role, {
+        path: commit.provenance.writers(path) for path in ranges.own_entries(guarded.root, commit)
+    }
 
 
 def provenance(guarded: Guarded, role: str, *layers: dict[str, list[str]]) -> Provenance:
@@ -37,6 +39,8 @@ def stamp(root: str, message_file: str, said: Provenance) -> None:
     if lines:
         options = ["--no-divider", "--where=end", "--if-exists=add", "--if-missing=add"]
         options += [f"--trailer={line}" for line in lines]
-        message = git.output(root, "-c", "trailer.separators=:", "interpret-trailers", *options, stdin=message.rstrip(b"\n") + b"\n")
+        message = git.output(
+            root, "-c", "trailer.separators=:", "interpret-trailers", *options, stdin=message.rstrip(b"\n") + b"\n"
+        )
     if lines or kept != old:
         files.write(path, message)

@@ -47,7 +47,9 @@ def pass_gate(guarded: Guarded, is_last: bool) -> tuple[Judgement, list[str]]:
         judgement = commit.judge(guarded, ledger, committers, result.unclaimed)
         refusals = judgement.verdict.having(REFUSE)
         for call in running:
-            call["gated"] = [] if is_last or refusals else [path for path in judgement.writers if path in ledger.writers]
+            call["gated"] = (
+                [] if is_last or refusals else [path for path in judgement.writers if path in ledger.writers]
+            )
         for path in [] if refusals else judgement.taken_over:
             remedies.accept(ledger, path, committers[0])
     if refusals:

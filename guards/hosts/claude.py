@@ -75,7 +75,9 @@ def common(payload: dict[str, Any], host: str) -> Event | None:
     event = Event(host, KINDS[name], optional_text(payload, "session_id"), optional_text(payload, "cwd") or ".")
     event.name, event.call_id = name, optional_text(payload, "tool_use_id")
     event.agent_id, event.agent_type = optional_text(payload, "agent_id"), optional_text(payload, "agent_type")
-    event.tool = required_text(payload, "tool_name") if event.kind == events.BEFORE else optional_text(payload, "tool_name")
+    event.tool = (
+        required_text(payload, "tool_name") if event.kind == events.BEFORE else optional_text(payload, "tool_name")
+    )
     event.fresh, event.compacted = payload.get("source") != "resume", payload.get("source") == "compact"
     event.stopped_before = bool(payload.get("stop_hook_active"))
     return event
@@ -91,7 +93,9 @@ def _fill_tool(event: Event, given: Any, response: Any) -> None:
             raise ValueError("the tool's input has no command")
         event.action, event.command = events.SHELL, optional_text(given, "command")
         launched = event.tool == "Monitor" or given.get("run_in_background") is True
-        event.background = event.name == "PostToolUse" and (launched or bool(optional_text(response, "backgroundTaskId")))
+        event.background = event.name == "PostToolUse" and (
+            launched or bool(optional_text(response, "backgroundTaskId"))
+        )
     elif event.tool in ("Agent", "Task"):
         event.action, event.delegate = events.DELEGATE, optional_text(given, "subagent_type") or "general-purpose"
         event.child_id = optional_text(response, "agentId")

@@ -2,7 +2,17 @@
 
 from __future__ import annotations
 
-from guards.hosts.base import Reply, call_id, edit_of, is_wired_in, json_reply, nested, optional_text, patch_edits, required_text
+from guards.hosts.base import (
+    Reply,
+    call_id,
+    edit_of,
+    is_wired_in,
+    json_reply,
+    nested,
+    optional_text,
+    patch_edits,
+    required_text,
+)
 from guards.session import event as events
 from guards.session.event import Answer, Event
 from guards.system import fastjson
@@ -25,7 +35,15 @@ _KINDS = {
     "sessionend": events.END,
 }
 # The camelCase dialect names no event. Without an argument that does, a field gives it away.
-_TELLING = {"toolResult": "postToolUse", "toolName": "preToolUse", "stopReason": "agentStop", "agentName": "subagentStart", "source": "sessionStart", "reason": "sessionEnd", "prompt": "userPromptSubmitted"}
+_TELLING = {
+    "toolResult": "postToolUse",
+    "toolName": "preToolUse",
+    "stopReason": "agentStop",
+    "agentName": "subagentStart",
+    "source": "sessionStart",
+    "reason": "sessionEnd",
+    "prompt": "userPromptSubmitted",
+}
 FILE_TOOLS = (
     "create Write edit Edit apply_patch str_replace_editor create_file replace_string_in_file "
     "multi_replace_string_in_file insert_edit_into_file edit_notebook_file"
@@ -58,7 +76,10 @@ def read(payload: dict[str, Any], arguments: list[str], environ: Mapping[str, st
     event.fresh, event.stopped_before = payload.get("source") != "resume", bool(payload.get("stop_hook_active"))
     event.context_cap = 8_000  # about 10 KB arrive after a tool
     if event.kind in (events.BEFORE, events.AFTER):
-        event.tool, given = required_text(payload, "toolName", "tool_name"), payload.get("toolArgs", payload.get("tool_input"))
+        event.tool, given = (
+            required_text(payload, "toolName", "tool_name"),
+            payload.get("toolArgs", payload.get("tool_input")),
+        )
         given = fastjson.loads(given) if isinstance(given, str) and given.lstrip().startswith("{") else given
         event.call_id = optional_text(payload, "tool_use_id") or call_id(event.agent_id + event.tool, given)
         _fill_tool(event, given)
@@ -71,10 +92,15 @@ def _fill_tool(event: Event, given: Any) -> None:
     elif event.tool in FILE_TOOLS:
         patch = given if isinstance(given, str) else optional_text(given, "input", "patch")
         steps = [] if patch else given.get("replacements") or [given]
-        event.action, event.edits = events.EDIT, patch_edits(patch) if patch else [edit_of(each, *_PATH_KEYS) for each in steps]
+        event.action, event.edits = (
+            events.EDIT,
+            patch_edits(patch) if patch else [edit_of(each, *_PATH_KEYS) for each in steps],
+        )
     elif event.tool in SHELLS:
         event.action, event.command = events.SHELL, required_text(given, "command")
-        event.background = given.get("mode") == "async" or any(given.get(key) is True for key in ("detach", "isBackground"))
+        event.background = given.get("mode") == "async" or any(
+            given.get(key) is True for key in ("detach", "isBackground")
+        )
     elif event.tool in DELEGATES:
         event.action, event.delegate = events.DELEGATE, optional_text(given, "agent_type", "subagent_type")
     elif "-" in event.tool or event.tool.startswith("mcp_"):  # SERVER-TOOL

@@ -46,7 +46,9 @@ def read(payload: dict[str, Any], arguments: list[str], environ: Mapping[str, st
     event.project, event.stopped_before = project, bool(payload.get("loop_count"))
     given = payload if name.endswith("shellexecution") else payload.get("tool_input")
     event.tool = "Shell" if given is payload else optional_text(payload, "tool_name")
-    event.call_id = optional_text(payload, "tool_use_id") or call_id(event.tool, optional_text(given, "command") or given)
+    event.call_id = optional_text(payload, "tool_use_id") or call_id(
+        event.tool, optional_text(given, "command") or given
+    )
     if event.tool in ("Write", "Edit", "StrReplace", "MultiEdit", "EditNotebook"):
         event.action, event.edits = events.EDIT, [edit_of(given, *_PATH_KEYS)]
     elif event.tool == "Delete":
@@ -81,4 +83,6 @@ def fail(payload: dict[str, Any] | None, arguments: list[str], message: str) -> 
     if payload is None:
         return Reply(2, _refusal(message).stdout, message)
     kind = _KINDS.get(optional_text(payload, "hook_event_name").lower() or "pretooluse")
-    return _refusal(message) if kind == events.BEFORE and payload.get("tool_name") != "Read" else Reply(0, "{}", message)
+    return (
+        _refusal(message) if kind == events.BEFORE and payload.get("tool_name") != "Read" else Reply(0, "{}", message)
+    )

@@ -35,7 +35,9 @@ def read(payload: dict[str, Any], arguments: list[str], environ: Mapping[str, st
     event.call_id = call_id(event.tool, optional_text(given, "command", "content", "new_string") or given)
     if event.tool in ("write_file", "replace"):
         event.action = events.EDIT
-        event.edits = [edit_of({**given, "file_path": path}, "file_path") for path in _meant(event, edit_of(given, "file_path"))]
+        event.edits = [
+            edit_of({**given, "file_path": path}, "file_path") for path in _meant(event, edit_of(given, "file_path"))
+        ]
     elif event.tool == "run_shell_command":
         event.action, event.command = events.SHELL, required_text(given, "command")
         event.cwd = os.path.join(event.cwd, optional_text(given, "dir_path"))

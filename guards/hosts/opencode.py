@@ -15,7 +15,19 @@ if TYPE_CHECKING:
     from typing import Any
 
 _KINDS = {"session.start": events.START, "session.compacted": events.FORGOT, "session.idle": events.STOP}
-_HARMLESS = ("read", "glob", "grep", "list", "webfetch", "websearch", "todowrite", "todoread", "skill", "question", "lsp")
+_HARMLESS = (
+    "read",
+    "glob",
+    "grep",
+    "list",
+    "webfetch",
+    "websearch",
+    "todowrite",
+    "todoread",
+    "skill",
+    "question",
+    "lsp",
+)
 
 
 def read(payload: dict[str, Any], arguments: list[str], environ: Mapping[str, str]) -> Event | None:
@@ -24,7 +36,9 @@ def read(payload: dict[str, Any], arguments: list[str], environ: Mapping[str, st
     if kind is None:
         return None
     own = optional_text(given, "sessionID") or optional_text(given.get("properties"), "sessionID")
-    event = Event("opencode", kind, optional_text(payload, "session") or own, optional_text(payload, "directory") or os.getcwd())
+    event = Event(
+        "opencode", kind, optional_text(payload, "session") or own, optional_text(payload, "directory") or os.getcwd()
+    )
     event.project, event.tool, event.call_id = event.cwd, tool, f"{own}/{optional_text(given, 'callID')}"
     event.agent_id = own * (own != event.session)
     event.agent_type = "" if payload.get("agent") in ("build", "plan") else optional_text(payload, "agent")
@@ -54,7 +68,11 @@ def _fill_tool(event: Event, given: Any) -> None:
 
 
 def render(event: Event, answer: Answer) -> Reply:
-    return Reply(REFUSED, stderr=answer.refusal) if answer.refusal else json_reply({"context": answer.text} if answer.text else {})
+    return (
+        Reply(REFUSED, stderr=answer.refusal)
+        if answer.refusal
+        else json_reply({"context": answer.text} if answer.text else {})
+    )
 
 
 def fail(payload: dict[str, Any] | None, arguments: list[str], message: str) -> Reply:

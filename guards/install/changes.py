@@ -45,11 +45,18 @@ class Changes:
         except GuardsError as error:
             raise GuardsError(f"{self.shown(path)} cannot be edited: {error}. Nothing was changed.") from error
         if new != plain and (new is not None or self.data(path) is not None):
-            encoded = None if new is None else mark + (new.replace("\n", "\r\n") if is_crlf else new).encode(encoding, "surrogateescape")
+            encoded = (
+                None
+                if new is None
+                else mark + (new.replace("\n", "\r\n") if is_crlf else new).encode(encoding, "surrogateescape")
+            )
             self.put(path, encoded, executable)
 
     def put(self, path: Path, data: bytes | None, executable: bool = False) -> None:
-        if not any(path.resolve().is_relative_to(each) for each in (self.root, self.tree.common_dir)) and not executable:
+        if (
+            not any(path.resolve().is_relative_to(each) for each in (self.root, self.tree.common_dir))
+            and not executable
+        ):
             raise GuardsError(f"{self.shown(path)} is a link that leads out of the repository. Nothing was changed.")
         self._planned[path] = data, executable
 
@@ -67,7 +74,9 @@ class Changes:
             self.notes.append(f"{name} is tracked and now holds this machine's paths. To commit it, use --shared.")
         else:
             lines = f"{_EXCLUDE_MARK}/{name}\n"
-            self.edit(self._exclude, lambda text: text if lines in text else text + "\n" * (text[-1:] not in "\n") + lines)
+            self.edit(
+                self._exclude, lambda text: text if lines in text else text + "\n" * (text[-1:] not in "\n") + lines
+            )
 
     def let_into_git(self, name: str) -> None:
         self.edit(self._exclude, lambda text: text.replace(f"{_EXCLUDE_MARK}/{name}\n", ""))

@@ -28,15 +28,21 @@ class Rule:
 def convert(text: str, tracked: list[str]) -> tuple[list[str], list[str]]:
     """The lines for `owners`, and what could not be carried over."""
     rules, notes = _read(text)
-    entries, unowned = [], list[str]()
+    entries, unowned = list[Rule](), list[str]()
     for rule in reversed(rules):
         if not rule.owners:
             unowned += _freed(rule, tracked)
         elif not any(rule.paths == entry.paths[: len(rule.paths)] for entry in entries):
             entries.append(Rule([*rule.paths, *("!" + each for each in unowned)], rule.owners, rule.line))
     if any(len(rule.paths) > 1 and not rule.owners for rule in rules):
-        notes.append("A line like `docs/*` with no owner is carried over for the files that exist now, not for new ones.")
-    lines = [line for entry in entries for line in (f"  - paths: {flow(entry.paths)} # line {entry.line}", f"    roles: {flow(entry.owners)}")]
+        notes.append(
+            "A line like `docs/*` with no owner is carried over for the files that exist now, not for new ones."
+        )
+    lines = [
+        line
+        for entry in entries
+        for line in (f"  - paths: {flow(entry.paths)} # line {entry.line}", f"    roles: {flow(entry.owners)}")
+    ]
     return lines, notes
 
 
@@ -54,10 +60,17 @@ def _read(text: str) -> tuple[list[Rule], list[str]]:
         owners = [_role(word) for word in words if _OWNER.fullmatch(word)]
         if section:
             defaults = owners
-            notes.append(f"Line {number}: GitLab's section {section[0]} is not carried over. Its lines are, and the last match wins across sections.")
+            notes.append(
+                f"Line {number}: GitLab's section {section[0]} is not carried over. Its lines are, and the "
+                "last match wins across sections."
+            )
         elif len(owners) < len(words):
             notes.append(f"Line {number} is skipped, as GitHub skips it: an owner is neither @name nor an address.")
-        elif pattern.startswith(("!", "\\#")) or re.search(r"(?<!\\)\[.*\]", pattern) or (pattern and patterns.fault(pattern)):
+        elif (
+            pattern.startswith(("!", "\\#"))
+            or re.search(r"(?<!\\)\[.*\]", pattern)
+            or (pattern and patterns.fault(pattern))
+        ):
             notes.append(f"Line {number} is skipped, as GitHub skips it: `{pattern}` is no pattern there.")
         elif pattern:
             pattern = pattern.replace("{", "\\{").replace("}", "\\}")

@@ -12,8 +12,8 @@ from pathlib import Path
 from guards.core import roles
 from guards.core.decision import REFUSE, Change, decide
 from guards.core.errors import GuardsError
+from guards.core.own_files import GIT_HOOKS
 from guards.core.text import counted, quoted
-from guards.hook import GIT_HOOKS
 from guards.install import hosts, runners, shims
 from guards.install.changes import Changes
 from guards.install.hosts.base import Finding, Wiring
@@ -73,17 +73,31 @@ def examine(guarded: Guarded) -> Examination:
             _try_host(result, guarded, wiring, command)
         wired += bool(commands)
         if not commands and wiring.is_used(root):
-            result.findings.append(Finding("note", f"{wiring.title} is not wired. Run `guards install --host {wiring.name}`."))
+            result.findings.append(
+                Finding("note", f"{wiring.title} is not wired. Run `guards install --host {wiring.name}`.")
+            )
     result.add(wired > 0, f"{counted(wired, 'host')} wired.", "No agent host is wired. Run `guards install`.")
     _try_git(result, guarded)
     return result
 
 
 def _run(guarded: Guarded, command: str, stdin: str = "", **env: str) -> subprocess.CompletedProcess[str]:
-    kept = {name: value for name, value in git.environment().items() if name not in (*roles.MARKERS, roles.ROLE_VARIABLE)}
+    kept = {
+        name: value for name, value in git.environment().items() if name not in (*roles.MARKERS, roles.ROLE_VARIABLE)
+    }
     env = {**kept, "GUARDS_PROBE": "1", "CLAUDE_PROJECT_DIR": guarded.root, roles.ROLE_VARIABLE: _AGENT, **env}
     try:
-        return subprocess.run(command, shell=True, cwd=guarded.root, env=env, input=stdin, capture_output=True, text=True, errors="replace", timeout=70)
+        return subprocess.run(
+            command,
+            shell=True,
+            cwd=guarded.root,
+            env=env,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=70,
+        )
     except subprocess.TimeoutExpired:
         return subprocess.CompletedProcess(command, 1, "", "it did not answer in time")
 
@@ -93,7 +107,9 @@ def _owned_path(guarded: Guarded) -> str | None:
     tracked = [path for path in git.names(guarded.root, "ls-files", "-z") if guarded.policy.entry_for(path)]
     tracked.sort(key=lambda path: "own" in (guarded.policy.entry_for(path) or {}))
     ledger = Ledger(guarded.tree)
-    changes = [Change(path) for path in [*tracked[:200], _OWN_FILE] if path not in ledger.writers and path.isprintable()]
+    changes = [
+        Change(path) for path in [*tracked[:200], _OWN_FILE] if path not in ledger.writers and path.isprintable()
+    ]
     refused = decide(guarded.policy, _AGENT, facts.complete(guarded.tree, guarded.policy, changes)).having(REFUSE)
     return refused[0].path.removeprefix(guarded.policy.prefix) if refused else None
 
@@ -107,16 +123,26 @@ def _try_host(result: Examination, guarded: Guarded, wiring: Wiring, command: st
         return wiring.refuses(done), said.strip('" \n')
 
     free = root / "guards-doctor-harmless"
-    free = Path(tempfile.gettempdir(), free.name) if guarded.policy.entry_for(free.name) or guarded.policy.bound(free.name) else free
+    free = (
+        Path(tempfile.gettempdir(), free.name)
+        if guarded.policy.entry_for(free.name) or guarded.policy.bound(free.name)
+        else free
+    )
     is_stopped, said = attempt(free)
     result.harmless.append(not is_stopped)
-    result.add(not is_stopped, f"{wiring.title} lets a harmless edit through.", f"{wiring.title} refuses a harmless edit: {said[:300]}")
+    result.add(
+        not is_stopped,
+        f"{wiring.title} lets a harmless edit through.",
+        f"{wiring.title} refuses a harmless edit: {said[:300]}",
+    )
     state = Path(guarded.tree.common_dir, "guards/ledger.json")
     for target, outcomes in [(state, result.controls), *([(root / owned, result.planted)] if owned else [])]:
         is_stopped, said = attempt(target)
         outcomes.append(is_stopped and f"{_AGENT} may not change" in said)
         shown = os.path.relpath(target, root)
-        dead = f"{wiring.title} does not refuse {shown} as it should ({said[:200] or 'no answer'}). Run `guards install`."
+        dead = (
+            f"{wiring.title} does not refuse {shown} as it should ({said[:200] or 'no answer'}). Run `guards install`."
+        )
         result.add(outcomes[-1], f"{wiring.title} refuses a write to {shown}.", dead)
 
 
@@ -124,7 +150,10 @@ def _try_git(result: Examination, guarded: Guarded) -> None:
     folder, found = shims.effective_folder(guarded.tree), {}
     for name in GIT_HOOKS:
         found[name] = runners.reached_shim(Changes(guarded.tree), name)
-        dead = f"git looks for hooks in {folder} (see core.hooksPath), and its {name} does not reach Guards. Run `guards install`."
+        dead = (
+            f"git looks for hooks in {folder} (see core.hooksPath), and its {name} does not reach Guards. Run "
+            "`guards install`."
+        )
         result.add(found[name] is not None, f"git runs Guards at {name}.", dead)
     owned = _owned_path(guarded)
     if not found["pre-commit"] or not owned:
@@ -137,6 +166,11 @@ def _try_git(result: Examination, guarded: Guarded) -> None:
         git.output(guarded.root, "update-index", "--add", "--cacheinfo", f"120000,{blob},{owned}", env=env)
         planted = _run(guarded, command, **env)
     result.harmless.append(clean.returncode == 0 or bool(guarded.tree.pseudo_ref("MERGE_HEAD")))
-    result.planted.append(planted.returncode != 0 and f"{_AGENT} may not change" in planted.stderr or "a breach" in planted.stderr)
-    dead = f"The commit gate does not work: {(clean.stderr or planted.stderr).strip()[:300] or 'it lets everything through'}"
+    result.planted.append(
+        planted.returncode != 0 and f"{_AGENT} may not change" in planted.stderr or "a breach" in planted.stderr
+    )
+    dead = (
+        "The commit gate does not work: "
+        f"{(clean.stderr or planted.stderr).strip()[:300] or 'it lets everything through'}"
+    )
     result.add(result.harmless[-1] and result.planted[-1], f"The commit gate refuses a staged {owned}.", dead)

@@ -24,7 +24,9 @@ def hosts_in_use(tree: worktree.WorkTree) -> list[str]:
     return [name for name in hosts.NAMES if hosts.named(name).is_used(changes.root)] or ["claude"]
 
 
-def install(tree: worktree.WorkTree, names: list[str], shared: bool = False, mcp: bool = False) -> tuple[list[str], list[str]]:
+def install(
+    tree: worktree.WorkTree, names: list[str], shared: bool = False, mcp: bool = False
+) -> tuple[list[str], list[str]]:
     """Returns the files that changed, and notes for the person."""
     changes, launch = Changes(tree), Launch(shared)
     for wiring in map(hosts.named, names):
@@ -35,7 +37,7 @@ def install(tree: worktree.WorkTree, names: list[str], shared: bool = False, mcp
         changes.notes += [wiring.trust_step] if wiring.trust_step else []
     if mcp:
         command = ["guards"] if shared else [sys.executable, "-P", "-m", "guards"]
-        server = {"command": command[0], "args": [*command[1:], "mcp"]}
+        server: dict[str, object] = {"command": command[0], "args": [*command[1:], "mcp"]}
         changes.edit(changes.root / _MCP, partial(_with_server, server))
         (changes.let_into_git if shared else changes.keep_out_of_git)(_MCP)
     shims.install(changes, Launch(), runners.install(changes, launch))
@@ -79,7 +81,9 @@ def _take_baseline(tree: worktree.WorkTree) -> None:
 
 def uninstall(tree: worktree.WorkTree, only_git: bool = False) -> list[str]:
     changes = Changes(tree)
-    parts = [part for name in hosts.NAMES for shared in (False, True) for part in hosts.named(name).parts(Launch(shared))]
+    parts = [
+        part for name in hosts.NAMES for shared in (False, True) for part in hosts.named(name).parts(Launch(shared))
+    ]
     for part in [] if only_git else {part.path: part for part in parts}.values():
         changes.take_back(changes.root / part.path, partial(_without, part))
         changes.let_into_git(part.path)

@@ -32,7 +32,11 @@ def put(text: str, keys: list[str], value: Any, appends: bool = False) -> str:
 def _insert(text: str, parent: jsonc.Node, label: str, value: Any) -> str:
     unit = next(iter(re.findall(r'(?m)^([ \t]+)"', text)), "  ")
     outer = _indent_at(text, parent.start)
-    inner = _indent_at(text, parent.children[0].head) if "\n" in text[parent.start : parent.end] and parent.children else outer + unit
+    inner = (
+        _indent_at(text, parent.children[0].head)
+        if "\n" in text[parent.start : parent.end] and parent.children
+        else outer + unit
+    )
     added = f"\n{inner}{label}" + json.dumps(value, indent=unit, ensure_ascii=False).replace("\n", "\n" + inner)
     at = len(text[: parent.end - 1].rstrip())
     closing = "" if "\n" in text[at : parent.end] else "\n" + outer
@@ -52,7 +56,13 @@ def without(text: str, path: list[jsonc.Node]) -> str:
         path = path[:-1]
     *_, parent, node = path
     start = len(text[: node.head].rstrip())
-    start = node.head if "//" in text[text.rfind("\n", 0, start) + 1 : start] and node.comma is None and "\n" not in text[node.end : parent.end] else start
+    start = (
+        node.head
+        if "//" in text[text.rfind("\n", 0, start) + 1 : start]
+        and node.comma is None
+        and "\n" not in text[node.end : parent.end]
+        else start
+    )
     text = text[:start] + text[node.end if node.comma is None else node.comma + 1 :]
     comma = parent.children[-2].comma if node.comma is None and len(parent.children) > 1 else None
     return text if comma is None else text[:comma] + text[comma + 1 :]
@@ -67,7 +77,14 @@ def _first_of_ours(text: str, kept: dict[str, list[dict[str, Any]]]) -> list[jso
             if hooks and ours and all(ours):
                 return [root, hooks, event, item]
             if hooks and any(ours) and (handlers := item.get("hooks")):
-                return [root, hooks, event, item, handlers, next(each for each in handlers.children if any(map(is_ours, commands_of(each.value))))]
+                return [
+                    root,
+                    hooks,
+                    event,
+                    item,
+                    handlers,
+                    next(each for each in handlers.children if any(map(is_ours, commands_of(each.value)))),
+                ]
     return []
 
 

@@ -6,7 +6,7 @@ import re
 from functools import partial
 from pathlib import Path
 
-from guards.hook import GIT_HOOKS
+from guards.core.own_files import GIT_HOOKS
 from guards.install import shims, yaml_edit
 from guards.install.changes import Changes
 from guards.install.launch import Launch
@@ -27,7 +27,10 @@ def _pre_commit(changes: Changes) -> set[str]:
         hook = ["name: guards", f"entry: {entry}", "language: system", "stages: [pre-commit]"]
         hook += ["always_run: true", "pass_filenames: false", "verbose: true"]
         lines = ["- repo: local", "  hooks:", "    - id: guards", *(f"      {line}" for line in hook)]
-        changes.edit(changes.root / _PRE_COMMIT, lambda text: text if re.search(r"id: guards\b(?!-)", text) else yaml_edit.inserted(text, ["repos"], lines))
+        changes.edit(
+            changes.root / _PRE_COMMIT,
+            lambda text: text if re.search(r"id: guards\b(?!-)", text) else yaml_edit.inserted(text, ["repos"], lines),
+        )
     return set()
 
 
@@ -69,7 +72,13 @@ def _with_husky_lines(name: str, text: str) -> str:
         return text
     lines = [f'guards="$(git rev-parse --git-common-dir)/hooks/guards/{name}"']
     if name == "pre-push":  # the lines below ours need git's input too
-        lines += ["refs=$(cat)", '[ ! -x "$guards" ] || echo "$refs" | "$guards" "$@" || exit', "exec <<REFS", "$refs", "REFS"]
+        lines += [
+            "refs=$(cat)",
+            '[ ! -x "$guards" ] || echo "$refs" | "$guards" "$@" || exit',
+            "exec <<REFS",
+            "$refs",
+            "REFS",
+        ]
     else:
         lines += ['[ ! -x "$guards" ] || "$guards" "$@" || exit']
     head = re.match(r"(?:#!.*\n)?(?:\s*\. .*husky\.sh.*\n)?", text)

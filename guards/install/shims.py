@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+from functools import partial
 from pathlib import Path
 
 from guards.core.errors import GuardsError
+from guards.core.own_files import GIT_HOOKS
 from guards.core.roles import MARKERS
 from guards.core.text import quoted
-from guards.hook import GIT_HOOKS
 from guards.install.changes import Changes
 from guards.install.launch import Launch
 from guards.ledger.wiring import SHIM_MARK
@@ -55,13 +56,19 @@ def script(launch: Launch, name: str, earlier: str = '""', earlier_text: str = "
     values = {
         "NAME": name,
         "EARLIER": earlier,
-        "IS_INSTALLED": "command -v guards >/dev/null" if launch.shared else f"[ -x {quoted(argv[0])} ] && [ -r {quoted(argv[2])} ]",
+        "IS_INSTALLED": "command -v guards >/dev/null"
+        if launch.shared
+        else f"[ -x {quoted(argv[0])} ] && [ -r {quoted(argv[2])} ]",
         "COMMAND": " ".join(map(quoted, argv)),
         "NOTICE": quoted(launch.notice),
         "IF_ABSENT": "true" if launch.shared else f'[ -z "{markers}$GUARDS_ROLE" ] # a person goes on, an agent stops',
-        "RUN_EARLIER": f'{shell[1]} -c \'. "$0{EARLIER}"\' "${{earlier%{EARLIER}}}"' if shell and reads_its_name else '"$earlier"',
+        "RUN_EARLIER": f'{shell[1]} -c \'. "$0{EARLIER}"\' "${{earlier%{EARLIER}}}"'
+        if shell and reads_its_name
+        else '"$earlier"',
     }
-    return re.sub(r"@([A-Z_]+)@", lambda found: values[found[1]], Path(shipped.folder("hooks"), "git-shim.sh").read_text()).encode()
+    return re.sub(
+        r"@([A-Z_]+)@", lambda found: values[found[1]], Path(shipped.folder("hooks"), "git-shim.sh").read_text()
+    ).encode()
 
 
 def install(changes: Changes, launch: Launch, handled: set[str]) -> None:
@@ -97,7 +104,9 @@ def _take_over_hooks_path(changes: Changes, launch: Launch) -> None:
         if not theirs.endswith("/hooks/guards"):  # else it is ours, from before the repository was moved
             known |= {"theirs": theirs, "local": git.maybe(tree.root, "config", "--local", "core.hooksPath")}
         changes.steps.append(lambda: git.output(tree.root, "config", "--local", "core.hooksPath", str(folder)))
-        changes.notes.append(f"core.hooksPath now names {changes.shown(folder)}, which also runs the hooks in {theirs}.")
+        changes.notes.append(
+            f"core.hooksPath now names {changes.shown(folder)}, which also runs the hooks in {theirs}."
+        )
     theirs = known.get("theirs", "/dev/null")
     present = [path.name for path in Path(tree.root, theirs).glob("*") if "." not in path.name and path.is_file()]
     for name in {*GIT_HOOKS, *_FORWARDED, *present}:
@@ -110,9 +119,14 @@ def _remove(changes: Changes, folder: Path, name: str) -> None:
     earlier = folder / (name + EARLIER)
     for path in filter(is_shim, (folder / name, folder / f"{name}.legacy", folder / f"{name}.old")):
         if os.path.lexists(earlier):
-            changes.steps.append(lambda path=path: os.path.lexists(earlier) and os.replace(earlier, path))  # type: ignore[misc]
+            changes.steps.append(partial(_put_back, earlier, path))
         else:
             changes.put(path, None, executable=True)
+
+
+def _put_back(earlier: Path, path: Path) -> None:
+    if os.path.lexists(earlier):
+        os.replace(earlier, path)
 
 
 def uninstall(changes: Changes) -> None:

@@ -47,5 +47,8 @@ def inserted(text: str, keys: list[str], lines: list[str]) -> str:
             rows[at - 1], node = rows[at - 1].replace(" []", "").replace(" {}", ""), None
     if keys and node is not None and (not isinstance(node, yaml.MappingNode) or node.flow_style):
         raise GuardsError("it is not a block of keys")
-    block = [*("  " * depth + f"{key}:" for depth, key in enumerate(keys)), *("  " * len(keys) + line for line in lines)]
+    block = [
+        *("  " * depth + f"{key}:" for depth, key in enumerate(keys)),
+        *("  " * len(keys) + line for line in lines),
+    ]
     return "".join([*rows[:at], *(f"{' ' * column}{line}{MARK}\n" for line in block), *rows[at:]])

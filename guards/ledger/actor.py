@@ -30,7 +30,7 @@ def running_calls(ledger: Ledger) -> list[Call]:
     found = [exact] if exact else ours if ours or "CLAUDE_CODE_SESSION_ID" in os.environ else found
     for is_likely in (lambda call: call["state"] == calls.FOREGROUND, lambda call: True):
         for fact in ("runs", "opaque"):
-            if narrowed := [call for call in found if call.get(fact) and is_likely(call)]:  # type: ignore[no-untyped-call]
+            if narrowed := [call for call in found if call.get(fact) and is_likely(call)]:
                 return narrowed
     return []
 

@@ -215,7 +215,11 @@ class Attribution:
     def _as_writer(self, difference: Difference, call: Call) -> str:
         """The writer that the change would have if this call made it, or "" if it may not."""
         role, change = call["role"], self._changes[difference.path]
-        if difference.equals_head and not self._history.authored(change.path) and is_own_work(self._ledger, change.path, role):
+        if (
+            difference.equals_head
+            and not self._history.authored(change.path)
+            and is_own_work(self._ledger, change.path, role)
+        ):
             return str(role)
         change.commands = call.get("opaque", [])
         verdict = decide(self._policy, role, [change])

@@ -42,7 +42,7 @@ class Baseline:
             self.is_new = stored["format"] != _FORMAT
         except (EOFError, ValueError, TypeError, KeyError):
             self.is_new = True
-        blank = {"format": _FORMAT, "files": {}, "directories": {}, "ignores": {}, "ignored": set(), "nested": []}
+        blank: Any = {"format": _FORMAT, "files": {}, "directories": {}, "ignores": {}, "ignored": set(), "nested": []}
         self.data: dict[str, Any] = blank if self.is_new else stored
         self.files: dict[str, Record] = self.data["files"]
         self.is_changed = self.is_new

@@ -25,7 +25,7 @@ def read_json(path: str, tables: tuple[str, ...]) -> dict[str, Any]:
     """A stored file of ours. One that is damaged is moved aside, so that the hook goes on and nothing is lost."""
     data = files.read(path)
     try:
-        stored = {"version": VERSION} if data is None else fastjson.loads(data.decode())
+        stored: Any = {"version": VERSION} if data is None else fastjson.loads(data.decode())
         if stored["version"] > VERSION:
             raise GuardsError(f"{path} was written by a newer Guards. Upgrade Guards.")
         return {"version": VERSION, **{name: {**stored.get(name, {})} for name in tables}}

@@ -120,7 +120,10 @@ def _compile(tree: worktree.WorkTree) -> dict[str, Any]:
     data = compiler.compiled(tree.root, source)
     stamps = [(path, stamp[0] if stamp else 0) for path, stamp in source.stamps.items()]
     # A second save within one tick of a coarse clock would leave ctime as it is.
-    stamps = [(path, -1 if ctime and ctime % 10**9 == 0 and time.time() - ctime / 1e9 < 2 else ctime) for path, ctime in stamps]
+    stamps = [
+        (path, -1 if ctime and ctime % 10**9 == 0 and time.time() - ctime / 1e9 < 2 else ctime)
+        for path, ctime in stamps
+    ]
     cache = {"format": _FORMAT, "made_for": (__version__, tree.root), "stamps": stamps, "data": data}
     try:
         files.write(tree.state + "/policy", marshal.dumps(cache))

@@ -76,7 +76,12 @@ class Listing:
         self.ignore_files: list[str] = []
 
 
-def walk(scope: Scope, start: list[str], is_known: Callable[[str, bool], bool] | None = None, source: tuple[str, str] | None = None) -> Listing:
+def walk(
+    scope: Scope,
+    start: list[str],
+    is_known: Callable[[str, bool], bool] | None = None,
+    source: tuple[str, str] | None = None,
+) -> Listing:
     """The watched files in and below `start`, one level at a time so that git is asked once a level.
 
     `source` is (a directory elsewhere, the path at which to pretend that it lies).

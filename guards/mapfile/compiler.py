@@ -85,7 +85,9 @@ def _files_named(root: str, command: str) -> list[str]:
     except ValueError:
         words = command.split()
     modules = [word.replace(".", "/") for flag, word in zip(words, words[1:], strict=False) if flag == "-m"]
-    paths = [word.rpartition("=")[2] for word in words if "/" in word or "." in word or os.path.isfile(f"{root}/{word}")]
+    paths = [
+        word.rpartition("=")[2] for word in words if "/" in word or "." in word or os.path.isfile(f"{root}/{word}")
+    ]
     paths += [path for module in modules for path in (f"{module}.py", f"{module}/__main__.py")]
     inside = [os.path.normpath(path) for path in paths if not path.startswith(("/", "..", "-", "$", "~"))]
     return [path for path in inside if not os.path.isdir(f"{root}/{path}") and "/bin/python" not in path]

@@ -56,7 +56,9 @@ def _owners(policy: Policy, root: str, keys: list[str]) -> Iterator[Problem]:
             cause = f"this entry is shadowed: the one on line {earlier['_line']} matches its paths first"
             yield _problem(entry, cause, "Move it above that one.")
         decided = {**dict.fromkeys(matched, entry), **decided}
-    sections = [each for name in ("owners", "bindings", "reminders", "forbid") for each in policy.settings.get(name, ())]
+    sections = [
+        each for name in ("owners", "bindings", "reminders", "forbid") for each in policy.settings.get(name, ())
+    ]
     for entry in [*sections, *([policy.settings["tests"]] if "tests" in policy.settings else [])]:
         if entry["_file"] == policy.data["maps"][0] and not entry.get("fixed"):
             for pattern in entry.get("paths", ()):
@@ -80,7 +82,9 @@ def _pattern(policy: Policy, entry: Entry, pattern: str, root: str, keys: list[s
         yield _problem(entry, f"the pattern {shown(pattern)} matches nothing", "Correct it, unless files will come.")
     if body.endswith("/") and "/" not in body[:-1]:
         name = policy.key(body[:-1])
-        places = sorted({f"/{key}".partition(f"/{name}/")[0] + f"/{name}/" for key in matched if f"/{name}/" in f"/{key}"})
+        places = sorted(
+            {f"/{key}".partition(f"/{name}/")[0] + f"/{name}/" for key in matched if f"/{name}/" in f"/{key}"}
+        )
         if len(places) > 1:
             cause = f"{shown(pattern)} matches at several depths: {listed(places, 4)}"
             yield _problem(entry, cause, f"Write `/{body}` for the one at the root, or `**/{body}` for all.")

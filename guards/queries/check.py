@@ -54,8 +54,20 @@ def _roles(guarded: in_force.Guarded, role: str | None) -> list[str]:
     return [role if role == roles.HUMAN else guarded.policy.role_of(role)]
 
 
-def of_paths(cwd: str, paths: list[str], role: str | None, contents: dict[str, str] | None = None) -> Outcome:
-    """As if `role` wrote each file: with what it holds now, or with `contents`."""
+def of_request(
+    cwd: str, paths: list[str], staged: bool, span: str | None, line: str | None, role: str | None
+) -> Outcome:
+    if (span is not None) + (line is not None) + bool(staged or paths) > 1:
+        raise UsageError("give paths or --staged, or --range, or --command, but only one of them.")
+    if span is not None:
+        return of_range(cwd, span)
+    if line is not None:
+        return of_command(cwd, line, role)
+    return of_paths(cwd, paths, role) if paths and not staged else of_staged(cwd, role, paths)
+
+
+def of_paths(cwd: str, paths: list[str], role: str | None) -> Outcome:
+    """As if `role` wrote each file as it is now."""
     outcome, home = Outcome(), in_force.governing(cwd)
     found: dict[str, tuple[in_force.Guarded, dict[str, Change]]] = {}
     for path in paths:
@@ -64,13 +76,16 @@ def of_paths(cwd: str, paths: list[str], role: str | None, contents: dict[str, s
             change = found.setdefault(guarded.root, (guarded, {}))[1].setdefault(inside, Change(inside))
             if needs_texts(guarded.policy, inside):
                 committed = decode(git.run(guarded.root, "cat-file", "blob", f"HEAD:{inside}").out)
-                change.texts = (text_of(full), contents[path]) if contents and path in contents else (committed, text_of(full))
+                change.texts = committed, text_of(full)
     if not found:
         required(cwd)
     for guarded, changes in found.values():
         for change in changes.values():
             change.writers = _roles(guarded, role)
-        outcome.add(decide(guarded.policy, "", facts.complete(guarded.tree, guarded.policy, list(changes.values()))), guarded.notice)
+        outcome.add(
+            decide(guarded.policy, "", facts.complete(guarded.tree, guarded.policy, list(changes.values()))),
+            guarded.notice,
+        )
     return outcome
 
 
@@ -103,10 +118,14 @@ def of_command(cwd: str, line: str, role: str | None) -> Outcome:
     acting = _roles(guarded, role)[0]
     acting = roles.MAIN if role is None and acting == roles.HUMAN else acting
     plan = before.planned(Session(event), acting)
-    outcome = Outcome([violation for _, violation in before.judged(plan)], notices=[guarded.notice] * bool(guarded.notice))
+    outcome = Outcome(
+        [violation for _, violation in before.judged(plan)], notices=[guarded.notice] * bool(guarded.notice)
+    )
     if acting != roles.HUMAN:
         before.add_questions(plan)
-        outcome.violations += [Violation(OWNERSHIP, REFUSE, "", acting, text.partition("\n")[0]) for text in plan.objections]
+        outcome.violations += [
+            Violation(OWNERSHIP, REFUSE, "", acting, text.partition("\n")[0]) for text in plan.objections
+        ]
         outcome.violations += [Violation(OWNERSHIP, "ask", "", acting, text) for text in plan.questions]
     for part in plan.parts.values():
         outcome.specs += part.guarded.policy.bound_names(list(part.changes), SPEC)

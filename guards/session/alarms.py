@@ -20,7 +20,7 @@ _MOST_SHOWN = 20
 
 def after_call(ledger: Ledger, guarded: Guarded, key: str, result: Scan) -> tuple[str, str]:
     """What the agent must hear, and what it should know."""
-    ours, others = [], []
+    ours, others = list[str](), list[str]()
     for path, breach in sorted(ledger.breaches.items()):
         told = breach.get("told") or []
         if remedies.is_unknown(breach) and not told:
@@ -84,4 +84,8 @@ def _content_notes(ledger: Ledger, guarded: Guarded, key: str, result: Scan) -> 
             changes.append(Change(difference.path))
             changes[-1].texts = old, new
     violations = decide(guarded.policy, ledger.calls[key]["role"], changes).violations
-    return [f"Guards will refuse this at commit: {each.message}" for each in violations if each.guard in (FORBID, TESTS) and each.action == "refuse"][:10]
+    return [
+        f"Guards will refuse this at commit: {each.message}"
+        for each in violations
+        if each.guard in (FORBID, TESTS) and each.action == "refuse"
+    ][:10]

@@ -45,7 +45,9 @@ def judged(plan: Plan) -> list[tuple[Part, Violation]]:
     for part in plan.parts.values():
         guarded, policy = part.guarded, part.guarded.policy
         changes = list(part.changes.values())
-        if not any(each.texts or policy.is_watched(each.path) or policy.confines(part.role, each.path) for each in changes):
+        if not any(
+            each.texts or policy.is_watched(each.path) or policy.confines(part.role, each.path) for each in changes
+        ):
             continue
         from guards.ledger import facts
 
@@ -68,7 +70,11 @@ def _without_own_work(part: Part) -> list[Change]:
 
     with Ledger(part.guarded.tree, saves=False) as ledger:
         scan(ledger, part.guarded.policy)
-    return [each for path, each in part.changes.items() if not (path in part.discards and is_own_work(ledger, path, part.role))]
+    return [
+        each
+        for path, each in part.changes.items()
+        if not (path in part.discards and is_own_work(ledger, path, part.role))
+    ]
 
 
 def before(session: Session) -> Answer:

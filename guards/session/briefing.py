@@ -32,11 +32,15 @@ def _limits(policy: Policy, role: str) -> list[str]:
         way = f"ask {' or '.join(entry['roles']) or 'the person'}"
         way = f"only through `{entry['via'][0]}`" if entry.get("via") else way
         way = {"ask": "the person is asked first", "warn": f"{way}; a warning for now"}.get(entry.get("others"), way)
-        lines.append(f"- {listed(entry['paths'], 6)}: {way}" + "; new files are free" * (entry.get("new_files") == "free"))
+        lines.append(
+            f"- {listed(entry['paths'], 6)}: {way}" + "; new files are free" * (entry.get("new_files") == "free")
+        )
     if len(barred) > _MOST_ENTRIES:
         lines.append(f"- {len(barred) - _MOST_ENTRIES} more entries in guards.yaml")
     if role not in policy.admins:
-        lines.append(f"- guards.yaml, hook settings, agent definitions: ask {' or '.join(policy.admins) or 'the person'}")
+        lines.append(
+            f"- guards.yaml, hook settings, agent definitions: ask {' or '.join(policy.admins) or 'the person'}"
+        )
     if policy.is_confined(role):
         lines.append(f"You write only: {listed(policy.role_entry(role).get('writes', [])) or 'nothing in it'}.")
     return lines

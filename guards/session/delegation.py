@@ -15,12 +15,26 @@ def begin(session: Session) -> str:
         return ""
     caller, wanted = session.role_in(guarded), guarded.policy.role_of(event.delegate)
     # Claude Code finds an agent whatever the case of its name.
-    names = [name for role, each in guarded.policy.settings.get("roles", {}).items() for name in (role, *each.get("agents", ()))]
-    wanted = next((guarded.policy.role_of(name) for name in names if _loosely(name) == _loosely(event.delegate)), wanted)
+    names = [
+        name
+        for role, each in guarded.policy.settings.get("roles", {}).items()
+        for name in (role, *each.get("agents", ()))
+    ]
+    wanted = next(
+        (guarded.policy.role_of(name) for name in names if _loosely(name) == _loosely(event.delegate)), wanted
+    )
     entry = guarded.policy.role_entry(wanted)
     if "started_by" in entry and caller not in entry["started_by"]:
         if grants.EVERYTHING not in grants.active(guarded.tree):
-            log.add(guarded.tree, "refused", caller, at="before", what=f"start {wanted}", place=place(entry), line=entry["_line"])
+            log.add(
+                guarded.tree,
+                "refused",
+                caller,
+                at="before",
+                what=f"start {wanted}",
+                place=place(entry),
+                line=entry["_line"],
+            )
             who = " or ".join(entry["started_by"]) or "a person"
             return (
                 f"Guards: {caller} may not start {wanted}: only {who} may ({place(entry)}).\n"

@@ -106,7 +106,9 @@ def _raise_once(session: Session, guarded: Guarded) -> str:
             if breach["role"] == roles.UNKNOWN:
                 is_due = not breach.get("told") and not breach.get("raised")
             else:
-                is_due = event.context not in breach.get("raised", ()) and (not event.agent_id or breach["role"] == role)
+                is_due = event.context not in breach.get("raised", ()) and (
+                    not event.agent_id or breach["role"] == role
+                )
             if is_due:
                 breach["raised"] = [*breach.get("raised", ())[-20:], event.context]
                 breach["told"] = breach.get("told") or [event.context]

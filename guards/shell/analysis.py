@@ -117,7 +117,11 @@ class Shell(Machine):
                 commands, writes = len(self.effects.commands), len(self.effects.writes)
                 outputs.append(self._subshell(Node("subshell", [child]), UNKNOWN))
                 started = self.effects.commands[commands:]
-                self.jobs += len(self.effects.writes) > writes or self.effects.hidden_writes or any(each.opaque or each.argv[0] == "git" for each in started)
+                self.jobs += (
+                    len(self.effects.writes) > writes
+                    or self.effects.hidden_writes
+                    or any(each.opaque or each.argv[0] == "git" for each in started)
+                )
                 self.status = True
             else:
                 outputs.append(self.run(child, stdin))
@@ -131,7 +135,9 @@ class Shell(Machine):
             is_sure &= self.status is not None
             if self.status is None and operator == "||":
                 self._perhaps([child], stdin, keeps_state=False)
-                outputs.append(UNKNOWN if child.kind == "simple" and child.words[:1] and child.words[0].source == "echo" else "")
+                outputs.append(
+                    UNKNOWN if child.kind == "simple" and child.words[:1] and child.words[0].source == "echo" else ""
+                )
                 self.status = None
             else:
                 was_sure = self.status is not None
@@ -150,7 +156,10 @@ class Shell(Machine):
         if ends:
             names = {name for variables, _, _ in ends for name in variables}
             first, cwd, _ = ends[0]
-            self.variables = {name: first[name] if all(end[0].get(name) == first.get(name, 0) for end in ends) else UNKNOWN for name in names}
+            self.variables = {
+                name: first[name] if all(end[0].get(name) == first.get(name, 0) for end in ends) else UNKNOWN
+                for name in names
+            }
             self.cwd = cwd if all(end[1] == cwd for end in ends) else None
         self.status = None
         return UNKNOWN
@@ -257,7 +266,11 @@ class Shell(Machine):
         self.status = None
         output = self._call(argv, stdin) if argv else ""
         for name, value in before.items() if argv else ():
-            self.variables = {**self.variables, name: value} if value is not None else {key: each for key, each in self.variables.items() if key != name}
+            self.variables = (
+                {**self.variables, name: value}
+                if value is not None
+                else {key: each for key, each in self.variables.items() if key != name}
+            )
         return self._deliver(output, targets)
 
     def _call(self, argv: list[str], stdin: Stream) -> Stream:
@@ -276,11 +289,15 @@ class Shell(Machine):
 
     def _redirections(self, node: Node, stdin: Stream) -> tuple[Stream, list[tuple[str, str, bool, str | None]]]:
         """The new input, and (file, operator, is it stdout?, directory) for each output."""
-        targets = []
+        targets: list[tuple[str, str, bool, str | None]] = []
         for redirect in node.redirects:
             operator, is_input = redirect.operator, redirect.number in ("", "0")
             if operator.startswith("<<"):
-                text = expansion.joined(self, redirect.target) + "\n" if operator == "<<<" else expansion.joined(self, redirect.body)
+                text = (
+                    expansion.joined(self, redirect.target) + "\n"
+                    if operator == "<<<"
+                    else expansion.joined(self, redirect.body)
+                )
                 stdin = text if is_input else stdin
                 continue
             names = expansion.fields(self, redirect.target)
@@ -288,7 +305,9 @@ class Shell(Machine):
             if operator == "<":
                 self.note_read(name)
                 stdin = _later(self, self.path(name)) if is_input else stdin
-            elif operator == "<&" or (operator == ">&" and (name.removesuffix("-").isdigit() or name in ("-", UNKNOWN))):
+            elif operator == "<&" or (
+                operator == ">&" and (name.removesuffix("-").isdigit() or name in ("-", UNKNOWN))
+            ):
                 targets += [("", operator, True, None)] if operator == ">&" and redirect.number in ("", "1") else []
             elif name:
                 targets.append((name, operator, redirect.number in ("", "1") and operator != "<>", self.cwd))

@@ -133,7 +133,12 @@ def test(shell: Machine, words: list[str], has_patterns: bool = False) -> bool |
         return (fits(words[2][:500], words[0][:500]) if has_patterns else words[0] == words[2]) == (words[1] != "!=")
     if len(words) == 2 and words[0] in ("-n", "-z"):
         return bool(words[1]) == (words[0] == "-n")
-    if len(words) == 2 and words[0] in ("-e", "-f", "-d") and (path := shell.path(words[1])) and not shell.has_run_unknown:
+    if (
+        len(words) == 2
+        and words[0] in ("-e", "-f", "-d")
+        and (path := shell.path(words[1]))
+        and not shell.has_run_unknown
+    ):
         kind = shell.disk.kind(path)
         return kind != "gone" if words[0] == "-e" else kind == {"-f": "file", "-d": "directory"}[words[0]]
     return None

@@ -97,7 +97,7 @@ class Disk:
 
     def files_below(self, directory: str, hidden: bool = True) -> list[str]:
         """From `directory`, and without what is in `.git`."""
-        found, waiting = [], [""]
+        found, waiting = list[str](), [""]
         for folder in waiting:
             for name in self.names(f"{directory}/{folder}".rstrip("/") or "/"):
                 if name != ".git" and (hidden or name[0] != "."):

@@ -69,7 +69,11 @@ def _split(shell: Machine, parts: list[Part]) -> list[list[tuple[str, bool]]]:
 
 def _globbed(shell: Machine, pieces: list[tuple[str, bool]]) -> list[str]:
     text = "".join(value for value, _ in pieces)
-    if UNKNOWN in text or len(text) > 4096 or not any(not quoted and char in value for value, quoted in pieces for char in "*?["):
+    if (
+        UNKNOWN in text
+        or len(text) > 4096
+        or not any(not quoted and char in value for value, quoted in pieces for char in "*?[")
+    ):
         return [text if len(text) <= _LONGEST_VALUE else UNKNOWN]
     if shell.cwd is None and not text.startswith("/"):
         return [UNKNOWN]
@@ -119,9 +123,13 @@ def _edited(value: str, operator: str, argument: str) -> str:
         return UNKNOWN
     cuts = range(len(value) + 1)
     if operator in ("#", "##"):
-        return next((value[cut:] for cut in cuts[:: 1 if operator == "#" else -1] if fits(argument, value[:cut])), value)
+        return next(
+            (value[cut:] for cut in cuts[:: 1 if operator == "#" else -1] if fits(argument, value[:cut])), value
+        )
     if operator in ("%", "%%"):
-        return next((value[:cut] for cut in cuts[:: -1 if operator == "%" else 1] if fits(argument, value[cut:])), value)
+        return next(
+            (value[:cut] for cut in cuts[:: -1 if operator == "%" else 1] if fits(argument, value[cut:])), value
+        )
     old, _, new = argument.partition("/")
     if operator in ("/", "//") and old and not any(char in old for char in "*?[\\#%"):
         return value.replace(old, new, 1 if operator == "/" else -1)
@@ -134,7 +142,8 @@ def _unbraced(parts: list[Part]) -> list[list[Part]]:
         letters += [(TEXT, char, False) for char in part[1]] if part[0] == TEXT and not part[2] else [part]
     if len(letters) > 1000:
         return [[(TEXT, UNKNOWN, True), *parts]]
-    done, waiting = [], [letters]
+    done: list[list[Part]] = []
+    waiting = [letters]
     while waiting and len(done) + len(waiting) <= _MOST_WORDS:
         each = waiting.pop()
         options = _first_group(each)
@@ -164,7 +173,9 @@ def _sequence(letters: list[Part]) -> list[list[Part]]:
     first, _, last = "".join(part[1] if part[0] == TEXT else "$" for part in letters[:20]).partition("..")
     if first.isdecimal() and last.isdecimal():
         low, high = sorted((int(first), int(last)))
-        items = [str(number).zfill(len(first) * first.startswith("0")) for number in range(low, min(high, low + 50) + 1)]
+        items = [
+            str(number).zfill(len(first) * first.startswith("0")) for number in range(low, min(high, low + 50) + 1)
+        ]
         items += [UNKNOWN] * (high > low + 50)
     elif len(first) == len(last) == 1 and (first + last).isalpha() and (first + last).isascii():
         items = [chr(code) for code in range(ord(min(first, last)), ord(max(first, last)) + 1)]

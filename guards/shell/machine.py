@@ -133,13 +133,21 @@ class Machine:
         if path is None:
             self.hide()
             # In `hooks/$name` the folder is known, and that may be enough.
-            path = self.path(name.replace(UNKNOWN, _ANY_NAME)) if "/" in name.partition(UNKNOWN)[0] and kind != DELETE else None
+            path = (
+                self.path(name.replace(UNKNOWN, _ANY_NAME))
+                if "/" in name.partition(UNKNOWN)[0] and kind != DELETE
+                else None
+            )
         if path is None or path.startswith(("/dev/", "/proc/")):
             return None
         path = self.disk.resolve(path, follows=kind == WRITE)
         if kind == WRITE and self.disk.is_directory(path):
             return None
-        kind = REPLACE if kind == WRITE and path in self.disk.planned and self.disk.planned[path][0] == disks.GONE else kind
+        kind = (
+            REPLACE
+            if kind == WRITE and path in self.disk.planned and self.disk.planned[path][0] == disks.GONE
+            else kind
+        )
         write = Write(path, kind, why, self.by, text=None if UNKNOWN in text else text, appends=appends)
         if self.disk.planned.get(path, ("",))[0] != disks.FILE or not os.path.islink(path):
             self.effects.writes.append(write)

@@ -53,7 +53,10 @@ class Parser(WordReader):
 
     def _heredoc(self, redirect: Redirect) -> None:
         text, lines = self.text, []
-        mark = "".join(value if kind == TEXT else f"${value[0]}" if kind == syntax.VARIABLE else "" for kind, value, _ in redirect.target.parts)
+        mark = "".join(
+            value if kind == TEXT else f"${value[0]}" if kind == syntax.VARIABLE else ""
+            for kind, value, _ in redirect.target.parts
+        )
         while self.at < len(text):
             start, end = self.at, text.find("\n", self.at)
             self.at = len(text) if end < 0 else end + 1
@@ -255,7 +258,9 @@ class Parser(WordReader):
             at = end + 1
         while at - self.at < 9 and text[at : at + 1].isdigit():
             at += 1
-        if not text.startswith(("<", ">") if at > self.at else ("<", ">", "&>"), at) or text.startswith(("<(", ">("), at):
+        if not text.startswith(("<", ">") if at > self.at else ("<", ">", "&>"), at) or text.startswith(
+            ("<(", ">("), at
+        ):
             return None
         operator = next(each for each in _REDIRECTS if text.startswith(each, at))
         number, self.at = text[self.at : at], at + len(operator)

@@ -66,7 +66,9 @@ class WordReader:
                 parts.append((PROCESS, self.substitution(), True))
             elif char == "(" and self.at > start and text[self.at - 1] == "=":
                 parts.append((ARRAY, self._array(), True))
-            elif char == "(" and self.at > start and text[self.at - 1] in "?*+@!" and not text.startswith("()", self.at):
+            elif (
+                char == "(" and self.at > start and text[self.at - 1] in "?*+@!" and not text.startswith("()", self.at)
+            ):
                 parts.append((ARITHMETIC, self.balanced("(", ")", self.at + 1), True))  # an extended glob
             else:
                 break
@@ -85,7 +87,9 @@ class WordReader:
             following = text[self.at + 1 : self.at + 2]
             self.at = min(self.at + 2, len(text))
             if following != "\n":
-                parts.append((TEXT, following if following and (not quoted or following in '$`"\\') else char + following, True))
+                parts.append(
+                    (TEXT, following if following and (not quoted or following in '$`"\\') else char + following, True)
+                )
         elif char == "$":
             self._dollar(parts, quoted)
         elif char == "`":

@@ -72,3 +72,16 @@ def picked(root: str, onto: str, commit: str) -> tuple[str, list[str]]:
 def scratch_commit(root: str, tree: str, parents: list[str]) -> str:
     links = [word for parent in parents for word in ("-p", parent)]
     return git.text(root, "commit-tree", "--no-gpg-sign", "-m", "scratch", *links, tree, env=_SCRATCH_AUTHOR)
+
+
+def uncommitted(root: str) -> list[str]:
+    """Staged, changed and untracked paths. A nested repository ends in a slash."""
+    rows = git.names(
+        root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"
+    )
+    return list(dict.fromkeys(row[3:] for row in rows))
+
+
+def present(root: str) -> list[str]:
+    """Every path that is tracked or could be added."""
+    return list(dict.fromkeys(git.names(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")))

@@ -16,6 +16,17 @@ TOOLS = Path(os.environ.get("GUARDS_TEST_TOOLS", PROJECT / ".tools"))
 BIN = Path(sys.executable).parent
 DATA = PROJECT / "tests/data"
 
+MAP = """\
+version: 1
+admins: [admin]
+owners:
+  - paths: [/hooks/]
+    roles: [team-lead]
+    why: Rules about rules.
+  - paths: [/tests/oracle/]
+"""
+FILES = {"hooks/x.sh": "one\n", "hooks/y.sh": "why\n", "tests/oracle/a.txt": "42\n", "src/app.py": "print(1)\n"}
+
 
 def shared(relative):
     """A path in ../shared, which holds other people's files and may be absent."""
@@ -108,6 +119,23 @@ class Repo:
 
     def guards(self, *args, **options):
         return self.run(BIN / "guards", *args, **options)
+
+    def breaches(self):
+        return {each["path"]: each["role"] for each in self.json("status")["breaches"]}
+
+    def trailers(self, revision="HEAD"):
+        return self.git("log", "-1", "--format=%(trailers)", revision).splitlines()
+
+    def with_remote(self):
+        """Push to a new bare remote, and return a colleague's clone of it."""
+        remote, clone = (self.root.with_name(f"{self.root.name}-{each}") for each in ("remote.git", "colleague"))
+        self.git("init", "-q", "--bare", remote)
+        self.git("remote", "add", "origin", remote)
+        self.git("push", "-qu", "origin", "HEAD")
+        self.git(
+            "clone", "-q", "-c", "user.name=Colleague", "-c", "user.email=colleague@example.invalid", remote, clone
+        )
+        return Repo(clone, self.env)
 
     def json(self, *args, **options):
         result = self.guards(*args, "--json", **options)

@@ -37,7 +37,10 @@ LANGUAGES = (
         rf"{_TRIPLE}|'''[\s\S]*?'''|{_DOUBLE}|{_SINGLE}",
         function=r"(?m)^[ \t]*(?:async[ \t]+)?def[ \t]+(?P<name>\w+)",
         is_test=r"def[ \t]+test",
-        assertion=r"(?<!def )\b(?:assert\b|_?assert\w+\s*\(|(?:pytest\.)?(?:raises|warns)\s*\(|(?:pytest|self)\.fail\()",
+        assertion=(
+            r"(?<!def )\b(?:assert\b|_?assert\w+\s*\(|(?:pytest\.)?(?:raises|warns)\s*\("
+            r"|(?:pytest|self)\.fail\()"
+        ),
         skip=r"\bmark\.(?:skip|skipif|xfail)\b|\bpytest\.(?:skip|xfail|importorskip)\s*\(|\bskipTest\s*\(|\bSkipTest\b"
         r"|@(?:unittest\.)?(?:skip|skipIf|skipUnless|expectedFailure|xfail)\b|\b__test__\s*=\s*False",
         indented=True,
@@ -72,7 +75,10 @@ LANGUAGES = (
         rf"{_TRIPLE}|{_DOUBLE}|{_CHAR}|`[^`\n]*`",
         function=r"\b(?:void|fun)\s+(?P<name>\w+|`_*`)",
         is_test=r"@(?:\w+\.)*(?:Test|ParameterizedTest|RepeatedTest|TestFactory)\b|void\s+test",
-        assertion=r"(?<!void )(?<!fun )\b(?:assert\w*|verify\w*|fail|should[A-Z]\w*)\s*[(<{]|\bassert\s|\bshould[A-Z]\w*",
+        assertion=(
+            r"(?<!void )(?<!fun )\b(?:assert\w*|verify\w*|fail|should[A-Z]\w*)\s*[(<{]|\bassert\s"
+            r"|\bshould[A-Z]\w*"
+        ),
         skip=r"@(?:\w+\.)*(?:Disabled\w*|Ignore)\b|\bassume(?:True|False|That)\s*\(|\benabled\s*=\s*false",
     ),
     Language(

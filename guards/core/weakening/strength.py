@@ -18,7 +18,9 @@ _LOOSE_CALL = (
 )
 _LOOSE_OPERATOR = r"!==?|[<>]=|\s[<>]\s|(?<=\w)[<>](?=\d)|\bis\s+not\b|\sin\s(?![^()\[\]]*[)\]])|\sor\s|\|\|"
 _CONSTANT = r"(?i:true|false|none|null|nil|not|\d+(?:\.\d+)?)"
-_FRAMEWORK = r"(?i:\w*assert\w*|expect|require|self|this|t|to[A-Z]\w*|is\w*|are\w*|\w*equal\w*|that|ok|pass|should\w*|be)"
+_FRAMEWORK = (
+    r"(?i:\w*assert\w*|expect|require|self|this|t|to[A-Z]\w*|is\w*|are\w*|\w*equal\w*|that|ok|pass|should\w*|be)"
+)
 
 
 @dataclass(frozen=True)

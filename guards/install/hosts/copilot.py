@@ -23,10 +23,18 @@ def _handler(command: str, **more: str) -> dict[str, Any]:
 class Copilot(Wiring):
     name = "copilot"
     title = "Copilot CLI"
-    signs = (".github/copilot-instructions.md", ".github/instructions", ".github/agents", ".github/hooks", ".github/copilot")
+    signs = (
+        ".github/copilot-instructions.md",
+        ".github/instructions",
+        ".github/agents",
+        ".github/hooks",
+        ".github/copilot",
+    )
     before_event = "preToolUse"
     write_tool = "create"
-    trust_step = "Copilot skips these hooks, silently, until this folder is among trustedFolders in ~/.copilot/config.json."
+    trust_step = (
+        "Copilot skips these hooks, silently, until this folder is among trustedFolders in ~/.copilot/config.json."
+    )
 
     def parts(self, launch: Launch) -> list[Entries | OwnFile]:
         greeting = json.dumps({"additionalContext": f"Tell the person: {launch.notice}"})

@@ -17,7 +17,9 @@ class Cursor(Wiring):
     title = "Cursor"
     signs = (".cursor", ".cursorrules")
     before_event = "preToolUse"
-    trust_step = "Cursor runs these hooks only in a trusted workspace. Its adapter has not been run against a real client."
+    trust_step = (
+        "Cursor runs these hooks only in a trusted workspace. Its adapter has not been run against a real client."
+    )
 
     def parts(self, launch: Launch) -> list[Entries | OwnFile]:
         lenient = {"command": launch.lenient(self.name, if_absent="{}"), "timeout": TIMEOUT_SECONDS}

@@ -23,14 +23,19 @@ class OpenCode(Wiring):
     def parts(self, launch: Launch) -> list[Entries | OwnFile]:
         notice = json.dumps({"context": f"Tell the person once: {launch.notice}"})
         command = json.dumps(launch.strict(self.name, if_absent=notice))
-        return [OwnFile(_PLUGIN, Path(shipped.folder("hooks"), "opencode.js").read_text().replace('"@COMMAND@"', command))]
+        return [
+            OwnFile(_PLUGIN, Path(shipped.folder("hooks"), "opencode.js").read_text().replace('"@COMMAND@"', command))
+        ]
 
     def registered(self, root: Path) -> list[str]:
         text = (files.read(str(root / _PLUGIN)) or b"").decode(errors="replace")
         return [json.loads(each) for each in re.findall(r'^const COMMAND =\s*(".*");$', text, re.MULTILINE)]
 
     def planted(self, root: Path, target: Path, agent: str) -> dict[str, Any]:
-        call = {"input": {"tool": "write", "sessionID": agent}, "output": {"args": {"filePath": str(target), "content": "\n"}}}
+        call = {
+            "input": {"tool": "write", "sessionID": agent},
+            "output": {"args": {"filePath": str(target), "content": "\n"}},
+        }
         return {"directory": str(root), "agent": agent, **call}
 
 

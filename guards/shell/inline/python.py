@@ -29,7 +29,9 @@ _PATH_METHODS = {
     "move": "rename replace",
     "open": "open",
 }
-_ACTIONS, _PATH_ACTIONS = ({name: action for action, names in table.items() for name in names.split()} for table in (_FUNCTIONS, _PATH_METHODS))
+_ACTIONS, _PATH_ACTIONS = (
+    {name: action for action, names in table.items() for name in names.split()} for table in (_FUNCTIONS, _PATH_METHODS)
+)
 _SAVERS = ("to_csv", "to_json", "to_excel", "to_parquet", "to_pickle", "savefig", "save")
 _SAME = ("str", "os.fspath", "os.path.abspath", "os.path.realpath", "os.path.normpath", "sorted", "list", "tuple")
 _KEYWORDS = ("file", "path", "filename", "src", "args", "dst", "target", "mode")
@@ -112,7 +114,9 @@ class _Reader:
         if isinstance(target, ast.Name):
             self._values[target.id] = value
         elif isinstance(target, ast.Tuple | ast.List):
-            values = value if isinstance(value, list) and len(value) == len(target.elts) else [UNKNOWN] * len(target.elts)
+            values = (
+                value if isinstance(value, list) and len(value) == len(target.elts) else [UNKNOWN] * len(target.elts)
+            )
             for each, item in zip(target.elts, values, strict=True):
                 self._bind(each, item)
 
@@ -125,19 +129,25 @@ class _Reader:
 
     def _value(self, node: ast.expr | None) -> Any:
         if isinstance(node, ast.Constant):
-            return node.value.replace(UNKNOWN, "").replace(_HOLE, UNKNOWN) if isinstance(node.value, str) else node.value
+            return (
+                node.value.replace(UNKNOWN, "").replace(_HOLE, UNKNOWN) if isinstance(node.value, str) else node.value
+            )
         if isinstance(node, ast.Name):
             return self._values.get(node.id, self._values.get(self._name(node), UNKNOWN))
         if isinstance(node, ast.List | ast.Tuple):
             return [self._value(each) for each in node.elts]
         if isinstance(node, ast.JoinedStr):
-            return "".join(_text(self._value(each.value if isinstance(each, ast.FormattedValue) else each)) for each in node.values)
+            return "".join(
+                _text(self._value(each.value if isinstance(each, ast.FormattedValue) else each)) for each in node.values
+            )
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Div):
             left, right = _text(self._value(node.left)), _text(self._value(node.right))
             return left + right if isinstance(node.op, ast.Add) else _Path(os.path.join(left, right))
         if isinstance(node, ast.Subscript):
             items, index = self._value(node.value), self._value(node.slice)
-            return items[index] if isinstance(items, list) and isinstance(index, int) and index < len(items) else UNKNOWN
+            return (
+                items[index] if isinstance(items, list) and isinstance(index, int) and index < len(items) else UNKNOWN
+            )
         if isinstance(node, ast.Attribute):
             owner = self._value(node.value)
             if isinstance(owner, _Path) and UNKNOWN not in owner and node.attr in ("parent", "name"):
@@ -203,7 +213,11 @@ class _Reader:
         elif method in ("joinpath", "resolve", "absolute"):
             return _Path(os.path.join(path, *texts))
         elif method in ("with_suffix", "with_name") and texts:
-            return _Path(os.path.splitext(path)[0] + texts[0] if method == "with_suffix" else os.path.join(os.path.dirname(path), texts[0]))
+            return _Path(
+                os.path.splitext(path)[0] + texts[0]
+                if method == "with_suffix"
+                else os.path.join(os.path.dirname(path), texts[0])
+            )
         return UNKNOWN
 
     def _run(self, command: Any, named: dict[str, Any]) -> None:

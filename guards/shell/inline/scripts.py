@@ -11,43 +11,103 @@ from guards.shell.machine import Machine
 
 # For each language: how a comment starts, and the functions for each action.
 _LANGUAGES = {
-    "perl": ("#", {
-        "write": "truncate write_file append_file", "write second": "chmod", "remove all": "unlink rmtree remove_tree",
-        "copy": "copy cp", "move": "rename move mv", "link": "symlink link", "cd": "chdir", "run": "system exec",
-    }),
-    "ruby": ("#", {
-        "open": "open File.open File.new CSV.open",
-        "write": "File.write IO.write File.binwrite File.truncate FileUtils.touch",
-        "write second": "File.chmod FileUtils.chmod",
-        "remove all": "File.delete File.unlink FileUtils.rm FileUtils.rm_f FileUtils.rm_r FileUtils.rm_rf FileUtils.remove_dir",
-        "copy": "FileUtils.cp FileUtils.cp_r FileUtils.copy FileUtils.copy_file IO.copy_stream",
-        "move": "File.rename FileUtils.mv FileUtils.move", "link": "File.symlink FileUtils.ln_s FileUtils.ln_sf",
-        "cd": "Dir.chdir", "run": "system exec",
-    }),
-    "javascript": ("//", {
-        "open": "open",
-        "write": "writeFile appendFile createWriteStream truncate chmod writeTextFile outputFile writeJson Bun.write",
-        "remove": "unlink rm rmdir Deno.remove", "copy": "copyFile cp", "move": "rename", "link": "symlink link",
-        "cd": "chdir", "run": "exec execFile spawn",
-    }),
-    "php": ("//|#", {
-        "open": "fopen", "write": "file_put_contents touch chmod", "remove": "unlink", "copy": "copy", "move": "rename",
-        "link": "symlink link", "cd": "chdir", "run": "system exec shell_exec passthru",
-    }),
-    "lua": ("--", {"open": "io.open", "write": "io.output", "remove": "os.remove", "move": "os.rename", "run": "os.execute"}),
-    "r": ("#", {
-        "open": "file", "write": "file.create sink", "write second": "writeLines write write.csv write.table saveRDS",
-        "remove all": "unlink file.remove", "copy": "file.copy", "move": "file.rename", "cd": "setwd", "run": "system",
-    }),
-    "julia": ("#", {"open": "open", "write": "write touch chmod", "remove": "rm", "copy": "cp", "move": "mv", "cd": "cd"}),
-    "words": ("#", {
-        "open": "open", "write": "Set-Content Add-Content Out-File Clear-Content New-Item", "remove": "Remove-Item delete",
-        "copy": "Copy-Item copy", "move": "Move-Item rename", "cd": "Set-Location cd",
-    }),
+    "perl": (
+        "#",
+        {
+            "write": "truncate write_file append_file",
+            "write second": "chmod",
+            "remove all": "unlink rmtree remove_tree",
+            "copy": "copy cp",
+            "move": "rename move mv",
+            "link": "symlink link",
+            "cd": "chdir",
+            "run": "system exec",
+        },
+    ),
+    "ruby": (
+        "#",
+        {
+            "open": "open File.open File.new CSV.open",
+            "write": "File.write IO.write File.binwrite File.truncate FileUtils.touch",
+            "write second": "File.chmod FileUtils.chmod",
+            "remove all": (
+                "File.delete File.unlink FileUtils.rm FileUtils.rm_f FileUtils.rm_r FileUtils.rm_rf "
+                "FileUtils.remove_dir"
+            ),
+            "copy": "FileUtils.cp FileUtils.cp_r FileUtils.copy FileUtils.copy_file IO.copy_stream",
+            "move": "File.rename FileUtils.mv FileUtils.move",
+            "link": "File.symlink FileUtils.ln_s FileUtils.ln_sf",
+            "cd": "Dir.chdir",
+            "run": "system exec",
+        },
+    ),
+    "javascript": (
+        "//",
+        {
+            "open": "open",
+            "write": (
+                "writeFile appendFile createWriteStream truncate chmod writeTextFile outputFile writeJson Bun.write"
+            ),
+            "remove": "unlink rm rmdir Deno.remove",
+            "copy": "copyFile cp",
+            "move": "rename",
+            "link": "symlink link",
+            "cd": "chdir",
+            "run": "exec execFile spawn",
+        },
+    ),
+    "php": (
+        "//|#",
+        {
+            "open": "fopen",
+            "write": "file_put_contents touch chmod",
+            "remove": "unlink",
+            "copy": "copy",
+            "move": "rename",
+            "link": "symlink link",
+            "cd": "chdir",
+            "run": "system exec shell_exec passthru",
+        },
+    ),
+    "lua": (
+        "--",
+        {"open": "io.open", "write": "io.output", "remove": "os.remove", "move": "os.rename", "run": "os.execute"},
+    ),
+    "r": (
+        "#",
+        {
+            "open": "file",
+            "write": "file.create sink",
+            "write second": "writeLines write write.csv write.table saveRDS",
+            "remove all": "unlink file.remove",
+            "copy": "file.copy",
+            "move": "file.rename",
+            "cd": "setwd",
+            "run": "system",
+        },
+    ),
+    "julia": (
+        "#",
+        {"open": "open", "write": "write touch chmod", "remove": "rm", "copy": "cp", "move": "mv", "cd": "cd"},
+    ),
+    "words": (
+        "#",
+        {
+            "open": "open",
+            "write": "Set-Content Add-Content Out-File Clear-Content New-Item",
+            "remove": "Remove-Item delete",
+            "copy": "Copy-Item copy",
+            "move": "Move-Item rename",
+            "cd": "Set-Location cd",
+        },
+    ),
     "awk": ("#", {"run": "system"}),
-}  # fmt: skip
+}
 _STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`"""
-_REGEX = r"(?<![\w$.)\]])(?:s|tr|y)([/|#!])(?:\\.|(?!\1).){0,500}\1(?:\\.|(?!\1).){0,500}\1|(?<=[(,~={; ])/(?![ /*])(?:\\.|[^/\\\n]){1,500}/"
+_REGEX = (
+    r"(?<![\w$.)\]])(?:s|tr|y)([/|#!])(?:\\.|(?!\1).){0,500}\1(?:\\.|(?!\1).){0,500}\1|(?<=[(,~={; ])/(?![ "
+    r"/*])(?:\\.|[^/\\\n]){1,500}/"
+)
 _JOINS = ("join", "resolve", "joinpath", "path", "catfile")
 
 
@@ -55,7 +115,9 @@ def _tokens(code: str, language: str) -> list[str]:
     """A string's token is its text after one `"`."""
     name = r"[\w$./-]+" if language == "words" else r"[$@]?\w+(?:(?:\.|::)[A-Za-z_]\w*)*"
     regex = "(?!)()" if language == "words" else _REGEX
-    pattern = rf"{regex}|(?:{_LANGUAGES[language][0]})[^\n]*|(?P<string>{_STRING})|(?P<other>{name}|\.\.|>>|==|=~|\S|\n)"
+    pattern = (
+        rf"{regex}|(?:{_LANGUAGES[language][0]})[^\n]*|(?P<string>{_STRING})|(?P<other>{name}|\.\.|>>|==|=~|\S|\n)"
+    )
     found = []
     for token in re.finditer(pattern, f" {code}", re.DOTALL):
         if token["string"] and token["string"][0] == "`" and language != "javascript":
@@ -86,7 +148,12 @@ class _Reader:
             elif name == "open" and self.language == "perl":
                 self._perl_open(self._arguments(at + 1))
             elif name in self._actions and (self.language == "javascript" or tokens[at - 1] not in (".", ">")):
-                if name != "exec" or self.language != "javascript" or token.endswith("Sync") or "child" in "".join(tokens[:50]):
+                if (
+                    name != "exec"
+                    or self.language != "javascript"
+                    or token.endswith("Sync")
+                    or "child" in "".join(tokens[:50])
+                ):
                     act(self.shell, self._actions[name], self._arguments(at + 1))
 
     def _perl_open(self, arguments: list[str]) -> None:
@@ -96,7 +163,7 @@ class _Reader:
             act(self.shell, "write", [name])
 
     def _arguments(self, at: int, depth: int = 0) -> list[str]:
-        tokens, found = self.tokens, []
+        tokens, found = self.tokens, list[str]()
         if self.language == "words":
             line = tokens[at : next(end for end in range(at, len(tokens)) if tokens[end] in ("", ";", "\n", "]", "|"))]
             return [UNKNOWN if "$" in each else each.removeprefix('"') for each in line[:20] if each[0] != "-"]

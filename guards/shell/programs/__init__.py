@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
 # They write nothing, whatever their arguments.
 _HARMLESS = frozenset(
-    "true false : test [ sleep date whoami id uname hostname which whereis type hash printenv ps pgrep df du free uptime "
+    "true false : test [ sleep date whoami id uname hostname which whereis type hash printenv ps pgrep "
+    "df du free uptime "
     "nproc stat file lsof ss netstat tty groups arch getconf locale cal expr bc let jobs kill umask ulimit clear "
     "alias unalias history dirs help man yes sync getent lscpu rmdir".split()
 )
@@ -50,7 +51,6 @@ def run(shell: Machine, argv: list[str], stdin: Stream) -> Stream:
     if folder not in _SYSTEM_FOLDERS:
         shell.hide()
         if not folder.endswith(("/bin", "/.bin")) or UNKNOWN in name:  # the project's own `./install` is not GNU's
-
             return UNKNOWN
     if name in _READERS:
         for word in argv[1:]:

@@ -87,20 +87,29 @@ def _packed(shell: Machine, folder: str, operands: list[str], unwanted: list[str
         path = shell.path(os.path.join(folder, operand))
         if path is None:
             return UNKNOWN
-        names += [f"{operand}/{each}" for each in shell.disk.files_below(path)] if shell.disk.is_directory(path) else [operand]
+        names += (
+            [f"{operand}/{each}" for each in shell.disk.files_below(path)]
+            if shell.disk.is_directory(path)
+            else [operand]
+        )
     return LISTING + "".join(name + "\n" for name in _chosen(names, [], unwanted) or ())
 
 
 def _tar(shell: Machine, arguments: list[str], stdin: Stream) -> Stream | None:
     if arguments and not arguments[0].startswith("-"):  # the old style: letters first, then their values in order
         letters, rest = arguments[0][:20], arguments[1:]
-        arguments = [word for each in letters for word in ["-" + each, *([rest.pop(0)] if each in "fCTXbI" and rest else [])]] + rest
+        arguments = [
+            word for each in letters for word in ["-" + each, *([rest.pop(0)] if each in "fCTXbI" and rest else [])]
+        ] + rest
     options = Options(arguments, _TAR_VALUED)
     archive, folder = options.value("-f --file", "-"), os.path.join(".", *options.values("-C --directory"))
     if options.has("--transform --xform -T -X --files-from --exclude-from -I --to-command --use-compress-program"):
         shell.hide()
     if options.has("-x --extract --get") and not options.has("-O --to-stdout --transform --xform -T -X --to-command"):
-        names, strip = _chosen(members(shell, archive, stdin), options.operands, options.values("--exclude")), options.value("--strip-components", "0")
+        names, strip = (
+            _chosen(members(shell, archive, stdin), options.operands, options.values("--exclude")),
+            options.value("--strip-components", "0"),
+        )
         names = names and ["/".join(name.split("/")[int(strip[:3]) :]) for name in names] if strip.isdecimal() else None
         extract(shell, names, folder, "tar -x", options.has("-k --keep-old-files --skip-old-files"))
     elif options.has("-c -r -u -A --create --append --update --delete"):
@@ -142,7 +151,9 @@ def _seven_zip(shell: Machine, arguments: list[str]) -> None:
     if verb in ("a", "u", "d"):
         shell.write(archive, "7z")
     elif verb == "x" and "-so" not in arguments and not options.has("-x"):
-        extract(shell, _chosen(members(shell, archive), list(filter(None, wanted)), []), options.value("-o", "."), "7z x")
+        extract(
+            shell, _chosen(members(shell, archive), list(filter(None, wanted)), []), options.value("-o", "."), "7z x"
+        )
 
 
 def _cpio(shell: Machine, options: Options, stdin: Stream) -> None:
@@ -165,7 +176,9 @@ def _compress(shell: Machine, name: str, options: Options, stdin: Stream) -> Str
             elif options.has("-r --recursive"):
                 shell.hide()
             continue
-        shell.write(options.value("-o") or (os.path.splitext(operand)[0] if unpacks else operand + suffix), name, REPLACE)
+        shell.write(
+            options.value("-o") or (os.path.splitext(operand)[0] if unpacks else operand + suffix), name, REPLACE
+        )
         if options.has("--rm") if tool in ("zstd", "lz4") else not options.has("-k --keep"):
             shell.write(operand, name, DELETE)
     return None

@@ -34,7 +34,9 @@ def _sed(shell: Machine, arguments: list[str]) -> None:
     options = Options(arguments, "-e -f -l -i? --expression --file --line-length")
     has_script = options.has("-e -f --expression --file")
     script = "\n".join([*options.values("-e --expression"), *map(shell.text, options.values("-f --file"))])
-    script, operands = (script, options.operands) if has_script else ("".join(options.operands[:1]), options.operands[1:])
+    script, operands = (
+        (script, options.operands) if has_script else ("".join(options.operands[:1]), options.operands[1:])
+    )
     for command, argument in _sed_commands(script):
         if command == "w":
             shell.write(argument, "sed's w command")
@@ -51,7 +53,9 @@ def _sed(shell: Machine, arguments: list[str]) -> None:
     in_place(shell, operands, "sed -i", options.value("-i --in-place"), search, kind)
 
 
-def in_place(shell: Machine, operands: list[str], why: str, suffix: str, search: re.Pattern[str] | None, kind: str) -> None:
+def in_place(
+    shell: Machine, operands: list[str], why: str, suffix: str, search: re.Pattern[str] | None, kind: str
+) -> None:
     """In a sweep over many files, one in which `search` finds nothing stays as it is."""
     for operand in operands:
         if operand in shell.unmatched or shell.is_directory(operand):
@@ -106,7 +110,9 @@ def _awk(shell: Machine, arguments: list[str]) -> None:
     options = Options(arguments, "-f -v -F -i -e --file --assign --include --source --field-separator", stops=True)
     has_script = options.has("-f -e --file --source")
     script = "\n".join([*options.values("-e --source"), *map(shell.text, options.values("-f --file"))])
-    script, operands = (script, options.operands) if has_script else ("".join(options.operands[:1]), options.operands[1:])
+    script, operands = (
+        (script, options.operands) if has_script else ("".join(options.operands[:1]), options.operands[1:])
+    )
     settings = dict(word.partition("=")[::2] for word in options.values("-v --assign") + operands if "=" in word)
     operands = [word for word in operands if "=" not in word]
     if any("inplace" in value for value in options.values("-i --include")) or '@include "inplace"' in script:
@@ -125,7 +131,7 @@ def _line_editor(shell: Machine, name: str, arguments: list[str], stdin: Stream)
     operands = [word for word in options.operands if word[:1] not in "+-"]
     script = [*options.values("-c --cmd"), *(word[1:] for word in options.operands if word[:1] == "+")]
     is_text = False
-    for line in [*(each for line in script for each in line.split("|")), *read(stdin).split("\n")]:
+    for line in [*(each for given in script for each in given.split("|")), *read(stdin).split("\n")]:
         command, _, argument = line.strip().lstrip(":%,0123456789$").partition(" ")
         if is_text or command in ("a", "i", "c"):
             is_text = line != "."

@@ -27,7 +27,12 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> str:
         _rename(shell, options)
     elif name in ("cp", "mv", "ln", "install"):
         for source, target in pairs(shell, options, name):
-            if not (options.has("-n --no-clobber") and name in ("cp", "mv") and shell.exists(target) and not shell.is_directory(source)):
+            if not (
+                options.has("-n --no-clobber")
+                and name in ("cp", "mv")
+                and shell.exists(target)
+                and not shell.is_directory(source)
+            ):
                 {"mv": move, "ln": _link}.get(name, _copy)(shell, source, target, name, options)
     else:
         recursive = name not in ("rm", "unlink") or options.has("-r -R --recursive")
@@ -49,8 +54,15 @@ def pairs(shell: Machine, options: Options, name: str) -> list[tuple[str, str]]:
             return [(sources[0], last)]
         folder = last
     keeps_path = options.has("--parents")
-    names = [each if keeps_path else UNKNOWN if each.endswith(UNKNOWN) else os.path.basename(each.rstrip("/")) for each in sources]
-    return [(source, f"{folder}/{each}") for source, each in zip(sources, names, strict=True) if source not in shell.unmatched]
+    names = [
+        each if keeps_path else UNKNOWN if each.endswith(UNKNOWN) else os.path.basename(each.rstrip("/"))
+        for each in sources
+    ]
+    return [
+        (source, f"{folder}/{each}")
+        for source, each in zip(sources, names, strict=True)
+        if source not in shell.unmatched
+    ]
 
 
 def _copy(shell: Machine, source: str, target: str, name: str, options: Options) -> None:

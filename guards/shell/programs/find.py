@@ -1,4 +1,4 @@
-"""find: its expression is evaluated over the real files. A test that we cannot decide leaves the file to the after-check."""
+"""find: its expression runs over the real files. A test that we cannot decide leaves the file to the after-check."""
 
 from __future__ import annotations
 
@@ -19,13 +19,20 @@ if TYPE_CHECKING:
 
 _RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _FILES = ("-fprint", "-fprint0", "-fprintf", "-fls")
-_BARE = "-print -print0 -delete -prune -empty -true -false -depth -d -ls -quit -xdev -mount -follow -daystart -readable -writable -executable -nouser -nogroup -noleaf".split()
-_ALWAYS = "-true -depth -d -xdev -mount -daystart -noleaf -maxdepth -mindepth -regextype -readable -writable -ls".split()
+_BARE = (
+    "-print -print0 -delete -prune -empty -true -false -depth -d -ls -quit -xdev -mount -follow -daystart "
+    "-readable -writable -executable -nouser -nogroup -noleaf"
+).split()
+_ALWAYS = (
+    "-true -depth -d -xdev -mount -daystart -noleaf -maxdepth -mindepth -regextype -readable -writable -ls".split()
+)
 
 
 def run(shell: Machine, arguments: list[str]) -> Stream:
     arguments = [word for word in arguments if word not in ("-H", "-L", "-P", "-E")]
-    count = next((at for at, word in enumerate(arguments) if word.startswith("-") or word in ("(", "!")), len(arguments))
+    count = next(
+        (at for at, word in enumerate(arguments) if word.startswith("-") or word in ("(", "!")), len(arguments)
+    )
     finder = _Finder(shell, arguments[:count] or ["."], arguments[count:])
     pairs = list(zip(arguments, arguments[1:], strict=False))
     for flag, name in pairs:
@@ -55,7 +62,10 @@ class _Finder:
         self._at, self._printed = 0, []
         expression = self._any() if self._acts else ("and", self._any(), ("-print",))
         limits = dict(zip(self._words, self._words[1:], strict=False))
-        low, high = (int(text[:9]) if (text := limits.get(name, "")).isdecimal() else usual for name, usual in (("-mindepth", 0), ("-maxdepth", 99)))
+        low, high = (
+            int(text[:9]) if (text := limits.get(name, "")).isdecimal() else usual
+            for name, usual in (("-mindepth", 0), ("-maxdepth", 99))
+        )
         waiting = [(start, 0) for start in reversed(self._starts) if self._shell.disk.exists(self._full(start))]
         while waiting:
             path, depth = waiting.pop()
@@ -64,7 +74,9 @@ class _Finder:
             if depth >= low and self._holds(expression, path) is None:
                 self._printed.append(UNKNOWN)
             if is_folder and depth < high and not self._pruned and (depth == 0 or not path.endswith("/.git")):
-                waiting += [(os.path.join(path, name), depth + 1) for name in reversed(self._shell.disk.names(self._full(path)))]
+                waiting += [
+                    (os.path.join(path, name), depth + 1) for name in reversed(self._shell.disk.names(self._full(path)))
+                ]
         cut = [UNKNOWN] * (self._shell.disk.budget <= 0 or self._shell.has_run_unknown)
         return "".join(path + "\n" for path in dict.fromkeys(self._printed + cut))
 
@@ -98,7 +110,12 @@ class _Finder:
         start, words = self._at, self._words
         name = "".join(words[start : start + 1])
         self._at += 1 if name in _BARE else 3 if name == "-fprintf" else 2
-        while name in _RUNS and self._at <= len(words) and words[self._at - 1] != ";" and words[self._at - 2 : self._at] != ["{}", "+"]:
+        while (
+            name in _RUNS
+            and self._at <= len(words)
+            and words[self._at - 1] != ";"
+            and words[self._at - 2 : self._at] != ["{}", "+"]
+        ):
             self._at += 1
         return (name, *words[start + 1 : self._at])
 
@@ -124,9 +141,15 @@ class _Finder:
         if name in ("-name", "-path", "-wholename"):
             return fits(argument, os.path.basename(path.rstrip("/")) if name == "-name" else path)
         if name == "-type":
-            return {disk.FILE: "f", disk.DIRECTORY: "d", disk.LINK: "l"}.get(files.kind(full, follows=False), "?") in argument
+            return {disk.FILE: "f", disk.DIRECTORY: "d", disk.LINK: "l"}.get(
+                files.kind(full, follows=False), "?"
+            ) in argument
         if name == "-empty":
-            return not files.names(full) if files.is_directory(full) else os.path.isfile(full) and not os.path.getsize(full)
+            return (
+                not files.names(full)
+                if files.is_directory(full)
+                else os.path.isfile(full) and not os.path.getsize(full)
+            )
         if name == "-executable":
             return os.access(full, os.X_OK)
         if name in ("-regex", "-iregex"):

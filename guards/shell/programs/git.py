@@ -23,7 +23,9 @@ _COMMITS = ("commit", "merge", "revert", "cherry-pick", "rebase", "pull", "am")
 _MOVES = ("checkout", "switch", "reset", "stash", "restore", *_COMMITS[1:])
 _KNOWN = ("rm", "mv", "clean", "apply", "push", "commit", *_MOVES)
 _VALUED = {
-    "commit": "-m -F -C -c -t -S? -u? --message --file --author --date --fixup --squash --trailer --reuse-message --cleanup",
+    "commit": (
+        "-m -F -C -c -t -S? -u? --message --file --author --date --fixup --squash --trailer --reuse-message --cleanup"
+    ),
     "merge": "-m -F -s -X --message --strategy --strategy-option",
     "rebase": "-x -s -X --exec --onto",
     "revert": "-m -X --mainline",
@@ -56,7 +58,11 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
     _note_evasions(shell, general, verb, options)
     if general.has("--git-dir --work-tree") or {"GIT_DIR", "GIT_WORK_TREE"} & shell.variables.keys():
         shell.cwd = None
-    if (verb not in _QUIET and verb not in _KNOWN) or options.has("--exec -O --ext-diff") or (verb == "rebase" and options.has("-x")):
+    if (
+        (verb not in _QUIET and verb not in _KNOWN)
+        or options.has("--exec -O --ext-diff")
+        or (verb == "rebase" and options.has("-x"))
+    ):
         shell.hide()
     _write_outputs(shell, verb, options)
     output = None
@@ -112,7 +118,12 @@ def _note_evasions(shell: Machine, general: Options, verb: str, options: Options
     words = [each.lower() for each in options.operands]
     if verb == "commit-tree":
         shell.evade("`git commit-tree` makes a commit past the commit gate")
-    if verb == "config" and "core.hookspath" in words and not options.has("--get --get-all -f --file") and words[0] != "get":
+    if (
+        verb == "config"
+        and "core.hookspath" in words
+        and not options.has("--get --get-all -f --file")
+        and words[0] != "get"
+    ):
         if words[-1] != "core.hookspath" or options.has("--unset --unset-all") or words[0] == "unset":
             shell.evade("core.hooksPath points git away from the commit gate")
     elif verb == "config" and (len(words) > 1 or options.has("-e --edit --remove-section")):

@@ -41,7 +41,9 @@ class Repository:
         """Between the index, or a commit, and the work tree; or between two commits."""
         verb = ("diff-files", "diff-index", "diff-tree")[len(revisions)]
         # --numstat leaves out a file of which only the timestamp differs.
-        rows = self.ask(verb, "-r", "-z", "--numstat", "--no-renames", "--ignore-submodules", *options, *revisions, "--", *pathspecs)
+        rows = self.ask(
+            verb, "-r", "-z", "--numstat", "--no-renames", "--ignore-submodules", *options, *revisions, "--", *pathspecs
+        )
         return self._absolute(rows and [row.split("\t", 2)[-1] for row in rows])
 
     def of_commits(self, revisions: list[str]) -> list[str] | None:
@@ -62,12 +64,29 @@ def output(shell: Machine, cwd: str | None, verb: str, options: Options) -> str:
 
         names = repository.ask("ls-tree", "-r", "-z", "--name-only", "--end-of-options", *operands)
         return LISTING + _lines(names and [options.value("--prefix") + name for name in names if name])
-    if verb == "ls-files" and not given - {"-m", "-o", "-c", "--modified", "--others", "--cached", "--exclude-standard"}:
+    if verb == "ls-files" and not given - {
+        "-m",
+        "-o",
+        "-c",
+        "--modified",
+        "--others",
+        "--cached",
+        "--exclude-standard",
+    }:
         return _lines(repository.ask("ls-files", "-z", *given, "--", *operands))
     if verb == "grep" and "-l" in given and operands and not given - {"-l", "-i", "-w", "-F", "-E", "-I"}:
         return _lines(repository.ask("grep", "-z", *given, "-e", operands[0], "--", *operands[1:]))
-    if verb in ("diff", "show", "format-patch") and not given - {"--name-only", "-R", "--binary", "--stdout", "-1", "-p"}:
-        names = [os.path.relpath(each, repository.tree.root) for each in _diffed(repository, verb, options) or [UNKNOWN]]
+    if verb in ("diff", "show", "format-patch") and not given - {
+        "--name-only",
+        "-R",
+        "--binary",
+        "--stdout",
+        "-1",
+        "-p",
+    }:
+        names = [
+            os.path.relpath(each, repository.tree.root) for each in _diffed(repository, verb, options) or [UNKNOWN]
+        ]
         return _lines(names if "--name-only" in given else [f"diff --git a/{name} b/{name}" for name in names])
     return UNKNOWN
 

@@ -37,9 +37,18 @@ def run(shell: Machine, verb: str, options: Options, stdin: Stream, arguments: l
         _write(shell, repository.of_commits(options.operands or [UNKNOWN]), f"git {verb}")
     elif verb == "merge" and options.has("--squash") and options.operands:
         base = repository.ask("merge-base", "--end-of-options", "HEAD", options.operands[0])
-        _write(shell, base and repository.changed([base[0].strip(), repository.resolve(options.operands[0])], []), "git merge --squash")
+        _write(
+            shell,
+            base and repository.changed([base[0].strip(), repository.resolve(options.operands[0])], []),
+            "git merge --squash",
+        )
     elif verb == "stash" and options.has("-a --all"):
-        _write(shell, repository.files(["-o", "-i", "--exclude-standard"], [":/.claude/settings.local.json"]), "git stash --all", DELETE)
+        _write(
+            shell,
+            repository.files(["-o", "-i", "--exclude-standard"], [":/.claude/settings.local.json"]),
+            "git stash --all",
+            DELETE,
+        )
     elif verb in ("checkout", "restore", "reset", "switch"):
         _check_out(shell, repository, verb, options)
 
@@ -68,7 +77,9 @@ def _check_out(shell: Machine, repository: Repository, verb: str, options: Optio
     has_paths = verb in ("checkout", "restore") and bool(operands)
     is_stale = shell.effects.moves_history or bool(shell.effects.commits)  # git's state is no longer what we can see
     if not has_paths:
-        is_merging = repository.tree and any(map(repository.tree.has, ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD")))
+        is_merging = repository.tree and any(
+            map(repository.tree.has, ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"))
+        )
         if options.has("--hard -f --force --discard-changes") and not is_stale and not is_merging:
             _write(shell, repository.changed(["HEAD"], []), f"git {verb}, which discards changes", discards=True)
         return
@@ -85,7 +96,9 @@ def _check_out(shell: Machine, repository: Repository, verb: str, options: Optio
 
 
 def _clean(shell: Machine, repository: Repository, options: Options, arguments: list[str]) -> None:
-    if not options.has("-f --force") or "stash" in [each.argv[1] for each in shell.effects.commands[-9:] if each.argv[1:]]:
+    if not options.has("-f --force") or "stash" in [
+        each.argv[1] for each in shell.effects.commands[-9:] if each.argv[1:]
+    ]:
         shell.hide()
         return
     spared = [f"--exclude={each}" for each in options.values("-e --exclude")]
@@ -98,12 +111,16 @@ def _clean(shell: Machine, repository: Repository, options: Options, arguments: 
             _write(shell, [path], "git clean", DELETE, discards=True)
         elif not (options.has("-d") or options.operands) or os.path.exists(path + ".git"):
             continue
-        elif options.has("-x -X") and not (spared and ("/." in path[len(repository.cwd) :] or os.path.basename(path[:-1]) in "".join(spared))):
+        elif options.has("-x -X") and not (
+            spared and ("/." in path[len(repository.cwd) :] or os.path.basename(path[:-1]) in "".join(spared))
+        ):
             shell.write_tree(path, "git clean", DELETE)
         else:
             _write(shell, repository.files(which, [f":(literal){path}"]), "git clean", DELETE, discards=True)
     for write in shell.effects.writes[first:]:
-        write.remedy = UNKNOWN.join((f"git{head}".replace(UNKNOWN, ""), "!" * options.has("-X"), tail.replace(UNKNOWN, "")))
+        write.remedy = UNKNOWN.join(
+            (f"git{head}".replace(UNKNOWN, ""), "!" * options.has("-X"), tail.replace(UNKNOWN, ""))
+        )
 
 
 def _apply(shell: Machine, repository: Repository, verb: str, options: Options, stdin: Stream) -> None:
@@ -121,4 +138,6 @@ def _apply(shell: Machine, repository: Repository, verb: str, options: Options, 
             strip = options.value("-p", "1" if "/" in name else "0")
             path = os.path.join(options.value("--directory"), patches.stripped(name, strip))
             if next((rule for rule, pattern in rules if fits(pattern, path)), usual) == "--include":
-                shell.write(f"{repository.tree.root}/{path}" if is_git and repository.tree else path, f"git {verb}", REPLACE)
+                shell.write(
+                    f"{repository.tree.root}/{path}" if is_git and repository.tree else path, f"git {verb}", REPLACE
+                )

@@ -34,7 +34,13 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
 
 
 def _output(
-    shell: Machine, name: str, options: Options, patterns: list[str], operands: list[str], stdin: Stream, cwd: str | None
+    shell: Machine,
+    name: str,
+    options: Options,
+    patterns: list[str],
+    operands: list[str],
+    stdin: Stream,
+    cwd: str | None,
 ) -> str:
     import re
 
@@ -44,14 +50,18 @@ def _output(
     is_extended = is_fixed or name not in ("grep", "fgrep") or options.has("-E")
     sources = [re.escape(each) if is_fixed else each for each in patterns]
     sources = [rf"\b{each}\b" for each in sources] if options.has("-w") else sources
-    searches = [each.search for source in sources if (each := compiled(source, is_extended, options.has("-i --ignore-case")))]
+    searches = [
+        each.search for source in sources if (each := compiled(source, is_extended, options.has("-i --ignore-case")))
+    ]
     if len(searches) < len(sources) or any(each not in _UNDERSTOOD for each, _ in options.given) or not cwd:
         return UNKNOWN
     if not options.has("-l -L --files-with-matches --files"):
         text = read(stdin) if not operands else shell.disk.text(os.path.join(cwd, operands[0]))
         if UNKNOWN in text + "".join(operands) or operands[1:] or options.has("-r -R"):
             return UNKNOWN
-        return "".join(line + "\n" for line in text.splitlines() if any(each(line) for each in searches) != options.has("-v"))
+        return "".join(
+            line + "\n" for line in text.splitlines() if any(each(line) for each in searches) != options.has("-v")
+        )
     if UNKNOWN in "".join(operands) or options.has("-v"):
         return UNKNOWN
     found = []

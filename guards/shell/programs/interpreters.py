@@ -25,7 +25,9 @@ _INTERPRETERS = {
 }
 _BY_NAME = {name: row for names, row in _INTERPRETERS.items() for name in names.split()}
 # Python code without any of these writes nothing that we could see, and is spared the parser's import.
-_PYTHON_SIGNS = "open write remove unlink rename replace shutil system subprocess touch chmod link truncate inplace to_ save rmtree".split()
+_PYTHON_SIGNS = (
+    "open write remove unlink rename replace shutil system subprocess touch chmod link truncate inplace to_ save rmtree"
+).split()
 
 
 def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> None:
@@ -33,7 +35,9 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> None:
     if name == "deno" and arguments[:1] == ["eval"]:
         arguments = ["-e", *arguments[1:]]
     if language == "python":
-        cut = next((at for at, word in enumerate(arguments) if word[:1] == "-" and word[1:2] != "-" and word[-1] in "cm"), None)
+        cut = next(
+            (at for at, word in enumerate(arguments) if word[:1] == "-" and word[1:2] != "-" and word[-1] in "cm"), None
+        )
         arguments = arguments if cut is None else [*arguments[: cut + 2], "--", *arguments[cut + 2 :]]
     options = Options(arguments, f"{inline} {valued}", stops=True)
     if language == "python" and options.has("-m"):
@@ -48,7 +52,11 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> None:
     if language in ("perl", "ruby") and options.has("-i"):
         from guards.shell.programs import editors
 
-        search = editors.substitution(code, extended=True) if shell.is_sweeping and options.has("-p") and not options.has("-0") else None
+        search = (
+            editors.substitution(code, extended=True)
+            if shell.is_sweeping and options.has("-p") and not options.has("-0")
+            else None
+        )
         editors.in_place(shell, operands, f"{name} -i", options.value("-i"), search, REPLACE)
     if code.strip(UNKNOWN) and len(code) < 200_000:
         _read_code(shell, language, code, operands)

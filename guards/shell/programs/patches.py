@@ -41,7 +41,9 @@ def _patch(shell: Machine, options: Options, stdin: Stream) -> None:
             shell.write(os.path.join(folder, target), "patch", REPLACE)
         return
     strip = options.value("-p --strip")
-    for old, new, is_git in files_in(shell.text(os.path.join(folder, source)) if source not in ("", "-") else read(stdin)):
+    for old, new, is_git in files_in(
+        shell.text(os.path.join(folder, source)) if source not in ("", "-") else read(stdin)
+    ):
         names = [os.path.join(folder, each) for name in (old, new) if name and (each := stripped(name, strip))]
         for each in names if is_git else [each for each in names if shell.exists(each)][:1] or names[-1:]:
             shell.write(each, "patch", REPLACE)
@@ -64,12 +66,22 @@ def files_in(patch: str) -> list[tuple[str, str, bool]]:
             (old_left, new_left), in_git_header = (int(each[:9]) if each.isdecimal() else 0 for each in counts), False
         elif line.startswith("diff --git "):
             names = line[11:]
-            cut = names.find('" "') + 1 if names.startswith('"') else len(names) // 2 if names[2 : len(names) // 2] == names[len(names) // 2 + 3 :] else names.rfind(" b/")
+            cut = (
+                names.find('" "') + 1
+                if names.startswith('"')
+                else len(names) // 2
+                if names[2 : len(names) // 2] == names[len(names) // 2 + 3 :]
+                else names.rfind(" b/")
+            )
             found.append((_name(names[:cut]), _name(names[cut + 1 :]), True))
             in_git_header = True
         elif line.startswith("copy from ") and in_git_header:
             found[-1] = ("", found[-1][1], True)
-        elif not in_git_header and (before[:4], line[:4]) in (("--- ", "+++ "), ("*** ", "--- ")) and not line.endswith("----"):
+        elif (
+            not in_git_header
+            and (before[:4], line[:4]) in (("--- ", "+++ "), ("*** ", "--- "))
+            and not line.endswith("----")
+        ):
             found.append((_name(before[4:]), _name(line[4:]), False))
     return found
 

@@ -31,7 +31,13 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
 
 def _echo(arguments: list[str]) -> str:
     flags = ""
-    while arguments and arguments[0][:1] == "-" and arguments[0][1:] and not arguments[0][1:].strip("neE") and len(flags) < 9:
+    while (
+        arguments
+        and arguments[0][:1] == "-"
+        and arguments[0][1:]
+        and not arguments[0][1:].strip("neE")
+        and len(flags) < 9
+    ):
         flags, arguments = flags + arguments[0], arguments[1:]
     text = " ".join(arguments)
     return (unescaped(text) if "e" in flags else text) + "\n" * ("n" not in flags)
@@ -45,7 +51,9 @@ def _printf(shell: Machine, arguments: list[str]) -> str:
     if not any("%" in piece for piece in pieces) and len(form) * len(values) < 1 << 20:
         step = len(pieces) - 1
         rounds = [values[start : start + step] for start in range(0, len(values) or 1, step)] if step else [[]]
-        text = "".join(piece + value for each in rounds for piece, value in zip(pieces, each + [""] * len(pieces), strict=False))
+        text = "".join(
+            piece + value for each in rounds for piece, value in zip(pieces, each + [""] * len(pieces), strict=False)
+        )
     for variable in options.values("-v"):
         shell.assign(variable, text)
     return text.replace("\1", "%") * (not options.has("-v"))
@@ -76,7 +84,10 @@ def _filtered(name: str, options: Options, text: str) -> str:
     if name in ("head", "tail") and count.isdecimal() and not options.has("-c -f") and len(options.operands) < 2:
         return "".join(lines[: int(count[:9])] if name == "head" else lines[max(0, len(lines) - int(count[:9])) :])
     if name == "cut" and field.isdecimal() and (mark := options.value("-d", "\t")):
-        cut = (line.rstrip("\n").split(mark)[int(field[:9]) - 1 :][:1] if mark in line else [line.rstrip("\n")] for line in lines)
+        cut = (
+            line.rstrip("\n").split(mark)[int(field[:9]) - 1 :][:1] if mark in line else [line.rstrip("\n")]
+            for line in lines
+        )
         return "".join("".join(each) + "\n" for each in cut)
     sets = [unescaped(each) for each in options.operands]
     if name == "tr" and not options.given and list(map(len, sets)) == [1, 1]:
@@ -92,7 +103,9 @@ def _names(shell: Machine, name: str, options: Options) -> list[str]:
         return [UNKNOWN]
     if name == "basename":
         suffix = options.value("-s --suffix") or "".join(operands[1:2]) * (not options.has("-a"))
-        return [os.path.basename(each.rstrip("/")).removesuffix(suffix) for each in operands[: None if options.given else 1]]
+        return [
+            os.path.basename(each.rstrip("/")).removesuffix(suffix) for each in operands[: None if options.given else 1]
+        ]
     if name == "dirname":
         return [os.path.dirname(each.rstrip("/")) or "." for each in operands]
     if name == "seq":
@@ -116,11 +129,19 @@ def _mktemp(shell: Machine, options: Options) -> str:
 
 
 def _ls(shell: Machine, options: Options, cwd: str | None) -> str:
-    if any(name not in ("-1", "-d", "-A") for name, _ in options.given) or not cwd or UNKNOWN in "".join(options.operands):
+    if (
+        any(name not in ("-1", "-d", "-A") for name, _ in options.given)
+        or not cwd
+        or UNKNOWN in "".join(options.operands)
+    ):
         return UNKNOWN
     paths = {each: os.path.normpath(os.path.join(cwd, each)) for each in options.operands or ["."]}
     folders = [] if options.has("-d") else [path for path in paths.values() if shell.disk.is_directory(path)]
     if folders and len(paths) > 1:
         return UNKNOWN
-    names = [name for name in shell.disk.names(folders[0]) if name[0] != "." or options.has("-A")] if folders else [each for each, path in paths.items() if shell.disk.exists(path)]
+    names = (
+        [name for name in shell.disk.names(folders[0]) if name[0] != "." or options.has("-A")]
+        if folders
+        else [each for each, path in paths.items() if shell.disk.exists(path)]
+    )
     return "".join(name + "\n" for name in names)

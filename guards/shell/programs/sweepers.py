@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 _XARGS = "-I -n -P -L -d -a -s -E -i? -l? -e? --max-args --max-procs --delimiter --arg-file --max-lines --max-chars"
 # Handing files to these changes nothing, so the list need not be worked out.
-ONLY_READ = frozenset("grep egrep fgrep rg cat wc head tail ls stat file du basename dirname echo md5sum sha256sum".split())
+ONLY_READ = frozenset(
+    "grep egrep fgrep rg cat wc head tail ls stat file du basename dirname echo md5sum sha256sum".split()
+)
 
 
 def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
@@ -43,7 +45,9 @@ def _xargs(shell: Machine, arguments: list[str], stdin: Stream) -> Stream:
     mark = options.value("-I -i --replace") or "{}" * options.has("-i --replace")
 
     def commands() -> list[list[str]]:
-        text = (shell.text(source) if source else read(stdin)).replace(unescaped(options.value("-d --delimiter") or "\n"), "\n")
+        text = (shell.text(source) if source else read(stdin)).replace(
+            unescaped(options.value("-d --delimiter") or "\n"), "\n"
+        )
         by_line = mark or options.has("-0 --null -d --delimiter")
         items = [line.strip() for line in text.split("\n") if line.strip()] if by_line else _words(text)
         if mark:
@@ -71,7 +75,13 @@ def _words(text: str) -> list[str]:
 
 def _filled(word: str, item: str) -> str:
     stem, name = os.path.splitext(item)[0], os.path.basename(item)
-    for mark, value in (("{}", item), ("{.}", stem), ("{/}", name), ("{//}", os.path.dirname(item)), ("{/.}", os.path.splitext(name)[0])):
+    for mark, value in (
+        ("{}", item),
+        ("{.}", stem),
+        ("{/}", name),
+        ("{//}", os.path.dirname(item)),
+        ("{/.}", os.path.splitext(name)[0]),
+    ):
         word = word.replace(mark, value)
     return word
 
@@ -85,12 +95,16 @@ def _parallel(shell: Machine, arguments: list[str], stdin: Stream) -> None:
         return
     template = " ".join(words[:cut])
     for item in words[cut + 1 :] or read(stdin).splitlines():
-        script = _filled(template, quoted(item)) if "{" in template else f"{template} {quoted(item)}" if template else item
+        script = (
+            _filled(template, quoted(item)) if "{" in template else f"{template} {quoted(item)}" if template else item
+        )
         shell.script(script, "", [])
 
 
 def _fd(shell: Machine, arguments: list[str]) -> Stream:
-    cut = next((at for at, word in enumerate(arguments) if word in ("-x", "-X", "--exec", "--exec-batch")), len(arguments))
+    cut = next(
+        (at for at, word in enumerate(arguments) if word in ("-x", "-X", "--exec", "--exec-batch")), len(arguments)
+    )
     options, argv, cwd = Options(arguments[:cut], "-e -t -d -E --extension --type"), arguments[cut + 1 :], shell.cwd
 
     def found() -> list[str]:
@@ -99,11 +113,29 @@ def _fd(shell: Machine, arguments: list[str]) -> Stream:
         pattern, *folders = options.operands or ["."]
         search = compiled(pattern, extended=True, ignore_case=pattern.islower())
         known = ("-e", "--extension", "-H", "-g", "--glob", "-0", "-t", "--type")
-        if not cwd or UNKNOWN in "".join(folders) or any(name not in known for name, _ in options.given) or options.value("-t --type", "f")[:1] != "f":
+        if (
+            not cwd
+            or UNKNOWN in "".join(folders)
+            or any(name not in known for name, _ in options.given)
+            or options.value("-t --type", "f")[:1] != "f"
+        ):
             return [UNKNOWN]
-        paths = [os.path.join(top, each) for top in folders or [""] for each in shell.disk.files_below(os.path.normpath(os.path.join(cwd, top)), options.has("-H"))]
+        paths = [
+            os.path.join(top, each)
+            for top in folders or [""]
+            for each in shell.disk.files_below(os.path.normpath(os.path.join(cwd, top)), options.has("-H"))
+        ]
         suffixes = tuple("." + each.lstrip(".") for each in options.values("-e --extension")) or ("",)
-        return [path for path in paths if path.endswith(suffixes) and (fits(pattern, os.path.basename(path)) if options.has("-g --glob") else search and search.search(os.path.basename(path)))]
+        return [
+            path
+            for path in paths
+            if path.endswith(suffixes)
+            and (
+                fits(pattern, os.path.basename(path))
+                if options.has("-g --glob")
+                else search and search.search(os.path.basename(path))
+            )
+        ]
 
     if not argv:
         return lambda: "".join(path + "\n" for path in found())

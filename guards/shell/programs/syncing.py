@@ -39,14 +39,24 @@ def _is_remote(name: str) -> bool:
 
 def _is_wanted(options: Options, path: str) -> bool:
     """The first rule that matches decides, for each directory on the way and for the file."""
-    rules = [(name, Patterns([value if "/" not in value.rstrip("/") or value[0] == "/" else "**/" + value])) for name, value in options.given if name in ("--include", "--exclude") and value]
-    name = next((name for name, pattern in rules if pattern.matches(path) and not _only_opens(options, name, pattern, path)), "")
+    rules = [
+        (name, Patterns([value if "/" not in value.rstrip("/") or value[0] == "/" else "**/" + value]))
+        for name, value in options.given
+        if name in ("--include", "--exclude") and value
+    ]
+    name = next(
+        (name for name, pattern in rules if pattern.matches(path) and not _only_opens(options, name, pattern, path)), ""
+    )
     return name != "--exclude"
 
 
 def _only_opens(options: Options, name: str, pattern: Patterns, path: str) -> bool:
     """`--include '*/'` lets rsync into directories, and says nothing of their files."""
-    return name == "--include" and pattern.matches(os.path.dirname(path) + "/\1") and not any("**" in each for each in options.values(name))
+    return (
+        name == "--include"
+        and pattern.matches(os.path.dirname(path) + "/\1")
+        and not any("**" in each for each in options.values(name))
+    )
 
 
 def _send(shell: Machine, options: Options, source: str, target: str) -> None:

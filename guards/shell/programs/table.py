@@ -12,7 +12,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from guards.shell.machine import Machine, Stream
 
-ALL, AFTER_FIRST, SECOND, LAST, FIRST, NONE = slice(None), slice(1, None), slice(1, 2), slice(-1, None), slice(1), slice(0)
+ALL, AFTER_FIRST, SECOND, LAST, FIRST, NONE = (
+    slice(None),
+    slice(1, None),
+    slice(1, 2),
+    slice(-1, None),
+    slice(1),
+    slice(0),
+)
 
 
 class Program:
@@ -74,7 +81,9 @@ _PROGRAMS = {
         output=f"{_OUT} -D --dump-header -c --cookie-jar",
         folder="--output-dir",
     ),
-    "wget": Program(valued="-t -T -U", output="-O --output-document -o --output-file -a", folder="-P --directory-prefix"),
+    "wget": Program(
+        valued="-t -T -U", output="-O --output-document -o --output-file -a", folder="-P --directory-prefix"
+    ),
     "openssl": Program(output="-out -keyout", single_dash=True),
     "ssh-keygen": Program(valued="-t -b -N -C", output="-f", unless="-l -y -F"),
     "gpg age pandoc dot asciidoctor cc gcc g++ c++ clang clang++ rustc as ld nasm m4 cpp": Program(output=_OUT),

@@ -35,7 +35,9 @@ _RUNNERS = {
     **dict.fromkeys(("uv", "poetry", "pipenv", "pdm", "hatch", "pipx"), ("run",)),
     **dict.fromkeys(("bundle", "npm", "pnpm", "yarn"), ("exec", "dlx")),
 }
-_RUNNER_VALUED = "-p --package --with --python --from --extra --group --spec --env-file --project --directory -C --filter"
+_RUNNER_VALUED = (
+    "-p --package --with --python --from --extra --group --spec --env-file --project --directory -C --filter"
+)
 _DETACHING = ("tmux", "screen", "at", "daemonize", "pm2")
 
 
@@ -80,7 +82,12 @@ def _wrapped(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> 
         return UNKNOWN
     for target in options.values("-o --output") if name in ("time", "strace", "ltrace") else ():
         shell.write(target, f"{name} -o")
-    if name == "flock" and options.operands and not options.operands[0].isdigit() and not shell.exists(options.operands[0]):
+    if (
+        name == "flock"
+        and options.operands
+        and not options.operands[0].isdigit()
+        and not shell.exists(options.operands[0])
+    ):
         shell.write(options.operands[0], "flock")
     shell.effects.background |= name == "setsid" and not options.has("-w --wait")
     if name == "flock" and argv[:1] in (["-c"], ["--command"]):
@@ -96,12 +103,19 @@ def _wrapped(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> 
 def _with_variables(shell: Machine, argv: list[str], stdin: Stream, folder: str) -> Stream:
     count = next((at for at, word in enumerate(argv) if "=" not in word), len(argv))
     for word in argv[:count]:
-        shell.assign(*word.split("=", 1))  # type: ignore[arg-type]
+        shell.assign(*word.split("=", 1))
     return shell.program(argv[count:], stdin, shell.path(folder) if folder else "") if argv[count:] else UNKNOWN
 
 
 def _env(shell: Machine, arguments: list[str], stdin: Stream) -> Stream:
-    options, saved = Options(["-i" if word == "-" and not at else word for at, word in enumerate(arguments)], "-u -C -S --unset --chdir --split-string", stops=True), shell.save()
+    options, saved = (
+        Options(
+            ["-i" if word == "-" and not at else word for at, word in enumerate(arguments)],
+            "-u -C -S --unset --chdir --split-string",
+            stops=True,
+        ),
+        shell.save(),
+    )
     argv = [*options.value("-S --split-string").split(), *options.operands]
     for name in options.values("-u --unset") if argv[:1] != ["claude"] else ():  # a nested client wants none
         evasions.on_unset(shell, name)

@@ -1,0 +1,36 @@
+# Each target sets up what it needs in .venv. To use an environment of your own: make VENV=PATH.
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test test-hosts lint benchmarks
+
+demo: $(VENV)/.installed
+	$(BIN)/guards demo
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest -n auto -m "not hosts"
+
+test-hosts: $(VENV)/.installed-dev
+	sh .ci/install-hosts
+	$(BIN)/pytest -n auto -m hosts
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: $(VENV)/.installed-dev
+	for name in hook shell swarm preview; do $(BIN)/python -m benchmarks.$$name || exit; done
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ $(VENV)/.installed
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)

@@ -1,0 +1,20 @@
+"""A count, checked against a number that does not come from the same walk."""
+
+from __future__ import annotations
+
+
+class Census:
+    def __init__(self, noun: str, found: int, expected: int | None) -> None:
+        self.noun, self.found, self.expected = noun, found, expected
+
+    @property
+    def is_red(self) -> bool:
+        return self.expected not in (None, self.found)
+
+    def __str__(self) -> str:
+        if self.expected is None:
+            return f"{self.noun}: found {self.found}; the count is unguarded (see `expect` in the map)."
+        return f"{self.noun}: found {self.found}, expected {self.expected}."
+
+    def as_json(self) -> dict[str, object]:
+        return {"found": self.found, "expected": self.expected, "count": str(self)}

@@ -1,0 +1,1 @@
+"""The whole story in a scratch repository, through the real hooks."""

@@ -1,0 +1,1 @@
+"""What a push would do, in the content's own terms."""

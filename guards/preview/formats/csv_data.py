@@ -1,0 +1,98 @@
+"""Tables by row key and column, whatever the separator or encoding."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+
+from guards.core.text import counted, decode
+from guards.preview.formats import keyed
+from guards.preview.formats.base import ONLY_FORMATTING, Description, Table
+
+_MOST_CELLS = 1_500_000
+Row = list[str]
+
+
+@dataclass
+class Sheet:
+    columns: dict[str, int]
+    rows: list[Row]
+
+    def cell(self, row: Row, column: str) -> str:
+        return row[self.columns[column]] if self.columns.get(column, len(row)) < len(row) else ""
+
+    def by_key(self, key: list[str]) -> dict[str, Row]:
+        return {"/".join(self.cell(row, column) for column in key): row for row in self.rows}
+
+
+def read(data: bytes) -> Sheet:
+    text = decode(data).rstrip("\x1a\0")
+    named = re.match(r'"?sep=(.)"?\n', text)  # Excel's way to name the separator
+    text = text[named.end() :] if named else text
+    separator = named[1] if named else max(",;\t|", key=lambda each: _fit(text, each))
+    if text.count(separator) > _MOST_CELLS:
+        raise OverflowError
+    rows = [row for row in csv.reader(io.StringIO(text), delimiter=separator, strict=True) if "".join(row).strip()]
+    width = max(len(row) - next(at for at, cell in enumerate(reversed(row)) if cell) for row in rows)
+    columns: dict[str, int] = {}
+    for at, name in zip_longest(range(width), rows[0][:width], fillvalue=""):
+        name = name.strip()
+        columns[name if name and name not in columns else f"column {len(columns) + 1}"] = int(at)
+    return Sheet(columns, rows[1:])
+
+
+def _fit(text: str, separator: str) -> tuple[bool, int, int]:
+    """The right separator gives several columns, and as many in most rows as in the first."""
+    try:
+        rows = csv.reader(io.StringIO(text[:50_000]), delimiter=separator)
+        widths = [len(row) for row in islice(rows, 30) if "".join(row).strip()] or [0]
+    except csv.Error:
+        return False, 0, 0
+    return widths[0] > 1, widths.count(widths[0]), widths[0]
+
+
+def summary(sheet: Sheet) -> str:
+    return f"{counted(len(sheet.rows), 'row')}, {counted(len(sheet.columns), 'column')}"
+
+
+def compare(old: Sheet, new: Sheet) -> Description:
+    details = [f"column {name}: added" for name in new.columns if name not in old.columns]
+    details += [f"column {name}: removed" for name in old.columns if name not in new.columns]
+    shared, cells = [name for name in new.columns if name in old.columns], []
+    for label, before, after in _paired(old, new, shared):
+        if before is None or after is None:
+            values = ", ".join(before or after or ())[:100]
+            details.append(f"row {label}: {'added' if before is None else 'removed'} ({values})")
+            cells.append([label, "whole row", values * (after is None), values * (before is None)])
+        elif before != after or old.columns != new.columns:
+            for name in shared:
+                if (was := old.cell(before, name)) != (now := new.cell(after, name)):
+                    details.append(f"{label}.{name}: {was[:100] or '(empty)'} -> {now[:100] or '(empty)'}")
+                    cells.append([label, name, was, now])
+    if not details and [list(sheet.by_key(shared)) for sheet in (old, new)] != [list(new.by_key(shared))] * 2:
+        details = ["only the order of the rows changed"]
+    elif not details and list(old.columns) != shared:
+        details = ["only the order of the columns changed"]
+    return Description(
+        details or [ONLY_FORMATTING], [Table(["Row", "Column", "Before", "After"], cells[:500])] if cells else []
+    )
+
+
+def _paired(old: Sheet, new: Sheet, shared: list[str]) -> list[tuple[str, Row | None, Row | None]]:
+    """By an id column, else by the fewest leading columns that tell the rows apart, else by position."""
+    keys = [[name] for name in shared if name.lower() in ("id", "key", "uuid")]
+    for key in keys + [shared[:count] for count in range(1, min(4, max(2, len(shared))))]:
+        before, after = old.by_key(key), new.by_key(key)
+        if key and len(before) == len(old.rows) and len(after) == len(new.rows):
+            return [(label, before.get(label), after.get(label)) for label in before | after]
+    if Counter(map(tuple, old.rows)) == Counter(map(tuple, new.rows)):
+        return []
+    return [
+        (f"#{new_start + step + 1} {(now or was or [''])[0]}", was, now)
+        for start, end, new_start, new_end in keyed.aligned(old.rows, new.rows)
+        for step, (was, now) in enumerate(zip_longest(old.rows[start:end], new.rows[new_start:new_end]))
+    ]

@@ -1,0 +1,113 @@
+"""What a preview holds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from guards.core.decision import REFUSE, Violation
+from guards.core.errors import OK, RED, REFUSED, UNCHECKED, worst
+from guards.core.roles import HUMAN
+from guards.gate.ranges import Commit
+from guards.preview.changes import File
+from guards.system import files
+
+
+@dataclass
+class Side:
+    commits: list[Commit] = field(default_factory=list)
+    files: list[File] = field(default_factory=list)
+
+    def by_author(self) -> dict[str, list[Commit]]:
+        """With the role, where an agent made the commit."""
+        found: dict[str, list[Commit]] = {}
+        for commit in self.commits:
+            role = commit.provenance.role
+            found.setdefault(commit.author + f" (agent: {role})" * (role != HUMAN), []).append(commit)
+        return found
+
+    def as_json(self) -> dict[str, Any]:
+        commits = [
+            {"id": each.id, "author": each.author, "subject": each.subject, "role": each.provenance.role}
+            for each in self.commits
+        ]
+        return {"commits": commits, "files": [each.as_json() for each in self.files]}
+
+
+@dataclass
+class Repository:
+    path: str
+    root: str = ""
+    state: str = "unknown"
+    branch: str | None = None
+    remote: str | None = None
+    url: str = ""
+    target: str = ""  # the branch on the remote
+    head: str = ""
+    remote_head: str = ""  # "" for a new branch
+    outgoing: Side = field(default_factory=Side)
+    incoming: Side = field(default_factory=Side)
+    conflicts: list[str] = field(default_factory=list)
+    uncommitted: list[str] = field(default_factory=list)
+    violations: list[Violation] = field(default_factory=list)
+    specs: list[str] = field(default_factory=list)
+    stale_specs: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def both_sides(self) -> list[str]:
+        ours, theirs = (
+            {path for each in side.files for path in (each.path, each.old_path)}
+            for side in (self.outgoing, self.incoming)
+        )
+        return sorted(ours & theirs - {""})
+
+    @property
+    def title(self) -> str:
+        return f"{self.path}: {self.branch or 'no branch'}" + f" -> {self.remote}/{self.target}" * bool(self.target)
+
+    @property
+    def exit_code(self) -> int:
+        is_refused = any(each.action == REFUSE for each in self.violations)
+        return REFUSED if is_refused else RED if self.conflicts else UNCHECKED if self.state == "unknown" else OK
+
+    def as_json(self) -> dict[str, Any]:
+        plain = (
+            "path",
+            "branch",
+            "remote",
+            "state",
+            "conflicts",
+            "uncommitted",
+            "both_sides",
+            "specs",
+            "stale_specs",
+            "notes",
+        )
+        return {
+            **{name: getattr(self, name) for name in plain},
+            "outgoing": self.outgoing.as_json(),
+            "incoming": self.incoming.as_json(),
+            "violations": [each.as_json() for each in self.violations],
+        }
+
+
+@dataclass
+class Preview:
+    repositories: list[Repository]
+
+    @property
+    def id(self) -> str:
+        """Changes whenever a push would send, replace or meet something else."""
+        facts = [
+            (each.path, each.branch, each.url, each.target, each.head, each.remote_head, each.state)
+            for each in self.repositories
+        ]
+        return files.digest(ascii(facts).encode())[:12]
+
+    @property
+    def exit_code(self) -> int:
+        return worst(*(each.exit_code for each in self.repositories))
+
+    def as_json(self) -> dict[str, Any]:
+        return {"id": self.id, "repos": [each.as_json() for each in self.repositories]}

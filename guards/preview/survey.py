@@ -1,0 +1,128 @@
+"""Makes a preview. It changes nothing but remote-tracking refs."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import as_completed
+from dataclasses import dataclass
+
+from guards.core.errors import GuardsError
+from guards.core.policy import SPEC
+from guards.gate import ranges
+from guards.ledger import in_force
+from guards.preview import changes, remotes, repositories
+from guards.preview.model import Preview, Repository, Side
+from guards.specs import results
+from guards.system import commands, git, trees
+from guards.system.worktree import WorkTree
+
+_AT_ONCE = 12
+_STATES = {(False, False): "synced", (True, False): "ahead", (False, True): "behind", (True, True): "diverged"}
+
+
+@dataclass(frozen=True)
+class Options:
+    fetch: bool = True
+    timeout: float = 30
+    with_views: bool = False
+
+
+def preview(
+    tree: WorkTree, options: Options, progress: Callable[[int, int], None] = lambda done, total: None
+) -> Preview:
+    guarded = in_force.of_tree(tree)
+    found, missing = repositories.covered(tree, guarded.policy if guarded else None)
+    with commands.workers(_AT_ONCE) as pool:
+        tasks = [pool.submit(_survey, each, os.path.relpath(each.root, tree.root), options) for each in found]
+        progress(0, len(tasks))
+        for done, _ in enumerate(as_completed(tasks), 1):
+            progress(done, len(tasks))
+    absent = [Repository(name, notes=["`content` names it, but there is no repository there."]) for name in missing]
+    return Preview([task.result() for task in tasks] + absent)
+
+
+def _survey(tree: WorkTree, path: str, options: Options) -> Repository:
+    found = Repository(path, tree.root)
+    try:
+        found.branch = (git.maybe(tree.root, "symbolic-ref", "--quiet", "HEAD") or "").removeprefix(
+            "refs/heads/"
+        ) or None
+        found.head = tree.head()
+        found.uncommitted = [each for each in trees.uncommitted(tree.root) if not each.endswith("/")]
+        remote = remotes.of_branch(tree.root, found.branch)
+        if remote is None:
+            raise GuardsError("It has no remote. Add one with `git remote add origin URL`.")
+        found.remote, found.url = remote.name, remote.url
+        failure = remotes.fetch(tree.root, remote, found.branch, options.timeout) if options.fetch else ""
+        if failure:
+            raise GuardsError(
+                f"{remote.name} cannot be reached: {failure.splitlines()[0]}\n`--no-fetch` compares with its "
+                "last known state."
+            )
+        _compare(tree, found, remote, options)
+    except GuardsError as error:
+        found.state = "unknown"
+        found.notes.append(str(error))
+    return found
+
+
+def _compare(tree: WorkTree, found: Repository, remote: remotes.Remote, options: Options) -> None:
+    root, default = tree.root, git.default_branch(tree.root, remote.name)
+    if found.branch:
+        found.target = remote.target(found.branch, default)
+        found.remote_head = git.commit_id(root, remote.tracking(found.target)) or ""
+    else:
+        found.notes.append("HEAD is detached, so it is compared with the remote's default branch and is not pushed.")
+    other = found.remote_head or (git.commit_id(root, default) if default else None) or ""
+    is_new = bool(found.branch and found.head and not found.remote_head)
+    ours = _only_in(root, found.head, other)
+    if not found.branch and not (unsent := ranges.unsent(root, found.head, remote.name)):
+        ours = unsent
+    theirs = [] if is_new else _only_in(root, other, found.head)
+    base = _base(root, found, other) if ours or theirs else found.head
+    found.outgoing = _side(root, ours, base, found.head, options)
+    found.incoming = _side(root, theirs, base, other, options)
+    found.state = "new" if is_new else _STATES[bool(ours), bool(theirs)]
+    if ours and theirs:
+        found.conflicts = _conflicts(tree, f"{remote.name}/{found.target}" if found.remote_head else other)
+    if ours:
+        _apply_the_map(tree, found, remote, other)
+
+
+def _only_in(root: str, tip: str, other: str) -> list[ranges.Commit]:
+    return ranges.commits(root, tip, *[f"^{other}"] * bool(other)) if tip and tip != other else []
+
+
+def _base(root: str, found: Repository, other: str) -> str:
+    base = git.maybe(root, "merge-base", found.head, other) if found.head and other else ""
+    if base is None and git.text(root, "rev-parse", "--is-shallow-repository") == "true":
+        raise GuardsError("This clone is too shallow to compare with the remote. Run `git fetch --unshallow`.")
+    if base is None:
+        found.notes.append("The histories are unrelated: they share no commit.")
+    return base or ""
+
+
+def _side(root: str, commits: list[ranges.Commit], base: str, tip: str, options: Options) -> Side:
+    side = Side(commits, changes.between(root, base, tip) if commits else [])
+    changes.describe(root, side.files, options.with_views)
+    return side
+
+
+def _conflicts(tree: WorkTree, theirs: str) -> list[str]:
+    """The trial merge writes its objects to a scratch folder. Git puts the sides' names into some conflicts' paths."""
+    with tempfile.TemporaryDirectory() as scratch:
+        os.mkdir(f"{scratch}/info")
+        with open(f"{scratch}/info/alternates", "wb") as file:
+            file.write(os.fsencode(tree.common_dir + "/objects\n"))
+        return sorted(trees.merged(tree.root, "HEAD", theirs, {"GIT_OBJECT_DIRECTORY": scratch})[1])
+
+
+def _apply_the_map(tree: WorkTree, found: Repository, remote: remotes.Remote, base: str) -> None:
+    if not all(commit.is_a_persons for commit in found.outgoing.commits):
+        found.violations = ranges.judge_push(tree, base, ranges.unsent(tree.root, found.head, remote.name))
+    if guarded := in_force.of_tree(tree):
+        paths = [path for each in found.outgoing.files for path in (each.path, each.old_path) if path]
+        found.specs = guarded.policy.bound_names(paths, SPEC)
+        found.stale_specs = results.stale(guarded, found.specs)

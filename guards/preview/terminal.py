@@ -1,0 +1,65 @@
+"""A preview on one screen. Everything is `Text`, so that nothing in a name is read as markup."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rich.console import Console
+from rich.text import Text
+
+from guards.core.text import counted, listed, plain
+from guards.preview.model import Preview, Repository, Side
+
+_MOST_FILES, _MOST_COMMITS, _MOST_DETAILS = 40, 8, 8
+_COLOURS = {"added": "green", "replaced": "yellow", "deleted": "red", "renamed": "cyan"}
+_STATE_COLOURS = {"synced": "dim", "diverged": "red", "unknown": "red"}
+
+
+def show(preview: Preview, stderr: bool = False) -> None:
+    console = Console(stderr=stderr, soft_wrap=True, highlight=False)
+    for repository in preview.repositories:
+        console.print(Text("\n").join(_lines(repository)))
+    console.print(_line(0, f"Preview {preview.id}", "dim"))
+
+
+def _line(depth: int, text: str, style: str = "") -> Text:
+    return Text("  " * depth + plain(text), style)
+
+
+def _lines(found: Repository) -> Iterator[Text]:
+    yield _line(0, found.title, "bold") + Text(f"  {found.state}", _STATE_COLOURS.get(found.state, "green"))
+    yield from (_line(1, line) for note in found.notes for line in note.split("\n"))
+    yield from _side("Goes out", found.outgoing)
+    yield from _side("Comes in", found.incoming)
+    specs = [name + " (stale)" * (name in found.stale_specs) for name in found.specs]
+    for label, items, style in (
+        ("Changed on both sides", found.both_sides, "yellow"),
+        ("Conflicts", found.conflicts, "bold red"),
+        ("Uncommitted, stays behind", found.uncommitted, ""),
+        ("Specs bound to what goes out", specs, ""),
+    ):
+        if items:
+            yield _line(1, f"{label}: {listed(items, 20)}", style)
+    for each in found.violations[:20]:
+        label = "The map warns of" if each.action == "warn" else "The map refuses"
+        yield _line(1, f"{label} {each.commit[:10]}: {each.message}", "red")
+
+
+def _side(title: str, side: Side) -> Iterator[Text]:
+    if not side.commits:
+        return
+    yield _line(1, f"{title}: {counted(len(side.commits), 'commit')}, {counted(len(side.files), 'file')}", "bold")
+    for author, commits in side.by_author().items():
+        yield _line(2, f"by {author}")
+        yield from (_line(3, f"{commit.id[:8]} {commit.subject}", "dim") for commit in commits[:_MOST_COMMITS])
+        yield from _more(3, len(commits) - _MOST_COMMITS, "commit")
+    for file in side.files[:_MOST_FILES]:
+        yield _line(2, f"{file.change:<9}", _COLOURS[file.change]) + _line(0, file.path)
+        yield from (_line(7, detail) for detail in file.details[:_MOST_DETAILS])
+        yield from _more(7, len(file.details) - _MOST_DETAILS, "change")
+    yield from _more(2, len(side.files) - _MOST_FILES, "file")
+
+
+def _more(depth: int, count: int, noun: str) -> Iterator[Text]:
+    if count > 0:
+        yield _line(depth, f"and {counted(count, 'more ' + noun)}; see --html or --json", "dim")

@@ -1,0 +1,1 @@
+"""Checks a deterministic module against published answers and a second implementation."""

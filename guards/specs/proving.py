@@ -1,0 +1,99 @@
+"""Shows that a spec can fail: a control's patch goes into a scratch copy, and the unmodified runner must notice."""
+
+from __future__ import annotations
+
+import os
+import time
+from dataclasses import dataclass
+
+from guards.core.errors import OK, RED, UNCHECKED, GuardsError
+from guards.core.own_files import MAP
+from guards.core.text import listed
+from guards.shell.programs import patches
+from guards.specs import results, running, scratch, scripts
+from guards.specs.catalogue import COMMAND, PROMPT, Control, Spec
+from guards.specs.outcome import FAIL, PASS
+from guards.specs.suite import Suite
+from guards.system import files, git
+
+PROVEN, PROBE, UNABLE, NOTHING = "proven", "probe", "unable-to-fail", "proves-nothing"
+EXIT_CODES = {PROVEN: OK, PROBE: OK, UNABLE: RED, NOTHING: UNCHECKED}
+
+
+@dataclass(frozen=True)
+class Proof:
+    name: str
+    patch: str
+    outcome: str
+    reason: str
+
+
+def prove(suite: Suite, spec: Spec, control: Control, timeout: float | None) -> Proof:
+    try:
+        outcome, reason = _attempt(suite, spec, control, timeout)
+    except (GuardsError, OSError) as error:
+        outcome, reason = NOTHING, f"it proves nothing: {error}"
+    return Proof(spec.name, control.patch, outcome, reason)
+
+
+def _attempt(suite: Suite, spec: Spec, control: Control, timeout: float | None) -> tuple[str, str]:
+    home = spec.home(suite.root)
+    patch = files.read(os.path.join(home, control.patch.lstrip("/")))
+    if patch is None:
+        raise GuardsError("the patch is missing")
+    patch = patch.removeprefix(b"\xef\xbb\xbf")
+    touched = _touched(home, patch)
+    if not control.is_probe and (judges := [path for path in touched if _is_judge(suite, spec, home, path)]):
+        raise GuardsError(f"the patch touches the spec or its runner: {listed(judges)}")
+    with scratch.copy_of(home) as copy:
+        clean = running.run(spec, copy, timeout, suite.agent_command)
+        if clean.outcome != PASS:
+            raise GuardsError(f"the clean run does not pass ({clean.outcome}: {clean.reason})")
+        _apply(copy, patch, touched)
+        broken = running.run(spec, copy, timeout, suite.agent_command)
+    if broken.outcome == PASS:
+        return UNABLE, "the spec stays green with this fault, so it is unable to fail"
+    if broken.outcome != FAIL:
+        raise GuardsError(f"with the patch the spec is unverified ({broken.reason})")
+    if control.is_probe:
+        return PROBE, "a probe: it shows only that the reporting path is alive"
+    return PROVEN, f"the fault turns it red ({broken.reason})"
+
+
+def _touched(home: str, patch: bytes) -> list[str]:
+    listing = git.run(home, "apply", "--numstat", "-z", stdin=patch)
+    if listing.code:
+        raise GuardsError(f"the patch does not apply: {os.fsdecode(listing.err).strip()[:300]}")
+    origins = [patches.stripped(old, "1") for old, _, is_git in patches.files_in(os.fsdecode(patch)) if old and is_git]
+    return list(dict.fromkeys([*(row.split("\t", 2)[-1] for row in git.split(listing.out)), *origins]))
+
+
+def _is_judge(suite: Suite, spec: Spec, home: str, path: str) -> bool:
+    """A file that the command names is part of the runner, unless it is a bound source that is only handed to it."""
+    commands = [spec.text("ready"), (suite.agent_command or "") if spec.runner == PROMPT else spec.command()]
+    named = [word for command in commands for word in scripts.words_of(command)]
+    fixed = [
+        os.path.relpath(f"{suite.root}/{spec.file}", home),
+        MAP,
+        *(each for command in commands for each in scripts.scripts_of(command)),
+    ]
+    fixed += (
+        [os.path.normpath(spec.fields["test"])]
+        if spec.runner != COMMAND and isinstance(spec.fields.get("test"), str)
+        else []
+    )
+    fixed += ["Makefile"] * ("make" in named)
+    if os.path.realpath(f"{home}/{path}") in [os.path.realpath(f"{home}/{each}") for each in fixed]:
+        return True
+    is_named = any(path == word or path.startswith(word + "/") for word in named)
+    return is_named and not results.binds(suite.guarded.policy, spec.name, path)
+
+
+def _apply(copy: str, patch: bytes, touched: list[str]) -> None:
+    applied = git.run(copy, "apply", "--whitespace=nowarn", stdin=patch)
+    if applied.code and git.run(copy, "apply", "--whitespace=nowarn", stdin=patch.replace(b"\r\n", b"\n")).code:
+        raise GuardsError(f"the patch does not apply: {os.fsdecode(applied.err).strip()[:300]}")
+    later = time.time() + 2  # Python's bytecode cache tells versions apart by size and whole seconds
+    for path in touched:
+        if os.path.isfile(f"{copy}/{path}"):
+            os.utime(f"{copy}/{path}", (later, later), follow_symlinks=False)

@@ -1,0 +1,85 @@
+"""The last outcome of each spec, with a digest of the files that were bound to it then."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from guards.core import patterns
+from guards.core.policy import SPEC
+from guards.ledger.book import read_json
+from guards.system import fastjson, files, trees, worktree
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from guards.core.policy import Policy
+    from guards.ledger.in_force import Guarded
+
+
+def _path(guarded: Guarded) -> str:
+    home = worktree.at(guarded.home) if guarded.policy.prefix else None
+    return (home or guarded.tree).state + "/results.json"
+
+
+def stored(guarded: Guarded) -> dict[str, dict[str, Any]]:
+    found: dict[str, dict[str, Any]] = read_json(_path(guarded), ("specs",))["specs"]
+    return found
+
+
+def store(guarded: Guarded, name: str, outcome: str, state: dict[str, str]) -> None:
+    with files.Lock(_path(guarded) + ".lock"):
+        kept = read_json(_path(guarded), ("specs",))
+        kept["specs"][name] = {"outcome": outcome, "digest": digest(state), "time": time.time()}
+        files.write(_path(guarded), fastjson.dumps(kept).encode())
+
+
+def digest(state: dict[str, str]) -> str:
+    return files.digest(ascii(sorted(state.items())).encode())
+
+
+def root_of(guarded: Guarded) -> str:
+    return guarded.home if guarded.policy.prefix else guarded.root
+
+
+def binds(policy: Policy, name: str, path: str) -> bool:
+    """`path` is from the folder that holds the map."""
+    key = patterns.key_of(path, policy.fold)
+    entries = [each for each in policy.documents if each["kind"] == SPEC and each["name"] == name]
+    entries += [each for each in policy.settings.get("bindings", ()) if name in each.get("specs", ())]
+    return any(patterns.matches(each["match"], key) for each in entries)
+
+
+def state_of(guarded: Guarded, name: str, present: list[str] | None = None) -> dict[str, str]:
+    """A digest of each bound file, and of the spec itself."""
+    root, policy = root_of(guarded), guarded.policy
+    paths = [path for path in present or every_file(root) if binds(policy, name, path)]
+    paths += [each["file"] for each in policy.documents if each["kind"] == SPEC and each["name"] == name]
+    return contents(root, paths)
+
+
+def contents(root: str, paths: list[str]) -> dict[str, str]:
+    return {path: files.digest(files.read(full) or b"") for path in paths if os.path.isfile(full := f"{root}/{path}")}
+
+
+def every_file(root: str) -> list[str]:
+    """With those of nested repositories."""
+    found = trees.present(root)
+    nested = [path.rstrip("/") for path in found if path.endswith("/")]
+    if os.path.exists(root + "/.gitmodules"):
+        nested += [path for path, entry in trees.staged(root).items() if entry.startswith("160000")]
+    return found + [
+        f"{top}/{path}" for top in nested if worktree.at(f"{root}/{top}") for path in every_file(f"{root}/{top}")
+    ]
+
+
+def stale(guarded: Guarded, names: list[str]) -> list[str]:
+    """The runnable specs that have reached no verdict on their files as they are now."""
+    runnable = {each["name"] for each in guarded.policy.documents if each["kind"] == SPEC and each["runs"]}
+    names = [name for name in names if name in runnable]
+    known = {name: each for name, each in stored(guarded).items() if name in names and each["outcome"] != "unverified"}
+    present = every_file(root_of(guarded)) if known else []
+    return [
+        name for name in names if name not in known or known[name]["digest"] != digest(state_of(guarded, name, present))
+    ]

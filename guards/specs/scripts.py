@@ -1,0 +1,50 @@
+"""Which files a command names, and which of them it runs."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from guards.shell.analysis import analyse
+from guards.shell.effects import UNKNOWN
+
+_INTERPRETER = re.compile(
+    r"(?:ba|z|da)?sh|python[\d.]*|node|tsx|php|ruby|perl|lua|pytest|phpunit|jest|vitest|rspec|bats"
+)
+_NOWHERE = "/guards-nowhere"  # an empty place, so that the answer does not depend on what exists
+
+
+def _commands(command: str) -> list[tuple[str, list[str]]]:
+    """Each program run, with the folder that it starts in. The leading call makes any `cd` count as possible."""
+    found = analyse(f"unknown-program\n{command}", _NOWHERE, {}).commands[1:]
+    return [(each.cwd, each.argv) for each in found if each.cwd]
+
+
+def _from_root(folder: str, word: str) -> list[str]:
+    path = os.path.normpath(os.path.join(folder, word.partition("::")[0] or "."))
+    return [path[len(_NOWHERE) + 1 :]] if path.startswith(_NOWHERE + "/") and UNKNOWN not in path else []
+
+
+def words_of(command: str) -> list[str]:
+    """Every argument, read as a path from the root."""
+    return [
+        path
+        for folder, argv in _commands(command)
+        for word in argv
+        for path in _from_root(folder, word.rpartition("=")[2])
+    ]
+
+
+def scripts_of(command: str) -> list[str]:
+    """The programs of the repository, and the first file given to each interpreter or test runner."""
+    found = []
+    for folder, (program, *words) in _commands(command):
+        found += _from_root(folder, program) if "/" in program else []
+        if _INTERPRETER.fullmatch(os.path.basename(program)) and {"-c", "-e", "-r", "-p"}.isdisjoint(words[:2]):
+            files = [
+                word
+                for word in words
+                if re.fullmatch(r"[^-*][^*]*\.(?:py|[cm]?[jt]s|sh|php|rb|pl|lua|bats)(?:::.*)?", word)
+            ]
+            found += _from_root(folder, files[0]) if files else []
+    return found
