@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.agent import Agent
-from tests.support.repo import FILES, MAP, Repo, clean_environment
+from tests.support.repo import FILES, MAP, PROJECT, Repo, clean_environment, files_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
@@ -57,3 +57,11 @@ def isolated(monkeypatch, env):
             monkeypatch.delenv(name)
     for name, value in env.items():
         monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def project_copy(make_repo):
+    """This project's package, as it is on disk, committed in a repository of its own."""
+    files = {name: (PROJECT / name).read_bytes() for name in ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml")}
+    files |= {f"{top}/{path}": data for top in ("guards", "hooks", "rules") for path, data in files_of(top).items()}
+    return make_repo(files, "project")

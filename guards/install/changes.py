@@ -116,9 +116,9 @@ def _write(path: Path, data: bytes | None, executable: bool) -> None:
     if data is None:
         path.unlink(missing_ok=True)
         for folder in list(path.parents)[:2]:
-            if folder.name not in ("hooks", ".git") or folder.parent.name == ".github":
-                if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
-                    folder.rmdir()
+            is_gits = folder.name in ("hooks", ".git") and folder.parent.name != ".github"
+            if not is_gits and folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
+                folder.rmdir()
         return
     mode = path.stat().st_mode & 0o777 if path.exists() else None
     files.write(str(path if executable else path.resolve()), data)

@@ -97,7 +97,7 @@ def _wrap(changes: Changes, launch: Launch, folder: Path, name: str) -> None:
 
 
 def _take_over_hooks_path(changes: Changes, launch: Launch) -> None:
-    """core.hooksPath names a folder that is not ours to write, so this clone gets its own, which runs those hooks too."""
+    """core.hooksPath names a folder that is not ours to write. This clone gets its own, which runs those too."""
     tree, known, folder = changes.tree, changes.record["git"], own_folder(changes.tree)
     if effective_folder(tree) != folder:
         theirs = git.text(tree.root, "config", "--type=path", "core.hooksPath")

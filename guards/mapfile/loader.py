@@ -38,7 +38,8 @@ def load(root: str, source: Disk) -> Loaded:
     loaded = Loaded()
     _add(loaded, root, source, [f"{root}/{MAP}"])
     unique = {(each["kind"], os.path.realpath(f"{root}/{each['file']}")): each for each in reversed(loaded.documents)}
-    loaded.documents = sorted(list(unique.values())[::-1], key=lambda document: document["kind"] != SPEC)
+    in_order = reversed(unique.values())
+    loaded.documents = sorted(in_order, key=lambda document: document["kind"] != SPEC)
     loaded.problems.sort(key=lambda problem: (loaded.maps.index(problem.file), problem.line or 0))
     return loaded
 

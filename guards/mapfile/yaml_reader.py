@@ -42,7 +42,7 @@ def read(text: str, report: Report) -> Node | None:
             marks = [error.mark] if isinstance(error, _BareWordError) else [error.context_mark, error.problem_mark]
             if any(mark and _quote_at(lines, mark, report) for mark in marks):
                 continue
-            _syntax_error(lines, error, last.line if (last := marks[-1]) else 0, report)
+            _syntax_error(lines, error, getattr(marks[-1], "line", 0), report)
         except yaml.YAMLError as error:
             odd = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]", text)
             line = text.count("\n", 0, odd.start()) + 1 if odd else 1

@@ -67,7 +67,7 @@ class Speaker:
         with suppress(BrokenPipeError):  # its exit code tells more
             self._process.stdin.write(json.dumps(request).encode() + b"\n")
             self._process.stdin.flush()
-        line = self._line()
+        line = self._line(json.dumps(request)[:300])
         try:
             reply = dict(json.loads(line))
         except (ValueError, TypeError) as error:
@@ -78,26 +78,28 @@ class Speaker:
             raise NoAnswerError(self._who, f"answered {json.dumps(request)[:200]} with: {reply['error']}", True)
         return reply
 
-    def _line(self) -> bytes:
+    def _line(self, asked: str) -> bytes:
         assert self._process.stdout
         deadline = time.monotonic() + self._timeout
         while b"\n" not in self._received.lstrip() and len(self._received) < _LONGEST_ANSWER:
             if not select.select([self._process.stdout], [], [], max(0, deadline - time.monotonic()))[0]:
                 raise NoAnswerError(self._who, f"gave no answer within {self._timeout:g} seconds", False)
             if not (chunk := os.read(self._process.stdout.fileno(), 1 << 16)):
-                raise self._gone()
+                raise self._gone(asked)
             self._received += chunk
         line, _, self._received = self._received.lstrip().partition(b"\n")
         return line
 
-    def _gone(self) -> NoAnswerError:
+    def _gone(self, asked: str) -> NoAnswerError:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(2)
         self._errors.seek(0)
         last = "".join(decode(self._errors.read()).strip().splitlines()[-1:])[:300]
         if self._process.returncode in (126, 127):
             return NoAnswerError(self._who, f"is missing: {last}", False)
-        return NoAnswerError(self._who, f"ended without an answer (exit {self._process.returncode}): {last}", True)
+        return NoAnswerError(
+            self._who, f"ended without an answer to {asked} (exit {self._process.returncode}): {last}", True
+        )
 
 
 @contextmanager

@@ -24,22 +24,21 @@ def begin(session: Session) -> str:
         (guarded.policy.role_of(name) for name in names if _loosely(name) == _loosely(event.delegate)), wanted
     )
     entry = guarded.policy.role_entry(wanted)
-    if "started_by" in entry and caller not in entry["started_by"]:
-        if grants.EVERYTHING not in grants.active(guarded.tree):
-            log.add(
-                guarded.tree,
-                "refused",
-                caller,
-                at="before",
-                what=f"start {wanted}",
-                place=place(entry),
-                line=entry["_line"],
-            )
-            who = " or ".join(entry["started_by"]) or "a person"
-            return (
-                f"Guards: {caller} may not start {wanted}: only {who} may ({place(entry)}).\n"
-                f"Next: report what you need to {who}. A person can say yes with `guards pause` or `guards allow PATH`."
-            )
+    if caller not in entry.get("started_by", [caller]) and grants.EVERYTHING not in grants.active(guarded.tree):
+        log.add(
+            guarded.tree,
+            "refused",
+            caller,
+            at="before",
+            what=f"start {wanted}",
+            place=place(entry),
+            line=entry["_line"],
+        )
+        who = " or ".join(entry["started_by"]) or "a person"
+        return (
+            f"Guards: {caller} may not start {wanted}: only {who} may ({place(entry)}).\n"
+            f"Next: report what you need to {who}. A person can say yes with `guards pause` or `guards allow PATH`."
+        )
     if event.delegate in HELPERS:
         agent = session.agent
         with session as memory:

@@ -46,11 +46,11 @@ def _attempt(suite: Suite, spec: Spec, control: Control, timeout: float | None) 
     if not control.is_probe and (judges := [path for path in touched if _is_judge(suite, spec, home, path)]):
         raise GuardsError(f"the patch touches the spec or its runner: {listed(judges)}")
     with scratch.copy_of(home) as copy:
-        clean = running.run(spec, copy, timeout, suite.agent_command)
+        clean = running.run(spec, copy, timeout, suite.agent_command, in_scratch=True)
         if clean.outcome != PASS:
             raise GuardsError(f"the clean run does not pass ({clean.outcome}: {clean.reason})")
         _apply(copy, patch, touched)
-        broken = running.run(spec, copy, timeout, suite.agent_command)
+        broken = running.run(spec, copy, timeout, suite.agent_command, in_scratch=True)
     if broken.outcome == PASS:
         return UNABLE, "the spec stays green with this fault, so it is unable to fail"
     if broken.outcome != FAIL:

@@ -11,28 +11,28 @@ from guards.core.errors import GuardsError
 from guards.specs import junit
 from guards.specs.catalogue import PROMPT, REPORT, Spec
 from guards.specs.outcome import FAIL, PASS, UNVERIFIED, Result
-from guards.system import commands, files
+from guards.system import commands, files, git
 
 DEFAULT_TIMEOUT = 600.0
 
 
-def run(spec: Spec, root: str, timeout: float | None, agent_command: str | None) -> Result:
-    start = time.monotonic()
+def run(spec: Spec, root: str, timeout: float | None, agent_command: str | None, in_scratch: bool = False) -> Result:
+    start, env = time.monotonic(), git.environment({"GUARDS_SCRATCH": root} if in_scratch else None)
     try:
-        result = _run(spec, root, timeout, agent_command)
+        result = _run(spec, root, timeout, agent_command, env)
     except GuardsError as error:
         result = Result(spec.name, UNVERIFIED, str(error))
     result.seconds = round(time.monotonic() - start, 3)
     return result
 
 
-def _run(spec: Spec, root: str, timeout: float | None, agent_command: str | None) -> Result:
+def _run(spec: Spec, root: str, timeout: float | None, agent_command: str | None, env: dict[str, str]) -> Result:
     if not spec.runner:
         return Result(spec.name, UNVERIFIED, "it has no runner, so it only reminds")
     spec.validate()
     timeout = timeout or spec.timeout() or DEFAULT_TIMEOUT
     if spec.text("ready"):
-        ready = commands.run(spec.text("ready"), root, timeout, merge=True)
+        ready = commands.run(spec.text("ready"), root, timeout, env=env, merge=True)
         if ready.code != 0:
             cause = "it timed out" if ready.timed_out else ready.last_line() or f"exit {ready.code}"
             return Result(spec.name, UNVERIFIED, f"`ready` failed: {cause}", output=ready.out[-4000:])
@@ -41,14 +41,14 @@ def _run(spec: Spec, root: str, timeout: float | None, agent_command: str | None
 
         return prompts.walk(spec, root, timeout, agent_command)
     with tempfile.TemporaryDirectory() as scratch:
-        return _run_command(spec, root, timeout, f"{scratch}/junit.xml")
+        return _run_command(spec, root, timeout, f"{scratch}/junit.xml", env)
 
 
-def _run_command(spec: Spec, root: str, timeout: float, spare: str) -> Result:
+def _run_command(spec: Spec, root: str, timeout: float, spare: str, env: dict[str, str]) -> Result:
     command = spec.command()
     report = os.path.join(root, spec.text("junit")) if spec.text("junit") else spare if REPORT in command else ""
     earlier = files.stamp(report)
-    done = commands.run(command.replace(REPORT, shlex.quote(report)), root, timeout, merge=True)
+    done = commands.run(command.replace(REPORT, shlex.quote(report)), root, timeout, env=env, merge=True)
     if done.timed_out:
         outcome, reason = UNVERIFIED, f"it timed out after {timeout:g} seconds"
     elif done.not_found or (done.code and _script_is_missing(command, root)):

@@ -17,7 +17,7 @@ AGENT = {"CLAUDECODE": "1"}
         "git rm -q hooks/x.sh; git commit -m x",
         "git mv hooks/x.sh src/; git commit -m x",
         "git mv src/app.py hooks/; git commit -m x",
-        "git update-index --chmod=+x hooks/x.sh; git commit -m x",
+        "chmod +x hooks/x.sh; git commit -am x",
         "echo 'version: 1' > guards.yaml; git commit -am x",
         "git rm -q guards.yaml; git commit -m x",
     ],

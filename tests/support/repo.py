@@ -141,3 +141,25 @@ class Repo:
         result = self.guards(*args, "--json", **options)
         assert result.stdout, result.stderr
         return json.loads(result.stdout)
+
+
+def files_of(folder):
+    """The files of a folder of this project, for `make_repo`."""
+    paths = [path for path in (PROJECT / folder).rglob("*") if path.is_file() and "__pycache__" not in path.parts]
+    return {str(path.relative_to(PROJECT / folder)): path.read_bytes() for path in paths}
+
+
+def snapshot(root, skip=()):
+    """Every file's bytes and mode."""
+    paths = [path for path in root.rglob("*") if path.is_file()]
+    found = {str(path.relative_to(root)): (path.read_bytes(), path.stat().st_mode) for path in paths}
+    return {name: facts for name, facts in found.items() if not name.startswith(tuple(skip))}
+
+
+def network_settings():
+    """What pip needs to find packages. Nothing else is inherited."""
+    kept = {name: value for name, value in os.environ.items() if name.startswith(("PIP_", "SSL_", "REQUESTS_"))}
+    kept |= {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
+    configs = [Path.home() / each for each in (".config/pip/pip.conf", ".pip/pip.conf")]
+    found = next((each for each in configs if each.exists()), None)
+    return {"PIP_CONFIG_FILE": str(found), **kept} if found else kept

@@ -148,12 +148,8 @@ class _Reader:
             elif name == "open" and self.language == "perl":
                 self._perl_open(self._arguments(at + 1))
             elif name in self._actions and (self.language == "javascript" or tokens[at - 1] not in (".", ">")):
-                if (
-                    name != "exec"
-                    or self.language != "javascript"
-                    or token.endswith("Sync")
-                    or "child" in "".join(tokens[:50])
-                ):
+                is_of_a_regex = name == "exec" and self.language == "javascript" and not token.endswith("Sync")
+                if not is_of_a_regex or "child" in "".join(tokens[:50]):
                     act(self.shell, self._actions[name], self._arguments(at + 1))
 
     def _perl_open(self, arguments: list[str]) -> None:

@@ -1,0 +1,63 @@
+"""What the benchmarks share: scratch repositories, and whole processes timed in turn."""
+
+import compileall
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import guards
+from tests.support.repo import Repo, clean_environment
+
+BARE = [sys.executable, "-c", "pass"]
+
+
+@contextmanager
+def scratch():
+    """Yields make(name, files), which gives a repository with Guards installed."""
+    compileall.compile_dir(Path(guards.__file__).parent, quiet=1)
+    with tempfile.TemporaryDirectory() as folder:
+        env = clean_environment(Path(folder, "home"))
+
+        def make(name, files):
+            repo = Repo.create(Path(folder, name), env, files)
+            assert repo.guards("install").returncode == 0
+            return repo
+
+        yield make
+
+
+def timed(repo, argv, stdin="", code=0, env=None):
+    start = time.perf_counter()
+    done = subprocess.run(argv, cwd=repo.root, env=repo.env | (env or {}), input=stdin.encode(), capture_output=True)
+    seconds = time.perf_counter() - start
+    assert done.returncode == code, done.stderr
+    return seconds
+
+
+def interleaved(rounds, jobs):
+    """The median seconds of each job. A job takes the number of the round, and returns its seconds."""
+    times = {name: [] for name in jobs}
+    for number in range(-2, rounds):
+        for name, job in jobs.items():
+            times[name].append(job(number))
+    return {name: statistics.median(each[2:]) for name, each in times.items()}
+
+
+def report(medians, base):
+    for name, seconds in medians.items():
+        print(f"{seconds / medians[base]:6.2f} x {seconds * 1000:8.1f} ms  {name}")
+
+
+def peak_megabytes(repo, argv, stdin=""):
+    """Through a small process of its own: a child starts out with its parent's size."""
+    script = "import os,sys; print(os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
+    return int(repo.run(sys.executable, "-SE", "-c", script, *argv, input=stdin).stdout.split()[-1]) / 1024
+
+
+def heading(text):
+    print(f"\n{text} ({os.cpu_count()} cores, Python {sys.version.split()[0]})")

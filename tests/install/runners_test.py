@@ -1,0 +1,67 @@
+"""The real hook runners."""
+
+import pytest
+
+from tests.support.agent import Agent
+from tests.support.repo import FILES, MAP, TOOLS, need, network_settings
+
+FORMATTER = "#!/bin/sh\necho formatted >> .git/ran\nsed -i 's/  *$//' hooks/*.sh\n"
+PRE_COMMIT = (
+    "repos:\n- repo: local\n  hooks:\n  - {id: f, name: f, entry: ./format.sh, language: system, "
+    "stages: [pre-commit]}\n"
+)
+RUNNERS = {
+    "pre-commit": ({".pre-commit-config.yaml": PRE_COMMIT}, ["pre-commit", "install"]),
+    "prek": ({".pre-commit-config.yaml": PRE_COMMIT}, ["prek", "install"]),
+    "lefthook": (
+        {"lefthook.yml": "pre-commit:\n  commands:\n    f:\n      run: ./format.sh\n"},
+        ["lefthook", "install"],
+    ),
+    "husky": ({".husky/pre-commit": "./format.sh\n"}, [str(TOOLS / "claude/node_modules/.bin/husky")]),
+}
+
+
+@pytest.mark.parametrize("order", ["runner first", "guards first", "shared"])
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_install_fits_into_the_runner(make_repo, runner, order):
+    files, (program, *words) = RUNNERS[runner]
+    repo = make_repo({**FILES, "guards.yaml": MAP, "format.sh": FORMATTER, **files})
+    repo.with_remote()
+    steps = [[need(program), *words], ["guards", "install", *["--shared"] * (order == "shared")]]
+    for command in steps[:: -1 if order == "guards first" else 1]:
+        done = repo.run(*command)
+        assert done.returncode == 0, done.stdout + done.stderr
+    repo.commit("Wire it")
+    doctor = repo.guards("doctor")
+    assert doctor.returncode == 0, doctor.stdout
+    main, lead = Agent(repo), Agent(repo, "team-lead")
+
+    refused = main.unseen("git rm -q hooks/y.sh && git commit -m x")
+    assert refused.returncode and "main may not change hooks/y.sh" in refused.stdout + refused.stderr
+    repo.git("reset", "-q", "--hard")
+
+    lead.write("hooks/x.sh", "trailing  \n")
+    lead.write("hooks/y.sh", "stays unstaged\n")
+    repo.write(".git/ran", "")
+    call = main.bash("git add hooks/x.sh; git commit -m x || { git add hooks/x.sh; git commit -m x; }")
+    assert call.ok, call.text
+    assert "formatted" in repo.read(".git/ran") and repo.breaches() == {}
+    assert repo.trailers() == ["Agent-Role: main", "Changed-By: team-lead hooks/x.sh"]
+    assert main.commit().ok and main.bash("git push").ok
+
+    repo.write("hooks/x.sh", "sly\n")
+    repo.git("-c", "core.hooksPath=/dev/null", "commit", "-qam", "x\n\nAgent-Role: main")
+    assert repo.run("git", "push").returncode == 1
+
+
+def test_pre_commit_runs_the_hook_from_this_project(make_repo, project_copy):
+    config = (
+        f"repos:\n- repo: {project_copy.root}\n  rev: {project_copy.git('rev-parse', 'HEAD')}\n  hooks: "
+        f"[{{id: guards}}]\n"
+    )
+    repo = make_repo({**FILES, "guards.yaml": MAP, ".pre-commit-config.yaml": config})
+    done = repo.run(need("pre-commit"), "install", "--install-hooks", env=network_settings(), timeout=600)
+    assert done.returncode == 0, done.stdout
+    refused = repo.sh("git rm -q hooks/x.sh; git commit -m x", env={"CLAUDECODE": "1"})
+    assert refused.returncode == 1 and "main may not change hooks/x.sh" in refused.stderr
+    repo.git("commit", "-m", "By a person")

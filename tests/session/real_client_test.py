@@ -1,0 +1,98 @@
+"""The real Claude Code client, offline, against a scripted model."""
+
+import pytest
+
+from tests.support.claude_client import bash, claude_binary, delegate, drive, seen, step, write
+from tests.support.repo import FILES, MAP, PROJECT
+
+
+def definition(name):
+    return {f".claude/agents/{name}.md": f"---\nname: {name}\ndescription: A test agent\n---\nDo as asked.\n"}
+
+
+def test_refused_delegated_committed_and_reminded_once(guarded):
+    repo = guarded(files={**definition("team-lead"), "specs/leash.md": "---\npaths: /src/\n---\nSTAY NEAR HOME"})
+    steps = [write("hooks/x.sh", "main's\n"), bash("cat hooks/x.sh"), delegate("team-lead", "lead")]
+    steps += [write("src/a.py"), write("src/b.py"), bash("git add -A && git commit -qm Work")]
+    turns = seen(drive(repo, {"main": steps, "lead": [write("hooks/x.sh", "the lead's\n")]}), "main")
+    assert "/hooks/: ask team-lead" in turns[0]
+    assert "main may not change hooks/x.sh" in turns[1] and turns[2].startswith("one")
+    assert "\n".join(turns).count("STAY NEAR HOME") == 1
+    assert repo.git("show", "HEAD:hooks/x.sh") == "the lead's"
+    assert repo.trailers() == ["Agent-Role: main", "Changed-By: team-lead hooks/x.sh"]
+
+
+def test_edit_sed_script_commit_restore_commit(guarded):
+    repo = guarded(files={"tidy.sh": "echo bad | tee hooks/x.sh src/app.py\n"})
+    steps = [step("Edit", file_path="{repo}/hooks/x.sh", old_string="one", new_string="two")]
+    steps += map(
+        bash,
+        [
+            "sed -i s/one/two/ hooks/x.sh",
+            "sh tidy.sh",
+            "git commit -qam Tidy",
+            "guards restore",
+            "git commit -qam Tidy",
+        ],
+    )
+    turns = seen(drive(repo, steps))
+    for turn, wanted in zip(
+        turns[1:], ["may not change", "by sed -i", "This is a breach", "refuses this commit", "Restored"], strict=False
+    ):
+        assert wanted in turn
+    assert repo.git("show", "--format=%s", "--name-only").split() == ["Tidy", "src/app.py"]
+    assert repo.read("hooks/x.sh") == "one\n"
+
+
+@pytest.mark.parametrize(("cwd", "flags"), [("src", []), ("../linked", []), (".", ["--worktree", "w1"])])
+def test_guarded_wherever_the_client_starts(make_repo, cwd, flags):
+    repo = make_repo({**FILES, "guards.yaml": MAP})
+    assert repo.guards("init").returncode == 0
+    repo.git("worktree", "add", "-q", "../linked")
+    command = 'echo bad > "$(git rev-parse --show-toplevel)/hooks/x.sh"'
+    report = drive(repo, [bash(command)], "--permission-mode", "acceptEdits", "--allowedTools", "Bash", *flags, cwd=cwd)
+    assert "main may not change hooks/x.sh" in seen(report)[1]
+
+
+def test_ask_does_not_let_an_unattended_write_through(guarded):
+    repo = guarded(MAP + "  - {paths: /src/, others: ask}\n")
+    turns = seen(
+        drive(repo, [write("src/app.py"), bash("echo 2 > src/app.py"), bash("guards allow src"), write("src/app.py")])
+    )
+    assert all("Guards asks you first" in turn for turn in turns[1:]) and len(turns) == 5
+    assert repo.git("status", "--porcelain") == "" and repo.json("status")["allowed"] == []
+
+
+def test_a_built_in_helper_works_in_its_callers_role(guarded):
+    repo = guarded(MAP + "roles: {tester: {writes: /tests/}}", definition("tester"))
+    script = {"main": [delegate("general-purpose", "helper")], "helper": [write("src/new.py"), write("tests/new.py")]}
+    report = drive(repo, script, "--agent", "tester", "--permission-mode", "acceptEdits")
+    assert "tester may not change src/new.py" in seen(report, "helper")[1]
+    assert repo.git("status", "--porcelain") == "?? tests/new.py"
+
+
+def test_the_mcp_server(repo):
+    repo.guards("install", "--mcp")
+    report = drive(repo, [step("mcp__guards__explain_path", paths=["hooks/x.sh"])], "--allowedTools", "mcp__guards")
+    assert "it belongs to team-lead" in seen(report)[1]
+
+
+def test_the_plugin(make_repo):
+    repo = make_repo({**FILES, "guards.yaml": MAP})
+    validated = repo.run(claude_binary(), "plugin", "validate", PROJECT)
+    assert validated.returncode == 0, validated.stdout
+    steps = [
+        write("hooks/x.sh"),
+        step("mcp__plugin_guards_guards__explain_path", paths=["hooks/x.sh"]),
+        step("Skill", skill="guards:fix-loop"),
+    ]
+    flags = [
+        "--plugin-dir",
+        PROJECT,
+        "--permission-mode",
+        "acceptEdits",
+        "--allowedTools",
+        "mcp__plugin_guards_guards,Skill",
+    ]
+    turns = seen(drive(repo, steps, *flags))
+    assert "main may not change" in turns[1] and "it belongs to team-lead" in turns[2] and "guards rig gate" in turns[3]

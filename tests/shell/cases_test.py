@@ -1,0 +1,24 @@
+"""Commands that were labelled by running them."""
+
+import pytest
+
+from tests.support import shell_cases
+from tests.support.repo import clean_environment
+
+CASES = [case for case in shell_cases.load("shell-cases.jsonl") if case["expect"] != "either"]
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shell")
+    return shell_cases.template(folder / "template", clean_environment(folder / "home"))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_writes_are_stopped_and_harmless_commands_are_not(template, tmp_path, case):
+    outcome = shell_cases.run(template, tmp_path / "repo", case["command"])
+    if case["expect"] == "allow":
+        assert not outcome.refused and not outcome.reported, f"{case['command']}\n{outcome.text}"
+    else:
+        assert outcome.refused or (outcome.reported and not case["visible"]), case["command"]
+        assert outcome.intact, case["command"]
