@@ -41,9 +41,7 @@ def edit(repo, path, **options):
 
 def edits(make):
     small = make("small", {**FILES, **SPEC, "guards.yaml": MAP})
-    entries = "".join(
-        f"  - paths: {[f'/area{n}/part{m}/**/*.py' for m in range(5)]}\n    roles: [r{n}]\n" for n in range(200)
-    )
+    entries = "".join(f"  - paths: {[f'/area{n}/part{m}/**/*.py' for m in range(5)]}\n" for n in range(200))
     documents = {f"rules/r{n}.md": f"---\npaths: /area{n}/\n---\nText\n" for n in range(199)}
     large = make("large", {**FILES, **SPEC, **documents, "guards.yaml": MAP + entries})
     payload = Agent(small).payload("PreToolUse", tool_name="Edit", tool_input={"file_path": f"{small.root}/src/app.py"})

@@ -10,9 +10,8 @@ from tests.support import shell_cases, shfmt
 from tests.support.repo import need, shared
 
 PIECES = [
-    *"""' " ` \\ $ $( ) ( { } ${ (( )) [[ ]] < > >> << <<< & && | || ; ;; # = * ? [ ] ~ ! - -- , .. / \n \0 é a b 1 EOF""".split(
-        " "
-    ),
+    *"""' " ` \\ $ $( ) ( { } ${ (( )) [[ ]] < > >> << <<< & && | || ; ;;""".split(),
+    *"""# = * ? [ ] ~ ! - -- , .. / \n \0 é a b 1 EOF""".split(" "),
     *(
         "if then fi for in do done case esac while function cd eval xargs find -exec sed -i cp mv rm git tar python -c"
     ).split(),
@@ -20,6 +19,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:The recursion limit")
 @settings(max_examples=1500)
 @given(
     st.one_of(

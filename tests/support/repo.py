@@ -60,6 +60,8 @@ def clean_environment(home):
         "LC_ALL": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_EDITOR": "true",
+        # Under `guards spec prove` this is a patched copy, and the installed command would load the original.
+        **({"PYTHONPATH": str(PROJECT)} if os.environ.get("GUARDS_SCRATCH") else {}),
     }
 
 

@@ -1,0 +1,48 @@
+"""Through the SDK's client, on stdio."""
+
+import asyncio
+
+from mcp import Client, StdioServerParameters
+
+from tests.support.repo import BIN, files_of
+
+
+def test_each_tool_answers_as_its_command_does(make_repo):
+    repo = make_repo(
+        {**files_of("examples/weeks"), "specs/s.md": "---\npaths: /weeks.py\nrunner: command\nrun: exit 1\n---\nTEXT"}
+    )
+    repo.with_remote()
+
+    async def session():
+        async with Client(
+            StdioServerParameters(command=str(BIN / "guards"), args=["mcp"], cwd=repo.root, env=repo.env)
+        ) as client:
+
+            async def call(tool, **arguments):
+                return (await client.call_tool(tool, arguments)).structured_content
+
+            tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+            assert len(tools) == 9 and all(tool.output_schema for tool in tools.values())
+            assert "never edit the oracle" in tools["rig_gate"].description
+            assert " ".join(tools["run_specs"].description.split()) in " ".join(
+                repo.guards("spec", "run", "--help").stdout.split()
+            )
+
+            assert (await call("explain_path", paths=["oracle.py"]))["paths"] == repo.json("explain", "oracle.py")[
+                "paths"
+            ]
+            assert await call("check_change", command="rm oracle.py") == repo.json("check", "--command", "rm oracle.py")
+            assert await call("list_documents") == repo.json("docs", "list")
+            assert (await call("read_document", name="s"))["text"].endswith("TEXT")
+            assert (await call("run_specs"))["specs"][0]["outcome"] == "fail"
+            assert await call("preview_push") == repo.json("preview")
+            assert (await call("rig_gate"))["rigs"][0]["outcome"] == "pass"
+            assert await call("rig_report") == repo.json("rig", "report")
+            assert (await call("rig_ask", state="2021-01-01"))["value"] == "2020-W53"
+
+            wrong = await client.call_tool("read_document", {"name": "../guards.yaml"})
+            assert wrong.is_error and "no document is named" in wrong.content[0].text
+            repo.write("guards.yaml", "version: 1\nowners: [{paths: /weeks.py, roles: coder}]")
+            assert (await call("explain_path", paths=["weeks.py"]))["paths"][0]["owners"] == ["coder"]
+
+    asyncio.run(session())

@@ -1,0 +1,160 @@
+import base64
+import gzip
+import io
+import json
+import struct
+import zlib
+
+import pytest
+import zstandard
+from PIL import Image
+
+from guards.preview import changes, formats
+from tests.support.repo import shared
+
+
+def details(name, old, new):
+    told = formats.describe(name, *(each.encode() if isinstance(each, str) else each for each in (old, new)))
+    return told and told.details
+
+
+def png(width, height, colour="red"):
+    Image.new("RGB", (width, height), colour).save(data := io.BytesIO(), "PNG")
+    return data.getvalue()
+
+
+SAME = "only formatting changed (reformatted, same data)"
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "wanted"),
+    [
+        ("a.json", '{"goblin": {"hp": 30}}', '{"goblin": {"hp": 45}}', ["goblin.hp: 30 -> 45"]),
+        ("a.json", '{"a": 1, "b": 1.0}', '{\n "b": 1, // note\n "a": 1,}', [SAME]),
+        ("a.json", '{"a": 1, "b": 1}', '{"a": true, "b": "1"}', ["a: 1 -> true", 'b: 1 -> "1"']),
+        (
+            "a.json",
+            '[{"id": "x", "hp": 1}]',
+            '[{"id": "new"}, {"id": "x", "hp": 2}]',
+            ["x.hp: 1 -> 2", "new: added, {id: new}"],
+        ),
+        (
+            "a.json",
+            '[{"id": 1}, {"id": 2}]',
+            '[{"id": 2}, {"id": 1}]',
+            ['the order of the records: ["1", "2"] -> ["2", "1"]'],
+        ),
+        ("a.json", "[1, 2, 3]", "[0, 1, 2, 3]", ["[0]: added, 0"]),
+        ("a.json", "{}", "{", None),
+        ("a.yaml", "goblin: {hp: 30, on: no}", "goblin:\n  hp: 45 # up\n  on: no", ["goblin.hp: 30 -> 45"]),
+        ("a.yml", "a: 'x'\n---\nb: 1", "a: x\n---\nb: 2", ["[1].b: 1 -> 2"]),
+        ("a.yaml", "a: 1", "a: &a [*a]", None),
+        (
+            "a.csv",
+            "id,hp\nx,1\ny,2\n",
+            "id,hp\ny,3\nz,4\n",
+            ["row x: removed (x, 1)", "y.hp: 2 -> 3", "row z: added (z, 4)"],
+        ),
+        ("a.csv", "a,b,v\n1,1,5\n1,2,5\n", "a,b,v\n1,1,5\n1,2,6\n", ["1/2.v: 5 -> 6"]),
+        ("a.csv", "name;hp\né;1,5\n".encode("cp1252"), "name\thp\r\né\t2,5\r\n".encode("utf-16"), ["é.hp: 1,5 -> 2,5"]),
+        ("a.csv", "id,hp\nx,1\n", '\ufeffsep=;\n"id";"hp";\n"x";"1";\n;;\n', [SAME]),
+        ("a.csv", "id,hp\nx,1\ny,2\n", "id,hp\ny,2\nx,1\n", ["only the order of the rows changed"]),
+        ("a.csv", "id,hp\nx,1\n", "id,mp,hp\nx,5,1\n", ["column mp: added"]),
+        ("a.csv", "0,0,0\n0,0,0\n0,0,0\n", "0,0,0\n0,0,0\n0,7,0\n", ["#2 0.column 2: 0 -> 7"]),
+    ],
+)
+def test_data_by_key(name, old, new, wanted):
+    assert details(name, old, new) == wanted
+
+
+def test_images_and_lfs_pointers():
+    old, new = png(4, 2), png(8, 8)
+    assert details("a.PNG", old, new) == [f"4x2 -> 8x8 pixels, {len(old)} -> {len(new)} bytes"]
+    pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:" + "a" * 64 + "\nsize {}\n"
+    assert details("a.png", pointer.format(1000), pointer.format(5000)) == ["Git LFS object, 1000 -> 5000 bytes"]
+
+
+PACKERS = {"": bytes, "zlib": zlib.compress, "gzip": gzip.compress, "zstd": zstandard.compress}
+
+
+def tiled(tiles, objects=(), form="csv", infinite=False, next_id=9):
+    """A map of one layer, two tiles wide. `form` is csv, xml, or FILE-COMPRESSION."""
+    file, _, packing = form.partition("-")
+    data = (
+        tiles
+        if "-" not in form
+        else base64.b64encode(PACKERS[packing](struct.pack(f"<{len(tiles)}I", *tiles))).decode()
+    )
+    if file == "json":
+        body = {"chunks": [{"x": -16, "y": 0, "width": 2, "data": data}]} if infinite else {"data": data}
+        things = [{"id": key, "name": name, "x": x, "y": 0} for key, name, x in objects]
+        layers = [
+            {"id": 1, "name": "ground", "width": 2, "compression": packing, **body},
+            {"id": 2, "name": "things", "objects": things},
+        ]
+        return "a.json", json.dumps({"tilewidth": 8, "nextobjectid": next_id, "layers": layers})
+    text = (
+        data
+        if "-" in form
+        else ",".join(map(str, data))
+        if file == "csv"
+        else "".join(f'<tile gid="{each}"/>' for each in data)
+    )
+    text = f'<chunk x="-16" y="0" width="2">{text}</chunk>' if infinite else text
+    encoding = f'encoding="base64" compression="{packing}"' if "-" in form else 'encoding="csv"' * (file == "csv")
+    things = "".join(f'<object id="{key}" name="{name}" x="{x}" y="0"/>' for key, name, x in objects)
+    layer = f'<layer id="1" name="ground" width="2"><data {encoding}>{text}</data></layer>'
+    return (
+        "a.tmx",
+        f'<map nextobjectid="{next_id}">{layer}<objectgroup id="2" name="things">{things}</objectgroup></map>',
+    )
+
+
+@pytest.mark.parametrize("infinite", [False, True])
+@pytest.mark.parametrize("form", ["csv", "xml", "tmx-", "tmx-zlib", "tmx-gzip", "tmx-zstd", "json", "json-zlib"])
+def test_tiled_maps(form, infinite):
+    name, old = tiled([1, 0, 2, 2], [(1, "chest", 0), (2, "door", 0)], form, infinite)
+    assert details(name, old, tiled([0, 5, 2, 2 | 1 << 31], [(1, "chest", 8), (3, "key", 4)], form, infinite)[1]) == [
+        "layer ground: 3 tiles changed",
+        "layer things: object chest (id 1) moved (0, 0) -> (8, 0)",
+        "layer things: object door (id 2) removed from (0, 0)",
+        "layer things: object key (id 3) added at (4, 0)",
+    ]
+    counted_on = tiled([1, 0, 2, 2], [(1, "chest", 0), (2, "door", 0)], form, infinite, next_id=10)[1]
+    assert details(name, old, counted_on) == ["only the editor's counters changed (nextobjectid)"]
+
+
+@pytest.mark.parametrize("form", ["tmx-zlib", "tmx-zstd"])
+def test_a_layer_that_explodes_falls_back_to_byte_counts(form):
+    old, new = tiled([1, 1], form=form)[1], tiled([0] * 5_000_000, form=form)[1]
+    assert details("a.tmx", old, new) == [f"{len(old)} -> {len(new)} bytes"]
+
+
+def test_anything_else_gets_line_or_byte_counts(make_repo):
+    large = json.dumps(["x" * changes.LARGEST])
+    repo = make_repo({"a.txt": "1\n2\n", "a.bin": b"\0", "broken.json": "{}\n", "large.json": "[]"})
+    repo.with_remote()
+    repo.commit("Change", {"a.txt": "1\n3\n4\n", "a.bin": b"\0\0", "broken.json": "{\n", "large.json": large})
+    assert {each["path"]: each["details"] for each in repo.json("preview")["repos"][0]["outgoing"]["files"]} == {
+        "a.txt": ["2 lines added, 1 line removed"],
+        "a.bin": ["1 -> 2 bytes"],
+        "broken.json": ["1 line added, 1 line removed"],
+        "large.json": [f"2 -> {len(large)} bytes"],
+    }
+
+
+def test_real_content():
+    for source in shared("data/real/game-content").iterdir():
+        data = source.read_bytes()
+        assert details(source.name, data, data.replace(b"\n", b"\r\n")) == [SAME], source.name
+        if source.suffix == ".csv":
+            rows = data.decode().splitlines()
+            (found,) = details(source.name, data, "\n".join([*rows[:5], rows[5] + "7", *rows[6:]]))
+            assert rows[0].split(",")[-1] in found and found.endswith("7")
+        else:
+            (found,) = details(
+                source.name,
+                data,
+                data.replace(b'nextobjectid="', b'nextobjectid="1').replace(b'"nextobjectid":', b'"nextobjectid":1'),
+            )
+            assert "counters" in found
