@@ -56,9 +56,8 @@ def edits(make):
         jobs["reminder" + label] = edit(repo, "bound/a.py", new_context=True)
     heading("File tools")
     report(interleaved(100, jobs), "python -c pass")
-    print(
-        f"{peak_megabytes(large, ['sh', '-c', Agent(large).command_for('PreToolUse', 'Edit')], payload):6.1f} MB at most"
-    )
+    command = Agent(large).command_for("PreToolUse", "Edit")
+    print(f"{peak_megabytes(large, ['sh', '-c', command], payload):6.1f} MB at most")
 
 
 def shell(make):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +11,8 @@ from guards.queries import check
 from guards.shell.analysis import analyse
 from tests.support import shell_cases, shfmt
 from tests.support.repo import FILES, SHARED
+
+CHECKOUT = re.compile(r"/testbed|/code/[\w.-]+/[\w.-]+")  # where the agents had theirs
 
 
 def labelled(repo, name):
@@ -45,9 +48,12 @@ def real(repo):
     os.environ.clear()
     os.environ.update(repo.env)
     root = str(repo.root)
-    refused = [each for each in commands if check.of_command(root, each.replace("/testbed", root), "main").is_refused]
+    refused = [each for each in commands if check.of_command(root, CHECKOUT.sub(root, each), "main").is_refused]
+    cleans = [each for each in refused if re.search(r"git clean -\w*x", each)]
+    refused = [each for each in refused if each not in cleans]
+    print(f"{len(cleans)} refused for a `git clean -x` that would remove the guard's own files")
     print(
-        f"{len(refused)} refused under a map that owns /hooks/ and /specs/",
+        f"{len(refused)} others refused under a map that owns /hooks/ and /specs/",
         *(f"\n    {each[:150]!r}" for each in refused),
     )
 

@@ -45,8 +45,10 @@ def work(repo, role, calls):
         fields = {"tool_name": tool, "tool_input": given, "tool_use_id": f"{role}-{number}"}
         if hook(agent, "PreToolUse", fields, dice, tally):  # a host blocks the call when this hook is killed
             tally["refused or blocked"] += 1
+            fields["tool_response"] = "PreToolUse hook error"
         else:
             repo.write(path, text)
+            fields["tool_response"] = "done"
             written.append((path, text, owner == role))
             hook(agent, "PostToolUse", fields, dice, tally)
         hook(agent, "PostToolBatch", {"tool_calls": [fields]}, dice, tally)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import sys
 import time
 
 import click
@@ -27,7 +28,8 @@ def warn(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2))
+    """Indented for a person. For a program it is one line, which Python writes ten times as fast."""
+    click.echo(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
 
 
 def current_tree() -> worktree.WorkTree:

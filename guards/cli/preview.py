@@ -6,7 +6,7 @@ import click
 
 from guards.cli import progress
 from guards.cli.common import current_tree, json_option, print_json, warn
-from guards.preview import survey
+from guards.preview import survey, terminal
 from guards.preview.model import Preview
 
 timeout_option = click.option(
@@ -26,7 +26,8 @@ def command(page: Path | None, no_fetch: bool, timeout: float, as_json: bool) ->
 
     It pushes nothing. Never force a push over somebody else's commits.
     """
-    preview = make(survey.Options(not no_fetch, timeout, with_views=page is not None))
+    described = None if page or as_json else terminal.MOST_FILES
+    preview = make(survey.Options(not no_fetch, timeout, page is not None, described))
     if page:
         from guards.preview.page import render
 
@@ -36,8 +37,6 @@ def command(page: Path | None, no_fetch: bool, timeout: float, as_json: bool) ->
     if as_json:
         print_json(preview.as_json())
     else:
-        from guards.preview import terminal
-
         terminal.show(preview)
     return preview.exit_code
 

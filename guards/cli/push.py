@@ -22,7 +22,10 @@ def command(yes: bool, previewed: str | None, timeout: float, as_json: bool) -> 
     tree = current_tree()
     if actor.is_agent() and in_force.of_tree(tree) and not actor.may_say_yes(Ledger(tree)):
         raise RefusedError("an agent pushes only when its host has asked the person. Ask them to run `guards push`.")
-    preview, tell = make(survey.Options(timeout=timeout)), warn if as_json else say
+    preview, tell = (
+        make(survey.Options(timeout=timeout, most_described=None if as_json else terminal.MOST_FILES)),
+        warn if as_json else say,
+    )
     terminal.show(preview, stderr=as_json)
     waiting = pushing.to_send(preview)
     reasons = _reasons(preview, previewed) or _rehearse(waiting, yes or actor.is_agent())

@@ -1,13 +1,14 @@
 from __future__ import annotations
 
+import json
+
 import click
 
-from guards.cli.common import print_json
 from guards.mapfile import keys
 
 
 @click.command("schema")
 def command() -> int:
     """Print the JSON Schema of guards.yaml, for editors."""
-    print_json(keys.schema())
+    click.echo(json.dumps(keys.schema(), indent=2))
     return 0

@@ -39,13 +39,14 @@ def decode(data: bytes) -> str:
 
 
 def _characters(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
+    for mark, encoding in _BYTE_ORDER_MARKS if data[:1] in b"\xff\xfe\0" else ():
         if data.startswith(mark):
             return data.decode(encoding, "replace")
     head = data[:400]
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) * 6 > len(head) and min(even, odd) * 10 < max(even, odd):
-        return data.decode("utf-16-le" if odd > even else "utf-16-be", "replace")
+    if 0 in head:
+        even, odd = head[0::2].count(0), head[1::2].count(0)
+        if max(even, odd) * 6 > len(head) and min(even, odd) * 10 < max(even, odd):
+            return data.decode("utf-16-le" if odd > even else "utf-16-be", "replace")
     try:
         return data.decode()
     except UnicodeDecodeError:

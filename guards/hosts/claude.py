@@ -28,6 +28,7 @@ KINDS = {
 }
 _FILE_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _SHELLS = ("Bash", "Monitor")
+_DENIALS = "permi denie deny reject declin refus block approv allow cancel interrupt proceed error guards".split()
 
 
 def _borrower(payload: dict[str, Any], environ: Mapping[str, str]) -> Any:
@@ -57,7 +58,9 @@ def read(payload: dict[str, Any], arguments: list[str], environ: Mapping[str, st
     if event.kind in (events.BEFORE, events.AFTER):
         _fill_tool(event, payload.get("tool_input"), payload.get("tool_response"))
     elif event.kind == events.FINISHED:
-        event.call_ids = [optional_text(call, "tool_use_id") for call in payload.get("tool_calls") or ()]
+        batch = payload.get("tool_calls") or ()
+        event.call_ids = [optional_text(call, "tool_use_id") for call in batch]
+        event.answered_ids = [optional_text(call, "tool_use_id") for call in batch if _has_run(call)]
     elif event.kind == events.PROMPT:
         event.call_ids = _ended_tasks(optional_text(payload, "prompt"))
     elif event.kind == events.LOADED:
@@ -103,6 +106,12 @@ def _fill_tool(event: Event, given: Any, response: Any) -> None:
         from guards.hosts import mcp_tools
 
         mcp_tools.fill(event, event.tool.rpartition("__")[2], given)
+
+
+def _has_run(call: dict[str, Any]) -> bool:
+    """The batch has no flag for a denial, only the text that the model is shown. In doubt, the call never ran."""
+    shown = str(call.get("tool_response") or "")[:2000].lower()
+    return bool(shown) and (shown.startswith("exit code") or not any(word in shown for word in _DENIALS))
 
 
 def _ended_tasks(prompt: str) -> list[str]:

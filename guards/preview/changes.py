@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -25,6 +26,7 @@ class File:
     old_path: str = ""
     lines: tuple[int, int] | None = None  # added and removed; None if it is not text
     sizes: tuple[int | None, int | None] = (None, None)
+    is_read: bool = False
     details: list[str] = field(default_factory=list)
     views: list[View] = field(default_factory=list)
 
@@ -41,7 +43,10 @@ def between(root: str, old: str, new: str) -> list[File]:
     """Without details: `describe` adds them."""
     options = ("-r", "-z", "--raw", "--numstat", "-M", "--no-abbrev", "--no-textconv", "--ignore-submodules=none")
     limit = ("-c", f"core.bigFileThreshold={LARGEST}")
-    fields, found = iter(git.names(root, *limit, "diff-tree", *options, old or trees.empty(root), new)), {}
+    # With an index, git compares each file with the work tree first, which takes twice as long.
+    no_index = {"GIT_INDEX_FILE": f"{root}/.git/guards-no-index"} if os.path.isdir(f"{root}/.git") else None
+    fields = iter(git.names(root, *limit, "diff-tree", *options, old or trees.empty(root), new, env=no_index))
+    found = {}
     for head in fields:
         if head.startswith(":"):
             old_mode, new_mode, before, after, status = head[1:].split()
@@ -62,10 +67,11 @@ def describe(root: str, files: list[File], with_views: bool = False) -> None:
     sizes = _sizes(root, [name for file in files if not file.is_submodule for name in (file.old, file.new) if name])
     for file in files:
         file.sizes = sizes.get(file.old), sizes.get(file.new)
+        file.is_read = _is_worth_reading(file)
     for batch in _batches(files):
-        blobs = git.blobs(root, [name for file in batch if _is_read(file) for name in (file.old, file.new) if name])
+        blobs = git.blobs(root, [name for file in batch if file.is_read for name in (file.old, file.new) if name])
         for file in batch:
-            told = formats.describe(file.path, blobs.get(file.old), blobs.get(file.new)) if _is_read(file) else None
+            told = formats.describe(file.path, blobs.get(file.old), blobs.get(file.new)) if file.is_read else None
             file.details = [*_about_the_entry(file), *(told.details if told else _counts(file))]
             file.views = told.views if told and with_views else []
 
@@ -80,7 +86,7 @@ def _sizes(root: str, names: list[str]) -> dict[str, int]:
     return {name: int(row) for name, row in zip(names, rows, strict=True) if row.isdigit()}
 
 
-def _is_read(file: File) -> bool:
+def _is_worth_reading(file: File) -> bool:
     sizes = [size for size in file.sizes if size is not None]
     if not sizes or max(sizes) > LARGEST or file.old == file.new or "120000" in file.modes:
         return False
@@ -91,7 +97,7 @@ def _batches(files: list[File]) -> Iterator[list[File]]:
     batch, size = [], 0
     for file in files:
         batch.append(file)
-        size += sum(each or 0 for each in file.sizes) if _is_read(file) else 0
+        size += sum(each or 0 for each in file.sizes) if file.is_read else 0
         if size > _AT_ONCE:
             yield batch
             batch, size = [], 0

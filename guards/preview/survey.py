@@ -27,6 +27,7 @@ class Options:
     fetch: bool = True
     timeout: float = 30
     with_views: bool = False
+    most_described: int | None = None  # files of each side that get details
 
 
 def preview(
@@ -106,7 +107,7 @@ def _base(root: str, found: Repository, other: str) -> str:
 
 def _side(root: str, commits: list[ranges.Commit], base: str, tip: str, options: Options) -> Side:
     side = Side(commits, changes.between(root, base, tip) if commits else [])
-    changes.describe(root, side.files, options.with_views)
+    changes.describe(root, side.files[: options.most_described], options.with_views)
     return side
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 # Kinds of event.
 BEFORE = "before"
 AFTER = "after"  # success and failure alike
-FINISHED = "finished"  # the calls in `call_ids` are over; any that is still open never ran
+FINISHED = "finished"  # the calls in `call_ids` are over; one that is still open was denied, or its hook died
 PROMPT = "prompt"  # a new prompt; `call_ids` holds the background calls that it reports as ended
 START = "start"  # a session or subagent starts, resumes or was compacted
 FORGOT = "forgot"  # the context was compacted, and the host takes no text now
@@ -53,6 +53,7 @@ class Event:
 
         self.call_id = ""  # the same in the before-event and the after-event
         self.call_ids: list[str] = []
+        self.answered_ids: list[str] = []  # FINISHED: the calls whose result shows that they ran
         self.tool = ""
         self.action = OTHER
         self.edits: list[Edit] = []

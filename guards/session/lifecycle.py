@@ -33,7 +33,10 @@ def _bury(session: Session, is_over: Callable[[str, Call], bool]) -> None:
 
 
 def finished(session: Session) -> Answer:
-    """A call that is still open at the end of its batch was denied, so nothing that changed is its doing."""
+    """A call that is still open was denied, so nothing that changed is its doing; unless its after-hook died."""
+    ran = {f"{session.event.session}/{name}" for name in session.event.answered_ids}
+    if ran:
+        _bury(session, lambda key, call: key in ran and call["state"] != calls.BACKGROUND)
     keys = {f"{session.event.session}/{name}" for name in session.event.call_ids}
     for guarded in session.repositories():
         ledger = Ledger(guarded.tree)

@@ -106,7 +106,11 @@ def commit_id(root: str, revision: str) -> str | None:
 
 def blobs(root: str, ids: list[str]) -> dict[str, bytes]:
     """The content of each object that exists, from one process."""
-    out = output(root, "cat-file", "--batch", stdin="".join(name + "\n" for name in ids).encode()) if ids else b""
+    out = (
+        output(root, "cat-file", "--buffer", "--batch", stdin="".join(name + "\n" for name in ids).encode())
+        if ids
+        else b""
+    )
     found, start = {}, 0
     for name in ids:
         end = out.index(b"\n", start)

@@ -25,12 +25,16 @@ class WorkTree:
         """The commit that HEAD names, or "" before the first one."""
         head = _line(self.git_dir + "/HEAD")
         if head.startswith("ref: "):
-            head = _line(f"{self.common_dir}/{head[5:]}")
+            head = _line(f"{self.common_dir}/{head[5:]}") or self._packed(head[5:])
         if head and not head.startswith("ref: "):
             return head
-        from guards.system import git  # the ref is packed, unborn or in a reftable
+        from guards.system import git  # the ref is unborn, or in a reftable
 
         return git.commit_id(self.root, "HEAD") or ""
+
+    def _packed(self, ref: str) -> str:
+        before, found, _ = (files.read(self.common_dir + "/packed-refs") or b"").partition(os.fsencode(f" {ref}\n"))
+        return before[before.rfind(b"\n") + 1 :].decode() if found else ""
 
     def pseudo_ref(self, name: str) -> list[str]:
         """The commits in MERGE_HEAD and its like."""

@@ -117,8 +117,15 @@ def test_a_write_while_a_background_call_runs_is_unknown_and_reported_once(repo,
 def test_a_denied_call_does_not_make_a_persons_save_a_breach(repo, main):
     _, fields = main.open("Bash", command="make")
     repo.write("hooks/x.sh", "saved at the prompt\n")
-    main.end_batch(fields)
+    main.end_batch({**fields, "tool_response": "The user doesn't want to proceed with this tool use."})
     assert main.script("true").ok and repo.breaches() == {}
+
+
+def test_a_write_whose_after_hook_died_is_still_reported(repo, main):
+    _, fields = main.open("Bash", command="make")
+    repo.write("hooks/x.sh", "written by make\n")
+    main.end_batch({**fields, "tool_response": "Built."})
+    assert repo.breaches() == {"hooks/x.sh": "unknown"}
 
 
 def test_a_crashed_session_does_not_make_a_persons_save_a_breach(repo):

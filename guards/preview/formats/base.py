@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -13,7 +14,7 @@ ONLY_FORMATTING = "only formatting changed (reformatted, same data)"
 @dataclass
 class Table:
     head: list[str]
-    rows: list[list[str]]
+    rows: Iterable[list[str]]  # read once, and only for the HTML page
 
 
 @dataclass

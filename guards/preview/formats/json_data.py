@@ -15,13 +15,7 @@ __all__ = ["compare", "read", "summary"]
 _STRING = r'("(?:\\.|[^"\\])*")'
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(found := dict(pairs)) < len(pairs):
-        raise ValueError("a change to the first of two equal keys would not show")
-    return found
-
-
-_DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=str, object_pairs_hook=_unique, strict=False)
+_DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=str, strict=False)
 
 
 def read(data: bytes) -> Any:

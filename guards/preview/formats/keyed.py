@@ -23,8 +23,8 @@ def summary(content: Any) -> str:
 
 def compare(old: Any, new: Any) -> Description:
     found = list(differences("", old, new))
-    rows = [[path, shown(before), shown(after)] for path, before, after in found[:500]]
-    views = [Table(["Key", "Before", "After"], rows)] if rows else []
+    rows = ([path, shown(before), shown(after)] for path, before, after in found[:500])
+    views = [Table(["Key", "Before", "After"], rows)] if found else []
     return Description([worded(*each) for each in found] or [ONLY_FORMATTING], [*views])
 
 
@@ -68,7 +68,9 @@ def shown(value: Any, depth: int = 0) -> str:
 def differences(path: str, old: Any, new: Any) -> Iterator[Difference]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            yield from differences(f"{path}.{key}" if path else str(key), old.get(key, ABSENT), new.get(key, ABSENT))
+            before, after = old.get(key, ABSENT), new.get(key, ABSENT)
+            if before != after or repr(before) != repr(after):  # to Python, true equals 1
+                yield from differences(f"{path}.{key}" if path else str(key), before, after)
     elif isinstance(old, list) and isinstance(new, list):
         yield from _in_lists(path, old, new)
     elif old != new or isinstance(old, bool) != isinstance(new, bool):
