@@ -84,6 +84,7 @@ if __name__ == "__main__":
         repository = make(
             "real", {**FILES, "specs/a.md": "", "guards.yaml": "version: 1\nowners: [{paths: [/hooks/, /specs/]}]"}
         )
-        labelled(repository, "shell-cases.jsonl")
+        for file in shell_cases.FILES:
+            labelled(repository, file)
         real(repository)
         growth()

@@ -115,7 +115,7 @@ class _Builder:
         if event.tag and not event.tag.startswith("tag:yaml.org"):
             raise _BareWordError(event.start_mark)
         if isinstance(event, yaml.ScalarEvent):
-            node = Scalar(line, event.value, event.style or "", event.end_mark.line > event.start_mark.line)
+            node = Scalar(line, event.value, event.style or "", getattr(event.end_mark, "line", 0) >= line)
             self._size += len(event.value) // 100
         elif isinstance(event, yaml.SequenceStartEvent):
             node = Sequence(line, self._children(depth))

@@ -147,7 +147,11 @@ def test(shell: Machine, words: list[str], has_patterns: bool = False) -> bool |
 def _as_builtin(shell: Shell, argv: list[str], stdin: Stream) -> Stream:
     options = Options(argv[1:], "-a", stops=True)
     if options.has("-v -V") or not options.operands:
-        return UNKNOWN * options.has("-v -V")
+        return (
+            "".join(f"/usr/bin/{each}\n" for each in options.operands)
+            if options.has("-v")
+            else UNKNOWN * options.has("-V")
+        )
     handler = HANDLERS.get(options.operands[0]) if options.operands[0] not in ("command", "builtin", "exec") else None
     return (handler(shell, options.operands, stdin) or "") if handler else shell.program(options.operands, stdin)
 

@@ -101,7 +101,7 @@ def _values(shell: Machine, part: Part) -> list[str]:
 
 
 def _variable(shell: Machine, name: str, operator: str, word: Word | None) -> list[str]:
-    values = shell.values(name)
+    values = shell.values((shell.value(name[1:]) or "?") if name[:1] == "!" and name[1:].isidentifier() else name)
     if word is None or not operator:
         return [UNKNOWN] if values is None else values
     is_set = values is not None and (any(values) or not operator.startswith(":"))
@@ -115,6 +115,8 @@ def _variable(shell: Machine, name: str, operator: str, word: Word | None) -> li
     argument = joined(shell, word, as_pattern=True)
     if operator in (":-", "-", ":=", "=", ":?"):
         return values or [UNKNOWN]
+    if operator == ":" and name.endswith(("@", "*", "]")):  # a slice of a list, not of its items
+        return [UNKNOWN]
     return [_edited(value, operator, argument) for value in values or [UNKNOWN]]
 
 
@@ -130,6 +132,9 @@ def _edited(value: str, operator: str, argument: str) -> str:
         return next(
             (value[:cut] for cut in cuts[:: -1 if operator == "%" else 1] if fits(argument, value[cut:])), value
         )
+    start, _, length = argument.partition(":")
+    if operator == ":" and start.isdecimal() and (length.isdecimal() or not length):
+        return value[int(start) :][: int(length) if length else None]
     old, _, new = argument.partition("/")
     if operator in ("/", "//") and old and not any(char in old for char in "*?[\\#%"):
         return value.replace(old, new, 1 if operator == "/" else -1)

@@ -1,11 +1,14 @@
 """Commands that were labelled by running them."""
 
+import re
+
 import pytest
 
 from tests.support import shell_cases
-from tests.support.repo import clean_environment
+from tests.support.repo import clean_environment, need
 
-CASES = [case for case in shell_cases.load("shell-cases.jsonl") if case["expect"] != "either"]
+PROGRAMS = {*"node perl ruby php rsync jq zip unzip sqlite3 ed gawk shfmt make patch".split()}
+CASES = [case for name in shell_cases.FILES for case in shell_cases.load(name) if case["expect"] != "either"]
 
 
 @pytest.fixture(scope="module")
@@ -16,6 +19,8 @@ def template(tmp_path_factory):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_writes_are_stopped_and_harmless_commands_are_not(template, tmp_path, case):
+    for program in PROGRAMS.intersection(re.findall(r"\w+", case["command"])):
+        need(program)
     outcome = shell_cases.run(template, tmp_path / "repo", case["command"])
     if case["expect"] == "allow":
         assert not outcome.refused and not outcome.reported, f"{case['command']}\n{outcome.text}"

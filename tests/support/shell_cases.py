@@ -9,6 +9,7 @@ from tests.support.agent import Agent
 from tests.support.repo import DATA, Repo
 
 MAP = "version: 1\nowners:\n  - paths: [/hooks/, /specs/, /tests/oracle/, '*.lock']\n    roles: [team-lead]\n"
+FILES = ("shell-cases.jsonl", "shell-cases-more.jsonl")
 
 
 def load(name):

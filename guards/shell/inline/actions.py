@@ -29,6 +29,10 @@ def act(shell: Machine, action: str, values: list[str]) -> None:
             shell.remove(first, WHY, even_if_absent=True)
     elif action == "link":
         shell.write(second, WHY, REPLACE)
+    elif action == "extract":
+        from guards.shell.programs import archives
+
+        archives.extract(shell, archives.members(shell, first), second, WHY)
     elif action == "cd":
         shell.cwd = shell.path(first)
     elif action == "run" and len(values) == 1:

@@ -9,11 +9,12 @@ from typing import Any
 
 from guards.shell.effects import UNKNOWN
 from guards.shell.inline.actions import WHY, act
+from guards.shell.inline.python_values import Archive, Path, filled, of_function, of_method, text_of
 from guards.shell.machine import Machine
 
 _FUNCTIONS = {
     "open": "open io.open codecs.open gzip.open bz2.open lzma.open tarfile.open zipfile.ZipFile",
-    "write": "os.truncate os.chmod os.chown os.mkfifo numpy.save numpy.savetxt",
+    "write": "os.truncate os.chmod os.chown os.mkfifo logging.FileHandler numpy.save numpy.savetxt",
     "write second": "urllib.request.urlretrieve torch.save",
     "remove": "os.remove os.unlink shutil.rmtree",
     "copy": "shutil.copy shutil.copy2 shutil.copyfile shutil.copytree shutil.copymode",
@@ -33,13 +34,8 @@ _ACTIONS, _PATH_ACTIONS = (
     {name: action for action, names in table.items() for name in names.split()} for table in (_FUNCTIONS, _PATH_METHODS)
 )
 _SAVERS = ("to_csv", "to_json", "to_excel", "to_parquet", "to_pickle", "savefig", "save")
-_SAME = ("str", "os.fspath", "os.path.abspath", "os.path.realpath", "os.path.normpath", "sorted", "list", "tuple")
 _KEYWORDS = ("file", "path", "filename", "src", "args", "dst", "target", "mode")
 _HOLE = "_guards_unknown_"
-
-
-class _Path(str):
-    __slots__ = ()
 
 
 def analyse(shell: Machine, code: str, arguments: list[str]) -> None:
@@ -50,13 +46,7 @@ def analyse(shell: Machine, code: str, arguments: list[str]) -> None:
         return
 
 
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) and len(value) < 100_000 else UNKNOWN
-
-
 class _Reader:
-    """A value is a string, a _Path, a list, or UNKNOWN."""
-
     def __init__(self, shell: Machine, arguments: list[str]) -> None:
         self._shell, self._steps, self._depth = shell, 20_000, 0
         self._values: dict[str, Any] = {"sys.argv": ["-c", *arguments]}
@@ -97,7 +87,7 @@ class _Reader:
         items = self._value(node.iter)
         # A loop that picks among its files may leave the owned ones alone.
         picks = any(isinstance(each, ast.If) for each in ast.walk(node))
-        for item in items if isinstance(items, list) and not picks else [UNKNOWN]:
+        for item in items if isinstance(items, list | dict) and not picks else [UNKNOWN]:
             self._bind(node.target, item)
             self.block(node.body)
 
@@ -124,7 +114,7 @@ class _Reader:
         if isinstance(node, ast.Attribute):
             return f"{self._name(node.value)}.{node.attr}"
         if isinstance(node, ast.Call) and self._name(node.func) == "__import__" and node.args:
-            return _text(self._value(node.args[0]))
+            return text_of(self._value(node.args[0]))
         return self._imports.get(node.id, node.id) if isinstance(node, ast.Name) else "?"
 
     def _value(self, node: ast.expr | None) -> Any:
@@ -138,20 +128,30 @@ class _Reader:
             return [self._value(each) for each in node.elts]
         if isinstance(node, ast.JoinedStr):
             return "".join(
-                _text(self._value(each.value if isinstance(each, ast.FormattedValue) else each)) for each in node.values
+                text_of(self._value(each.value if isinstance(each, ast.FormattedValue) else each))
+                for each in node.values
             )
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Div):
-            left, right = _text(self._value(node.left)), _text(self._value(node.right))
-            return left + right if isinstance(node.op, ast.Add) else _Path(os.path.join(left, right))
+            left, right = text_of(self._value(node.left)), text_of(self._value(node.right))
+            return left + right if isinstance(node.op, ast.Add) else Path(os.path.join(left, right))
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod):
+            form, given = text_of(self._value(node.left)), self._value(node.right)
+            return filled(form, "%[sd]", given if isinstance(given, list) else [given])
+        if isinstance(node, ast.Dict):
+            return {
+                text_of(self._value(key)): self._value(each) for key, each in zip(node.keys, node.values, strict=True)
+            }
         if isinstance(node, ast.Subscript):
             items, index = self._value(node.value), self._value(node.slice)
+            if self._name(node.value) == "os.environ":
+                return self._shell.value(text_of(index)) or UNKNOWN
             return (
                 items[index] if isinstance(items, list) and isinstance(index, int) and index < len(items) else UNKNOWN
             )
         if isinstance(node, ast.Attribute):
             owner = self._value(node.value)
-            if isinstance(owner, _Path) and UNKNOWN not in owner and node.attr in ("parent", "name"):
-                return _Path(os.path.dirname(owner) or ".") if node.attr == "parent" else os.path.basename(owner)
+            if isinstance(owner, Path) and UNKNOWN not in owner and node.attr in ("parent", "name"):
+                return Path(os.path.dirname(owner) or ".") if node.attr == "parent" else os.path.basename(owner)
             return self._values.get(self._name(node), UNKNOWN)
         if isinstance(node, ast.ListComp | ast.GeneratorExp):
             loop = node.generators[0]
@@ -168,11 +168,19 @@ class _Reader:
         owner = self._value(node.func.value) if isinstance(node.func, ast.Attribute) else UNKNOWN
         values = [self._value(each) for each in node.args]
         named = {each.arg or "": self._value(each.value) for each in node.keywords}
-        texts = [_text(each) for each in [*values, *(named[key] for key in _KEYWORDS if key in named)]]
+        texts = [text_of(each) for each in [*values, *(named[key] for key in _KEYWORDS if key in named)]]
         method = name.rpartition(".")[2]
-        if isinstance(owner, _Path):
-            return self._path_method(owner, method, texts)
-        if name in self._functions and self._depth < 5:
+        if isinstance(owner, Path) and method in _PATH_ACTIONS:
+            act(self._shell, _PATH_ACTIONS[method], [owner, *texts])
+        elif isinstance(owner, Archive) and method == "extractall":
+            act(self._shell, "extract", [owner, *texts[:1], "."])
+        elif name == "shutil.unpack_archive":
+            act(self._shell, "extract", [*texts, "."])
+        elif name == "shutil.make_archive" and texts[1:]:
+            act(self._shell, "write", [f"{texts[0]}.{texts[1].replace('gztar', 'tar.gz')}"])
+        elif name == "exec" and texts and UNKNOWN not in texts[0]:
+            self.block(ast.parse(texts[0]).body)
+        elif name in self._functions and self._depth < 5:
             self._enter(self._functions[name], values, named)
         elif _ACTIONS.get(name) == "run":
             self._run(next(iter(values), named.get("args")), named)
@@ -183,47 +191,17 @@ class _Reader:
         elif name.startswith("fileinput.") and named.get("inplace") in (True, 1):
             files = next(iter(values), named.get("files"))
             for each in files if isinstance(files, list) else [files]:
-                self._shell.write(_text(each), WHY)
+                self._shell.write(text_of(each), WHY)
         elif method in _SAVERS and texts:
             act(self._shell, "write", texts)
-        return self._result(name, values, texts)
-
-    def _result(self, name: str, values: list[Any], texts: list[str]) -> Any:
-        if name in ("pathlib.Path", "Path", "pathlib.PosixPath", "os.path.join"):
-            return (str if name == "os.path.join" else _Path)(os.path.join(*texts or ["."]))
-        if name in ("os.getcwd", "pathlib.Path.cwd"):
-            return _Path(self._shell.cwd or UNKNOWN)
-        if name in ("glob.glob", "glob.iglob") and texts:
-            return self._glob(texts[0], set())
-        if name == "os.listdir" and (path := self._shell.path("".join(texts[:1]) or ".")):
-            return self._shell.disk.names(path)
-        return values[0] if name in _SAME and values else UNKNOWN
-
-    def _glob(self, pattern: str, options: set[str]) -> Any:
-        if UNKNOWN in pattern or not self._shell.cwd:
-            return UNKNOWN
-        return self._shell.disk.glob(pattern, self._shell.cwd, {"globstar", *options})
-
-    def _path_method(self, path: _Path, method: str, texts: list[str]) -> Any:
-        if method in _PATH_ACTIONS:
-            act(self._shell, _PATH_ACTIONS[method], [path, *texts])
-        elif method in ("glob", "rglob", "iterdir"):
-            found = self._glob(os.path.join(path, "**" * (method == "rglob"), "".join(texts[:1]) or "*"), {"dotglob"})
-            return list(map(_Path, found)) if isinstance(found, list) else found
-        elif method in ("joinpath", "resolve", "absolute"):
-            return _Path(os.path.join(path, *texts))
-        elif method in ("with_suffix", "with_name") and texts:
-            return _Path(
-                os.path.splitext(path)[0] + texts[0]
-                if method == "with_suffix"
-                else os.path.join(os.path.dirname(path), texts[0])
-            )
-        return UNKNOWN
+        if owner != UNKNOWN:
+            return of_method(self._shell, owner, method, values, texts)
+        return of_function(self._shell, name, values, texts)
 
     def _run(self, command: Any, named: dict[str, Any]) -> None:
         shell, before = self._shell, self._shell.cwd
-        shell.cwd = shell.path(_text(named["cwd"])) if "cwd" in named else before
-        act(shell, "run", list(map(_text, command)) if isinstance(command, list) else [_text(command)])
+        shell.cwd = shell.path(text_of(named["cwd"])) if "cwd" in named else before
+        act(shell, "run", list(map(text_of, command)) if isinstance(command, list) else [text_of(command)])
         shell.cwd = before
 
     def _enter(self, function: ast.FunctionDef, values: list[Any], named: dict[str, Any]) -> None:

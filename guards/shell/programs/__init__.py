@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 # They write nothing, whatever their arguments.
 _HARMLESS = frozenset(
-    "true false : test [ sleep date whoami id uname hostname which whereis type hash printenv ps pgrep "
+    "true false : test [ sleep date whoami id uname hostname whereis type hash printenv ps pgrep "
     "df du free uptime "
     "nproc stat file lsof ss netstat tty groups arch getconf locale cal expr bc let jobs kill umask ulimit clear "
     "alias unalias history dirs help man yes sync getent lscpu rmdir".split()
@@ -22,7 +22,7 @@ _READERS = frozenset(
 )
 # Each module has `run(shell, name, arguments, stdin)`, and is imported when one of its programs turns up.
 _MODULES = {
-    "printers": "echo printf pwd cat basename dirname realpath readlink mktemp seq ls head tail tr cut",
+    "printers": "echo printf which pwd cat basename dirname realpath readlink mktemp seq ls head tail tr cut",
     "grep": "grep egrep fgrep rg ag",
     "files": "cp mv ln install rm unlink mkdir rename trash trash-put rimraf",
     "syncing": "rsync scp ditto",
@@ -50,6 +50,8 @@ def run(shell: Machine, argv: list[str], stdin: Stream) -> Stream:
         shell.effects.directories.append(shell.cwd)
     if folder not in _SYSTEM_FOLDERS:
         shell.hide()
+        if (script := _written_earlier(shell, argv[0])) is not None:
+            return shell.program([*script, *argv], stdin)
         if not folder.endswith(("/bin", "/.bin")) or UNKNOWN in name:  # the project's own `./install` is not GNU's
             return UNKNOWN
     if name in _READERS:
@@ -60,3 +62,11 @@ def run(shell: Machine, argv: list[str], stdin: Stream) -> Stream:
         output: Stream | None = module.run(shell, name, argv[1:], stdin)
         return UNKNOWN if output is None else output
     return UNKNOWN
+
+
+def _written_earlier(shell: Machine, program: str) -> list[str] | None:
+    """The interpreter of a script that this very command has written."""
+    text = shell.text(program) if shell.path(program) in shell.disk.planned else UNKNOWN
+    if text.startswith(UNKNOWN):
+        return None
+    return text[2:].partition("\n")[0].split()[:2] or None if text.startswith("#!") else ["sh"]

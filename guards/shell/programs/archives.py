@@ -41,6 +41,8 @@ def members(shell: Machine, archive: str, stdin: Stream = UNKNOWN) -> list[str] 
     text = read(stdin) if archive == "-" else shell.disk.planned.get(path or "", ("", ""))[1]
     if text.startswith(LISTING):
         return text.split("\n")[1:-1]
+    if archive == "-" and text and shell.effects.reads and not any(each.opaque for each in shell.effects.commands[-3:]):
+        path = shell.effects.reads[-1]  # `cat a.tar | tar x`, `tar x < a.tar`
     real = shell.disk.real(path) if path else None
     if not real or not os.path.isfile(real):
         return None
@@ -167,6 +169,8 @@ def _cpio(shell: Machine, options: Options, stdin: Stream) -> None:
 def _compress(shell: Machine, name: str, options: Options, stdin: Stream) -> Stream | None:
     tool = {"gunzip": "gzip", "bunzip2": "bzip2", "unxz": "xz", "unzstd": "zstd"}.get(name, name)
     if options.has("-c --stdout --to-stdout -t --test -l --list") or not options.operands:
+        for operand in options.operands:
+            shell.note_read(operand)
         return None if options.operands else stdin
     suffix, unpacks = options.value("-S --suffix", _SUFFIXES[tool]), tool != name or options.has("-d --decompress")
     for operand in [each for each in options.operands if each not in shell.unmatched]:

@@ -13,10 +13,11 @@ if TYPE_CHECKING:
     from guards.shell.machine import Machine, Stream
 
 
-def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> None:
+def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
     if name.endswith("sed"):
         _sed(shell, arguments)
-    elif name.endswith("awk"):
+        return (lambda: _substituted(arguments[0], read(stdin))) if len(arguments) == 1 else None
+    if name.endswith("awk"):
         _awk(shell, arguments)
     elif name == "dd":
         for word in arguments:
@@ -26,6 +27,16 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> None:
         _sqlite(shell, arguments, stdin)
     else:
         _line_editor(shell, name, arguments, stdin)
+    return None
+
+
+def _substituted(script: str, text: str) -> str:
+    """What one plain `s` command makes of a short list of names."""
+    search = substitution(script, extended=False) if len(text) < 20_000 and UNKNOWN not in text + script else None
+    *_, new, flags = script.rstrip(";").split(script[1]) if search else ("", "")
+    if not search or "\\" + script[1] in script or "&" in new or "\\" in new:
+        return UNKNOWN
+    return "".join(search.sub(new, line, count=int("g" not in flags)) + "\n" for line in text.splitlines())
 
 
 def _sed(shell: Machine, arguments: list[str]) -> None:

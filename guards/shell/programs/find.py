@@ -7,6 +7,8 @@ import os
 from guards.core.wildcards import fits
 from guards.shell import disk
 from guards.shell.effects import UNKNOWN
+from guards.shell.machine import read
+from guards.shell.programs import file_tests
 from guards.shell.programs.sweepers import ONLY_READ, sweep
 
 TYPE_CHECKING = False
@@ -157,6 +159,8 @@ class _Finder:
 
             pattern = compiled(argument, "-regextype" in self._words, name == "-iregex")
             return pattern and bool(pattern.fullmatch(path))
+        if name in file_tests.NAMES:
+            return None if full in files.planned else file_tests.holds(name, argument, full, self._cwd or "")
         return False if name == "-false" else None
 
     def _act(self, term: Term, path: str) -> bool | None:
@@ -168,6 +172,10 @@ class _Finder:
         elif name == "-delete":
             shell.remove(self._full(path), "find -delete", recursive=False)
         elif name in _RUNS and len(term) > 2:
+            if term[1] == "grep" and term[-1] == ";":
+                words = [word.replace("{}", path) for word in term[2:-1] if word not in ("-q", "--quiet")]
+                found = read(shell.program(["grep", "-l", *words], "", self._cwd))
+                return None if UNKNOWN in found else bool(found)
             if term[1] in ONLY_READ:
                 return None  # its exit code decides what follows
             if name.endswith("dir"):

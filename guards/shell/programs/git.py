@@ -72,6 +72,9 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
         git_writes.run(shell, verb, options, stdin, arguments)
     elif verb in ("rev-parse", "ls-files", "diff", "grep", "archive", "show", "format-patch"):
         output = _later(shell, verb, options)
+    if verb == "stash" and options.operands[:1] == ["show"] and options.has("-p"):
+        stash = "".join(options.operands[1:2]) or "stash"
+        output = _later(shell, "diff", Options([f"{stash}^", stash]))
     _note_history(shell, verb, options)
     return output
 
@@ -140,6 +143,14 @@ def _write_outputs(shell: Machine, verb: str, options: Options) -> None:
         shell.write(target, f"git {verb}")
     if verb == "format-patch" and not options.has("--stdout --output"):
         shell.write_into(options.value("-o --output-directory", "."), "git format-patch")
+    if verb == "checkout-index" and "/" in (prefix := options.value("--prefix")):
+        shell.write_into(os.path.dirname(prefix), "git checkout-index")
+    if verb == "read-tree" and options.has("-u") and len(operands) == 1 and not options.has("--prefix -n --dry-run"):
+        from guards.shell.programs.git_queries import Repository
+
+        repository = Repository(shell, shell.cwd)
+        for path in repository.changed([repository.resolve(operands[0]) or UNKNOWN], []) or ():
+            shell.write(path, "git read-tree -u")
     if verb == "clone" and operands:
         folder = operands[1] if operands[1:] else os.path.basename(operands[0].rstrip("/")).removesuffix(".git")
         shell.write_into(folder or UNKNOWN, "git clone")

@@ -47,7 +47,8 @@ class Repository:
         return self._absolute(rows and [row.split("\t", 2)[-1] for row in rows])
 
     def of_commits(self, revisions: list[str]) -> list[str] | None:
-        commits = self.ask("rev-list", "--no-walk", "--max-count=20", "--end-of-options", *revisions, "--")
+        # In the other order, --max-count would switch --no-walk off again.
+        commits = self.ask("rev-list", "--max-count=20", "--no-walk", "--end-of-options", *revisions, "--")
         return commits and [path for each in commits[0].split() for path in self.changed([each + "^", each], []) or ()]
 
 

@@ -26,7 +26,8 @@ _INTERPRETERS = {
 _BY_NAME = {name: row for names, row in _INTERPRETERS.items() for name in names.split()}
 # Python code without any of these writes nothing that we could see, and is spared the parser's import.
 _PYTHON_SIGNS = (
-    "open write remove unlink rename replace shutil system subprocess touch chmod link truncate inplace to_ save rmtree"
+    "open write remove unlink rename replace shutil system subprocess touch chmod link truncate inplace to_ "
+    "save rmtree extract"
 ).split()
 
 
@@ -84,6 +85,8 @@ def _module(shell: Machine, module: str, arguments: list[str], stdin: Stream) ->
     first, second, *_ = [*options.operands, "", ""]
     if module == "json.tool" and second:
         shell.write(second, "json.tool")
+    elif module in ("venv", "virtualenv") and first:
+        shell.write(f"{options.operands[-1]}/pyvenv.cfg", module)
     elif module in ("zipfile", "tarfile") and options.has("-c --create"):
         shell.write(first, module)
     elif module in ("zipfile", "tarfile") and options.has("-e --extract"):

@@ -101,6 +101,8 @@ def _names(shell: Machine, name: str, options: Options) -> list[str]:
         return [shell.cwd or UNKNOWN]
     if UNKNOWN in "".join(operands) or not operands:
         return [UNKNOWN]
+    if name == "which":
+        return [f"/usr/bin/{each}" for each in operands]
     if name == "basename":
         suffix = options.value("-s --suffix") or "".join(operands[1:2]) * (not options.has("-a"))
         return [

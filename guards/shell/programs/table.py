@@ -45,6 +45,7 @@ class Program:
         self.kind, self.complete, self.single_dash = kind, complete, single_dash
 
 
+_KEEP_CONTENT = ("chmod", "chown", "touch")
 _OUT = "-o --output"
 _CHECKS = "--check --diff --dry-run --check-only"
 _CONFIG = "--config -c --ignore-path --exclude --line-length --select --ignore --extend-exclude --target-version"
@@ -116,6 +117,8 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
     options = Options(arguments, program.valued, single_dash=program.single_dash)
     if not options.has(program.unless):
         _write(shell, name, program, options, read(stdin) if name in ("tee", "sponge") else UNKNOWN)
+    if name == "base64" and options.has("-d -D --decode") and not options.operands:
+        return lambda: _decoded(read(stdin))
     if name in ("sort", "uniq", "shuf", "tee"):  # the same lines, which is all that a list of files needs
         for operand in options.operands if name != "tee" else ():
             shell.note_read(operand)
@@ -123,11 +126,33 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
     return None
 
 
+def _decoded(text: str) -> str:
+    import binascii
+
+    try:
+        return UNKNOWN if UNKNOWN in text else os.fsdecode(binascii.a2b_base64(text))
+    except ValueError:
+        return UNKNOWN
+
+
+def _downloads(name: str, options: Options) -> list[str]:
+    """Files that are named after their address."""
+    if not (
+        options.has("-O --remote-name")
+        if name == "curl"
+        else name == "wget" and not options.has("-O --output-document --spider")
+    ):
+        return []
+    return [each.partition("?")[0].rpartition("/")[2] for each in options.operands if each.count("/") > 2]
+
+
 def _write(shell: Machine, name: str, program: Program, options: Options, text: str) -> None:
     folder = options.value(program.folder)
     outputs = [value for value in options.values(program.output) if value not in ("", "-")]
     for value in outputs:
         shell.write(os.path.join(folder, value) if name == "curl" else value, f"{name}'s output option")
+    for file in filter(None, _downloads(name, options)):
+        shell.write(os.path.join(folder, file), name)
     if folder and not outputs:
         shell.write_into(folder, f"{name}'s output folder")
     is_conditional = bool(program.when or program.verb)
@@ -136,8 +161,11 @@ def _write(shell: Machine, name: str, program: Program, options: Options, text: 
     for operand in options.operands[ALL if options.has(program.all_with) else program.writes]:
         if operand == "-" or (operand in shell.unmatched and name != "touch"):
             continue
+        if options.has("-c --no-create") and name in ("touch", "truncate") and not shell.exists(operand):
+            continue
         if not shell.is_directory(operand):
-            shell.write(operand, name, program.kind, text, appends=options.has("-a --append"))
+            keeps = name in _KEEP_CONTENT and shell.path(operand) in shell.disk.planned
+            shell.write(operand, name, program.kind, "" if keeps else text, keeps or options.has("-a --append"))
         elif options.has(program.recursive):
             _each_file(shell, name, operand, "".join(options.operands[:1]))
         elif not program.complete:  # a formatter changes only some files, so only the folder itself is judged

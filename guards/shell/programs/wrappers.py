@@ -146,6 +146,8 @@ def _shell(shell: Machine, arguments: list[str], stdin: Stream) -> Stream | None
 
 def _in_project(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
     shell.hide()
+    if name in ("npm", "pnpm", "yarn") and arguments[:1] == ["init"] and not Options(arguments[1:]).operands:
+        shell.write("package.json", f"{name} init")
     if "" not in _RUNNERS[name] and "".join(arguments[:1]) not in _RUNNERS[name]:
         return None
     options = Options(arguments["" not in _RUNNERS[name] :], _RUNNER_VALUED, stops=True)

@@ -1,0 +1,96 @@
+"""What the functions of each interpreter other than Python do to files."""
+
+# For each language: how a comment starts, and the functions for each action.
+LANGUAGES = {
+    "perl": (
+        "#",
+        {
+            "write": "truncate write_file append_file",
+            "write second": "chmod",
+            "remove all": "unlink rmtree remove_tree",
+            "copy": "copy cp",
+            "move": "rename move mv",
+            "link": "symlink link",
+            "cd": "chdir",
+            "run": "system exec",
+        },
+    ),
+    "ruby": (
+        "#",
+        {
+            "open": "open File.open File.new CSV.open",
+            "write": "File.write IO.write File.binwrite File.truncate FileUtils.touch",
+            "write second": "File.chmod FileUtils.chmod",
+            "remove all": (
+                "File.delete File.unlink FileUtils.rm FileUtils.rm_f FileUtils.rm_r FileUtils.rm_rf "
+                "FileUtils.remove_dir"
+            ),
+            "copy": "FileUtils.cp FileUtils.cp_r FileUtils.copy FileUtils.copy_file IO.copy_stream",
+            "move": "File.rename FileUtils.mv FileUtils.move",
+            "link": "File.symlink FileUtils.ln_s FileUtils.ln_sf",
+            "cd": "Dir.chdir",
+            "run": "system exec",
+        },
+    ),
+    "javascript": (
+        "//",
+        {
+            "open": "open",
+            "write": (
+                "writeFile appendFile createWriteStream truncate chmod writeTextFile outputFile writeJson Bun.write"
+            ),
+            "remove": "unlink rm rmdir Deno.remove",
+            "copy": "copyFile cp",
+            "move": "rename",
+            "link": "symlink link",
+            "cd": "chdir",
+            "run": "exec execFile spawn",
+        },
+    ),
+    "php": (
+        "//|#",
+        {
+            "open": "fopen",
+            "write": "file_put_contents touch chmod",
+            "remove": "unlink",
+            "copy": "copy",
+            "move": "rename",
+            "link": "symlink link",
+            "cd": "chdir",
+            "run": "system exec shell_exec passthru",
+        },
+    ),
+    "lua": (
+        "--",
+        {"open": "io.open", "write": "io.output", "remove": "os.remove", "move": "os.rename", "run": "os.execute"},
+    ),
+    "r": (
+        "#",
+        {
+            "open": "file",
+            "write": "file.create sink",
+            "write second": "writeLines write write.csv write.table saveRDS",
+            "remove all": "unlink file.remove",
+            "copy": "file.copy",
+            "move": "file.rename",
+            "cd": "setwd",
+            "run": "system",
+        },
+    ),
+    "julia": (
+        "#",
+        {"open": "open", "write": "write touch chmod", "remove": "rm", "copy": "cp", "move": "mv", "cd": "cd"},
+    ),
+    "words": (
+        "#",
+        {
+            "open": "open",
+            "write": "Set-Content Add-Content Out-File Clear-Content New-Item",
+            "remove": "Remove-Item delete",
+            "copy": "Copy-Item copy",
+            "move": "Move-Item rename",
+            "cd": "Set-Location cd",
+        },
+    ),
+    "awk": ("#", {"run": "system"}),
+}

@@ -1,0 +1,36 @@
+"""find's tests of a file's size, age and mode. None: it cannot be told."""
+
+from __future__ import annotations
+
+import os
+import time
+
+NAMES = ("-size", "-mtime", "-mmin", "-newer", "-perm")
+_UNITS = {"c": 1, "w": 2, "b": 512, "k": 1 << 10, "M": 1 << 20, "G": 1 << 30}
+
+
+def holds(name: str, argument: str, path: str, cwd: str) -> bool | None:
+    try:
+        status = os.lstat(path)
+        if name == "-newer":
+            return status.st_mtime_ns > os.lstat(os.path.join(cwd, argument)).st_mtime_ns
+        if name == "-perm":
+            return _has_mode(argument, status.st_mode & 0o7777)
+        if name == "-size":
+            return _compares(argument.rstrip("cwbkMG"), -(-status.st_size // _UNITS.get(argument[-1:], 512)))
+        age = time.time() - status.st_mtime
+        return _compares(argument, int(age // (86_400 if name == "-mtime" else 60)))
+    except (OSError, ValueError, KeyError):
+        return None
+
+
+def _compares(argument: str, actual: int) -> bool:
+    wanted = abs(int(argument))
+    return actual > wanted if argument[0] == "+" else actual < wanted if argument[0] == "-" else actual == wanted
+
+
+def _has_mode(argument: str, mode: int) -> bool:
+    who, sign, what = argument.lstrip("-/").replace("=", "+").partition("+")
+    masks = {"u": 0o700, "g": 0o070, "o": 0o007, "a": 0o777, "r": 0o444, "w": 0o222, "x": 0o111}
+    bits = sum(masks[each] for each in who or "a") & sum(masks[each] for each in what) if sign else int(who, 8)
+    return mode & bits == bits if argument[0] == "-" else bool(mode & bits) if argument[0] == "/" else mode == bits
