@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -64,7 +65,8 @@ class Repository:
 
     @property
     def title(self) -> str:
-        return f"{self.path}: {self.branch or 'no branch'}" + f" -> {self.remote}/{self.target}" * bool(self.target)
+        name = os.path.basename(self.root) if self.path == "." else self.path
+        return f"{name}: {self.branch or 'no branch'}" + f" -> {self.remote}/{self.target}" * bool(self.target)
 
     @property
     def exit_code(self) -> int:
