@@ -45,6 +45,7 @@ class Baseline:
         blank: Any = {"format": _FORMAT, "files": {}, "directories": {}, "ignores": {}, "ignored": set(), "nested": []}
         self.data: dict[str, Any] = blank if self.is_new else stored
         self.files: dict[str, Record] = self.data["files"]
+        scope.nested = self.data["nested"]
         self.is_changed = self.is_new
         self.widened = self.data.get("scope") != scope.name
 

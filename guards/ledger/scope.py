@@ -21,6 +21,7 @@ class Scope:
 
     def __init__(self, tree: WorkTree, policy: Policy, rest: bool = False) -> None:
         self.tree, self.policy, self.rest = tree, policy, rest
+        self.nested: list[str] = []  # the repositories that earlier walks found inside this one
         self.name = f"{policy.data['scope']} {policy.prefix}"
 
     def holds(self, path: str) -> bool:
@@ -90,7 +91,7 @@ def walk(
     while level:
         names, below = [], []
         for directory in level:
-            for path, is_directory in _children(scope, directory, found, level is start, source):
+            for path, is_directory in _children(scope, directory, found, is_known is not None, source):
                 if is_known and is_known(path, is_directory):
                     continue
                 if is_directory and scope.may_hold(path):
@@ -105,7 +106,7 @@ def walk(
 
 
 def _children(
-    scope: Scope, directory: str, found: Listing, is_start: bool, source: tuple[str, str] | None
+    scope: Scope, directory: str, found: Listing, is_later: bool, source: tuple[str, str] | None
 ) -> list[tuple[str, bool]]:
     full = f"{source[0]}/{directory[len(source[1]) :]}" if source else absolute(scope.tree, directory)
     try:
@@ -114,10 +115,13 @@ def _children(
             children = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
     except OSError:
         return []
-    if children.pop(".git", None) is not None and not is_start and not source:
+    found.directories[directory] = changed
+    dot_git = children.pop(".git", None)
+    # A submodule or a worktree has a `.git` file. A whole repository that turns up in an owned folder is a write there.
+    is_planted = dot_git and is_later and directory not in scope.nested and scope.holds(f"{directory}/\u2026")
+    if dot_git is not None and directory and not source and not is_planted:
         found.nested.append(directory)
         return []
-    found.directories[directory] = changed
     prefix = directory + "/" if directory else ""
     if ".gitignore" in children:
         found.ignore_files.append(prefix + ".gitignore")

@@ -59,6 +59,12 @@ SAME = "only formatting changed (reformatted, same data)"
         ("a.csv", "name;hp\né;1,5\n".encode("cp1252"), "name\thp\r\né\t2,5\r\n".encode("utf-16"), ["é.hp: 1,5 -> 2,5"]),
         ("a.csv", "id,hp\nx,1\n", '\ufeffsep=;\n"id";"hp";\n"x";"1";\n;;\n', [SAME]),
         ("a.csv", "id,hp\nx,1\ny,2\n", "id,hp\ny,2\nx,1\n", ["only the order of the rows changed"]),
+        (
+            "a.csv",
+            "id,hp\nx,1\n",
+            "Mobs; all\n\nid, HP\nx, 2\n",
+            ["title: added, Mobs; all", "column hp: renamed to HP", "x.HP: 1 -> 2"],
+        ),
         ("a.csv", "id,hp\nx,1\n", "id,mp,hp\nx,5,1\n", ["column mp: added"]),
         ("a.csv", "0,0,0\n0,0,0\n0,0,0\n", "0,0,0\n0,0,0\n0,7,0\n", ["#2 0.column 2: 0 -> 7"]),
     ],

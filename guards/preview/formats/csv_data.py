@@ -21,6 +21,7 @@ Row = list[str]
 class Sheet:
     columns: dict[str, int]
     rows: list[Row]
+    title: str  # what stands above the header
 
     def cell(self, row: Row, column: str) -> str:
         return row[self.columns[column]] if self.columns.get(column, len(row)) < len(row) else ""
@@ -36,23 +37,29 @@ def read(data: bytes) -> Sheet:
     separator = named[1] if named else max(",;\t|", key=lambda each: _fit(text, each))
     if text.count(separator) > _MOST_CELLS:
         raise OverflowError
-    rows = [row for row in csv.reader(io.StringIO(text), delimiter=separator, strict=True) if "".join(row).strip()]
+    rows = [
+        row
+        for row in csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+        if "".join(row).strip()
+    ]
     width = max(len(row) - next(at for at, cell in enumerate(reversed(row)) if cell) for row in rows)
+    above = next((at for at, row in enumerate(rows[:20]) if sum(map(bool, row)) > 1), 0)
+    title, rows = " / ".join("".join(row) for row in rows[:above]), rows[above:]
     columns: dict[str, int] = {}
     for at, name in zip_longest(range(width), rows[0][:width], fillvalue=""):
         name = name.strip()
         columns[name if name and name not in columns else f"column {len(columns) + 1}"] = int(at)
-    return Sheet(columns, rows[1:])
+    return Sheet(columns, rows[1:], title)
 
 
 def _fit(text: str, separator: str) -> tuple[bool, int, int]:
-    """The right separator gives several columns, and as many in most rows as in the first."""
+    """The right separator gives several columns, and equally many in most rows."""
     try:
         rows = csv.reader(io.StringIO(text[:50_000]), delimiter=separator)
         widths = [len(row) for row in islice(rows, 30) if "".join(row).strip()] or [0]
     except csv.Error:
         return False, 0, 0
-    return widths[0] > 1, widths.count(widths[0]), widths[0]
+    return max((width > 1, widths.count(width), width) for width in widths)
 
 
 def summary(sheet: Sheet) -> str:
@@ -60,7 +67,13 @@ def summary(sheet: Sheet) -> str:
 
 
 def compare(old: Sheet, new: Sheet) -> Description:
-    details = [f"column {name}: added" for name in new.columns if name not in old.columns]
+    details = (
+        [] if old.title == new.title else [keyed.worded("title", old.title or keyed.ABSENT, new.title or keyed.ABSENT)]
+    )
+    renamed = _renamed(old, new)
+    details += [f"column {name}: renamed to {to}" for name, to in renamed.items()]
+    old = Sheet({renamed.get(name, name): at for name, at in old.columns.items()}, old.rows, old.title)
+    details += [f"column {name}: added" for name in new.columns if name not in old.columns]
     details += [f"column {name}: removed" for name in old.columns if name not in new.columns]
     shared, cells = [name for name in new.columns if name in old.columns], []
     for label, before, after in _paired(old, new, shared):
@@ -80,6 +93,12 @@ def compare(old: Sheet, new: Sheet) -> Description:
     return Description(
         details or [ONLY_FORMATTING], [Table(["Row", "Column", "Before", "After"], cells[:500])] if cells else []
     )
+
+
+def _renamed(old: Sheet, new: Sheet) -> dict[str, str]:
+    """A column that goes, and one that comes in its place. Its cells are still compared."""
+    come = {at: name for name, at in new.columns.items() if name not in old.columns}
+    return {name: come[at] for name, at in old.columns.items() if name not in new.columns and at in come}
 
 
 def _paired(old: Sheet, new: Sheet, shared: list[str]) -> list[tuple[str, Row | None, Row | None]]:
