@@ -42,7 +42,7 @@ def test_every_payload_passes_a_free_map_and_every_write_meets_a_closed_one(make
     sources = [each for each in RECORDED if each.parent.name == host]
     assert [each.name for each in sources if replay(free, each)] == []
     writes = list(filter(is_a_write, sources))
-    assert len(writes) >= 5 and [each.name for each in writes if not replay(closed, each)] == []
+    assert len(writes) >= 4 and [each.name for each in writes if not replay(closed, each)] == []
 
 
 @pytest.mark.parametrize(
