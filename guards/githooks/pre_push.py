@@ -40,11 +40,20 @@ def main(arguments: list[str]) -> int:
     updates = [
         Update(row[2], *(name * bool(name.strip("0")) for name in (row[3], row[1]))) for row in rows if len(row) == 4
     ]
+    if not updates and (runner := _from_a_runner()):
+        remote, url, updates = runner
     if tree is None:
         return OK
     refusals = [text for update in updates for text in _examine(tree, remote, url, update, updates)]
     say("\n".join(["Guards refuses this push.", *refusals]) if refusals else "")
     return REFUSED if refusals else OK
+
+
+def _from_a_runner() -> tuple[str, str, list[Update]] | None:
+    """pre-commit and prek keep git's input to themselves, and pass on one ref."""
+    names = ("REMOTE_NAME", "REMOTE_URL", "REMOTE_BRANCH", "FROM_REF", "TO_REF", "LOCAL_BRANCH")
+    remote, url, ref, old, new, local = (os.environ.get(f"PRE_COMMIT_{name}", "") for name in names)
+    return (remote, url, [Update(ref, old, new or local)]) if ref and (new or local) else None
 
 
 def _examine(tree: worktree.WorkTree, remote: str, url: str, update: Update, updates: list[Update]) -> list[str]:

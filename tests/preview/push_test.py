@@ -126,3 +126,12 @@ def test_an_agent_may_rewrite_its_own_rebase_others_and_delete_what_is_merged(re
     ]:
         call = main.bash(command)
         assert call.ok, call.text
+
+
+def test_pre_push_as_a_hook_of_pre_commit(make_repo):
+    hook = "{id: g, name: g, entry: guards hook pre-push, language: system, always_run: true, pass_filenames: false}"
+    repo = make_repo({"guards.yaml": MAP, ".pre-commit-config.yaml": f"repos: [{{repo: local, hooks: [{hook}]}}]"})
+    repo.with_remote()
+    repo.run("pre-commit", "install", "--hook-type", "pre-push")
+    repo.commit("Sly\n\nAgent-Role: main", {"hooks/x.sh": ""})
+    assert "main may not change hooks/x.sh" in repo.run("git", "push").stdout and not is_pushed(repo)

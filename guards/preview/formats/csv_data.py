@@ -34,7 +34,8 @@ def read(data: bytes) -> Sheet:
     text = decode(data).rstrip("\x1a\0")
     named = re.match(r'"?sep=(.)"?\n', text)  # Excel's way to name the separator
     text = text[named.end() :] if named else text
-    separator = named[1] if named else max(",;\t|", key=lambda each: _fit(text, each))
+    present = [named[1]] if named else [each for each in ",;\t|" if each in text] or [","]
+    separator = max(present, key=lambda each: _fit(text, each)) if present[1:] else present[0]
     if text.count(separator) > _MOST_CELLS:
         raise OverflowError
     rows = [
