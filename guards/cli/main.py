@@ -30,6 +30,7 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = importlib.import_module(f"guards.cli.{cmd_name}").command
+        command.short_help = " ".join((command.help or "").partition("\n\n")[0].split())  # click would cut it
         return command
 
     def resolve_command(

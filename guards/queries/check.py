@@ -82,6 +82,8 @@ def of_paths(cwd: str, paths: list[str], role: str | None) -> Outcome:
     for guarded, changes in found.values():
         for change in changes.values():
             change.writers = _roles(guarded, role)
+            if role is None and change.writers == [roles.HUMAN] and guarded.policy.entry_for(change.path):
+                outcome.notices = ["A person passes every entry. For an agent's verdict, add --role main."]
         outcome.add(
             decide(guarded.policy, "", facts.complete(guarded.tree, guarded.policy, list(changes.values()))),
             guarded.notice,

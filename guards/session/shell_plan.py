@@ -48,9 +48,19 @@ def add_write(plan: Plan, write: Write) -> None:
             _add_change(plan, part, path, write, write.path)
         return
     for part, inside in plan.places(write.path + "/x", False):
-        _add_tree(plan, part, inside[:-2], write, write.tree)
+        if not (write.kind == DELETE and inside == "x" and _is_scratch_copy(plan, part)):
+            _add_tree(plan, part, inside[:-2], write, write.tree)
     if write.kind == DELETE and plan.session.here and plan.session.here.root.startswith(write.path.rstrip("/") + "/"):
         _add_tree(plan, plan.part(plan.session.here), "", write, plan.session.here.root)
+
+
+def _is_scratch_copy(plan: Plan, part: Part) -> bool:
+    """Agents clone their repository into a temporary folder to try something, and then tidy up."""
+    home, copy = plan.session.home, part.guarded
+    temporary = tuple(os.path.realpath(each) + "/" for each in ("/tmp", os.environ.get("TMPDIR") or "/tmp"))
+    if home is None or home.tree.common_dir == copy.tree.common_dir or not copy.root.startswith(temporary):
+        return False
+    return not copy.policy.prefix and copy.policy.data["texts"] == home.policy.data["texts"]
 
 
 def _add_tree(plan: Plan, part: Part, top: str, write: Write, source: str) -> None:

@@ -270,3 +270,9 @@ def test_checking_out_a_submodule_is_no_write(guarded, make_repo):
         "git submodule deinit --all",
         "make -v",
     )
+
+
+def test_a_scratch_clone_may_be_thrown_away_whole(repo, main):
+    all_ok(main, 'git clone -q . "$TMPDIR/try"')
+    assert main.bash('rm -r "$TMPDIR/try/hooks"').refused and main.open("Bash", command='rm -rf "$PWD"')[0].code == 2
+    all_ok(main, 'rm -rf "$TMPDIR/try"')
