@@ -9,6 +9,7 @@ from guards.ledger import calls
 from guards.ledger.book import Ledger
 from guards.session import event as events
 from guards.session.event import Answer
+from guards.session.targets import native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ def after(session: Session) -> Answer:
             alarm, note = _close(session, guarded, ledger)
             alarms += [alarm] if alarm else []
             notes += [note] if note else []
+        elif guarded is session.here and _has_missed_its_start(session, guarded):
+            notes += filter(None, [_catch_up(session, guarded, ledger)])
     if event.context in session.memory["held"]:
         with session as memory:
             notes += memory["held"].pop(event.context, [])
@@ -41,6 +44,44 @@ def _has_lost_state(session: Session, guarded: Guarded) -> bool:
     from guards.shell.analysis import analyse
 
     return analyse(session.event.command, session.cwd, os.environ).opaque
+
+
+def _has_missed_its_start(session: Session, guarded: Guarded) -> bool:
+    """Some hosts run a tool whose before-hook has died. That hook would have opened a call for this."""
+    event = session.event
+    if event.action == events.SHELL:
+        from guards.shell.analysis import analyse
+
+        effects = analyse(event.command, session.cwd, os.environ)
+        paths, is_free = [write.path for write in effects.writes], effects.opaque
+        if any(command.argv[0] == "guards" for command in effects.commands):  # `guards init` comes before any hook
+            return False
+    else:
+        paths, is_free = (
+            [native(edit.path, event.cwd, event.project) for edit in event.edits],
+            event.action == events.MCP,
+        )
+    inside = [path[len(guarded.root) + 1 :] for path in paths if path.startswith(guarded.root + "/")]
+    return is_free or any(map(guarded.policy.is_watched, inside))
+
+
+def _catch_up(session: Session, guarded: Guarded, ledger: Ledger) -> str:
+    """Nobody knows when the call began, so what a non-owner may have written is `unknown`."""
+    from guards.ledger.scan import scan
+
+    event = session.event
+    with ledger:
+        known = set(ledger.breaches)
+        late = calls.new(event.session, event.context, session.role_in(guarded), free=True, opaque=[[]])
+        ledger.calls[event.call_key] = {**late, "state": calls.DEAD}
+        scan(ledger, guarded.policy)
+        if not (found := sorted(set(ledger.breaches) - known)):
+            return ""
+        from guards.session import alarms
+
+        for path in found:
+            ledger.breaches[path]["told"] = [event.call_key]
+        return alarms.describe(ledger, guarded, found)
 
 
 def _close(session: Session, guarded: Guarded, ledger: Ledger) -> tuple[str, str]:

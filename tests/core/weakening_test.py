@@ -111,3 +111,8 @@ def test_what_passes(path):
         (text.replace(strong, loose), text),
     ]:
         assert weakened({path: (before, after)}) == [], after
+
+
+def test_a_regular_expression_on_a_line_of_its_own_opens_no_comment():
+    before = "it('a', () => {\n  expect(f(/a\\/*/)).toBe(1);\n  expect(g([/a\\/*/])).toBe(2);\n});\n"
+    assert weakened({"a.js": (before, before.replace("f(/", "f(\n    /"))}) == []

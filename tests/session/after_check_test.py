@@ -128,6 +128,24 @@ def test_a_write_whose_after_hook_died_is_still_reported(repo, main):
     assert repo.breaches() == {"hooks/x.sh": "unknown"}
 
 
+@pytest.mark.parametrize(
+    ("tool", "given"), [("Bash", {"command": "make"}), ("Write", {"file_path": "hooks/x.sh", "content": ""})]
+)
+def test_a_write_whose_before_hook_died_is_still_reported(repo, main, tool, given):
+    repo.write("hooks/x.sh", "written\n")
+    assert "hooks/x.sh" in main.close({"tool_name": tool, "tool_input": given, "tool_use_id": "lost"}).context
+    assert repo.breaches() == {"hooks/x.sh": "unknown"}
+
+
+def test_a_second_registration_of_the_hooks_changes_nothing(repo, main, lead):
+    for agent, path in ((lead, "hooks/x.sh"), (main, "src/app.py")):
+        _, fields = agent.open("Bash", command="make")
+        agent.event("PreToolUse", **fields)
+        repo.write(path, "made\n")
+        assert [(reply.code, reply.context) for reply in (agent.close(fields), agent.close(fields))] == [(0, "")] * 2
+    assert main.commit().ok and "Changed-By: team-lead hooks/x.sh" in repo.trailers()
+
+
 def test_a_crashed_session_does_not_make_a_persons_save_a_breach(repo):
     with subprocess.Popen(["sleep", "600"]) as host:
         Agent(repo, session="old", env={"CLAUDE_PID": str(host.pid)}).open("Bash", command="make")

@@ -152,7 +152,7 @@ def test_a_damaged_ledger_is_set_aside(repo, main, lead):
 
 ALLOWED_IMPORTS = {
     *(
-        "__future__ _abc _blake2 _collections_abc _json _sha1 _stat abc fcntl gc genericpath os os.path "
+        "__future__ _abc _blake2 _collections_abc _json _sha1 _stat abc errno fcntl gc genericpath os os.path "
         "posixpath select stat"
     ).split()
 }

@@ -1,7 +1,8 @@
 """What the tests of specs, certificates and the audit share."""
 
-import subprocess
 import time
+
+from guards.system.processes import is_alive
 
 
 def eventually(condition):
@@ -20,5 +21,4 @@ def wait_for(path):
 
 
 def is_gone(pid):
-    command = ["ps", "-o", "stat=", "-p", str(int(pid))]
-    return eventually(lambda: subprocess.run(command, capture_output=True, text=True).stdout.strip()[:1] in ("", "Z"))
+    return eventually(lambda: not is_alive(int(pid)))
