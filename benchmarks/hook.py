@@ -66,11 +66,9 @@ def shell(make):
     large = make("tree", {**tree, "guards.yaml": "version: 1\nowners: [{paths: '*.md'}]"})
     jobs = {"python -c pass": lambda _: timed(owned, BARE)}
     for label, repo in (("200 owned files", owned), ("2,000 owned of 50,000", large)):
-        for event in ("PreToolUse", "PostToolUse"):
-            jobs[f"{event}, npm test | tail, {label}"] = hook(
-                repo, "Bash", {"command": "npm test 2>&1 | tail -5"}, event=event
-            )
-        jobs[f"PreToolUse, read-only command, {label}"] = hook(repo, "Bash", {"command": "git status && grep -rn x ."})
+        for command in ("npm test 2>&1 | tail -5", "git status && grep -rn x ."):
+            for event in ("PreToolUse", "PostToolUse"):
+                jobs[f"{label}, `{command}`, {event}"] = hook(repo, "Bash", {"command": command}, event=event)
     heading("Shell calls")
     report(interleaved(60, jobs), "python -c pass")
 

@@ -60,7 +60,10 @@ def swarm(repo, calls):
         results = list(pool.map(lambda role: work(repo, role, calls), ROLES))
     written, tally = [each for found, _ in results for each in found], sum((each for _, each in results), Counter())
     Agent(repo).event("SessionEnd")
-    breaches = repo.breaches()
+    # A breach by a call that was alone is put back at once, so only the log still has it.
+    restored = {each["path"]: each["role"] for each in repo.json("log")["entries"] if each["event"] == "restored"}
+    breaches = repo.breaches() | restored
+    tally["breaches restored at once"] = len(restored)
     tally["non-owners' writes reported"] = sum(not owns and path in breaches for path, _, owns in written)
     tally["non-owners' writes MISSED"] = sum(not owns and path not in breaches for path, _, owns in written)
     tally["owners' writes"] = sum(owns for _, _, owns in written)

@@ -203,7 +203,8 @@ class Attribution:
             # An owner's command whose writes are all known is no explanation.
             writers = {name: each for name, each in writers.items() if not each or candidates[name].get("opaque")}
         front = [name for name in self._foreground() if name in writers]
-        if all(writers[name] for name in front or writers):
+        just_left = [name for name in writers if candidates[name].get("unscanned")]
+        if all(writers[name] for name in [*(front or writers), *just_left]):
             self._write(difference, [writers[name] for name in front or writers])
         elif front and not any(writers.values()):
             culprit = candidates[self._closing if self._closing in front else front[0]]

@@ -30,6 +30,7 @@ def new(session: str, context: str, role: str, **facts: Any) -> Call:
     opaque: the programs in it whose writes are not known.    runs: it starts git or guards.
     commits, moves: what it does with git.    detaches: something in it outlives the call.
     confined: its role is, so every file is watched.    grants: it runs `guards allow`, `pause` or `push`.
+    unscanned: it has left the foreground with no after-event, and no scan has looked since.
     blind: the ledger was lost while it ran.
     index: the staged entries of dirty paths when it began.    gated: the paths that the commit gate has seen in it.
     """
@@ -50,6 +51,16 @@ def mark_dead(ledger: Ledger) -> None:
             call["state"] = DEAD
 
 
+def end_unseen(call: Call, state: str) -> None:
+    """The call is over, and its after-hook has not run."""
+    if call["state"] == FOREGROUND:
+        call["unscanned"] = True
+    call["state"] = state
+
+
 def drop_dead(ledger: Ledger) -> None:
+    """After a scan, which has seen whatever they wrote."""
+    for call in ledger.calls.values():
+        call.pop("unscanned", None)
     for name in [name for name, call in ledger.calls.items() if call["state"] == DEAD]:
         del ledger.calls[name]

@@ -42,7 +42,7 @@ def scan(
     """
     result = Scan()
     calls.mark_dead(ledger)
-    is_dying = any(call["state"] == calls.DEAD for call in ledger.calls.values())
+    is_dying = any(call["state"] == calls.DEAD or call.get("unscanned") for call in ledger.calls.values())
     confined = any(call.get("confined") for call in ledger.calls.values())
     for rest in (False, True) if confined or with_rest else (False,):
         baseline = Baseline(Scope(ledger.tree, policy, rest))

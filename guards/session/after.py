@@ -73,7 +73,7 @@ def _catch_up(session: Session, guarded: Guarded, ledger: Ledger) -> str:
     with ledger:
         known = set(ledger.breaches)
         late = calls.new(event.session, event.context, session.role_in(guarded), free=True, opaque=[[]])
-        ledger.calls[event.call_key] = {**late, "state": calls.DEAD}
+        calls.end_unseen(ledger.calls.setdefault(event.call_key, late), calls.DEAD)
         scan(ledger, guarded.policy)
         if not (found := sorted(set(ledger.breaches) - known)):
             return ""

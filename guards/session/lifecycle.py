@@ -28,7 +28,7 @@ def _bury(session: Session, is_over: Callable[[str, Call], bool]) -> None:
             with ledger:
                 for key, call in ledger.calls.items():
                     if is_over(key, call):
-                        call["state"] = calls.DEAD
+                        calls.end_unseen(call, calls.DEAD)
                 scan(ledger, guarded.policy)
 
 

@@ -54,7 +54,8 @@ def _open(plan: Plan, part: Part, asked: bool) -> list[str]:
 
 def _lapse(earlier: list[dict[str, Any]]) -> None:
     for call in earlier:
-        call["state"] = calls.LAPSED if call["state"] == calls.FOREGROUND else call["state"]
+        if call["state"] == calls.FOREGROUND:
+            calls.end_unseen(call, calls.LAPSED)
 
 
 def _shell_facts(plan: Plan, part: Part, ledger: Ledger) -> dict[str, Any]:

@@ -146,6 +146,21 @@ def test_a_second_registration_of_the_hooks_changes_nothing(repo, main, lead):
     assert main.commit().ok and "Changed-By: team-lead hooks/x.sh" in repo.trailers()
 
 
+@pytest.mark.parametrize("then", ["batch", "next call", "stop"])
+def test_a_write_whose_after_hook_died_is_not_credited_to_an_owner(repo, main, lead, then):
+    lead.open("Bash", command="make")
+    _, fields = main.open("Bash", command="make")
+    repo.write("hooks/x.sh", "written by main's make\n")
+    if then == "batch":
+        main.end_batch({**fields, "tool_response": "Built."})
+    elif then == "stop":
+        main.event("Stop")
+    else:
+        main.write("src/app.py")
+        main.bash("echo > src/app.py")
+    assert repo.breaches() == {"hooks/x.sh": "unknown"}
+
+
 def test_a_crashed_session_does_not_make_a_persons_save_a_breach(repo):
     with subprocess.Popen(["sleep", "600"]) as host:
         Agent(repo, session="old", env={"CLAUDE_PID": str(host.pid)}).open("Bash", command="make")
