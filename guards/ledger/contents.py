@@ -6,7 +6,7 @@ import os
 import stat
 
 from guards.core.errors import GuardsError
-from guards.system import files, git
+from guards.system import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,6 +64,8 @@ def keep(tree: WorkTree, state: str, data: bytes) -> None:
 
 
 def load(tree: WorkTree, state: str) -> bytes:
+    from guards.system import git
+
     data = files.read(_copy_path(tree, state)) if state else b""
     if data is None:
         data = git.blobs(tree.root, [state[7:]]).get(state[7:])

@@ -6,7 +6,7 @@ import os
 
 from guards.core import patterns
 from guards.ledger.contents import absolute
-from guards.system import files, git, trees
+from guards.system import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,6 +42,8 @@ class Scope:
         inside = [path for path in paths if not path.startswith((".git/", "../"))]
         hidden = self._ignored(inside)
         if hidden:
+            from guards.system import trees
+
             tracked = trees.staged(self.tree.root, sorted(hidden))
             hidden -= {each for path in tracked for each in (path, *files.parents(path))}
         if hidden and not self.rest:
@@ -59,6 +61,8 @@ class Scope:
     def _ignored(self, paths: list[str], are_directories: bool = False) -> set[str]:
         if not paths:
             return set()
+        from guards.system import git
+
         root = self.tree.root
         # Git tells a directory by looking, or by a final slash, which also makes `dir/*` match.
         asked = [f"./{path}" + "/" * (are_directories and not os.path.lexists(f"{root}/{path}")) for path in paths]

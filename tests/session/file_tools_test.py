@@ -152,8 +152,8 @@ def test_a_damaged_ledger_is_set_aside(repo, main, lead):
 
 ALLOWED_IMPORTS = {
     *(
-        "__future__ _abc _blake2 _collections_abc _json _sha1 _stat abc errno fcntl gc genericpath os os.path "
-        "posixpath select stat"
+        "__future__ _abc _ast _blake2 _collections_abc _json _sha1 _stat abc errno fcntl gc genericpath os os.path "
+        "posixpath select stat warnings"
     ).split()
 }
 
@@ -164,6 +164,7 @@ ALLOWED_IMPORTS = {
         ("Write", {"file_path": "src/app.py", "content": ""}),
         ("Write", {"file_path": "hooks/x.sh", "content": ""}),
         ("Read", {"file_path": "src/app.py"}),
+        ("Bash", {"command": "python3 -c \"open('src/a', 'w')\"; node -e 'console.log(1)'"}),
         ("Bash", {"command": "cd src && python -m pytest -q 2>&1 | tail -5 > log.txt; git status"}),
     ],
 )

@@ -94,3 +94,11 @@ LANGUAGES = {
     ),
     "awk": ("#", {"run": "system"}),
 }
+
+_OTHER_SIGNS = ("open", "Pathname", "`")
+
+
+def may_write(language: str, code: str) -> bool:
+    """Code that names none of these functions is spared the reader, which needs `re`."""
+    names = (name for each in LANGUAGES[language][1].values() for name in each.split())
+    return any(name in code for name in (*names, *_OTHER_SIGNS))

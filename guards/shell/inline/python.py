@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-import ast
 import os
 import warnings
-from typing import Any
 
 from guards.shell.effects import UNKNOWN
 from guards.shell.inline.actions import WHY, act
 from guards.shell.inline.python_values import Archive, Path, filled, of_function, of_method, text_of
 from guards.shell.machine import Machine
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import ast
+    from typing import Any
+else:
+    import _ast as ast  # the node types alone: `ast` costs half of Python's start
 
 _FUNCTIONS = {
     "open": "open io.open codecs.open gzip.open bz2.open lzma.open tarfile.open zipfile.ZipFile",
@@ -35,15 +40,38 @@ _ACTIONS, _PATH_ACTIONS = (
 )
 _SAVERS = ("to_csv", "to_json", "to_excel", "to_parquet", "to_pickle", "savefig", "save")
 _KEYWORDS = ("file", "path", "filename", "src", "args", "dst", "target", "mode")
+_OPEN_FLAGS = ("O_WRONLY", "O_RDWR", "O_CREAT")
 _HOLE = "_guards_unknown_"
 
 
 def analyse(shell: Machine, code: str, arguments: list[str]) -> None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            _Reader(shell, arguments).block(ast.parse(code.replace(UNKNOWN, _HOLE)).body)
+            _Reader(shell, arguments).block(_statements(code.replace(UNKNOWN, _HOLE)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return
+
+
+def _statements(code: str) -> list[ast.stmt]:
+    module: Any = compile(code, "<script>", "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+    return list(module.body)
+
+
+def _inside(node: ast.AST) -> list[ast.AST]:
+    values = [getattr(node, name, None) for name in node._fields]
+    return [
+        each
+        for value in values
+        for each in (value if isinstance(value, list) else [value])
+        if isinstance(each, ast.AST)
+    ]
+
+
+def _below(node: ast.AST) -> list[ast.AST]:
+    found = [node]
+    for each in found:
+        found += _inside(each)
+    return found
 
 
 class _Reader:
@@ -86,13 +114,13 @@ class _Reader:
     def _loop(self, node: ast.For) -> None:
         items = self._value(node.iter)
         # A loop that picks among its files may leave the owned ones alone.
-        picks = any(isinstance(each, ast.If) for each in ast.walk(node))
+        picks = any(isinstance(each, ast.If) for each in _below(node))
         for item in items if isinstance(items, list | dict) and not picks else [UNKNOWN]:
             self._bind(node.target, item)
             self.block(node.body)
 
     def _children(self, node: ast.AST) -> None:
-        for child in ast.iter_child_nodes(node):
+        for child in _inside(node):
             if isinstance(child, ast.stmt):
                 self.block([child])
             elif isinstance(child, ast.expr):
@@ -136,7 +164,7 @@ class _Reader:
             return left + right if isinstance(node.op, ast.Add) else Path(os.path.join(left, right))
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mod):
             form, given = text_of(self._value(node.left)), self._value(node.right)
-            return filled(form, "%[sd]", given if isinstance(given, list) else [given])
+            return filled(form.replace("%d", "%s"), "%s", given if isinstance(given, list) else [given])
         if isinstance(node, ast.Dict):
             return {
                 text_of(self._value(key)): self._value(each) for key, each in zip(node.keys, node.values, strict=True)
@@ -179,14 +207,14 @@ class _Reader:
         elif name == "shutil.make_archive" and texts[1:]:
             act(self._shell, "write", [f"{texts[0]}.{texts[1].replace('gztar', 'tar.gz')}"])
         elif name == "exec" and texts and UNKNOWN not in texts[0]:
-            self.block(ast.parse(texts[0]).body)
+            self.block(_statements(texts[0]))
         elif name in self._functions and self._depth < 5:
             self._enter(self._functions[name], values, named)
         elif _ACTIONS.get(name) == "run":
             self._run(next(iter(values), named.get("args")), named)
         elif name in _ACTIONS:
             act(self._shell, _ACTIONS[name], texts)
-        elif name == "os.open" and any(flag in ast.dump(node) for flag in ("O_WRONLY", "O_RDWR", "O_CREAT")):
+        elif name == "os.open" and any(getattr(each, "attr", "") in _OPEN_FLAGS for each in _below(node)):
             act(self._shell, "write", texts)
         elif name.startswith("fileinput.") and named.get("inplace") in (True, 1):
             files = next(iter(values), named.get("files"))

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
-from typing import Any
 
 from guards.shell.effects import UNKNOWN
 from guards.shell.machine import Machine
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _SAME = ("str", "os.fspath", "os.path.abspath", "os.path.realpath", "os.path.normpath", "sorted", "list", "tuple")
 _OF_A_NAME = {"os.path.basename": os.path.basename, "os.path.dirname": os.path.dirname}
@@ -29,7 +31,7 @@ def text_of(value: Any) -> str:
 
 def filled(form: str, hole: str, values: list[Any]) -> str:
     """`form % values` or `form.format(*values)`, where the holes are plain."""
-    pieces = re.split(hole, form)
+    pieces = form.split(hole)
     if len(pieces) != len(values) + 1 or any(char in "".join(pieces) for char in "%{"):
         return UNKNOWN
     return "".join(piece + text_of(value) for piece, value in zip(pieces, [*values, ""], strict=True))
@@ -66,7 +68,7 @@ def of_method(shell: Machine, owner: Any, method: str, values: list[Any], texts:
     if not isinstance(owner, str) or UNKNOWN in owner:
         return UNKNOWN
     if method == "format":
-        return filled(owner, r"\{\}", values)
+        return filled(owner, "{}", values)
     if method == "join" and values and isinstance(values[0], list):
         return owner.join(map(text_of, values[0]))
     return owner.split() if method == "split" and not values else UNKNOWN

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from guards.shell.effects import REPLACE, UNKNOWN
+from guards.shell.inline import languages
 from guards.shell.machine import read
 from guards.shell.options import Options
 
@@ -65,11 +66,11 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> None:
 
 def _read_code(shell: Machine, language: str, code: str, arguments: list[str]) -> None:
     cwd = shell.cwd
-    if language != "python":
+    if language != "python" and languages.may_write(language, code):
         from guards.shell.inline import scripts
 
         scripts.analyse(shell, language, code, arguments)
-    elif any(sign in code for sign in _PYTHON_SIGNS):
+    elif language == "python" and any(sign in code for sign in _PYTHON_SIGNS):
         from guards.shell.inline import python
 
         python.analyse(shell, code, arguments)
