@@ -89,8 +89,9 @@ def _show(root: str, name: str, base: str, tip: str | None) -> None:
         say(plain(f"Guards: this push deletes {name}."))
         return
     commits = ranges.commits(root, tip, *[f"^{base}"] * bool(base))
-    files = changes.between(root, (git.maybe(root, "merge-base", base, tip) or "") if base else "", tip)
-    changes.describe(root, files[:_MOST_SHOWN])
+    found = changes.Changes(root, (git.maybe(root, "merge-base", base, tip) or "") if base else "", tip)
+    found.describe(_MOST_SHOWN)
+    files = found.files
     lines = [f"Guards: {counted(len(commits), 'commit')} and {counted(len(files), 'file')} go to {name}."]
     lines += [f"  {each.change:<9}{each.path}  {listed(each.details, 3)}".rstrip() for each in files[:_MOST_SHOWN]]
     lines += [f"  and {len(files) - _MOST_SHOWN} more; `guards preview` shows them."] * (len(files) > _MOST_SHOWN)

@@ -39,41 +39,50 @@ class File:
         return {"path": self.path, "change": self.change, "details": self.details, **origin}
 
 
-def between(root: str, old: str, new: str) -> list[File]:
-    """Without details: `describe` adds them."""
-    options = ("-r", "-z", "--raw", "--numstat", "-M", "--no-abbrev", "--no-textconv", "--ignore-submodules=none")
-    limit = ("-c", f"core.bigFileThreshold={LARGEST}")
-    # With an index, git compares each file with the work tree first, which takes twice as long.
-    no_index = {"GIT_INDEX_FILE": f"{root}/.git/guards-no-index"} if os.path.isdir(f"{root}/.git") else None
-    fields = iter(git.names(root, *limit, "diff-tree", *options, old or trees.empty(root), new, env=no_index))
-    found = {}
-    for head in fields:
-        if head.startswith(":"):
+class Changes:
+    """The files that differ between two commits. `describe` adds their details."""
+
+    def __init__(self, root: str, old: str, new: str) -> None:
+        self._root, self._span = root, (old or trees.empty(root), new)
+        self.files, fields = list[File](), self._diff("--raw", "--no-abbrev")
+        for head in fields:
             old_mode, new_mode, before, after, status = head[1:].split()
-            origin = next(fields) if status[0] == "R" else ""
-            ids = (name if name.strip("0") else "" for name in (before, after))
-            file = File(
-                next(fields), _KINDS.get(status[0], "replaced"), next(ids), next(ids), (old_mode, new_mode), origin
+            origin, kind = next(fields) if status[0] == "R" else "", _KINDS.get(status[0], "replaced")
+            before, after = before.strip("0") and before, after.strip("0") and after
+            self.files.append(File(next(fields), kind, before, after, (old_mode, new_mode), origin))
+
+    def _diff(self, *options: str) -> Iterator[str]:
+        # With an index, git compares each file with the work tree first, which takes twice as long.
+        env = {"GIT_INDEX_FILE": f"{self._root}/.git/guards-no-index"} if os.path.isdir(f"{self._root}/.git") else None
+        command = ("-c", f"core.bigFileThreshold={LARGEST}", "diff-tree", "-r", "-z", "-M", "--ignore-submodules=none")
+        return iter(git.names(self._root, *command, *options, *self._span, env=env))
+
+    def describe(self, most: int | None = None, with_views: bool = False) -> None:
+        files = self.files[:most]
+        sizes = _sizes(
+            self._root, [name for file in files if not file.is_submodule for name in (file.old, file.new) if name]
+        )
+        for file in files:
+            file.sizes = sizes.get(file.old), sizes.get(file.new)
+            file.is_read = _is_worth_reading(file)
+        for batch in _batches(files):
+            blobs = git.blobs(
+                self._root, [name for file in batch if file.is_read for name in (file.old, file.new) if name]
             )
-            found[file.path] = file
-        else:
+            for file in batch:
+                if file.is_read and (told := formats.describe(file.path, blobs.get(file.old), blobs.get(file.new))):
+                    file.details, file.views = told.details, told.views if with_views else []
+        if with_views or not all(file.details for file in files):
+            self._count_lines()
+        for file in files:
+            file.details = [*_about_the_entry(file), *(file.details or _counts(file))]
+
+    def _count_lines(self) -> None:
+        fields, by_path = self._diff("--numstat", "--no-textconv"), {file.path: file for file in self.files}
+        for head in fields:
             added, removed, path = head.split("\t", 2)
             path = path or [next(fields), next(fields)][1]
-            found[path].lines = None if added == "-" else (int(added), int(removed))
-    return list(found.values())
-
-
-def describe(root: str, files: list[File], with_views: bool = False) -> None:
-    sizes = _sizes(root, [name for file in files if not file.is_submodule for name in (file.old, file.new) if name])
-    for file in files:
-        file.sizes = sizes.get(file.old), sizes.get(file.new)
-        file.is_read = _is_worth_reading(file)
-    for batch in _batches(files):
-        blobs = git.blobs(root, [name for file in batch if file.is_read for name in (file.old, file.new) if name])
-        for file in batch:
-            told = formats.describe(file.path, blobs.get(file.old), blobs.get(file.new)) if file.is_read else None
-            file.details = [*_about_the_entry(file), *(told.details if told else _counts(file))]
-            file.views = told.views if told and with_views else []
+            by_path[path].lines = None if added == "-" else (int(added), int(removed))
 
 
 def _sizes(root: str, names: list[str]) -> dict[str, int]:

@@ -106,9 +106,11 @@ def _base(root: str, found: Repository, other: str) -> str:
 
 
 def _side(root: str, commits: list[ranges.Commit], base: str, tip: str, options: Options) -> Side:
-    side = Side(commits, changes.between(root, base, tip) if commits else [])
-    changes.describe(root, side.files[: options.most_described], options.with_views)
-    return side
+    if not commits:
+        return Side()
+    found = changes.Changes(root, base, tip)
+    found.describe(options.most_described, options.with_views)
+    return Side(commits, found.files)
 
 
 def _conflicts(tree: WorkTree, theirs: str) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from guards.core.errors import GuardsError
+from guards.core.text import decode
 from guards.preview.formats import json_data, yaml_data
 from guards.system import files
 
@@ -26,7 +27,9 @@ def read(root: str, name: str) -> list[Case]:
     if data is None:
         raise GuardsError(f"the answers file {name} is missing")
     try:
-        content = (json_data if name.endswith(".json") else yaml_data).read(data) if data.strip() else []
+        content = (
+            json_data.parsed(decode(data).strip() or "[]") if name.endswith(".json") else yaml_data.parsed(decode(data))
+        )
     except ValueError as error:
         raise GuardsError(f"{name} cannot be read: {str(error).lstrip(':')}") from error
     if not isinstance(content, list):

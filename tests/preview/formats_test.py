@@ -48,6 +48,10 @@ SAME = "only formatting changed (reformatted, same data)"
         ("a.json", "{}", "{", None),
         ("a.yaml", "goblin: {hp: 30, on: no}", "goblin:\n  hp: 45 # up\n  on: no", ["goblin.hp: 30 -> 45"]),
         ("a.yml", "a: 'x'\n---\nb: 1", "a: x\n---\nb: 2", ["[1].b: 1 -> 2"]),
+        ("a.yaml", "a: 1\nb: 2\n", "b: 2\na: 1\nc: 3\n", ["c: added, 3"]),
+        ("a.yaml", "a: &x 1\nb: *x\n", "a: &x 2\nb: *x\n", ["a: 1 -> 2", "b: 1 -> 2"]),
+        ("a.yaml", "a: {\nb: 1,\nc: 2}\n", "a: {\nb: 3,\nc: 2}\n", ["a.b: 1 -> 3"]),
+        ("a.yaml", "a: 1\nb: 2\n", "b: 2\na: 1\n", [SAME]),
         ("a.yaml", "a: 1", "a: &a [*a]", None),
         (
             "a.csv",

@@ -21,8 +21,8 @@ def summary(content: Any) -> str:
     return "one value"
 
 
-def compare(old: Any, new: Any) -> Description:
-    found = list(differences("", old, new))
+def compare(old: Any, new: Any, has_flags: bool = True) -> Description:
+    found = list(differences("", old, new, has_flags))
     rows = ([path, shown(before), shown(after)] for path, before, after in found[:500])
     views = [Table(["Key", "Before", "After"], rows)] if found else []
     return Description([worded(*each) for each in found] or [ONLY_FORMATTING], [*views])
@@ -65,12 +65,13 @@ def shown(value: Any, depth: int = 0) -> str:
     return text if len(text) <= 100 else text[:97] + "..."
 
 
-def differences(path: str, old: Any, new: Any) -> Iterator[Difference]:
+def differences(path: str, old: Any, new: Any, has_flags: bool = True) -> Iterator[Difference]:
+    """To Python, true equals 1. Without `has_flags`, equal values are spared a second look."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             before, after = old.get(key, ABSENT), new.get(key, ABSENT)
-            if before != after or repr(before) != repr(after):  # to Python, true equals 1
-                yield from differences(f"{path}.{key}" if path else str(key), before, after)
+            if before != after or (has_flags and repr(before) != repr(after)):
+                yield from differences(f"{path}.{key}" if path else str(key), before, after, has_flags)
     elif isinstance(old, list) and isinstance(new, list):
         yield from _in_lists(path, old, new)
     elif old != new or isinstance(old, bool) != isinstance(new, bool):

@@ -38,7 +38,7 @@ class Map:
 
 def read(data: bytes) -> Map:
     text = decode(data).lstrip()
-    fields = _from_xml(text) if text.startswith("<") else json_data.read(data)
+    fields = _from_xml(text) if text.startswith("<") else json_data.parsed(text)
     layers = fields.pop("layers")
     found = Map(fields, {key: fields.pop(key) for key in _OF_THE_EDITOR if key in fields})
     _add_layers(found, layers, "")
@@ -117,7 +117,7 @@ def _fields(element: ElementTree.Element) -> Fields:
 
 
 def _value(text: str) -> Any:
-    return json_data.read(text.encode()) if re.fullmatch(r"-?(?:0|[1-9]\d{0,20})(?:\.\d+)?", text) else text
+    return json_data.parsed(text) if re.fullmatch(r"-?(?:0|[1-9]\d{0,20})(?:\.\d+)?", text) else text
 
 
 def _data(element: ElementTree.Element) -> Fields:

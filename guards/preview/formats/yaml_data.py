@@ -10,16 +10,36 @@ from guards.core.text import decode
 from guards.mapfile import yaml_reader
 from guards.mapfile.nodes import Mapping, Node, Sequence
 from guards.mapfile.problems import Report
-from guards.preview.formats.keyed import compare, summary
+from guards.preview.formats import keyed
+from guards.preview.formats.base import Description
 
-__all__ = ["compare", "read", "summary"]
-
+_TOP_LEVEL_KEY = re.compile(r"(?m)^(?=\w[^\n:]*:)")
+# An anchor, a second document, or a quote or bracket that its line leaves open.
+_REACHES_ACROSS = re.compile(r"""(?m)&|^---|[:-] +(?:"[^"\n]*|'[^'\n]*|\[[^\]\n]*|\{[^}\n]*)$""")
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,50})(\.[0-9]+)?")
 
 
-def read(data: bytes) -> Any:
+def read(data: bytes) -> str:
+    return decode(data)
+
+
+def summary(text: str) -> str:
+    return keyed.summary(parsed(text))
+
+
+def compare(old: str, new: str) -> Description:
+    """Parsing is the cost, so top-level entries that have not changed at all are left out where that is safe."""
+    before, after = _TOP_LEVEL_KEY.split(old), _TOP_LEVEL_KEY.split(new)
+    if _REACHES_ACROSS.search(f"{old}\n{new}") or re.search(r"(?m)^\s*[^#\s]", f"{before[0]}\n{after[0]}"):
+        return keyed.compare(parsed(old), parsed(new))
+    same = set(before) & set(after)
+    old, new = ("".join(each for each in side if each not in same) for side in (before, after))
+    return keyed.compare(parsed(old) or {}, parsed(new) or {})
+
+
+def parsed(whole: str) -> Any:
     report = Report("")
-    nodes = [yaml_reader.read(text, report) for text in re.split(r"(?m)^---[ \t]*$", decode(data))]
+    nodes = [yaml_reader.read(text, report) for text in re.split(r"(?m)^---[ \t]*$", whole)]
     if report.problems:
         raise ValueError(str(report.problems[0]))
     documents = [value for node in nodes if node and (value := _plain(node)) is not None]
