@@ -10,8 +10,7 @@ if TYPE_CHECKING:
 
 # They write nothing, whatever their arguments.
 _HARMLESS = frozenset(
-    "true false : test [ sleep date whoami id uname hostname whereis type hash printenv ps pgrep "
-    "df du free uptime "
+    "true false : test [ sleep date whoami id uname hostname whereis type hash printenv ps pgrep df du free uptime "
     "nproc stat file lsof ss netstat tty groups arch getconf locale cal expr bc let jobs kill umask ulimit clear "
     "alias unalias history dirs help man yes sync getent lscpu rmdir".split()
 )

@@ -12,14 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from guards.shell.machine import Machine, Stream
 
-ALL, AFTER_FIRST, SECOND, LAST, FIRST, NONE = (
-    slice(None),
-    slice(1, None),
-    slice(1, 2),
-    slice(-1, None),
-    slice(1),
-    slice(0),
-)
+ALL, AFTER_FIRST, SECOND, LAST, NONE = (slice(None), slice(1, None), slice(1, 2), slice(-1, None), slice(0))
 
 
 class Program:
