@@ -17,7 +17,7 @@ def command() -> int:
     """Remove Guards' own entries from hosts and git. The map and the ledger stay."""
     tree = current_tree()
     guarded = quietly_governing(tree.root)
-    if guarded and grants.EVERYTHING not in grants.active(tree):
+    if guarded and not grants.is_paused(tree):
         for role in set(actor.current(Ledger(tree), guarded.policy)) - {roles.HUMAN, *guarded.policy.admins}:
             raise RefusedError(f"{role} may not uninstall Guards: that is for a person or one of `admins`.")
     for name in installer.uninstall(tree):

@@ -105,6 +105,11 @@ def _resolve(root: str, name: str) -> str:
     return found
 
 
+def only_in(root: str, tip: str, other: str) -> list[Commit]:
+    """The commits of `tip` that `other` does not have. Either may be "", for no commit."""
+    return commits(root, tip, *[f"^{other}"] * bool(other)) if tip and tip != other else []
+
+
 def unsent(root: str, tip: str, remote: str, *known: str) -> list[Commit]:
     """The commits of `tip` that the remote has on no branch."""
     return commits(root, tip, "--not", f"--remotes={remote}", *known) if tip else []

@@ -26,7 +26,7 @@ def _bound(guarded: Guarded, verdict: Verdict) -> str:
         from guards.specs import results
 
         stale = results.stale(guarded, names)
-        lines.append("Specs bound to this commit: " + ", ".join(name + " (stale)" * (name in stale) for name in names))
+        lines.append("Specs bound to this commit: " + ", ".join(results.marked(names, stale)))
         lines += ["Run the stale ones with `guards spec run --changed`."] if stale else []
     if names := verdict.rules:
         lines.append("Rule packs bound to this commit: " + ", ".join(names))

@@ -88,7 +88,7 @@ def _show(root: str, name: str, base: str, tip: str | None) -> None:
     if not tip:
         say(plain(f"Guards: this push deletes {name}."))
         return
-    commits = ranges.commits(root, tip, *[f"^{base}"] * bool(base))
+    commits = ranges.only_in(root, tip, base)
     found = changes.Changes(root, (git.maybe(root, "merge-base", base, tip) or "") if base else "", tip)
     found.describe(_MOST_SHOWN)
     files = found.files
@@ -125,7 +125,7 @@ def _guard_others(tree: worktree.WorkTree, update: Update, dropped: list[ranges.
     except GuardsError:
         email = ""
     others = [each for each in dropped if each.email.lower() != email.lower() or each.provenance.role not in pushers]
-    if pushers == [roles.HUMAN] or not others or grants.EVERYTHING in grants.active(tree):
+    if pushers == [roles.HUMAN] or not others or grants.is_paused(tree):
         say(f"Guards: this drops {counted(len(dropped), 'commit')} from {update.name}:\n{_named(dropped)}")
         return []
     log.add(tree, "refused", pushers[0], at="push", what=f"drop {counted(len(others), 'commit')} from {update.name}")

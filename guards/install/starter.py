@@ -8,7 +8,7 @@ from pathlib import Path
 
 from guards.core.wildcards import escaped
 from guards.mapfile.lint import agent_names
-from guards.system import files, git, shipped
+from guards.system import files, shipped, trees
 
 _LOCKFILES = {
     "package-lock.json": "npm",
@@ -44,7 +44,7 @@ def flow(items: list[str]) -> str:
 
 def text(root: str, owners: list[str] | None = None) -> str:
     """`owners` are ready-made lines for that key."""
-    paths = git.names(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    paths = trees.present(root)
     folders = sorted({folder for path in paths for folder in files.parents(path) if folder.isprintable()})
     agents = sorted(set(agent_names(root)))
     lines = [

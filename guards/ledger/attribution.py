@@ -12,7 +12,8 @@ from guards.core import roles
 from guards.core.decision import ASK, REFUSE, Change, decide
 from guards.core.policy import place
 from guards.ledger import calls, contents, facts, log
-from guards.ledger.survey import Difference, in_git
+from guards.ledger.contents import in_git
+from guards.ledger.survey import Difference
 from guards.system import git, trees
 
 TYPE_CHECKING = False

@@ -37,6 +37,14 @@ def read_json(path: str, tables: tuple[str, ...]) -> dict[str, Any]:
         return {"version": VERSION, **{name: {} for name in tables}}
 
 
+def put_json(path: str, table: str, key: str, value: object) -> None:
+    """Set one entry of a stored file that has one table."""
+    with files.Lock(path + ".lock"):
+        stored = read_json(path, (table,))
+        stored[table][key] = value
+        files.write(path, fastjson.dumps(stored).encode())
+
+
 class Ledger:
     """Read it as it is, or change it inside `with`, which locks, reads again and saves."""
 

@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     from guards.system.worktree import WorkTree
 
 
+def in_git(path: str) -> bool:
+    """Whether git can track it: not a file of git's own, nor a map that lies outside the repository."""
+    return not path.startswith((".git/", "../"))
+
+
 def absolute(tree: WorkTree, path: str) -> str:
     return tree.common_dir + path[4:] if path.startswith(".git/") else f"{tree.root}/{path}"
 

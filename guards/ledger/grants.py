@@ -22,6 +22,10 @@ def active(tree: WorkTree) -> dict[str, float]:
     return {pattern: end for pattern, end in until.items() if end > time.time()}
 
 
+def is_paused(tree: WorkTree) -> bool:
+    return EVERYTHING in active(tree)
+
+
 def covers(opened: dict[str, float], policy: Policy, path: str) -> bool:
     return patterns.Patterns(list(opened), policy.fold).matches(path)
 

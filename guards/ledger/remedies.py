@@ -36,7 +36,7 @@ def restore(ledger: Ledger, policy: Policy, paths: list[str], role: str, force: 
     """Call it inside `with ledger`, after a scan."""
     tree = ledger.tree
     result = Restoration(f"{tree.shared_state}/displaced/{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}")
-    head, indexed = tree.head(), trees.staged(tree.root, list(filter(survey.in_git, paths)))
+    head, indexed = tree.head(), trees.staged(tree.root, list(filter(contents.in_git, paths)))
     # Added files go first: one may stand where a directory has to come back.
     for path in sorted(paths, key=lambda path: (bool(ledger.breaches[path]["before"]), path)):
         breach = ledger.breaches[path]
@@ -59,7 +59,7 @@ def _put_back(ledger: Ledger, path: str, state: str, result: Restoration) -> Non
     tree, data = ledger.tree, contents.load(ledger.tree, state)
     target = contents.absolute(tree, path)
     # Whatever now stands where a directory must be would lead the write elsewhere.
-    for each in [*reversed(files.parents(path) if survey.in_git(path) else ()), path]:
+    for each in [*reversed(files.parents(path) if contents.in_git(path) else ()), path]:
         place = contents.absolute(tree, each)
         if os.path.lexists(place) and (each == path or os.path.islink(place) or not os.path.isdir(place)):
             if each != path and not state:
@@ -88,7 +88,7 @@ def _displace(place: str, to: str) -> str:
 
 
 def _remove_empty(root: str, path: str) -> None:
-    for directory in files.parents(path) if survey.in_git(path) else ():
+    for directory in files.parents(path) if contents.in_git(path) else ():
         try:
             os.rmdir(f"{root}/{directory}")
         except OSError:
@@ -105,7 +105,7 @@ def _close(ledger: Ledger, policy: Policy, head: str, indexed: dict[str, str], r
             earlier[difference.path] = difference
     for path in result.restored:
         change = earlier.get(path)
-        if change and survey.in_git(path):
+        if change and contents.in_git(path):
             if change.old_entry == change.at_head and not change.equals_head:
                 result.committed += [path] if ledger.breaches[path]["writers"] is None else []
             elif indexed.get(path, "") == change.old_entry != change.at_head:
@@ -129,7 +129,7 @@ def _unstage(root: str, entries: list[tuple[str, str]], id_length: int) -> None:
 def accept(ledger: Ledger, path: str, role: str) -> None:
     """The accepter becomes the writer."""
     ledger.breaches.pop(path, None)
-    if survey.in_git(path):
+    if contents.in_git(path):
         ledger.writers[path] = [role]
     if ledger.saves:
         log.add(ledger.tree, "accepted", role, path)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from guards.core import patterns
-from guards.ledger.contents import absolute
+from guards.ledger.contents import absolute, in_git
 from guards.system import files
 
 TYPE_CHECKING = False
@@ -25,7 +25,7 @@ class Scope:
         self.name = f"{policy.data['scope']} {policy.prefix}"
 
     def holds(self, path: str) -> bool:
-        return self.policy.is_watched(path) != self.rest and not (self.rest and path.startswith((".git/", "../")))
+        return self.policy.is_watched(path) != self.rest and (not self.rest or in_git(path))
 
     def may_hold(self, directory: str) -> bool:
         return self.rest or self._any(patterns.may_hold, directory)
@@ -39,7 +39,7 @@ class Scope:
 
     def unignored(self, paths: list[str], directories: frozenset[str] = frozenset()) -> list[str]:
         """An ignored path is watched only if it is tracked, or a pattern spells it or its ignored directory."""
-        inside = [path for path in paths if not path.startswith((".git/", "../"))]
+        inside = list(filter(in_git, paths))
         hidden = self._ignored(inside)
         if hidden:
             from guards.system import trees

@@ -5,9 +5,9 @@ from __future__ import annotations
 from guards.ledger import contents
 from guards.ledger.attribution import Attribution
 from guards.ledger.baseline import Baseline
+from guards.ledger.contents import in_git
 from guards.ledger.history import History
 from guards.ledger.scope import Scope
-from guards.ledger.survey import in_git
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,6 +6,7 @@ import os
 
 from guards.ledger import contents
 from guards.ledger.baseline import ABSENT, Baseline, Record, settled
+from guards.ledger.contents import in_git
 from guards.system import git, trees
 
 TYPE_CHECKING = False
@@ -32,10 +33,6 @@ class Difference:
     @property
     def rewires(self) -> bool:
         return self._wiring != self._old_wiring and not (self.path.endswith(".legacy") and not self.old)
-
-
-def in_git(path: str) -> bool:
-    return not path.startswith((".git/", "../"))
 
 
 def differences(baseline: Baseline, head: str, paths: list[str], adopted: list[str], saves: bool) -> list[Difference]:

@@ -13,7 +13,7 @@ from guards.core.text import decode, listed
 from guards.mapfile import compiler, documents, frontmatter, loader
 from guards.mapfile.problems import ERROR, WARNING, Problem, did_you_mean, shown
 from guards.mapfile.sources import Disk
-from guards.system import files, git, worktree
+from guards.system import files, trees, worktree
 
 Entry = dict[str, Any]
 
@@ -31,10 +31,8 @@ def lint(root: str) -> tuple[list[Problem], Policy]:
 
 def _paths(root: str) -> list[str]:
     """Every file, those of nested repositories included, and the top of what is ignored."""
-    listing = ("ls-files", "-z", "--others", "--exclude-standard")
-    found = git.names(root, *listing, "--ignored", "--directory")
-    found = [path + "x" if path.endswith("/") else path for path in found]
-    for path in git.names(root, *listing, "--cached"):
+    found = [path + "x" if path.endswith("/") else path for path in trees.ignored(root)]
+    for path in trees.present(root):
         nested = worktree.at(f"{root}/{path.rstrip('/')}")
         if nested and not os.path.exists(nested.map_path):
             found += [f"{path.rstrip('/')}/{each}" for each in _paths(nested.root)]

@@ -6,9 +6,10 @@ import os
 from dataclasses import dataclass, field
 from typing import Any
 
-from guards.core.decision import REFUSE, Violation
+from guards.core.decision import REFUSE, WARN, Violation
 from guards.core.errors import OK, RED, REFUSED, UNCHECKED, worst
 from guards.core.roles import HUMAN
+from guards.core.text import counted
 from guards.gate.ranges import Commit
 from guards.preview.changes import File
 from guards.system import files
@@ -18,6 +19,10 @@ from guards.system import files
 class Side:
     commits: list[Commit] = field(default_factory=list)
     files: list[File] = field(default_factory=list)
+
+    @property
+    def extent(self) -> str:
+        return f"{counted(len(self.commits), 'commit')}, {counted(len(self.files), 'file')}"
 
     def by_author(self) -> dict[str, list[Commit]]:
         """With the role, where an agent made the commit."""
@@ -67,6 +72,13 @@ class Repository:
     def title(self) -> str:
         name = os.path.basename(self.root) if self.path == "." else self.path
         return f"{name}: {self.branch or 'no branch'}" + f" -> {self.remote}/{self.target}" * bool(self.target)
+
+    @property
+    def verdicts(self) -> list[str]:
+        return [
+            f"The map {'warns of' if each.action == WARN else 'refuses'} {each.commit[:10]}: {each.message}"
+            for each in self.violations
+        ]
 
     @property
     def exit_code(self) -> int:

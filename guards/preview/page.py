@@ -6,10 +6,11 @@ import html
 from collections.abc import Iterator
 from pathlib import Path
 
-from guards.core.text import counted, listed
+from guards.core.text import listed
 from guards.preview.figures import Figures, escaped, table_or_grid
 from guards.preview.formats.base import Table
 from guards.preview.model import Preview, Repository, Side
+from guards.specs.results import marked
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
@@ -38,14 +39,12 @@ def _tag(word: str) -> str:
 def _repository(found: Repository, figures: Figures) -> Iterator[str]:
     yield f"<section><h2>{escaped(found.title)} {_tag(found.state)}</h2>"
     yield from (f"<p>{escaped(line)}</p>" for note in found.notes for line in note.split("\n"))
-    for each in found.violations:
-        label = "The map warns of" if each.action == "warn" else "The map refuses"
-        yield f'<p class="removed">{label} {each.commit[:10]}: {escaped(each.message)}</p>'
+    yield from (f'<p class="removed">{escaped(text)}</p>' for text in found.verdicts)
     for label, items, style in (
         ("Conflicts", found.conflicts, "removed"),
         ("Changed on both sides", found.both_sides, "changed"),
         ("Uncommitted, stays behind", found.uncommitted, ""),
-        ("Specs bound to what goes out", [name + " (stale)" * (name in found.stale_specs) for name in found.specs], ""),
+        ("Specs bound to what goes out", marked(found.specs, found.stale_specs), ""),
     ):
         if items:
             yield f'<p class="{style}"><b>{label}:</b> {escaped(listed(items, 200))}</p>'
@@ -57,7 +56,7 @@ def _repository(found: Repository, figures: Figures) -> Iterator[str]:
 def _side(title: str, side: Side, root: str, figures: Figures) -> Iterator[str]:
     if not side.commits:
         return
-    yield f"<h3>{title}: {counted(len(side.commits), 'commit')}, {counted(len(side.files), 'file')}</h3><ul>"
+    yield f"<h3>{title}: {side.extent}</h3><ul>"
     for author, commits in side.by_author().items():
         for commit in commits[:200]:
             yield f"<li><b>{escaped(author)}</b>: {escaped(commit.subject)} <small>{commit.id[:8]}</small></li>"

@@ -22,10 +22,8 @@ def covered(tree: WorkTree, policy: Policy | None) -> tuple[list[WorkTree], list
 
 
 def _with_submodules(tree: WorkTree) -> list[WorkTree]:
-    if not os.path.exists(tree.root + "/.gitmodules"):
-        return [tree]
     try:
-        links = [path for path, entry in trees.staged(tree.root).items() if entry.startswith("160000")]
+        links = trees.submodules(tree.root)
     except git.GitError:  # the preview of this repository names the cause
         return [tree]
     inner = [found for path in links if (found := worktree.at(f"{tree.root}/{path}"))]

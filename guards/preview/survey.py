@@ -78,10 +78,10 @@ def _compare(tree: WorkTree, found: Repository, remote: remotes.Remote, options:
         found.notes.append("HEAD is detached, so it is compared with the remote's default branch and is not pushed.")
     other = found.remote_head or (git.commit_id(root, default) if default else None) or ""
     is_new = bool(found.branch and found.head and not found.remote_head)
-    ours = _only_in(root, found.head, other)
+    ours = ranges.only_in(root, found.head, other)
     if not found.branch and not (unsent := ranges.unsent(root, found.head, remote.name)):
         ours = unsent
-    theirs = [] if is_new else _only_in(root, other, found.head)
+    theirs = [] if is_new else ranges.only_in(root, other, found.head)
     base = _base(root, found, other) if ours or theirs else found.head
     found.outgoing = _side(root, ours, base, found.head, options)
     found.incoming = _side(root, theirs, base, other, options)
@@ -90,10 +90,6 @@ def _compare(tree: WorkTree, found: Repository, remote: remotes.Remote, options:
         found.conflicts = _conflicts(tree, f"{remote.name}/{found.target}" if found.remote_head else other)
     if ours:
         _apply_the_map(tree, found, remote, other)
-
-
-def _only_in(root: str, tip: str, other: str) -> list[ranges.Commit]:
-    return ranges.commits(root, tip, *[f"^{other}"] * bool(other)) if tip and tip != other else []
 
 
 def _base(root: str, found: Repository, other: str) -> str:

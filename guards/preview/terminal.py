@@ -8,6 +8,7 @@ import click
 
 from guards.core.text import counted, listed, plain
 from guards.preview.model import Preview, Repository, Side
+from guards.specs.results import marked
 
 MOST_FILES, _MOST_COMMITS, _MOST_DETAILS = 40, 8, 8
 _COLOURS = {"added": "green", "replaced": "yellow", "deleted": "red", "renamed": "cyan"}
@@ -30,7 +31,7 @@ def _lines(found: Repository) -> Iterator[str]:
     yield from (_line(1, line) for note in found.notes for line in note.split("\n"))
     yield from _side("Goes out", found.outgoing)
     yield from _side("Comes in", found.incoming)
-    specs = [name + " (stale)" * (name in found.stale_specs) for name in found.specs]
+    specs = marked(found.specs, found.stale_specs)
     for label, items, style in (
         ("Changed on both sides", found.both_sides, "yellow"),
         ("Conflicts", found.conflicts, "bold red"),
@@ -39,15 +40,13 @@ def _lines(found: Repository) -> Iterator[str]:
     ):
         if items:
             yield _line(1, f"{label}: {listed(items, 20)}", style)
-    for each in found.violations[:20]:
-        label = "The map warns of" if each.action == "warn" else "The map refuses"
-        yield _line(1, f"{label} {each.commit[:10]}: {each.message}", "red")
+    yield from (_line(1, text, "red") for text in found.verdicts[:20])
 
 
 def _side(title: str, side: Side) -> Iterator[str]:
     if not side.commits:
         return
-    yield _line(1, f"{title}: {counted(len(side.commits), 'commit')}, {counted(len(side.files), 'file')}", "bold")
+    yield _line(1, f"{title}: {side.extent}", "bold")
     for author, commits in side.by_author().items():
         yield _line(2, f"by {author}")
         yield from (_line(3, f"{commit.id[:8]} {commit.subject}", "dim") for commit in commits[:_MOST_COMMITS])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import time
 from dataclasses import asdict
 from typing import Any
@@ -10,15 +9,14 @@ from typing import Any
 from guards.core.errors import GuardsError
 from guards.core.patterns import Patterns
 from guards.core.text import counted
-from guards.ledger.book import read_json
+from guards.ledger.book import put_json, read_json
 from guards.ledger.in_force import Guarded
 from guards.rig import gate
 from guards.specs import results
-from guards.system import files
 
 
 def _digest(guarded: Guarded, rig: gate.Rig) -> str:
-    root, sources = results.root_of(guarded), Patterns(rig.get("paths") or ["*", "!__pycache__/"])
+    root, sources = results.root_of(guarded), Patterns(rig.get("paths") or ["*"])
     paths = [
         path
         for path in results.every_file(root)
@@ -35,10 +33,7 @@ def run_gates(guarded: Guarded, name: str | None, deep: bool) -> list[dict[str, 
     for each, rig in gate.chosen(guarded.policy.settings, name).items():
         digest = _digest(guarded, rig)
         report = {**asdict(gate.run(results.root_of(guarded), each, rig, deep)), "deep": deep, "time": time.time()}
-        with files.Lock(path + ".lock"):
-            kept = read_json(path, ("reports",))
-            kept["reports"][each] = {**report, "digest": digest}
-            files.write(path, json.dumps(kept).encode())
+        put_json(path, "reports", each, {**report, "digest": digest})
         found.append({**report, "stale": False})
     return found
 

@@ -118,7 +118,7 @@ def add_questions(plan: Plan) -> None:
             from guards.ledger import grants
             from guards.session import reminders
 
-            if grants.EVERYTHING not in grants.active(part.guarded.tree):
+            if not grants.is_paused(part.guarded.tree):
                 plan.questions += reminders.questions(plan, part)
 
 

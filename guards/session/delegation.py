@@ -24,7 +24,7 @@ def begin(session: Session) -> str:
         (guarded.policy.role_of(name) for name in names if _loosely(name) == _loosely(event.delegate)), wanted
     )
     entry = guarded.policy.role_entry(wanted)
-    if caller not in entry.get("started_by", [caller]) and grants.EVERYTHING not in grants.active(guarded.tree):
+    if caller not in entry.get("started_by", [caller]) and not grants.is_paused(guarded.tree):
         log.add(
             guarded.tree,
             "refused",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from guards.ledger import calls, in_force
 from guards.ledger.book import Ledger
+from guards.ledger.contents import in_git
 from guards.ledger.scan import scan
 from guards.system import worktree
 
@@ -75,6 +76,6 @@ def _shell_facts(plan: Plan, part: Part, ledger: Ledger) -> dict[str, Any]:
     if effects.commits and (dirty := [*ledger.writers, *ledger.breaches]):
         from guards.system import trees
 
-        staged = trees.staged(part.guarded.root, [path for path in dirty if not path.startswith((".git/", "../"))])
+        staged = trees.staged(part.guarded.root, list(filter(in_git, dirty)))
         return {**facts, "index": {path: staged[path] for path in dirty if path in staged}}
     return facts

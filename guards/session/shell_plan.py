@@ -124,7 +124,7 @@ def _add_evasions(plan: Plan, effects: Effects) -> None:
         if guarded is None:
             continue
         role = plan.part(guarded).role
-        is_open = role in guarded.policy.admins or grants.EVERYTHING in grants.active(guarded.tree)
+        is_open = role in guarded.policy.admins or grants.is_paused(guarded.tree)
         if evasion.raises_role or not is_open:
             plan.objections.append(
                 f"{role} may not step round the guard: {evasion.what}.\n"

@@ -7,8 +7,8 @@ import time
 
 from guards.core import patterns
 from guards.core.policy import SPEC
-from guards.ledger.book import read_json
-from guards.system import fastjson, files, trees, worktree
+from guards.ledger.book import put_json, read_json
+from guards.system import files, trees, worktree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,10 +29,7 @@ def stored(guarded: Guarded) -> dict[str, dict[str, Any]]:
 
 
 def store(guarded: Guarded, name: str, outcome: str, state: dict[str, str]) -> None:
-    with files.Lock(_path(guarded) + ".lock"):
-        kept = read_json(_path(guarded), ("specs",))
-        kept["specs"][name] = {"outcome": outcome, "digest": digest(state), "time": time.time()}
-        files.write(_path(guarded), fastjson.dumps(kept).encode())
+    put_json(_path(guarded), "specs", name, {"outcome": outcome, "digest": digest(state), "time": time.time()})
 
 
 def digest(state: dict[str, str]) -> str:
@@ -66,12 +63,14 @@ def contents(root: str, paths: list[str]) -> dict[str, str]:
 def every_file(root: str) -> list[str]:
     """With those of nested repositories."""
     found = trees.present(root)
-    nested = [path.rstrip("/") for path in found if path.endswith("/")]
-    if os.path.exists(root + "/.gitmodules"):
-        nested += [path for path, entry in trees.staged(root).items() if entry.startswith("160000")]
+    nested = [path.rstrip("/") for path in found if path.endswith("/")] + trees.submodules(root)
     return found + [
         f"{top}/{path}" for top in nested if worktree.at(f"{root}/{top}") for path in every_file(f"{root}/{top}")
     ]
+
+
+def marked(names: list[str], stale_names: list[str]) -> list[str]:
+    return [name + " (stale)" * (name in stale_names) for name in names]
 
 
 def stale(guarded: Guarded, names: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from guards.system import git
+from guards.system import git, trees
 
 _LARGEST_IGNORED = 100 << 20
 
@@ -24,7 +24,7 @@ def copy_of(root: str) -> Iterator[str]:
         )
         git.output(copy, "remote", "remove", "origin")
         git.run(copy, "read-tree", "HEAD")
-        ignored = git.names(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        ignored = trees.ignored(root)
         linked = {f"{root}/{path[:-1]}" for path in ignored if path.endswith("/") and _is_large(f"{root}/{path}")}
         _copy(root, root, copy, linked, scratch)
         yield copy

@@ -85,3 +85,14 @@ def uncommitted(root: str) -> list[str]:
 def present(root: str) -> list[str]:
     """Every path that is tracked or could be added."""
     return list(dict.fromkeys(git.names(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")))
+
+
+def ignored(root: str) -> list[str]:
+    """The top of what is ignored. A folder ends in a slash."""
+    return git.names(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+
+
+def submodules(root: str) -> list[str]:
+    if not os.path.exists(root + "/.gitmodules"):
+        return []
+    return [path for path, entry in staged(root).items() if entry.startswith("160000")]

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import os
 
+from guards.core.own_files import MAP
 from guards.system import files
-
-MAP_NAME = "guards.yaml"
 
 
 class WorkTree:
@@ -19,7 +18,7 @@ class WorkTree:
         self.common_dir = os.path.realpath(os.path.join(git_dir, common)) if common else git_dir
         self.state = git_dir + "/guards"
         self.shared_state = self.common_dir + "/guards"
-        self.map_path = f"{root}/{MAP_NAME}"
+        self.map_path = f"{root}/{MAP}"
 
     def head(self) -> str:
         """The commit that HEAD names, or "" before the first one."""
