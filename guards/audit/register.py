@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from guards.audit.briefs import SEVERITIES
-from guards.core.errors import OK, RED, UNCHECKED, worst
+from guards.core.errors import OK, RED, UNCHECKED
 from guards.core.text import decode
 from guards.system import files
 
@@ -45,7 +45,7 @@ class Register:
 
     @property
     def exit_code(self) -> int:
-        return worst(UNCHECKED if self.failures else RED if self.findings else OK)
+        return UNCHECKED if self.failures else RED if self.findings else OK
 
     def as_json(self) -> dict[str, Any]:
         return {"version": 1, "complete": not self.failures, **asdict(self), "cost_usd": round(self.cost_usd, 4)}

@@ -32,10 +32,8 @@ def command(as_json: bool) -> int:
         print_json({"breaches": found, "allowed": allowed, "paused_until": opened.get(grants.EVERYTHING)})
         return RED if found else OK
     for each in found:
-        say(
-            f"{each['change']:<9}{each['path']}  by {each['role']}"
-            + f": {each['by'].splitlines()[0][:80] if each['by'] else ''}" * bool(each["by"])
-        )
+        command = f": {each['by'].splitlines()[0][:80]}" if each["by"] else ""
+        say(f"{each['change']:<9}{each['path']}  by {each['role']}{command}")
     say(
         "Put a file back with `guards restore PATH`, or keep it with `guards accept PATH`."
         if found

@@ -88,14 +88,13 @@ def check(tree: worktree.WorkTree, span: str) -> Verdict | None:
     """The verdict on `A..B`, or None if there is no map at A."""
     start, _, end = span.replace("...", "..").partition("..")
     base, tip = (_resolve(tree.root, name or "HEAD") for name in (start, end))
-    if git.text(tree.root, "rev-parse", "--is-shallow-repository") == "true" and not git.maybe(
-        tree.root, "merge-base", base, tip
-    ):
+    fork = git.maybe(tree.root, "merge-base", base, tip) or ""
+    if not fork and git.text(tree.root, "rev-parse", "--is-shallow-repository") == "true":
         raise GuardsError(f"this clone is too shallow to hold {span}. Fetch the whole history (fetch-depth: 0).")
     if (policy := policy_at(tree, base)) is None:
         return None
     verdict = judge(tree.root, policy, base, commits(tree.root, tip, f"^{base}"))
-    verdict.paths = list(trees.differences(tree.root, git.maybe(tree.root, "merge-base", base, tip) or "", tip))
+    verdict.paths = list(trees.differences(tree.root, fork, tip))
     return verdict
 
 

@@ -75,10 +75,11 @@ def _examine(tree: worktree.WorkTree, remote: str, url: str, update: Update, upd
 
 
 def _remote_commit(root: str, url: str, update: Update) -> str | None:
-    if not git.commit_id(root, update.old):
-        from guards.preview import remotes
+    if found := git.commit_id(root, update.old):
+        return found
+    from guards.preview import remotes
 
-        remotes.fetch_objects(root, url, update.ref)
+    remotes.fetch_objects(root, url, update.ref)
     return git.commit_id(root, update.old)
 
 

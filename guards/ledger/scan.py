@@ -24,7 +24,6 @@ class Scan:
         self.edited: list[Difference] = []
         self.warnings: list[str] = []
         self.nested: list[str] = []
-        self.baselines: list[Baseline] = []
 
 
 def scan(
@@ -40,19 +39,19 @@ def scan(
 
     `with_rest` readies the baseline of all other files, as a confined role's call is about to open.
     """
-    result = Scan()
+    result, baselines = Scan(), []
     calls.mark_dead(ledger)
     is_dying = any(call["state"] == calls.DEAD or call.get("unscanned") for call in ledger.calls.values())
     confined = any(call.get("confined") for call in ledger.calls.values())
     for rest in (False, True) if confined or with_rest else (False,):
         baseline = Baseline(Scope(ledger.tree, policy, rest))
         _compare(ledger, baseline, result, closing, None if is_dying else only, claims, idle=rest and not confined)
-        result.baselines.append(baseline)
+        baselines.append(baseline)
     calls.drop_dead(ledger)
     ledger.save()  # first: if the hook dies now, the next scan finds the same changes again
-    for baseline in result.baselines if ledger.saves else ():
+    for baseline in baselines if ledger.saves else ():
         baseline.save()
-    result.nested = result.baselines[0].data["nested"]
+    result.nested = baselines[0].data["nested"]
     return result
 
 

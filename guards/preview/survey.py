@@ -79,8 +79,8 @@ def _compare(tree: WorkTree, found: Repository, remote: remotes.Remote, options:
     other = found.remote_head or (git.commit_id(root, default) if default else None) or ""
     is_new = bool(found.branch and found.head and not found.remote_head)
     ours = ranges.only_in(root, found.head, other)
-    if not found.branch and not (unsent := ranges.unsent(root, found.head, remote.name)):
-        ours = unsent
+    if not found.branch and not ranges.unsent(root, found.head, remote.name):
+        ours = []
     theirs = [] if is_new else ranges.only_in(root, other, found.head)
     base = _base(root, found, other) if ours or theirs else found.head
     found.outgoing = _side(root, ours, base, found.head, options)

@@ -80,8 +80,9 @@ def of_paths(cwd: str, paths: list[str], role: str | None) -> Outcome:
     if not found:
         required(cwd)
     for guarded, changes in found.values():
+        writers = _roles(guarded, role)
         for change in changes.values():
-            change.writers = _roles(guarded, role)
+            change.writers = writers
             if role is None and change.writers == [roles.HUMAN] and guarded.policy.entry_for(change.path):
                 outcome.notices = ["A person passes every entry. For an agent's verdict, add --role main."]
         outcome.add(

@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from guards.ledger.in_force import Guarded
     from guards.session.session import Session
+    from guards.shell.effects import Effects
 
 
 def after(session: Session) -> Answer:
@@ -25,11 +26,15 @@ def after(session: Session) -> Answer:
         delegation.end(session)
     for guarded in session.repositories():
         ledger = Ledger(guarded.tree)
-        if event.call_key in ledger.calls or (guarded is session.here and _has_lost_state(session, guarded)):
+        is_open = event.call_key in ledger.calls
+        if not is_open and guarded is not session.here:
+            continue
+        effects = None if is_open else _effects(session)
+        if is_open or _has_lost_state(guarded, effects):
             alarm, note = _close(session, guarded, ledger)
             alarms += [alarm] if alarm else []
             notes += [note] if note else []
-        elif guarded is session.here and _has_missed_its_start(session, guarded):
+        elif _has_missed_its_start(event, guarded, effects):
             notes += filter(None, [_catch_up(session, guarded, ledger)])
     if event.context in session.memory["held"]:
         with session as memory:
@@ -37,30 +42,28 @@ def after(session: Session) -> Answer:
     return Answer(alarm="\n".join(alarms), context="\n\n".join(notes))
 
 
-def _has_lost_state(session: Session, guarded: Guarded) -> bool:
-    """The before-hook of a command that may write always leaves a ledger."""
-    if session.event.action != events.SHELL or os.path.exists(guarded.tree.state + "/ledger.json"):
-        return False
+def _effects(session: Session) -> Effects | None:
+    if session.event.action != events.SHELL:
+        return None
     from guards.shell.analysis import analyse
 
-    return analyse(session.event.command, session.cwd, os.environ).opaque
+    return analyse(session.event.command, session.cwd, os.environ)
 
 
-def _has_missed_its_start(session: Session, guarded: Guarded) -> bool:
+def _has_lost_state(guarded: Guarded, effects: Effects | None) -> bool:
+    """The before-hook of a command that may write always leaves a ledger."""
+    return effects is not None and effects.opaque and not os.path.exists(guarded.tree.state + "/ledger.json")
+
+
+def _has_missed_its_start(event: events.Event, guarded: Guarded, effects: Effects | None) -> bool:
     """Some hosts run a tool whose before-hook has died. That hook would have opened a call for this."""
-    event = session.event
-    if event.action == events.SHELL:
-        from guards.shell.analysis import analyse
-
-        effects = analyse(event.command, session.cwd, os.environ)
-        paths, is_free = [write.path for write in effects.writes], effects.opaque
-        if any(command.argv[0] == "guards" for command in effects.commands):  # `guards init` comes before any hook
-            return False
+    if effects is None:
+        paths = [native(edit.path, event.cwd, event.project) for edit in event.edits]
+        is_free = event.action == events.MCP
+    elif any(command.argv[0] == "guards" for command in effects.commands):  # `guards init` comes before any hook
+        return False
     else:
-        paths, is_free = (
-            [native(edit.path, event.cwd, event.project) for edit in event.edits],
-            event.action == events.MCP,
-        )
+        paths, is_free = [write.path for write in effects.writes], effects.opaque
     inside = [path[len(guarded.root) + 1 :] for path in paths if path.startswith(guarded.root + "/")]
     return is_free or any(map(guarded.policy.is_watched, inside))
 

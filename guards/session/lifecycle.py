@@ -19,27 +19,29 @@ if TYPE_CHECKING:
 
 
 def _bury(session: Session, is_over: Callable[[str, Call], bool]) -> None:
-    """Close calls that may have written since the last scan."""
     for guarded in session.repositories():
-        ledger = Ledger(guarded.tree)
-        if any(is_over(*each) for each in ledger.calls.items()):
-            from guards.ledger.scan import scan
+        _bury_in(Ledger(guarded.tree), guarded, is_over)
 
-            with ledger:
-                for key, call in ledger.calls.items():
-                    if is_over(key, call):
-                        calls.end_unseen(call, calls.DEAD)
-                scan(ledger, guarded.policy)
+
+def _bury_in(ledger: Ledger, guarded: Guarded, is_over: Callable[[str, Call], bool]) -> None:
+    """Close calls that may have written since the last scan."""
+    if any(is_over(*each) for each in ledger.calls.items()):
+        from guards.ledger.scan import scan
+
+        with ledger:
+            for key, call in ledger.calls.items():
+                if is_over(key, call):
+                    calls.end_unseen(call, calls.DEAD)
+            scan(ledger, guarded.policy)
 
 
 def finished(session: Session) -> Answer:
     """A call that is still open was denied, so nothing that changed is its doing; unless its after-hook died."""
     ran = {f"{session.event.session}/{name}" for name in session.event.answered_ids}
-    if ran:
-        _bury(session, lambda key, call: key in ran and call["state"] != calls.BACKGROUND)
     keys = {f"{session.event.session}/{name}" for name in session.event.call_ids}
     for guarded in session.repositories():
         ledger = Ledger(guarded.tree)
+        _bury_in(ledger, guarded, lambda key, call: key in ran and call["state"] != calls.BACKGROUND)
         if any(ledger.calls[key]["state"] != calls.BACKGROUND for key in keys & ledger.calls.keys()):
             with ledger:
                 for key in keys & ledger.calls.keys():

@@ -86,7 +86,7 @@ def _is_judge(suite: Suite, spec: Spec, home: str, path: str) -> bool:
     if os.path.realpath(f"{home}/{path}") in [os.path.realpath(f"{home}/{each}") for each in fixed]:
         return True
     is_named = any(path == word or path.startswith(word + "/") for word in named)
-    return is_named and not results.binds(suite.guarded.policy, spec.name, path)
+    return is_named and not results.bound_among(suite.guarded.policy, spec.name, [path])
 
 
 def _apply(copy: str, patch: bytes, touched: list[str]) -> None:

@@ -40,18 +40,18 @@ def root_of(guarded: Guarded) -> str:
     return guarded.home if guarded.policy.prefix else guarded.root
 
 
-def binds(policy: Policy, name: str, path: str) -> bool:
-    """`path` is from the folder that holds the map."""
-    key = patterns.key_of(path, policy.fold)
+def bound_among(policy: Policy, name: str, paths: list[str]) -> list[str]:
+    """Those of `paths` that the spec is bound to. They are from the folder that holds the map."""
     entries = [each for each in policy.documents if each["kind"] == SPEC and each["name"] == name]
     entries += [each for each in policy.settings.get("bindings", ()) if name in each.get("specs", ())]
-    return any(patterns.matches(each["match"], key) for each in entries)
+    keys = {path: patterns.key_of(path, policy.fold) for path in paths}
+    return [path for path, key in keys.items() if any(patterns.matches(each["match"], key) for each in entries)]
 
 
 def state_of(guarded: Guarded, name: str, present: list[str] | None = None) -> dict[str, str]:
     """A digest of each bound file, and of the spec itself."""
     root, policy = root_of(guarded), guarded.policy
-    paths = [path for path in present or every_file(root) if binds(policy, name, path)]
+    paths = bound_among(policy, name, present or every_file(root))
     paths += [each["file"] for each in policy.documents if each["kind"] == SPEC and each["name"] == name]
     return contents(root, paths)
 

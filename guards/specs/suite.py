@@ -61,11 +61,7 @@ class Suite:
         if changed:
             policy = self.guarded.policy
             paths = [policy.prefix + path for path in trees.uncommitted(self.guarded.root)]
-            specs = [
-                spec
-                for spec in specs
-                if any(path == spec.file or results.binds(policy, spec.name, path) for path in paths)
-            ]
+            specs = [spec for spec in specs if spec.file in paths or results.bound_among(policy, spec.name, paths)]
         wanted = results.stale(self.guarded, [spec.name for spec in specs]) if stale else None
         return [spec for spec in specs if wanted is None or spec.name in wanted]
 

@@ -87,7 +87,7 @@ def compare(old: Sheet, new: Sheet) -> Description:
                 if (was := old.cell(before, name)) != (now := new.cell(after, name)):
                     details.append(f"{label}.{name}: {was[:100] or '(empty)'} -> {now[:100] or '(empty)'}")
                     cells.append([label, name, was, now])
-    if not details and [list(sheet.by_key(shared)) for sheet in (old, new)] != [list(new.by_key(shared))] * 2:
+    if not details and list(old.by_key(shared)) != list(new.by_key(shared)):
         details = ["only the order of the rows changed"]
     elif not details and list(old.columns) != shared:
         details = ["only the order of the columns changed"]

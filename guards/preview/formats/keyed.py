@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -34,14 +35,7 @@ def worded(path: str, old: Any, new: Any) -> str:
         return f"{path}: added, {shown(new)}" if old is ABSENT else f"{path}: removed, was {shown(old)}"
     before, after = shown(old), shown(new)
     if before == after and isinstance(old, str) and isinstance(new, str):  # they differ beyond what is shown
-        start = max(
-            0,
-            next(
-                (at for at, pair in enumerate(zip(old, new, strict=False)) if len(set(pair)) > 1),
-                min(len(old), len(new)),
-            )
-            - 20,
-        )
+        start = max(0, len(os.path.commonprefix([old, new])) - 20)
         before, after = "..." + shown(old[start:]), "..." + shown(new[start:])
     return f"{path}: {before} -> {after}"
 
