@@ -34,8 +34,7 @@ def data_of(root: str, loaded: loader.Loaded, source: Disk) -> dict[str, Any]:
     settings["owners"] = [*_rig_entries(root, settings), *settings.get("owners", ())]
     for entry in settings["owners"]:
         entry["roles"] = [role for role in entry.get("roles", ()) if role != roles.HUMAN]
-    sections = [entry for name in ("owners", "bindings", "reminders", "forbid") for entry in settings.get(name, ())]
-    for entry in [*sections, *loaded.documents, *([settings["tests"]] if "tests" in settings else [])]:
+    for entry in [*entries_with_paths(settings), *loaded.documents]:
         entry["match"] = patterns.prepare(entry.get("paths", []), fold)
     for entry in settings.get("roles", {}).values():
         entry["match"] = patterns.prepare(entry.get("writes", []), fold)
@@ -58,6 +57,11 @@ def data_of(root: str, loaded: loader.Loaded, source: Disk) -> dict[str, Any]:
         "own": {kind: patterns.prepare(each, fold) for kind, each in own.items()},
         "scope": files.digest(repr((watched, own, loaded.maps, fold)).encode()),
     }
+
+
+def entries_with_paths(settings: dict[str, Any]) -> list[dict[str, Any]]:
+    entries = [entry for name in ("owners", "bindings", "reminders", "forbid") for entry in settings.get(name, ())]
+    return [*entries, settings["tests"]] if "tests" in settings else entries
 
 
 def _hooks_folder(root: str) -> list[str]:

@@ -54,10 +54,7 @@ def _owners(policy: Policy, root: str, keys: list[str]) -> Iterator[Problem]:
             cause = f"this entry is shadowed: the one on line {earlier['_line']} matches its paths first"
             yield _problem(entry, cause, "Move it above that one.")
         decided = {**dict.fromkeys(matched, entry), **decided}
-    sections = [
-        each for name in ("owners", "bindings", "reminders", "forbid") for each in policy.settings.get(name, ())
-    ]
-    for entry in [*sections, *([policy.settings["tests"]] if "tests" in policy.settings else [])]:
+    for entry in compiler.entries_with_paths(policy.settings):
         if entry["_file"] == policy.data["maps"][0] and not entry.get("fixed"):
             for pattern in entry.get("paths", ()):
                 yield from _pattern(policy, entry, pattern, root, keys)

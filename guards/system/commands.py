@@ -17,7 +17,7 @@ from typing import Any
 
 from guards.core.errors import GuardsError
 from guards.core.text import decode
-from guards.system import files, git
+from guards.system import git, processes
 
 Process = subprocess.Popen[bytes]
 
@@ -171,5 +171,5 @@ def _groups_below(leader: int) -> set[int]:
 def _processes() -> Iterator[tuple[int, int, int, int]]:
     for name in filter(str.isdigit, os.listdir("/proc") if os.path.exists("/proc/self/stat") else []):
         with suppress(OSError, ValueError):
-            parent, group, session = (files.read(f"/proc/{name}/stat") or b"").rpartition(b")")[2].split()[1:4]
+            parent, group, session = processes.status(int(name))[1:4]
             yield int(name), int(parent), int(group), int(session)

@@ -14,8 +14,12 @@ def is_alive(pid: int) -> bool:
         return False
     except PermissionError:
         return True
-    status = files.read(f"/proc/{pid}/stat") or b""
-    return status.rpartition(b")")[2].split()[:1] != [b"Z"]
+    return status(pid)[:1] != [b"Z"]
+
+
+def status(pid: int) -> list[bytes]:
+    """Linux's fields after the program's name, which may hold spaces: state, parent, group, session and more."""
+    return (files.read(f"/proc/{pid}/stat") or b"").rpartition(b")")[2].split()
 
 
 def ancestors(limit: int = 12) -> list[tuple[int, list[str]]]:
@@ -33,8 +37,7 @@ def ancestors(limit: int = 12) -> list[tuple[int, list[str]]]:
 
 
 def _from_proc(pid: int) -> tuple[int, list[str]]:
-    parent = (files.read(f"/proc/{pid}/stat") or b"").rpartition(b")")[2].split()[1]
-    return int(parent), os.fsdecode(files.read(f"/proc/{pid}/cmdline") or b"").split("\0")[:-1]
+    return int(status(pid)[1]), os.fsdecode(files.read(f"/proc/{pid}/cmdline") or b"").split("\0")[:-1]
 
 
 def _from_ps(pid: int) -> tuple[int, list[str]]:

@@ -39,15 +39,18 @@ def _substituted(script: str, text: str) -> str:
     return "".join(search.sub(new, line, count=int("g" not in flags)) + "\n" for line in text.splitlines())
 
 
+def _script_and_operands(shell: Machine, options: Options, inline: str) -> tuple[str, list[str]]:
+    """sed and awk take their first operand for the script, unless an option gives one."""
+    if not options.has(f"{inline} -f --file"):
+        return "".join(options.operands[:1]), options.operands[1:]
+    return "\n".join([*options.values(inline), *map(shell.text, options.values("-f --file"))]), options.operands
+
+
 def _sed(shell: Machine, arguments: list[str]) -> None:
     if "-i" in arguments[:-1] and arguments[arguments.index("-i") + 1] == "":  # as macOS spells it
         arguments = [word for word in arguments if word]
     options = Options(arguments, "-e -f -l -i? --expression --file --line-length")
-    has_script = options.has("-e -f --expression --file")
-    script = "\n".join([*options.values("-e --expression"), *map(shell.text, options.values("-f --file"))])
-    script, operands = (
-        (script, options.operands) if has_script else ("".join(options.operands[:1]), options.operands[1:])
-    )
+    script, operands = _script_and_operands(shell, options, "-e --expression")
     for command, argument in _sed_commands(script):
         if command == "w":
             shell.write(argument, "sed's w command")
@@ -119,11 +122,7 @@ def _after(script: str, at: int, mark: str) -> int:
 
 def _awk(shell: Machine, arguments: list[str]) -> None:
     options = Options(arguments, "-f -v -F -i -e --file --assign --include --source --field-separator", stops=True)
-    has_script = options.has("-f -e --file --source")
-    script = "\n".join([*options.values("-e --source"), *map(shell.text, options.values("-f --file"))])
-    script, operands = (
-        (script, options.operands) if has_script else ("".join(options.operands[:1]), options.operands[1:])
-    )
+    script, operands = _script_and_operands(shell, options, "-e --source")
     settings = dict(word.partition("=")[::2] for word in options.values("-v --assign") + operands if "=" in word)
     operands = [word for word in operands if "=" not in word]
     if any("inplace" in value for value in options.values("-i --include")) or '@include "inplace"' in script:
