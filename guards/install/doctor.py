@@ -61,7 +61,7 @@ def examine(guarded: Guarded) -> Examination:
     result.add(not guarded.notice, "guards.yaml is in force.", guarded.notice)
     if grants.active(guarded.tree):
         result.findings.append(Finding("note", "Some paths are open for a while: see `guards status`."))
-    wired = 0
+    wired, owned = 0, _owned_path(guarded)
     for wiring in map(hosts.named, hosts.NAMES):
         try:
             commands = wiring.registered(root)
@@ -70,14 +70,14 @@ def examine(guarded: Guarded) -> Examination:
             result.findings.append(Finding("red", str(error)))
             continue
         for command in commands:
-            _try_host(result, guarded, wiring, command)
+            _try_host(result, guarded, wiring, command, owned)
         wired += bool(commands)
         if not commands and wiring.is_used(root):
             result.findings.append(
                 Finding("note", f"{wiring.title} is not wired. Run `guards install --host {wiring.name}`.")
             )
     result.add(wired > 0, f"{counted(wired, 'host')} wired.", "No agent host is wired. Run `guards install`.")
-    _try_git(result, guarded)
+    _try_git(result, guarded, owned)
     return result
 
 
@@ -114,8 +114,8 @@ def _owned_path(guarded: Guarded) -> str | None:
     return refused[0].path.removeprefix(guarded.policy.prefix) if refused else None
 
 
-def _try_host(result: Examination, guarded: Guarded, wiring: Wiring, command: str) -> None:
-    root, owned = Path(guarded.root), _owned_path(guarded)
+def _try_host(result: Examination, guarded: Guarded, wiring: Wiring, command: str, owned: str | None) -> None:
+    root = Path(guarded.root)
 
     def attempt(target: Path) -> tuple[bool, str]:
         done = _run(guarded, command, json.dumps(wiring.planted(root, target, _AGENT)))
@@ -146,7 +146,7 @@ def _try_host(result: Examination, guarded: Guarded, wiring: Wiring, command: st
         result.add(outcomes[-1], f"{wiring.title} refuses a write to {shown}.", dead)
 
 
-def _try_git(result: Examination, guarded: Guarded) -> None:
+def _try_git(result: Examination, guarded: Guarded, owned: str | None) -> None:
     folder, found = shims.effective_folder(guarded.tree), {}
     for name in GIT_HOOKS:
         found[name] = runners.reached_shim(Changes(guarded.tree), name)
@@ -155,7 +155,6 @@ def _try_git(result: Examination, guarded: Guarded) -> None:
             "`guards install`."
         )
         result.add(found[name] is not None, f"git runs Guards at {name}.", dead)
-    owned = _owned_path(guarded)
     if not found["pre-commit"] or not owned:
         return
     with tempfile.TemporaryDirectory() as scratch:

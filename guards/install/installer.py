@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from functools import partial
+from pathlib import Path
 
 from guards.core.errors import GuardsError
 from guards.install import hosts, json_edit, jsonc, runners, shims
@@ -20,8 +21,7 @@ _MCP = ".mcp.json"
 
 
 def hosts_in_use(tree: worktree.WorkTree) -> list[str]:
-    changes = Changes(tree)
-    return [name for name in hosts.NAMES if hosts.named(name).is_used(changes.root)] or ["claude"]
+    return [name for name in hosts.NAMES if hosts.named(name).is_used(Path(tree.root))] or ["claude"]
 
 
 def install(
