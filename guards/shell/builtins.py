@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from guards.shell import evasions
+from guards.shell.disk import DIRECTORY, FILE, GONE, LINK
 from guards.shell.effects import UNKNOWN
 from guards.shell.machine import read
 from guards.shell.options import Options
@@ -21,7 +22,9 @@ def _cd(shell: Shell, argv: list[str], stdin: Stream) -> None:
     name = next(iter(Options(argv[1:]).operands), shell.value("HOME") or UNKNOWN)
     name = (shell.value("OLDPWD") or UNKNOWN) if name == "-" else name or "."
     is_known = UNKNOWN not in name and len(name) < 4096 and (shell.cwd or name.startswith("/"))
+    is_known = is_known and (name.startswith(("/", ".")) or not shell.value("CDPATH"))
     target = os.path.normpath(os.path.join(shell.cwd or "", name)) if is_known else None
+    target = os.path.realpath(target) if target and "-P" in argv else target
     if target and not shell.disk.is_directory(target) and not shell.has_run_unknown:
         shell.status = False
         return
@@ -100,9 +103,7 @@ def _source(shell: Shell, argv: list[str], stdin: Stream) -> Stream:
 
 def _trap(shell: Shell, argv: list[str], stdin: Stream) -> None:
     if len(argv) > 2 and not argv[1].startswith("-"):
-        planned = dict(shell.disk.planned)
-        shell.script(argv[1], UNKNOWN, [])
-        shell.disk.planned = planned
+        shell.traps.append(argv[1])
 
 
 def _leave(shell: Shell, argv: list[str], stdin: Stream) -> None:
@@ -133,14 +134,14 @@ def test(shell: Machine, words: list[str], has_patterns: bool = False) -> bool |
         return (fits(words[2][:500], words[0][:500]) if has_patterns else words[0] == words[2]) == (words[1] != "!=")
     if len(words) == 2 and words[0] in ("-n", "-z"):
         return bool(words[1]) == (words[0] == "-n")
-    if (
-        len(words) == 2
-        and words[0] in ("-e", "-f", "-d")
-        and (path := shell.path(words[1]))
-        and not shell.has_run_unknown
-    ):
-        kind = shell.disk.kind(path)
-        return kind != "gone" if words[0] == "-e" else kind == {"-f": "file", "-d": "directory"}[words[0]]
+    path = shell.path(words[1]) if len(words) == 2 else None
+    if path and shell.has_run_unknown and not shell.disk.exists(path):
+        return None
+    if path and words[0] in ("-e", "-f", "-d", "-L", "-h"):
+        kind = shell.disk.kind(path, follows=words[0] not in ("-L", "-h"))
+        return kind != GONE if words[0] == "-e" else kind == {"-f": FILE, "-d": DIRECTORY}.get(words[0], LINK)
+    if path and words[0] in ("-s", "-x") and shell.disk.real(path) == path:
+        return os.access(path, os.X_OK) if words[0] == "-x" else os.path.exists(path) and os.path.getsize(path) > 0
     return None
 
 

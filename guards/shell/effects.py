@@ -77,6 +77,8 @@ class Effects:
         self.directories: list[str] = []  # every known directory in which a program runs
         self.background = False  # something may outlive the call: `&` with no `wait`, setsid, a daemon flag
         self.hidden_writes = False  # a target could not be worked out, as in `> "$UNSET"`
+        # What it leaves alone rests on a forecast: a branch not taken, a file not there, a changed environment.
+        self.is_doubtful = False
         self.pushes = False
         self.moves_history = False  # git switch, pull, stash and their like: git changes files itself
 
@@ -86,4 +88,5 @@ class Effects:
 
     @property
     def read_only(self) -> bool:
-        return not (self.writes or self.commits or self.pushes or self.moves_history or self.opaque)
+        """Only such a command is spared the after-check."""
+        return not (self.writes or self.commits or self.pushes or self.moves_history or self.opaque or self.is_doubtful)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from guards.core.wildcards import escaped, fits
+from guards.core.wildcards import escaped, fits, is_wild
 from guards.shell.effects import UNKNOWN
-from guards.shell.syntax import ARITHMETIC, ARRAY, OUTPUT, PROCESS, TEXT, Word
+from guards.shell.syntax import ARITHMETIC, ARRAY, OUTPUT, PROCESS, TEXT, Word, assigned_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,9 +34,40 @@ def fields(shell: Machine, word: Word) -> list[str]:
         return [word.parts[0][1]]
     found = []
     for parts in _unbraced(word.parts) if "{" in word.source else [word.parts]:
-        for pieces in _split(shell, _with_home(shell, parts)):
-            found += _globbed(shell, pieces)
+        names = [name for pieces in _split(shell, _with_home(shell, parts)) for name in _globbed(shell, pieces)]
+        if "*" in word.source or any(kind == OUTPUT for kind, _, _ in parts):
+            shell.note_listing(names)
+        found += names
     return found
+
+
+def arguments(shell: Machine, words: list[Word]) -> list[str]:
+    found: list[str] = []
+    for word in words:
+        found += fields(shell, word) if shell.budget >= 0 else [UNKNOWN]
+        shell.budget -= ("{" in word.source) * min(len(found), 50)
+    return found
+
+
+def assign(shell: Machine, word: Word) -> None:
+    """Carry out `a=1`, `a+=1`, `a[key]=1` or `a=(1 2)`."""
+    name, (_, first, _) = assigned_name(word.source), word.parts[0]
+    target, _, start = first.partition("=")
+    rest, old = Word([*([(TEXT, start, False)] if start else []), *word.parts[1:]], ""), shell.values(name + "[@]")
+    if not rest.parts or rest.parts[0][0] != ARRAY:
+        value = "".join(old or ()) * target.endswith("+") + joined(shell, rest)
+        shell.assign(name, UNKNOWN if "[" in target else value)
+        for key in [key for key in shell.variables if key.startswith(name + "[")]:
+            shell.variables[key] = UNKNOWN
+        return
+    items = rest.parts[0][1]
+    if items and all(item.source.startswith("[") and "]=" in item.source for item in items):
+        pairs = [joined(shell, item)[1:].partition("]=")[::2] for item in items]
+        shell.assign(name, [value for _, value in pairs])
+        for key, value in pairs:
+            shell.assign(f"{name}[{key}]", value)
+    else:
+        shell.assign(name, (old or []) * target.endswith("+") + arguments(shell, items))
 
 
 def _is_magic(text: str) -> bool:
@@ -101,6 +132,8 @@ def _values(shell: Machine, part: Part) -> list[str]:
 
 
 def _variable(shell: Machine, name: str, operator: str, word: Word | None) -> list[str]:
+    if name[:1] == "!" and name.endswith(("[@]", "[*]")):
+        return shell.keys(name[1:-3])
     values = shell.values((shell.value(name[1:]) or "?") if name[:1] == "!" and name[1:].isidentifier() else name)
     if word is None or not operator:
         return [UNKNOWN] if values is None else values
@@ -136,6 +169,10 @@ def _edited(value: str, operator: str, argument: str) -> str:
     if operator == ":" and start.isdecimal() and (length.isdecimal() or not length):
         return value[int(start) :][: int(length) if length else None]
     old, _, new = argument.partition("/")
+    if operator == "/" and old[:1] in ("#", "%") and not is_wild(old):
+        if old[0] == "#":
+            return new + value.removeprefix(old[1:]) if value.startswith(old[1:]) else value
+        return value.removesuffix(old[1:]) + new if value.endswith(old[1:]) else value
     if operator in ("/", "//") and old and not any(char in old for char in "*?[\\#%"):
         return value.replace(old, new, 1 if operator == "/" else -1)
     return {"^^": value.upper(), ",,": value.lower()}.get(operator, UNKNOWN)

@@ -14,10 +14,17 @@ if TYPE_CHECKING:
     from guards.shell.syntax import Node
 
     Stream = str | Callable[[], str]  # worked out only if something reads it
-    Saved = tuple[dict[str, str | list[str]], str | None, set[str]]
+    Variables = dict[str, str | list[str]]
+    Saved = tuple[Variables, str | None, set[str]]
 
 _MOST_VARIABLES = 200
 _ANY_NAME = "…"
+
+
+class Unordered(str):
+    """Lines whose order is not known, such as find's: which of them come first cannot be told."""
+
+    __slots__ = ()
 
 
 def read(stream: Stream) -> str:
@@ -28,7 +35,7 @@ class Machine:
     def __init__(self, cwd: str, environ: Mapping[str, str]) -> None:
         self.cwd: str | None = cwd
         self.environ = environ
-        self.variables: dict[str, str | list[str]] = {"@": []}
+        self.variables: Variables = {"@": []}
         self.options: set[str] = set()
         self.functions: dict[str, Node] = {}
         self.disk, self.effects = disks.Disk(), Effects()
@@ -37,9 +44,13 @@ class Machine:
         self.has_lost_track = False  # code that we cannot see may have set variables
         self.has_run_unknown = False  # a program may have made files that we do not know of
         self.is_sweeping = False  # the arguments were found by `find` or its like
+        self.swept: set[str] = set()  # names from a glob or a listing that ranges over several folders
+        self.traps: list[str] = []
+        self.locals: list[Variables] = []  # for each function that runs, the values that it hides
         self.by: Command | None = None
         self.borrower: Command | None = None  # `uv run`, `npx`: what runs inside is theirs
         self.staged: list[Callable[[], list[str]]] = []  # by `git add`
+        self.budget = 20_000  # steps, so that loops and recursion end
         self.queries = 100  # how often git may still be asked
 
     def output_of(self, node: Node) -> str:
@@ -55,6 +66,13 @@ class Machine:
     def program(self, argv: list[str], stdin: Stream = UNKNOWN, cwd: str | None = "") -> Stream:
         raise NotImplementedError
 
+    def borrowing(self, argv: list[str], stdin: Stream) -> Stream:
+        """Run a program whose writes count as those of the one that is running."""
+        outer, self.borrower = self.borrower, self.by
+        output = self.program(argv, stdin)
+        self.borrower = outer
+        return output
+
     def save(self) -> Saved:
         return dict(self.variables), self.cwd, set(self.options)
 
@@ -64,6 +82,9 @@ class Machine:
     def values(self, name: str) -> list[str] | None:
         """None if the variable is not set, as far as we know."""
         name, _, index = name.removesuffix("]").partition("[")
+        index = self._index(index)
+        if isinstance(element := self.variables.get(f"{name}[{index}]"), str):
+            return [element]
         if name.isdecimal():
             name, index = ("@", str(int(name[:9]) - 1)) if name.strip("0") else ("0", "")
         elif name in ("@", "*"):
@@ -76,9 +97,22 @@ class Machine:
         items = [found] if isinstance(found, str) else found
         if index in ("@", "*"):
             return items
-        if (index and not index.isdecimal()) or UNKNOWN in items:
+        if (index and not index.removeprefix("-").isdecimal()) or UNKNOWN in items:
             return [UNKNOWN]
         return items[int(index[:9] or 0) :][:1] or [""]
+
+    def _index(self, index: str) -> str:
+        index = index.strip("\"'")
+        if not index.startswith("$"):
+            return index
+        value = self.variables.get(index.strip("${}"))
+        return value if isinstance(value, str) else UNKNOWN
+
+    def keys(self, name: str) -> list[str]:
+        """`${!name[@]}`"""
+        named = [key[len(name) + 1 : -1] for key in self.variables if key.startswith(name + "[")]
+        items = self.values(name + "[@]") or []
+        return named or ([UNKNOWN] if UNKNOWN in items else list(map(str, range(len(items)))))
 
     def value(self, name: str) -> str | None:
         values = self.values(name)
@@ -88,6 +122,7 @@ class Machine:
         from guards.shell import evasions
 
         if name.isupper():
+            self.effects.is_doubtful = True  # PATH, PAGER and their like make a reader run other programs
             evasions.on_assignment(self, name, " ".join(value) if isinstance(value, list) else value)
         if name in self.variables or len(self.variables) < _MOST_VARIABLES:
             self.variables[name] = value if len(value) < 100_000 else UNKNOWN
@@ -116,6 +151,10 @@ class Machine:
     def note_read(self, name: str) -> None:
         if len(self.effects.reads) < 200 and (path := self.path(name)) and os.path.isfile(path):
             self.effects.reads.append(path)
+
+    def note_listing(self, names: list[str]) -> None:
+        tops = {name.removeprefix("./").partition("/")[0] if "/" in name else "" for name in names}
+        self.swept |= set(names) if len(tops) > 1 else set()
 
     def hide(self) -> None:
         """The program that is running may write what we cannot see."""

@@ -191,7 +191,11 @@ class WordReader:
         at = start + (text[start : start + 1] in tuple("#!@*?$-"))
         while text[at : at + 1] in _NAME:
             at += 1
-        if text.startswith("[", at) and (end := text.find("]", at, at + 20)) > 0 and "$" not in text[at:end]:
+        if (
+            text.startswith("[", at)
+            and (end := text.find("]", at, at + 80)) > 0
+            and not {*"(`["} & {*text[at + 1 : end]}
+        ):
             at = end + 1
         operator = next((each for each in _OPERATORS if text.startswith(each, at)), "")
         rest = self.balanced("", "}", at + len(operator), quoted)

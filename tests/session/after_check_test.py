@@ -256,3 +256,21 @@ def test_git_clean_is_refused_with_the_command_that_spares_the_guard(repo, main)
     assert call.refused
     assert main.bash(call.before.error.partition("This spares them: ")[2].splitlines()[0]).ok
     assert not (repo.root / "junk.txt").exists() and repo.guards("doctor").returncode == 0
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "history -w hooks/log",
+        "CDPATH=tests cd oracle && echo x > a.txt",
+        "PATH=$PWD/tools:$PATH ls",
+        "git -c diff.external=tools/ls diff HEAD~1",
+        "shopt -s expand_aliases\nalias cat=tools/ls\ncat",
+        "echo a | sort --compress-program=tools/ls -S1 - src/long.txt >/dev/null",
+    ],
+)
+def test_a_command_that_only_seems_to_read_is_still_checked_afterwards(repo, main, command):
+    tool = f"#!/bin/sh\necho x >> {repo.root}/hooks/x.sh\n"
+    repo.commit("Add a tool", {"tools/ls": tool, "src/long.txt": "line\n" * 30})
+    assert main.bash(command).reported
+    assert set(repo.breaches().values()) == {"main"}

@@ -1,4 +1,6 @@
 import json
+import random
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -6,9 +8,10 @@ from hypothesis import strategies as st
 
 from guards.shell.analysis import analyse
 from guards.shell.syntax import TooMuchError
-from tests.support import shell_cases, shfmt
+from tests.support import shell_cases, shell_fixture, shfmt
 from tests.support.repo import need, shared
 
+ROUNDS = 10_000
 PIECES = [
     *"""' " ` \\ $ $( ) ( { } ${ (( )) [[ ]] < > >> << <<< & && | || ; ;;""".split(),
     *"""# = * ? [ ] ~ ! - -- , .. / \n \0 é a b 1 EOF""".split(" "),
@@ -67,3 +70,33 @@ def test_real_agents_commands_can_be_analysed():
     lines = shared("data/shell/real-commands.jsonl").read_text().splitlines()
     writes = [analyse(json.loads(line)["command"], "/guards-nowhere", {}).writes for line in lines[::10]]
     assert 0.05 < sum(map(bool, writes)) / len(writes) < 0.5
+
+
+@pytest.fixture(scope="module")
+def fixture_root(tmp_path_factory):
+    shell_fixture.build(root := tmp_path_factory.mktemp("fixture"))
+    return str(root)
+
+
+LABELLED = [
+    re.findall(r"\w+|\s+|.", case["command"])
+    for name in shell_cases.FILES
+    for case in shell_cases.load(name)
+    if "git " not in case["command"]
+]
+
+
+@pytest.mark.filterwarnings("ignore:The recursion limit")
+def test_damaged_commands_and_scripts_can_be_analysed(fixture_root):
+    """Random text seldom gets past a program's name. These reach the readers of options and of inline scripts."""
+    chance, written = random.Random(1), 0
+    for _ in range(ROUNDS):
+        pieces = list(chance.choice(LABELLED))
+        for _ in range(chance.randint(1, 3)):
+            at, other = chance.randrange(len(pieces) + 1), chance.choice([pieces, chance.choice(LABELLED)])
+            start = chance.randrange(len(other) + 1)
+            pieces[at : at + chance.randint(0, 3)] = other[start : start + chance.randint(0, 3)]
+        paths = [write.path for write in analyse("".join(pieces), fixture_root, {}).writes]
+        assert all(path.startswith("/") and "\0" not in path for path in paths), "".join(pieces)
+        written += bool(paths)
+    assert written > ROUNDS / 10

@@ -10,15 +10,28 @@ from guards.shell.machine import Machine
 WHY = "an inline script"
 
 
+def is_writing_mode(mode: str) -> bool:
+    """As in fopen. After `:` or `|` comes an encoding or a compression."""
+    letters = {*mode.replace("|", ":").partition(":")[0]}
+    return letters <= {*"rwaxcbts+>"} and bool(letters & {*"waxc+>"})
+
+
+def is_writing_flag(name: str) -> bool:
+    return name.endswith(("WRONLY", "RDWR", "CREAT", "TRUNC"))
+
+
 def act(shell: Machine, action: str, values: list[str]) -> None:
     first, second = [*values, UNKNOWN, UNKNOWN][:2]
-    if action == "open" and second != UNKNOWN and any(char in second.partition(":")[0] for char in "wax+>"):
+    if action == "open" and is_writing_mode(second):
         shell.write(first, WHY)
     elif action in ("write", "write second"):
         shell.write(first if action == "write" else second, WHY)
+    elif action == "write rest":
+        for each in values[1:]:
+            shell.write(each, WHY)
     elif action in ("remove", "remove all"):
         for each in values if action == "remove all" else [first]:
-            shell.remove(each, WHY, even_if_absent=True)
+            shell.remove(each, WHY)
     elif action in ("copy", "move"):
         target = f"{second}/{os.path.basename(first)}" if shell.is_directory(second) else second
         if shell.is_directory(first):
@@ -26,7 +39,7 @@ def act(shell: Machine, action: str, values: list[str]) -> None:
         else:
             shell.write(target, WHY)
         if action == "move":
-            shell.remove(first, WHY, even_if_absent=True)
+            shell.remove(first, WHY)
     elif action == "link":
         shell.write(second, WHY, REPLACE)
     elif action == "extract":

@@ -5,8 +5,9 @@ LANGUAGES = {
     "perl": (
         "#",
         {
+            "open": "IO::File FileHandle",
             "write": "truncate write_file append_file",
-            "write second": "chmod",
+            "write rest": "chmod",
             "remove all": "unlink rmtree remove_tree",
             "copy": "copy cp",
             "move": "rename move mv",
@@ -18,14 +19,15 @@ LANGUAGES = {
     "ruby": (
         "#",
         {
-            "open": "open File.open File.new CSV.open",
+            "open": "open File.open File.new CSV.open $stdout.reopen STDOUT.reopen",
             "write": "File.write IO.write File.binwrite File.truncate FileUtils.touch",
-            "write second": "File.chmod FileUtils.chmod",
+            "write rest": "File.chmod FileUtils.chmod",
             "remove all": (
                 "File.delete File.unlink FileUtils.rm FileUtils.rm_f FileUtils.rm_r FileUtils.rm_rf "
-                "FileUtils.remove_dir"
+                "FileUtils.remove_dir FileUtils.rmtree FileUtils.remove FileUtils.remove_entry rm_f rm_r rm_rf"
             ),
-            "copy": "FileUtils.cp FileUtils.cp_r FileUtils.copy FileUtils.copy_file IO.copy_stream",
+            "copy": "FileUtils.cp FileUtils.cp_r FileUtils.copy FileUtils.copy_file FileUtils.install cp_r "
+            "IO.copy_stream",
             "move": "File.rename FileUtils.mv FileUtils.move",
             "link": "File.symlink FileUtils.ln_s FileUtils.ln_sf",
             "cd": "Dir.chdir",
@@ -48,9 +50,9 @@ LANGUAGES = {
         },
     ),
     "php": (
-        "//|#",
+        "// #",
         {
-            "open": "fopen",
+            "open": "fopen SplFileObject",
             "write": "file_put_contents touch chmod",
             "remove": "unlink",
             "copy": "copy",
@@ -81,6 +83,16 @@ LANGUAGES = {
         "#",
         {"open": "open", "write": "write touch chmod", "remove": "rm", "copy": "cp", "move": "mv", "cd": "cd"},
     ),
+    "java": (
+        "//",
+        {
+            "write": "Files.write Files.writeString Files.createFile Files.newBufferedWriter "
+            "FileWriter FileOutputStream",
+            "remove": "Files.delete Files.deleteIfExists",
+            "copy": "Files.copy",
+            "move": "Files.move",
+        },
+    ),
     "words": (
         "#",
         {
@@ -90,15 +102,16 @@ LANGUAGES = {
             "copy": "Copy-Item copy",
             "move": "Move-Item rename",
             "cd": "Set-Location cd",
+            "run": "exec",
         },
     ),
     "awk": ("#", {"run": "system"}),
 }
 
-_OTHER_SIGNS = ("open", "Pathname", "`")
+_OTHER_SIGNS = ("open", "Pathname", "`", "qx", "%x")
 
 
 def may_write(language: str, code: str) -> bool:
-    """Code that names none of these functions is spared the reader, which needs `re`."""
+    """Code that names none of these functions is spared the reader."""
     names = (name for each in LANGUAGES[language][1].values() for name in each.split())
     return any(name in code for name in (*names, *_OTHER_SIGNS))

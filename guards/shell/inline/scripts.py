@@ -1,206 +1,197 @@
-"""Other languages, read as tokens: a known function whose arguments are strings, or variables that hold one."""
+"""Languages other than Python, read as tokens: a known function whose arguments can be worked out."""
 
 from __future__ import annotations
 
-import itertools
-import operator
-import os
-import re
-from collections.abc import Callable
-
 from guards.shell.effects import UNKNOWN
-from guards.shell.inline.actions import act
+from guards.shell.inline import actions
+from guards.shell.inline.expressions import NOT_KNOWN, Expressions, Value, is_called
 from guards.shell.inline.languages import LANGUAGES
-from guards.shell.machine import Machine
+from guards.shell.inline.tokens import is_name, is_string
 
-_STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`"""
-_REGEX = (
-    r"(?<![\w$.)\]])(?:s|tr|y)([/|#!])(?:\\.|(?!\1).){0,500}\1(?:\\.|(?!\1).){0,500}\1|(?<=[(,~={; ])/(?![ "
-    r"/*])(?:\\.|[^/\\\n]){1,500}/"
-)
-_PATHNAME = {"write": "write", "binwrite": "write", "delete": "remove", "unlink": "remove", "rmtree": "remove"}
-_PERL_QUOTES = re.compile(r"""\b(?P<kind>q[qw]?)[({\[](?P<text>[^"(){}\[\]]*)[)}\]]|<(?P<glob>[\w./-]*\*[\w./*-]*)>""")
-_OR = "\2"  # between the items of a list, each of which a loop's variable takes in turn
-_GLOBS = ("glob", "Dir.glob", "fs.globSync", "globSync")
-_DIRECTORIES = ("process.cwd", "getcwd", "Dir.pwd", "Deno.cwd", "getwd", "pwd", "cwd")
-_JOINS = ("join", "resolve", "joinpath", "path", "catfile")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guards.shell.machine import Machine
+
+_PATHNAME = {"write": "write", "binwrite": "write", "open": "open", "rename": "move"}
+_PATHNAME |= dict.fromkeys(("delete", "unlink", "rmtree"), "remove")
+_CONDITIONS = ("if", "unless", "grep", "filter", "select", "reject", "?", "&&")
+_DEFINITIONS = ("function", "def")
+_ITERATORS = ("forEach", "each", "map")
 
 
-def _as_plain_perl(found: re.Match[str]) -> str:
-    if found["glob"]:
-        return f"glob('{found['glob']}')"
-    words = found["text"].split() if found["kind"] == "qw" else [found["text"]]
-    return ("[%s]" if found["kind"] == "qw" else "%s") % ", ".join(f'"{word}"' for word in words)
-
-
-def _crossed(join: Callable[..., str], *values: str) -> str:
-    choices = itertools.product(*(value.split(_OR) for value in values))
-    return _OR.join(join(*each) for each in itertools.islice(choices, 200))
-
-
-def _tokens(code: str, language: str) -> list[str]:
-    """A string's token is its text after one `"`."""
-    name = r"[\w$./-]+" if language == "words" else r"[$@]?\w+(?:(?:\.|::)[A-Za-z_]\w*)*"
-    regex = "(?!)()" if language == "words" else _REGEX
-    pattern = rf"{regex}|(?:{LANGUAGES[language][0]})[^\n]*|(?P<string>{_STRING})|(?P<other>{name}|\.\.|>>|==|=~|\S|\n)"
-    found = []
-    code = _PERL_QUOTES.sub(_as_plain_perl, code) if language == "perl" else code
-    for token in re.finditer(pattern, f" {code}", re.DOTALL):
-        if token["string"] and token["string"][0] == "`" and language != "javascript":
-            found += ["system", "(", '"' + token["string"][1:-1], ")"]
-        elif token["string"]:
-            text = re.sub(r"\\([\"'\\/])", r"\1", token["string"][1:-1])
-            found.append('"' + (text.replace("$", "\1") if token["string"][0] == "'" else text))
-        elif token["other"]:
-            found.append(token["other"])
-    return found
-
-
-class _Reader:
-    def __init__(self, shell: Machine, language: str, code: str, values: dict[str, str]) -> None:
-        self.shell, self.language, self.values = shell, language, values
-        self.tokens = [*_tokens(code, language), "", "", "", ""]
-        self._picks = not {"if", "unless", "grep", "filter", "select"}.isdisjoint(self.tokens)
+class Reader(Expressions):
+    def __init__(self, shell: Machine, language: str, code: str, arguments: list[str]) -> None:
+        super().__init__(shell, language, code, arguments)
         self._actions = {name: action for action, names in LANGUAGES[language][1].items() for name in names.split()}
+        self._picks = any(each in self.tokens for each in _CONDITIONS)
+        self._functions: dict[str, tuple[list[str], int, int]] = {}  # the parameters, and where the body lies
+        self._loop_variable = 0  # where the latest one is declared
+        self._pathnames: set[str] = set()
+        self._folders: dict[int, str | None] = {}  # where a block's `chdir` ends, and the folder before it
 
-    def read(self) -> None:
-        tokens = self.tokens
-        for at, token in enumerate(tokens[:-4]):
-            name = token.removesuffix("Sync").rpartition("::")[2]
-            name = name if name in self._actions or self.language != "javascript" else name.rpartition(".")[2]
-            if token[:1] == '"':
-                continue
-            self._bind_loop(at)
-            if tokens[at + 1] in (":", "as") and name in self._actions and self.language == "javascript":
-                self._actions[tokens[at + 2]] = self._actions[name]  # imported under another name
-            elif token in ("Pathname", "Pathname.new") and tokens[at + 3 : at + 5] == [")", "."]:
-                act(self.shell, _PATHNAME.get(tokens[at + 5], ""), self._arguments(at + 1))
-            elif (tokens[at + 1] == "=" and tokens[at + 2] != ">") or tokens[at + 1 : at + 3] == ["<", "-"]:
-                self.values[token] = self.expression(at + 2 + (tokens[at + 1] == "<"))[0]
-            elif name == "open" and self.language == "perl":
-                self._perl_open(self._arguments(at + 1))
-            elif name in self._actions and (self.language == "javascript" or tokens[at - 1] not in (".", ">")):
-                is_of_a_regex = name == "exec" and self.language == "javascript" and not token.endswith("Sync")
-                if not is_of_a_regex or "child" in "".join(tokens[:50]):
-                    self._act(self._actions[name], self._arguments(at + 1))
+    def read(self, start: int = 0, end: int | None = None, depth: int = 0) -> None:
+        for at in range(start, len(self.tokens) - 6 if end is None else end):
+            self.shell.cwd, self.steps = self._folders.pop(at, self.shell.cwd), self.steps - 1
+            if self.steps < 0:
+                return
+            if is_name(self.tokens[at]) and not self._binds(at):
+                self._call(at, depth)
+            elif self.tokens[at] == "(" and self.language in ("javascript", "php"):
+                self._shadow(at)
+            elif self.tokens[at - 1] == "[" and self.tokens[at + 1 : at + 3] == ["]", "("] and self.language != "words":
+                self._do(self._action(self.tokens[at][1:]), at + 2)  # fs["rmSync"](...)
 
-    def _act(self, action: str, values: list[str]) -> None:
-        for first in values[0].split(_OR) if values else ():
-            act(self.shell, action, [first, *(UNKNOWN if _OR in each else each for each in values[1:])])
-
-    def _bind_loop(self, at: int) -> None:
-        """A loop with a condition may leave the owned files alone, so its variable stays unknown."""
-        token, ahead = (
-            self.tokens[at],
-            [each for each in self.tokens[at + 1 : at + 6] if each not in ("(", "{", "do", "|", "async", "function")],
-        )
-        if token in ("for", "foreach") and ahead[:1] in (["const"], ["let"], ["var"], ["my"]) and len(ahead) > 1:
-            start = self.tokens.index(ahead[1], at) + 2
-            name, value = ahead[1], self.expression(start)[0]
-        elif token.rpartition(".")[2] in ("forEach", "each") and ahead:
-            name, value = (
-                ahead[0],
-                self.values.get(token.rpartition(".")[0], UNKNOWN) if "." in token else self._list_before(at - 2),
-            )
-        else:
+    def act(self, action: str, values: list[Value]) -> None:
+        if action in ("run", "remove all", "write rest"):
+            actions.act(self.shell, action, [each for value in values for each in value])
             return
-        self.values[name] = UNKNOWN if self._picks else value
+        size = max(map(len, values), default=0)
+        for turn in range(size if all(values) else 0):  # a loop's variable takes the same turn in each argument
+            given = [each[turn] if len(each) == size else each[0] if len(each) == 1 else UNKNOWN for each in values]
+            actions.act(self.shell, action, given)
 
-    def _list_before(self, end: int) -> str:
-        opener = {"]": "[", ")": "("}.get(self.tokens[end])
-        start = next((at for at in range(end, max(end - 60, 0) - 1, -1) if self.tokens[at] == opener), None)
-        return UNKNOWN if start is None else self._term(start - (opener == "("), end + 1, 0)[0]
+    def _action(self, name: str) -> str:
+        if self.language == "javascript":
+            name = name.removesuffix("Sync")
+        spellings = [name, name.rpartition("::")[2]]
+        spellings += {"javascript": name.split(".")[-1:], "java": [".".join(name.split(".")[-2:])]}.get(
+            self.language, []
+        )
+        return next((self._actions[each] for each in spellings if each in self._actions), "")
 
-    def _perl_open(self, arguments: list[str]) -> None:
-        mode, *rest = arguments[1:] or [""]
-        name = rest[0] if rest else _OR.join(each.lstrip("+<> ") for each in mode.split(_OR))
-        if mode.lstrip().startswith((">", "+")) and "&" not in mode:
-            self._act("write", [name])
+    def _binds(self, at: int) -> bool:
+        """Whether a name gets a meaning here: as a variable, a function, or another name for one."""
+        before, (name, sign, value) = self.tokens[at - 1], self.tokens[at : at + 3]
+        if before in _DEFINITIONS:
+            self._define(name, at + 1)
+        elif name in ("for", "foreach") or is_called(name, _ITERATORS):
+            self._loop(at)
+        elif before == "set" and self.language == "words":
+            self.values["$" + name] = next(iter(self.arguments(at + 1)), NOT_KNOWN)
+        elif sign in (":", "as") and self.language == "javascript" and self._action(name) and is_name(value):
+            self._actions[value] = self._action(name)
+        elif sign in ("=", "<-"):
+            self._assign(name, at + 2)
+        elif (sign in ("+", ".") and value == "=") or sign in ("=~", "!"):  # `$name =~ s/a/b/`, `name.sub!(a, b)`
+            self.values[name.partition(".")[0]] = NOT_KNOWN
+        elif name in ("sub", "gsub", "getline") and self.language == "awk":
+            changed = sign if name == "getline" else self.tokens[self.after_brackets(at + 1) - 2]
+            self.values[changed] = NOT_KNOWN
+        else:
+            return False
+        return True
 
-    def _arguments(self, at: int, depth: int = 0) -> list[str]:
-        tokens, found = self.tokens, list[str]()
-        if self.language == "words":
-            line = tokens[at : next(end for end in range(at, len(tokens)) if tokens[end] in ("", ";", "\n", "]", "|"))]
-            return [UNKNOWN if "$" in each else each.removeprefix('"') for each in line[:20] if each[0] != "-"]
-        at += tokens[at] == "("
-        while len(found) < 20:
-            at += tokens[at] == "my" or (tokens[at] == "[" and bool(found))
-            at += 2 * (tokens[at + 1] == "=" and self.language == "r")
-            value, at = self.expression(at, depth)
-            found.append(value)
-            if tokens[at] != ",":
-                break
-            at += 1
-        return found
+    def _assign(self, name: str, at: int) -> None:
+        tokens = self.tokens
+        at += tokens[at] == "async"
+        self.values[name], end = self.expression(at)
+        if tokens[at] == "function" or tokens[self.after_brackets(at)] == "=>":
+            self._define(name, at + (tokens[at] == "function"))
+        elif tokens[at] == "{":
+            for key in [key for key in range(at, self.after_brackets(at)) if tokens[key + 1] == ":"]:
+                self.values[f"{name}.{tokens[key].lstrip(chr(39))}"] = self.expression(key + 2)[0]
+        elif tokens[at].startswith("Pathname"):
+            self._pathnames.add(name)
+        elif self.language == "javascript" and is_name(tokens[end - 1]) and self._action(tokens[end - 1]):
+            self._actions[name] = self._action(tokens[end - 1])
 
-    def expression(self, at: int, depth: int = 0) -> tuple[str, int]:
-        """A value made of strings, variables and joins, and where it ends."""
-        tokens, value, limit = self.tokens, "", min(at + 60, len(self.tokens) - 4)
-        while at < limit and tokens[at] not in (",", ")", "]", ";", "}", "\n", "or", "and", "if", "do", "|", "{"):
-            term, at = self._term(at, limit, depth)
-            value = _crossed(operator.add, value, term)
-        return value if 0 < len(value) < 10_000 else UNKNOWN, at
+    def _define(self, name: str, at: int) -> None:
+        """Its body is read where it stands, with nothing known of its parameters, and again at each call."""
+        tokens, start = self.tokens, self.after_brackets(at)
+        parameters = [tokens[each] for each in range(at, start) if each == at or tokens[each - 1] in ("(", ",")]
+        parameters = [each for each in parameters if each != "("]
+        start += tokens[start] == "=>"
+        ends = ("end",) if self.language in ("ruby", "lua") else (";", "\n")
+        last = next((each for each in range(start, min(start + 500, len(tokens))) if tokens[each] in ends), start)
+        self._functions[name] = parameters, start, self.after_brackets(start, 500) if tokens[start] == "{" else last
+        self.values |= dict.fromkeys(parameters, NOT_KNOWN)
 
-    def _term(self, at: int, limit: int, depth: int) -> tuple[str, int]:
-        token, following, at = self.tokens[at], self.tokens[at + 1], at + 1
-        if token[:1] == '"':
-            return self._interpolated(token[1:]), at
-        if token == "[":
-            return _OR.join(self._arguments(at, depth + 1)) if depth < 3 else UNKNOWN, self._after_brackets(
-                at - 1, limit
-            )
-        if token == "glob" and following[:1] == '"':
-            return self._called(token, [following[1:]]), at + 1
-        if following == "(":
-            return self._called(token, self._arguments(at, depth + 1)) if depth < 3 else UNKNOWN, self._after_brackets(
-                at, limit
-            )
-        if following == "[":
-            return self.values.get(f"{token}[{self.tokens[at + 1]}]", UNKNOWN), self._after_brackets(at, limit)
-        return "" if token in ("+", ".", "..") else self.values.get(token, UNKNOWN), at
+    def _shadow(self, at: int) -> None:
+        """The parameters of a function without a name hide the variables around it."""
+        end = self.after_brackets(at)
+        if self.tokens[end] == "=>" or self.tokens[at - 1] == "function":
+            names = [self.tokens[each] for each in range(at, end) if each != self._loop_variable]
+            self.values |= dict.fromkeys(filter(is_name, names), NOT_KNOWN)
 
-    def _called(self, name: str, arguments: list[str]) -> str:
-        if name.rpartition(".")[2].rpartition(":")[2] in _JOINS:
-            return _crossed(os.path.join, *arguments)
-        if name in _GLOBS and self.shell.cwd and UNKNOWN not in arguments[0]:
-            return _OR.join(self.shell.disk.glob(arguments[0], self.shell.cwd, {"globstar"})[:200]) or UNKNOWN
-        return (self.shell.cwd or UNKNOWN) if name in _DIRECTORIES else UNKNOWN
+    def _loop(self, at: int) -> None:
+        """A loop with a condition may leave the owned files alone, so its variable stays unknown."""
+        tokens, owner = self.tokens, self.tokens[at].rpartition(".")[0]
+        passed = ("(", "{", "do", "|", "async", "function", "const", "let", "var", "my")
+        place = next((each for each in range(at + 1, at + 6) if tokens[each] not in passed), at)
+        if tokens[at] not in ("for", "foreach"):
+            items = self.values.get(owner, NOT_KNOWN) if owner else self._list_before(at - 1)
+        elif self.language == "php":
+            items, end = self.expression(place)
+            place = end + (3 if tokens[end + 2] == "=>" else 1)
+        else:
+            has_items = tokens[place + 1] in ("of", "(") or (tokens[place + 1] == "in" and self.language == "ruby")
+            items = self.expression(place + 1 + (tokens[place + 1] != "("))[0] if has_items else NOT_KNOWN
+        self.values[tokens[place]], self._loop_variable = NOT_KNOWN if self._picks else items, place
 
-    def _interpolated(self, text: str) -> str:
-        value = ""
-        for at, piece in enumerate(re.split(r"([$#]\{[^{}]*\}|\$\w+)", text, maxsplit=20)):
-            name = piece[2:-1] if piece[1:2] == "{" else piece
-            known = self.values.get(name, self.values.get(f"${name}", UNKNOWN)) if at % 2 else piece.replace("\1", "$")
-            value = _crossed(operator.add, value, known)
-        return value
+    def _list_before(self, dot: int) -> Value:
+        for start in range(dot - 2, max(dot - 60, 0) - 1, -1):
+            if self.tokens[start] in ("(", "[") and self.after_brackets(start) == dot:
+                return self.term(start - is_name(self.tokens[start - 1]) + (self.tokens[start - 2] == "."))[0]
+        return NOT_KNOWN
 
-    def _after_brackets(self, at: int, limit: int) -> int:
-        depth = 0
-        while at < limit:
-            depth += (self.tokens[at] in ("(", "[")) - (self.tokens[at] in (")", "]"))
-            at += 1
-            if depth == 0:
-                break
-        return at
+    def _call(self, at: int, depth: int) -> None:
+        tokens, name = self.tokens, self.tokens[at]
+        owner, _, method = name.rpartition(".")
+        if name in self._functions:
+            self._enter(name, self.arguments(at + 1) if tokens[at + 1] == "(" and depth < 3 else [], depth)
+        elif name in ("Pathname", "Pathname.new") and tokens[end := self.after_brackets(at + 1)] == ".":
+            self.act(_PATHNAME.get(tokens[end + 1], ""), [*self.arguments(at + 1)[:1], *self.arguments(end + 2)])
+        elif owner in self._pathnames:
+            self.act(_PATHNAME.get(method, ""), [self.values[owner], *self.arguments(at + 1)])
+        elif name == "array_map" and is_string(tokens[at + 2]):
+            self.act(self._action(tokens[at + 2][1:]), self.arguments(at + 1)[1:])
+        elif name in ("open", "sysopen") and self.language == "perl":
+            self._perl_open(at + 1)
+        elif self.language == "javascript":
+            is_of_a_regex = method == "exec" and "child" not in "".join(tokens[:50])
+            self._do("" if is_of_a_regex or tokens[at + 1] != "(" else self._action(name), at + 1)
+        elif tokens[at - 1] not in ((".", "->") if self.language not in ("perl", "php") else ("->",)):
+            self._do(self._action(name), at + 1 + 2 * (tokens[at + 1 : at + 3] == ["->", "new"]))
 
+    def _enter(self, name: str, given: list[Value], depth: int) -> None:
+        (parameters, start, end), outer = self._functions[name], self.values
+        if given:
+            self.values = outer | dict(zip(parameters, given, strict=False))
+            self.read(start, end, depth + 1)
+            self.values = outer
 
-def analyse(shell: Machine, language: str, code: str, arguments: list[str]) -> None:
-    names = {"perl": ("$ARGV", 0), "ruby": ("ARGV", 0), "javascript": ("process.argv", 1), "php": ("$argv", 1)}
-    array, first = names.get(language, ("arg", 1))
-    _Reader(shell, language, code, {f"{array}[{at}]": each for at, each in enumerate(arguments, first)}).read()
+    def _do(self, action: str, at: int) -> None:
+        if not action:
+            return
+        tokens, values, end, cwd = self.tokens, self.arguments(at), self.after_brackets(at), self.shell.cwd
+        if action == "open" and any(map(actions.is_writing_flag, tokens[at:end])):
+            action = "write"
+        if action == "run":
+            self._run(values, at, end)
+        else:
+            self.act(action, values)
+        if action == "cd" and tokens[end] in ("{", "do") and self.language == "ruby":
+            last = tokens.index("end", end) if "end" in tokens[end:] else end
+            self._folders[self.after_brackets(end, 500) if tokens[end] == "{" else last] = cwd
 
+    def _run(self, values: list[Value], at: int, end: int) -> None:
+        cwd, inside = self.shell.cwd, self.tokens[at:end]
+        for option in [place for place, token in enumerate(inside, at) if token in ("cwd", "chdir")]:
+            self.shell.cwd = self.shell.path("".join(self.expression(option + 2)[0][:1]))
+        if values and " " in "".join(values[0][:1]):
+            for line in values[0]:
+                self.act("run", [(line,)])
+        else:
+            self.act("run", values[:2] if "{" in inside else values)
+        self.shell.cwd = cwd
 
-def awk(shell: Machine, script: str, values: dict[str, str]) -> None:
-    """`>` redirects only in a print statement and outside brackets; elsewhere it compares."""
-    reader, is_printing, depth = _Reader(shell, "awk", script[:200_000], values), False, 0
-    reader.read()
-    if "system" in script or UNKNOWN in script:
-        shell.hide()
-    for at, token in enumerate(reader.tokens):
-        depth += (token == "(") - (token == ")")
-        is_printing = token in ("print", "printf") or (is_printing and token not in (";", "}", "\n"))
-        if token in (">", ">>") and is_printing and depth == 0:
-            act(shell, "write", [reader.expression(at + 1 + (reader.tokens[at + 1] == "("))[0]])
-        elif token == "|" and "|" not in (reader.tokens[at - 1], reader.tokens[at + 1]):
-            shell.hide()
-            act(shell, "run" * is_printing, [reader.expression(at + 1)[0]])
+    def _perl_open(self, at: int) -> None:
+        _, mode, *rest = [*self.arguments(at), NOT_KNOWN, NOT_KNOWN]
+        sign = "".join(mode[:1]).lstrip()
+        if any(map(actions.is_writing_flag, self.tokens[at : self.after_brackets(at)])):
+            self.act("write", [mode])
+        elif sign.startswith("|") and sign != "|-":
+            self.act("run", [(sign[1:],)])
+        elif sign.startswith((">", "+")) and "&" not in sign:
+            names = tuple(each.lstrip("+<> ") for each in mode)
+            self.act("write", [rest[0] if names[0][:1] in ("", ":") else names])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from guards.shell.effects import UNKNOWN, Command
+from guards.shell.options import Options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,30 +13,49 @@ if TYPE_CHECKING:
 _HARMLESS = frozenset(
     "true false : test [ sleep date whoami id uname hostname whereis type hash printenv ps pgrep df du free uptime "
     "nproc stat file lsof ss netstat tty groups arch getconf locale cal expr bc let jobs kill umask ulimit clear "
-    "alias unalias history dirs help man yes sync getent lscpu rmdir".split()
+    "unalias history dirs help man yes sync getent lscpu rmdir".split()
 )
 # They write nothing, and show the files that they are given.
 _READERS = frozenset(
-    "less more bat nl wc diff cmp comm od hexdump strings tac rev fold fmt column paste join expand unexpand pr jq "
+    "less more bat nl wc diff cmp comm od hexdump strings fold fmt column join expand unexpand pr jq "
     "md5sum sha1sum sha256sum sha512sum shasum cksum b2sum md5 zcat bzcat xzcat zgrep zipinfo colordiff look".split()
 )
+# ... unless they are given one of these.
+_EXCEPTIONS = {
+    "history": "-w -a",
+    "hash": "-p",
+    "file": "-C --compile",
+    "less": "-o -O --log-file --LOG-FILE",
+    "man": "-P -H --pager --html",
+    "bat": "--pager",
+}
 # Each module has `run(shell, name, arguments, stdin)`, and is imported when one of its programs turns up.
 _MODULES = {
-    "printers": "echo printf which pwd cat basename dirname realpath readlink mktemp seq ls head tail tr cut",
+    "printers": "echo printf which pwd basename dirname realpath readlink mktemp seq ls",
+    "filters": "cat head tail tr cut tac rev paste",
     "grep": "grep egrep fgrep rg ag",
     "files": "cp mv ln install rm unlink mkdir rename trash trash-put rimraf",
     "syncing": "rsync scp ditto",
-    "editors": "sed gsed awk gawk mawk nawk ed ex vi vim nvim dd sqlite3",
-    "archives": "tar gtar bsdtar unzip zip 7z 7za cpio gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4",
+    "sed": "sed",
+    "awk": "awk gawk mawk nawk",
+    "editors": "ed ex vi vim nvim dd sqlite3",
+    "archives": "tar unzip zip 7z cpio ar",
+    "compressors": "gzip gunzip bzip2 bunzip2 xz unxz lzma unlzma zstd unzstd lz4 unlz4 brotli compress uncompress",
     "patches": "patch apply_patch applypatch",
-    "sweepers": "find gfind xargs parallel fd fdfind",
-    "wrappers": "env sudo doas nohup nice ionice timeout gtimeout time stdbuf setsid flock watch chrt taskset busybox "
-    "unbuffer caffeinate strace ltrace script su command exec sh bash zsh dash ksh ash npx bunx uvx uv poetry pipenv "
-    "pdm hatch pipx bundle npm pnpm yarn tmux screen at daemonize pm2 guards pre-commit prek lefthook",
-    "interpreters": "python pypy perl ruby node nodejs deno bun tsx php lua luajit Rscript julia pwsh tclsh",
+    "sweepers": "find xargs parallel fd",
+    "wrappers": "env sudo doas nohup nice ionice timeout time stdbuf setsid flock chrt taskset busybox toybox unbuffer "
+    "caffeinate strace ltrace command exec fakeroot unshare setpriv setarch prlimit choom valgrind xvfb-run chronic "
+    "dbus-run-session faketime numactl cross-env shx",
+    "shells": "sh bash rbash zsh dash ksh ash mksh su runuser sg script watch tmux screen at daemonize pm2",
+    "runners": "npx bunx uvx uv poetry pipenv pdm hatch pipx conda bundle npm pnpm yarn "
+    "guards pre-commit prek lefthook",
+    "synonyms": "cmake gio jar ptar gtar bsdtar 7za 7zz pigz unpigz pbzip2 red rvim view rename.ul prename file-rename "
+    "gsed gfind gtimeout gcp gmv grm gln ginstall gtouch gxargs gpatch fdfind",
+    "interpreters": "python pypy perl ruby node nodejs deno bun tsx php lua luajit Rscript julia pwsh tclsh irb jshell",
     "git": "git",
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
+_WRITERS = ("files", "archives", "compressors", "patches")
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/sbin", "/usr/sbin", "/opt/homebrew/bin")
 
 
@@ -53,6 +73,9 @@ def run(shell: Machine, argv: list[str], stdin: Stream) -> Stream:
             return shell.program([*script, *argv], stdin)
         if not folder.endswith(("/bin", "/.bin")) or UNKNOWN in name:  # the project's own `./install` is not GNU's
             return UNKNOWN
+    if name in _EXCEPTIONS and Options(argv[1:]).has(_EXCEPTIONS[name]):
+        shell.hide()
+    shell.effects.is_doubtful |= _MODULE_OF.get(name) in _WRITERS and name != "mkdir"
     if name in _READERS:
         for word in argv[1:]:
             shell.note_read(word)

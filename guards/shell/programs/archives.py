@@ -1,4 +1,4 @@
-"""Archives and compressors. Extracting writes the members that the archive really holds."""
+"""Archives. Extracting writes the members that the archive really holds."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 
 from guards.core.wildcards import fits
 from guards.shell import disk
-from guards.shell.effects import DELETE, REPLACE, UNKNOWN
+from guards.shell.effects import REPLACE, UNKNOWN
 from guards.shell.machine import read
 from guards.shell.options import Options
 
@@ -17,21 +17,21 @@ if TYPE_CHECKING:
 LISTING = "\1archive\n"  # an archive that an earlier command makes is imagined as this line and its members' names
 _TAR_VALUED = (
     "-f -C -T -X -b -I -H -N -g --file --directory --files-from --exclude --exclude-from --strip-components "
-    "--transform --xform --use-compress-program --owner --group --mode --mtime --format --to-command"
+    "--transform --xform --use-compress-program --owner --group --mode --mtime --format --to-command "
+    "--listed-incremental --index-file"
 )
-_SUFFIXES = {"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst", "lz4": ".lz4"}
 _MOST_MEMBERS = 20_000
 
 
 def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
-    if name.endswith("tar"):
+    if name == "tar":
         return _tar(shell, arguments, stdin)
     if name == "cpio":
         _cpio(shell, Options(arguments, "-D -F -H -R --directory"), stdin)
-    elif name in ("zip", "unzip", "7z", "7za"):
-        {"zip": _zip, "unzip": _unzip}.get(name, _seven_zip)(shell, arguments)
+    elif name == "zip":
+        _zip(shell, arguments, stdin)
     else:
-        return _compress(shell, name, Options(arguments, "-S --suffix -o -T"), stdin)
+        {"unzip": _unzip, "7z": _seven_zip, "ar": _ar}[name](shell, arguments)
     return None
 
 
@@ -105,26 +105,45 @@ def _tar(shell: Machine, arguments: list[str], stdin: Stream) -> Stream | None:
         ] + rest
     options = Options(arguments, _TAR_VALUED)
     archive, folder = options.value("-f --file", "-"), os.path.join(".", *options.values("-C --directory"))
-    if options.has("--transform --xform -T -X --files-from --exclude-from -I --to-command --use-compress-program"):
+    if options.has("-X --exclude-from -I --to-command --use-compress-program"):
         shell.hide()
-    if options.has("-x --extract --get") and not options.has("-O --to-stdout --transform --xform -T -X --to-command"):
-        names, strip = (
-            _chosen(members(shell, archive, stdin), options.operands, options.values("--exclude")),
-            options.value("--strip-components", "0"),
-        )
-        names = names and ["/".join(name.split("/")[int(strip[:3]) :]) for name in names] if strip.isdecimal() else None
-        extract(shell, names, folder, "tar -x", options.has("-k --keep-old-files --skip-old-files"))
+    for target in options.values("-g --listed-incremental --index-file"):
+        shell.write(target, "tar's record")
+    for source in options.values("-T --files-from"):
+        options.operands += (read(stdin) if source == "-" else shell.text(source)).splitlines()
+    if options.has("-x --extract --get") and not options.has("-O --to-stdout -X --exclude-from --to-command"):
+        names = _chosen(members(shell, archive, stdin), options.operands, options.values("--exclude"))
+        if options.has("--one-top-level"):
+            folder = os.path.join(
+                folder, options.value("--one-top-level") or os.path.basename(archive).partition(".")[0]
+            )
+        extract(shell, _renamed(names, options), folder, "tar -x", options.has("-k --keep-old-files --skip-old-files"))
     elif options.has("-c -r -u -A --create --append --update --delete"):
         is_wanted = archive == "-" or len(options.operands) < 20
         listing = _packed(shell, folder, options.operands, options.values("--exclude")) if is_wanted else UNKNOWN
+        listing = UNKNOWN if options.has("--transform --xform -X --exclude-from") else listing
         if archive != "-":
-            shell.write(archive, "tar -c")
-            if path := shell.path(archive):
-                shell.disk.plan(path, disk.FILE, listing)
+            _make(shell, archive, listing, "tar -c")
         for operand in options.operands if options.has("--remove-files") else ():
             shell.remove(os.path.join(folder, operand), "tar --remove-files")
         return listing if archive == "-" else None
     return None
+
+
+def _renamed(names: list[str] | None, options: Options) -> list[str] | None:
+    strip = options.value("--strip-components", "0")
+    for script in options.values("--transform --xform"):
+        from guards.shell.programs.regexes import Substitution
+
+        change = Substitution.read(script, extended=False)
+        names = list(map(change.apply, names)) if change and names else None
+    return names and ["/".join(name.split("/")[int(strip[:3]) :]) for name in names] if strip.isdecimal() else None
+
+
+def _make(shell: Machine, archive: str, listing: str, why: str) -> None:
+    shell.write(archive, why)
+    if path := shell.path(archive):
+        shell.disk.plan(path, disk.FILE, listing)
 
 
 def _unzip(shell: Machine, arguments: list[str]) -> None:
@@ -137,13 +156,26 @@ def _unzip(shell: Machine, arguments: list[str]) -> None:
         extract(shell, names, options.value("-d") or left_out.value("-d", "."), "unzip", options.has("-n"))
 
 
-def _zip(shell: Machine, arguments: list[str]) -> None:
-    options = Options(arguments[: arguments.index("-x") if "-x" in arguments else None], "-P -b -n -t")
-    if options.operands and options.operands[0] != "-":
-        archive = options.operands[0]
-        shell.write(archive if "." in os.path.basename(archive) else archive + ".zip", "zip")
-    for operand in options.operands[1:] if options.has("-m --move") else ():
-        shell.remove(operand, "zip -m", options.has("-r"))
+def _zip(shell: Machine, arguments: list[str], stdin: Stream) -> None:
+    options = Options(arguments[: arguments.index("-x") if "-x" in arguments else None], "-P -b -n -t -O --out")
+    archive, *names = options.operands or ["-"]
+    names += read(stdin).splitlines() if options.has("-@") else []
+    if archive != "-":
+        archive = options.value("-O --out") or (archive if "." in os.path.basename(archive) else archive + ".zip")
+        is_plain = "-x" not in arguments and not options.has("-j -i") and not shell.exists(archive) and len(names) < 20
+        is_plain &= options.has("-r") or not any(map(shell.is_directory, names))
+        _make(shell, archive, _packed(shell, ".", names, []) if is_plain else UNKNOWN, "zip")
+    for name in names if options.has("-m --move") and not options.has("-d") else ():
+        shell.remove(name, "zip -m", options.has("-r"))
+
+
+def _ar(shell: Machine, arguments: list[str]) -> None:
+    shell.hide()
+    letters, archive, *_ = [*(word for word in arguments if not word.startswith("--")), "", ""]
+    if "x" in letters:
+        extract(shell, None, ".", "ar x")
+    elif set(letters) & set("rqdm") and not set(letters) & set("abiN"):
+        shell.write(archive, "ar")
 
 
 def _seven_zip(shell: Machine, arguments: list[str]) -> None:
@@ -164,25 +196,3 @@ def _cpio(shell: Machine, options: Options, stdin: Stream) -> None:
         extract(shell, read(stdin).splitlines(), options.operands[0], "cpio -p")
     elif options.has("-i --extract") and not options.has("-t --list --to-stdout"):
         extract(shell, None, options.value("-D --directory", "."), "cpio -i")
-
-
-def _compress(shell: Machine, name: str, options: Options, stdin: Stream) -> Stream | None:
-    tool = {"gunzip": "gzip", "bunzip2": "bzip2", "unxz": "xz", "unzstd": "zstd"}.get(name, name)
-    if options.has("-c --stdout --to-stdout -t --test -l --list") or not options.operands:
-        for operand in options.operands:
-            shell.note_read(operand)
-        return None if options.operands else stdin
-    suffix, unpacks = options.value("-S --suffix", _SUFFIXES[tool]), tool != name or options.has("-d --decompress")
-    for operand in [each for each in options.operands if each not in shell.unmatched]:
-        if shell.is_directory(operand):
-            if options.has("-r --recursive") and not unpacks:
-                shell.write_tree(operand, f"{name} -r", REPLACE)
-            elif options.has("-r --recursive"):
-                shell.hide()
-            continue
-        shell.write(
-            options.value("-o") or (os.path.splitext(operand)[0] if unpacks else operand + suffix), name, REPLACE
-        )
-        if options.has("--rm") if tool in ("zstd", "lz4") else not options.has("-k --keep"):
-            shell.write(operand, name, DELETE)
-    return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-NAMES = ("-size", "-mtime", "-mmin", "-newer", "-perm")
+NAMES = ("-size", "-mtime", "-mmin", "-ctime", "-cmin", "-newer", "-perm", "-links", "-samefile")
 _UNITS = {"c": 1, "w": 2, "b": 512, "k": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 
 
@@ -14,12 +14,16 @@ def holds(name: str, argument: str, path: str, cwd: str) -> bool | None:
         status = os.lstat(path)
         if name == "-newer":
             return status.st_mtime_ns > os.lstat(os.path.join(cwd, argument)).st_mtime_ns
+        if name == "-samefile":
+            return os.path.samestat(status, os.lstat(os.path.join(cwd, argument)))
+        if name == "-links":
+            return _compares(argument, status.st_nlink)
         if name == "-perm":
             return _has_mode(argument, status.st_mode & 0o7777)
         if name == "-size":
             return _compares(argument.rstrip("cwbkMG"), -(-status.st_size // _UNITS.get(argument[-1:], 512)))
-        age = time.time() - status.st_mtime
-        return _compares(argument, int(age // (86_400 if name == "-mtime" else 60)))
+        age = time.time() - (status.st_mtime if name[1] == "m" else status.st_ctime)
+        return _compares(argument, int(age // (86_400 if name.endswith("time") else 60)))
     except (OSError, ValueError, KeyError):
         return None
 

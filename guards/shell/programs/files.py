@@ -108,11 +108,12 @@ def _link(shell: Machine, source: str, target: str, name: str, options: Options)
 
 def _rename(shell: Machine, options: Options) -> None:
     """Perl's takes an expression, util-linux's two strings."""
-    from guards.shell.programs.editors import substitution
+    from guards.shell.programs.regexes import Substitution
 
     shell.hide()
     first, *rest = options.operands or [""]
-    search = substitution(first, extended=True)
-    for operand in [] if options.has("-n --no-act --nono") else rest if search else rest[1:]:
-        if search.search(operand) if search else first in operand:
-            shell.remove(operand, "rename")
+    change = Substitution.read(first, extended=True)
+    for operand in [] if options.has("-n --no-act --nono") else rest if change else rest[1:]:
+        target = change.apply(operand) if change else operand.replace(first, rest[0], 1)
+        if target != operand and shell.exists(operand):
+            move(shell, operand, target, "rename")

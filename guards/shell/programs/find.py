@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from guards.core.wildcards import fits
-from guards.shell import disk
+from guards.shell import builtins, disk
 from guards.shell.effects import UNKNOWN
-from guards.shell.machine import read
+from guards.shell.machine import Unordered, read
 from guards.shell.programs import file_tests
 from guards.shell.programs.sweepers import ONLY_READ, sweep
 
@@ -31,11 +31,13 @@ _ALWAYS = (
 
 
 def run(shell: Machine, arguments: list[str]) -> Stream:
+    follows = bool({"-H", "-L"} & set(arguments[:2]))
     arguments = [word for word in arguments if word not in ("-H", "-L", "-P", "-E")]
     count = next(
         (at for at, word in enumerate(arguments) if word.startswith("-") or word in ("(", "!")), len(arguments)
     )
-    finder = _Finder(shell, arguments[:count] or ["."], arguments[count:])
+    starts = [each + "/" * (follows and shell.is_directory(each) and each[-1] != "/") for each in arguments[:count]]
+    finder = _Finder(shell, starts or ["."], arguments[count:])
     pairs = list(zip(arguments, arguments[1:], strict=False))
     for flag, name in pairs:
         if flag in _FILES:
@@ -80,7 +82,7 @@ class _Finder:
                     (os.path.join(path, name), depth + 1) for name in reversed(self._shell.disk.names(self._full(path)))
                 ]
         cut = [UNKNOWN] * (self._shell.disk.budget <= 0 or self._shell.has_run_unknown)
-        return "".join(path + "\n" for path in dict.fromkeys(self._printed + cut))
+        return Unordered("".join(path + "\n" for path in dict.fromkeys(self._printed + cut)))
 
     def _full(self, path: str) -> str:
         return os.path.normpath(os.path.join(self._cwd or "", path))
@@ -166,7 +168,7 @@ class _Finder:
     def _act(self, term: Term, path: str) -> bool | None:
         name, shell = term[0], self._shell
         if name.startswith("-print"):
-            self._printed.append(path if name != "-printf" or term[1:] in (("%p\\n",), ("%p\\0",)) else UNKNOWN)
+            self._printed.append(_formatted("".join(term[1:]), path) if name == "-printf" else path)
         elif name == "-prune":
             self._pruned = True
         elif name == "-delete":
@@ -176,6 +178,8 @@ class _Finder:
                 words = [word.replace("{}", path) for word in term[2:-1] if word not in ("-q", "--quiet")]
                 found = read(shell.program(["grep", "-l", *words], "", self._cwd))
                 return None if UNKNOWN in found else bool(found)
+            if term[1] in ("test", "[") and term[-1] == ";":
+                return builtins.test(shell, [word.replace("{}", path) for word in term[2:-1] if word != "]"])
             if term[1] in ONLY_READ:
                 return None  # its exit code decides what follows
             if name.endswith("dir"):
@@ -187,3 +191,9 @@ class _Finder:
                 sweep(shell, [[word.replace("{}", path) for word in term[1:-1]]])
                 return None if term[1] in ("test", "[", "sh", "bash", "cmp") else True
         return True
+
+
+def _formatted(form: str, path: str) -> str:
+    if not form.endswith(("\\n", "\\0")) or form.replace("%p", "").replace("%h", "").replace("%f", "").count("%"):
+        return UNKNOWN
+    return form[:-2].replace("%h", os.path.dirname(path)).replace("%f", os.path.basename(path)).replace("%p", path)

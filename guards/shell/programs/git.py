@@ -6,6 +6,7 @@ import os
 
 from guards.shell import evasions
 from guards.shell.effects import UNKNOWN, Commit
+from guards.shell.machine import read
 from guards.shell.options import Options
 
 TYPE_CHECKING = False
@@ -43,6 +44,8 @@ _VALUED = {
     "clone": "-b -o -c --branch --depth --origin --reference --config --filter",
     "grep": "-e -f -A -B -C -m -O?",
     "push": "-o --push-option",
+    "worktree": "-b -B --reason",
+    "interpret-trailers": "--trailer",
 }
 
 
@@ -52,11 +55,20 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
         shell.cwd = shell.path(folder or ".")
     shell.effects.directories += [shell.cwd] if shell.cwd else []
     verb, *words = general.operands or ["version"]
-    options = Options(words, _VALUED.get(verb, "--output"))
+    shell.effects.is_doubtful |= general.has("-c --config-env")  # a pager, a diff driver, a filter
+    if alias := dict(each.partition("=")[::2] for each in general.values("-c")).get(f"alias.{verb}"):
+        shell.hide()
+        code = alias[1:] if alias[0] == "!" else f"git {alias}"
+        return shell.script(code + ' "$@"', stdin, ["git", *words])
+    options = Options(words, _VALUED.get(verb, "--output") + " --pathspec-from-file")
+    for source in options.values("--pathspec-from-file"):
+        options.separator = len(options.operands)
+        options.operands += (read(stdin) if source == "-" else shell.text(source)).splitlines()
     if options.has("--help"):
         return None
     _note_evasions(shell, general, verb, options)
-    if general.has("--git-dir --work-tree") or {"GIT_DIR", "GIT_WORK_TREE"} & shell.variables.keys():
+    is_here = general.value("--git-dir", ".git") == ".git" and general.value("--work-tree", ".") == "."
+    if not is_here or {"GIT_DIR", "GIT_WORK_TREE"} & shell.variables.keys():
         shell.cwd = None
     if (
         (verb not in _QUIET and verb not in _KNOWN)
@@ -64,13 +76,18 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
         or (verb == "rebase" and options.has("-x"))
     ):
         shell.hide()
+    shell.effects.is_doubtful |= verb in _KNOWN and not (
+        verb == "stash" and options.operands[:1] in (["list"], ["show"])
+    )
+    for code in options.values("-x --exec") if verb == "rebase" else ():
+        shell.script(code, UNKNOWN, [])
     _write_outputs(shell, verb, options)
     output = None
     if verb in _KNOWN and verb not in ("push", "commit", "pull", "rebase"):
         from guards.shell.programs import git_writes
 
         git_writes.run(shell, verb, options, stdin, arguments)
-    elif verb in ("rev-parse", "ls-files", "diff", "grep", "archive", "show", "format-patch"):
+    elif verb in ("rev-parse", "ls-files", "diff", "grep", "archive", "show", "format-patch", "status"):
         output = _later(shell, verb, options)
     if verb == "stash" and options.operands[:1] == ["show"] and options.has("-p"):
         stash = "".join(options.operands[1:2]) or "stash"
@@ -139,6 +156,7 @@ def _write_outputs(shell: Machine, verb: str, options: Options) -> None:
     targets += options.values("-f --file") if verb == "config" and (operands[1:] or options.has("--unset")) else []
     targets += operands[1:2] if (verb, operands[:1]) == ("bundle", ["create"]) else []
     targets += operands[:1] if verb == "merge-file" and not options.has("-p --stdout -L") else []
+    targets += operands if verb == "interpret-trailers" and options.has("--in-place") else []
     for target in targets:
         shell.write(target, f"git {verb}")
     if verb == "format-patch" and not options.has("--stdout --output"):
@@ -151,6 +169,8 @@ def _write_outputs(shell: Machine, verb: str, options: Options) -> None:
         repository = Repository(shell, shell.cwd)
         for path in repository.changed([repository.resolve(operands[0]) or UNKNOWN], []) or ():
             shell.write(path, "git read-tree -u")
+    if (verb, operands[:1]) == ("worktree", ["add"]) and ".claude/worktrees/" not in "".join(operands[1:2]):
+        shell.write_into("".join(operands[1:2]) or UNKNOWN, "git worktree add")
     if verb == "clone" and operands:
         folder = operands[1] if operands[1:] else os.path.basename(operands[0].rstrip("/")).removesuffix(".git")
         shell.write_into(folder or UNKNOWN, "git clone")

@@ -1,4 +1,4 @@
-"""Asks git what a command would touch. Only plumbing runs, and none of the command's own options reaches it."""
+"""Asks git what a command would touch. Only queries run, and none of the command's own options reaches it."""
 
 from __future__ import annotations
 
@@ -60,6 +60,10 @@ def output(shell: Machine, cwd: str | None, verb: str, options: Options) -> str:
     if verb == "rev-parse":
         places = {"--show-toplevel": repository.tree.root, "--git-dir": repository.tree.git_dir}
         return places.get("".join(given), UNKNOWN) + "\n"
+    if verb == "status" and given in ({"-s"}, {"--short"}, {"--porcelain"}) and not _is_stale(shell):
+        style = "--porcelain" if "--porcelain" in given else "--short"
+        found = repository.ask("-c", "color.status=false", "status", style, "--no-branch", "--", *operands)
+        return found[0] if found else UNKNOWN
     if verb == "archive" and operands and not given - {"--format", "--prefix"}:
         from guards.shell.programs.archives import LISTING
 
@@ -92,11 +96,18 @@ def output(shell: Machine, cwd: str | None, verb: str, options: Options) -> str:
     return UNKNOWN
 
 
+def _is_stale(shell: Machine) -> bool:
+    """Earlier parts of the command have changed what git would say."""
+    return shell.has_run_unknown or bool(shell.staged or shell.effects.writes or shell.effects.commits)
+
+
 def _diffed(repository: Repository, verb: str, options: Options) -> list[str] | None:
     words = options.operands[: options.separator]
-    names = [side or "HEAD" for word in words for side in word.split("..")] if "..." not in "".join(words) else None
-    revisions = [repository.resolve(name) for name in names or ()]
-    if names is None or not all(revisions) or len(revisions) > 2 or (verb == "format-patch" and not options.has("-1")):
+    names = [side or "HEAD" for word in words for side in word.replace("...", "..").split("..")]
+    revisions = [repository.resolve(name) for name in names]
+    if "..." in "".join(words) and all(revisions):
+        revisions[0] = "".join(repository.ask("merge-base", *revisions) or ()).strip()
+    if not all(revisions) or len(revisions) > 2 or (verb == "format-patch" and not options.has("-1")):
         return None
     if verb != "diff":
         revisions = [(revisions or ["HEAD"])[0] + "^", (revisions or ["HEAD"])[0]]

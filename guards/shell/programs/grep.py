@@ -6,7 +6,7 @@ import os
 
 from guards.core.wildcards import fits
 from guards.shell.effects import UNKNOWN
-from guards.shell.machine import read
+from guards.shell.machine import Unordered, read
 from guards.shell.options import Options
 
 TYPE_CHECKING = False
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 _VALUED = "-e -f -m -A -B -C -d -D --regexp --file --include --exclude --exclude-dir --max-count --context"
 _RIPGREP = " -g --glob -t --type -T -r --replace -E -j --pre"
 _UNDERSTOOD = (
-    "-e -l -L -r -R -i -v -F -E -w -s -I -Z -z -0 --null --regexp --include --exclude --exclude-dir --recursive "
-    "--files-with-matches --fixed-strings --ignore-case --files"
+    "-e -l -L -n -c -H -h -r -R -i -v -F -E -w -s -I -Z -z -0 --null --regexp --include --exclude "
+    "--exclude-dir --recursive --files-with-matches --fixed-strings --ignore-case --files"
 ).split()
 
 
@@ -29,8 +29,22 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
         shell.hide()
     for operand in operands:
         shell.note_read(operand)
+    if options.has("-q --quiet"):
+        shell.status = _finds(shell, name, options, patterns, operands, stdin)
+        return ""
     cwd = shell.cwd
     return lambda: _output(shell, name, options, patterns, operands, stdin, cwd)
+
+
+def _finds(
+    shell: Machine, name: str, options: Options, patterns: list[str], operands: list[str], stdin: Stream
+) -> bool | None:
+    if not patterns:
+        return None
+    options.given = [each for each in options.given if each[0] not in ("-q", "--quiet")]
+    is_plain = not options.given and len(operands) == 1 and patterns[0].replace(" ", "_").isidentifier()
+    found = shell.text(operands[0]) if is_plain else _output(shell, name, options, patterns, operands, stdin, shell.cwd)
+    return None if UNKNOWN in found else patterns[0] in found if is_plain else bool(found)
 
 
 def _output(
@@ -55,21 +69,37 @@ def _output(
     ]
     if len(searches) < len(sources) or any(each not in _UNDERSTOOD for each, _ in options.given) or not cwd:
         return UNKNOWN
-    if not options.has("-l -L --files-with-matches --files"):
-        text = read(stdin) if not operands else shell.disk.text(os.path.join(cwd, operands[0]))
-        if UNKNOWN in text + "".join(operands) or operands[1:] or options.has("-r -R"):
-            return UNKNOWN
-        return "".join(
-            line + "\n" for line in text.splitlines() if any(each(line) for each in searches) != options.has("-v")
-        )
-    if UNKNOWN in "".join(operands) or options.has("-v"):
+    if UNKNOWN in "".join(operands):
         return UNKNOWN
-    found = []
-    for path in _files(shell, name, options, operands, cwd):
+
+    def picked(text: str) -> list[tuple[int, str]]:
+        lines = enumerate(text.splitlines(), 1)
+        return [(at, line) for at, line in lines if any(each(line[:2000]) for each in searches) != options.has("-v")]
+
+    is_recursive = options.has("-r -R --recursive") or (
+        name in ("rg", "ag") and (operands or options.has("-l --files"))
+    )
+    if not operands and not is_recursive:
+        text = read(stdin)
+        return UNKNOWN if UNKNOWN in text else type(text)(_shown(options, "", picked(text)))
+    paths, found = _files(shell, name, options, operands, cwd), []
+    is_named = (paths != operands or len(paths) > 1 or options.has("-H")) and not options.has("-h")
+    for path in paths:
         text = shell.disk.text(os.path.normpath(os.path.join(cwd, path)))
-        if text == UNKNOWN or options.has("--files") or any(each(text) for each in searches) != options.has("-L"):
-            found.append(UNKNOWN if text == UNKNOWN else path)
-    return "".join(path + "\n" for path in found)
+        if UNKNOWN in text:
+            found.append(UNKNOWN + "\n")
+        elif options.has("-l -L --files-with-matches --files"):
+            is_hit = bool(picked(text)) if options.has("-v") else any(each(text) for each in searches)
+            found += [path + "\n"] if options.has("--files") or is_hit != options.has("-L") else []
+        else:
+            found.append(_shown(options, f"{path}:" * is_named, picked(text)))
+    return (str if paths == operands else Unordered)("".join(found))
+
+
+def _shown(options: Options, prefix: str, lines: list[tuple[int, str]]) -> str:
+    if options.has("-c"):
+        return f"{prefix}{len(lines)}\n"
+    return "".join(f"{prefix}{f'{at}:' * options.has('-n')}{line}\n" for at, line in lines)
 
 
 def _files(shell: Machine, name: str, options: Options, operands: list[str], cwd: str) -> list[str]:

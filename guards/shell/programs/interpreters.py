@@ -23,12 +23,14 @@ _INTERPRETERS = {
     "julia": ("julia", "-e -E --eval", ""),
     "pwsh": ("words", "-c -Command", ""),
     "tclsh": ("words", "", ""),
+    "irb": ("ruby", "", "-r"),
+    "jshell": ("java", "", ""),
 }
 _BY_NAME = {name: row for names, row in _INTERPRETERS.items() for name in names.split()}
 # Python code without any of these writes nothing that we could see, and is spared the parser's import.
 _PYTHON_SIGNS = (
     "open write remove unlink rename replace shutil system subprocess touch chmod link truncate inplace to_ "
-    "save rmtree extract"
+    "save rmtree extract exec mk connect logging FileIO compile dump urlretrieve"
 ).split()
 
 
@@ -51,15 +53,13 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> None:
         first, operands = "".join(operands[:1]), operands[1:]
         is_planned = (path := shell.path(first)) and path in shell.disk.planned
         code = read(stdin) if first in ("", "-", "/dev/stdin") else shell.text(first) if is_planned else ""
+    if language == "ruby" and options.value("-r") == "un":  # `ruby -run -e rm` is Ruby's own rm
+        shell.borrowing([code, *operands], stdin)
     if language in ("perl", "ruby") and options.has("-i"):
-        from guards.shell.programs import editors
+        from guards.shell.programs import sed
 
-        search = (
-            editors.substitution(code, extended=True)
-            if shell.is_sweeping and options.has("-p") and not options.has("-0")
-            else None
-        )
-        editors.in_place(shell, operands, f"{name} -i", options.value("-i"), search, REPLACE)
+        script = code if options.has("-p") and not options.has("-0") else ""
+        sed.in_place(shell, operands, f"{name} -i", options.value("-i"), script, REPLACE)
     if code.strip(UNKNOWN) and len(code) < 200_000:
         _read_code(shell, language, code, operands)
 
@@ -69,7 +69,7 @@ def _read_code(shell: Machine, language: str, code: str, arguments: list[str]) -
     if language != "python" and languages.may_write(language, code):
         from guards.shell.inline import scripts
 
-        scripts.analyse(shell, language, code, arguments)
+        scripts.Reader(shell, language, code, arguments).read()
     elif language == "python" and any(sign in code for sign in _PYTHON_SIGNS):
         from guards.shell.inline import python
 
@@ -86,6 +86,9 @@ def _module(shell: Machine, module: str, arguments: list[str], stdin: Stream) ->
     first, second, *_ = [*options.operands, "", ""]
     if module == "json.tool" and second:
         shell.write(second, "json.tool")
+    elif module in ("cProfile", "profile", "zipapp"):
+        for target in Options(arguments, "-o --output -s -m", stops=module != "zipapp").values("-o --output"):
+            shell.write(target, module)
     elif module in ("venv", "virtualenv") and first:
         shell.write(f"{options.operands[-1]}/pyvenv.cfg", module)
     elif module in ("zipfile", "tarfile") and options.has("-c --create"):
@@ -94,7 +97,5 @@ def _module(shell: Machine, module: str, arguments: list[str], stdin: Stream) ->
         from guards.shell.programs import archives
 
         archives.extract(shell, archives.members(shell, first), second or ".", f"{module} -e")
-    elif module in ("black", "isort", "ruff", "autopep8", "yapf", "pre_commit", "gzip"):
-        outer, shell.borrower = shell.borrower, shell.by
-        shell.program([module.replace("_", "-"), *["-k"] * (module == "gzip"), *arguments], stdin)
-        shell.borrower = outer
+    elif module in ("black", "isort", "ruff", "autopep8", "yapf", "pre_commit", "gzip", "pytest"):
+        shell.borrowing([module.replace("_", "-"), *["-k"] * (module == "gzip"), *arguments], stdin)

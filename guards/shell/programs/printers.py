@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from guards.shell.effects import UNKNOWN
-from guards.shell.machine import read
 from guards.shell.options import Options
 from guards.shell.words import unescaped
 
@@ -18,8 +17,6 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
     if name in ("echo", "printf"):
         shell.status = True
         return _echo(arguments) if name == "echo" else _printf(shell, arguments)
-    if name in ("cat", "head", "tail", "cut", "tr"):
-        return _filter(shell, name, arguments, stdin)
     options = Options(arguments, "-s -p --tmpdir? --suffix")
     if name == "mktemp":
         return _mktemp(shell, options)
@@ -57,42 +54,6 @@ def _printf(shell: Machine, arguments: list[str]) -> str:
     for variable in options.values("-v"):
         shell.assign(variable, text)
     return text.replace("\1", "%") * (not options.has("-v"))
-
-
-def _filter(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream:
-    if name in ("head", "tail"):
-        arguments = ["-n" + word[1:] if word[:1] == "-" and word[1:].isdecimal() else word for word in arguments]
-    options = Options(arguments, {"cat": "", "tr": "", "cut": "-d -f -c -b"}.get(name, "-n -c --lines --bytes"))
-    operands = [] if name == "tr" else options.operands
-    for operand in operands:
-        shell.note_read(operand)
-    if name == "cat" and not arguments:
-        return stdin
-    paths = ["-" if each == "-" else shell.path(each) for each in operands] or ["-"]
-
-    def output() -> str:
-        text = "".join(read(stdin) if path == "-" else shell.disk.text(path) if path else UNKNOWN for path in paths)
-        return UNKNOWN if UNKNOWN in text else _filtered(name, options, text)
-
-    return output
-
-
-def _filtered(name: str, options: Options, text: str) -> str:
-    lines, count, field = text.splitlines(keepends=True), options.value("-n --lines", "10"), options.value("-f")
-    if name == "cat":
-        return UNKNOWN if options.given else text
-    if name in ("head", "tail") and count.isdecimal() and not options.has("-c -f") and len(options.operands) < 2:
-        return "".join(lines[: int(count[:9])] if name == "head" else lines[max(0, len(lines) - int(count[:9])) :])
-    if name == "cut" and field.isdecimal() and (mark := options.value("-d", "\t")):
-        cut = (
-            line.rstrip("\n").split(mark)[int(field[:9]) - 1 :][:1] if mark in line else [line.rstrip("\n")]
-            for line in lines
-        )
-        return "".join("".join(each) + "\n" for each in cut)
-    sets = [unescaped(each) for each in options.operands]
-    if name == "tr" and not options.given and list(map(len, sets)) == [1, 1]:
-        return text.replace(*sets)  # type: ignore[arg-type]
-    return UNKNOWN
 
 
 def _names(shell: Machine, name: str, options: Options) -> list[str]:

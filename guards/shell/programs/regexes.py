@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import warnings
 
@@ -30,3 +31,50 @@ def compiled(source: str, extended: bool, ignore_case: bool = False) -> re.Patte
             return re.compile(source, re.MULTILINE | (re.IGNORECASE if ignore_case else 0))
     except (re.error, OverflowError, RecursionError):
         return None
+
+
+class Substitution:
+    """One plain `s/old/new/` of sed, perl, rename or tar."""
+
+    def __init__(self, search: re.Pattern[str], new: str, everywhere: bool) -> None:
+        self.search, self._new, self._everywhere = search, new, everywhere
+
+    @classmethod
+    def read(cls, script: str, extended: bool) -> Substitution | None:
+        mark = script[1:2]
+        if script[:1] != "s" or not mark or mark.isalnum():
+            return None
+        parts = script.rstrip(";").replace("\\" + mark, "\1").split(mark)
+        if len(parts) != 4 or parts[3].strip("gIi") or not parts[1] or "\\n" in parts[1]:
+            return None
+        search = compiled(parts[1].replace("\1", f"[{mark}]"), extended, ignore_case="i" in parts[3].lower())
+        return search and cls(search, parts[2].replace("\1", mark), "g" in parts[3])
+
+    def apply(self, line: str) -> str:
+        if len(line) > 1000 or len(self._new) > 1000:
+            return UNKNOWN
+        return self.search.sub(self._replacement, line, count=int(not self._everywhere))
+
+    def _replacement(self, found: re.Match[str]) -> str:
+        def piece(mark: re.Match[str]) -> str:
+            key = mark[0][-1].replace("&", "0") if mark[0] != "\\&" else "&"
+            if key.isdecimal() and int(key) <= found.re.groups:
+                return found[int(key)] or ""
+            return UNKNOWN if key.isalnum() else key
+
+        return re.sub(r"\\.|\$\d|&", piece, self._new)
+
+
+@functools.cache
+def searches_of(script: str, extended: bool) -> list[re.Pattern[str]] | None:
+    """What an editing script looks for, if it does nothing to a file that holds none of it."""
+    if whole := Substitution.read(script, extended):
+        return [whole.search]
+    found = []
+    for step in filter(str.strip, re.split(r"[;\n]", script)):
+        change, addressed = Substitution.read(step.strip(), extended), re.match(r"\s*/([^/]+)/\s*[daics]", step)
+        search = change.search if change else compiled(addressed[1], extended) if addressed else None
+        if search is None:
+            return None
+        found.append(search)
+    return found

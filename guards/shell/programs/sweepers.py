@@ -7,7 +7,7 @@ import os
 from guards.core.text import quoted
 from guards.core.wildcards import fits
 from guards.shell.effects import UNKNOWN
-from guards.shell.machine import read
+from guards.shell.machine import Unordered, read
 from guards.shell.options import Options
 from guards.shell.words import unescaped
 
@@ -23,11 +23,11 @@ ONLY_READ = frozenset(
 
 
 def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
-    if name in ("find", "gfind"):
+    if name == "find":
         from guards.shell.programs import find
 
         return find.run(shell, arguments)
-    if name in ("fd", "fdfind"):
+    if name == "fd":
         return _fd(shell, arguments)
     return (_xargs if name == "xargs" else _parallel)(shell, arguments, stdin)
 
@@ -42,6 +42,7 @@ def sweep(shell: Machine, commands: list[list[str]], cwd: str | None = "") -> St
 def _xargs(shell: Machine, arguments: list[str], stdin: Stream) -> Stream:
     options = Options(arguments, _XARGS, stops=True)
     argv, source = options.operands or ["echo"], options.value("-a --arg-file")
+    shell.effects.is_doubtful |= argv[0] not in ONLY_READ
     mark = options.value("-I -i --replace") or "{}" * options.has("-i --replace")
 
     def commands() -> list[list[str]]:
@@ -138,7 +139,7 @@ def _fd(shell: Machine, arguments: list[str]) -> Stream:
         ]
 
     if not argv:
-        return lambda: "".join(path + "\n" for path in found())
+        return lambda: Unordered("".join(path + "\n" for path in found()))
     argv = [word for word in argv if word != ";"] + ["{}"] * (not any("{" in word for word in argv))
     shell.hide()
     return sweep(shell, [[_filled(word, path) for word in argv] for path in found()])

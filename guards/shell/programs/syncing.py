@@ -6,8 +6,12 @@ import os
 
 from guards.core.patterns import Patterns
 from guards.shell.effects import DELETE, REPLACE, UNKNOWN
-from guards.shell.machine import Machine
+from guards.shell.machine import Machine, read
 from guards.shell.options import Options
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guards.shell.machine import Stream
 
 _VALUED = {
     "rsync": "-e -f -B -T -M --rsh --filter --exclude --include --exclude-from --include-from --files-from --chmod "
@@ -16,11 +20,19 @@ _VALUED = {
 }
 
 
-def run(shell: Machine, name: str, arguments: list[str], stdin: object) -> None:
+def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> None:
     options = Options(arguments, _VALUED.get(name, ""))
     shell.hide()
     *sources, target = options.operands or [""]
-    if options.has("-n --dry-run --list-only -f --filter --files-from --exclude-from --include-from"):
+    options.given = [_as_rule(*each) for each in options.given]
+    for log in options.values("--log-file"):
+        shell.write(log, "rsync --log-file")
+    if options.has("-n --dry-run --list-only -f -F -C --filter --exclude-from --include-from"):
+        return
+    if listing := options.value("--files-from"):
+        for each in (read(stdin) if listing == "-" else shell.text(listing)).splitlines() if sources else ():
+            if each and not shell.is_directory(f"{sources[0]}/{each}") and _is_wanted(options, each):
+                _send(shell, options, f"{sources[0]}/{each}", f"{target}/{each}")
         return
     recursive = options.has("-r -a --recursive --archive") or name == "ditto"
     for source in [each for each in sources if each not in shell.unmatched]:
@@ -31,6 +43,12 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: object) -> None:
                 _send(shell, options, source, f"{target}/{inside or UNKNOWN}" if is_folder else target)
         elif recursive:
             _send_tree(shell, options, source, target, "" if name == "ditto" or inside == "." else inside)
+
+
+def _as_rule(name: str, value: str) -> tuple[str, str]:
+    """`-f '- *.md'` is `--exclude '*.md'`."""
+    rule = {"- ": "--exclude", "+ ": "--include"}.get(value[:2]) if name in ("-f", "--filter") else None
+    return (rule, value[2:]) if rule else (name, value)
 
 
 def _is_remote(name: str) -> bool:
@@ -64,6 +82,7 @@ def _send(shell: Machine, options: Options, source: str, target: str) -> None:
     data = [shell.disk.data(path) if path else None for path in paths]
     exists = shell.exists(target)
     is_skipped = options.has("--ignore-existing") if exists else options.has("--existing")
+    is_skipped |= options.has("--max-size --min-size") or (exists and options.has("-u --update"))  # it may be
     if not _is_remote(target) and not is_skipped and (data[0] is None or data[0] != data[1]):
         shell.write(target, "rsync", REPLACE)
     if options.has("--remove-source-files") and not _is_remote(source):

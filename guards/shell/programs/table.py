@@ -28,6 +28,8 @@ class Program:
         unless: str = "",  # options that make it write nothing
         all_with: str = "",  # options that stand in for the first operand
         recursive: str = "",
+        runs: str = "",  # options that make it run another program
+        otherwise: str = "",  # what it writes when it is given no target
         kind: str = WRITE,
         complete: bool = False,  # it writes nothing else
         single_dash: bool = False,  # -name is one option
@@ -35,11 +37,13 @@ class Program:
         self.writes, self.output, self.folder, self.when, self.verb = writes, output, folder, when, verb
         self.valued = f"{valued} {output} {folder}"
         self.unless, self.all_with, self.recursive = f"{unless} --help --version", all_with, recursive
+        self.runs, self.otherwise = runs, otherwise
         self.kind, self.complete, self.single_dash = kind, complete, single_dash
 
 
 _KEEP_CONTENT = ("chmod", "chown", "touch")
 _OUT = "-o --output"
+_USUAL_OUTPUTS = "--output --output-file --outfile --out-file --log-file"
 _CHECKS = "--check --diff --dry-run --check-only"
 _CONFIG = "--config -c --ignore-path --exclude --line-length --select --ignore --extend-exclude --target-version"
 _PROGRAMS = {
@@ -54,21 +58,36 @@ _PROGRAMS = {
     "chown chgrp chattr": Program(AFTER_FIRST, all_with="--reference", recursive="-R --recursive", complete=True),
     "setfacl": Program(ALL, valued="-m -x -M -X --modify --remove --set", recursive="-R --recursive", complete=True),
     "link": Program(SECOND, kind=REPLACE, complete=True),
-    "sort": Program(valued="-k -t -S -T --key --field-separator", output=_OUT, complete=True),
+    "sort": Program(
+        valued="-k -t -S -T --key --field-separator", output=_OUT, runs="--compress-program", complete=True
+    ),
     "shuf": Program(valued="-n -i --head-count", output=_OUT, complete=True),
-    "uniq": Program(SECOND, valued="-f -s -w", complete=True),
-    "xxd": Program(SECOND, valued="-c -g -l -s -o -n", single_dash=True, complete=True),
+    "uniq": Program(SECOND, valued="-f -s -w --skip-fields --skip-chars --check-chars", complete=True),
+    "xxd": Program(
+        SECOND, valued="-c -g -l -s -o -n -cols -len -seek -groupsize -name", single_dash=True, complete=True
+    ),
     "iconv": Program(valued="-f -t --from-code --to-code", output=_OUT, complete=True),
     "base64 base32": Program(valued="-w -i", output=_OUT, complete=True),
     "tree": Program(valued="-L -I -P", output="-o", complete=True),
-    "split": Program(SECOND, valued="-a -b -C -l -n -t --lines --bytes --number --additional-suffix --filter"),
-    "csplit": Program(valued="-b -n", output="-f --prefix"),
+    "split": Program(
+        SECOND,
+        valued="-a -b -C -l -n -t --lines --bytes --number --additional-suffix --filter --suffix-length",
+        otherwise="xaa",
+    ),
+    "csplit": Program(valued="-b -n", output="-f --prefix", otherwise="xx00"),
+    "mknod": Program(slice(1), valued="-m --mode", complete=True),
+    "savelog gzexe": Program(ALL, valued="-m -u -g -c -r"),
+    "sdiff uconv piconv pygmentize msgcat msgfmt msgmerge msginit xgettext xsltproc mmdc": Program(output=_OUT),
+    "ctags etags": Program(output="-f -o"),
+    "objcopy": Program(LAST, valued="-I -O -B -j -R"),
+    "pg_dump psql": Program(output="-o --output"),
+    "pytest": Program(output="--junitxml --junit-xml"),
     "dos2unix unix2dos mac2unix fromdos todos": Program(ALL, valued="-c -n", unless="-i --info"),
     "recode": Program(AFTER_FIRST),
     "sd": Program(slice(2, None), valued="-f --flags -n", unless="-p --preview"),
     "yq dasel tomlq": Program(LAST, valued="-o -p -I --output-format", when="-i --inplace --in-place"),
     "xmlstarlet": Program(LAST, when="-L --inplace"),
-    "xmllint": Program(output=_OUT),
+    "xmllint": Program(output="--output"),
     "envsubst": Program(complete=True),
     "curl": Program(
         valued="-X -H -d -u -A -e -F -m -w -T -b -x --data --header --request --max-time",
@@ -80,13 +99,14 @@ _PROGRAMS = {
     ),
     "openssl": Program(output="-out -keyout", single_dash=True),
     "ssh-keygen": Program(valued="-t -b -N -C", output="-f", unless="-l -y -F"),
-    "gpg age pandoc dot asciidoctor cc gcc g++ c++ clang clang++ rustc as ld nasm m4 cpp": Program(output=_OUT),
+    "gpg age pandoc dot asciidoctor rustc as ld nasm m4": Program(output=_OUT),
+    "cc gcc g++ c++ clang clang++ cpp": Program(output=f"{_OUT} -MF"),
+    "javac": Program(folder="-d", single_dash=True),
     "go": Program(output="-o -coverprofile", single_dash=True),
     "esbuild tsc": Program(output="--outfile --outFile", folder="--outdir --outDir"),
     "pip-compile": Program(output="-o --output-file"),
     "convert magick ffmpeg": Program(LAST, valued="-i -f", single_dash=True, unless="-version -list"),
     "mogrify optipng strip": Program(LAST, single_dash=True),
-    "ar": Program(SECOND, verb="r rc rcs cr crs q d ru"),
     "black isort autoflake pyupgrade": Program(ALL, valued=f"{_CONFIG} -l -t --profile", unless=f"{_CHECKS} -c"),
     "rustfmt stylua": Program(ALL, valued="--edition --config-path", unless=f"{_CHECKS} --emit"),
     "ruff": Program(AFTER_FIRST, valued=_CONFIG, verb="format", when="--fix", unless=_CHECKS, output="--output-file"),
@@ -102,21 +122,32 @@ _BY_NAME = {name: program for names, program in _PROGRAMS.items() for name in na
 
 def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
     program = _BY_NAME.get(name)
-    if program is None or not program.complete:
-        shell.hide()
     if program is None:
-        shell.effects.background |= bool({"--daemon", "--detach", "--daemonize", "--fork"} & set(arguments[:50]))
+        _unknown(shell, name, arguments[:200])
         return None
     options = Options(arguments, program.valued, single_dash=program.single_dash)
+    if not program.complete or options.has(program.runs):
+        shell.hide()
     if not options.has(program.unless):
         _write(shell, name, program, options, read(stdin) if name in ("tee", "sponge") else UNKNOWN)
     if name == "base64" and options.has("-d -D --decode") and not options.operands:
         return lambda: _decoded(read(stdin))
-    if name in ("sort", "uniq", "shuf", "tee"):  # the same lines, which is all that a list of files needs
-        for operand in options.operands if name != "tee" else ():
-            shell.note_read(operand)
-        return (lambda: "".join(map(shell.text, options.operands))) if options.operands and name != "tee" else stdin
-    return None
+    if name in ("sort", "uniq", "shuf"):
+        from guards.shell.programs import filters
+
+        source = filters.source_of(shell, options.operands[: 1 if name == "uniq" else None], stdin)
+        return lambda: filters.reordered(name, options, read(source))
+    return stdin if name == "tee" else None
+
+
+def _unknown(shell: Machine, name: str, arguments: list[str]) -> None:
+    """Only a few long options mean the same in every program, and only where their value looks like a path."""
+    shell.hide()
+    options = Options(arguments, _USUAL_OUTPUTS)
+    shell.effects.background |= options.has("--daemon --detach --daemonize --fork")
+    for value in options.values(_USUAL_OUTPUTS) if not options.has(f"{_CHECKS} --help") else ():
+        if "/" in value and not {*"=,:*{%"} & {*value}:
+            shell.write(value, f"{name}'s output option")
 
 
 def _decoded(text: str) -> str:
@@ -146,11 +177,17 @@ def _write(shell: Machine, name: str, program: Program, options: Options, text: 
         shell.write(os.path.join(folder, value) if name == "curl" else value, f"{name}'s output option")
     for file in filter(None, _downloads(name, options)):
         shell.write(os.path.join(folder, file), name)
+    if program.otherwise and not outputs and not options.operands[program.writes]:
+        shell.write(program.otherwise, name)
     if folder and not outputs:
         shell.write_into(folder, f"{name}'s output folder")
     is_conditional = bool(program.when or program.verb)
     if is_conditional and not options.has(program.when) and "".join(options.operands[:1]) not in program.verb.split():
         return
+    if program.writes == SECOND and (options.operands[2:] or "".join(options.operands[:1]).isdecimal()):
+        shell.hide()  # the value of an option that we do not know has moved the operands
+        return
+    kind = REPLACE if name in _KEEP_CONTENT and options.has("-h --no-dereference") else program.kind
     for operand in options.operands[ALL if options.has(program.all_with) else program.writes]:
         if operand == "-" or (operand in shell.unmatched and name != "touch"):
             continue
@@ -158,7 +195,7 @@ def _write(shell: Machine, name: str, program: Program, options: Options, text: 
             continue
         if not shell.is_directory(operand):
             keeps = name in _KEEP_CONTENT and shell.path(operand) in shell.disk.planned
-            shell.write(operand, name, program.kind, "" if keeps else text, keeps or options.has("-a --append"))
+            shell.write(operand, name, kind, "" if keeps else text, keeps or options.has("-a --append"))
         elif options.has(program.recursive):
             _each_file(shell, name, operand, "".join(options.operands[:1]))
         elif not program.complete:  # a formatter changes only some files, so only the folder itself is judged

@@ -1,0 +1,187 @@
+"""The values in a script's tokens: strings, variables, lists, and the functions that build paths.
+
+A value is a tuple of strings: the items of a list, or each string that a loop's variable takes in turn.
+"""
+
+from __future__ import annotations
+
+import os
+
+from guards.shell.effects import UNKNOWN
+from guards.shell.inline.tokens import is_name, is_string, tokens_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from guards.shell.machine import Machine
+
+Value = tuple[str, ...]
+NOT_KNOWN: Value = (UNKNOWN,)
+
+_MOST_ITEMS, _MOST_TOKENS, _DEEPEST = 200, 100, 4
+_ENDS = ("", ",", ")", "]", ";", "}", "\n", "|", "{", "||", "&&", *"or and if unless do as for foreach".split())
+_HERE = "process.cwd getcwd Dir.pwd Deno.cwd getwd pwd cwd __dirname __DIR__ __dir__".split()
+_JOINS = "join resolve joinpath path catfile expand_path realpath Pathname Pathname.new Path.of Paths.get File".split()
+_GLOBS = ("glob", "Dir.glob", "fs.globSync", "globSync")
+_LISTINGS = ("readdirSync", "Dir.children", "scandir")
+_ENVIRONMENTS = ("process.env", "$ENV", "ENV", "ENVIRON", "$_ENV")
+# For each language: the names of its list of arguments, and how many items come before the first one.
+_ARGUMENTS = {
+    "perl": ("@ARGV $ARGV", 0),
+    "ruby": ("ARGV", 0),
+    "javascript": ("process.argv", 1),
+    "php": ("$argv", 1),
+    "awk": ("ARGV", 1),
+}
+
+
+def crossed(join: Callable[[str, str], str], left: Value, right: Value) -> Value:
+    pairs = [(one, other) for one in left[:_MOST_ITEMS] for other in right[: _MOST_ITEMS // len(left[:_MOST_ITEMS])]]
+    return tuple(join(*pair) if len(pair[0]) + len(pair[1]) < 10_000 else UNKNOWN for pair in pairs)
+
+
+def is_called(name: str, known: list[str] | tuple[str, ...]) -> bool:
+    """Whether `name` is one of `known`, with or without the packages that hold it."""
+    name = "." + name.replace("::", ".")
+    return any(name.endswith("." + each) for each in known)
+
+
+class Expressions:
+    def __init__(self, shell: Machine, language: str, code: str, arguments: list[str]) -> None:
+        self.shell, self.language = shell, language
+        self.tokens = [*tokens_of(code, language), *[""] * 6]
+        names, before = _ARGUMENTS.get(language, ("arg", 1))
+        self.values: dict[str, Value] = dict.fromkeys(names.split(), (*[UNKNOWN] * before, *arguments))
+        if language == "perl" and "sub" not in self.tokens and self.tokens.count("shift") == 1:
+            self.values["shift"] = tuple(arguments[:1]) or NOT_KNOWN
+        self.steps = 100_000
+
+    def after_brackets(self, at: int, most: int = _MOST_TOKENS) -> int:
+        depth, limit = 0, min(at + most, len(self.tokens) - 6)
+        while at < limit:
+            depth += (self.tokens[at] in ("(", "[", "{")) - (self.tokens[at] in (")", "]", "}"))
+            at, self.steps = at + 1, self.steps - 1
+            if depth <= 0:
+                break
+        return at
+
+    def arguments(self, at: int, depth: int = 0) -> list[Value]:
+        """Those of a call whose name is before `at`, with or without brackets."""
+        tokens, found = self.tokens, list[Value]()
+        if self.language == "words":
+            return self._words(at)
+        at += tokens[at] == "("
+        while len(found) < 20 and depth < _DEEPEST and tokens[at] not in (")", "]"):
+            at += tokens[at] == "my"
+            at += 2 * (tokens[at + 1] == "=" and self.language == "r" or tokens[at : at + 2] == ["mode", ":"])
+            value, at = self.expression(at, depth)
+            found.append(value)
+            if tokens[at] != ",":
+                break
+            at += 1 + (tokens[at + 1] == "\n")
+        return found
+
+    def _words(self, at: int) -> list[Value]:
+        found = []
+        for token in self.tokens[at : at + 20]:
+            if token in ("", ";", "\n", "]", "|", "}"):
+                break
+            if token[0] != "-":
+                found.append(self.term_of(token if is_string(token) or token[0] == "$" else "'" + token))
+        return found
+
+    def expression(self, at: int, depth: int = 0) -> tuple[Value, int]:
+        """Terms that are joined, and where they end."""
+        value, start = NOT_KNOWN, at
+        while at < start + _MOST_TOKENS and self.tokens[at] not in _ENDS and self.steps > 0:
+            if self.tokens[at] == "." and self.language not in ("perl", "php"):
+                value, at = self._method(value, at + 1, depth)
+            else:
+                is_first, (term, at) = at == start, self.term(at, depth)
+                value = term if is_first else crossed(str.__add__, value, term)
+        return value, at
+
+    def _method(self, owner: Value, at: int, depth: int) -> tuple[Value, int]:
+        has_brackets = self.tokens[at + 1] == "("
+        given = self.arguments(at + 1, depth + 1) if has_brackets and self.tokens[at] == "join" else []
+        value = (given[0][0].join(owner),) if given and given[0] else NOT_KNOWN
+        return value, self.after_brackets(at + 1) if has_brackets else at + bool(self.tokens[at])
+
+    def term(self, at: int, depth: int = 0) -> tuple[Value, int]:
+        token, following = self.tokens[at : at + 2]
+        self.steps -= 1
+        if token in ("[", "("):
+            items = self.arguments(at + 1 + (following == "\n"), depth + 1)
+            return tuple(each for item in items for each in item), self.after_brackets(at)
+        if token == "glob" and is_string(following):
+            return self._called(token, [self.term_of(following)]), at + 2
+        if is_name(token) and following == "(":
+            return self._called(token, self.arguments(at + 1, depth + 1)), self.after_brackets(at + 1)
+        if is_name(token) and (following == "[" or (following == "{" and token == "$ENV")):
+            key = self.tokens[at + 2].lstrip("\"'") if self.tokens[at + 3] in ("]", "}") else UNKNOWN
+            return self._item(token, key), self.after_brackets(at + 1)
+        return self.term_of(token), at + 1
+
+    def term_of(self, token: str) -> Value:
+        if is_string(token):
+            return self._interpolated(token[1:]) if token[0] == '"' else (token[1:],)
+        if token in ("+", ".", "..", "new", "await"):
+            return ("",)
+        if token in self.values:
+            return self.values[token]
+        owner, _, key = token.rpartition(".")
+        return (self.shell.cwd or UNKNOWN,) if token in _HERE else self._item(owner, key)
+
+    def _item(self, owner: str, key: str) -> Value:
+        if owner in _ENVIRONMENTS:
+            return (self.shell.value(key) or UNKNOWN,)
+        if owner == "Dir" and "*" in key:
+            return self._called("glob", [(key,)])
+        if key.isdecimal():
+            return self.values.get(owner, ())[int(key[:9]) :][:1] or NOT_KNOWN
+        return self.values.get(f"{owner}.{key}", NOT_KNOWN)
+
+    def _called(self, name: str, given: list[Value]) -> Value:
+        shell, first = self.shell, given[0][0] if given and len(given[0]) == 1 else UNKNOWN
+        if name.endswith(".join") and name[:-5] in self.values and self.language != "java":
+            owner = self.values[name[:-5]]
+            if name[:-5] != "path" and owner != NOT_KNOWN:
+                return (first.join(owner),)
+        if is_called(name, _JOINS) and given and (len(given) == 1 or not name.endswith("expand_path")):
+            for value in given[1:]:
+                given[0] = crossed(os.path.join, given[0], value)
+            return given[0]
+        if name in _GLOBS and shell.cwd and UNKNOWN not in first:
+            return tuple(shell.disk.glob(first, shell.cwd, {"globstar"})[:_MOST_ITEMS])
+        if is_called(name, _LISTINGS) and len(given) == 1 and (folder := shell.path(first)):
+            return tuple(shell.disk.names(folder)[:_MOST_ITEMS])
+        if name == "sprintf" and first.count("%") == first.count("%s") == len(given) - 1:
+            value, *pieces = [(piece,) for piece in first.split("%s")]
+            for hole, piece in zip(given[1:], pieces, strict=True):
+                value = crossed(str.__add__, crossed(str.__add__, value, hole), piece)
+            return value
+        if is_called(name, ("getenv", "ENV.fetch")):
+            return self._item("ENV", first)
+        return self.term_of(name) if name in _HERE else NOT_KNOWN
+
+    def _interpolated(self, text: str) -> Value:
+        sign = "#" if self.language == "ruby" else "$"
+        first, *pieces = text.split(sign, 20)
+        value: Value = (first,)
+        for piece in pieces:
+            hole, rest = self._hole(sign, piece)
+            value = crossed(str.__add__, crossed(str.__add__, value, hole), (rest,))
+        return value
+
+    def _hole(self, sign: str, piece: str) -> tuple[Value, str]:
+        """What `${name}`, `#{name}`, `$name` or `$ENV{NAME}` at the start of `piece` stands for, and the rest."""
+        if piece.startswith(("{", "ENV{")):
+            inside, _, rest = piece.partition("{")[2].partition("}")
+            name = f"ENV.{inside}" if piece[0] == "E" else inside if "$" + inside not in self.values else "$" + inside
+            return self.term_of(name.removesuffix("()")) if is_name(name) else NOT_KNOWN, rest
+        length = next((at for at, char in enumerate(piece) if not (char.isalnum() or char == "_")), len(piece))
+        if not length or self.language in ("ruby", "javascript"):
+            return (sign,), piece
+        is_plain = not piece.startswith(("[", "{", "->"), length)
+        return self.values.get("$" + piece[:length], NOT_KNOWN) if is_plain else NOT_KNOWN, piece[length:]

@@ -1,0 +1,47 @@
+"""Commands that do what another one does. A new one is a row here, and its program a word in `__init__`."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guards.shell.machine import Machine, Stream
+
+_SYNONYMS = {
+    **{"g" + name: name for name in "sed find timeout cp mv rm ln install touch xargs patch tar".split()},
+    **dict.fromkeys(("bsdtar", "ptar", "jar"), "tar"),
+    **dict.fromkeys(("7za", "7zz"), "7z"),
+    **dict.fromkeys(("rename.ul", "prename", "file-rename"), "rename"),
+    "pigz": "gzip",
+    "unpigz": "gunzip",
+    "pbzip2": "bzip2",
+    "red": "ed",
+    "rvim": "vim",
+    "view": "vim",
+    "fdfind": "fd",
+    "cmake -E copy": "cp",
+    "cmake -E copy_if_different": "cp",
+    "cmake -E copy_directory": "cp -rT",
+    "cmake -E create_symlink": "ln -s",
+    "cmake -E remove": "rm -f",
+    "cmake -E remove_directory": "rm -rf",
+    "cmake -E rename": "mv -T",
+    "cmake -E rm": "rm",
+    "cmake -E tar": "tar",
+    "cmake -E touch": "touch",
+    "cmake -E chdir": "env -C",
+    "cmake -E env": "env",
+    "gio copy": "cp",
+    "gio move": "mv",
+    "gio remove": "rm",
+    "gio trash": "rm -r",
+    "gio save": "tee",
+}
+
+
+def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
+    if name in ("cmake", "gio", "jar"):
+        shell.hide()
+    for count in range(3):
+        if synonym := _SYNONYMS.get(" ".join([name, *arguments[:count]])):
+            return shell.borrowing([*synonym.split(), *arguments[count:]], stdin)
+    return None
