@@ -59,7 +59,7 @@ def _set(shell: Shell, argv: list[str], stdin: Stream) -> None:
 
 
 def _shopt(shell: Shell, argv: list[str], stdin: Stream) -> None:
-    names = set(argv[2:]) & {"globstar", "dotglob", "nullglob"}
+    names = set(argv[2:]) & {"globstar", "dotglob", "nullglob", "extglob"}
     shell.options = shell.options | names if "-s" in argv else shell.options - names if "-u" in argv else shell.options
 
 

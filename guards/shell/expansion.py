@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from guards.core.wildcards import escaped, fits, is_wild
 from guards.shell.effects import UNKNOWN
-from guards.shell.syntax import ARITHMETIC, ARRAY, OUTPUT, PROCESS, TEXT, Word, assigned_name
+from guards.shell.syntax import ARITHMETIC, ARRAY, CHOICE, OUTPUT, PROCESS, TEXT, Word, assigned_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +32,8 @@ def joined(shell: Machine, word: Word, as_pattern: bool = False) -> str:
 def fields(shell: Machine, word: Word) -> list[str]:
     if len(word.parts) == 1 and word.parts[0][0] == TEXT and (word.parts[0][2] or not _is_magic(word.source)):
         return [word.parts[0][1]]
+    if "extglob" in shell.options and (chosen := _extended_glob(shell, word.parts)):
+        return chosen
     found = []
     for parts in _unbraced(word.parts) if "{" in word.source else [word.parts]:
         names = [name for pieces in _split(shell, _with_home(shell, parts)) for name in _globbed(shell, pieces)]
@@ -68,6 +70,22 @@ def assign(shell: Machine, word: Word) -> None:
             shell.assign(f"{name}[{key}]", value)
     else:
         shell.assign(name, (old or []) * target.endswith("+") + arguments(shell, items))
+
+
+def _extended_glob(shell: Machine, parts: list[Part]) -> list[str]:
+    """The names that one `!(a|b)` or `@(a|b)` finds."""
+    places = [at for at, part in enumerate(parts) if part[0] == CHOICE]
+    if len(places) != 1 or not shell.cwd or any(kind != TEXT for kind, _, _ in parts[places[0]][1].parts):
+        return []
+    at, cwd = places[0], shell.cwd
+    start, end = (joined(shell, Word(each, ""), as_pattern=True) for each in (parts[:at], parts[at + 1 :]))
+    if UNKNOWN in start + end or start[-1:] not in ("!", "@"):
+        return []
+    choices = parts[at][1].source.split("|")[:50]
+    named = {name for each in choices for name in shell.disk.glob(start[:-1] + each + end, cwd, shell.options)}
+    return sorted(
+        named if start[-1] == "@" else set(shell.disk.glob(f"{start[:-1]}*{end}", cwd, shell.options)) - named
+    )
 
 
 def _is_magic(text: str) -> bool:
@@ -125,7 +143,7 @@ def _values(shell: Machine, part: Part) -> list[str]:
         return [shell.process_file(value)]
     if kind == ARRAY:
         return [field for word in value for field in fields(shell, word)]
-    if kind == ARITHMETIC:
+    if kind in (ARITHMETIC, CHOICE):
         joined(shell, value)
         return [UNKNOWN]
     return _variable(shell, *value)

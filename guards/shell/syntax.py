@@ -17,6 +17,7 @@ VARIABLE = "variable"  # the value is (name, operator, Word)
 OUTPUT = "output"  # $(...) and `...`: a Node
 PROCESS = "process"  # <(...) and >(...): a Node
 ARITHMETIC = "arithmetic"  # a Word, for the substitutions in it
+CHOICE = "choice"  # the (a|b) of an extended glob: a Word
 ARRAY = "array"  # a list of Words
 
 

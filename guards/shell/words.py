@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from guards.shell import syntax
-from guards.shell.syntax import ARITHMETIC, ARRAY, OUTPUT, PROCESS, TEXT, VARIABLE, Node, ShellSyntaxError, Word
+from guards.shell.syntax import ARITHMETIC, ARRAY, CHOICE, OUTPUT, PROCESS, TEXT, VARIABLE, Node, ShellSyntaxError, Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class WordReader:
             elif (
                 char == "(" and self.at > start and text[self.at - 1] in "?*+@!" and not text.startswith("()", self.at)
             ):
-                parts.append((ARITHMETIC, self.balanced("(", ")", self.at + 1), True))  # an extended glob
+                parts.append((CHOICE, self.balanced("(", ")", self.at + 1), True))
             else:
                 break
         return Word(parts, text[start : self.at])

@@ -31,13 +31,13 @@ _ALWAYS = (
 
 
 def run(shell: Machine, arguments: list[str]) -> Stream:
-    follows = bool({"-H", "-L"} & set(arguments[:2]))
+    follows, follows_all = bool({"-H", "-L"} & set(arguments[:2])), "-L" in arguments[:2]
     arguments = [word for word in arguments if word not in ("-H", "-L", "-P", "-E")]
     count = next(
         (at for at, word in enumerate(arguments) if word.startswith("-") or word in ("(", "!")), len(arguments)
     )
     starts = [each + "/" * (follows and shell.is_directory(each) and each[-1] != "/") for each in arguments[:count]]
-    finder = _Finder(shell, starts or ["."], arguments[count:])
+    finder = _Finder(shell, starts or ["."], arguments[count:], follows_all)
     pairs = list(zip(arguments, arguments[1:], strict=False))
     for flag, name in pairs:
         if flag in _FILES:
@@ -54,7 +54,8 @@ def run(shell: Machine, arguments: list[str]) -> Stream:
 
 
 class _Finder:
-    def __init__(self, shell: Machine, starts: list[str], words: list[str]) -> None:
+    def __init__(self, shell: Machine, starts: list[str], words: list[str], follows: bool) -> None:
+        self._follows = follows
         self._shell, self._starts, self._words, self._cwd = shell, starts, words, shell.cwd
         self._at, self._printed, self._pruned = 0, list[str](), False
         self.batches: dict[Term, list[str]] = {}
@@ -73,7 +74,7 @@ class _Finder:
         waiting = [(start, 0) for start in reversed(self._starts) if self._shell.disk.exists(self._full(start))]
         while waiting:
             path, depth = waiting.pop()
-            is_folder = self._shell.disk.is_directory(self._full(path), follows=path.endswith("/"))
+            is_folder = self._shell.disk.is_directory(self._full(path), follows=self._follows or path.endswith("/"))
             self._pruned = False
             if depth >= low and self._holds(expression, path) is None:
                 self._printed.append(UNKNOWN)
@@ -146,7 +147,7 @@ class _Finder:
             return fits(argument, os.path.basename(path.rstrip("/")) if name == "-name" else path)
         if name == "-type":
             return {disk.FILE: "f", disk.DIRECTORY: "d", disk.LINK: "l"}.get(
-                files.kind(full, follows=False), "?"
+                files.kind(full, follows=self._follows), "?"
             ) in argument
         if name == "-empty":
             return (

@@ -87,7 +87,7 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
         from guards.shell.programs import git_writes
 
         git_writes.run(shell, verb, options, stdin, arguments)
-    elif verb in ("rev-parse", "ls-files", "diff", "grep", "archive", "show", "format-patch", "status"):
+    elif verb in ("rev-parse", "ls-files", "diff", "grep", "archive", "show", "format-patch", "status", "branch"):
         output = _later(shell, verb, options)
     if verb == "stash" and options.operands[:1] == ["show"] and options.has("-p"):
         stash = "".join(options.operands[1:2]) or "stash"

@@ -57,6 +57,9 @@ def output(shell: Machine, cwd: str | None, verb: str, options: Options) -> str:
     repository, operands, given = Repository(shell, cwd), options.operands, {name for name, _ in options.given} - {"-z"}
     if repository.tree is None:
         return UNKNOWN
+    if (verb, *given, *operands) in (("branch", "--show-current"), ("rev-parse", "--abbrev-ref", "HEAD")):
+        found = None if shell.effects.moves_history else repository.ask("symbolic-ref", "--short", "HEAD")
+        return found[0] if found else UNKNOWN
     if verb == "rev-parse":
         places = {"--show-toplevel": repository.tree.root, "--git-dir": repository.tree.git_dir}
         return places.get("".join(given), UNKNOWN) + "\n"
