@@ -3,7 +3,7 @@
 import { spawn } from "node:child_process";
 
 const COMMAND = "@COMMAND@";
-const HARMLESS = new Set(["read", "glob", "grep", "list", "webfetch", "todowrite", "skill", "question"]);
+const HARMLESS = new Set(["@HARMLESS@"]);
 
 export const Guards = async ({ directory }) => {
   const agents = new Map();

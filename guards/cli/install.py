@@ -24,22 +24,25 @@ shared_option = click.option(
 @click.command("install")
 @host_option
 @shared_option
+@click.option("--source", metavar="URL", help="With --shared: where a teammate without Guards is told to get it.")
 @click.option("--content", is_flag=True, help="Put the git hooks in the content repositories too.")
 @click.option("--mcp", is_flag=True, help="Register the MCP server in .mcp.json.")
-def command(names: tuple[str, ...], shared: bool, content: bool, mcp: bool) -> int:
+def command(names: tuple[str, ...], shared: bool, source: str | None, content: bool, mcp: bool) -> int:
     """Wire the agent hosts and git for this clone."""
     tree = current_tree()
     others = repositories.covered(tree, current_guarded().policy)[0][1:] if content else []
-    run_install(tree, names, shared, mcp)
+    run_install(tree, names, shared, mcp, source)
     for other in others:
         for name in installer.install(other, [])[0]:
             say(f"Wrote {os.path.relpath(os.path.join(other.root, name), tree.root)}")
     return 0
 
 
-def run_install(tree: WorkTree, names: tuple[str, ...], shared: bool, mcp: bool = False) -> None:
+def run_install(
+    tree: WorkTree, names: tuple[str, ...], shared: bool, mcp: bool = False, source: str | None = None
+) -> None:
     chosen = list(names) or installer.hosts_in_use(tree)
-    changed, notes = installer.install(tree, chosen, shared, mcp)
+    changed, notes = installer.install(tree, chosen, shared, mcp, source)
     for line in [*(f"Wrote {name}" for name in changed if "/hooks/guards/" not in name), *notes]:
         say(line)
     titles = ", ".join(hosts.named(name).title for name in chosen)

@@ -29,7 +29,7 @@ class Judgement:
 def for_commit(directory: str) -> Guarded | None:
     """The map in force or, if an agent that no hook watched has deleted it, the one in HEAD."""
     guarded, tree = in_force.governing(directory), worktree.find(directory)
-    if guarded or not tree or not (actor.is_agent() or os.environ.get(roles.ROLE_VARIABLE)):
+    if guarded or not tree or actor.is_person():
         return guarded
     committed = _committed_map(tree) if trees.entries(tree.root, tree.head(), [MAP]) else None
     return in_force.Guarded(tree, committed) if committed else None

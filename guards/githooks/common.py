@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import sys
 
-from guards.core import advice, roles
+from guards.core import advice
 from guards.core.decision import REFUSE, WARN
 from guards.core.errors import OK, REFUSED, GuardsError
 from guards.core.text import plain
@@ -33,7 +32,7 @@ def run_git_hook(name: str, arguments: list[str]) -> int:
     except Exception as error:
         cause = str(error) if isinstance(error, GuardsError) else f"{type(error).__name__}: {error}"
         say(f"Guards could not check this ({name}): {cause}")
-        return REFUSED if actor.is_agent() or os.environ.get(roles.ROLE_VARIABLE, roles.HUMAN) != roles.HUMAN else OK
+        return OK if actor.is_person() else REFUSED
 
 
 def pass_gate(guarded: Guarded, is_last: bool) -> tuple[Judgement, list[str]]:

@@ -114,7 +114,7 @@ def _dropped(root: str, remote: str, old: str, tip: str | None, updates: list[Up
 def _pushers(tree: worktree.WorkTree) -> list[str]:
     if guarded := quietly_governing(tree.root):
         return actor.current(Ledger(tree), guarded.policy)
-    return [roles.MAIN if actor.is_agent() else os.environ.get(roles.ROLE_VARIABLE) or roles.HUMAN]
+    return [roles.MAIN if actor.is_agent() else actor.declared_role() or roles.HUMAN]
 
 
 def _guard_others(tree: worktree.WorkTree, update: Update, dropped: list[ranges.Commit]) -> list[str]:

@@ -15,19 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _KINDS = {"session.start": events.START, "session.compacted": events.FORGOT, "session.idle": events.STOP}
-_HARMLESS = (
-    "read",
-    "glob",
-    "grep",
-    "list",
-    "webfetch",
-    "websearch",
-    "todowrite",
-    "todoread",
-    "skill",
-    "question",
-    "lsp",
-)
+HARMLESS = "read glob grep list webfetch websearch todowrite todoread skill question lsp".split()
 
 
 def read(payload: dict[str, Any], arguments: list[str], environ: Mapping[str, str]) -> Event | None:
@@ -61,7 +49,7 @@ def _fill_tool(event: Event, given: Any) -> None:
         event.action, event.reads = events.READ, [required_text(given, "filePath")]
     elif event.tool == "task":
         event.action, event.delegate = events.DELEGATE, optional_text(given, "subagent_type")
-    elif event.tool not in _HARMLESS:  # SERVER_TOOL, or a plugin's own
+    elif event.tool not in HARMLESS:  # SERVER_TOOL, or a plugin's own
         from guards.hosts import mcp_tools
 
         mcp_tools.fill(event, event.tool.partition("_")[2], given)
@@ -76,4 +64,4 @@ def render(event: Event, answer: Answer) -> Reply:
 
 
 def fail(payload: dict[str, Any] | None, arguments: list[str], message: str) -> Reply:
-    return Reply(0 if payload and optional_text(payload.get("input"), "tool") in _HARMLESS else REFUSED, stderr=message)
+    return Reply(0 if payload and optional_text(payload.get("input"), "tool") in HARMLESS else REFUSED, stderr=message)

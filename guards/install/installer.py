@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from guards.core.errors import GuardsError
-from guards.install import hosts, json_edit, jsonc, runners, shims
+from guards.install import hosts, json_edit, jsonc, runners, shims, source
 from guards.install.changes import Changes
 from guards.install.hosts.base import Entries, OwnFile
-from guards.install.launch import Launch, is_shared
+from guards.install.launch import NO_SOURCE, Launch, is_shared
 from guards.ledger import actor, in_force
 from guards.ledger.book import Ledger
 from guards.ledger.scan import scan
@@ -25,13 +25,16 @@ def hosts_in_use(tree: worktree.WorkTree) -> list[str]:
 
 
 def install(
-    tree: worktree.WorkTree, names: list[str], shared: bool = False, mcp: bool = False
+    tree: worktree.WorkTree, names: list[str], shared: bool = False, mcp: bool = False, address: str | None = None
 ) -> tuple[list[str], list[str]]:
     """Returns the files that changed, and notes for the person."""
-    changes, launch = Changes(tree), Launch(shared)
+    changes = Changes(tree)
+    launch = Launch(shared, source.chosen(changes.root, address))
+    if shared and launch.source == NO_SOURCE:
+        changes.notes.append("To give teammates a whole install line, add --source with the address of Guards.")
     for wiring in map(hosts.named, names):
         is_committed = not shared and len(wiring.paths()) == 1 and any(map(is_shared, wiring.registered(changes.root)))
-        for part in wiring.parts(Launch(shared or is_committed)):
+        for part in wiring.parts(Launch(shared or is_committed, launch.source)):
             changes.edit(changes.root / part.path, partial(_with, part))
             (changes.let_into_git if shared or is_committed else changes.keep_out_of_git)(part.path)
         changes.notes += [wiring.trust_step] if wiring.trust_step else []

@@ -10,8 +10,9 @@ from guards.system.shipped import LAUNCHER
 
 NOT_INSTALLED = (
     "This repository uses Guards (agent-guards), which is not installed here, so nothing is guarded. "
-    "Run: pipx install PATH_OR_GIT_URL_OF_GUARDS && guards install"
+    "Run: pipx install {} && guards install"
 )
+NO_SOURCE = "PATH_OR_GIT_URL_OF_GUARDS"
 BROKEN = "Guards cannot run. To repair it, a person runs: guards install"
 
 
@@ -23,11 +24,12 @@ class Launch:
     """
 
     shared: bool = False
+    source: str = NO_SOURCE  # where a teammate gets Guards
 
     @property
     def notice(self) -> str:
         """What to tell the person when there is no Guards to answer."""
-        return NOT_INSTALLED if self.shared else BROKEN
+        return NOT_INSTALLED.format(self.source) if self.shared else BROKEN
 
     def argv(self, *arguments: str) -> list[str]:
         program = ["guards"] if self.shared else [sys.executable, "-SEP", LAUNCHER]

@@ -17,6 +17,16 @@ def is_agent() -> bool:
     return any(os.environ.get(name) for name in roles.MARKERS)
 
 
+def declared_role() -> str:
+    """The name that a bot gives itself, or "" for a person."""
+    name = os.environ.get(roles.ROLE_VARIABLE, "").strip()
+    return "" if name == roles.HUMAN else name
+
+
+def is_person() -> bool:
+    return not is_agent() and not declared_role()
+
+
 def running_calls(ledger: Ledger) -> list[Call]:
     """The open calls of this session that could have started this process, narrowed as far as is safe."""
     if not is_agent():
@@ -38,8 +48,7 @@ def running_calls(ledger: Ledger) -> list[Call]:
 def current(ledger: Ledger, policy: Policy, commits: bool = False) -> list[str]:
     """The roles that could be acting. All of them must be allowed."""
     if not is_agent():
-        name = os.environ.get(roles.ROLE_VARIABLE, "").strip()
-        return [policy.role_of(name) if name and name != roles.HUMAN else roles.HUMAN]
+        return [roles.HUMAN if is_person() else policy.role_of(declared_role())]
     found = running_calls(ledger)
     found = [call for call in found if commits and call.get("commits")] or found
     return list(dict.fromkeys(call["role"] for call in found)) or [roles.MAIN]
@@ -48,5 +57,5 @@ def current(ledger: Ledger, policy: Policy, commits: bool = False) -> list[str]:
 def may_say_yes(ledger: Ledger) -> bool:
     """A person, or an agent's call that the person was asked about."""
     if not is_agent():
-        return os.environ.get(roles.ROLE_VARIABLE, "").strip() in ("", roles.HUMAN)
+        return is_person()
     return any(call.get("asked") and call.get("grants") for call in running_calls(ledger))

@@ -35,8 +35,11 @@ class Outcome:
     def add(self, verdict: Verdict, notice: str = "") -> Outcome:
         self.violations += verdict.violations
         self.specs, self.rules = sorted({*self.specs, *verdict.specs}), sorted({*self.rules, *verdict.rules})
-        self.notices += [notice] if notice and notice not in self.notices else []
+        self.note(notice)
         return self
+
+    def note(self, notice: str) -> None:
+        self.notices += [notice] if notice and notice not in self.notices else []
 
     @property
     def is_refused(self) -> bool:
@@ -84,7 +87,7 @@ def of_paths(cwd: str, paths: list[str], role: str | None) -> Outcome:
         for change in changes.values():
             change.writers = writers
             if role is None and change.writers == [roles.HUMAN] and guarded.policy.entry_for(change.path):
-                outcome.notices = ["A person passes every entry. For an agent's verdict, add --role main."]
+                outcome.note("A person passes every entry. For an agent's verdict, add --role main.")
         outcome.add(
             decide(guarded.policy, "", facts.complete(guarded.tree, guarded.policy, list(changes.values()))),
             guarded.notice,

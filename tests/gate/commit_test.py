@@ -176,3 +176,12 @@ def test_a_weakened_test_brings_a_reminder_and_is_refused_at_commit(guarded):
     repo.git("-c", "core.hooksPath=/dev/null", "commit", "-qam", "x\n\nAgent-Role: main")
     assert in_range(repo, "HEAD~1..HEAD") == [("tests/a_test.py", "main")]
     assert Agent(repo, "author").write("tests/a_test.py", "").ok and Agent(repo).commit().ok
+
+
+@pytest.mark.parametrize(("role", "is_stopped"), [("", False), (" ", False), ("human", False), ("bot", True)])
+def test_a_broken_map_stops_a_bot_and_no_person(make_repo, role, is_stopped):
+    repo = make_repo({"guards.yaml": "version: 1\nownres: []"})
+    repo.guards("install")
+    assert (
+        bool(repo.run("git", "commit", "--allow-empty", "-m", "x", env={"GUARDS_ROLE": role}).returncode) == is_stopped
+    )

@@ -149,3 +149,16 @@ def test_the_demo_runs_when_installed_outside_the_checkout(project_copy, tmp_pat
         done = outside.run(*command, timeout=600)
         assert done.returncode == 0, done.stdout + done.stderr
     assert "goblin.hp: 30 -> 45" in done.stdout
+
+
+def test_the_install_line_keeps_its_address_when_a_teammate_installs(make_repo):
+    repo, address = make_repo({"guards.yaml": "version: 1"}), "git+https://git.example.invalid/guards.git@v1"
+    assert "--source" in repo.guards("install", "--shared").stdout
+    assert repo.guards("install", "--shared", "--source", "x; rm -rf .").returncode == 64
+    repo.guards("install", "--shared", "--host", "claude", "--host", "codex", "--source", address)
+    repo.commit("Guard it")
+    without = Agent(repo, env={"PATH": "/usr/bin:/bin"})
+    notice = repo.run("sh", "-c", without.command_for("SessionStart"), env=without.env).stdout
+    assert f"pipx install {address} && guards install" in json.loads(notice)["systemMessage"]
+    for flags in ([], ["--shared"]):
+        assert repo.guards("install", *flags).returncode == 0 and repo.git("status", "--porcelain") == ""

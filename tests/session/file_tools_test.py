@@ -35,6 +35,8 @@ def test_owners_free_paths_and_reads_pass_in_silence(main, lead):
         ("mcp__fs__write_file", "path", True),
         ("mcp__fs__deleteFile", "filePath", True),
         ("mcp__fs__move_file", "source", True),
+        ("mcp__fs__search_and_replace", "path", True),
+        ("mcp__fs__search_files", "path", False),
         ("mcp__fs__read_file", "path", False),
         ("mcp__fs__get_file_info", "path", False),
     ],

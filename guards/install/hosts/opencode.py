@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from guards.hosts.opencode import HARMLESS
 from guards.install.hosts.base import Entries, OwnFile, Wiring
 from guards.install.launch import Launch
 from guards.system import files, shipped
@@ -23,9 +24,8 @@ class OpenCode(Wiring):
     def parts(self, launch: Launch) -> list[Entries | OwnFile]:
         notice = json.dumps({"context": f"Tell the person once: {launch.notice}"})
         command = json.dumps(launch.strict(self.name, if_absent=notice))
-        return [
-            OwnFile(_PLUGIN, Path(shipped.folder("hooks"), "opencode.js").read_text().replace('"@COMMAND@"', command))
-        ]
+        text = Path(shipped.folder("hooks"), "opencode.js").read_text().replace('["@HARMLESS@"]', json.dumps(HARMLESS))
+        return [OwnFile(_PLUGIN, text.replace('"@COMMAND@"', command))]
 
     def registered(self, root: Path) -> list[str]:
         text = (files.read(str(root / _PLUGIN)) or b"").decode(errors="replace")
