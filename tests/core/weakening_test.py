@@ -1,6 +1,10 @@
+import json
+import random
+
 import pytest
 
 from guards.core.weakening.compare import weakened
+from tests.support.repo import DATA
 
 # For each language: a test file; its strong assertion; a looser one; a trivial one; its head; that head with a skip.
 LANGUAGES = {
@@ -116,3 +120,28 @@ def test_what_passes(path):
 def test_a_regular_expression_on_a_line_of_its_own_opens_no_comment():
     before = "it('a', () => {\n  expect(f(/a\\/*/)).toBe(1);\n  expect(g([/a\\/*/])).toBe(2);\n});\n"
     assert weakened({"a.js": (before, before.replace("f(/", "f(\n    /"))}) == []
+
+
+CASES = [json.loads(line) for line in (DATA / "weakening-cases.jsonl").read_text().splitlines()]
+
+
+def texts_of(case):
+    pairs = {
+        path: (case["before"].get(path) or "", case["after"].get(path) or "") for path in case["before"] | case["after"]
+    }
+    return {path: pair for path, pair in pairs.items() if pair[0] != pair[1]}
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_labelled_edits(case):
+    assert bool(weakened(texts_of(case))) == case["weakened"]
+
+
+def test_a_damaged_file_that_is_only_moved_passes():
+    chance = random.Random(1)
+    for _ in range(1500):
+        path, pair = chance.choice(list(texts_of(chance.choice(CASES)).items()))
+        text = max(pair, key=len)
+        start, end = sorted(chance.choices(range(len(text)), k=2))
+        text = text[:start] + text[min(end, start + 20) :]
+        assert weakened({path: (text, ""), "moved/" + path: ("", text)}) == [], text

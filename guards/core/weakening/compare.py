@@ -4,27 +4,43 @@ from __future__ import annotations
 
 from collections import Counter
 
+from guards.core.weakening.assertions import Regrouping, is_a_helper, weaker
+from guards.core.weakening.languages import is_collected
 from guards.core.weakening.reading import WHOLE_FILE, Unit, units
-from guards.core.weakening.strength import EXACT, TRIVIAL, Assertion
 
 
 def weakened(texts: dict[str, tuple[str, str]]) -> list[tuple[str, str]]:
     """(path, what got weaker), given each file's text before and after."""
     old = [unit for path, (before, _) in texts.items() for unit in units(path, before)]
     new = [unit for path, (_, after) in texts.items() for unit in units(path, after)]
+    _drop_uncollected(old, new)
     heirs = _heirs(old, new)
     before, after = _texts(old), _texts(new)
-    found = []
+    running = _texts(_running(new))
+    found, regrouping = [], Regrouping(old, new)
     for unit in old:
         heir = heirs.get(unit)
-        kept = all(after[each.text] >= before[each.text] for each in unit.assertions)
-        if what := _loss(unit, heir, kept, new):
+        kept = all((running if unit.is_test else after)[each.text] >= before[each.text] for each in unit.assertions)
+        if what := _loss(unit, heir, kept, new, regrouping) or _fewer_rows(unit, heir, regrouping):
             found.append((heir.path if heir else unit.path, what))
     earlier = {heir: unit.skips for unit, heir in heirs.items()}
     if any(unit.skips > earlier.get(unit, 0) and unit in earlier for unit in new) or _skips(new) > _skips(old):
         skipped = [unit for unit in new if unit.skips > earlier.get(unit, 0)]
         found += [(unit.path, f"{_named(unit)} has a new skip, xfail or only") for unit in skipped]
     return found
+
+
+def _drop_uncollected(old: list[Unit], new: list[Unit]) -> None:
+    """Where all tests were in files that a runner finds by name, one in another file no longer runs."""
+    if all(is_collected(unit.path) for unit in old if unit.is_test):
+        for unit in new:
+            unit.is_test &= is_collected(unit.path)
+
+
+def _running(found: list[Unit]) -> list[Unit]:
+    """Without the functions that nothing here calls."""
+    called = {word for unit in found for word in unit.words}
+    return [unit for unit in found if unit.is_test or unit.name == WHOLE_FILE or unit.name in called]
 
 
 def _skips(found: list[Unit]) -> int:
@@ -68,40 +84,29 @@ def _likeness(one: Unit, other: Unit) -> float:
     return 2 * shared.total() / (len(one.words) + len(other.words) or 1)
 
 
-def _loss(unit: Unit, heir: Unit | None, kept_elsewhere: bool, new: list[Unit]) -> str:
+def _loss(unit: Unit, heir: Unit | None, kept_elsewhere: bool, new: list[Unit], regrouping: Regrouping) -> str:
     if heir is None:
-        merged = unit.assertions and kept_elsewhere and any(each.is_test for each in new)
+        lives_on = unit.assertions and (kept_elsewhere or regrouping.covers(unit.assertions))
+        merged = lives_on and any(each.is_test for each in new)
         return f"{_named(unit)} is removed or no longer a test" if unit.is_test and not merged else ""
     if unit.is_test and not unit.assertions:
         return f"{_named(unit)} is emptied" if _is_empty(heir) and not _is_empty(unit) else ""
     if kept_elsewhere:
         return ""
     helpers = {each.name: each for each in new if not each.is_test}
-    calls = (Counter(heir.words) - Counter(unit.words)).elements()
+    calls = list((Counter(heir.words) - Counter(unit.words)).elements())
     now = heir.assertions + [each for name in calls if name in helpers for each in helpers[name].assertions]
-    return _weaker(_named(heir), unit.assertions, now)
+    if any(name not in helpers and is_a_helper(name) for name in calls):  # its assertions are in another file
+        return ""
+    return weaker(_named(heir), unit.assertions, now, regrouping)
+
+
+def _fewer_rows(unit: Unit, heir: Unit | None, regrouping: Regrouping) -> str:
+    if heir is None or unit.rows is None or heir.rows is None or heir.rows >= unit.rows:
+        return ""
+    return "" if regrouping.keeps(unit, heir) else f"{_named(heir)} has {heir.rows} of its {unit.rows} cases left"
 
 
 def _is_empty(unit: Unit) -> bool:
     frame = "def async self pass return function it test public void fun func fn t testing T Test Fact Task None"
     return set(unit.words) <= {*frame.split(), *unit.name.split()}
-
-
-def _weaker(name: str, old: list[Assertion], new: list[Assertion]) -> str:
-    real_old, real_new = ([each for each in side if each.strength != TRIVIAL] for side in (old, new))
-    if len(real_new) < len(real_old):
-        if len(new) - len(real_new) > len(old) - len(real_old):
-            return f"an assertion in {name} is made trivial"
-        return f"{name} has {len(real_new)} of its {len(real_old)} assertions left" if new else f"{name} is emptied"
-    gone, come = Counter(real_old) - Counter(real_new), Counter(real_new) - Counter(real_old)
-    for assertion in gone:
-        related = [each for each in come if each.words & assertion.words]
-        fewer = sum(each.strength == EXACT for each in real_new) < sum(each.strength == EXACT for each in real_old)
-        if assertion.strength == EXACT and fewer and any(_is_looser(assertion, each) for each in related):
-            return f"an assertion in {name} is made looser"
-    return ""
-
-
-def _is_looser(exact: Assertion, other: Assertion) -> bool:
-    """`assert ok` says as much as `assert ok == True`."""
-    return other.strength != EXACT and not any(word in exact.text.lower() for word in ("true", "false"))

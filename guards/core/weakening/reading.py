@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from guards.core.weakening import strength
+from guards.core.weakening import dead_code, strength
+from guards.core.weakening.blocks import closing, indented_end
 from guards.core.weakening.languages import Language, language_of, masked
 
 WHOLE_FILE = "the file"
+Span = tuple[int, int, str, bool]  # start, end, name, is it a test?
 
 
 @dataclass(eq=False)
@@ -21,6 +23,8 @@ class Unit:
     words: list[str] = field(default_factory=list)
     assertions: list[strength.Assertion] = field(default_factory=list)
     skips: int = 0
+    atoms: list[str] = field(default_factory=list)
+    rows: int | None = None  # of a test that is run once for each row of a table
 
 
 def units(path: str, text: str) -> list[Unit]:
@@ -43,28 +47,24 @@ def units(path: str, text: str) -> list[Unit]:
 def _unit(unit: Unit, text: str, mask: str, language: Language) -> Unit:
     unit.words = [word for word in re.findall(r"\w+", _code(text, mask)) if word != unit.name]
     unit.skips = len(re.findall(language.skip, mask))
-    dead_from, at = _dead_from(mask, language) if unit.is_test else len(mask), 0
-    for found in re.finditer(language.assertion, mask[:dead_from]):
+    unit.atoms, unit.rows, at = strength.atoms_of(_code(text, mask)), _rows(mask), 0
+    for found in re.finditer(language.assertion, dead_code.blanked(mask, language) if unit.is_test else mask):
         if found.start() >= at:
             start, at = _statement(mask, found)
             unit.assertions.append(strength.read(_code(text[start:at], mask[start:at]), mask[start:at]))
     return unit
 
 
+def _rows(mask: str) -> int | None:
+    table = re.search(r"""(?:parametrize\(\s*["']_*["']\s*,|\.each\()\s*(?=\[)""", mask)
+    if not table:
+        return len(re.findall(r"\[\s*(?:InlineData|TestCase|DataRow|case|test_case)\s*\(", mask)) or None
+    inside = strength.flattened(mask[table.end() + 1 : closing(mask, table.end()) - 1])
+    return None if re.search(r"\bfor\b|\*|\.\.\.", inside) else sum(bool(each.strip()) for each in inside.split(","))
+
+
 def _code(text: str, mask: str) -> str:
     return "".join(" " if hidden == " " else char for char, hidden in zip(text, mask, strict=True))
-
-
-def _dead_from(mask: str, language: Language) -> int:
-    """Where an unconditional `return` ends the test."""
-    if language.indented:
-        first = re.search(r":[ \t]*\n\s*?([ \t]+)\S", mask)
-        found = first and re.search(rf"(?m)^{first[1]}return\b[ \t]*(?:None)?[ \t]*$", mask)
-        return found.start() if found else len(mask)
-    for found in re.finditer(r"([{;}]|[^)\se][ \t]*\n)\s*return[ \t]*(?:;|\n)", mask):
-        if mask.count("{", 0, found.end(1)) - mask.count("}", 0, found.end(1)) == 1:
-            return found.end(1)
-    return len(mask)
 
 
 def _statement(mask: str, found: re.Match[str]) -> tuple[int, int]:
@@ -72,43 +72,47 @@ def _statement(mask: str, found: re.Match[str]) -> tuple[int, int]:
     if found[0].startswith((".", "should")):
         start = mask.rfind("\n", 0, start) + 1
     if found[0] == "if":  # Go: the condition and the t.Error below it are one assertion
-        return start, _closing(mask, mask.rindex("{", start, (mask + "\n").index("\n", start)))
+        return start, closing(mask, mask.rindex("{", start, (mask + "\n").index("\n", start)))
     at = found.start()
     while at < len(mask) and mask[at] not in ";)]}":
         if mask[at] == "\n" and mask[at - 1] != "\\" and not mask[at : at + 200].lstrip().startswith((".", "->")):
             break
-        at = _closing(mask, at) if mask[at] in "([{" else at + 1
+        at = closing(mask, at) if mask[at] in "([{" else at + 1
     return start, max(at, found.end())
 
 
-def _closing(mask: str, start: int) -> int:
-    depth = 0
-    for found in _BRACKET.finditer(mask, start):
-        depth += 1 if found[0] in "([{" else -1
-        if depth <= 0:
-            return found.end()
-    return len(mask)
-
-
-_BRACKET = re.compile(r"[(\[{}\])]")
-
-
-def _functions(text: str, mask: str, language: Language) -> list[tuple[int, int, str, bool]]:
+def _functions(text: str, mask: str, language: Language) -> list[Span]:
     spans = []
     for found in re.finditer(language.function, mask):
         start = _annotated_from(mask, found.start())
-        end = _indented_end(mask, found) if language.indented else _braced_end(mask, found.end())
+        end = indented_end(mask, found) if language.indented else _braced_end(mask, found.end())
         name = text[found.start("name") : found.end("name")].strip("`")
-        spans.append((start, end, name, bool(re.search(language.is_test, mask[start : found.end()]))))
-    return spans
+        head = mask[start : found.end()]
+        spans.append(
+            (start, end, name, bool(re.search(language.is_test, head)) and not re.search(r"\bprivate\s", head))
+        )
+    return _collected(spans, mask) if language.indented else spans
 
 
-def _cases(text: str, mask: str, language: Language) -> list[tuple[int, int, str, bool]]:
+def _collected(spans: list[Span], mask: str) -> list[Span]:
+    """In Python a second `def` of a name replaces the first, and a plain class is not searched for tests."""
+    classes = [(each.start(), indented_end(mask, each), each) for each in re.finditer(r"(?m)^[ \t]*class (\w+)", mask)]
+    seen, found = set(), []
+    for start, end, name, is_test in reversed(spans):
+        around = next((each for first, last, each in reversed(classes) if first <= start < last), None)
+        is_plain = around and mask[around.end()] == ":" and not re.search("Test|Mixin|Base", around[1])
+        is_plain = is_plain and around and len(re.findall(rf"\b{around[1]}\b", mask)) == 1
+        found.append((start, end, name, is_test and not is_plain and (around, name) not in seen))
+        seen.add((around, name))
+    return found
+
+
+def _cases(text: str, mask: str, language: Language) -> list[Span]:
     spans = []
     for found in re.finditer(language.case, mask):
-        end = _closing(mask, found.start("open"))
+        end = closing(mask, found.start("open"))
         while chained := re.compile(r"\s*->\w+(?=\()").match(mask, end):
-            end = _closing(mask, chained.end())
+            end = closing(mask, chained.end())
         spans.append((found.start(), end, text[found.start("name") : found.end("name")], True))
     return spans
 
@@ -131,23 +135,11 @@ def _annotated_from(mask: str, head: int) -> int:
     return start
 
 
-def _indented_end(mask: str, found: re.Match[str]) -> int:
-    indent, at = len(found[0]) - len(found[0].lstrip()), found.end()
-    while at < len(mask):
-        if mask[at] == "\n" and (line := _NEXT_LINE.match(mask, at)) and len(line[1]) <= indent:
-            return at
-        at = _closing(mask, at) if mask[at] in "([{" else at + 1
-    return at
-
-
-_NEXT_LINE = re.compile(r"\n([ \t]*)\S")
-
-
 def _braced_end(mask: str, at: int) -> int:
     while at < len(mask) and mask[at] not in ";}":
         if mask[at] == "{":
-            return _closing(mask, at)
+            return closing(mask, at)
         if mask.startswith("\n\n", at):  # an expression body
             break
-        at = _closing(mask, at) if mask[at] in "([" else at + 1
+        at = closing(mask, at) if mask[at] in "([" else at + 1
     return at
