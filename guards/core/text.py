@@ -34,7 +34,7 @@ def as_arguments(paths: list[str]) -> str:
 
 
 def decode(data: bytes) -> str:
-    """A text file as editors save it: any byte order mark, UTF-16 without one, cp1252, any line end."""
+    """A text file as editors save it: any byte order mark, UTF-16 without one, a Windows code page, any line end."""
     return _characters(data).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -50,7 +50,16 @@ def _characters(data: bytes) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
+        return data.decode(_code_page(data[:20_000]), "replace")
+
+
+def _code_page(data: bytes) -> str:
+    """Western text has an accent here and there. In Cyrillic and Japanese, whole words are beyond ASCII."""
+    runs = data.translate(bytes(byte if byte > 127 else 32 for byte in range(256))).split()
+    if sum(len(run) for run in runs if len(run) > 2 and min(run) >= 0xA8) * 2 > sum(map(len, runs)):
+        return "cp1251"
+    japanese = data.decode("cp932", "replace")[:-1]
+    return "cp932" if "\ufffd" not in japanese and any("\u3041" <= each <= "\u30ff" for each in japanese) else "cp1252"
 
 
 def counted(number: int, noun: str) -> str:

@@ -63,7 +63,7 @@ def _examine(tree: worktree.WorkTree, remote: str, url: str, update: Update, upd
     default = git.default_branch(root, remote)
     base = old or (git.commit_id(root, default) if default else None) or ""
     _show(root, f"{remote}/{update.name}", base, tip)
-    refusals = _guard_others(tree, update, _dropped(root, remote, old, tip, updates)) if old else []
+    refusals = _guard_others(tree, update, _dropped(root, remote, url, old, tip, updates)) if old else []
     if update.old and not old and _pushers(tree) != [roles.HUMAN] and update.ref.startswith("refs/heads/"):
         refusals.append(f"{update.name} has commits on the remote that cannot be fetched, and this may drop them.")
     violations = ranges.judge_push(tree, base, ranges.unsent(root, tip or "", remote, *filter(None, [old])))
@@ -99,12 +99,25 @@ def _show(root: str, name: str, base: str, tip: str | None) -> None:
     say("\n".join(map(plain, lines)))
 
 
-def _dropped(root: str, remote: str, old: str, tip: str | None, updates: list[Update]) -> list[ranges.Commit]:
+def _staying(root: str, remote: str, url: str, updates: list[Update]) -> list[str]:
+    """The tips of the remote's other branches. Ours may be stale: a merged pull request's branch is deleted."""
+    from guards.preview import remotes
+
+    rows = git.text(root, "for-each-ref", "--format=%(refname:lstrip=3) %(objectname)", f"refs/remotes/{remote}/")
+    known, now = dict(row.split() for row in rows.splitlines()), remotes.branches(root, url)
+    moving = {"HEAD", *(each.name for each in updates)}
+    tips = {name: each for name, each in (known if now is None else now).items() if name not in moving}
+    found = [
+        each if known.get(name) == each or git.commit_id(root, each) else known.get(name) for name, each in tips.items()
+    ]
+    return list(filter(None, found))
+
+
+def _dropped(root: str, remote: str, url: str, old: str, tip: str | None, updates: list[Update]) -> list[ranges.Commit]:
     """What the remote would hold on no branch afterwards. A commit that was only rebased is not lost."""
-    moving = {f"refs/remotes/{remote}/{name}" for name in ("HEAD", *(each.name for each in updates))}
-    staying = set(git.text(root, "for-each-ref", "--format=%(refname)", f"refs/remotes/{remote}/").split()) - moving
-    kept = [*sorted(staying), *(each.new for each in updates if each.new)]
+    kept = [each.new for each in updates if each.new]
     lost = ranges.commits(root, "--no-merges", old, "--not", *kept)
+    lost = lost and ranges.commits(root, "--no-merges", old, "--not", *kept, *_staying(root, remote, url, updates))
     if not lost or not tip:
         return lost
     unmatched = git.text(root, "rev-list", "--cherry-pick", "--right-only", f"{tip}...{old}").split()

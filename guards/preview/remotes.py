@@ -19,6 +19,7 @@ class Remote:
     upstream: str  # the branch there that the local one follows, or ""
     pushes_upstream: bool
     refspecs: list[str]
+    pushes_elsewhere: bool  # `url` is its pushurl
 
     def tracking(self, branch: str) -> str:
         return f"refs/remotes/{self.name}/{branch}"
@@ -42,7 +43,14 @@ def of_branch(root: str, branch: str | None) -> Remote | None:
     upstream = config.get(f"branch.{branch}.merge", "").removeprefix("refs/heads/") if name == followed else ""
     refspecs = [value for key, value in rows if key == f"remote.{name}.fetch" and f":refs/remotes/{name}/" in value]
     url = config.get(f"remote.{name}.pushurl") or config[f"remote.{name}.url"]
-    return Remote(name, url, upstream, config.get("push.default") in ("upstream", "tracking"), refspecs)
+    return Remote(
+        name,
+        url,
+        upstream,
+        config.get("push.default") in ("upstream", "tracking"),
+        refspecs,
+        f"remote.{name}.pushurl" in config,
+    )
 
 
 def fetch(root: str, remote: Remote, branch: str | None, timeout: float) -> str:
@@ -53,7 +61,18 @@ def fetch(root: str, remote: Remote, branch: str | None, timeout: float) -> str:
         wanted = dict.fromkeys(filter(None, (branch, remote.upstream)))
         refspecs = [*remote.refspecs, *(f"+refs/heads/{each}*:{remote.tracking(each)}*" for each in wanted)]
     options = ["--quiet", "--prune", "--no-prune-tags", *_ONLY_TRACKING_REFS]
-    return talk(root, timeout, "fetch", *options, "--", remote.name, *refspecs)
+    return talk(
+        root, timeout, "fetch", *options, "--", remote.url if remote.pushes_elsewhere else remote.name, *refspecs
+    )
+
+
+def branches(root: str, url: str) -> dict[str, str] | None:
+    """The commit of each branch that the remote has now, or None if it does not say."""
+    done = commands.run(
+        "exec " + shlex.join(["git", "ls-remote", "--heads", "--", url]), root, 60, env=git.environment(_NO_PROMPTS)
+    )
+    rows = (line.partition("\trefs/heads/") for line in done.out.splitlines())
+    return {name: commit for commit, _, name in rows if name} if done.code == 0 else None
 
 
 def fetch_objects(root: str, url: str, ref: str) -> str:

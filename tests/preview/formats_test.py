@@ -70,7 +70,12 @@ SAME = "only formatting changed (reformatted, same data)"
             ["title: added, Mobs; all", "column hp: renamed to HP", "x.HP: 1 -> 2"],
         ),
         ("a.csv", "id,hp\nx,1\n", "id,mp,hp\nx,5,1\n", ["column mp: added"]),
-        ("a.csv", "0,0,0\n0,0,0\n0,0,0\n", "0,0,0\n0,0,0\n0,7,0\n", ["#2 0.column 2: 0 -> 7"]),
+        ("a.csv", "0,0,0\n0,0,0\n0,0,0\n", "0,0,0\n0,0,0\n0,7,0\n", ["#3 0.column 2: 0 -> 7"]),
+        ("a.csv", "orc,30\nelf,40\n", "orc,45\nelf,40\n", ["orc.column 2: 30 -> 45"]),
+        ("a.csv", "mob,1,2,3\norc,5,6,7\n", "mob,1,2,3\norc,5,9,7\n", ["orc.2: 6 -> 9"]),
+        ("a.csv", "id,n\n1,Гоблин\n".encode("cp1251"), "id,n\n1,Орк\n".encode("cp1251"), ["1.n: Гоблин -> Орк"]),
+        ("a.csv", "id,n\n1,ゴブリン\n".encode("cp932"), "id,n\n1,Größe\n".encode("cp1252"), ["1.n: ゴブリン -> Größe"]),
+        ("a.svg", '<svg width="1px" height="2"/>', '<svg viewBox="0 0 3 4"/>', ["1x2 -> 3x4, 29 -> 24 bytes"]),
     ],
 )
 def test_data_by_key(name, old, new, wanted):

@@ -50,7 +50,7 @@ def test_if_one_would_be_refused_none_is_pushed(two, obstacle):
         art.git("config", "remote.origin.pushurl", "../gone")
     else:
         art.commit("One more")
-    assert game.guards("push", "--yes", *flags).returncode == (2 if obstacle == "map" else 1)
+    assert game.guards("push", "--yes", *flags).returncode == {"map": 2, "unreachable": 3}.get(obstacle, 1)
     assert not is_pushed(game) and on_remote(art) == earlier
 
 
@@ -135,3 +135,22 @@ def test_pre_push_as_a_hook_of_pre_commit(make_repo):
     repo.run("pre-commit", "install", "--hook-type", "pre-push")
     repo.commit("Sly\n\nAgent-Role: main", {"hooks/x.sh": ""})
     assert "main may not change hooks/x.sh" in repo.run("git", "push").stdout and not is_pushed(repo)
+
+
+def test_a_branch_that_is_gone_from_the_remote_holds_nobodys_commit(repo, main):
+    colleague = repo.with_remote()
+    theirs = colleague.commit("Their work", {"b": ""})
+    colleague.git("push", "-q", "origin", "main", "main:merged")
+    repo.git("fetch")
+    colleague.git("push", "-q", "origin", ":merged")
+    assert main.write("src/app.py").ok and main.commit().ok
+    assert theirs[:10] in main.bash("git push --force").text and on_remote(repo) == theirs
+
+
+def test_a_push_url_is_what_the_preview_compares_with(repo):
+    repo.with_remote()
+    repo.sh("git clone -q --bare . ../fork.git; git config remote.origin.pushurl ../fork.git")
+    for number in "12":
+        repo.commit("Work", {"a": number})
+        assert len(repo.json("preview")["repos"][0]["outgoing"]["commits"]) == 1
+        assert repo.guards("push", "--yes").returncode == 0

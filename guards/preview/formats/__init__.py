@@ -14,6 +14,7 @@ _MODULES = {
     "yaml_data": ".yaml .yml",
     "csv_data": ".csv .tsv",
     "tiled": ".tmx .tmj",
+    "svg": ".svg",
     "images": ".png .jpg .jpeg .gif .webp .bmp .tga .tif .tiff .ico .psd .dds",
 }
 _MODULE_OF = {suffix: name for name, suffixes in _MODULES.items() for suffix in suffixes.split()}

@@ -14,6 +14,7 @@ from guards.preview.formats import keyed
 from guards.preview.formats.base import ONLY_FORMATTING, Description, Table
 
 _MOST_CELLS = 1_500_000
+_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 Row = list[str]
 
 
@@ -46,11 +47,20 @@ def read(data: bytes) -> Sheet:
     width = max(len(row) - next(at for at, cell in enumerate(reversed(row)) if cell) for row in rows)
     above = next((at for at, row in enumerate(rows[:20]) if sum(map(bool, row)) > 1), 0)
     title, rows = " / ".join("".join(row) for row in rows[:above]), rows[above:]
+    rows = rows if _is_a_header(rows[0]) else [[], *rows]
     columns: dict[str, int] = {}
     for at, name in zip_longest(range(width), rows[0][:width], fillvalue=""):
         name = name.strip()
         columns[name if name and name not in columns else f"column {len(columns) + 1}"] = int(at)
     return Sheet(columns, rows[1:], title)
+
+
+def _is_a_header(row: Row) -> bool:
+    """Columns are named by words, years, or numbers that count up, such as levels."""
+    numbers = [float(cell) for cell in row if _NUMBER.fullmatch(cell)]
+    counts_up = len(numbers) > 2 and all(one + 1 == other for one, other in zip(numbers, numbers[1:], strict=False))
+    is_labelled = not _NUMBER.fullmatch(row[0]) and (counts_up or all(1900 < each < 2200 for each in numbers))
+    return not numbers or is_labelled
 
 
 def _fit(text: str, separator: str) -> tuple[bool, int, int]:
