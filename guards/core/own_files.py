@@ -1,6 +1,7 @@
 """The guard's own files, as patterns from the root."""
 
 MAP = "guards.yaml"
+EARLIER_HOOKS = "guards.earlierHooksPath"  # in git's configuration
 GIT_HOOKS = ("pre-commit", "prepare-commit-msg", "pre-push")
 
 # Guards runs only while these say so.

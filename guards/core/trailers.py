@@ -32,7 +32,7 @@ def is_trailer(line: str) -> bool:
 def parse(message: str) -> Provenance:
     """Reads the last paragraph that holds our trailers: other tools append paragraphs of their own."""
     found = Provenance()
-    paragraphs = [each.split("\n") for each in message.replace("\r\n", "\n").strip().split("\n\n")[1:]]
+    paragraphs = [each.split("\n") for each in message.replace("\r\n", "\n").strip().split("\n\n")]
     block = next((lines for lines in reversed(paragraphs) if any(map(is_trailer, lines))), [])
     for line in filter(is_trailer, block):
         key, _, value = line.partition(":")

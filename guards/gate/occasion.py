@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from guards.ledger import history
-from guards.system import files, processes
+from guards.system import processes
 from guards.system.worktree import WorkTree
 
 _GLOBAL_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
@@ -19,16 +19,17 @@ class Occasion:
         by_rebase |= self.verb == "pull" or (tree.has("rebase-merge") and "-n" in words and "-F" in words)
         self.operation = history.operation(tree)
         self.is_amend = self.verb == "commit" and not by_rebase and _amends(words)
-        stopped_to_edit = tree.has("rebase-merge/amend") and self.operation[:1] == ["REBASE_HEAD"]
-        picks = self.operation[:1] in (["CHERRY_PICK_HEAD"], ["REBASE_HEAD"]) and not stopped_to_edit
+        self._is_stopped = history.is_stopped_to_edit(tree)
+        self.may_be_empty = "--allow-empty-message" in words
+        picks = self.operation[:1] in (["CHERRY_PICK_HEAD"], ["REBASE_HEAD"])
         self.is_replay = (by_rebase and self.verb != "merge") or self.verb == "cherry-pick" or picks
         self.folds_in = _folded_commit(tree) if by_rebase else ""
-        self.is_amend |= by_rebase and stopped_to_edit and not self.folds_in
+        self.is_amend |= by_rebase and self._is_stopped
 
     @property
     def is_gits_own(self) -> bool:
         """A step of a rebase in which nobody had a hand."""
-        return self.is_replay and not self.operation
+        return self.is_replay and not self.operation and not self._is_stopped
 
 
 def _git_command() -> tuple[str, list[str]]:
@@ -59,6 +60,5 @@ def _amends(words: list[str]) -> bool:
 
 def _folded_commit(tree: WorkTree) -> str:
     """The commit that an interactive rebase is folding into HEAD."""
-    done = (files.read(tree.git_dir + "/rebase-merge/done") or b"").decode(errors="replace").strip().split("\n")
-    words = [word for word in done[-1].split() if not word.startswith("-")]
+    words = history.last_step(tree)
     return words[1] if words[:1] in (["fixup"], ["f"], ["squash"], ["s"]) and len(words) > 1 else ""

@@ -62,13 +62,24 @@ def judge(root: str, policy: Policy, base: str, chosen: list[Commit]) -> Verdict
         if commit.is_a_persons:
             continue
         entries = own_entries(root, commit)
-        changes = [Change(path, commit.provenance.writers(path)) for path in entries]
+        strays = commit.provenance.changed_by.keys() - entries.keys()
+        names = {
+            path: _former_name(root, commit, path, strays) for path in entries if strays and policy.entry_for(path)
+        }
+        changes = [Change(path, commit.provenance.writers(names.get(path, path))) for path in entries]
         _mark_new(root, policy, base, commit, changes)
         texts.attach(root, policy, changes, entries)
         for violation in decide(policy, "", changes).violations:
             violation.commit, violation.action = commit.id, REFUSE if violation.action == ASK else violation.action
             verdict.violations.append(violation)
     return verdict
+
+
+def _former_name(root: str, commit: Commit, path: str, named: set[str]) -> str:
+    """After a rebase over a rename, the trailer still has the old path."""
+    log = ("--literal-pathspecs", "log", "--follow", "--diff-filter=R", "--name-status", "-z", "--format=", commit.id)
+    earlier = [] if path in commit.provenance.changed_by else git.names(root, *log, "--", path)
+    return next((name for name in earlier if name in named), path)
 
 
 def _mark_new(root: str, policy: Policy, base: str, commit: Commit, changes: list[Change]) -> None:

@@ -30,6 +30,14 @@ def main(arguments: list[str]) -> int:
         added = stamping.writers_in(guarded, occasion.folds_in)[1] if occasion.folds_in else staged
         role = earlier_role if occasion.is_replay or role == roles.HUMAN else role
         stamping.stamp(guarded.root, arguments[0], stamping.provenance(guarded, role, earlier, added))
-    elif role != roles.HUMAN and not occasion.is_replay:
-        stamping.stamp(guarded.root, arguments[0], stamping.provenance(guarded, role, staged))
+    elif occasion.is_replay:
+        if occasion.operation and (said := stamping.after_resolving(guarded, occasion.operation[1], staged)):
+            stamping.stamp(guarded.root, arguments[0], said)
+    elif role != roles.HUMAN or arguments[1:2] == ["commit"]:  # `commit -C` brings another commit's trailers
+        stamping.stamp(
+            guarded.root,
+            arguments[0],
+            stamping.provenance(guarded, role, staged if role != roles.HUMAN else {}),
+            occasion.may_be_empty,
+        )
     return OK

@@ -13,7 +13,7 @@ from guards.core import roles
 from guards.core.decision import REFUSE, Change, decide
 from guards.core.errors import GuardsError
 from guards.core.own_files import GIT_HOOKS
-from guards.core.text import counted, quoted
+from guards.core.text import counted, listed, quoted
 from guards.install import hosts, runners, shims
 from guards.install.changes import Changes
 from guards.install.hosts.base import Finding, Wiring
@@ -57,18 +57,23 @@ class Examination:
 
 
 def examine(guarded: Guarded) -> Examination:
-    result, root = Examination(), Path(guarded.root)
+    result, here = Examination(), Path(guarded.root)
     result.add(not guarded.notice, "guards.yaml is in force.", guarded.notice)
     if grants.active(guarded.tree):
         result.findings.append(Finding("note", "Some paths are open for a while: see `guards status`."))
     wired, owned = 0, _owned_path(guarded)
     for wiring in map(hosts.named, hosts.NAMES):
         try:
+            is_borrowed = wiring.reaches_worktrees and guarded.tree.has("commondir") and not wiring.registered(here)
+            root = Path(guarded.tree.common_dir).parent if is_borrowed else here
             commands = wiring.registered(root)
             result.findings += wiring.findings(root) if commands else []
         except GuardsError as error:
             result.findings.append(Finding("red", str(error)))
             continue
+        if commands and (events := wiring.lacking(root)):
+            cause = f"{wiring.title}'s hooks for {listed(events, 4)} are missing or changed. Run `guards install`."
+            result.findings.append(Finding("red", cause))
         for command in commands:
             _try_host(result, guarded, wiring, command, owned)
         wired += bool(commands)

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from guards.core.errors import GuardsError
-from guards.core.own_files import GIT_HOOKS
+from guards.core.own_files import EARLIER_HOOKS, GIT_HOOKS
 from guards.core.roles import MARKERS
 from guards.core.text import quoted
 from guards.install.changes import Changes
@@ -108,6 +108,8 @@ def _take_over_hooks_path(changes: Changes, launch: Launch) -> None:
             f"core.hooksPath now names {changes.shown(folder)}, which also runs the hooks in {theirs}."
         )
     theirs = known.get("theirs", "/dev/null")
+    if git.maybe(tree.root, "config", "--local", EARLIER_HOOKS) != theirs:
+        changes.steps.append(lambda: git.output(tree.root, "config", "--local", EARLIER_HOOKS, theirs))
     present = [path.name for path in Path(tree.root, theirs).glob("*") if "." not in path.name and path.is_file()]
     for name in {*GIT_HOOKS, *_FORWARDED, *present}:
         earlier = quoted(f"{theirs}/{name}")
@@ -139,4 +141,5 @@ def uninstall(changes: Changes) -> None:
     if (git.maybe(tree.root, "config", "--local", "core.hooksPath") or "").endswith("/hooks/guards"):
         setting = ("core.hooksPath", known["local"]) if known.get("local") else ("--unset", "core.hooksPath")
         changes.steps.append(lambda: git.output(tree.root, "config", "--local", *setting))
+    changes.steps.append(lambda: git.run(tree.root, "config", "--local", "--remove-section", "guards"))
     known.clear()

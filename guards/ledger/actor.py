@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from guards.core import roles
 from guards.ledger import calls
@@ -49,13 +50,25 @@ def current(ledger: Ledger, policy: Policy, commits: bool = False) -> list[str]:
     """The roles that could be acting. All of them must be allowed."""
     if not is_agent():
         return [roles.HUMAN if is_person() else policy.role_of(declared_role())]
-    found = running_calls(ledger)
+    found = running_calls(ledger) or _calls_elsewhere(ledger)
     found = [call for call in found if commits and call.get("commits")] or found
     return list(dict.fromkeys(call["role"] for call in found)) or [roles.MAIN]
 
 
+def _calls_elsewhere(ledger: Ledger) -> list[Call]:
+    """A script that goes to another repository has its call open where the host, or its shell, stands."""
+    from guards.ledger.book import Ledger
+    from guards.system import processes, worktree
+
+    trees = {tree.root: tree for folder in processes.folders_of_ancestors() if (tree := worktree.find(folder))}
+    found = [call for root, tree in trees.items() if root != ledger.tree.root for call in running_calls(Ledger(tree))]
+    return [call for call in found if call.get("opaque")]
+
+
 def may_say_yes(ledger: Ledger) -> bool:
-    """A person, or an agent's call that the person was asked about."""
+    """A person, or the very command line that the person was asked about."""
     if not is_agent():
         return is_person()
-    return any(call.get("asked") and call.get("grants") for call in running_calls(ledger))
+    asked = [words for call in running_calls(ledger) if call.get("asked") for words in call.get("grants", ())]
+    # The person was shown a word that we could not work out, and has said yes to whatever it stands for.
+    return any(words == sys.argv[1:] or ("\0" in "".join(words) and words[:1] == sys.argv[1:2]) for words in asked)

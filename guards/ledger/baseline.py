@@ -105,10 +105,16 @@ class Baseline:
                     changed.append((directory, status.st_mode >> 12 == 4))
             except OSError:
                 changed.append((directory, False))
-        for directory in [directory for directory, exists in changed if not exists and directory != _GIT_HOOKS]:
-            del directories[directory]
-            self.is_changed = True
-        return [directory for directory, exists in changed if exists]
+        if gone := tuple(directory + "/" for directory, exists in changed if not exists and directory != _GIT_HOOKS):
+            self._forget_below(gone)
+        return [directory for directory, _ in changed if directory in directories]
+
+    def _forget_below(self, folders: tuple[str, ...]) -> None:
+        """Through a link to a folder's new place, its files would look untouched."""
+        self.is_changed = True
+        for directory in [each for each in self.data["directories"] if (each + "/").startswith(folders)]:
+            del self.data["directories"][directory]
+        self.files.update({path: (0, *each[1:]) for path, each in self.files.items() if path.startswith(folders)})
 
     def _fixed(self) -> list[str]:
         """Watched files that no walk reaches."""

@@ -29,9 +29,9 @@ def new(session: str, context: str, role: str, **facts: Any) -> Call:
     asked: it runs only if the person says yes.    free: it may write paths that it does not name.
     opaque: the programs in it whose writes are not known.    runs: it starts git or guards.
     commits, moves: what it does with git.    detaches: something in it outlives the call.
-    confined: its role is, so every file is watched.    grants: it runs `guards allow`, `pause` or `push`.
+    confined: its role is, so every file is watched.    grants: the words of each `guards allow`, `pause` or `push`.
     unscanned: it has left the foreground with no after-event, and no scan has looked since.
-    blind: the ledger was lost while it ran.
+    blind: the ledger was lost while it ran.    ahead: the folders that it makes and then works in.
     index: the staged entries of dirty paths when it began.    gated: the paths that the commit gate has seen in it.
     """
     kept = {name: value for name, value in facts.items() if value}
@@ -64,3 +64,7 @@ def drop_dead(ledger: Ledger) -> None:
         call.pop("unscanned", None)
     for name in [name for name, call in ledger.calls.items() if call["state"] == DEAD]:
         del ledger.calls[name]
+
+
+def in_front(ledger: Ledger, closing: str) -> dict[str, Call]:
+    return {name: call for name, call in ledger.calls.items() if call["state"] == FOREGROUND or name == closing}

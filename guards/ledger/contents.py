@@ -24,6 +24,8 @@ def absolute(tree: WorkTree, path: str) -> str:
 
 def on_disk(tree: WorkTree, path: str, id_length: int = 40) -> tuple[str, bytes]:
     full = absolute(tree, path)
+    if in_git(path) and any(os.path.islink(f"{tree.root}/{each}") for each in files.parents(path)):
+        return "", b""  # as for git, what lies behind a link is not in the tree
     try:
         mode = os.lstat(full).st_mode
         if not (stat.S_ISLNK(mode) or stat.S_ISREG(mode)):

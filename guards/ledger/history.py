@@ -22,10 +22,22 @@ _MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>")
 def operation(tree: WorkTree) -> list[str]:
     """The merge or pick that is under way: its pseudo-ref, then the commits that come in."""
     for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"):
-        stale = name == "REBASE_HEAD" and not (tree.has("rebase-merge") or tree.has("rebase-apply"))
+        is_rebasing = name == "REBASE_HEAD" and (tree.has("rebase-merge") or tree.has("rebase-apply"))
+        stale = name == "REBASE_HEAD" and (not is_rebasing or is_stopped_to_edit(tree))
         if not stale and (commits := tree.pseudo_ref(name)):
             return [name, *commits]
     return []
+
+
+def last_step(tree: WorkTree) -> list[str]:
+    """The line of its list that an interactive rebase has reached, without options."""
+    done = (files.read(tree.git_dir + "/rebase-merge/done") or b"").decode(errors="replace").strip().split("\n")
+    return [word for word in done[-1].split() if not word.startswith("-")]
+
+
+def is_stopped_to_edit(tree: WorkTree) -> bool:
+    """There the pick is done, and commits are made as anywhere else."""
+    return tree.has("rebase-merge/amend") and last_step(tree)[:1] in (["edit"], ["e"])
 
 
 class OwnMerge:
@@ -91,6 +103,7 @@ class History:
         self._visited = list(dict.fromkeys(new for _, new, _ in steps))
         self._authored: set[str] | None = None
         self._merge: OwnMerge | None = None
+        self._left_out: set[str] | None = None
 
     def authored(self, path: str) -> bool:
         """Whether a commit made since the last scan changed `path`."""
@@ -132,18 +145,34 @@ class History:
 
     def carried_over(self, difference: Difference, state: str, base: str) -> bool:
         """Whether the file is now the work `state`, done on the entry `base`, merged onto HEAD as a stash pop does."""
-        if not (state and base and difference.at_head) or base == difference.at_head:
+        return base != difference.at_head and self.merges_into(difference.new, difference.at_head, base, state)
+
+    def merges_into(self, result: str, ours: str, base: str, theirs: str) -> bool:
+        """Whether git makes the state `result` of the other three, conflicts and all."""
+        if not (result and ours and base and theirs):
             return False
         names = [f"{self._tree.state}/merge-{os.getpid()}-{part}" for part in ("ours", "base", "theirs")]
         try:
-            for name, each in zip(names, (difference.at_head, base, state), strict=True):
+            for name, each in zip(names, (ours, base, theirs), strict=True):
                 files.write(name, contents.load(self._tree, each).replace(b"\r\n", b"\n"), 0o600)
-            return _same_merge(git.run(self._root, "merge-file", "-p", *names).out, self._now(difference))
+            return _same_merge(git.run(self._root, "merge-file", "-p", *names).out, contents.load(self._tree, result))
         except GuardsError:
             return False
         finally:
             for name in names:
                 files.remove(name)
+
+    def is_in_conflict(self, path: str) -> bool:
+        """Ask `written_by_git` first."""
+        return self._merge is not None and path in self._merge.conflicts
+
+    def is_left_out(self, path: str) -> bool:
+        """By a sparse checkout."""
+        if self._left_out is None:
+            is_sparse = git.maybe(self._root, "config", "--type=bool", "core.sparseCheckout") == "true"
+            rows = git.names(self._root, "ls-files", "-t", "-z") if is_sparse else []
+            self._left_out = {row[2:] for row in rows if row[0] == "S"}
+        return path in self._left_out
 
     def undone_writers(self, path: str) -> list[str]:
         """Who wrote `path` in the commits that HEAD has left behind."""

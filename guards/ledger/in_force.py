@@ -15,6 +15,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from guards.ledger.book import Ledger
+
 _FORMAT = 1
 _known: dict[str, Guarded | None] = {}
 
@@ -84,8 +86,8 @@ def _is_fresh(stamps: list[tuple[str, int]]) -> bool:
 def _refreshed(tree: worktree.WorkTree, cache: dict[str, Any] | None) -> Guarded | None:
     last_good = Policy(cache["data"]) if cache else None
     if last_good and (changed := _changed_without_right(tree, last_good)):
-        notice = f"{changed} was changed by an agent that is no admin, or while one ran, so its last good copy applies."
-        return Guarded(tree, last_good, f"{notice} See `guards status`.")
+        cause = f"{changed} was changed or stashed by an agent that is no admin, or while one ran"
+        return Guarded(tree, last_good, f"{cause}, so its last good copy applies. See `guards status`.")
     if not os.path.lexists(tree.map_path):
         files.remove(tree.state + "/policy")
         return None
@@ -106,7 +108,20 @@ def _changed_without_right(tree: worktree.WorkTree, last_good: Policy) -> str:
 
         with ledger:
             scan(ledger, last_good, only=maps, claims=False)
-    return next((path for path in maps if path in ledger.breaches), "")
+    return next((path for path in maps if path in ledger.breaches or _is_stashed_away(ledger, path)), "")
+
+
+def _is_stashed_away(ledger: Ledger, path: str) -> bool:
+    """An agent's `git stash` takes an uncommitted map with it. It holds until it is back, dropped, or replaced."""
+    items = [item for item in ledger.shelf.get(path, ())[:1] if "leaves" in item]
+    if not items:
+        return False
+    from guards.ledger import contents
+    from guards.ledger.history import History
+
+    head = ledger.tree.head()
+    is_as_left = contents.on_disk(ledger.tree, path, len(head) or 40)[0] == items[0]["leaves"]
+    return is_as_left and History(ledger.tree, head, head, 0).stashed(path, items[0]["entry"])
 
 
 def _compile(tree: worktree.WorkTree) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import time
 
 from guards.core import roles
 from guards.core.errors import GuardsError
-from guards.ledger import attribution, contents, log, survey
+from guards.ledger import contents, exemptions, log, survey
 from guards.ledger.baseline import Baseline
 from guards.ledger.scope import Scope
 from guards.system import files, trees
@@ -110,7 +110,7 @@ def _close(ledger: Ledger, policy: Policy, head: str, indexed: dict[str, str], r
                 result.committed += [path] if ledger.breaches[path]["writers"] is None else []
             elif indexed.get(path, "") == change.old_entry != change.at_head:
                 unstage.append((path, change.at_head))
-        attribution.close(ledger, path, change is None or change.equals_head)
+        exemptions.close(ledger, path, change is None or change.equals_head)
     _unstage(tree.root, unstage, len(head) or 40)
     ledger.save()
     for baseline in [each for each in baselines if not each.is_new]:

@@ -62,10 +62,14 @@ def _compare(
     tree, scope, before = ledger.tree, baseline.scope, dict(baseline.data)
     head = tree.head()
     has_moved = not baseline.is_new and before.get("head") != head
+    stash = files.stamp(tree.common_dir + "/logs/refs/stash")
+    has_moved |= stash != before.get("stash")
     if only is None or has_moved or baseline.widened or scope.policy.fold or not "".join(only).isascii():
         paths, adopted = _everything(ledger, baseline, head)
         reflog = files.stamp(tree.git_dir + "/logs/HEAD")
-        baseline.note(head=head, reflog=reflog[2] if reflog else 0, merging=any(map(tree.has, _OPERATIONS)))
+        baseline.note(
+            head=head, stash=stash, reflog=reflog[2] if reflog else 0, merging=any(map(tree.has, _OPERATIONS))
+        )
     else:
         unknown = [path for path in only if path not in baseline.files and os.path.lexists(f"{tree.root}/{path}")]
         paths = baseline.touched([path for path in only if path in baseline.files])

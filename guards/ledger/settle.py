@@ -6,8 +6,10 @@ from guards.ledger import contents
 from guards.ledger.attribution import Attribution
 from guards.ledger.baseline import Baseline
 from guards.ledger.contents import in_git
+from guards.ledger.exemptions import Exemptions
 from guards.ledger.history import History
 from guards.ledger.scope import Scope
+from guards.ledger.stashes import Stashes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +33,10 @@ def settle(
     head, policy = baseline.data["head"], baseline.scope.policy
     history = History(ledger.tree, before.get("head", head), head, before.get("reflog", baseline.data["reflog"]))
     aborted = bool(before.get("merging")) and not baseline.data["merging"]
-    attribution = Attribution(ledger, policy, history, closing, aborted)
+    stashes = Stashes(ledger)
+    if before.get("stash") != baseline.data.get("stash"):
+        stashes.record_new()
+    attribution = Attribution(ledger, policy, Exemptions(ledger, policy, history, stashes, closing, aborted), closing)
     attribution.prepare(differences)
     for difference in differences:
         path = difference.path

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from guards.system.worktree import WorkTree
 
+_HANDLER_TYPES = ("command", "http", "mcp_tool", "prompt", "agent")
 SHIM_MARK = "Written by `guards install`"
 
 
@@ -22,7 +23,7 @@ def essence(tree: WorkTree, path: str, state: str, data: bytes) -> str:
     if path.startswith(".git/config"):
         found = _hooks_path(tree, text)
     elif name.endswith(".json"):
-        found = _in_settings(text)
+        found = _in_settings(text, path.startswith(".claude/"))
     elif name.endswith((".yaml", ".yml", ".toml")):
         found = _in_configuration(text)
     else:
@@ -50,7 +51,7 @@ def _hooks_path(tree: WorkTree, text: str) -> list[str]:
     return found
 
 
-def _in_settings(text: str) -> list[Any]:
+def _in_settings(text: str, is_claudes: bool) -> list[Any]:
     try:
         settings = fastjson.loads(text) if text.strip() else {}
     except ValueError:
@@ -58,6 +59,7 @@ def _in_settings(text: str) -> list[Any]:
     if not isinstance(settings, dict):
         return []
     found: list[Any] = [key for key in ("disableAllHooks",) if settings.get(key)]
+    found += [fault] if is_claudes and _starts_guards(text) and (fault := fault_in(settings)) else []
     found += [settings["hooksConfig"]] if settings.get("hooksConfig") else []
     for table in (settings.get("env"), settings.get("enabledPlugins")):
         found += [pair for pair in table.items() if "guards" in pair[0].lower()] if isinstance(table, dict) else []
@@ -69,6 +71,22 @@ def _in_settings(text: str) -> list[Any]:
             ours = [sorted(each.items()) for each in handlers if isinstance(each, dict) and _starts_guards(repr(each))]
             found += [(event, item.get("matcher"), ours)] if ours else []
     return found
+
+
+def fault_in(settings: dict[str, Any]) -> str:
+    """What makes Claude Code ignore a whole settings file, in silence."""
+    for key in ("permissions", "env", "hooks"):
+        if not isinstance(settings.get(key, {}), dict):
+            return f"`{key}` is not an object"
+    for key in ("allow", "deny", "ask"):
+        if not isinstance(settings.get("permissions", {}).get(key, []), list):
+            return f"`permissions.{key}` is not a list"
+    items = settings.get("hooks", {}).get("PreToolUse")
+    groups = [item.get("hooks") for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+    handlers = [handler for group in groups if isinstance(group, list) for handler in group]
+    if any(not isinstance(each, dict) or each.get("type") not in _HANDLER_TYPES for each in handlers):
+        return "a PreToolUse handler has an unknown type"
+    return ""
 
 
 def _in_configuration(text: str) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 from typing import Any
 
 from guards.core import own_files, patterns, roles
@@ -12,6 +11,7 @@ from guards.core.policy import Policy
 from guards.core.wildcards import escaped
 from guards.mapfile import loader
 from guards.mapfile.sources import Commit, Disk
+from guards.shell import named_files
 from guards.system import files, git
 
 
@@ -38,9 +38,12 @@ def data_of(root: str, loaded: loader.Loaded, source: Disk) -> dict[str, Any]:
         entry["match"] = patterns.prepare(entry.get("paths", []), fold)
     for entry in settings.get("roles", {}).values():
         entry["match"] = patterns.prepare(entry.get("writes", []), fold)
+    maps = [*loaded.maps, *_link_targets(root, loaded.maps)]
+    settings_files = [each[1:] for each in own_files.WIRING if each.endswith(".json")]
+    linked = [path for path in _link_targets(root, settings_files) if not path.startswith("../")]
     own = {
-        "maps": ["/" + escaped(path) for path in loaded.maps if not path.startswith("../")],
-        "wiring": [*own_files.WIRING, *_hooks_folder(root)],
+        "maps": ["/" + escaped(path) for path in maps if not path.startswith("../")],
+        "wiring": [*own_files.WIRING, *_hooks_folders(root), *("/" + escaped(path) for path in linked)],
         "agents": own_files.AGENT_DEFINITIONS,
         "state": own_files.STATE,
     }
@@ -51,7 +54,7 @@ def data_of(root: str, loaded: loader.Loaded, source: Disk) -> dict[str, Any]:
         "documents": loaded.documents,
         "unreadable": [str(problem) for problem in loaded.unreadable],
         "fold": fold,
-        "maps": loaded.maps,
+        "maps": maps,
         "texts": [files.digest(source.read(os.path.normpath(f"{root}/{path}")) or b"") for path in loaded.maps],
         "admins_place": loaded.admins_place,
         "own": {kind: patterns.prepare(each, fold) for kind, each in own.items()},
@@ -64,34 +67,27 @@ def entries_with_paths(settings: dict[str, Any]) -> list[dict[str, Any]]:
     return [*entries, settings["tests"]] if "tests" in settings else entries
 
 
-def _hooks_folder(root: str) -> list[str]:
-    folder = git.maybe(root, "config", "--type=path", "core.hooksPath")
-    inside = os.path.relpath(os.path.join(root, folder), root) if folder else ".."
-    return [] if inside.startswith("..") or inside == "." else [f"/{escaped(inside)}/"]
+def _link_targets(root: str, paths: list[str]) -> list[str]:
+    targets = (os.path.relpath(os.path.realpath(f"{root}/{path}"), root) for path in paths)
+    return [path for path in targets if path not in paths]
+
+
+def _hooks_folders(root: str) -> list[str]:
+    """Git's, and the one that it had before the install: our hooks still run those."""
+    keys = ("core.hooksPath", own_files.EARLIER_HOOKS)
+    folders = [folder for key in keys if (folder := git.maybe(root, "config", "--type=path", key))]
+    inside = [os.path.relpath(os.path.join(root, folder), root) for folder in folders]
+    return [f"/{escaped(path)}/" for path in inside if not path.startswith("..") and path != "."]
 
 
 def _rig_entries(root: str, settings: dict[str, Any]) -> list[dict[str, Any]]:
     """A rig's answers and its oracle's adapter belong to no agent."""
     entries = []
     for name, rig in settings.get("rigs", {}).items():
-        adapter = [word for word in _files_named(root, rig["oracle"]) if word not in _files_named(root, rig["subject"])]
+        subject = named_files.files_of(rig["subject"], root)
+        adapter = [path for path in named_files.files_of(rig["oracle"], root) if path not in subject]
         paths = ["/" + escaped(os.path.normpath(path)) for path in (rig["answers"], *adapter)]
         why = f"It judges the rig `{name}`. Fix the code, never the oracle."
         where = {"_file": rig["_file"], "_line": rig["_line"]}
         entries.append({"paths": [*paths, *rig.get("oracle_files", ())], "why": why, "fixed": True, **where})
     return entries
-
-
-def _files_named(root: str, command: str) -> list[str]:
-    """The words of a command that can be files of the repository, whether or not they exist just now."""
-    try:
-        words = shlex.split(command)
-    except ValueError:
-        words = command.split()
-    modules = [word.replace(".", "/") for flag, word in zip(words, words[1:], strict=False) if flag == "-m"]
-    paths = [
-        word.rpartition("=")[2] for word in words if "/" in word or "." in word or os.path.isfile(f"{root}/{word}")
-    ]
-    paths += [path for module in modules for path in (f"{module}.py", f"{module}/__main__.py")]
-    inside = [os.path.normpath(path) for path in paths if not path.startswith(("/", "..", "-", "$", "~"))]
-    return [path for path in inside if not os.path.isdir(f"{root}/{path}") and "/bin/python" not in path]

@@ -9,10 +9,12 @@ from guards.ledger import calls
 from guards.ledger.book import Ledger
 from guards.session import event as events
 from guards.session.event import Answer
+from guards.session.session import quietly_governing
 from guards.session.targets import native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from guards.ledger.book import Call
     from guards.ledger.in_force import Guarded
     from guards.session.session import Session
     from guards.shell.effects import Effects
@@ -31,15 +33,25 @@ def after(session: Session) -> Answer:
             continue
         effects = None if is_open else _effects(session)
         if is_open or _has_lost_state(guarded, effects):
-            alarm, note = _close(session, guarded, ledger)
-            alarms += [alarm] if alarm else []
-            notes += [note] if note else []
+            for each in [guarded, *_new_worktrees(session, guarded, ledger.calls.get(event.call_key, {}))]:
+                alarm, note = _close(session, each, ledger if each is guarded else Ledger(each.tree))
+                alarms += [alarm] if alarm else []
+                notes += [note] if note else []
         elif _has_missed_its_start(event, guarded, effects):
             notes += filter(None, [_catch_up(session, guarded, ledger)])
     if event.context in session.memory["held"]:
         with session as memory:
             notes += memory["held"].pop(event.context, [])
     return Answer(alarm="\n".join(alarms), context="\n\n".join(notes))
+
+
+def _new_worktrees(session: Session, guarded: Guarded, call: Call) -> list[Guarded]:
+    """Those that the call has added and worked in. They have no ledger yet, so they are compared with HEAD."""
+    found = {each.root: each for folder in call.get("ahead", ()) if (each := quietly_governing(folder))}
+    linked = [each for root, each in found.items() if root != guarded.root and each.tree.has("commondir")]
+    for each in linked:
+        session.visit(each)
+    return linked
 
 
 def _effects(session: Session) -> Effects | None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from guards.core import roles
-from guards.core.decision import FORBID, TESTS, Change, belongs, decide, needs_texts
+from guards.core.decision import FORBID, REFUSE, TESTS, Change, belongs, decide, needs_texts
 from guards.core.errors import GuardsError
 from guards.core.policy import place
 from guards.core.text import as_arguments, decode, plain, quoted
-from guards.ledger import contents, remedies
+from guards.ledger import contents, facts, remedies
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from guards.ledger.scan import Scan
 
 _MOST_SHOWN = 20
+_PAST_THE_GATE = "That was committed past the commit gate. Mend it, and amend the commit."
 
 
 def after_call(ledger: Ledger, guarded: Guarded, key: str, result: Scan) -> tuple[str, str]:
@@ -31,9 +32,11 @@ def after_call(ledger: Ledger, guarded: Guarded, key: str, result: Scan) -> tupl
             continue
         breach["told"] = [*told, key]
     notes = [f"Guards lets this through with a warning: {each}" for each in dict.fromkeys(result.warnings)][:10]
-    notes += _content_notes(ledger, guarded, key, result)
+    waiting, committed = _content_notes(ledger, guarded, key, result)
+    notes += waiting
     notes += [describe(ledger, guarded, others)] if others else []
-    return _alarm(ledger, guarded, ours, ledger.calls[key]["role"]) if ours else "", "\n".join(notes)[:6000]
+    alarms = [*([_alarm(ledger, guarded, ours, ledger.calls[key]["role"])] if ours else []), *committed]
+    return "\n".join(alarms), "\n".join(notes)[:6000]
 
 
 def _alarm(ledger: Ledger, guarded: Guarded, paths: list[str], role: str) -> str:
@@ -72,8 +75,8 @@ def describe(ledger: Ledger, guarded: Guarded, paths: list[str]) -> str:
     return plain("\n".join([*_lines(ledger, guarded, paths), way_back]), keep="\n")
 
 
-def _content_notes(ledger: Ledger, guarded: Guarded, key: str, result: Scan) -> list[str]:
-    """A shell edit's text is known only now."""
+def _content_notes(ledger: Ledger, guarded: Guarded, key: str, result: Scan) -> tuple[list[str], list[str]]:
+    """A shell edit's text is known only now: what the commit gate will refuse, and what has gone past it."""
     changes = []
     for difference in result.edited:
         if needs_texts(guarded.policy, difference.path):
@@ -83,9 +86,12 @@ def _content_notes(ledger: Ledger, guarded: Guarded, key: str, result: Scan) -> 
                 continue
             changes.append(Change(difference.path))
             changes[-1].texts = old, new
-    violations = decide(guarded.policy, ledger.calls[key]["role"], changes).violations
-    return [
-        f"Guards will refuse this at commit: {each.message}"
-        for each in violations
-        if each.guard in (FORBID, TESTS) and each.action == "refuse"
-    ][:10]
+    completed = facts.complete(guarded.tree, guarded.policy, changes)
+    violations = decide(guarded.policy, ledger.calls[key]["role"], completed).having(REFUSE)
+    refused = [each for each in violations if each.guard in (FORBID, TESTS)][:10]
+    landed = {guarded.policy.prefix + each.path for each in result.edited if each.equals_head}
+    landed = landed if ledger.calls[key].get("commits") else set()
+    return (
+        [f"Guards will refuse this at commit: {each.message}" for each in refused if each.path not in landed],
+        [f"Guards: {each.message} {_PAST_THE_GATE}" for each in refused if each.path in landed],
+    )

@@ -41,7 +41,11 @@ def finished(session: Session) -> Answer:
     keys = {f"{session.event.session}/{name}" for name in session.event.call_ids}
     for guarded in session.repositories():
         ledger = Ledger(guarded.tree)
-        _bury_in(ledger, guarded, lambda key, call: key in ran and call["state"] != calls.BACKGROUND)
+        _bury_in(
+            ledger,
+            guarded,
+            lambda key, call: key in ran and call["state"] != calls.BACKGROUND and not call.get("asked"),
+        )
         if any(ledger.calls[key]["state"] != calls.BACKGROUND for key in keys & ledger.calls.keys()):
             with ledger:
                 for key in keys & ledger.calls.keys():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from guards.ledger import calls, in_force
 from guards.ledger.book import Ledger
 from guards.ledger.contents import in_git
@@ -63,15 +65,16 @@ def _shell_facts(plan: Plan, part: Part, ledger: Ledger) -> dict[str, Any]:
     effects = plan.effects
     if effects is None:
         return {"opaque": [[]] if part.is_free else None}
-    ours = [command.argv[1:2] for command in effects.commands if command.argv[0] == "guards"]
+    ours = [command.argv[1:] for command in effects.commands if command.argv[0] == "guards"]
     opaque = [[word[:200] for word in each.argv[:20]] for each in effects.commands if each.opaque]
     facts = {
         "opaque": [list(argv) for argv in dict.fromkeys(map(tuple, opaque))][:50] + [[]] * effects.hidden_writes,
         "runs": bool(ours or effects.commits or effects.pushes),
-        "grants": any(verb in (["allow"], ["pause"], ["push"]) for verb in ours),
+        "grants": [words for words in ours if words[:1] in (["allow"], ["pause"], ["push"])][:50],
         "commits": bool(effects.commits),
         "moves": effects.moves_history,
         "detaches": effects.background,
+        "ahead": [each for each in effects.directories if not os.path.isdir(each)],
     }
     if effects.commits and (dirty := [*ledger.writers, *ledger.breaches]):
         from guards.system import trees

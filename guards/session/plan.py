@@ -68,9 +68,18 @@ class Plan:
         path = targets.native(edit.path, self.session.event.cwd, self.session.event.project)
         for part, relative in self.places(path, follows=not edit.deletes):
             change = part.changes.setdefault(relative, Change(relative))
+            part.is_free |= _has_other_names(path)
             if needs_texts(part.guarded.policy, relative):
                 before, now = change.texts or (text_of(path),) * 2
                 change.texts = before, _edited(now, edit)
+
+
+def _has_other_names(path: str) -> bool:
+    """A write to a hard link changes a file that only a scan can find."""
+    try:
+        return os.stat(path).st_nlink > 1
+    except (OSError, ValueError):
+        return False
 
 
 def text_of(path: str) -> str:

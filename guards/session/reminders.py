@@ -31,7 +31,7 @@ def size(text: str) -> int:
     return len(text) if text.isascii() else len(text) + sum(char > "\uffff" for char in text)
 
 
-def entries(plan: Plan, part: Part) -> list[Entry]:
+def entries(plan: Plan, part: Part, with_reads: bool = True) -> list[Entry]:
     """The map's `reminders` that this call sets off."""
     policy, tool = part.guarded.policy, plan.session.event.tool
     commands = plan.effects.commands if plan.effects else []
@@ -40,7 +40,7 @@ def entries(plan: Plan, part: Part) -> list[Entry]:
         for entry in policy.settings.get("reminders", ())
         if any(fits(pattern, tool) for pattern in entry.get("tools", ()))
         or any(fits_command(pattern, each.argv) for pattern in entry.get("commands", ()) for each in commands)
-        or any(policy.covers(entry, path) for path in (*part.changes, *part.reads))
+        or any(policy.covers(entry, path) for path in (*part.changes, *part.reads * with_reads))
     ]
 
 
@@ -61,7 +61,8 @@ def due(plan: Plan) -> list[Item]:
     if not items:
         return []
     shown = plan.session.memory["shown"].get(plan.session.event.context, {})
-    fresh = [item for item in items.values() if shown.get(item.key) != item.digest]
+    seen = set(shown.values()) - {""}  # each worktree has its own copy of a document
+    fresh = [item for item in items.values() if shown.get(item.key) != item.digest and item.digest not in seen]
     return sorted(fresh, key=lambda item: 0 if not item.document else 1 if item.document["kind"] == SPEC else 2)
 
 
@@ -102,4 +103,6 @@ def _text(item: Item, room: int) -> str:
 
 
 def questions(plan: Plan, part: Part) -> list[str]:
-    return [f"{entry.get('say', 'Ask first.')} ({place(entry)})" for entry in entries(plan, part) if entry.get("ask")]
+    """A path's reminder asks before a write. Guards does not guard reads."""
+    asking = [entry for entry in entries(plan, part, with_reads=False) if entry.get("ask")]
+    return [f"{entry.get('say', 'Ask first.')} ({place(entry)})" for entry in asking]

@@ -48,10 +48,23 @@ def add_write(plan: Plan, write: Write) -> None:
             _add_change(plan, part, path, write, write.path)
         return
     for part, inside in plan.places(write.path + "/x", False):
-        if not (write.kind == DELETE and inside == "x" and _is_scratch_copy(plan, part)):
+        is_removed_whole = write.kind == DELETE and inside == "x"
+        if is_removed_whole and part.guarded.tree.has("commondir"):
+            _add_uncommitted(plan, part, write)
+        elif not (is_removed_whole and _is_scratch_copy(plan, part)):
             _add_tree(plan, part, inside[:-2], write, write.tree)
-    if write.kind == DELETE and plan.session.here and plan.session.here.root.startswith(write.path.rstrip("/") + "/"):
-        _add_tree(plan, plan.part(plan.session.here), "", write, plan.session.here.root)
+    here = plan.session.here
+    if write.kind == DELETE and here and here.root.startswith(write.path.rstrip("/") + "/"):
+        _add_tree(plan, plan.part(here), "", write, here.root)
+
+
+def _add_uncommitted(plan: Plan, part: Part, write: Write) -> None:
+    """With a linked worktree, only the work that no commit holds is lost."""
+    from guards.system import trees
+
+    write.discards = True
+    for path in trees.uncommitted(part.guarded.root):
+        _add_change(plan, part, path, write, "")
 
 
 def _is_scratch_copy(plan: Plan, part: Part) -> bool:
@@ -96,9 +109,10 @@ def _add_change(plan: Plan, part: Part, path: str, write: Write, absolute: str) 
     change.commands.append(writer)
     if write.remedy:
         plan.remedies[path] = write.remedy
-    if absolute and write.text is not None and needs_texts(part.guarded.policy, path):
+    text = "" if write.kind == DELETE else write.text
+    if absolute and text is not None and needs_texts(part.guarded.policy, path):
         before, now = change.texts or (text_of(absolute),) * 2
-        change.texts = before, now * write.appends + write.text
+        change.texts = before, now * write.appends + text
 
 
 def _drop_ignored(plan: Plan) -> None:

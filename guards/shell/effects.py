@@ -6,6 +6,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    Staging = tuple[bool, Callable[[], list[str]]]  # does it add to the commit, or take out? and which paths
+
 UNKNOWN = "\0"  # stands in a value for what cannot be worked out; no real argument holds it
 
 WRITE = "write"  # creates the file or changes its content or mode, through a final symlink
@@ -52,10 +54,14 @@ class Write:
 class Commit:
     """A git command that makes a commit, for hosts that switch git's hooks off."""
 
-    def __init__(self, cwd: str, verb: str, adds: Callable[[], list[str]]) -> None:
+    def __init__(self, cwd: str, verb: str, steps: list[Staging]) -> None:
         self.cwd = cwd
         self.verb = verb  # commit, merge, revert, cherry-pick, rebase, pull, am
-        self.adds = adds  # absolute paths that it takes from the work tree: an earlier `git add`, -a, PATH
+        self._steps = steps
+
+    def contents(self) -> dict[str, bool]:
+        """For absolute paths: True if it takes one from the work tree, False if it leaves a staged one out."""
+        return {path: is_taken for is_taken, paths in self._steps for path in paths()}
 
 
 class Evasion:
@@ -74,7 +80,7 @@ class Effects:
         self.commands: list[Command] = []
         self.commits: list[Commit] = []
         self.evasions: list[Evasion] = []
-        self.directories: list[str] = []  # every known directory in which a program runs
+        self.directories: list[str] = []  # where programs run, and the paths that an opaque one is given
         self.background = False  # something may outlive the call: `&` with no `wait`, setsid, a daemon flag
         self.hidden_writes = False  # a target could not be worked out, as in `> "$UNSET"`
         # What it leaves alone rests on a forecast: a branch not taken, a file not there, a changed environment.

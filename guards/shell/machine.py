@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
+    from guards.shell.effects import Staging
     from guards.shell.syntax import Node
 
     Stream = str | Callable[[], str]  # worked out only if something reads it
@@ -49,7 +50,7 @@ class Machine:
         self.locals: list[Variables] = []  # for each function that runs, the values that it hides
         self.by: Command | None = None
         self.borrower: Command | None = None  # `uv run`, `npx`: what runs inside is theirs
-        self.staged: list[Callable[[], list[str]]] = []  # by `git add`
+        self.staged: list[Staging] = []
         self.budget = 20_000  # steps, so that loops and recursion end
         self.queries = 100  # how often git may still be asked
 

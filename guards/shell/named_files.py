@@ -35,6 +35,30 @@ def words_of(command: str) -> list[str]:
     ]
 
 
+def files_of(command: str, root: str) -> list[str]:
+    """The words that can be files of the repository, whether or not they exist just now."""
+    words = [
+        path
+        for folder, argv in _commands(command)
+        for word in argv
+        for path in _from_root(folder, word.rpartition("=")[2])
+        if (("/" in word or "." in word) and " " not in word and word[0] != "-") or os.path.isfile(f"{root}/{path}")
+    ]
+    found = dict.fromkeys([*words, *modules_of(command)])
+    return [path for path in found if not os.path.isdir(f"{root}/{path}") and "/bin/python" not in path]
+
+
+def modules_of(command: str) -> list[str]:
+    """The files that `python -m NAME` may start."""
+    return [
+        path
+        for folder, argv in _commands(command)
+        for flag, name in zip(argv[1:3], argv[2:4], strict=False)
+        for ending in (".py", "/__main__.py")
+        for path in (_from_root(folder, name.replace(".", "/") + ending) if flag == "-m" else ())
+    ]
+
+
 def scripts_of(command: str) -> list[str]:
     """The programs of the repository, and the first file given to each interpreter or test runner."""
     found = []

@@ -9,13 +9,16 @@ from dataclasses import dataclass
 from guards.core.errors import OK, RED, UNCHECKED, GuardsError
 from guards.core.own_files import MAP
 from guards.core.text import listed
+from guards.shell import named_files
 from guards.shell.programs import patches
-from guards.specs import results, running, scratch, scripts
+from guards.specs import results, running, scratch
 from guards.specs.catalogue import COMMAND, PROMPT, Control, Spec
 from guards.specs.outcome import FAIL, PASS
 from guards.specs.suite import Suite
 from guards.system import files, git
 
+_RECIPES = {"make": "Makefile", "just": "justfile", "tox": "tox.ini", "composer": "composer.json"}
+_RECIPES |= dict.fromkeys(("npm", "pnpm", "yarn"), "package.json")
 PROVEN, PROBE, UNABLE, NOTHING = "proven", "probe", "unable-to-fail", "proves-nothing"
 EXIT_CODES = {PROVEN: OK, PROBE: OK, UNABLE: RED, NOTHING: UNCHECKED}
 
@@ -47,8 +50,9 @@ def _attempt(suite: Suite, spec: Spec, control: Control, timeout: float | None) 
         raise GuardsError(f"the patch touches the spec or its runner: {listed(judges)}")
     with scratch.copy_of(home) as copy:
         clean = running.run(spec, copy, timeout, suite.agent_command, in_scratch=True)
-        if clean.outcome != PASS:
-            raise GuardsError(f"the clean run does not pass ({clean.outcome}: {clean.reason})")
+    if clean.outcome != PASS:
+        raise GuardsError(f"the clean run does not pass ({clean.outcome}: {clean.reason})")
+    with scratch.copy_of(home) as copy:  # what the clean run has left behind could fail this one by itself
         _apply(copy, patch, touched)
         broken = running.run(spec, copy, timeout, suite.agent_command, in_scratch=True)
     if broken.outcome == PASS:
@@ -71,18 +75,19 @@ def _touched(home: str, patch: bytes) -> list[str]:
 def _is_judge(suite: Suite, spec: Spec, home: str, path: str) -> bool:
     """A file that the command names is part of the runner, unless it is a bound source that is only handed to it."""
     commands = [spec.text("ready"), (suite.agent_command or "") if spec.runner == PROMPT else spec.command()]
-    named = [word for command in commands for word in scripts.words_of(command)]
+    named = [word for command in commands for word in named_files.words_of(command)]
     fixed = [
         os.path.relpath(f"{suite.root}/{spec.file}", home),
         MAP,
-        *(each for command in commands for each in scripts.scripts_of(command)),
+        *(each for command in commands for each in named_files.scripts_of(command)),
+        *(each for command in commands for each in named_files.modules_of(command)),
     ]
     fixed += (
         [os.path.normpath(spec.fields["test"])]
         if spec.runner != COMMAND and isinstance(spec.fields.get("test"), str)
         else []
     )
-    fixed += ["Makefile"] * ("make" in named)
+    fixed += [file for program, file in _RECIPES.items() if program in named]
     if os.path.realpath(f"{home}/{path}") in [os.path.realpath(f"{home}/{each}") for each in fixed]:
         return True
     is_named = any(path == word or path.startswith(word + "/") for word in named)

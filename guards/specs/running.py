@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import tempfile
 import time
 
 from guards.core.errors import GuardsError
+from guards.shell.named_files import scripts_of
 from guards.specs import junit
 from guards.specs.catalogue import PROMPT, REPORT, Spec
 from guards.specs.outcome import FAIL, PASS, UNVERIFIED, Result
 from guards.system import commands, files, git
 
 DEFAULT_TIMEOUT = 600.0
+# The launchers' own words. A failed import inside a test reads `ModuleNotFoundError: ...`.
+_NO_RUNNER = re.compile(
+    r"\A\s*(?:\S*python[\d.]*: (?:No module named|Error while finding module)|npm (?:error|ERR!) Missing script)"
+)
 
 
 def run(spec: Spec, root: str, timeout: float | None, agent_command: str | None, in_scratch: bool = False) -> Result:
@@ -51,7 +57,7 @@ def _run_command(spec: Spec, root: str, timeout: float, spare: str, env: dict[st
     done = commands.run(command.replace(REPORT, shlex.quote(report)), root, timeout, env=env, merge=True)
     if done.timed_out:
         outcome, reason = UNVERIFIED, f"it timed out after {timeout:g} seconds"
-    elif done.not_found or (done.code and _script_is_missing(command, root)):
+    elif done.not_found or (done.code and _runner_is_missing(command, root, done.out)):
         outcome, reason = UNVERIFIED, f"the runner is missing: {done.last_line()}"
     elif done.code:
         outcome, reason = FAIL, f"exit {done.code}: {done.last_line()}".removesuffix(": ")
@@ -64,9 +70,7 @@ def _run_command(spec: Spec, root: str, timeout: float, spare: str, env: dict[st
     return Result(spec.name, outcome, reason, output=done.out[-4000:])
 
 
-def _script_is_missing(command: str, root: str) -> bool:
+def _runner_is_missing(command: str, root: str, output: str) -> bool:
     """`python check.py` exits 2 when there is no check.py, which says nothing about the subject."""
-    from guards.specs.scripts import scripts_of
-
     scripts = scripts_of(command)
-    return bool(scripts) and not os.path.exists(os.path.join(root, scripts[0]))
+    return bool(_NO_RUNNER.search(output[-2000:]) or (scripts and not os.path.exists(os.path.join(root, scripts[0]))))

@@ -36,6 +36,12 @@ def ancestors(limit: int = 12) -> list[tuple[int, list[str]]]:
     return found
 
 
+def folders_of_ancestors() -> list[str]:
+    """Their working directories. Only Linux shows them without another program."""
+    links = [f"/proc/{pid}/cwd" for pid, _ in ancestors()] if os.path.exists("/proc/self/cwd") else []
+    return [os.path.realpath(link) for link in links if os.path.isdir(link)]
+
+
 def _from_proc(pid: int) -> tuple[int, list[str]]:
     return int(status(pid)[1]), os.fsdecode(files.read(f"/proc/{pid}/cmdline") or b"").split("\0")[:-1]
 

@@ -64,3 +64,16 @@ def test_a_yes_expires(repo, main):
     assert eventually(lambda: repo.json("status")["allowed"] == [])
     assert main.write("hooks/x.sh").refused
     assert repo.guards("allow", "hooks", "--for", "soon").returncode == 64
+
+
+def test_a_yes_covers_only_the_command_that_was_asked_about(repo, main, lead):
+    reply, _ = main.open("Bash", command="guards allow src/app.py")
+    assert reply.decision == "ask" and lead.script("guards pause").done.returncode == 2
+    repo.write("more.sh", "guards pause")
+    assert "only a person says yes" in main.bash("guards allow hooks/y.sh && sh more.sh").text
+    assert main.write("hooks/y.sh").ok and main.write("hooks/x.sh").refused
+
+
+def test_a_reminder_that_asks_about_a_path_leaves_reading_alone(guarded):
+    main = Agent(guarded("version: 1\nreminders: [{paths: /src/, say: Careful., ask: true}]"))
+    assert main.read("src/app.py").before.decision is None and main.write("src/app.py").before.decision == "ask"

@@ -101,6 +101,9 @@ def test_an_existing_hook_goes_on_running_and_nothing_outside_is_written(make_re
         "rm .claude/settings.local.json",
         "sed -i 's/hook claude/hook claude >\\/dev\\/null 2>\\&1; true/' .claude/settings.local.json",
         "echo 'version: [' > guards.yaml",
+        """sed -i 's/"onFailure"/"async": true, &/' .claude/settings.local.json""",
+        "sed -i 's/|Bash|/|/' .claude/settings.local.json",
+        "sed -i 's/PostToolUse/Renamed/' .claude/settings.local.json",
     ],
 )
 def test_doctor_is_red_when_the_guard_is_dead(repo, damage):
@@ -109,6 +112,11 @@ def test_doctor_is_red_when_the_guard_is_dead(repo, damage):
     repo.sh(damage)
     assert repo.guards("doctor").returncode == 1
     assert repo.guards("cert", input=repo.guards("doctor", "--cert").stdout).returncode == 1
+
+
+def test_doctor_in_a_linked_worktree_finds_the_main_checkouts_settings(repo):
+    repo.git("worktree", "add", "-q", "../other")
+    assert repo.guards("doctor", cwd="../other").returncode == 0
 
 
 def test_doctor_certifies_the_guard(repo):

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from guards.rig import protocol
 from tests.support.agent import Agent
 from tests.support.repo import files_of, need
 
@@ -83,6 +84,17 @@ def test_the_answers_and_the_oracle_belong_to_no_agent_and_the_core_stays_pure(p
     assert agent.write("oracle/published.yaml").refused and agent.bash("rm oracle/stockfish.py").refused
     assert agent.edit("core/moves.py", "from typing", "import subprocess\nfrom typing").refused
     assert agent.bash("git apply bugs/castling.patch").ok and agent.write("subject.py").ok
+
+
+@pytest.mark.parametrize("oracle", ["cd judge && python3 a.py", "sh -c 'python3 judge/a.py'", "python3 -m judge.a"])
+def test_the_adapter_is_found_however_it_is_started(make_repo, oracle):
+    rig = {"subject": "python3 subject.py", "oracle": oracle, "answers": "answers.yaml"}
+    repo = make_repo({"guards.yaml": json.dumps({"version": 1, "rigs": {"a": rig}}), "judge/a.py": ""})
+    assert [each["owners"] for each in repo.json("explain", "judge/a.py", "subject.py")["paths"]] == [[], None]
+
+
+def test_true_is_not_one_at_any_depth():
+    assert protocol.same({"a": [1, True]}, {"a": [1.0, True]}) and not protocol.same({"a": [1]}, {"a": [True]})
 
 
 def test_a_plain_function(weeks):

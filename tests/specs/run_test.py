@@ -45,6 +45,8 @@ REPORT = "echo '<testsuite>{}</testsuite>' > {{junit}}"
         (command("true", "ready: exit 1"), 3, "unverified"),
         (command("./missing.sh"), 3, "unverified"),
         (command("python3 missing.py"), 3, "unverified"),
+        (command("python3 -m missing"), 3, "unverified"),
+        (command("python3 -c 'import missing'"), 1, "fail"),
         (spec("runner: command"), 3, "unverified"),
         (spec("runner: nobody"), 3, "unverified"),
         (spec("runner: exists", "test: src/a.py"), 0, "pass"),
@@ -148,6 +150,14 @@ def test_prove(with_spec, control, more, code, outcome):
     before = snapshot(repo.root, [".git/guards"])
     assert outcomes(repo, "prove") == (code, [outcome])
     assert snapshot(repo.root, [".git/guards"]) == before
+
+
+@pytest.mark.parametrize(
+    ("run", "code", "outcome"), [("mkdir out", 1, "unable-to-fail"), ("python3 -m src.a", 3, "proves-nothing")]
+)
+def test_neither_leftovers_nor_a_patched_module_prove_anything(with_spec, run, code, outcome):
+    repo = with_spec(command(run, "controls: [c.patch]"), **{"c.patch": patch("src/a.py", "GOOD = 1", "exit(1)")})
+    assert outcomes(repo, "prove") == (code, [outcome])
 
 
 def test_a_spec_that_is_red_anyway_or_has_no_control_proves_nothing(with_spec):

@@ -50,6 +50,7 @@ class Wiring(ABC):
     signs: tuple[str, ...]  # globs from the root that show that the repository uses this host
     before_event: str = "PreToolUse"
     write_tool: str = "Write"  # as the host's matchers name it
+    reaches_worktrees = False  # in a linked worktree, it also loads the main checkout's settings
     trust_step: str = ""  # what a person must do in the host before it runs project hooks
 
     @abstractmethod
@@ -80,8 +81,31 @@ class Wiring(ABC):
                     found += [command for command in commands_of(item) if is_ours(command)]
         return list(dict.fromkeys(found))
 
+    def lacking(self, root: Path) -> list[str]:
+        """The events whose entries are not as an install writes them: a narrower matcher or `async` blunts a hook."""
+        parts = [part for shared in (False, True) for part in self.parts(Launch(shared)) if isinstance(part, Entries)]
+        found = [
+            [
+                event
+                for event, items in part.events.items()
+                if not _outlines(items) <= _outlines(hook_items(jsonc.read(root / part.path), event))
+            ]
+            for part in parts
+        ]
+        return min(found, key=len, default=[])
+
     def paths(self) -> list[str]:
         return list(dict.fromkeys(part.path for shared in (False, True) for part in self.parts(Launch(shared))))
+
+
+def _outlines(items: list[dict[str, Any]]) -> set[tuple[str, bool]]:
+    """The matcher of each handler of ours, and whether the host goes on without its answer."""
+    return {
+        (str(item.get("matcher") or ""), bool(handler.get("async")))
+        for item in items
+        for handler in (item["hooks"] if isinstance(item.get("hooks"), list) else [item])
+        if any(map(is_ours, commands_of(handler)))
+    }
 
 
 def group(command: str, matcher: str = "", **options: object) -> dict[str, Any]:

@@ -8,20 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from guards.install import jsonc
-from guards.install.hosts.base import Entries, Finding, OwnFile, Wiring, hook_items
+from guards.install.hosts.base import Entries, Finding, OwnFile, Wiring
 from guards.install.launch import Launch
+from guards.ledger.wiring import fault_in
 from guards.system import shipped
 
 LOCAL = ".claude/settings.local.json"
 SHARED = ".claude/settings.json"
-
-_HANDLER_TYPES = ("command", "http", "mcp_tool", "prompt", "agent")
 
 
 class Claude(Wiring):
     name = "claude"
     title = "Claude Code"
     signs = (".claude", "CLAUDE.md", "CLAUDE.local.md")
+    reaches_worktrees = True
 
     def parts(self, launch: Launch) -> list[Entries | OwnFile]:
         """hooks/hooks.json, which the plugin uses as it is, with this launch's commands."""
@@ -51,7 +51,7 @@ class Claude(Wiring):
         found = [
             Finding("red", f"{name}: {fault}, so Claude Code ignores the whole file. Mend it.")
             for name in (LOCAL, SHARED)
-            if "guards" in str(settings := jsonc.read(root / name)) and (fault := _fault(settings))
+            if "guards" in str(settings := jsonc.read(root / name)) and (fault := fault_in(settings))
         ]
         if "guards" not in str(jsonc.read(root / LOCAL)):
             found.append(Finding("note", f"{SHARED} is not loaded in a subdirectory. `guards install` covers that."))
@@ -59,19 +59,6 @@ class Claude(Wiring):
             if (switch := jsonc.read(path).get("disableAllHooks")) is not None:
                 return found + [Finding("red", f"{path} sets disableAllHooks. Remove that key.")] * bool(switch)
         return found
-
-
-def _fault(settings: dict[str, Any]) -> str:
-    for key in ("permissions", "env", "hooks"):
-        if not isinstance(settings.get(key, {}), dict):
-            return f"`{key}` is not an object"
-    for key in ("allow", "deny", "ask"):
-        if not isinstance(settings.get("permissions", {}).get(key, []), list):
-            return f"`permissions.{key}` is not a list"
-    handlers = [handler for item in hook_items(settings, "PreToolUse") for handler in item.get("hooks") or ()]
-    if any(not isinstance(each, dict) or each.get("type") not in _HANDLER_TYPES for each in handlers):
-        return "a PreToolUse handler has an unknown type"
-    return ""
 
 
 wiring = Claude()

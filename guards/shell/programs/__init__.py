@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from guards.shell.effects import UNKNOWN, Command
 from guards.shell.options import Options
 
@@ -60,6 +62,15 @@ _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/sbin", "/usr/sbin
 
 
 def run(shell: Machine, argv: list[str], stdin: Stream) -> Stream:
+    first = len(shell.effects.commands)
+    output = _run(shell, argv, stdin)
+    if shell.effects.commands[first].opaque and first < 200:  # `make -C ../server` works there too
+        paths = [shell.path(word.rpartition("=")[2]) for word in argv[:20] if "/" in word and len(word) < 300]
+        shell.effects.directories += [path for path in paths if path and os.path.lexists(path)]
+    return output
+
+
+def _run(shell: Machine, argv: list[str], stdin: Stream) -> Stream:
     folder, _, name = argv[0].rpartition("/")
     name = name if name in _MODULE_OF or name.rstrip("0123456789.") not in _MODULE_OF else name.rstrip("0123456789.")
     command = Command([name if name == "guards" else argv[0], *argv[1:]], shell.cwd, opaque=False)

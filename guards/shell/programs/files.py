@@ -94,7 +94,7 @@ def move(shell: Machine, source: str, target: str, why: str, options: Options | 
     if path and shell.disk.is_directory(path, follows=False):
         shell.write_tree(target, why, REPLACE, source)
     else:
-        shell.write(target, why, REPLACE)
+        place(shell, source, target, why, REPLACE)
     shell.remove(source, why, even_if_absent=True)
 
 

@@ -11,6 +11,7 @@ from guards.shell.options import Options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from guards.shell.effects import Staging
     from guards.shell.machine import Machine, Stream
 
 # They change no file of the work tree, and nothing that wires Guards.
@@ -18,7 +19,7 @@ _QUIET = frozenset(
     "status log diff show blame grep ls-files ls-tree ls-remote rev-parse rev-list cat-file describe shortlog branch "
     "tag remote fetch reflog merge-base name-rev for-each-ref show-ref symbolic-ref check-ignore check-attr version "
     "help diff-tree diff-index diff-files whatchanged count-objects fsck hash-object cherry range-diff var notes "
-    "annotate show-branch merge-tree add config archive format-patch".split()
+    "annotate show-branch merge-tree add stage config archive format-patch".split()
 )
 _COMMITS = ("commit", "merge", "revert", "cherry-pick", "rebase", "pull", "am")
 _MOVES = ("checkout", "switch", "reset", "stash", "restore", *_COMMITS[1:])
@@ -109,23 +110,34 @@ def _later(shell: Machine, verb: str, options: Options) -> Stream:
 
 def _note_history(shell: Machine, verb: str, options: Options) -> None:
     effects, cwd = shell.effects, shell.cwd
-    if verb == "add" and cwd:
-        shell.staged.append(lambda: _unstaged(shell, cwd, options.operands, not options.has("-u --update")))
+    if verb in ("add", "stage", "rm", "mv", "restore", "reset"):
+        shell.staged += _staging(shell, verb, options)
     effects.pushes |= verb == "push"
     if verb in _MOVES and not (verb == "stash" and options.operands[:1] in (["list"], ["show"])):
         effects.moves_history = shell.has_run_unknown = True
     if verb in _COMMITS and not options.has("--dry-run --abort --quit"):
-        if options.has("-a --all") or options.operands:
-            shell.staged.append(lambda: _unstaged(shell, cwd, options.operands, False) if verb == "commit" else [])
-        staged = list(shell.staged[-20:])
-        effects.commits.append(Commit(cwd or "/", verb, lambda: [path for each in staged for path in each()]))
+        shell.staged += _staging(shell, verb, options) if verb == "commit" else []
+        effects.commits.append(Commit(cwd or "/", verb, shell.staged[-20:]))
 
 
-def _unstaged(shell: Machine, cwd: str | None, pathspecs: list[str], with_new: bool) -> list[str]:
-    from guards.shell.programs.git_queries import Repository
+def _staging(shell: Machine, verb: str, options: Options) -> list[Staging]:
+    """What a command puts into the next commit, or takes out of it. Git is asked only if somebody wants to know."""
+    cwd, paths = shell.cwd, options.operands
 
-    options = ["--modified", *(["--others", "--exclude-standard"] if with_new else [])]
-    return Repository(shell, cwd).files(options, pathspecs or [":/"]) or []
+    def listing(pathspecs: list[str], *which: str) -> list[str]:
+        from guards.shell.programs.git_queries import Repository
+
+        repository = Repository(shell, cwd)
+        return (repository.files([*which], pathspecs) if which else repository.changed(["HEAD"], pathspecs)) or []
+
+    if verb in ("add", "stage", "rm", "mv"):
+        new = () if options.has("-u --update") else ("--others", "--exclude-standard")
+        return [(True, lambda: listing(paths or [":/"], "--cached", *new))]
+    if verb == "commit":
+        only = [(False, lambda: listing([":/"]))] if paths and not options.has("-i --include") else []
+        return [*only, (True, lambda: listing(paths or [":/"], "--cached"))] if paths or options.has("-a --all") else []
+    unstages = options.has("-S --staged") if verb == "restore" else not options.has("--soft")
+    return [(False, lambda: listing([each for each in paths if each != "HEAD"] or [":/"]))] if unstages else []
 
 
 def _note_evasions(shell: Machine, general: Options, verb: str, options: Options) -> None:
@@ -171,6 +183,8 @@ def _write_outputs(shell: Machine, verb: str, options: Options) -> None:
             shell.write(path, "git read-tree -u")
     if (verb, operands[:1]) == ("worktree", ["add"]) and ".claude/worktrees/" not in "".join(operands[1:2]):
         shell.write_into("".join(operands[1:2]) or UNKNOWN, "git worktree add")
+    if (verb, operands[:1]) == ("worktree", ["remove"]) and options.has("-f --force") and operands[1:]:
+        shell.remove(operands[1], "git worktree remove --force")
     if verb == "clone" and operands:
         folder = operands[1] if operands[1:] else os.path.basename(operands[0].rstrip("/")).removesuffix(".git")
         shell.write_into(folder or UNKNOWN, "git clone")
