@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+NOTHING = ("", "~", "null", "Null", "NULL")
+
 
 @dataclass
 class Scalar:
@@ -14,7 +16,7 @@ class Scalar:
 
     @property
     def is_nothing(self) -> bool:
-        return not self.style and self.text in ("", "~", "null", "Null", "NULL")
+        return not self.style and self.text in NOTHING
 
 
 @dataclass

@@ -31,8 +31,12 @@ def _format(name: str) -> Format:
     return module
 
 
+def has_format(path: str) -> bool:
+    return _name_for(path) is not None
+
+
 def may_know(path: str, size: int) -> bool:
-    return size in lfs.SIZES or _name_for(path) is not None
+    return size in lfs.SIZES or has_format(path)
 
 
 def describe(path: str, old: bytes | None, new: bytes | None) -> Description | None:

@@ -28,7 +28,10 @@ class Sheet:
         return row[self.columns[column]] if self.columns.get(column, len(row)) < len(row) else ""
 
     def by_key(self, key: list[str]) -> dict[str, Row]:
-        return {"/".join(self.cell(row, column) for column in key): row for row in self.rows}
+        places = [self.columns[column] for column in key]
+        if len(places) == 1 and min(map(len, self.rows), default=0) > places[0]:
+            return {row[places[0]]: row for row in self.rows}
+        return {"/".join([self.cell(row, column) for column in key]): row for row in self.rows}
 
 
 def read(data: bytes) -> Sheet:
@@ -44,7 +47,7 @@ def read(data: bytes) -> Sheet:
         for row in csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
         if "".join(row).strip()
     ]
-    width = max(len(row) - next(at for at, cell in enumerate(reversed(row)) if cell) for row in rows)
+    width = max([len(row) if row[-1] else max(at for at, cell in enumerate(row, 1) if cell) for row in rows])
     above = next((at for at, row in enumerate(rows[:20]) if sum(map(bool, row)) > 1), 0)
     title, rows = " / ".join("".join(row) for row in rows[:above]), rows[above:]
     rows = rows if _is_a_header(rows[0]) else [[], *rows]
