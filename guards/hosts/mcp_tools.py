@@ -30,6 +30,7 @@ def fill(event: Event, name: str, arguments: Any) -> None:
     words = (name.lower().split("_") if name.isupper() else spaced.lower().split()) or [""]
     verb = next((word for word in words if word in _WRITES | _REMOVES | _MOVES | _READS | {"copy", "cp"}), "")
     verb = "replace" if verb in ("search", "find") and "replace" in words else verb
+    verb = "upload" if verb == "put" and "bucket" in arguments else verb
     verb = "view" if arguments.get("command") == "view" else verb  # an editor tool with several commands
     paths, sources, destinations = (_values(arguments, keys) for keys in (_PATHS, _SOURCES, _DESTINATIONS))
     if verb in _READS or not verb or arguments.get("dryRun") is True or arguments.get("dry_run") is True:

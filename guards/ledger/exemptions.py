@@ -6,7 +6,7 @@ from guards.core import roles
 from guards.core.decision import ASK, REFUSE, Change, decide
 from guards.ledger import calls, contents, facts
 from guards.ledger.contents import in_git
-from guards.system import git, trees
+from guards.system import files, git, trees
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,8 +72,8 @@ class Exemptions:
             return True
         if not in_git(path):
             return path.startswith("../") and _is_committed_elsewhere(contents.absolute(ledger.tree, path))
-        if difference.only_permissions and difference.old[:6] != difference.new[:6]:
-            return False
+        if difference.new and difference.entry == difference.old_entry and not difference.adopted:
+            return self._is_only_rewritten(difference)
         if difference.equals_head and self._only_moved(difference):
             ledger.writers.pop(path, None)
             if ledger.breaches.get(path, {}).get("role") == roles.UNKNOWN:
@@ -86,6 +86,17 @@ class Exemptions:
             return True
         tests = (self._unshelve, self._stays_with_its_writers, self._comes_from_a_stash, self._is_resolved_by_git)
         return not named and any(test(difference) for test in tests)
+
+    def _is_only_rewritten(self, difference: Difference) -> bool:
+        """Git sees no change. When it writes a file anew, it converts line ends and applies the umask."""
+        stamp = files.stamp(contents.absolute(self._ledger.tree, difference.path))
+        if difference.old[:6] != difference.new[:6] and stamp and stamp[0] != stamp[1]:  # a chmod leaves mtime
+            return False
+        if (breach := self._ledger.breaches.get(difference.path)) and breach["after"] == difference.old:
+            breach["after"] = difference.new
+        if difference.equals_head:
+            self._ledger.writers.pop(difference.path, None)
+        return True
 
     def _is_resolved_by_git(self, difference: Difference) -> bool:
         """rerere and merge drivers settle conflicts. CI has neither, so the commit must name a writer."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guards.ledger import contents
+from guards.ledger import contents, wiring
 from guards.ledger.baseline import ABSENT, Baseline, Record, settled
 from guards.ledger.contents import in_git
 from guards.system import git, trees
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 class Difference:
     def __init__(self, path: str, old: Record, new: Record, at_head: str, adopted: bool) -> None:
         self.path, self.record, self.at_head = path, new, at_head
-        _, self._old_inode, self.old, self.old_entry, self._old_wiring = old
-        _, self._inode, self.new, self.entry, self._wiring = new
+        _, _, self.old, self.old_entry, self._old_wiring = old
+        _, _, self.new, self.entry, self._wiring = new
         self.adopted = adopted  # seen for the first time, so nobody knows when it changed
 
     @property
@@ -26,13 +26,10 @@ class Difference:
         return self.entry == self.at_head
 
     @property
-    def only_permissions(self) -> bool:
-        """A chmod that git cannot see. A checkout makes a new file instead."""
-        return self.entry == self.old_entry and self._inode == self._old_inode and self.new[6:] == self.old[6:]
-
-    @property
     def rewires(self) -> bool:
-        return self._wiring != self._old_wiring and not (self.path.endswith(".legacy") and not self.old)
+        """pre-commit and lefthook move our shim aside when they install, and go on running Guards."""
+        is_moved_aside = self.path.endswith(".old") or (self.path.endswith(".legacy") and not self.old)
+        return self._wiring not in (self._old_wiring, wiring.THROUGH_LEFTHOOK) and not is_moved_aside
 
 
 def differences(baseline: Baseline, head: str, paths: list[str], adopted: list[str], saves: bool) -> list[Difference]:
@@ -73,8 +70,6 @@ def read(baseline: Baseline, path: str, id_length: int) -> tuple[Record, bytes]:
     state, data = contents.on_disk(tree, path, id_length)
     essence = ""
     if state and baseline.scope.policy.is_own("wiring", path):
-        from guards.ledger import wiring
-
         known = baseline.files.get(path, ABSENT)
         essence = known[4] if known[2] == state else wiring.essence(tree, path, state, data)
     return (settled(status.st_ctime_ns, baseline.now), status.st_ino, state, contents.as_entry(state), essence), data

@@ -15,11 +15,14 @@ if TYPE_CHECKING:
     from guards.system.worktree import WorkTree
 
 _HANDLER_TYPES = ("command", "http", "mcp_tool", "prompt", "agent")
+THROUGH_LEFTHOOK = "lefthook"
 SHIM_MARK = "Written by `guards install`"
 
 
 def essence(tree: WorkTree, path: str, state: str, data: bytes) -> str:
     text, name = decode(data), path.rpartition("/")[2]
+    if "call_lefthook run" in text and state[3] == "7" and _has_a_lefthook_script(tree, name):
+        return THROUGH_LEFTHOOK
     if path.startswith(".git/config"):
         found = _hooks_path(tree, text)
     elif name.endswith(".json"):
@@ -29,6 +32,10 @@ def essence(tree: WorkTree, path: str, state: str, data: bytes) -> str:
     else:
         found = _in_script(tree, path, state, text)
     return files.digest(repr(found).encode(errors="replace")) if found else ""
+
+
+def _has_a_lefthook_script(tree: WorkTree, hook: str) -> bool:
+    return any(os.path.exists(f"{tree.root}/.lefthook{local}/{hook}/guards.sh") for local in ("", "-local"))
 
 
 def _starts_guards(text: str) -> bool:

@@ -72,6 +72,8 @@ def describe(ledger: Ledger, guarded: Guarded, paths: list[str]) -> str:
         "If your command was not the cause, do not restore: ask the person, who can keep the change with "
         f"`guards accept {names}`."
     )
+    if any((guarded.policy.entry_for(path) or {}).get("via") for path in paths):
+        way_back += " A command that the map names may change it only in a call of its own, with no other program."
     return plain("\n".join([*_lines(ledger, guarded, paths), way_back]), keep="\n")
 
 

@@ -78,7 +78,11 @@ def _is_scratch_copy(plan: Plan, part: Part) -> bool:
 
 def _add_tree(plan: Plan, part: Part, top: str, write: Write, source: str) -> None:
     tree, policy = part.guarded.tree, part.guarded.policy
-    if top.startswith(".git/") or top == ".git" or (not top and write.kind == DELETE):
+    is_gits = top.startswith(".git/") or top == ".git"
+    is_unwired = bool(policy.prefix) and b"guards" not in (files.read(tree.common_dir + "/hooks/pre-push") or b"")
+    if is_gits and write.kind == DELETE and (is_unwired or top.startswith(".git/modules/")):
+        return
+    if (is_gits or (not top and write.kind == DELETE)) and not is_unwired:
         for path in (".git/config", ".git/hooks/pre-commit", ".git/guards/ledger.json"):
             if path.startswith(top + "/") or not top:
                 _add_change(plan, part, path, write, "")

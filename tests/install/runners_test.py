@@ -65,3 +65,13 @@ def test_pre_commit_runs_the_hook_from_this_project(make_repo, project_copy):
     refused = repo.sh("git rm -q hooks/x.sh; git commit -m x", env={"CLAUDECODE": "1"})
     assert refused.returncode == 1 and "main may not change hooks/x.sh" in refused.stderr
     repo.git("commit", "-m", "By a person")
+
+
+def test_lefthook_may_install_its_own_hooks_over_the_shims(make_repo):
+    repo = make_repo(
+        {**FILES, "guards.yaml": MAP, "lefthook.yml": "pre-commit: \n  commands:\n    a:\n      run: 'true'\n"}
+    )
+    repo.run(need("lefthook"), "install")
+    repo.guards("install")
+    assert Agent(repo).bash("lefthook install").ok and repo.guards("doctor").returncode == 0
+    assert Agent(repo).script("rm .git/hooks/pre-push").reported

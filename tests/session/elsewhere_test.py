@@ -80,3 +80,16 @@ def test_a_spec_is_sent_once_although_each_worktree_has_a_copy(guarded):
     repo.git("worktree", "add", "-q", "../other")
     main = Agent(repo)
     assert ["The contract." in main.read(top + "src/app.py").text for top in ("", "../other/")] == [True, False]
+
+
+def test_a_clone_that_guards_is_not_wired_in_can_be_removed(repo, main, make_repo):
+    make_repo({"a": "1"}, "library")
+    assert main.bash("git clone -q ../library src/library").ok and main.bash("make -v").ok
+    assert main.bash("rm -rf src/library/.git").ok and main.bash("rm -rf .git/hooks").refused
+    assert main.bash("git clone -q ../library src/again").ok and main.bash("rm -rf src/again").ok
+
+
+def test_asking_for_a_version_takes_nothing_from_via(guarded):
+    repo = guarded("version: 1\nowners: [{paths: lock, via: 'make *'}]", {"Makefile": "all:\n\techo 1 >> lock\n"})
+    assert Agent(repo).bash("perl --version && make").ok
+    assert "a call of its own" in Agent(repo).bash("perl -e 1 && make").after.error

@@ -59,3 +59,10 @@ def test_an_uncommitted_map_stays_in_force_while_an_agent_has_it_stashed(make_re
     assert main.bash("git stash pop").ok and "last good copy" not in main.write("hooks/x.sh").text
     repo.git("stash", "-u")
     assert main.write("hooks/x.sh").ok
+
+
+@pytest.mark.parametrize("setup", ["git config core.autocrlf true", "chmod 664 hooks/x.sh", "chmod 600 hooks/x.sh"])
+def test_what_git_changes_when_it_writes_a_file_anew_is_no_edit(repo, main, setup):
+    repo.sh(f"{setup}; echo more >> hooks/x.sh")
+    assert main.bash("git stash && git stash pop").ok and commits_for(repo, main, "human")
+    assert main.script("chmod 640 hooks/x.sh").reported

@@ -57,6 +57,7 @@ _MODULES = {
     "git": "git",
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names.split()}
+_NO_WORK = ("node -v", "npm -v", "pnpm -v", "yarn -v", "go version", "nvm use", "fnm use")
 _WRITERS = ("files", "archives", "compressors", "patches")
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/sbin", "/usr/sbin", "/opt/homebrew/bin")
 
@@ -84,6 +85,9 @@ def _run(shell: Machine, argv: list[str], stdin: Stream) -> Stream:
             return shell.program([*script, *argv], stdin)
         if not folder.endswith(("/bin", "/.bin")) or UNKNOWN in name:  # the project's own `./install` is not GNU's
             return UNKNOWN
+    if not folder and (argv[1:] in (["--version"], ["--help"]) or (" ".join(argv[:2]) in _NO_WORK and not argv[3:])):
+        shell.effects.is_doubtful = True  # so `node --version && npm install` is still npm's work alone
+        return UNKNOWN
     if name in _EXCEPTIONS and Options(argv[1:]).has(_EXCEPTIONS[name]):
         shell.hide()
     shell.effects.is_doubtful |= _MODULE_OF.get(name) in _WRITERS and name != "mkdir"
