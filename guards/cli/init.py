@@ -45,6 +45,7 @@ def _from_codeowners(root: str) -> list[str]:
     if source is None:
         raise GuardsError(f"there is no CODEOWNERS file in any of: {', '.join(codeowners.PLACES)}")
     lines, notes = codeowners.convert(decode(source.read_bytes()), git.names(root, "ls-files", "-z"))
+    notes.append("The guard's own files, such as hook settings, belong to `admins` whatever CODEOWNERS says.")
     for note in [*notes, "Each owner is now a role. Give agents those roles under `roles`, or no agent holds them."]:
         say(note)
     return lines

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from guards.core.conflicts import one_side
 from guards.core.decision import FORBID, REFUSE, TESTS, WARN, Change, Violation, agents_of
 from guards.core.policy import Policy, place
 
@@ -53,15 +54,28 @@ def _weakened(policy: Policy, role: str, judged: list[Change], changes: list[Cha
     }
     if not suspects:
         return []
-    from guards.core.weakening.compare import weakened
-
     # Everybody's files are compared, because a test may have moved into one of them.
     texts = {change.path: change.texts for change in changes if change.texts and policy.covers(tests, change.path)}
     action = REFUSE if "may_weaken" in tests else WARN
     entry = {**tests, "roles": tests.get("may_weaken", [])}
     found = []
-    for path, what in weakened(texts):
+    for path, what in _losses(texts):
         if path in suspects:
             message = f"{suspects[path]} weakens {policy.prefix}{path}: {what} ({place(tests)})."
             found.append(Violation(TESTS, action, policy.prefix + path, suspects[path], message, entry))
     return found
+
+
+def _losses(texts: dict[str, tuple[str, str]]) -> list[tuple[str, str]]:
+    """Whoever resolves a conflict answers only for what is weaker than on both sides."""
+    from guards.core.weakening.compare import weakened
+
+    if not any("\n>>>>>>> " in before for before, _ in texts.values()):
+        return weakened(texts)
+    ours, theirs = (
+        weakened(
+            {path: (one_side(old.encode(errors="replace"), side).decode(), new) for path, (old, new) in texts.items()}
+        )
+        for side in (0, 1)
+    )
+    return [each for each in ours if each in theirs]

@@ -54,12 +54,25 @@ def _characters(data: bytes) -> str:
 
 
 def _code_page(data: bytes) -> str:
-    """Western text has an accent here and there. In Cyrillic and Japanese, whole words are beyond ASCII."""
-    runs = data.translate(bytes(byte if byte > 127 else 32 for byte in range(256))).split()
-    if sum(len(run) for run in runs if len(run) > 2 and min(run) >= 0xA8) * 2 > sum(map(len, runs)):
+    """Western text has an accent here and there. In other scripts, whole words are beyond ASCII."""
+    letters = bytes(byte if byte > 127 or chr(byte).isalpha() else 32 for byte in range(256))
+    words = [word for word in data.translate(letters).split() if not word.isascii()]
+    whole = [word for word in words if min(word) > 127 and len(word) > 1]
+    if any("\u3041" <= each <= "\u30ff" for each in _strictly(data, "cp932")):
+        return "cp932"
+    if len(whole) * 2 <= len(words):
+        return "cp1252"
+    russian = [word.decode("cp1251", "replace") for word in whole]
+    if sum(word.isalpha() and (word[1:].islower() or len(word) % 2 == 1) for word in russian) * 2 > len(whole):
         return "cp1251"
-    japanese = data.decode("cp932", "replace")[:-1]
-    return "cp932" if "\ufffd" not in japanese and any("\u3041" <= each <= "\u30ff" for each in japanese) else "cp1252"
+    is_korean = (text := _strictly(b"".join(whole), "euc-kr")) and all("\uac00" <= each <= "\ud7a3" for each in text)
+    return "cp949" if is_korean else "gb18030" if _strictly(data, "gb18030") else "cp1252"
+
+
+def _strictly(data: bytes, encoding: str) -> str:
+    """Nothing if it is not that encoding. The last character may have been cut."""
+    text = data.decode(encoding, "replace")
+    return "" if "\ufffd" in text[:-1] else text
 
 
 def counted(number: int, noun: str) -> str:

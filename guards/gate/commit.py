@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from guards.core import roles
-from guards.core.decision import ASK, BREACH, REFUSE, WARN, Change, Verdict, Violation, belongs, decide
+from guards.core.decision import ASK, BREACH, FORBID, REFUSE, TESTS, WARN, Change, Verdict, Violation, belongs, decide
 from guards.core.errors import BrokenMapError
 from guards.core.own_files import MAP
 from guards.core.policy import Policy, place
@@ -99,12 +99,25 @@ def judge(
             change.writers = []
     texts.attach(guarded.root, policy, changes, entries)
     verdict = decide(policy, "", changes)
+    _clear_co_writers(guarded, ledger, changes, verdict, unclaimed)
     verdict.violations += _by_the_committed_map(guarded, changes, verdict)
     for violation in verdict.violations:  # there is no prompt here, and a person answers for their own commit
         violation.action = WARN if is_person else REFUSE if violation.action == ASK else violation.action
     verdict.violations[:0] = breaches
     writers = {each.path: [roles.APPROVED] if each.path in verdict.approved else each.writers or [] for each in changes}
     return Judgement(verdict, writers, taken_over)
+
+
+def _clear_co_writers(
+    guarded: Guarded, ledger: Ledger, changes: list[Change], verdict: Verdict, unclaimed: set[str]
+) -> None:
+    """An agent does not answer for the line that a person, or a role that may, has put into the same file."""
+    for change in changes if verdict.violations else ():
+        found = [each for each in verdict.violations if each.path == guarded.policy.prefix + change.path]
+        is_of_content = found and all(each.guard in (FORBID, TESTS) for each in found) and change.path not in unclaimed
+        if is_of_content and texts.is_each_turn_allowed(guarded, ledger, change):
+            verdict.violations = [each for each in verdict.violations if each not in found]
+            verdict.approved.append(change.path)
 
 
 def _breach(guarded: Guarded, path: str, role: str) -> Violation:

@@ -37,14 +37,20 @@ def _pre_commit(changes: Changes) -> set[str]:
 def _lefthook(changes: Changes, launch: Launch) -> set[str]:
     """As scripts: lefthook skips commands when a push or a commit has no matching files."""
     form = next((each for each in _LEFTHOOK if (changes.root / each.format("")).exists()), None)
-    if form is None:
+    local = "" if launch.shared and form else "-local"
+    others = (
+        each
+        for each in _LEFTHOOK[::2]
+        for end in ("toml", "json")
+        if (changes.root / each.format("")).with_suffix("." + end).exists()
+    )
+    if (form := form or next(others, None)) is None:  # a local file in YAML joins a configuration in any format
         return set()
-    local = "" if launch.shared else "-local"
     for name in GIT_HOOKS:
         lines = ['"guards.sh":', "  runner: sh", *["  use_stdin: true"] * (name == "pre-push")]
         changes.edit(changes.root / form.format(local), partial(_with_script, name, lines))
         changes.put(changes.root / f".lefthook{local}/{name}/guards.sh", shims.script(launch, name), executable=True)
-    for name in [] if launch.shared else [form.format(local), ".lefthook-local/"]:
+    for name in [form.format(local), ".lefthook-local/"] if local else []:
         changes.keep_out_of_git(name)
     folder = shims.effective_folder(changes.tree)
     return {name for name in GIT_HOOKS if "lefthook" in shims.text_of(folder / name)}
@@ -59,6 +65,8 @@ def _husky(changes: Changes) -> set[str]:
     """Husky's scripts are committed, so they get lines that find this clone's shims."""
     if not (changes.root / ".husky").is_dir():
         return set()
+    if not _HUSKY_LINES.search(shims.text_of(changes.root / ".husky/pre-commit")):
+        changes.notes.append("Commit the new lines in .husky/: until then, a stash takes them away.")
     for name in GIT_HOOKS:
         path = changes.root / ".husky" / name
         changes.edit(path, partial(_with_husky_lines, name), executable=not path.exists())

@@ -9,7 +9,7 @@ from __future__ import annotations
 import time
 
 from guards.core import roles
-from guards.core.decision import ASK, REFUSE, Change, decide
+from guards.core.decision import ASK, REFUSE, Change, decide, needs_texts
 from guards.core.policy import place
 from guards.ledger import calls, facts, log
 from guards.ledger.contents import in_git
@@ -28,7 +28,7 @@ class Attribution:
         self._exemptions, self._closing = exemptions, closing
         self._changes: dict[str, Change] = {}
         self.edited: list[Difference] = []  # by an agent, and no breach
-        self.warnings: list[str] = []
+        self.warnings = exemptions.warnings
 
     def prepare(self, differences: list[Difference]) -> None:
         changes = [Change(difference.path) for difference in differences] if self._ledger.calls else []
@@ -75,6 +75,8 @@ class Attribution:
         path, ledger = difference.path, self._ledger
         if breach := ledger.breaches.get(path):
             breach["moved"] = True
+        if needs_texts(self._policy, path):
+            _note_step(ledger, difference, writers)
         if difference.equals_head or not in_git(path):
             ledger.writers.pop(path, None)
         else:
@@ -132,6 +134,14 @@ class Attribution:
         if ledger.saves:
             where = {"line": entry.get("_line"), "place": place(entry) if entry else ""}
             log.add(ledger.tree, "breach", role, path, at="after", what=more.get("what", ""), **where)
+
+
+def _note_step(ledger: Ledger, difference: Difference, writers: list[str]) -> None:
+    steps = ledger.steps.get(difference.path, []) if difference.path in ledger.writers else []
+    start = steps.pop()[1] if steps and steps[-1][0] == writers else difference.old
+    ledger.steps[difference.path] = [*steps, (writers, start, difference.new)]
+    for path in ledger.steps.keys() - {difference.path, *ledger.writers}:
+        del ledger.steps[path]
 
 
 def _writer(call: Call, key: str) -> str:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     Breach = dict[str, Any]  # see guards.ledger.attribution
 
 VERSION = 1
-_TABLES = ("calls", "writers", "breaches", "shelf")
+_TABLES = ("calls", "writers", "breaches", "shelf", "steps")
 
 
 def read_json(path: str, tables: tuple[str, ...]) -> dict[str, Any]:
@@ -63,6 +63,8 @@ class Ledger:
         self.writers: dict[str, list[str]] = self._data["writers"]
         self.breaches: dict[str, Breach] = self._data["breaches"]
         self.shelf: dict[str, list[dict[str, Any]]] = self._data["shelf"]  # what each stashed path had here
+        # Where `forbid` or `tests` reads a path: each writer's turn, as its roles and the states before and after.
+        self.steps: dict[str, list[tuple[list[str], str, str]]] = self._data["steps"]
 
     def __enter__(self) -> Ledger:
         if self.saves:

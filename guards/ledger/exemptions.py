@@ -25,6 +25,7 @@ class Exemptions:
     ) -> None:
         self._ledger, self._policy, self.history, self._stashes = ledger, policy, history, stashes
         self._closing, self._was_merging = closing, was_merging
+        self.warnings: list[str] = []
 
     def settle(self, difference: Difference, named: bool) -> bool:
         """Whether the change is no edit. If so, the ledger has been brought in step. `named`: a call names it."""
@@ -143,6 +144,10 @@ class Exemptions:
         item |= {"writers": ledger.writers.pop(path, None), "breach": ledger.breaches.pop(path, None)}
         if path in self._policy.data["maps"] and not self._is_admins_doing():
             item["leaves"] = difference.new  # see in_force
+        if difference.rewires:
+            self.warnings.append(
+                f"{path} wires Guards in, and is now stashed. Bring it back before you commit or push."
+            )
         ledger.shelf[path] = [item, *ledger.shelf.get(path, ())][:_MOST_SHELVED]
         return True
 

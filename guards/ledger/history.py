@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from guards.core import trailers
+from guards.core.conflicts import one_side
 from guards.core.errors import GuardsError
 from guards.ledger import contents
 from guards.system import files, git, trees
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 # How the reflog names a commit that somebody made. Merges, picks and rebases have other names.
 _AUTHORED = ("commit:", "commit (amend):", "commit (initial):", "revert:", "am:")
-_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>")
 
 
 def operation(tree: WorkTree) -> list[str]:
@@ -74,17 +74,6 @@ class OwnMerge:
     def text(self, path: str) -> bytes:
         name = trees.object_of(self.entry(self.tree, path))
         return git.blobs(self._root, [name]).get(name, b"") if name else b""
-
-
-def one_side(data: bytes, side: int) -> bytes:
-    """A conflicted file with every conflict decided for one side, whatever the labels and the conflict style."""
-    kept, inside = [], -1
-    for line in data.splitlines(keepends=True):
-        if line.startswith(_MARKERS[0]) or (inside >= 0 and line.startswith((*_MARKERS, b"|||||||"))):
-            inside = {b"<": 0, b"|": 2, b"=": 1, b">": -1}[line[:1]]
-        elif inside in (-1, side):
-            kept.append(line.replace(b"\r\n", b"\n"))
-    return b"".join(kept)
 
 
 def _same_merge(one: bytes, other: bytes) -> bool:

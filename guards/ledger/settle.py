@@ -74,6 +74,7 @@ def _forget_copies(ledger: Ledger, baseline: Baseline) -> None:
     # The stored baselines are still in force if the hook dies before it saves.
     stored = [Baseline(Scope(ledger.tree, baseline.scope.policy, rest)) for rest in (False, True)]
     states = {record[2] for each in (baseline, *stored) for record in each.files.values()}
+    states |= {state for path in ledger.writers for step in ledger.steps.get(path, ()) for state in step[1:]}
     shelved = [item for items in ledger.shelf.values() for item in items]
     breaches = [*ledger.breaches.values(), *(item["breach"] for item in shelved if item["breach"])]
     for breach in breaches:

@@ -7,6 +7,7 @@ import os
 from guards.core.policy import SPEC, place
 from guards.core.text import decode, plain
 from guards.core.wildcards import fits, fits_command
+from guards.session.event import MCP, Event
 from guards.system import files
 
 TYPE_CHECKING = False
@@ -33,15 +34,22 @@ def size(text: str) -> int:
 
 def entries(plan: Plan, part: Part, with_reads: bool = True) -> list[Entry]:
     """The map's `reminders` that this call sets off."""
-    policy, tool = part.guarded.policy, plan.session.event.tool
+    policy, event = part.guarded.policy, plan.session.event
     commands = plan.effects.commands if plan.effects else []
     return [
         entry
         for entry in policy.settings.get("reminders", ())
-        if any(fits(pattern, tool) for pattern in entry.get("tools", ()))
+        if any(_names_the_tool(pattern, event) for pattern in entry.get("tools", ()))
         or any(fits_command(pattern, each.argv) for pattern in entry.get("commands", ()) for each in commands)
         or any(policy.covers(entry, path) for path in (*part.changes, *part.reads * with_reads))
     ]
+
+
+def _names_the_tool(pattern: str, event: Event) -> bool:
+    """Hosts spell one MCP tool `mcp__server__tool`, `mcp_server_tool`, `server_tool` or `server-tool`."""
+    if fits(pattern, event.tool) or event.action != MCP or not pattern.startswith("mcp__") or "__" in event.tool:
+        return fits(pattern, event.tool)
+    return fits(pattern[5:].replace("__", "_").replace("-", "_"), event.tool.removeprefix("mcp_").replace("-", "_"))
 
 
 def due(plan: Plan) -> list[Item]:

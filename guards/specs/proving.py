@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 from guards.core.errors import OK, RED, UNCHECKED, GuardsError
 from guards.core.own_files import MAP
-from guards.core.text import listed
+from guards.core.text import decode, listed
+from guards.core.wildcards import fits
+from guards.install import jsonc
 from guards.shell import named_files
 from guards.shell.programs import patches
 from guards.specs import results, running, scratch
@@ -75,6 +79,7 @@ def _touched(home: str, patch: bytes) -> list[str]:
 def _is_judge(suite: Suite, spec: Spec, home: str, path: str) -> bool:
     """A file that the command names is part of the runner, unless it is a bound source that is only handed to it."""
     commands = [spec.text("ready"), (suite.agent_command or "") if spec.runner == PROMPT else spec.command()]
+    commands += _recipes_of(home, commands)
     named = [word for command in commands for word in named_files.words_of(command)]
     fixed = [
         os.path.relpath(f"{suite.root}/{spec.file}", home),
@@ -90,8 +95,20 @@ def _is_judge(suite: Suite, spec: Spec, home: str, path: str) -> bool:
     fixed += [file for program, file in _RECIPES.items() if program in named]
     if os.path.realpath(f"{home}/{path}") in [os.path.realpath(f"{home}/{each}") for each in fixed]:
         return True
-    is_named = any(path == word or path.startswith(word + "/") for word in named)
+    is_named = any(fits(word, path) or path.startswith(word + "/") for word in named)
     return is_named and not results.bound_among(suite.guarded.policy, spec.name, [path])
+
+
+def _recipes_of(home: str, commands: list[str]) -> list[str]:
+    """The commands behind `npm test` and `make check`."""
+    named, found = {word for command in commands for word in named_files.words_of(command)}, []
+    if named & {"npm", "pnpm", "yarn"}:
+        scripts = jsonc.read(Path(home, "package.json")).get("scripts")
+        found += [str(line) for name, line in scripts.items() if name in named] if isinstance(scripts, dict) else []
+    if "make" in named:
+        rules = re.findall(r"(?m)^([\w.-]+) *:.*\n((?:\t.*\n?)+)", decode(files.read(f"{home}/Makefile") or b""))
+        found += [re.sub(r"(?m)^\t[@+-]*", "", lines) for target, lines in rules if target in named]
+    return found
 
 
 def _apply(copy: str, patch: bytes, touched: list[str]) -> None:

@@ -52,7 +52,8 @@ def state_of(guarded: Guarded, name: str, present: list[str] | None = None) -> d
     """A digest of each bound file, and of the spec itself."""
     root, policy = root_of(guarded), guarded.policy
     paths = bound_among(policy, name, present or every_file(root))
-    paths += [each["file"] for each in policy.documents if each["kind"] == SPEC and each["name"] == name]
+    for each in [each for each in policy.documents if each["kind"] == SPEC and each["name"] == name]:
+        paths += [each["file"], *(pattern.lstrip("/") for pattern in each["paths"])]  # it may name an ignored file
     return contents(root, paths)
 
 
@@ -67,6 +68,14 @@ def every_file(root: str) -> list[str]:
     return found + [
         f"{top}/{path}" for top in nested if worktree.at(f"{root}/{top}") for path in every_file(f"{root}/{top}")
     ]
+
+
+def changed_files(root: str) -> list[str]:
+    """With those of submodules: all of them, if the pointer has moved."""
+    found = trees.uncommitted(root)
+    for top in [each for each in trees.submodules(root) if worktree.at(f"{root}/{each}")]:
+        found += [f"{top}/{path}" for path in (every_file if top in found else changed_files)(f"{root}/{top}")]
+    return found
 
 
 def marked(names: list[str], stale_names: list[str]) -> list[str]:

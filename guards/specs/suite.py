@@ -14,7 +14,7 @@ from guards.ledger.in_force import Guarded
 from guards.specs import catalogue, results, running
 from guards.specs.catalogue import PROMPT, Spec
 from guards.specs.outcome import EXIT_CODES, UNVERIFIED, Result
-from guards.system import commands, trees
+from guards.system import commands
 
 Progress = Callable[[Result, int, int], None]
 
@@ -60,7 +60,7 @@ class Suite:
         specs = catalogue.named(self.specs, names) if names else [spec for spec in self.specs if spec.runner]
         if changed:
             policy = self.guarded.policy
-            paths = [policy.prefix + path for path in trees.uncommitted(self.guarded.root)]
+            paths = [policy.prefix + path for path in results.changed_files(self.guarded.root)]
             specs = [spec for spec in specs if spec.file in paths or results.bound_among(policy, spec.name, paths)]
         wanted = results.stale(self.guarded, [spec.name for spec in specs]) if stale else None
         return [spec for spec in specs if wanted is None or spec.name in wanted]

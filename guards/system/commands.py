@@ -92,16 +92,25 @@ def workers(count: int) -> Iterator[ThreadPoolExecutor]:
 
 @contextmanager
 def signals_interrupt() -> Iterator[None]:
-    """Treat SIGTERM and SIGHUP like Ctrl-C, so that `finally` blocks run."""
-    numbers = (signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
-    taken = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    """Treat SIGTERM and SIGHUP like Ctrl-C, so that `finally` blocks run. `timeout` sends its signal twice."""
+    is_main = threading.current_thread() is threading.main_thread()
+    earlier = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main}
+    taken = {number: each for number, each in earlier.items() if each in (signal.SIG_DFL, signal.default_int_handler)}
+    has_come = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal has_come
+        if not has_come:
+            has_come = True
+            raise KeyboardInterrupt
+
     for number in taken:
-        signal.signal(number, signal.default_int_handler)
+        signal.signal(number, interrupt)
     try:
         yield
     finally:
-        for number in taken:
-            signal.signal(number, signal.SIG_DFL)
+        for number, handler in taken.items():
+            signal.signal(number, handler)
 
 
 def _stop_if_cancelled() -> None:

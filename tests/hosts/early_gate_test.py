@@ -50,3 +50,8 @@ def test_an_edit_whose_text_is_known_only_afterwards_is_raised_then(repo):
     command = "sed -i s/==/\\>=/ tests/test_a.py && git commit -qam x"
     assert answer(repo, command) == "" and repo.sh(command).returncode == 0
     assert "committed past the commit gate" in answer(repo, command, "AfterTool")
+
+
+def test_a_persons_alias_is_followed(repo):
+    repo.git("config", "alias.ci", "commit -a")
+    assert '"deny"' in answer(repo, "echo > tests/test_a.py && git ci -m x")

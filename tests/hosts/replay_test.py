@@ -89,3 +89,12 @@ def test_install_finds_the_hosts_that_the_repository_shows_signs_of(make_repo):
     repo = make_repo({"guards.yaml": MAP, "GEMINI.md": "", ".codex/config.toml": ""})
     assert "wired for Codex CLI, Gemini CLI and git" in repo.guards("install").stdout
     assert repo.guards("doctor").stdout.count("trust") >= 2
+
+
+def test_an_mcp_tools_reminder_holds_however_a_host_spells_its_name(make_repo):
+    repo = make_repo({"guards.yaml": "version: 1\nreminders: [{tools: 'mcp__browser__*', say: Front tab.}]"})
+    for tool, is_said in (("notes-click", False), ("browser-click", True)):
+        payload = {"sessionId": "s", "cwd": str(repo.root), "toolName": tool, "toolArgs": {}}
+        assert (
+            "Front tab." in repo.guards("hook", "copilot", "preToolUse", input=json.dumps(payload)).stdout
+        ) == is_said

@@ -75,3 +75,16 @@ def test_lefthook_may_install_its_own_hooks_over_the_shims(make_repo):
     repo.guards("install")
     assert Agent(repo).bash("lefthook install").ok and repo.guards("doctor").returncode == 0
     assert Agent(repo).script("rm .git/hooks/pre-push").reported
+
+
+def test_lefthook_configured_in_toml(make_repo):
+    repo = make_repo({**FILES, "guards.yaml": MAP, "lefthook.toml": '[pre-commit.commands.a]\nrun = "true"\n'})
+    repo.guards("install")
+    repo.run(need("lefthook"), "install")
+    assert repo.guards("doctor").returncode == 0
+
+
+def test_an_agent_is_told_when_its_stash_takes_the_wiring_away(make_repo):
+    repo = make_repo({**FILES, "guards.yaml": MAP, ".husky/pre-commit": "true\n"})
+    assert "Commit the new lines" in repo.guards("install").stdout
+    assert ".husky/pre-commit wires Guards in, and is now stashed" in Agent(repo).bash("git stash -u").after.context

@@ -75,6 +75,8 @@ SAME = "only formatting changed (reformatted, same data)"
         ("a.csv", "mob,1,2,3\norc,5,6,7\n", "mob,1,2,3\norc,5,9,7\n", ["orc.2: 6 -> 9"]),
         ("a.csv", "id,n\n1,Гоблин\n".encode("cp1251"), "id,n\n1,Орк\n".encode("cp1251"), ["1.n: Гоблин -> Орк"]),
         ("a.csv", "id,n\n1,ゴブリン\n".encode("cp932"), "id,n\n1,Größe\n".encode("cp1252"), ["1.n: ゴブリン -> Größe"]),
+        ("a.csv", "id,n\n1,고블린\n".encode("cp949"), "id,n\n1,小妖精\n".encode("gbk"), ["1.n: 고블린 -> 小妖精"]),
+        ("a.json", '[null, {"id": 1}, {"id": 2}]', '[null, {"id": 2}]', ["1: removed, was {id: 1}"]),
         ("a.svg", '<svg width="1px" height="2"/>', '<svg viewBox="0 0 3 4"/>', ["1x2 -> 3x4, 29 -> 24 bytes"]),
     ],
 )

@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 from guards.system import commands
@@ -35,3 +37,14 @@ def test_leaving_the_workers_ends_their_commands_and_drops_the_rest(tmp_path):
         raise KeyboardInterrupt
     assert is_gone(pid)
     assert not (tmp_path / "second").exists()
+
+
+def test_a_second_signal_does_not_cut_the_tidying_short():
+    with commands.signals_interrupt():
+        with pytest.raises(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGTERM)
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        except KeyboardInterrupt:
+            pytest.fail("it was interrupted again")
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL

@@ -181,3 +181,25 @@ def test_the_leash_example(make_repo):
         finally:
             running.terminate()
     assert outcomes(repo, "run") == (3, ["unverified"])
+
+
+@pytest.mark.parametrize("run", ["npm test", "make check", "sh t/*.sh"])
+def test_a_script_behind_the_runner_is_part_of_it(with_spec, run):
+    files = {
+        "package.json": '{"scripts": {"test": "sh t/a.sh"}}',
+        "Makefile": "check:\n\t@sh t/a.sh\n",
+        "t/a.sh": "true\n",
+    }
+    repo = with_spec(command(run, "controls: [c.patch]"), **files, **{"c.patch": patch("t/a.sh", "true", "false")})
+    assert "touches the spec or its runner: t/a.sh" in repo.guards("spec", "prove").stdout
+
+
+def test_files_of_a_submodule_and_ignored_ones_count(with_spec, make_repo):
+    make_repo({"a": "1"}, "library")
+    repo = with_spec(command("true", paths="[/lib/, /local.cfg]"), **{".gitignore": "local.cfg"})
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", "../library", "lib")
+    repo.commit("Add the library")
+    repo.write("lib/a", "2")
+    assert outcomes(repo, "run", "--changed") == (0, ["pass"])
+    repo.write("local.cfg", "new")
+    assert repo.json("spec", "list")["specs"][0]["stale"]

@@ -9,10 +9,9 @@ from guards.core.weakening.reading import Unit
 from guards.core.weakening.strength import EXACT, LOOSE, ORDINARY, TRIVIAL, Assertion
 
 _HELPER = re.compile(r"_?(?:check|verify|ensure|expect|validate)(?:_\w|[A-Z])")
+_SIZE = r"(?:\b|assert)(?:len|length|count|size)\b"
 # `assert ok == True`, `len(a) == 0` and `err != nil` have shorter spellings that say as much.
-_HAS_A_SHORTHAND = re.compile(
-    r"(?i)\b(?:true|false|none|null|nil)\b|(?:len|count|size).*\b0\b|\b[01],.*(?:len|count|size)"
-)
+_HAS_A_SHORTHAND = re.compile(rf"(?i)\b(?:true|false|none|null|nil)\b|{_SIZE}.*\b0\b|\b[01],.*{_SIZE}")
 
 
 def is_a_helper(name: str) -> bool:

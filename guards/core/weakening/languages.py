@@ -75,7 +75,7 @@ LANGUAGES = (
         function=r"\bfunction\s+(?P<name>\w+)",
         is_test=r"function\s+test|#\[[\w\\]*Test\]|@test\b",
         case=r"(?<![\w>$:])(?:it|test)\s*(?P<open>\()\s*[\"'](?P<name>_*)[\"']",
-        assertion=r"(?<!function )\b(?:assert\w*|expect|expects|expectException\w*|fail)\s*\(",
+        assertion=r"(?<!function )\b(?:assert\w*|expect|expects|throws|expectException\w*|fail)\s*\(",
         skip=r"\bmarkTest(?:Skipped|Incomplete)\b|->(?:skip|only|todo)\s*\(|\bexpectNotToPerformAssertions\b",
     ),
     Language(

@@ -69,7 +69,8 @@ def _code(text: str, mask: str) -> str:
 
 def _statement(mask: str, found: re.Match[str]) -> tuple[int, int]:
     start = found.start()
-    if found[0].startswith((".", "should")):
+    is_chained = mask.endswith("->", 0, start) and not mask.endswith("$this->", 0, start) and found[0] != "expects("
+    if found[0].startswith((".", "should")) or is_chained:
         start = mask.rfind("\n", 0, start) + 1
     if found[0] == "if":  # Go: the condition and the t.Error below it are one assertion
         return start, closing(mask, mask.rindex("{", start, (mask + "\n").index("\n", start)))

@@ -9,8 +9,8 @@ TRIVIAL, LOOSE, ORDINARY, EXACT = range(4)
 
 _EQUAL_CALL = (
     r"(?i)(?<!not)(?<!not\.)(?<!not->)(?<!not_)(?:equals?|equalto|same|assert_eq!|\btoBe|\.Be|ShouldBe|\.is|\.eql"
-    r"|assertIs|assert(?:Is)?(?:None|Null)|toBeNull|called_(?:once_)?with|CalledWith|CalledTimes|HaveLength"
-    r"|HaveCount|assertCount|hasSize|\.Len|\.lengthOf|ErrorIs|EqualError|\btimes|\bonce|\bexactly|matches!|containsExactly)"
+    r"|assertIs|assert(?:Is)?(?:None|Null)|toBeNull|called_(?:once_)?with|CalledWith|CalledTimes|HaveLength|HaveText"
+    r"|HaveCount|assertCount|hasSize|(?-i:\.Len)|\.lengthOf|ErrorIs|EqualError|\btimes|\bonce|\bexactly|matches!|containsExactly)"
     r"(?:\s*\(|\s+[\w\"])"
 )
 _LOOSE_CALL = (
@@ -23,8 +23,8 @@ _LOOSE_OPERATOR = r"!==?|[<>]=|\s[<>]\s|(?<=\w)[<>](?=\d)|\bis\s+not\b|\sin\s(?!
 _CONSTANT = r"(?i:true|false|none|null|nil|not|\d+(?:\.\d+)?)"
 # The assertion's own name, and the matchers that follow it or a bracket.
 _FRAME = re.compile(
-    r"(?:\)|\b(?:\w*Assert|assert|require|Is|Does|Has|t)(?=\.))(?:\s*(?:\.|->|::)\s*\w+)+|(?i:\w*assert\w*)"
-    r"|\b(?:expect|self|this|should\w*|if|and|is|in|as|await|with|pytest)\b|\(t\s*,"
+    r"(?:\)|(?:^t|\b(?:\w*Assert|assert|require|Is|Does|Has))(?=\.))(?:\s*(?:\.|->|::)\s*\w+)+(?:\(t\s*,)?"
+    r"|(?i:\w*assert\w*)|\b(?:expect|self|this|should\w*|if|and|is|in|as|await|with|pytest)\b"
 )
 _THROWS = re.compile(r"(?i)raises|throw|expectException|should_panic|rejects")
 _ANY_ERROR = re.compile(r"\b(?:Exception|BaseException|Throwable|Error)\b|(?:toThrow\w*|rejects)\(\)|should_panic\]")
@@ -54,14 +54,19 @@ def flattened(mask: str) -> str:
 
 def read(code: str, mask: str) -> Assertion:
     text = re.sub(r",(?=[)\]}])|;$", "", re.sub(r"\s+", "", code).replace("'", '"'))
-    end = len(mask.partition("{")[0]) if mask.startswith("if") else len(mask)  # not the message of Go's t.Errorf
+    end = len(_condition(mask)) if mask.startswith("if") else len(mask)  # not the message of Go's t.Errorf
     bare = _FRAME.sub(lambda found: " " * len(found[0]), mask[:end])
     names = re.findall(r"\b[^\W\d]\w*", re.sub(r"[\"'`]_*[\"'`]", "", bare))
     words = frozenset(name for name in names if not re.fullmatch(_CONSTANT, name))
     atoms = atoms_of("".join(" " if hidden == " " else char for char, hidden in zip(code, bare, strict=False)))
-    parts = 1 + len(re.findall(r"\|\|" if mask.startswith("if") else r"\sand\s|&&", mask[:end]))
+    parts = 1 + len(re.findall(r"\|\|" if mask.startswith("if") else r"\sand\s|&&|\)\s*->assert", mask[:end]))
     strength = TRIVIAL if _is_trivial(text, mask, words) else _strength(mask)
     return Assertion(text, words, strength, frozenset(atoms), parts)
+
+
+def _condition(mask: str) -> str:
+    """Of Go's `if`. It may hold braces itself."""
+    return re.split(r"\{\s*\w+\.(?:Error|Fatal|Fail)", mask)[0]
 
 
 def _is_trivial(text: str, mask: str, words: frozenset[str]) -> bool:
@@ -83,7 +88,7 @@ def _is_trivial(text: str, mask: str, words: frozenset[str]) -> bool:
 
 def _strength(mask: str) -> int:
     if mask.startswith("if"):  # Go states the condition for failing
-        condition = mask.partition("{")[0].rpartition(";")[2]
+        condition = _condition(mask).rpartition(";")[2]
         return LOOSE if re.search(r"==|[<>]|&&", condition) else EXACT if "!" in condition else ORDINARY
     if _THROWS.search(head := _outermost(mask)) and "not" not in head.lower():
         named = re.sub(r"(?s)(?:\(\)\s*[-=]>|\{).*?(?=\)\s*\.|$)", "", mask)  # without the code that is to throw
@@ -92,13 +97,16 @@ def _strength(mask: str) -> int:
         r"verify\(\w+,\s*atLeast|expects\(\S*\b(?:atLeast\w*|any)\(|(?:self\.)?assertTrue\(.*\),\s*\d+\)$", mask
     ):
         return LOOSE
+    if re.match(r"[\w.]*Equals?\(.*,.*,\s*(?:0\.\d+|1e-\d+)[fd]?\)$", mask):  # within a tolerance
+        return LOOSE
     if re.match(r"verify\(\w+\)", mask):  # Mockito's default is times(1)
         return EXACT
     matchers = " ".join(re.findall(r"(?:^|\.|->|::)\s*\w+!?\s*\(?|\bnot(?:\.|->)", _outermost(mask)))
     if re.search(_LOOSE_CALL, matchers.replace(" .", ".")) or re.search(r"\bapprox\(|expect\.any|\bisinstance\(", mask):
         return LOOSE
     if re.search(_EQUAL_CALL, mask):
-        return LOOSE if re.search(r"(?i)true\s*[,)]", mask) and re.search(_LOOSE_OPERATOR, mask) else EXACT
+        is_a_flag = re.search(r"(?i)true\s*[,)]", mask) or re.match(r"assert(?:\s|!|True\()", mask)
+        return LOOSE if is_a_flag and re.search(_LOOSE_OPERATOR, mask) else EXACT
     if re.search(_LOOSE_OPERATOR, mask) or re.search(r"\.is_(?:err|some)\(\)", mask):
         return LOOSE
     return EXACT if re.search(r"==|\sis\s", mask) else ORDINARY

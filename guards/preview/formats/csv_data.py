@@ -87,8 +87,8 @@ def compare(old: Sheet, new: Sheet) -> Description:
     renamed = _renamed(old, new)
     details += [f"column {name}: renamed to {to}" for name, to in renamed.items()]
     old = Sheet({renamed.get(name, name): at for name, at in old.columns.items()}, old.rows, old.title)
-    details += [f"column {name}: added" for name in new.columns if name not in old.columns]
-    details += [f"column {name}: removed" for name in old.columns if name not in new.columns]
+    details += [f"column {name.removeprefix('column ')}: added" for name in new.columns if name not in old.columns]
+    details += [f"column {name.removeprefix('column ')}: removed" for name in old.columns if name not in new.columns]
     shared, cells = [name for name in new.columns if name in old.columns], []
     for label, before, after in _paired(old, new, shared):
         if before is None or after is None:

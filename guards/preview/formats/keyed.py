@@ -73,9 +73,10 @@ def differences(path: str, old: Any, new: Any, has_flags: bool = True) -> Iterat
 
 
 def _in_lists(path: str, old: list[Any], new: list[Any]) -> Iterator[Difference]:
-    for key in _ID_KEYS if all(isinstance(each, dict) for each in (*old, *new)) else ():
-        before, after = _by_id(old, key), _by_id(new, key)
-        if len(before) == len(old) and len(after) == len(new):
+    records = [[each for each in side if each is not None] for side in (old, new)]  # RPG Maker leaves gaps
+    for key in _ID_KEYS if any(records) and all(isinstance(each, dict) for side in records for each in side) else ():
+        before, after = (_by_id(side, key) for side in records)
+        if [len(before), len(after)] == list(map(len, records)):
             yield from differences(path, before, after)
             orders = [name for name in before if name in after], [name for name in after if name in before]
             if orders[0] != orders[1]:

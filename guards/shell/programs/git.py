@@ -8,6 +8,7 @@ from guards.shell import evasions
 from guards.shell.effects import UNKNOWN, Commit
 from guards.shell.machine import read
 from guards.shell.options import Options
+from guards.system import worktree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,9 +58,11 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
     shell.effects.directories += [shell.cwd] if shell.cwd else []
     verb, *words = general.operands or ["version"]
     shell.effects.is_doubtful |= general.has("-c --config-env")  # a pager, a diff driver, a filter
-    if alias := dict(each.partition("=")[::2] for each in general.values("-c")).get(f"alias.{verb}"):
-        shell.hide()
+    if alias := _alias(shell, general, verb):
         code = alias[1:] if alias[0] == "!" else f"git {alias}"
+        if alias[0] == "!":  # git runs it at the top of the work tree
+            shell.hide()
+            shell.cwd = tree.root if shell.cwd and (tree := worktree.find(shell.cwd)) else None
         return shell.script(code + ' "$@"', stdin, ["git", *words])
     options = Options(words, _VALUED.get(verb, "--output") + " --pathspec-from-file")
     for source in options.values("--pathspec-from-file"):
@@ -95,6 +98,15 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
         output = _later(shell, "diff", Options([f"{stash}^", stash]))
     _note_history(shell, verb, options)
     return output
+
+
+def _alias(shell: Machine, general: Options, verb: str) -> str:
+    if verb in _QUIET or verb in _KNOWN or verb in _VALUED or verb in ("init", "submodule", "bisect", "lfs"):
+        return ""
+    from guards.shell.programs.git_queries import Repository
+
+    given = dict(each.partition("=")[::2] for each in general.values("-c")).get(f"alias.{verb}")
+    return given or "".join(Repository(shell, shell.cwd).ask("config", "-z", "--get", f"alias.{verb}") or ())
 
 
 def _later(shell: Machine, verb: str, options: Options) -> Stream:
