@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from guards.core.text import counted
@@ -13,7 +13,7 @@ from guards.preview.formats.base import View, byte_counts
 from guards.system import git, trees
 
 LARGEST = 8 << 20
-_AT_ONCE, _MOST_FILES_AT_ONCE = 12 << 20, 1000
+_AT_ONCE = 24 << 20
 _KINDS = {"A": "added", "D": "deleted", "R": "renamed"}
 
 
@@ -66,13 +66,11 @@ class Changes:
         for file in files:
             file.sizes = sizes.get(file.old), sizes.get(file.new)
             file.is_read = _is_worth_reading(file)
-        with ThreadPoolExecutor(2) as pool:  # git works while Python parses
+        with ThreadPoolExecutor(1) as pool:  # git counts while Python parses
             needs_counts = with_views or any(not file.is_read or not formats.has_format(file.path) for file in files)
             counting = pool.submit(self._count_lines) if needs_counts else None
-            for batch, blobs in self._with_blobs(pool, files):
-                for file in batch:
-                    if file.is_read and (told := formats.describe(file.path, blobs.get(file.old), blobs.get(file.new))):
-                        file.details, file.views = told.details, told.views if with_views else []
+            for batch in _batches([file for file in files if file.is_read]):
+                self._read(batch, with_views)
         if counting:
             counting.result()
         elif not all(file.details for file in files):
@@ -80,14 +78,11 @@ class Changes:
         for file in files:
             file.details = [*_about_the_entry(file), *(file.details or _counts(file))]
 
-    def _with_blobs(self, pool: Executor, files: list[File]) -> Iterator[tuple[list[File], dict[str, bytes]]]:
-        """Each batch with its contents, while the next one's are being read."""
-        batches, tasks = list(_batches(files)), list[Future[dict[str, bytes]]]()
-        for at, batch in enumerate(batches):
-            for ahead in batches[at + len(tasks) : at + 2]:
-                names = [name for file in ahead if file.is_read for name in (file.old, file.new) if name]
-                tasks.append(pool.submit(git.blobs, self._root, names))
-            yield batch, tasks.pop(0).result()
+    def _read(self, batch: list[File], with_views: bool) -> None:
+        blobs = git.blobs(self._root, [name for file in batch for name in (file.old, file.new) if name])
+        for file in batch:
+            if told := formats.describe(file.path, blobs.get(file.old), blobs.get(file.new)):
+                file.details, file.views = told.details, told.views if with_views else []
 
     def _count_lines(self) -> None:
         fields, by_path = self._diff("--numstat", "--no-textconv"), {file.path: file for file in self.files}
@@ -118,8 +113,8 @@ def _batches(files: list[File]) -> Iterator[list[File]]:
     batch, size = [], 0
     for file in files:
         batch.append(file)
-        size += sum(each or 0 for each in file.sizes) if file.is_read else 0
-        if size > _AT_ONCE or len(batch) >= _MOST_FILES_AT_ONCE:
+        size += sum(each or 0 for each in file.sizes)
+        if size > _AT_ONCE:
             yield batch
             batch, size = [], 0
     yield batch

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 from collections.abc import Iterator
 from typing import Any
@@ -97,5 +96,7 @@ def aligned(old: list[Any], new: list[Any]) -> list[tuple[int, int, int, int]]:
     """The stretches that may differ, so that one inserted item does not show as a change to all that follow."""
     if len(old) == len(new) or max(len(old), len(new)) > _LONGEST_ALIGNED:
         return [(0, len(old), 0, len(new))]
+    import difflib
+
     steps = difflib.SequenceMatcher(None, list(map(repr, old)), list(map(repr, new))).get_opcodes()
     return [step[1:] for step in steps if step[0] != "equal"]
