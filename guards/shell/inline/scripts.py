@@ -171,7 +171,7 @@ class Reader(Expressions):
         else:
             self.act(action, values)
         if action == "cd" and tokens[end] in ("{", "do") and self.language == "ruby":
-            last = tokens.index("end", end) if "end" in tokens[end:] else end
+            last = tokens.index("end", end) if "end" in tokens[end : end + 500] else end
             self._folders[self.after_brackets(end, 500) if tokens[end] == "{" else last] = cwd
 
     def _run(self, values: list[Value], at: int, end: int) -> None:
