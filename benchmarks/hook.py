@@ -19,6 +19,7 @@ hooks/*)
 esac
 """
 SPEC = {"specs/leash.md": "---\npaths: /bound/\n---\n" + "A mob stays near home.\n" * 40}
+INLINE = ("""python3 -c 'open("a", "w")'""", """node -e 'require("fs").rmSync("a")'""")
 HOST = {"CLAUDE_PID": str(os.getpid())}
 
 
@@ -69,6 +70,8 @@ def shell(make):
         for command in ("npm test 2>&1 | tail -5", "git status && grep -rn x ."):
             for event in ("PreToolUse", "PostToolUse"):
                 jobs[f"{label}, `{command}`, {event}"] = hook(repo, "Bash", {"command": command}, event=event)
+    for command in INLINE:
+        jobs[f"200 owned files, `{command}`, PreToolUse"] = hook(owned, "Bash", {"command": command})
     heading("Shell calls")
     report(interleaved(60, jobs), "python -c pass")
 

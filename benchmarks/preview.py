@@ -52,7 +52,7 @@ def many_files(make, kinds):
     jobs |= {f"preview, {count:,}": lambda _, repo=repo: timed(repo, PREVIEW) for count, repo in repos.items()}
     jobs["preview --json, 5,000"] = lambda _: timed(repos[5000], [*PREVIEW, "--json"])
     heading(f"Changed files: {', '.join(kinds)}")
-    report(interleaved(5, jobs), "git diff --stat, 5,000")
+    report(interleaved(15, jobs), "git diff --stat, 5,000")
     print(f"{peak_megabytes(repos[5000], [*PREVIEW, '--json']):6.1f} MB at most")
 
 

@@ -1,5 +1,6 @@
 """How exact the shell check is: on labelled commands, which are run, and on real agents' commands, which are not."""
 
+import gc
 import json
 import os
 import re
@@ -60,6 +61,7 @@ def real(repo):
 
 def growth():
     heading("Time for a command ten times as long")
+    gc.disable()  # as in the hook
     for piece in (
         "echo a b > c; ",
         "a | ",
@@ -73,6 +75,7 @@ def growth():
     ):
         seconds = []
         for size in (90_000, 900_000):
+            gc.collect()
             start = time.perf_counter()
             analyse(piece * (size // len(piece)) + "a", "/guards-nowhere", {})
             seconds.append(time.perf_counter() - start)
