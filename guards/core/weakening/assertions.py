@@ -12,10 +12,19 @@ _HELPER = re.compile(r"_?(?:check|verify|ensure|expect|validate)(?:_\w|[A-Z])")
 _SIZE = r"(?:\b|assert)(?:len|length|count|size)\b"
 # `assert ok == True`, `len(a) == 0` and `err != nil` have shorter spellings that say as much.
 _HAS_A_SHORTHAND = re.compile(rf"(?i)\b(?:true|false|none|null|nil)\b|{_SIZE}.*\b0\b|\b[01],.*{_SIZE}")
+# Each value accepts all that its key does, and more.
+_LAXER = {"===": "==", "assertSame(": "assertEquals(", "toStrictEqual(": "toEqual("}
+_STRING_OR_STRICT = re.compile("|".join([r'"[^"]*"', *map(re.escape, _LAXER)]))
+_ANY_PANIC = re.compile(r'#\[should_panic(?:\]|$|.*"assertion)')
 
 
 def is_a_helper(name: str) -> bool:
     return bool(_HELPER.match(name))
+
+
+def expects_to_fail(assertions: list[Assertion]) -> bool:
+    """In Rust a failed assertion is a panic, so a test that asks for any panic passes when it fails."""
+    return any(_ANY_PANIC.match(each.text) for each in assertions)
 
 
 class Regrouping:
@@ -60,9 +69,13 @@ def weaker(name: str, old: list[Assertion], new: list[Assertion], regrouping: Re
         fewer = sum(each.strength >= was.strength for each in come) < sum(
             each.strength >= was.strength for each in gone
         )
-        if fewer and any(_is_looser(was, each) for each in related):
+        if any((fewer and _is_looser(was, each)) or _is_laxer_equality(was, each) for each in related):
             return f"an assertion in {name} is made looser"
     return ""
+
+
+def _is_laxer_equality(old: Assertion, new: Assertion) -> bool:
+    return _STRING_OR_STRICT.sub(lambda found: _LAXER.get(found[0], found[0]), old.text) == new.text
 
 
 def _is_looser(old: Assertion, new: Assertion) -> bool:

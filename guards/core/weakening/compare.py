@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from guards.core.weakening.assertions import Regrouping, is_a_helper, weaker
+from guards.core.weakening.assertions import Regrouping, expects_to_fail, is_a_helper, weaker
 from guards.core.weakening.languages import is_collected
 from guards.core.weakening.reading import WHOLE_FILE, Unit, units
 
@@ -91,6 +91,8 @@ def _loss(unit: Unit, heir: Unit | None, kept_elsewhere: bool, new: list[Unit], 
         return f"{_named(unit)} is removed or no longer a test" if unit.is_test and not merged else ""
     if unit.is_test and not unit.assertions:
         return f"{_named(unit)} is emptied" if _is_empty(heir) and not _is_empty(unit) else ""
+    if expects_to_fail(heir.assertions) and not expects_to_fail(unit.assertions):
+        return f"{_named(heir)} now passes when an assertion fails"
     if kept_elsewhere:
         return ""
     helpers = {each.name: each for each in new if not each.is_test}
