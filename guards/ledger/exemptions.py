@@ -73,7 +73,7 @@ class Exemptions:
             return True
         if not in_git(path):
             return path.startswith("../") and _is_committed_elsewhere(contents.absolute(ledger.tree, path))
-        if difference.new and difference.entry == difference.old_entry and not difference.adopted:
+        if difference.new and difference.entry == difference.old_entry:
             return self._is_only_rewritten(difference)
         if difference.equals_head and self._only_moved(difference):
             ledger.writers.pop(path, None)

@@ -112,7 +112,7 @@ class History:
         return bool(self._visited) and self._holds(self._visited[::-1] if entry else [], path, entry)
 
     def stashed(self, path: str, entry: str) -> bool:
-        stashes = (git.maybe(self._root, "rev-list", "--walk-reflogs", "-20", "refs/stash", "--") or "").split()
+        stashes = git.latest_stashes(self._root)
         for name in ("MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash"):
             stashes = self._tree.pseudo_ref(name) + stashes
         return self._holds([each + part for each in stashes for part in ("", "^3")], path, entry)

@@ -28,8 +28,7 @@ class Stashes:
     def record_new(self) -> None:
         """Call it before the scan's changes are entered, while the ledger still knows the writers."""
         ledger = self._ledger
-        listed = (git.maybe(self._root, "rev-list", "--walk-reflogs", "-20", "refs/stash", "--") or "").split()
-        self._new = [name for name in listed if name not in self._known]
+        self._new = [name for name in git.latest_stashes(self._root) if name not in self._known]
         makers = sorted({call["role"] for call in ledger.calls.values() if call.get("free")}) or [roles.HUMAN]
         writers = {**ledger.writers, **{path: [each["role"]] for path, each in ledger.breaches.items()}}
         if self._new and ledger.saves:

@@ -47,8 +47,10 @@ def entries(plan: Plan, part: Part, with_reads: bool = True) -> list[Entry]:
 
 def _names_the_tool(pattern: str, event: Event) -> bool:
     """Hosts spell one MCP tool `mcp__server__tool`, `mcp_server_tool`, `server_tool` or `server-tool`."""
-    if fits(pattern, event.tool) or event.action != MCP or not pattern.startswith("mcp__") or "__" in event.tool:
-        return fits(pattern, event.tool)
+    if fits(pattern, event.tool):
+        return True
+    if event.action != MCP or not pattern.startswith("mcp__") or "__" in event.tool:
+        return False
     return fits(pattern[5:].replace("__", "_").replace("-", "_"), event.tool.removeprefix("mcp_").replace("-", "_"))
 
 

@@ -129,3 +129,7 @@ def default_branch(root: str, remote: str | None = None) -> str | None:
     remotes = [remote] if remote else ["origin", *(name.split("/")[2] for name in targets)]
     wanted = (f"refs/remotes/{each}/{branch}" for each in remotes for branch in ("HEAD", "main", "master", "trunk"))
     return next((targets[name] for name in wanted if name in targets), None)
+
+
+def latest_stashes(root: str) -> list[str]:
+    return (maybe(root, "rev-list", "--walk-reflogs", "-20", "refs/stash", "--") or "").split()

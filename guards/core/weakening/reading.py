@@ -45,13 +45,15 @@ def units(path: str, text: str) -> list[Unit]:
 
 
 def _unit(unit: Unit, text: str, mask: str, language: Language) -> Unit:
-    unit.words = [word for word in re.findall(r"\w+", _code(text, mask)) if word != unit.name]
+    code = strength.unmasked(text, mask)
+    unit.atoms = strength.atoms_of(code)
+    unit.words = [word for word in unit.atoms if word != unit.name]
     unit.skips = len(re.findall(language.skip, mask))
-    unit.atoms, unit.rows, at = strength.atoms_of(_code(text, mask)), _rows(mask), 0
+    unit.rows, at = _rows(mask), 0
     for found in re.finditer(language.assertion, dead_code.blanked(mask, language) if unit.is_test else mask):
         if found.start() >= at:
             start, at = _statement(mask, found)
-            unit.assertions.append(strength.read(_code(text[start:at], mask[start:at]), mask[start:at]))
+            unit.assertions.append(strength.read(code[start:at], mask[start:at]))
     return unit
 
 
@@ -61,10 +63,6 @@ def _rows(mask: str) -> int | None:
         return len(re.findall(r"\[\s*(?:InlineData|TestCase|DataRow|case|test_case)\s*\(", mask)) or None
     inside = strength.flattened(mask[table.end() + 1 : closing(mask, table.end()) - 1])
     return None if re.search(r"\bfor\b|\*|\.\.\.", inside) else sum(bool(each.strip()) for each in inside.split(","))
-
-
-def _code(text: str, mask: str) -> str:
-    return "".join(" " if hidden == " " else char for char, hidden in zip(text, mask, strict=True))
 
 
 def _statement(mask: str, found: re.Match[str]) -> tuple[int, int]:

@@ -39,6 +39,11 @@ class Assertion:
     parts: int  # `a and b` is two
 
 
+def unmasked(text: str, mask: str) -> str:
+    """`text`, blank wherever `mask` is."""
+    return "".join(" " if hidden == " " else char for char, hidden in zip(text, mask, strict=True))
+
+
 def atoms_of(code: str) -> list[str]:
     return re.findall(r"\w+", code)
 
@@ -58,7 +63,7 @@ def read(code: str, mask: str) -> Assertion:
     bare = _FRAME.sub(lambda found: " " * len(found[0]), mask[:end])
     names = re.findall(r"\b[^\W\d]\w*", re.sub(r"[\"'`]_*[\"'`]", "", bare))
     words = frozenset(name for name in names if not re.fullmatch(_CONSTANT, name))
-    atoms = atoms_of("".join(" " if hidden == " " else char for char, hidden in zip(code, bare, strict=False)))
+    atoms = atoms_of(unmasked(code[:end], bare))
     parts = 1 + len(re.findall(r"\|\|" if mask.startswith("if") else r"\sand\s|&&|\)\s*->assert", mask[:end]))
     strength = TRIVIAL if _is_trivial(text, mask, words) else _strength(mask)
     return Assertion(text, words, strength, frozenset(atoms), parts)

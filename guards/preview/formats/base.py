@@ -47,3 +47,9 @@ class Format(Protocol):
 
 def byte_counts(old: int | None, new: int | None) -> str:
     return counted(old or new or 0, "byte") if old is None or new is None else f"{old} -> {new} bytes"
+
+
+def resized(old: tuple[str, int], new: tuple[str, int], unit: str = "") -> Description:
+    """Compares two pictures, each given as its dimensions and its bytes."""
+    dimensions = old[0] if old[0] == new[0] else f"{old[0]} -> {new[0]}"
+    return Description([f"{dimensions}{unit}, {byte_counts(old[1], new[1])}"])

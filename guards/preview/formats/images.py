@@ -7,7 +7,7 @@ import warnings
 
 from PIL import Image
 
-from guards.preview.formats.base import Description, byte_counts
+from guards.preview.formats.base import Description, resized
 
 _READ = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "ICO", "PSD", "DDS", "TGA")
 
@@ -22,5 +22,4 @@ def summary(content: tuple[str, int]) -> str:
 
 
 def compare(old: tuple[str, int], new: tuple[str, int]) -> Description:
-    dimensions = old[0] if old[0] == new[0] else f"{old[0]} -> {new[0]}"
-    return Description([f"{dimensions} pixels, {byte_counts(old[1], new[1])}"])
+    return resized(old, new, " pixels")

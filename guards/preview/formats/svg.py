@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from guards.core.text import decode
-from guards.preview.formats.base import Description, byte_counts
+from guards.preview.formats.base import Description, resized
 
 
 def read(data: bytes) -> tuple[str, int]:
@@ -21,5 +21,4 @@ def summary(content: tuple[str, int]) -> str:
 
 
 def compare(old: tuple[str, int], new: tuple[str, int]) -> Description:
-    dimensions = old[0] if old[0] == new[0] else f"{old[0]} -> {new[0]}"
-    return Description([f"{dimensions}, {byte_counts(old[1], new[1])}"])
+    return resized(old, new)

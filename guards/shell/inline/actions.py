@@ -8,6 +8,7 @@ from guards.shell.effects import REPLACE, UNKNOWN
 from guards.shell.machine import Machine
 
 WHY = "an inline script"
+CHANGING_SQL = ("insert", "update", "delete", "create", "drop", "alter", "replace")
 
 
 def is_writing_mode(mode: str) -> bool:

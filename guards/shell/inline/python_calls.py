@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from guards.shell.effects import UNKNOWN
-from guards.shell.inline.actions import WHY, act, is_writing_flag
+from guards.shell.inline.actions import CHANGING_SQL, WHY, act, is_writing_flag
 from guards.shell.inline.python_values import Named, Opened, Path, text_of
 
 TYPE_CHECKING = False
@@ -37,7 +37,6 @@ ACTIONS, _PATH_ACTIONS = (
 _WRITTEN_KEYWORDS = {"logging.basicConfig": "filename", "py_compile.compile": "cfile"}
 _SAVERS = ("to_csv", "to_json", "to_excel", "to_parquet", "to_pickle", "savefig")
 _KEYWORDS = ("file", "path", "filename", "name", "src", "args", "dst", "target", "mode")
-_CHANGING_SQL = ("insert", "update", "delete", "create", "drop", "alter", "replace")
 
 
 def texts_of(values: list[Any], named: dict[str, Any]) -> list[str]:
@@ -52,7 +51,7 @@ def call_method(shell: Machine, owner: Any, method: str, values: list[Any], name
         act(shell, "extract", [owner.path, *texts[:1], "."])
     elif kind == "archive" and method == "extract" and texts and UNKNOWN not in texts[0]:
         act(shell, "write", [f"{[*texts, '.'][1]}/{texts[0]}"])
-    elif kind == "database" and "".join(texts[:1]).lstrip().lower().startswith(_CHANGING_SQL):
+    elif kind == "database" and "".join(texts[:1]).lstrip().lower().startswith(CHANGING_SQL):
         act(shell, "write" * (owner.path != ":memory:" and not owner.path.startswith("file:")), [owner.path])
     elif method in _SAVERS and texts:
         act(shell, "write", texts)

@@ -60,7 +60,8 @@ def truth(value: Any) -> bool | None:
 
 def items_of(shell: Machine, value: Any) -> list[Any] | None:
     if isinstance(value, Opened) and value.kind == "text":
-        return _read(shell, value.path).splitlines(keepends=True) if is_known(_read(shell, value.path)) else None
+        text = _read(shell, value.path)
+        return text.splitlines(keepends=True) if is_known(text) else None
     return list(value) if isinstance(value, list | dict) else None
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from guards.shell.effects import UNKNOWN
+from guards.shell.inline.actions import CHANGING_SQL
 from guards.shell.machine import read
 from guards.shell.options import Options
 
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from guards.shell.machine import Machine, Stream
 
 _SAVES = ("w", "W", "wq", "x", "wa", "wqa", "xa", "write", "up", "update", "saveas", "exit")
-_CHANGING_SQL = ("insert", "update", "delete", "create", "drop", "alter", "replace", ".import")
+_CHANGING_VERBS = (*CHANGING_SQL, ".import")
 
 
 def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> None:
@@ -67,7 +68,7 @@ def _sqlite(shell: Machine, arguments: list[str], stdin: Stream) -> None:
             shell.script(" ".join(words), UNKNOWN, [])
         elif verb == ".open" and words:
             database = words[-1].strip("'\"")
-        elif verb.lower() in _CHANGING_SQL and database not in ("", ":memory:") and not options.has("-readonly"):
+        elif verb.lower() in _CHANGING_VERBS and database not in ("", ":memory:") and not options.has("-readonly"):
             shell.write(database, "sqlite3")
         for start in ("vacuum into '", "writefile('"):
             if (at := line.lower().find(start)) >= 0:
