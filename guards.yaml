@@ -9,7 +9,7 @@ owners:
     why: Rules about rules change by a decision of their own.
 
 forbid:
-  - paths: [/guards/core/]
+  - paths: [/guards/core/, /guards/weakening/]
     added: '^\s*(import|from) (os|subprocess|pathlib|time|socket)\b'
     why: The core stays pure.
 

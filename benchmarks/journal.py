@@ -9,7 +9,7 @@ import random
 from pathlib import Path
 
 from benchmarks.measure import heading, interleaved, report, run_parts, timed, wait_for_server
-from guards.fronts import hook
+from guards.hooks import dispatch
 from guards.system.invocation import Invocation
 from tests.support.agent import Agent
 from tests.support.repo import FILES, MAP, PROJECT
@@ -80,7 +80,7 @@ def size(make, _options):
     dice = random.Random(0)
 
     def send(name, **fields):
-        assert hook.respond(invocation, agent.payload(name, **fields).encode()).code == 0
+        assert dispatch.respond(invocation, agent.payload(name, **fields).encode()).code == 0
 
     heading("The journal's size on disk")
     largest = 0

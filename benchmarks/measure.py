@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import guards
-from guards.fronts.server import control
-from guards.fronts.server.address import Address
+from guards.server import control
+from guards.server.address import Address
 from tests.support.agent import Agent
 from tests.support.repo import Repo, clean_environment
 

@@ -8,12 +8,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.measure import heading, scratch
+from guards.commands.check.command_line import of_command
 from guards.core.wildcards import fits_command
-from guards.queries.check.command_line import of_command
 from guards.shell import powershell
 from guards.shell.analysis import analyse
 from guards.system.invocation import Invocation
-from guards.tracking.in_force import Maps
+from guards.tracking.policy_lookup import PolicyCache
 from tests.support import shell_cases, shell_fixture, shfmt
 from tests.support.repo import FILES, SHARED
 
@@ -108,7 +108,7 @@ def real(repo):
     os.environ.clear()
     os.environ.update(repo.env)
     root = str(repo.root)
-    maps = Maps(Invocation(("check",), repo.env, root, os.getpid()))
+    maps = PolicyCache(Invocation(("check",), repo.env, root, os.getpid()))
     refused = [each for each in commands if of_command(maps, CHECKOUT.sub(root, each), "main").is_refused]
     cleans = [each for each in refused if re.search(r"git clean -\w*x", each)]
     refused = [each for each in refused if each not in cleans]

@@ -10,9 +10,9 @@ import subprocess
 import time
 from itertools import islice
 
-from guards.core.weakening.compare import weakened
-from guards.core.weakening.languages import language_of
-from guards.core.weakening.runner_files import is_runner_configuration
+from guards.weakening.compare import weakened
+from guards.weakening.languages import language_of
+from guards.weakening.runner_files import is_runner_configuration
 
 # What a team would list under `tests.paths`.
 TEST_PATH = re.compile(r"(?:^|/)(?:tests?|testing|__tests__)/|(?:_test|\.test|\.spec)\.\w+$")

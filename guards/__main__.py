@@ -11,25 +11,25 @@ def main() -> None:
     if sys.platform == "win32":
         sys.stderr.write("guards: native Windows is not supported, so nothing is guarded. Use Guards inside WSL.\n")
         sys.exit(_UNCHECKED)
-    from guards.fronts.server import client  # it imports `posix`, which Windows lacks
+    from guards.server import client  # it imports `posix`, which Windows lacks
 
     arguments = sys.argv[1:]
     if len(arguments) >= 2 and arguments[0] == "hook" and not {"-h", "--help"} & set(arguments):
         stdin, waited = client.answer_hook(arguments)
         _find_libraries()
-        from guards.fronts.server.alone import judge
+        from guards.server.alone import judge
 
         judge(arguments, stdin, waited)
     elif arguments[:1] == [client.SERVE]:
         started = time.time()
         _find_libraries()
-        from guards.fronts.server.supervisor import serve
+        from guards.server.supervisor import serve
 
         serve(started, *arguments[1:])
     else:
         _find_libraries()
         gc.set_threshold(100_000)  # by default, imports and parsed files set off a collection every 700 objects
-        from guards.fronts.cli.main import run_cli
+        from guards.cli.main import run_cli
 
         code = run_cli(arguments)
         gc.freeze()  # spares the collections at Python's exit

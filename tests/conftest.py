@@ -5,8 +5,8 @@ import psutil
 import pytest
 from hypothesis import HealthCheck, settings
 
-from guards.fronts.server import client, control
-from guards.fronts.server.address import Address
+from guards.server import client, control
+from guards.server.address import Address
 from tests.support.agent import Agent
 from tests.support.repo import FILES, MAP, PROJECT, Repo, clean_environment, files_of
 

@@ -13,8 +13,8 @@ from guards.session.shell_plan import effects_of
 from guards.shell.effects import Effects
 from guards.system import processes
 from guards.tracking import ledger as ledgers
-from guards.tracking.in_force import Guarded
 from guards.tracking.ledger import Ledger
+from guards.tracking.policy_lookup import GuardedRepo
 from guards.tracking.records import Call, CallState
 from guards.tracking.scan import scan
 
@@ -32,7 +32,7 @@ def answer(session: Session) -> Answer:
     return Answer(alarm=alarm, context="\n\n".join(filter(None, notes)))
 
 
-def _look_at(session: Session, guarded: Guarded) -> list[Answer]:
+def _look_at(session: Session, guarded: GuardedRepo) -> list[Answer]:
     ledger = Ledger(guarded.tree)
     if call := ledger.calls.get(session.event.call_key):
         return [_close(session, each) for each in [guarded, *_new_worktrees(session, guarded, call)]]
@@ -47,7 +47,7 @@ def _look_at(session: Session, guarded: Guarded) -> list[Answer]:
     return []
 
 
-def _new_worktrees(session: Session, guarded: Guarded, call: Call) -> list[Guarded]:
+def _new_worktrees(session: Session, guarded: GuardedRepo, call: Call) -> list[GuardedRepo]:
     """Those that the call has added and worked in. They have no ledger yet, so they are compared with HEAD."""
     found = {each.root: each for each in map(session.maps.quietly_governing, call.ahead) if each}
     linked = [each for each in found.values() if each.root != guarded.root and each.tree.is_linked]
@@ -56,7 +56,7 @@ def _new_worktrees(session: Session, guarded: Guarded, call: Call) -> list[Guard
     return linked
 
 
-def _has_missed_its_start(session: Session, guarded: Guarded, effects: Effects | None) -> bool:
+def _has_missed_its_start(session: Session, guarded: GuardedRepo, effects: Effects | None) -> bool:
     """Some hosts run a tool whose before-hook has died. That hook would have opened a call for this."""
     if effects is None:
         paths = [session.native(edit.path) for edit in session.event.edits]
@@ -70,12 +70,12 @@ def _has_missed_its_start(session: Session, guarded: Guarded, effects: Effects |
     return is_free or any(map(guarded.policy.is_watched, inside))
 
 
-def _unknown_call(session: Session, guarded: Guarded, is_blind: bool = False) -> Call:
+def _unknown_call(session: Session, guarded: GuardedRepo, is_blind: bool = False) -> Call:
     event = session.event
     return Call(event.session, event.context, session.role_in(guarded), free=True, opaque=[Program()], blind=is_blind)
 
 
-def _catch_up(session: Session, guarded: Guarded) -> Answer:
+def _catch_up(session: Session, guarded: GuardedRepo) -> Answer:
     """Nobody knows when the call began, so what a non-owner may have written is `unknown`."""
     key = session.event.call_key
     with ledgers.changing(guarded.tree) as ledger:
@@ -88,7 +88,7 @@ def _catch_up(session: Session, guarded: Guarded) -> Answer:
         return Answer(context=alarms.describe(ledger, guarded, found, session.role_in(guarded)))
 
 
-def _close(session: Session, guarded: Guarded) -> Answer:
+def _close(session: Session, guarded: GuardedRepo) -> Answer:
     event = session.event
     key = event.call_key
     with ledgers.changing(guarded.tree) as ledger:

@@ -13,8 +13,8 @@ from guards.session.event import Answer
 from guards.tracking import remedies, standing
 from guards.tracking.disk import copies
 from guards.tracking.disk.differences import Difference
-from guards.tracking.in_force import Guarded
 from guards.tracking.ledger import Ledger
+from guards.tracking.policy_lookup import GuardedRepo
 from guards.tracking.records import Breach
 from guards.tracking.scan import Findings
 
@@ -22,7 +22,7 @@ _LONGEST_NOTES = 6000
 _PAST_THE_GATE = "That was committed past the commit gate. Mend it, and amend the commit."
 
 
-def after_call(ledger: Ledger, guarded: Guarded, key: str, findings: Findings) -> Answer:
+def after_call(ledger: Ledger, guarded: GuardedRepo, key: str, findings: Findings) -> Answer:
     """What the agent must hear, and what it should know."""
     call = ledger.calls[key]
     ours, others = _newly_told(ledger, key)
@@ -57,7 +57,7 @@ def _newly_told(ledger: Ledger, key: str) -> tuple[list[str], list[str]]:
     return ours, others
 
 
-def _alarm(ledger: Ledger, guarded: Guarded, paths: list[str], role: str) -> str:
+def _alarm(ledger: Ledger, guarded: GuardedRepo, paths: list[str], role: str) -> str:
     certain = [path for path in paths if ledger.breaches[path].alone and len(ledger.writing_calls()) == 1]
     if not guarded.policy.restores_breaches or not certain:
         return describe(ledger, guarded, paths, role)
@@ -71,12 +71,12 @@ def _alarm(ledger: Ledger, guarded: Guarded, paths: list[str], role: str) -> str
     return plain("\n".join(filter(None, lines)), keep="\n")
 
 
-def _lines(ledger: Ledger, guarded: Guarded, paths: list[str]) -> list[str]:
+def _lines(ledger: Ledger, guarded: GuardedRepo, paths: list[str]) -> list[str]:
     prefix = guarded.policy.prefix
     return advice.grouped(advice.Remark(prefix + path, _line(guarded, path, ledger.breaches[path])) for path in paths)
 
 
-def _line(guarded: Guarded, path: str, breach: Breach) -> str:
+def _line(guarded: GuardedRepo, path: str, breach: Breach) -> str:
     if breach.is_unknown:
         who = "while calls were open that do not account for it, so its writer is unknown"
     else:
@@ -86,7 +86,7 @@ def _line(guarded: Guarded, path: str, breach: Breach) -> str:
     return f"Guards: {guarded.policy.prefix}{path} was {breach.kind} {who}: {rule}"
 
 
-def describe(ledger: Ledger, guarded: Guarded, paths: list[str], role: str) -> str:
+def describe(ledger: Ledger, guarded: GuardedRepo, paths: list[str], role: str) -> str:
     """The breaches at `paths`, and what `role` can do about them."""
     if not paths:
         return ""
@@ -104,17 +104,17 @@ def describe(ledger: Ledger, guarded: Guarded, paths: list[str], role: str) -> s
     return plain("\n".join(lines), keep="\n")
 
 
-def _may_accept(guarded: Guarded, role: str, path: str) -> bool:
+def _may_accept(guarded: GuardedRepo, role: str, path: str) -> bool:
     return decide(guarded.policy, Checkpoint(Stage.COMMAND), [Acceptance(role, path)]).passes
 
 
-def _covering(ledger: Ledger, guarded: Guarded, paths: list[str]) -> list[str]:
+def _covering(ledger: Ledger, guarded: GuardedRepo, paths: list[str]) -> list[str]:
     prefix = guarded.policy.prefix
     other_breaches = [prefix + path for path in ledger.breaches.keys() - set(paths)]
     return advice.covering([prefix + path for path in paths], sparing=other_breaches)
 
 
-def _to_accept(ledger: Ledger, guarded: Guarded, paths: list[str], role: str) -> str:
+def _to_accept(ledger: Ledger, guarded: GuardedRepo, paths: list[str], role: str) -> str:
     """The command is judged by the names in it, and the owner of some files need not own their folder."""
     prefix = guarded.policy.prefix
     names = _covering(ledger, guarded, paths)
@@ -123,7 +123,7 @@ def _to_accept(ledger: Ledger, guarded: Guarded, paths: list[str], role: str) ->
     return as_arguments(prefix + path for path in paths)
 
 
-def _way_back(ledger: Ledger, guarded: Guarded, paths: list[str]) -> str:
+def _way_back(ledger: Ledger, guarded: GuardedRepo, paths: list[str]) -> str:
     names = as_arguments(_covering(ledger, guarded, paths))
     restore = advice.way_back(names, has_changed_again=any(ledger.breaches[path].moved for path in paths))
     subject = "It" if any(ledger.breaches[path].is_unknown for path in paths) else "This is a breach, and it"
@@ -135,7 +135,7 @@ def _way_back(ledger: Ledger, guarded: Guarded, paths: list[str]) -> str:
     )
 
 
-def _refused_at_commit(guarded: Guarded, role: str, edited: list[Difference]) -> list[Violation]:
+def _refused_at_commit(guarded: GuardedRepo, role: str, edited: list[Difference]) -> list[Violation]:
     """A shell edit's text is known only now."""
     policy = guarded.policy
     read = [difference for difference in edited if policy.needs_texts(difference.path)]

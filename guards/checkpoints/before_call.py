@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import replace
 
-from guards.checkpoints import branches, call_wording, early_gate, journaling, opening
+from guards.checkpoints import branches, call_wording, early_gate, journaling, start_call
 from guards.checkpoints.call_wording import Judged
 from guards.core.acts import Act, Change
 from guards.core.decision import decide
@@ -38,7 +38,7 @@ def answer(session: Session) -> Answer:
         return Answer(refusal=_HOLD + text)
     question = call_wording.question(plan, judged)
     notices.append(call_wording.warning(plan, judged))
-    notices += opening.open_calls(plan, judged, is_asked=bool(question))
+    notices += start_call.open_calls(plan, judged, is_asked=bool(question))
     if session.event.tool_kind is ToolKind.DELEGATE:
         delegation.begin(session)
     kept = journaling.before_call(plan)

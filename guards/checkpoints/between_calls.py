@@ -9,8 +9,8 @@ from guards.session import briefing, delegation, reminders
 from guards.session.event import Answer, Event
 from guards.session.session import Session
 from guards.tracking import ledger as ledgers
-from guards.tracking.in_force import Guarded
 from guards.tracking.ledger import Ledger
+from guards.tracking.policy_lookup import GuardedRepo
 from guards.tracking.records import Breach, Call, CallState
 from guards.tracking.scan import scan
 
@@ -83,7 +83,7 @@ def _end_calls(session: Session, is_over: CallTest) -> None:
         _end_calls_in(guarded, is_over)
 
 
-def _end_calls_in(guarded: Guarded, is_over: CallTest) -> None:
+def _end_calls_in(guarded: GuardedRepo, is_over: CallTest) -> None:
     """Closes calls that may have written since the last scan."""
     if not any(is_over(key, call) for key, call in Ledger(guarded.tree).calls.items()):
         return
@@ -94,12 +94,12 @@ def _end_calls_in(guarded: Guarded, is_over: CallTest) -> None:
         scan(ledger, guarded.policy)
 
 
-def _drop_calls(guarded: Guarded, never_ran: CallTest) -> None:
+def _drop_calls(guarded: GuardedRepo, never_ran: CallTest) -> None:
     with ledgers.changing(guarded.tree) as ledger:
         ledger.calls = {key: call for key, call in ledger.calls.items() if not never_ran(key, call)}
 
 
-def _raise_breaches_once(session: Session, guarded: Guarded) -> str:
+def _raise_breaches_once(session: Session, guarded: GuardedRepo) -> str:
     event = session.event
     role = session.role_in(guarded)
     last = Ledger(guarded.tree)

@@ -9,8 +9,8 @@ from guards.session.plan import Plan
 from guards.shell.effects import UNKNOWN, Effects
 from guards.system.git import Git
 from guards.tracking import actor
-from guards.tracking.in_force import Guarded
 from guards.tracking.ledger import Ledger
+from guards.tracking.policy_lookup import GuardedRepo
 
 _CHANGE_THE_BRANCH = ("switch", "checkout", "branch", "worktree", "symbolic-ref")
 _PUSH_OPTIONS_WITH_VALUE = ("-o", "--push-option", "--repo", "--receive-pack", "--exec")
@@ -62,7 +62,7 @@ def current(git: Git) -> str:
 
 
 def at_a_hook(
-    guarded: Guarded, ledger: Ledger, actors: Sequence[str], verb: str, branch: str | None = None
+    guarded: GuardedRepo, ledger: Ledger, actors: Sequence[str], verb: str, branch: str | None = None
 ) -> list[Act]:
     """`branch` is by default the current one."""
     if not guarded.policy.branches:

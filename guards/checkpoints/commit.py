@@ -19,8 +19,8 @@ from guards.system.trees import Delta
 from guards.system.worktree import WorkTree
 from guards.tracking import grants, standing
 from guards.tracking.disk import copies
-from guards.tracking.in_force import Guarded, Maps
 from guards.tracking.ledger import Ledger
+from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
 
 
 class Judgement(NamedTuple):
@@ -30,7 +30,7 @@ class Judgement(NamedTuple):
     changed_again: frozenset[str] = frozenset()  # the breaches that only `restore --force` takes back
 
 
-def map_for(maps: Maps, is_by_a_person: bool) -> Guarded | None:
+def map_for(maps: PolicyCache, is_by_a_person: bool) -> GuardedRepo | None:
     """The map in force or, if an agent that no hook watched has deleted it, the one in HEAD."""
     tree = worktree.find(maps.invocation.cwd, maps.invocation)
     if tree is None:
@@ -39,7 +39,7 @@ def map_for(maps: Maps, is_by_a_person: bool) -> Guarded | None:
     if guarded or is_by_a_person:
         return guarded
     committed = _committed_policy(tree)
-    return Guarded(tree, committed, tree.root) if committed else None
+    return GuardedRepo(tree, committed, tree.root) if committed else None
 
 
 def _committed_policy(tree: WorkTree) -> Policy | None:
@@ -51,7 +51,7 @@ def _committed_policy(tree: WorkTree) -> Policy | None:
 
 
 def judge(
-    guarded: Guarded,
+    guarded: GuardedRepo,
     ledger: Ledger,
     committers: tuple[str, ...],
     unclaimed: Collection[str] = (),

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from guards.checkpoints import commit, commit_message
 from guards.checkpoints.commit import Judgement
-from guards.checkpoints.occasion import occasion_of
-from guards.contracts.specs import results
+from guards.checkpoints.commit_context import occasion_of
 from guards.core import advice, roles
 from guards.core.entries import Action, DocumentKind
 from guards.core.errors import UsageError
@@ -16,9 +15,10 @@ from guards.core.verdict import Stage
 from guards.system import ancestry, state, terminal
 from guards.tracking import actor, log, remedies
 from guards.tracking import ledger as ledgers
-from guards.tracking.in_force import Guarded, Maps
 from guards.tracking.ledger import Ledger
+from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
 from guards.tracking.scan import GATE, scan
+from guards.verification.specs import results
 
 _A_PERSONS_PATIENCE = 3.0  # seconds, for a lock
 
@@ -28,7 +28,7 @@ class Outcome(NamedTuple):
     lines: tuple[str, ...] = ()
 
 
-def pre_commit(maps: Maps, arguments: list[str]) -> Outcome:
+def pre_commit(maps: PolicyCache, arguments: list[str]) -> Outcome:
     guarded = _map_for(maps)
     if guarded is None:
         return Outcome()
@@ -42,7 +42,7 @@ def pre_commit(maps: Maps, arguments: list[str]) -> Outcome:
     return Outcome(False, (*warnings, guarded.notice, *notices, *bound))
 
 
-def prepare_commit_msg(maps: Maps, arguments: list[str]) -> Outcome:
+def prepare_commit_msg(maps: PolicyCache, arguments: list[str]) -> Outcome:
     if not arguments:
         raise UsageError("it needs the file that holds the commit message")
     guarded = _map_for(maps)
@@ -60,13 +60,13 @@ def prepare_commit_msg(maps: Maps, arguments: list[str]) -> Outcome:
     return Outcome(False, tuple(notices))
 
 
-def _map_for(maps: Maps) -> Guarded | None:
+def _map_for(maps: PolicyCache) -> GuardedRepo | None:
     is_by_a_person = actor.is_person(maps.invocation)
     guarded = commit.map_for(maps, is_by_a_person)
     return commit.map_for(maps, is_by_a_person) if maps.resolve_doubts() else guarded
 
 
-def _pass_gate(guarded: Guarded, is_last: bool) -> tuple[Judgement, list[str]]:
+def _pass_gate(guarded: GuardedRepo, is_last: bool) -> tuple[Judgement, list[str]]:
     """After the last hook no formatter runs. Also returns the scan's notices."""
     wait = _A_PERSONS_PATIENCE if actor.is_person(guarded.tree.invocation) else state.LONGEST_WAIT
     with ledgers.changing(guarded.tree, wait) as ledger:
@@ -83,7 +83,7 @@ def _pass_gate(guarded: Guarded, is_last: bool) -> tuple[Judgement, list[str]]:
     return judgement, findings.notices
 
 
-def _note_breaches(ledger: Ledger, guarded: Guarded, judgement: Judgement) -> None:
+def _note_breaches(ledger: Ledger, guarded: GuardedRepo, judgement: Judgement) -> None:
     verdict = judgement.verdict
     for violation in verdict.refusals:
         if breach := ledger.breaches.get(violation.path.removeprefix(guarded.policy.prefix)):
@@ -93,7 +93,7 @@ def _note_breaches(ledger: Ledger, guarded: Guarded, judgement: Judgement) -> No
             remedies.accept(ledger, path, judgement.committers[0])
 
 
-def _person_keeps_the_breaches(guarded: Guarded, judgement: Judgement) -> bool:
+def _person_keeps_the_breaches(guarded: GuardedRepo, judgement: Judgement) -> bool:
     """Only breaches refuse a person's commit, and they may be the person's own saves during an agent's call."""
     refusals = judgement.verdict.refusals
     if not refusals or judgement.committers != (roles.HUMAN,):
@@ -108,7 +108,7 @@ def _person_keeps_the_breaches(guarded: Guarded, judgement: Judgement) -> bool:
     return True
 
 
-def _refusal(guarded: Guarded, judgement: Judgement) -> list[str]:
+def _refusal(guarded: GuardedRepo, judgement: Judgement) -> list[str]:
     refusals = judgement.verdict.refusals
     log.add_violations(guarded.tree, refusals, Stage.COMMIT)
     lines = ["Guards refuses this commit.", advice.report(refusals, judgement.changed_again)]
@@ -117,7 +117,7 @@ def _refusal(guarded: Guarded, judgement: Judgement) -> list[str]:
     return [*lines, "To commit the rest: git restore --staged PATH", guarded.notice]
 
 
-def _bound_documents(guarded: Guarded, paths: list[str]) -> list[str]:
+def _bound_documents(guarded: GuardedRepo, paths: list[str]) -> list[str]:
     lines = []
     if names := guarded.policy.bound_names(paths, DocumentKind.SPEC):
         stale = results.stale(guarded, names)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from guards.checkpoints import message_file
-from guards.checkpoints.occasion import Occasion
+from guards.checkpoints.commit_context import Occasion
 from guards.core import authorship, roles
 from guards.core.acts import Change
 from guards.core.policy import Policy
@@ -11,12 +11,12 @@ from guards.core.rules import ownership
 from guards.core.trailers import Provenance
 from guards.system import refs
 from guards.tracking import actor, commits
-from guards.tracking.in_force import Guarded
+from guards.tracking.policy_lookup import GuardedRepo
 
 Writers = dict[str, list[str]]  # by path
 
 
-def stamp(guarded: Guarded, occasion: Occasion, path: str, role: str, staged: Writers) -> None:
+def stamp(guarded: GuardedRepo, occasion: Occasion, path: str, role: str, staged: Writers) -> None:
     """`path` is the file that holds the message."""
     said = _provenance_for(guarded, occasion, path, role, staged)
     if said is not None:
@@ -25,14 +25,14 @@ def stamp(guarded: Guarded, occasion: Occasion, path: str, role: str, staged: Wr
         message_file.remove_approvals(path)
 
 
-def _has_a_typed_approval(guarded: Guarded, occasion: Occasion, path: str) -> bool:
+def _has_a_typed_approval(guarded: GuardedRepo, occasion: Occasion, path: str) -> bool:
     claimed = message_file.approvals(path)
     if not claimed or actor.is_person(guarded.tree.invocation):
         return False
     return not claimed <= _replayed_approvals(guarded, occasion)
 
 
-def _replayed_approvals(guarded: Guarded, occasion: Occasion) -> set[str]:
+def _replayed_approvals(guarded: GuardedRepo, occasion: Occasion) -> set[str]:
     """An agent may carry a person's approval along in a pick or a rebase."""
     git = guarded.tree.git
     names = occasion.operation.incoming if occasion.operation else refs.last_rebase_step(guarded.tree)[1:2]
@@ -40,7 +40,9 @@ def _replayed_approvals(guarded: Guarded, occasion: Occasion) -> set[str]:
     return {mark for commit in replayed for mark in commit.provenance.approvals}
 
 
-def _provenance_for(guarded: Guarded, occasion: Occasion, path: str, role: str, staged: Writers) -> Provenance | None:
+def _provenance_for(
+    guarded: GuardedRepo, occasion: Occasion, path: str, role: str, staged: Writers
+) -> Provenance | None:
     """None if the message stays as it is."""
     if occasion.folds_in or occasion.is_amend:
         return _of_an_amended_commit(guarded, occasion, role, staged)
@@ -53,7 +55,7 @@ def _provenance_for(guarded: Guarded, occasion: Occasion, path: str, role: str, 
     return None
 
 
-def _of_an_amended_commit(guarded: Guarded, occasion: Occasion, role: str, staged: Writers) -> Provenance | None:
+def _of_an_amended_commit(guarded: GuardedRepo, occasion: Occasion, role: str, staged: Writers) -> Provenance | None:
     earlier_role, earlier = _writers_in(guarded, "HEAD")
     if occasion.folds_in:
         _, staged = _writers_in(guarded, occasion.folds_in)
@@ -64,7 +66,7 @@ def _of_an_amended_commit(guarded: Guarded, occasion: Occasion, role: str, stage
     return _joined(guarded, role, earlier, staged)
 
 
-def _after_resolving(guarded: Guarded, picked: str, own: Writers) -> Provenance | None:
+def _after_resolving(guarded: GuardedRepo, picked: str, own: Writers) -> Provenance | None:
     """A pick keeps its trailers, unless they would charge its agent with what others did while it was stopped."""
     role, earlier = _writers_in(guarded, picked)
     said = _joined(guarded, role, earlier, own)
@@ -73,7 +75,7 @@ def _after_resolving(guarded: Guarded, picked: str, own: Writers) -> Provenance 
     return said
 
 
-def _writers_in(guarded: Guarded, revision: str) -> tuple[str, Writers]:
+def _writers_in(guarded: GuardedRepo, revision: str) -> tuple[str, Writers]:
     """A commit's role, and the writers of each of its paths."""
     git = guarded.tree.git
     [commit] = commits.log(git, "-1", revision)
@@ -91,7 +93,7 @@ def _lawful(policy: Policy, staged: Writers) -> Writers:
     return found
 
 
-def _joined(guarded: Guarded, role: str, *layers: Writers) -> Provenance:
+def _joined(guarded: GuardedRepo, role: str, *layers: Writers) -> Provenance:
     joined: Writers = {}
     for layer in layers:
         for path, writers in layer.items():

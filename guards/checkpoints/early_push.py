@@ -11,7 +11,7 @@ from guards.core.verdict import Guard, Verdict, combined
 from guards.system import commands, worktree
 from guards.system.git import Git, environment
 from guards.system.remotes import NO_PROMPTS
-from guards.tracking.in_force import Maps
+from guards.tracking.policy_lookup import PolicyCache
 
 _PATIENCE = 20  # seconds
 _DRY_RUN = ("--dry-run", "--porcelain", "--no-verify", "--no-quiet", "--recurse-submodules=no")
@@ -19,10 +19,10 @@ _STARTS_A_PROGRAM = ("--rece", "--e")  # --receive-pack and --exec, as git lets 
 _NOT_SENT = ("!", "=")  # rejected, and up to date
 
 
-def judge(maps: Maps, cwd: str, arguments: tuple[str, ...], role: str, only_deletions: bool) -> Verdict | None:
+def judge(maps: PolicyCache, cwd: str, arguments: tuple[str, ...], role: str, only_deletions: bool) -> Verdict | None:
     """None if git cannot say what the push would do."""
     environ = {name: value for name, value in maps.invocation.environ.items() if name not in roles.MARKERS}
-    as_the_role = Maps(replace(maps.invocation, environ={**environ, roles.ROLE_VARIABLE: role}))
+    as_the_role = PolicyCache(replace(maps.invocation, environ={**environ, roles.ROLE_VARIABLE: role}))
     tree = worktree.find(cwd, as_the_role.invocation)
     lines = _dry_run(Git(cwd, environ), arguments)
     if tree is None or lines is None:

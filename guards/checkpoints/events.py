@@ -10,7 +10,7 @@ from guards.session.event import Answer, Event, Kind
 from guards.session.session import Session
 from guards.system import state
 from guards.system.invocation import Invocation
-from guards.tracking.in_force import Maps
+from guards.tracking.policy_lookup import PolicyCache
 
 _HANDLERS: dict[Kind, Callable[[Session], Answer]] = {
     Kind.BEFORE: before_call.answer,
@@ -26,7 +26,7 @@ _HANDLERS: dict[Kind, Callable[[Session], Answer]] = {
 
 
 def answer(event: Event, invocation: Invocation) -> Answer:
-    maps = Maps(invocation)
+    maps = PolicyCache(invocation)
     session = Session(event, maps)
     if event.kind is not Kind.AFTER and session.home:  # an after-check is by the map under which the call began
         with suppress(OSError, state.BusyError):  # the last good copy then goes on applying

@@ -8,27 +8,27 @@ from guards.core.text import listed
 from guards.install import hook_stamps
 from guards.install.condition import Condition, record_path
 from guards.session.session import Session
-from guards.tracking.in_force import Guarded, Maps
+from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
 
 
-def mend(guarded: Guarded) -> Condition:
+def mend(guarded: GuardedRepo) -> Condition:
     from guards.install import upkeep  # with the installer's editors, which an ordinary call does without
 
     return upkeep.mend(guarded)
 
 
-def around_a_call(session: Session, guarded: Guarded) -> None:
+def around_a_call(session: Session, guarded: GuardedRepo) -> None:
     """A script may commit or push at any time, and hook runners install themselves over Guards' shims."""
     if session.event.runs_git_hooks:
         _mend_if_changed(guarded)
 
 
-def _mend_if_changed(guarded: Guarded) -> None:
+def _mend_if_changed(guarded: GuardedRepo) -> None:
     if not guarded.tree.invocation.is_probe and not hook_stamps.are_fresh(guarded.tree):
         mend(guarded)
 
 
-def in_a_git_hook(maps: Maps) -> None:
+def in_a_git_hook(maps: PolicyCache) -> None:
     """Only where the shims have been, and not by a Guards that pre-commit has fetched for itself."""
     guarded = maps.quietly_governing(maps.invocation.cwd)
     if guarded and os.path.exists(record_path(guarded.tree)) and not maps.invocation.environ.get("PRE_COMMIT"):

@@ -10,7 +10,7 @@ from guards.core.text import plain
 from guards.session.event import Answer, Kind
 from guards.session.session import Session
 from guards.system import files, state
-from guards.tracking.in_force import Guarded
+from guards.tracking.policy_lookup import GuardedRepo
 
 _TROUBLE = "Guards cannot keep its journal whole, so `guards undo` may not bring this turn back. Calls go on."
 _HEARD = (Kind.BEFORE, Kind.AFTER, Kind.PROMPT)
@@ -31,7 +31,7 @@ class Notices:
         if line:
             self._lines.append(plain(line))
 
-    def trouble(self, guarded: Guarded, cause: Exception | str) -> None:
+    def trouble(self, guarded: GuardedRepo, cause: Exception | str) -> None:
         """It is said once in a session. Where this event's answer reaches nobody, it waits for a later one."""
         event = self._session.event
         if event.kind is Kind.END or not self._is_first_trouble(guarded):
@@ -43,7 +43,7 @@ class Notices:
         with self._session.memory.changing() as memory:
             memory.held.setdefault(event.context, []).append(line)
 
-    def _is_first_trouble(self, guarded: Guarded) -> bool:
+    def _is_first_trouble(self, guarded: GuardedRepo) -> bool:
         """An empty file remembers it, as that can be made on a full disk."""
         name = "journal-trouble-" + files.digest(os.fsencode(f"{guarded.root}/{self._session.event.session}"))
         places = [f"{guarded.tree.shared_state}/sessions/{name}", f"{self._session.invocation.temporary_folder}/{name}"]

@@ -14,11 +14,11 @@ from guards.session.event import Answer, Event, Kind, ToolKind
 from guards.session.plan import Part, Plan
 from guards.session.session import Session
 from guards.system.worktree import is_trackable
-from guards.tracking.in_force import Guarded
 from guards.tracking.journal import log, pace
 from guards.tracking.journal.log import Mark, Record
 from guards.tracking.journal.store import Journal
 from guards.tracking.journal.versions import Reader, Version
+from guards.tracking.policy_lookup import GuardedRepo
 
 _WRITING_TOOLS = (ToolKind.EDIT, ToolKind.SHELL, ToolKind.MCP)
 _MOST_NAMED = 100  # for more, a look is quicker
@@ -70,7 +70,7 @@ def after_event(session: Session, answer: Answer) -> Answer:
 
 
 @contextmanager
-def _opened(guarded: Guarded, notices: Notices) -> Iterator[Journal]:
+def _opened(guarded: GuardedRepo, notices: Notices) -> Iterator[Journal]:
     """Nothing that goes wrong with the journal holds up a call."""
     journal = Journal(guarded.tree)
     try:
@@ -84,7 +84,7 @@ def _record(mark: Mark, event: Event) -> Record:
     return Record(mark, key, event.session, event.agent_id)
 
 
-def _seen(journal: Journal, guarded: Guarded, paths: list[str], notices: Notices) -> dict[str, Version]:
+def _seen(journal: Journal, guarded: GuardedRepo, paths: list[str], notices: Notices) -> dict[str, Version]:
     reader = Reader(journal.root, journal.objects.add)
     seen = {path: reader.read(path) for path in paths}
     if reader.failure:
@@ -92,7 +92,7 @@ def _seen(journal: Journal, guarded: Guarded, paths: list[str], notices: Notices
     return seen
 
 
-def _look(journal: Journal, guarded: Guarded, notices: Notices) -> None:
+def _look(journal: Journal, guarded: GuardedRepo, notices: Notices) -> None:
     from guards.tracking.journal.look import look  # most calls do without it
 
     for trouble in look(journal, guarded):
@@ -153,7 +153,7 @@ def _append_beginning(journal: Journal, plan: Plan, part: Part, record: Record, 
     notices.add(discards.notice(journal, plan.session, part, record))
 
 
-def _end_call(journal: Journal, session: Session, guarded: Guarded, notices: Notices) -> None:
+def _end_call(journal: Journal, session: Session, guarded: GuardedRepo, notices: Notices) -> None:
     event = session.event
     record = _record(Mark.END, event)
     record.goes_on = event.background
@@ -170,20 +170,20 @@ def _end_call(journal: Journal, session: Session, guarded: Guarded, notices: Not
             _look(journal, guarded, notices)
 
 
-def _edited(session: Session, guarded: Guarded) -> list[str]:
+def _edited(session: Session, guarded: GuardedRepo) -> list[str]:
     paths = [os.path.realpath(session.native(edit.path)) for edit in session.event.edits]
     inside = [path.removeprefix(guarded.root + "/") for path in paths if path.startswith(guarded.root + "/")]
     return list(filter(is_trackable, inside))
 
 
-def _end_batch(journal: Journal, session: Session, guarded: Guarded, notices: Notices) -> None:
+def _end_batch(journal: Journal, session: Session, guarded: GuardedRepo, notices: Notices) -> None:
     record = _record(Mark.OVER, session.event)
     record.ended = list(map(session.event.key_of, session.event.call_ids))
     with journal.locked(_LONGEST_WAIT):
         log.append(journal, record)
 
 
-def _begin_turn(journal: Journal, session: Session, guarded: Guarded, notices: Notices) -> None:
+def _begin_turn(journal: Journal, session: Session, guarded: GuardedRepo, notices: Notices) -> None:
     event = session.event
     is_new_turn = event.is_from_a_person and not event.agent_id
     record = _record(Mark.PROMPT if is_new_turn else Mark.NOTICE, event)
@@ -196,7 +196,7 @@ def _begin_turn(journal: Journal, session: Session, guarded: Guarded, notices: N
             pace.write(journal, pace.Pace(event.session))
 
 
-def _end_turn(journal: Journal, session: Session, guarded: Guarded, notices: Notices) -> None:
+def _end_turn(journal: Journal, session: Session, guarded: GuardedRepo, notices: Notices) -> None:
     event = session.event
     with journal.locked(_LONGEST_WAIT):
         log.append(journal, _record(Mark.STOP if event.kind is Kind.STOP else Mark.EXIT, event))

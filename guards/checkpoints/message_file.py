@@ -6,7 +6,7 @@ import os
 import re
 from typing import NamedTuple
 
-from guards.checkpoints.occasion import Occasion
+from guards.checkpoints.commit_context import Occasion
 from guards.core import trailers
 from guards.system import files
 from guards.system.git import Git, split

@@ -19,8 +19,8 @@ from guards.system.worktree import WorkTree
 from guards.tracking import actor, commits, grants
 from guards.tracking.commits import Commit
 from guards.tracking.disk import copies
-from guards.tracking.in_force import Maps
 from guards.tracking.ledger import Ledger
+from guards.tracking.policy_lookup import PolicyCache
 
 
 class Update(NamedTuple):
@@ -42,7 +42,7 @@ class Examined(NamedTuple):
 
 
 class Push:
-    def __init__(self, maps: Maps, tree: WorkTree, remote: str, url: str, updates: Sequence[Update]) -> None:
+    def __init__(self, maps: PolicyCache, tree: WorkTree, remote: str, url: str, updates: Sequence[Update]) -> None:
         self._maps = maps
         self._tree = tree
         self._git = GitPython.of(tree)

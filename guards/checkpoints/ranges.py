@@ -22,7 +22,7 @@ from guards.system.worktree import WorkTree
 from guards.tracking import commits
 from guards.tracking.commits import Changes, Commit
 from guards.tracking.disk import copies
-from guards.tracking.in_force import Maps
+from guards.tracking.policy_lookup import PolicyCache
 
 Writers = dict[str, list[str]]  # by path
 
@@ -37,7 +37,7 @@ class Checked(NamedTuple):
 
 
 def check(
-    maps: Maps, tree: WorkTree, span: str, map_file: str | None = None, role: str | None = None
+    maps: PolicyCache, tree: WorkTree, span: str, map_file: str | None = None, role: str | None = None
 ) -> Checked | None:
     """The verdict on `A..B`, by the map in `map_file` or else the map at A. None if there is neither.
 
@@ -58,7 +58,7 @@ def check(
     return Checked(verdict, policy, list(trees.differences(git, fork, tip)), len(found))
 
 
-def judge_push(maps: Maps, tree: WorkTree, base: str, outgoing: Sequence[Commit]) -> Verdict:
+def judge_push(maps: PolicyCache, tree: WorkTree, base: str, outgoing: Sequence[Commit]) -> Verdict:
     """By the map that the remote has at `base` or, while it has no usable one, by the map in force."""
     if not outgoing:
         return Verdict()
@@ -73,7 +73,7 @@ def judge_push(maps: Maps, tree: WorkTree, base: str, outgoing: Sequence[Commit]
     return _Judge(tree, policy, base, Stage.PUSH, [_with_its_role(commit, policy) for commit in outgoing]).verdict()
 
 
-def _policy_in_force(maps: Maps, tree: WorkTree, outgoing: Sequence[Commit]) -> Policy | None:
+def _policy_in_force(maps: PolicyCache, tree: WorkTree, outgoing: Sequence[Commit]) -> Policy | None:
     """A broken map does not hold up commits that no agent has signed."""
     try:
         guarded = maps.of_tree(tree)
@@ -91,7 +91,7 @@ def _resolved(git: Git, name: str) -> str:
     return found
 
 
-def _policy_at(maps: Maps, tree: WorkTree, base: str) -> Policy | None:
+def _policy_at(maps: PolicyCache, tree: WorkTree, base: str) -> Policy | None:
     """The map at `base`, so that a branch cannot loosen its own rules. A nested repository has the one in force."""
     try:
         copy = last_good.of_commit(tree, base)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from guards.contracts.specs import results
-from guards.contracts.specs.outcome import FAIL, UNVERIFIED
-from guards.contracts.specs.results import Standing
-from guards.contracts.specs.versions import Version
 from guards.core.acts import SpecState, UnmetSpec
 from guards.core.entries import DocumentKind, Place
 from guards.core.policy import Policy
 from guards.core.verdict import Stage
-from guards.tracking.in_force import Guarded
+from guards.tracking.policy_lookup import GuardedRepo
+from guards.verification.specs import results
+from guards.verification.specs.outcome import FAIL, UNVERIFIED
+from guards.verification.specs.results import Standing
+from guards.verification.specs.versions import Version
 
 
 def is_required_at(policy: Policy, stage: Stage) -> bool:
@@ -35,7 +35,9 @@ def required(policy: Policy, stage: Stage, paths: Iterable[str]) -> dict[str, Pl
     return found
 
 
-def among(guarded: Guarded, role: str, places: Mapping[str, Place], version: Version | None = None) -> list[UnmetSpec]:
+def among(
+    guarded: GuardedRepo, role: str, places: Mapping[str, Place], version: Version | None = None
+) -> list[UnmetSpec]:
     """Those that are not green for `version`, or else for the work tree. One that only reminds holds nothing."""
     policy = guarded.policy
     version = version or results.version_of(guarded)

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from guards.checkpoints.required_specs import among, is_required_at, required
-from guards.contracts.specs import results, versions
 from guards.core.acts import Act
 from guards.core.verdict import Stage
 from guards.session.session import Session
 from guards.system.trees import Delta
-from guards.tracking.in_force import Guarded
+from guards.tracking.policy_lookup import GuardedRepo
+from guards.verification.specs import results, versions
 
 
 def unmet(
-    guarded: Guarded, stage: Stage, actors: Sequence[str], changes: Mapping[str, Delta], tip: str = ""
+    guarded: GuardedRepo, stage: Stage, actors: Sequence[str], changes: Mapping[str, Delta], tip: str = ""
 ) -> list[Act]:
     """At a commit, `changes` are staged. At a push they go out, and `tip` is the commit that is sent."""
     policy = guarded.policy

@@ -13,11 +13,11 @@ from guards.core.verdict import Checkpoint, Stage, Violation
 from guards.session.session import Session
 from guards.system import state
 from guards.tracking import grants, log
-from guards.tracking.in_force import Guarded
 from guards.tracking.journal import turns
 from guards.tracking.journal.look import look
 from guards.tracking.journal.store import Journal
 from guards.tracking.journal.turns import Step
+from guards.tracking.policy_lookup import GuardedRepo
 
 MOST_HOLDS = 3  # in a row
 _MOST_CONTEXTS = 200
@@ -35,7 +35,7 @@ class _Account:
     )  # by spec: older changes, by the journal's clock, hold nothing
 
 
-def reason_to_go_on(session: Session, guarded: Guarded) -> str:
+def reason_to_go_on(session: Session, guarded: GuardedRepo) -> str:
     role = session.role_in(guarded)
     if role in roles.READ_ONLY or session.event.agent_type in roles.HELPERS:  # whoever started a helper answers for it
         return ""
@@ -47,7 +47,7 @@ def reason_to_go_on(session: Session, guarded: Guarded) -> str:
         return f"Guards cannot tell whether the required specs are green: {error}\nTell the person."
 
 
-def _judge(session: Session, guarded: Guarded, role: str) -> str:
+def _judge(session: Session, guarded: GuardedRepo, role: str) -> str:
     journal = Journal(guarded.tree)
     with journal.locked(_LONGEST_WAIT):
         look(journal, guarded)
@@ -74,7 +74,7 @@ def _steps(session: Session, journal: Journal, role: str) -> list[Step]:
     return [step for edit in edits for step in edit.steps if step.role != roles.HUMAN]
 
 
-def _due(account: _Account, guarded: Guarded, steps: list[Step]) -> dict[str, Place]:
+def _due(account: _Account, guarded: GuardedRepo, steps: list[Step]) -> dict[str, Place]:
     last_change = {step.path: step.clock for step in sorted(steps, key=lambda step: step.clock)}
     due = {}
     for path, clock in last_change.items():
@@ -84,7 +84,7 @@ def _due(account: _Account, guarded: Guarded, steps: list[Step]) -> dict[str, Pl
     return due
 
 
-def _settle(account: _Account, guarded: Guarded, role: str, due: dict[str, Place], now: int) -> str:
+def _settle(account: _Account, guarded: GuardedRepo, role: str, due: dict[str, Place], now: int) -> str:
     refusals = _refusals(guarded, role, due)
     if not refusals or account.holds >= MOST_HOLDS:
         account.holds = 0
@@ -98,6 +98,6 @@ def _settle(account: _Account, guarded: Guarded, role: str, due: dict[str, Place
     return "\n".join(lines)
 
 
-def _refusals(guarded: Guarded, role: str, due: dict[str, Place]) -> list[Violation]:
+def _refusals(guarded: GuardedRepo, role: str, due: dict[str, Place]) -> list[Violation]:
     checkpoint = Checkpoint(Stage.STOP, is_paused=grants.is_paused(guarded.tree))
     return decide(guarded.policy, checkpoint, required_specs.among(guarded, role, due)).refusals

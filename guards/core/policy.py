@@ -23,7 +23,7 @@ from guards.core.entries import (
     Tests,
 )
 from guards.core.patterns import Patterns, key_of
-from guards.core.weakening.runner_files import is_runner_configuration
+from guards.weakening.runner_files import is_runner_configuration
 
 _MOST_REMEMBERED = 5000
 _NO_PATHS = Patterns()
@@ -66,7 +66,7 @@ class Policy:
     on_discard_place: Place = Place()
     restores_breaches: bool = False
     content: tuple[str, ...] = ()
-    contracts: Mapping[str, Any] = field(default_factory=dict)  # the keys that only `guards.contracts` reads
+    contracts: Mapping[str, Any] = field(default_factory=dict)  # the keys that only `guards.verification` reads
 
     documents: tuple[Document, ...] = ()
     unreadable: tuple[str, ...] = ()  # what is wrong with each document that was left out

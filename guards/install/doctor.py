@@ -21,8 +21,8 @@ from guards.hosts.wiring import Finding, Level, Wiring
 from guards.install import runners
 from guards.system import git, hook_scripts, state
 from guards.tracking import grants, standing
-from guards.tracking.in_force import Guarded
 from guards.tracking.ledger import Ledger
+from guards.tracking.policy_lookup import GuardedRepo
 
 _AGENT = "guards-doctor"
 _REFUSAL = f"{_AGENT} may not change"
@@ -65,7 +65,7 @@ class Examination:
         return "\n".join(["ABSENCE-CERT v1", *(f"  {key}={value}" for key, value in values.items())])
 
 
-def examine(guarded: Guarded) -> Examination:
+def examine(guarded: GuardedRepo) -> Examination:
     result = Examination()
     tree = guarded.tree
     result.add(not guarded.notice, "guards.yaml is in force.", guarded.notice)
@@ -86,7 +86,7 @@ def examine(guarded: Guarded) -> Examination:
     return result
 
 
-def _examine_host(result: Examination, guarded: Guarded, wiring: Wiring, owned: str | None) -> bool:
+def _examine_host(result: Examination, guarded: GuardedRepo, wiring: Wiring, owned: str | None) -> bool:
     """Returns whether it is wired."""
     root = _root_of_settings(guarded, wiring)
     commands = wiring.registered(root)
@@ -104,14 +104,14 @@ def _examine_host(result: Examination, guarded: Guarded, wiring: Wiring, owned: 
     return True
 
 
-def _root_of_settings(guarded: Guarded, wiring: Wiring) -> Path:
+def _root_of_settings(guarded: GuardedRepo, wiring: Wiring) -> Path:
     main = guarded.tree.main_checkout()
     if main and wiring.reaches_worktrees and not wiring.registered(Path(guarded.root)):
         return Path(main.root)
     return Path(guarded.root)
 
 
-def _run(guarded: Guarded, command: str, stdin: str = "", **env: str) -> subprocess.CompletedProcess[str]:
+def _run(guarded: GuardedRepo, command: str, stdin: str = "", **env: str) -> subprocess.CompletedProcess[str]:
     kept = {
         name: value
         for name, value in git.environment(guarded.tree.invocation.environ).items()
@@ -134,7 +134,7 @@ def _run(guarded: Guarded, command: str, stdin: str = "", **env: str) -> subproc
         return subprocess.CompletedProcess(command, 1, "", "it did not answer in time")
 
 
-def _owned_path(guarded: Guarded) -> str | None:
+def _owned_path(guarded: GuardedRepo) -> str | None:
     """A file of the repository that the doctor's role may not change."""
     policy = guarded.policy
     owners = {path: owner for path in guarded.tree.git.names("ls-files", "-z") if (owner := policy.owner_of(path))}
@@ -146,7 +146,7 @@ def _owned_path(guarded: Guarded) -> str | None:
     return refused[0].path.removeprefix(guarded.policy.prefix) if refused else None
 
 
-def _try_host(result: Examination, guarded: Guarded, wiring: Wiring, command: str, owned: str | None) -> None:
+def _try_host(result: Examination, guarded: GuardedRepo, wiring: Wiring, command: str, owned: str | None) -> None:
     is_stopped, said = _attempt(guarded, wiring, command, _free_path(guarded))
     result.harmless.append(not is_stopped)
     wrong = f"{wiring.title} refuses a harmless edit: {said[:300]}"
@@ -157,20 +157,20 @@ def _try_host(result: Examination, guarded: Guarded, wiring: Wiring, command: st
         result.planted.append(_try_write(result, guarded, wiring, command, Path(guarded.root, owned)))
 
 
-def _free_path(guarded: Guarded) -> Path:
+def _free_path(guarded: GuardedRepo) -> Path:
     name = "guards-doctor-harmless"
     if guarded.policy.owner_of(name) or guarded.policy.bound(name):
         return Path(guarded.tree.invocation.temporary_folder, name)
     return Path(guarded.root, name)
 
 
-def _attempt(guarded: Guarded, wiring: Wiring, command: str, target: Path) -> tuple[bool, str]:
+def _attempt(guarded: GuardedRepo, wiring: Wiring, command: str, target: Path) -> tuple[bool, str]:
     """Whether the host would stop a write, and what the hook has said."""
     done = _run(guarded, command, json.dumps(wiring.planted(Path(guarded.root), target, _AGENT)))
     return wiring.refuses(done), (done.stderr + done.stdout).strip()
 
 
-def _try_write(result: Examination, guarded: Guarded, wiring: Wiring, command: str, target: Path) -> bool:
+def _try_write(result: Examination, guarded: GuardedRepo, wiring: Wiring, command: str, target: Path) -> bool:
     is_stopped, said = _attempt(guarded, wiring, command, target)
     bites = is_stopped and _REFUSAL in said
     shown = os.path.relpath(target, guarded.root)
@@ -179,7 +179,7 @@ def _try_write(result: Examination, guarded: Guarded, wiring: Wiring, command: s
     return bites
 
 
-def _try_git(result: Examination, guarded: Guarded, owned: str | None) -> None:
+def _try_git(result: Examination, guarded: GuardedRepo, owned: str | None) -> None:
     folder = hook_scripts.effective_folder(guarded.tree)
     found = {name: runners.reached_shim(guarded.tree, folder, name) for name in GIT_HOOKS}
     for name, shim in found.items():
@@ -194,7 +194,7 @@ def _is_edited(shim: Path) -> bool:
     return hook_scripts.has_a_seal(data) and not hook_scripts.is_sealed(data)
 
 
-def _try_commit_gate(result: Examination, guarded: Guarded, command: str, owned: str) -> None:
+def _try_commit_gate(result: Examination, guarded: GuardedRepo, command: str, owned: str) -> None:
     tree = guarded.tree
     with tempfile.TemporaryDirectory(dir=tree.invocation.temporary_folder) as scratch:
         env = {"GIT_INDEX_FILE": scratch + "/index"}

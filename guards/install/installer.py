@@ -18,7 +18,7 @@ from guards.system import worktree
 from guards.system.hook_scripts import SHIM_MARK
 from guards.tracking import actor
 from guards.tracking import ledger as ledgers
-from guards.tracking.in_force import Maps
+from guards.tracking.policy_lookup import PolicyCache
 from guards.tracking.scan import scan
 
 _MCP = ".mcp.json"
@@ -103,7 +103,7 @@ def _without_server(text: str) -> str:
 
 def _take_baseline(tree: worktree.WorkTree) -> None:
     """So that the first tool call need not read every owned file."""
-    maps = Maps(tree.invocation)
+    maps = PolicyCache(tree.invocation)
     guarded = maps.quietly_governing(tree.root)
     maps.keep()
     if guarded:

@@ -17,8 +17,8 @@ from guards.install.condition import Condition, record_path
 from guards.install.git_hooks import GitHooks
 from guards.system import hook_scripts, state
 from guards.system.worktree import WorkTree
-from guards.tracking.in_force import Guarded
 from guards.tracking.ledger import Ledger
+from guards.tracking.policy_lookup import GuardedRepo
 
 _IS_REMOVED = "is_removed"
 _PATIENCE = 3.0  # seconds, for the lock
@@ -60,7 +60,7 @@ def _is_removed(tree: WorkTree) -> bool:
     return bool(state.read_tables(record_path(tree), "git")["git"].get(_IS_REMOVED))
 
 
-def mend(guarded: Guarded) -> Condition:
+def mend(guarded: GuardedRepo) -> Condition:
     tree = guarded.tree
     was_installed = is_installed(tree)
     if not was_installed and (guarded.policy.prefix or _is_removed(tree)):

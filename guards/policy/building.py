@@ -28,7 +28,7 @@ from guards.core.own_files import MAP
 from guards.core.pattern_syntax import Translation
 from guards.core.patterns import Patterns
 from guards.core.policy import OwnFiles, Policy
-from guards.core.weakening import runner_files
+from guards.weakening import runner_files
 
 Compiled = dict[str, Any]  # plain data, as JSON holds it
 Item = dict[str, Any]  # an entry as the map spells it, with `_file` and `_line`

@@ -1,4 +1,4 @@
-"""The keys of guards.yaml that only `guards.contracts` reads."""
+"""The keys of guards.yaml that only `guards.verification` reads."""
 
 from __future__ import annotations
 

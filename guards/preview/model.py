@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from guards.contracts.specs.results import Standing
 from guards.core.entries import Action
 from guards.core.errors import OK, RED, REFUSED, UNCHECKED, worst
 from guards.core.roles import HUMAN
@@ -16,6 +15,7 @@ from guards.core.verdict import Violation
 from guards.preview.files import File
 from guards.system import files
 from guards.tracking.commits import Commit
+from guards.verification.specs.results import Standing
 
 
 class State(StrEnum):

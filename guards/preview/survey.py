@@ -9,7 +9,6 @@ from concurrent.futures import as_completed
 from dataclasses import dataclass
 
 from guards.checkpoints import ranges
-from guards.contracts.specs import results
 from guards.core.entries import DocumentKind
 from guards.core.errors import GuardsError
 from guards.preview import changes, repositories
@@ -20,7 +19,8 @@ from guards.system.gitpython import GitPython
 from guards.system.worktree import WorkTree
 from guards.tracking import commits
 from guards.tracking.commits import Commit
-from guards.tracking.in_force import Maps
+from guards.tracking.policy_lookup import PolicyCache
+from guards.verification.specs import results
 
 _AT_ONCE = 12
 
@@ -36,7 +36,7 @@ class Options:
 def preview(
     tree: WorkTree, options: Options, progress: Callable[[int, int], None] = lambda done, total: None
 ) -> Preview:
-    guarded = Maps(tree.invocation).of_tree(tree)
+    guarded = PolicyCache(tree.invocation).of_tree(tree)
     found, missing = repositories.covered(tree, guarded.policy if guarded else None)
     with commands.workers(_AT_ONCE) as pool:
         tasks = [pool.submit(_survey, each, os.path.relpath(each.root, tree.root), options) for each in found]
@@ -153,7 +153,7 @@ def _conflicts(tree: WorkTree, theirs: str) -> list[str]:
 
 
 def _apply_the_map(tree: WorkTree, found: Repository, remote: remotes.Remote, base: str) -> None:
-    maps = Maps(tree.invocation)
+    maps = PolicyCache(tree.invocation)
     unsent = commits.unsent(tree.git, found.head, remote.name)
     found.violations = list(ranges.judge_push(maps, tree, base, unsent).violations)
     if guarded := maps.of_tree(tree):

@@ -16,7 +16,7 @@ from guards.session.event import Edit, ToolKind
 from guards.session.session import Session
 from guards.shell.effects import Command, Effects
 from guards.tracking.disk import contents
-from guards.tracking.in_force import Guarded
+from guards.tracking.policy_lookup import GuardedRepo
 
 
 @dataclass
@@ -41,7 +41,7 @@ class PlannedWrite:
 class Part:
     """The share of one repository."""
 
-    def __init__(self, guarded: Guarded, role: str) -> None:
+    def __init__(self, guarded: GuardedRepo, role: str) -> None:
         self.guarded = guarded
         self.role = role
         self.writes: dict[str, PlannedWrite] = {}
@@ -60,12 +60,12 @@ class Plan:
         self.effects: Effects | None = None
         self.loose_acts: list[Act] = []  # those that no map governs
 
-    def part(self, guarded: Guarded) -> Part:
+    def part(self, guarded: GuardedRepo) -> Part:
         if guarded.root not in self.parts:
             self.parts[guarded.root] = Part(guarded, self._role or self.session.role_in(guarded))
         return self.parts[guarded.root]
 
-    def add_act(self, guarded: Guarded | None, act_of: Callable[[str], Act]) -> None:
+    def add_act(self, guarded: GuardedRepo | None, act_of: Callable[[str], Act]) -> None:
         """`act_of` is given the role that acts there."""
         if guarded:
             part = self.part(guarded)

@@ -10,24 +10,24 @@ from guards.session import targets
 from guards.session.event import Event, Kind
 from guards.session.memory import MemoryFile
 from guards.system import worktree
-from guards.tracking.in_force import Guarded, Maps
 from guards.tracking.people import live_sessions
+from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
 
 
 class Session:
-    def __init__(self, event: Event, maps: Maps) -> None:
+    def __init__(self, event: Event, maps: PolicyCache) -> None:
         self.event = event
         self.maps = maps
         self.invocation = maps.invocation
         self.cwd = self.native(event.cwd)
 
     @property
-    def here(self) -> Guarded | None:
+    def here(self) -> GuardedRepo | None:
         """The repository of the working directory."""
         return self.maps.quietly_governing(self.cwd)
 
     @property
-    def home(self) -> Guarded | None:
+    def home(self) -> GuardedRepo | None:
         """The one in which the session started."""
         if self.event.project in ("", self.event.cwd):
             return self.here
@@ -113,20 +113,20 @@ class Session:
             if len(set(waiting.values())) == 1:
                 del memory.pending[next(iter(waiting))]
 
-    def role_in(self, guarded: Guarded) -> str:
+    def role_in(self, guarded: GuardedRepo) -> str:
         """An agent keeps the role that it has at home, unless this map gives it one."""
         role = guarded.policy.role_of(self.agent)
         if role == self.agent and self.home:
             return self.home.policy.role_of(self.agent)
         return role
 
-    def visit(self, guarded: Guarded) -> None:
+    def visit(self, guarded: GuardedRepo) -> None:
         is_home = self.home is not None and guarded.root == self.home.root
         if not is_home and guarded.root not in self.memory.read().visited:
             with self.memory.changing() as memory:
                 memory.visited[guarded.root] = True
 
-    def repositories(self) -> list[Guarded]:
+    def repositories(self) -> list[GuardedRepo]:
         """Everywhere that this session may have an open call."""
         roots = [root for root in self.memory.read().visited if worktree.git_dir_at(root)]
         found = [self.here, self.home, *map(self.maps.quietly_governing, roots)]

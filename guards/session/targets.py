@@ -9,14 +9,14 @@ from typing import NamedTuple
 from guards.core.own_files import MAP, USER_SETTINGS
 from guards.system import files, worktree
 from guards.system.invocation import Invocation
-from guards.tracking.in_force import Guarded, Maps
+from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
 
 _DRIVE = re.compile(r"/?([A-Za-z]):(/.*|)", re.DOTALL)
 _MOST_LINKS = 40
 
 
 class Target(NamedTuple):
-    guarded: Guarded
+    guarded: GuardedRepo
     path: str  # from its root
 
 
@@ -70,7 +70,7 @@ def _in_its_real_folder(path: str) -> str:
     return os.path.normpath(os.path.join(os.path.realpath(folder), name))
 
 
-def locate(maps: Maps, path: str, follows: bool = True, home: Guarded | None = None) -> list[Target]:
+def locate(maps: PolicyCache, path: str, follows: bool = True, home: GuardedRepo | None = None) -> list[Target]:
     """Everything that an absolute path stands for. Some files outside `home` are that one's own."""
     found = []
     for spelling in spellings(path, follows):
@@ -81,7 +81,7 @@ def locate(maps: Maps, path: str, follows: bool = True, home: Guarded | None = N
     return list({(target.guarded.root, target.path): target for target in found}.values())
 
 
-def _in_a_tree(maps: Maps, path: str) -> Target | None:
+def _in_a_tree(maps: PolicyCache, path: str) -> Target | None:
     folder = next(filter(worktree.git_dir_at, files.parents(path)), None)
     if folder is None:
         return None
@@ -91,7 +91,7 @@ def _in_a_tree(maps: Maps, path: str) -> Target | None:
     return Target(guarded, path.removeprefix(folder + "/"))
 
 
-def _in_the_git_directory(path: str, home: Guarded) -> str:
+def _in_the_git_directory(path: str, home: GuardedRepo) -> str:
     """That of a bare repository, or one made with --separate-git-dir, is not the `.git` of any work tree."""
     common = home.tree.common_dir
     if common == home.root + "/.git" or not path.startswith(common + "/") or path.startswith(home.root + "/"):
@@ -99,7 +99,7 @@ def _in_the_git_directory(path: str, home: Guarded) -> str:
     return ".git" + path.removeprefix(common)
 
 
-def _own_outside(path: str, home: Guarded) -> str:
+def _own_outside(path: str, home: GuardedRepo) -> str:
     """The user's host settings, and a map that ours extends."""
     if not path.endswith((".json", ".toml", ".yaml", ".yml")) or path.startswith(home.root + "/"):
         return ""

@@ -96,7 +96,7 @@ def _calls_elsewhere(ledger: Ledger) -> list[Call]:
     return [call for tree in others for call in running_calls(Ledger(tree)) if call.opaque]
 
 
-def may_say_yes(ledger: Ledger) -> bool:
+def can_approve(ledger: Ledger) -> bool:
     """A person, or the very command line that the person was asked about."""
     invocation = ledger.tree.invocation
     if not is_agent(invocation):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from guards.core.weakening.compare import weakened
+from guards.weakening.compare import weakened
 
 
 def python(body, head=""):

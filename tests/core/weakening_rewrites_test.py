@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from guards.core.weakening.compare import weakened
+from guards.weakening.compare import weakened
 from tests.core.weakening_edits_test import said_of, said_of_file
 
 TOTAL = "assert cart.total() == 30"

@@ -3,8 +3,8 @@
 import pathspec
 import pytest
 
-from guards.core.weakening.compare import weakened
-from guards.core.weakening.runner_files import NAMES, is_runner_configuration
+from guards.weakening.compare import weakened
+from guards.weakening.runner_files import NAMES, is_runner_configuration
 
 MAKE = ("Makefile", "PYTEST = python -m pytest\n\n.PHONY: test\ntest: deps\n\tGAP\n\ndeps:\n\tpip install pytest\n")
 SCRIPT = ("package.json", '{"scripts": {"test": "GAP"}, "version": "1.0.0"}')

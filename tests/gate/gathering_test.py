@@ -3,7 +3,7 @@
 import json
 import time
 
-from guards.fronts import hook
+from guards.hooks import dispatch
 from guards.system.invocation import Invocation
 from tests.support.agent import Agent
 from tests.support.repo import MAP
@@ -47,15 +47,15 @@ def test_a_hook_that_reaches_its_deadline_blocks_the_write(repo, env):
     payload = {"tool_name": "Write", "cwd": str(repo.root), "tool_input": {"file_path": "src/app.py", "content": ""}}
     environ = {**env, "PATH": f"{repo.root}/bin:{env['PATH']}"}
     invocation = Invocation(("hook", "claude"), environ, str(repo.root), 0, deadline=time.monotonic() + 0.3)
-    reply = hook.respond(invocation, json.dumps(payload).encode())
+    reply = dispatch.respond(invocation, json.dumps(payload).encode())
     assert reply.code == 2
     assert "deadline" in reply.stderr
 
 
 def test_a_hook_sets_itself_a_deadline_before_the_hosts(repo, env, monkeypatch):
     seen = []
-    monkeypatch.setattr(hook.events, "answer", lambda event, invocation: seen.append(invocation.seconds_left(1000)))
-    hook.respond(Invocation(("hook", "claude"), env, str(repo.root), 0), b'{"hook_event_name": "Stop"}')
+    monkeypatch.setattr(dispatch.events, "answer", lambda event, invocation: seen.append(invocation.seconds_left(1000)))
+    dispatch.respond(Invocation(("hook", "claude"), env, str(repo.root), 0), b'{"hook_event_name": "Stop"}')
     assert 0 < seen[0] < 60
 
 

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from guards.fronts import hook
+from guards.hooks import dispatch
 from guards.system.invocation import Invocation
 from tests.journal.support import tree, turns, undo
 from tests.support.agent import Agent, Reply
@@ -44,7 +44,7 @@ class MortalAgent(Agent):
         if child == 0:
             try:
                 die_after(steps)
-                os._exit(hook.respond(invocation, payload).code)
+                os._exit(dispatch.respond(invocation, payload).code)
             finally:
                 os._exit(1)
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
@@ -117,7 +117,7 @@ def play_a_call(agent, dice):
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_undoing_in_reverse_gives_back_the_tree(guarded, seed, chance):
     dice = random.Random(seed)
-    hook.preload()
+    dispatch.preload()
     repo = guarded(files={path: f"{path}\n" for path in dice.sample(PATHS, 4)})
     for path in dice.sample(PATHS, 4):
         repo.write(path, dice.randbytes(20)).chmod(dice.choice([0o600, 0o644, 0o755]))

@@ -14,7 +14,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from guards.core.errors import GuardsError, UsageError
-from guards.fronts.mcp import remote
+from guards.mcp import remote
 from guards.system.invocation import Invocation
 from tests.specs.support import is_gone, wait_for
 from tests.support import claude_client

@@ -5,9 +5,9 @@ import shlex
 
 import pytest
 
+from guards.cli.main import COMMANDS
 from guards.core.command_match import matches
 from guards.core.verdict import Guard
-from guards.fronts.cli.main import COMMANDS
 from guards.policy.keys import MAP as KEYS
 from tests.project.pages import DOCS, PAGES, README, anchors, blocks, exchanges, is_as_shown, maps, prose
 from tests.support.repo import FILES, files_of

@@ -1,4 +1,4 @@
-from guards.fronts.cli.main import COMMANDS, GROUPS
+from guards.cli.main import COMMANDS, GROUPS
 
 
 def test_every_command_is_in_exactly_one_group():

@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from guards.contracts.rig import answers, values
 from guards.core.errors import GuardsError
+from guards.verification.rig import answers, values
 
 
 @pytest.mark.parametrize(

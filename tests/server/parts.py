@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from guards.fronts.server import control
-from guards.fronts.server.address import Address
+from guards.server import control
+from guards.server.address import Address
 from guards.system import shipped
 from tests.support.repo import PROJECT
 
@@ -71,11 +71,12 @@ class Installation:
         self.folder = folder
         self.env = dict(env)
         self.package = folder / "site/guards"
-        for name in ("core", "system", "fronts/server"):
+        for name in ("core", "system", "server"):
             shutil.copytree(PROJECT / "guards" / name, self.package / name)
-        for name in ("__init__", "__main__", "run", "fronts/__init__"):
+        (self.package / "hooks").mkdir()
+        for name in ("__init__", "__main__", "run", "hooks/__init__"):
             shutil.copy(PROJECT / f"guards/{name}.py", self.package / f"{name}.py")
-        (self.package / "fronts/hook.py").write_text(JUDGE)
+        (self.package / "hooks/dispatch.py").write_text(JUDGE)
         self.program = [sys.executable, "-SEP", str(self.package / "run.py")]
         if client == "compiled":
             self.program.insert(0, need_client())

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from guards.fronts.server import control
+from guards.server import control
 from tests.server.parts import eventually, have_ended
 from tests.support.repo import need
 
@@ -124,16 +124,16 @@ def test_slow_calls_hold_up_nobody(echo):
 def test_changed_code_counts_on_the_very_next_call(echo):
     processes = echo.start()
     processes[0].suspend()  # the workers must notice by themselves
-    echo.change("fronts/hook.py", "first", "second")
+    echo.change("hooks/dispatch.py", "first", "second")
     assert echo.ask()["edition"] == "second"
     processes[0].resume()
     assert have_ended(processes)
 
 
 def test_changed_code_counts_where_the_system_gives_no_notice(echo):
-    echo.change("fronts/server/sources.py", 'sys.platform != "linux"', "True")
+    echo.change("server/sources.py", 'sys.platform != "linux"', "True")
     echo.start()
-    echo.change("fronts/hook.py", "first", "second")
+    echo.change("hooks/dispatch.py", "first", "second")
     assert echo.ask()["edition"] == "second"
 
 
@@ -141,7 +141,7 @@ def test_an_installation_swapped_for_another_counts_on_the_very_next_call(echo):
     echo.start()
     site = echo.package.parent
     subprocess.run(["cp", "-R", site.rename(site.with_name("old")), site], check=True)
-    echo.change("fronts/hook.py", "first", "second")
+    echo.change("hooks/dispatch.py", "first", "second")
     assert echo.ask()["edition"] == "second"
 
 
@@ -200,7 +200,7 @@ def test_a_worker_that_has_grown_makes_way(echo):
 
 
 def test_an_idle_server_ends(echo):
-    echo.change("fronts/server/supervisor.py", "30 * 60", "1")
+    echo.change("server/supervisor.py", "30 * 60", "1")
     assert have_ended(echo.start())
 
 

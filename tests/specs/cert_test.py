@@ -1,6 +1,6 @@
 import pytest
 
-from guards.contracts.certs import judge, self_test
+from guards.verification.certs import judge, self_test
 
 SOUND = """ABSENCE-CERT v1
   domain_size=9

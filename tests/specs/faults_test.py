@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from guards.contracts.specs import builds
-from guards.contracts.specs.faults.sources import Source
-from guards.core.weakening.languages import language_of
+from guards.verification.specs import builds
+from guards.verification.specs.faults.sources import Source
+from guards.weakening.languages import language_of
 from tests.specs.support import command
 from tests.support.repo import need, snapshot
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from guards.contracts.specs import builds, contract, junit, summaries
-from guards.contracts.specs.outcome import Counts
+from guards.verification.specs import builds, contract, junit, summaries
+from guards.verification.specs.outcome import Counts
 
 TABLE = "| G | A | E |\n|-|-|-|\n| a | b | c |\n"
 

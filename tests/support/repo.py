@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from guards.fronts.server import control
-from guards.fronts.server.address import Address
+from guards.server import control
+from guards.server.address import Address
 from guards.system.shipped import CLIENT
 
 PROJECT = Path(__file__).resolve().parents[2]

@@ -45,7 +45,7 @@ def _violation(tests: Tests, path: str, writer: str, what: str) -> Violation:
 
 def _losses(texts: dict[str, Texts]) -> list[tuple[str, str]]:
     """Whoever resolves a conflict answers only for what is weaker than on both sides."""
-    from guards.core.weakening.compare import weakened  # loads the parsers of every language
+    from guards.weakening.compare import weakened  # loads the parsers of every language
 
     if not any("\n>>>>>>> " in each.before for each in texts.values()):
         return weakened(dict(texts))

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from guards.tracking.disk.scope import Scope, Walk
-from guards.tracking.in_force import Guarded
 from guards.tracking.journal.snapshot import Snapshot
+from guards.tracking.policy_lookup import GuardedRepo
 
 
 class Owned(NamedTuple):
@@ -14,7 +14,7 @@ class Owned(NamedTuple):
     tops: dict[str, bool]  # for each ignored file or folder, whether it is guarded
 
 
-def owned_among(guarded: Guarded, ignored: list[str], last: Snapshot) -> Owned:
+def owned_among(guarded: GuardedRepo, ignored: list[str], last: Snapshot) -> Owned:
     """Git is asked only about what the last look had not seen."""
     scope = Scope(guarded.tree, guarded.policy)
     known = last.is_owned if last.watch_digest == guarded.policy.watch_digest else {}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from guards.system import files, state
 from guards.system.git import GitError
-from guards.tracking.in_force import Guarded
 from guards.tracking.journal import authorship, committed, ignored, log, snapshot, stashes, status, turns
 from guards.tracking.journal.authorship import AS_COMMITTED, Authorship, Transition
 from guards.tracking.journal.committed import Committed
@@ -14,15 +13,16 @@ from guards.tracking.journal.store import Journal
 from guards.tracking.journal.timeline import Call
 from guards.tracking.journal.turns import Step, Turn
 from guards.tracking.journal.versions import Reader, Version
+from guards.tracking.policy_lookup import GuardedRepo
 
 
-def look(journal: Journal, guarded: Guarded | None) -> list[str]:
+def look(journal: Journal, guarded: GuardedRepo | None) -> list[str]:
     """`guarded` is None for a work tree that is gone. Returns what went wrong."""
     return _Look(journal, guarded).run()
 
 
 class _Look:
-    def __init__(self, journal: Journal, guarded: Guarded | None) -> None:
+    def __init__(self, journal: Journal, guarded: GuardedRepo | None) -> None:
         self._journal = journal
         self._guarded = guarded
         self._troubles: list[str] = []

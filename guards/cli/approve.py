@@ -1,0 +1,30 @@
+from __future__ import annotations
+
+import click
+
+from guards.cli.common import current_tree, say
+from guards.core import roles
+from guards.core.errors import OK, RefusedError
+from guards.core.text import counted
+from guards.tracking import actor, approving, log
+from guards.tracking.ledger import Ledger
+
+
+@click.command("approve")
+@click.argument("names", metavar="COMMIT...", nargs=-1, required=True)
+def command(names: tuple[str, ...]) -> int:
+    """Say yes to commits that the map refuses at push or in CI.
+
+    Each COMMIT is one of the current branch, or a range A..B. The yes is an empty commit on top of the branch.
+    """
+    tree = current_tree()
+    if not actor.can_approve(Ledger(tree)):
+        raise RefusedError("only a person says yes. Ask them to run this `guards approve` in a terminal of their own.")
+    chosen = approving.chosen(tree.git, names)
+    approval = approving.record(tree, chosen)
+    if not approval:
+        say("There is nothing to approve: no file is changed.")
+        return OK
+    log.add(tree, "approved", roles.HUMAN, commits=[commit.id for commit in chosen])
+    say(f"Approved {counted(len(chosen), 'commit')} with the empty commit {approval[:10]}. Push it with the branch.")
+    return OK

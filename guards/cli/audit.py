@@ -1,0 +1,36 @@
+from __future__ import annotations
+
+import os
+
+import click
+
+from guards.cli.common import current_guarded, invocation, json_option, warn
+from guards.core.errors import GuardsError
+from guards.core.text import counted, plain
+from guards.verification.audit import pipeline, rendering, settings
+
+
+@click.command("audit")
+@click.argument("paths", nargs=-1, type=click.Path(readable=False))
+@click.option("--changed", is_flag=True, help="Only files with uncommitted changes.")
+@click.option("--format", "style", type=click.Choice(list(rendering.FORMATS)), default="text", show_default=True)
+@click.option("--parallel", type=click.IntRange(1), help="How many agents run at once. Default: the map's, else 3.")
+@click.option(
+    "--budget", type=click.FloatRange(0), metavar="USD", help="What the run may spend. Default: the map's, else 10."
+)
+@json_option
+def command(
+    paths: tuple[str, ...], changed: bool, style: str, parallel: int | None, budget: float | None, as_json: bool
+) -> int:
+    """Have read-only agents review files. A finding counts only if it survives a sceptic."""
+    guarded = current_guarded()
+    chosen = pipeline.chosen_files(guarded, list(paths), changed)
+    if not chosen:
+        raise GuardsError("there is no file to audit, so nothing was checked.")
+    limits = settings.of(guarded.policy, parallel, budget)
+    audit = pipeline.Audit(guarded, limits, lambda line: warn(plain(line)))
+    kept_at = os.path.relpath(audit.kept_at, invocation().cwd)
+    warn(f"Auditing {counted(len(chosen), 'file')} for at most ${limits.budget:g}. The register is kept in {kept_at}")
+    register = audit.run(chosen)
+    click.echo(rendering.FORMATS["json" if as_json else style](register))
+    return register.exit_code

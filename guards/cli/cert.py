@@ -1,0 +1,93 @@
+from __future__ import annotations
+
+import os
+import stat
+import sys
+from pathlib import Path
+
+import click
+
+from guards.cli import grid
+from guards.cli.common import current_maps, invocation, json_option, print_json, say
+from guards.core.errors import OK, RED, UsageError
+from guards.core.text import decode
+from guards.verification.certs import self_test, verifiers
+from guards.verification.certs.tally import Tally
+
+
+@click.command("cert")
+@click.argument("paths", nargs=-1, type=click.Path(allow_dash=True, readable=False))
+@click.option("--expect", type=click.IntRange(0), help="How many certificates there must be.")
+@click.option("--self-test", "tests_itself", is_flag=True, help="Show that the judge can tell sound from broken.")
+@click.option(
+    "--timeout", type=click.FloatRange(0.1), default=600, show_default=True, help="Seconds for each verifier."
+)
+@json_option
+def command(paths: tuple[str, ...], expect: int | None, tests_itself: bool, timeout: float, as_json: bool) -> int:
+    """Judge the absence certificates in files, on stdin, or from the verifiers under `certs:` in the map."""
+    if tests_itself and paths:
+        raise UsageError("--self-test judges no files. Run it on its own.")
+    if tests_itself:
+        return _self_test(as_json)
+    tally = _of_files(paths) if paths else _of_stdin_or_verifiers(timeout)
+    if expect is not None:
+        tally.expected = expect
+    if as_json:
+        print_json(tally.as_json())
+    else:
+        _show(tally)
+    return tally.exit_code
+
+
+def _of_files(paths: tuple[str, ...]) -> Tally:
+    """A file that is named twice counts once."""
+    tally = Tally()
+    for path in {os.path.realpath(path): path for path in paths}.values():
+        data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+        tally.read(path, decode(data))
+    return tally
+
+
+def _of_stdin_or_verifiers(timeout: float) -> Tally:
+    guarded = current_maps().governing(invocation().cwd)
+    if guarded and guarded.policy.contracts.get("certs"):
+        piped = _piped()
+        if not piped:
+            return verifiers.run(guarded, timeout)
+    elif sys.stdin.isatty():
+        raise UsageError("give files, pipe some output in, or list verifiers under `certs:` in the map.")
+    else:
+        piped = sys.stdin.buffer.read()
+    tally = Tally()
+    tally.read("stdin", decode(piped))
+    return tally
+
+
+def _piped() -> bytes:
+    """An agent's host or a CI runner may leave a socket there, which never ends."""
+    mode = os.fstat(0).st_mode
+    return sys.stdin.buffer.read() if stat.S_ISFIFO(mode) or stat.S_ISREG(mode) else b""
+
+
+def _show(tally: Tally) -> None:
+    grid.show(
+        ("red" if each.faults else "sound", f"{each.source}:{each.line}", "; ".join(each.faults))
+        for each in tally.certificates
+    )
+    for note in tally.notes:
+        say(note.text)
+    say(str(tally.census))
+
+
+def _self_test(as_json: bool) -> int:
+    trials = self_test.run()
+    if as_json:
+        print_json({"cases": [{"case": each.name, "right": each.is_right} for each in trials]})
+    else:
+        grid.show(map(_row, trials))
+    return OK if all(each.is_right for each in trials) else RED
+
+
+def _row(trial: self_test.Trial) -> tuple[str, str]:
+    verdict = "accepted" if trial.is_accepted else "rejected"
+    return "ok" if trial.is_right else "WRONG", f"{trial.name}: {verdict}"

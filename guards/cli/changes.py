@@ -1,0 +1,125 @@
+from __future__ import annotations
+
+import os
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from guards.cli.common import Duration, clock, current_guarded, current_maps, json_option, print_json, say, warn
+from guards.commands import journal as journals
+from guards.commands import turn_files
+from guards.core.errors import OK, UNCHECKED
+from guards.core.text import counted, listed, plain
+from guards.preview import terminal
+from guards.preview.files import File
+from guards.tracking.journal.store import Journal
+from guards.tracking.journal.turns import Turn
+from guards.tracking.journal.versions import DroppedStash
+
+_MOST_TURNS = 20
+_MOST_DETAILS = 20
+
+
+class _Shown(NamedTuple):
+    turn: Turn
+    files: list[File]
+    stashes: list[DroppedStash]
+    worktree: str  # "" for the one that the command runs in
+
+
+@click.command("changes")
+@click.option("--since", "seconds", type=Duration(), help="How far back, such as 2h or 1d.")
+@click.option("--role", default="", help="Only this role's part.")
+@click.option(
+    "--html", "page", type=click.Path(dir_okay=False, path_type=Path), help="Also write one self-contained page."
+)
+@json_option
+def command(seconds: float | None, role: str, page: Path | None, as_json: bool) -> int:
+    """Show what agents did, turn by turn, newest first.
+
+    Without --since or --json it shows the last 20 turns.
+    """
+    home = current_guarded()
+    journal = Journal(home.tree)
+    history = journals.history(current_maps(), home)
+    chosen = [turn for turn in history.turns if _is_wanted(turn, seconds, role)]
+    most_turns = _MOST_TURNS if seconds is None and not as_json else None
+    most_files = None if as_json or page else terminal.MOST_FILES
+    with turn_files.describer(journal) as describer:
+        shown = [
+            _shown(journal, turn, role, describer.files(turn, role, most_files, with_views=page is not None))
+            for turn in chosen[:most_turns]
+        ]
+    for trouble in history.troubles:
+        warn(f"guards: {trouble}")
+    if page:
+        _write_page(page, os.path.basename(home.root), shown)
+    if as_json:
+        print_json({"turns": list(map(_as_json, shown))})
+    else:
+        _show(shown, len(chosen) - len(shown))
+    return UNCHECKED if history.troubles else OK
+
+
+def _is_wanted(turn: Turn, seconds: float | None, role: str) -> bool:
+    if seconds is not None and turn.last_change / 1e9 < time.time() - seconds:
+        return False
+    return bool(turn.edits(role) or turn.stashes_by(role))
+
+
+def _shown(journal: Journal, turn: Turn, role: str, files: list[File]) -> _Shown:
+    worktree = "" if turn.tree == journal.name else journal.of(turn.tree).root
+    return _Shown(turn, files, list(turn.stashes_by(role).values()), worktree)
+
+
+def _as_json(shown: _Shown) -> dict[str, object]:
+    return {
+        "id": shown.turn.id,
+        "time": shown.turn.time,
+        "files": [file.as_json() for file in shown.files],
+        "stashes": [{"message": stash.message, "paths": list(stash.files)} for stash in shown.stashes],
+        "undoes": shown.turn.undoes or None,
+        "worktree": shown.worktree or None,
+    }
+
+
+def _heading(shown: _Shown) -> str:
+    writers = [writer for file in shown.files for writer in file.writers] or [shown.turn.dropped_by]
+    by = ", ".join(dict.fromkeys(writers))
+    return f"Turn {shown.turn.id}, {clock(shown.turn.time)}: {counted(len(shown.files), 'file')}, by {by}"
+
+
+def _notes(shown: _Shown) -> list[str]:
+    notes = []
+    if shown.worktree:
+        notes.append(f"In the work tree {shown.worktree}.")
+    if shown.turn.undoes:
+        notes.append(f"It took back turn {shown.turn.undoes}.")
+    if shown.turn.has_moved_head:
+        notes.append("It committed, or moved HEAD.")
+    return notes + [f"It dropped the stash {each.message!r}: {listed(list(each.files))}." for each in shown.stashes]
+
+
+def _show(every: list[_Shown], left_out: int) -> None:
+    if not every:
+        say("No turn has changed a file.")
+        return
+    for shown in every:
+        click.secho(plain(_heading(shown)), bold=True)
+        for note in _notes(shown):
+            say(plain(f"  {note}"))
+        click.echo("\n".join([*terminal.file_lines(shown.files, 1, _MOST_DETAILS), ""]))
+    if left_out:
+        say(f"And {counted(left_out, 'earlier turn')}; --since 30d shows them all.")
+    say("`guards undo TURN` takes one back.")
+
+
+def _write_page(path: Path, name: str, every: list[_Shown]) -> None:
+    from guards.preview import page  # Jinja is slow to import
+
+    sections = [page.Section(_heading(shown), _notes(shown), shown.files) for shown in every]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(page.render_changes(f"What agents did in {name}", sections), encoding="utf-8")
+    warn(f"Wrote {path}")

@@ -1,0 +1,78 @@
+from __future__ import annotations
+
+from dataclasses import asdict
+
+import click
+
+from guards.cli.common import current_maps, invocation, json_option, print_json, say, warn
+from guards.commands import explain, territories
+from guards.commands.territories import Overview, Territory
+from guards.core.entries import Action, Place
+from guards.core.text import counted, listed, plain
+
+_FOR_OTHERS = {Action.REFUSE: "", Action.ASK: "; others ask first", Action.WARN: "; others get a warning"}
+_WITH_NO_OWNER = {Action.REFUSE: "no agent", Action.ASK: "agents ask first", Action.WARN: "agents get a warning"}
+
+
+@click.command("explain")
+@click.argument("paths", nargs=-1, type=click.Path(readable=False))
+@json_option
+def command(paths: tuple[str, ...], as_json: bool) -> int:
+    """Say who owns a path, which line decides, and which specs and rule packs are bound to it.
+
+    With no path, show who owns what, with file counts. Leave a path that you do not own to its owner, and never edit
+    the oracle.
+    """
+    if paths:
+        _explain_paths(list(paths), as_json)
+    else:
+        _explain_all(as_json)
+    return 0
+
+
+def _explain_paths(paths: list[str], as_json: bool) -> None:
+    found, notices = explain.explain(current_maps(), paths)
+    for notice in notices:
+        warn(notice)
+    if as_json:
+        print_json({"paths": [each._asdict() for each in found]})
+        return
+    for each in found:
+        say(f"{each.path}: {each.summary}")
+        details = {"why": each.why, "specs": ", ".join(each.specs), "rules": ", ".join(each.rules)}
+        for label, value in details.items():
+            if value:
+                say(f"  {label}: {value}")
+
+
+def _explain_all(as_json: bool) -> None:
+    guarded = current_maps().required(invocation().cwd)
+    for notice in filter(None, [guarded.notice, *guarded.policy.unreadable]):
+        warn(notice)
+    overview = territories.overview(guarded)
+    if as_json:
+        print_json(asdict(overview))
+    else:
+        _show(overview)
+
+
+def _show(overview: Overview) -> None:
+    for entry in overview.entries:
+        say(f"{counted(entry.files, 'file'):>12}  {_who(entry)} ({Place(entry.map, entry.line)})")
+        say(f"{'':12}  {plain(listed(entry.paths, 6) or entry.why)}")
+    say(f"{counted(overview.free, 'file'):>12}  free, of {overview.files} in all")
+    if overview.tests:
+        say(f"{counted(overview.tests, 'file'):>12}  checked for weakened tests")
+    for role, patterns in overview.confined.items():
+        say(f"{role} writes only {listed(patterns)}." if patterns else f"{role} writes nothing.")
+
+
+def _who(entry: Territory) -> str:
+    text = _WITH_NO_OWNER[entry.others]
+    if entry.owners:
+        text = ", ".join(entry.owners) + _FOR_OTHERS[entry.others]
+    if entry.via:
+        text += f", except through {listed([f'`{via}`' for via in entry.via], 3)}"
+    if entry.new_files_are_free:
+        text += "; new files are free"
+    return text

@@ -1,0 +1,58 @@
+"""What a check has found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from guards.commands import totals
+from guards.core.entries import Action, DocumentKind
+from guards.core.policy import Policy
+from guards.core.verdict import Violation
+
+
+@dataclass
+class Outcome:
+    violations: list[Violation] = field(default_factory=list)
+    specs: list[str] = field(default_factory=list)
+    rules: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    writes: dict[str, str] | None = None  # of a command: each path, and how it is written
+    is_opaque: bool = False
+    is_checked: bool = True  # not so a range that no map binds
+    commits: int | None = None  # how many a range holds
+    effects: totals.Effects = field(default_factory=dict)  # of a range
+
+    def add_bound(self, policy: Policy, paths: Iterable[str]) -> None:
+        touched = list(paths)
+        self.specs = sorted({*self.specs, *policy.bound_names(touched, DocumentKind.SPEC)})
+        self.rules = sorted({*self.rules, *policy.bound_names(touched, DocumentKind.RULE)})
+
+    def note(self, notice: str) -> None:
+        if notice and notice not in self.notices:
+            self.notices.append(notice)
+
+    @property
+    def refusals(self) -> list[Violation]:
+        """With what would be asked."""
+        return [violation for violation in self.violations if violation.action is not Action.WARN]
+
+    @property
+    def is_refused(self) -> bool:
+        return bool(self.refusals)
+
+    def as_json(self) -> dict[str, Any]:
+        found: dict[str, Any] = {"violations": [each.as_json() for each in self.violations]}
+        found |= {"specs": self.specs, "rules": self.rules}
+        if self.notices:
+            found["notices"] = self.notices
+        if self.writes is not None:
+            found["writes"] = [{"path": path, "why": why} for path, why in self.writes.items()]
+            found["may_write_more"] = self.is_opaque
+        if not self.is_checked:
+            found["checked"] = False
+        if self.commits is not None:
+            found["commits"] = self.commits
+            found["totals"] = [total.as_json() for total in totals.by_line(self.effects)]
+        return found

@@ -1,0 +1,62 @@
+"""Who owns a path, and what is bound to it."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from guards.core.entries import Action, DocumentKind
+from guards.core.patterns import ANY_FILE
+from guards.session import targets
+from guards.session.targets import Target
+from guards.tracking.policy_lookup import PolicyCache
+
+_FOR_OTHERS = {Action.REFUSE: "", Action.ASK: "; for others the person is asked", Action.WARN: "; others get a warning"}
+
+
+class Explanation(NamedTuple):
+    """Its fields are those of the JSON."""
+
+    path: str
+    summary: str
+    owners: list[str] | None = None
+    line: int | None = None
+    map: str | None = None
+    why: str = ""
+    specs: tuple[str, ...] = ()
+    rules: tuple[str, ...] = ()
+
+
+def explain(maps: PolicyCache, paths: list[str]) -> tuple[list[Explanation], list[str]]:
+    """One for each path, and notices about the maps."""
+    cwd = maps.invocation.cwd
+    home = maps.governing(cwd)
+    found = []
+    notices = []
+    for path in paths:
+        full = targets.native(path, cwd, maps.invocation)
+        if os.path.isdir(full) or path.endswith("/"):
+            full += f"/{ANY_FILE}"
+        places = targets.locate(maps, full, home=home)
+        if not places:
+            maps.required(cwd)
+        found.append(_explanation(places) if places else Explanation(path, "free: no map applies to it"))
+        notices += [text for guarded, _ in places for text in (guarded.notice, *guarded.policy.unreadable)]
+    return found, list(filter(None, dict.fromkeys(notices)))
+
+
+def _explanation(places: list[Target]) -> Explanation:
+    guarded, path = next((each for each in places if each.guarded.policy.owner_of(each.path)), places[0])
+    policy = guarded.policy
+    free = Explanation(
+        path=(policy.prefix + path).removesuffix(ANY_FILE) or ".",
+        summary="free",
+        specs=tuple(policy.bound_names([path], DocumentKind.SPEC)),
+        rules=tuple(policy.bound_names([path], DocumentKind.RULE)),
+    )
+    owner = policy.owner_of(path)
+    if owner is None:
+        return free
+    summary = owner.summary + _FOR_OTHERS[owner.others]
+    where = owner.place
+    return free._replace(summary=summary, owners=list(owner.roles), line=where.line, map=where.file, why=owner.why)

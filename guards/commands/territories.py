@@ -1,0 +1,90 @@
+"""Who owns what: the files of a work tree, counted by the entry that decides for them."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from dataclasses import dataclass
+
+from guards.core.entries import Action, Basis, Owner
+from guards.core.policy import Policy
+from guards.system import trees
+from guards.tracking.policy_lookup import GuardedRepo
+
+_MOST_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Territory:
+    """Its fields are those of the JSON."""
+
+    map: str
+    line: int | None
+    paths: tuple[str, ...]  # the entry's patterns; none for the guard's own files
+    owners: tuple[str, ...]
+    others: Action
+    via: tuple[str, ...]
+    new_files_are_free: bool
+    why: str
+    files: int
+    examples: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Overview:
+    entries: list[Territory]
+    confined: dict[str, tuple[str, ...]]  # each role that has `writes`, with those patterns
+    files: int
+    free: int
+    tests: int
+
+
+def overview(guarded: GuardedRepo) -> Overview:
+    policy = guarded.policy
+    paths = _files(guarded)
+    decided: dict[Owner, list[str]] = defaultdict(list)
+    own = defaultdict(list)
+    for path in paths:
+        owner = policy.owner_of(path)
+        if owner and owner.basis in (Basis.MAP, Basis.RIG):
+            decided[owner].append(path)
+        elif owner:
+            own[owner].append(path)
+    entries = [_territory(owner, decided[owner]) for owner in policy.owners]
+    entries += [_territory(owner, found) for owner, found in own.items()]
+    return Overview(
+        entries=entries,
+        confined={name: role.writes.written for name, role in policy.roles.items() if role.writes is not None},
+        files=len(paths),
+        free=len(paths) - sum(entry.files for entry in entries),
+        tests=_count_of_tests(policy, paths),
+    )
+
+
+def _files(guarded: GuardedRepo) -> list[str]:
+    """Those that git has or would add, and ignored ones such as `.env` that an entry guards."""
+    tree = guarded.tree
+    present = [path for path in trees.present(tree.git) if os.path.lexists(tree.absolute(path))]
+    ignored = [path for path in trees.ignored(tree.git) if not path.endswith("/")]
+    return sorted([*present, *filter(guarded.policy.owner_of, ignored)])
+
+
+def _count_of_tests(policy: Policy, paths: list[str]) -> int:
+    if policy.tests is None:
+        return 0
+    return sum(policy.covers(policy.tests.paths, path) for path in paths)
+
+
+def _territory(owner: Owner, paths: list[str]) -> Territory:
+    return Territory(
+        map=owner.place.file,
+        line=owner.place.line,
+        paths=owner.paths.written,
+        owners=owner.roles,
+        others=owner.others,
+        via=owner.via,
+        new_files_are_free=owner.frees_new_files,
+        why=owner.why,
+        files=len(paths),
+        examples=tuple(paths[:_MOST_EXAMPLES]),
+    )

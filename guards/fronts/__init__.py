@@ -1,1 +1,0 @@
-"""The ways in: the command line, hooks, the resident server and MCP. Each translates, and decides nothing."""

@@ -1,0 +1,1 @@
+"""The entry points that agent hosts and git call."""

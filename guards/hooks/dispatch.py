@@ -1,0 +1,115 @@
+"""`guards hook NAME`, in the resident server and in a process of its own alike."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from guards import hosts
+from guards.checkpoints import events
+from guards.core.errors import REFUSED, USAGE, GuardsError, cause_of
+from guards.core.own_files import GIT_HOOKS
+from guards.hosts.payloads import Host, Reply
+from guards.system.invocation import Invocation
+
+LONGEST = 50  # seconds; a host that reaches its own limit, 60, lets the tool run
+# What a process of its own loads only when a call needs it.
+_DEFERRED = (
+    "guards.checkpoints.discards",
+    "guards.checkpoints.spec_stop",
+    "guards.install.upkeep",
+    "guards.tracking.journal.look",
+    "guards.tracking.journal.pruning",
+    "guards.tracking.people.evidence",
+    "guards.weakening.compare",
+    "guards.hooks.git_hooks",
+    "guards.policy.compiler",
+    "guards.core.pattern_regex",
+    "guards.shell.analysis",
+    "guards.shell.powershell",
+    "regex",
+)
+
+
+class OutOfTime(BaseException):
+    """No `except Exception` may swallow it."""
+
+
+def preload() -> None:
+    """Imports all that a hook may need, for a process that answers many."""
+    for name in _DEFERRED:
+        importlib.import_module(name)
+    for name in hosts.NAMES:
+        hosts.payloads_of(name)
+
+
+def respond(invocation: Invocation, stdin: bytes) -> Reply:
+    """It never raises. Call it on the main thread: its deadline is an alarm."""
+    _, name, *arguments = invocation.arguments
+    if name not in (*hosts.NAMES, *GIT_HOOKS):
+        known = ", ".join((*hosts.NAMES, *GIT_HOOKS))
+        return Reply(USAGE, stderr=f"guards hook: no hook is named {name!r}. There are: {known}.")
+    if name in GIT_HOOKS:
+        return _to_git(name, arguments, invocation, stdin)
+    if invocation.deadline is None:
+        invocation = replace(invocation, deadline=time.monotonic() + LONGEST)
+    return _to_a_host(hosts.payloads_of(name), arguments, invocation, stdin)
+
+
+def _to_git(name: str, arguments: list[str], invocation: Invocation, stdin: bytes) -> Reply:
+    from guards.hooks import git_hooks  # with psutil, which a tool call's hook does without
+
+    if name == "pre-push":  # git sets no limit, and a remote may be slow
+        invocation = replace(invocation, deadline=None)
+    try:
+        with _alarm(invocation):
+            return git_hooks.reply(name, arguments, invocation, stdin)
+    except (Exception, OutOfTime) as error:
+        return git_hooks.failure(name, invocation, error)
+
+
+def _to_a_host(host: Host, arguments: list[str], invocation: Invocation, stdin: bytes) -> Reply:
+    payload = None
+    try:
+        with _alarm(invocation):
+            payload = _payload(stdin)
+            event = host.read(payload, arguments, invocation)
+            return host.render(event, events.answer(event, invocation)) if event else Reply()
+    except (Exception, OutOfTime, KeyboardInterrupt) as error:
+        message = f"Guards cannot judge this call: {cause_of(error)}\nA person can look into it with `guards doctor`."
+    try:
+        return host.fail(payload, arguments, message)
+    except Exception:
+        return Reply(REFUSED, stderr=message)
+
+
+def _payload(stdin: bytes) -> dict[str, Any]:
+    try:
+        payload = json.loads(stdin.decode("utf-8-sig", "surrogateescape"), strict=False)
+    except ValueError as error:
+        raise GuardsError(f"its payload is not JSON ({error})") from error
+    if not isinstance(payload, dict):
+        raise GuardsError("its payload is not a JSON object")
+    return payload
+
+
+def _give_up(*_: object) -> None:
+    raise OutOfTime("no verdict came before the deadline")
+
+
+@contextmanager
+def _alarm(invocation: Invocation) -> Iterator[None]:
+    if invocation.deadline is not None:
+        if signal.getsignal(signal.SIGALRM) is not _give_up:
+            signal.signal(signal.SIGALRM, _give_up)
+        signal.setitimer(signal.ITIMER_REAL, max(invocation.seconds_left(LONGEST), 0.001))
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)

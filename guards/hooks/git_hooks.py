@@ -1,0 +1,41 @@
+"""The hooks that git starts."""
+
+from __future__ import annotations
+
+from guards.checkpoints import commit_hooks, hook_watch
+from guards.checkpoints.commit_hooks import Outcome
+from guards.core.errors import OK, REFUSED, cause_of
+from guards.core.text import plain
+from guards.hosts.payloads import Reply
+from guards.system.invocation import Invocation
+from guards.tracking import actor
+from guards.tracking.policy_lookup import PolicyCache
+
+
+def reply(name: str, arguments: list[str], invocation: Invocation, stdin: bytes) -> Reply:
+    maps = PolicyCache(invocation)
+    outcome = _run(name, arguments, maps, stdin)
+    hook_watch.in_a_git_hook(maps)
+    maps.keep()
+    return _said(outcome, invocation)
+
+
+def _said(outcome: Outcome, invocation: Invocation) -> Reply:
+    lines = [*outcome.lines, actor.why_an_agent(invocation) if outcome.is_refused else ""]
+    return Reply(REFUSED if outcome.is_refused else OK, stderr=plain("\n".join(filter(None, lines)), keep="\n"))
+
+
+def _run(name: str, arguments: list[str], maps: PolicyCache, stdin: bytes) -> Outcome:
+    if name == "pre-commit":
+        return commit_hooks.pre_commit(maps, arguments)
+    if name == "prepare-commit-msg":
+        return commit_hooks.prepare_commit_msg(maps, arguments)
+    from guards.hooks.pre_push import pre_push  # with GitPython and preview's formats, which no other hook needs
+
+    return pre_push(maps, arguments, stdin)
+
+
+def failure(name: str, invocation: Invocation, error: BaseException) -> Reply:
+    """A fault in Guards or in the map stops an agent, and never a person."""
+    message = f"Guards could not check this ({name}): {cause_of(error)}"
+    return _said(Outcome(is_refused=not actor.is_person(invocation), lines=(message,)), invocation)

@@ -1,0 +1,127 @@
+"""The tools as they are served over HTTP, to callers who have no account on this machine."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from guards.core.entries import Document, DocumentKind
+from guards.core.errors import UNCHECKED, GuardsError, UsageError, worst
+from guards.mcp import shapes
+from guards.mcp.tools import Commits, Depth, Tools
+from guards.preview import repositories
+from guards.session import targets
+from guards.system import commands
+from guards.system.invocation import Invocation
+from guards.tracking.policy_lookup import GuardedRepo
+from guards.verification.rig import settings
+
+_MOST_WAITING = 8  # each holds one of the SDK's 40 threads, which the reading tools need too
+
+
+class ConfinedTools(Tools):
+    """They read only the repository whose root is the invocation's directory, and few of them run at once."""
+
+    def __init__(self, invocation: Invocation, max_runs: int) -> None:
+        super().__init__(invocation)
+        self._root = os.path.realpath(invocation.cwd)
+        self._running = threading.Semaphore(max_runs)
+        self._admitted = threading.Semaphore(max_runs + _MOST_WAITING)
+
+    def _guarded(self) -> GuardedRepo:
+        """Without the documents that a link or `extends` brings in from elsewhere."""
+        guarded = super()._guarded()
+        outside = self._outside_documents(guarded)
+        kept = tuple(each for each in guarded.policy.documents if each not in outside)
+        contracts = dict(guarded.policy.contracts)
+        if "specs" in contracts.get("expect", {}):
+            left_out = sum(each.kind is DocumentKind.SPEC for each in outside)
+            contracts["expect"] = {**contracts["expect"], "specs": contracts["expect"]["specs"] - left_out}
+        return guarded._replace(policy=replace(guarded.policy, documents=kept, contracts=contracts))
+
+    def explain_path(self, paths: list[str]) -> shapes.Explanation:
+        self._refuse_outside(paths)
+        return super().explain_path(paths)
+
+    def check_change(
+        self,
+        paths: list[str] | None = None,
+        command: str | None = None,
+        commits: Commits = None,
+        role: str | None = None,
+    ) -> shapes.Verdict:
+        if command is not None:
+            raise UsageError(
+                "a command is not checked over HTTP: its globs and scripts would be read wherever they lie. "
+                "Give the paths that it writes."
+            )
+        self._refuse_outside(paths or [])
+        return super().check_change(paths, None, commits, role)
+
+    def run_specs(
+        self, names: list[str] | None = None, changed: bool = False, stand: str | None = None
+    ) -> shapes.SpecRun:
+        with self._turn():
+            run = super().run_specs(names, changed, stand)
+        for document in self._outside_documents(super()._guarded()):
+            if document.kind is DocumentKind.SPEC and document.runs and not names:
+                run.faults.append(f"{document.name} lies outside this repository, so it is not run over HTTP.")
+                run.exit_code = worst(run.exit_code, UNCHECKED)
+        return run
+
+    def preview_push(self, fetch: bool = False) -> shapes.Preview:
+        if fetch:
+            raise UsageError("nothing is fetched over HTTP, since that would use this machine's credentials.")
+        guarded = self._guarded()
+        covered, _ = repositories.covered(guarded.tree, guarded.policy)
+        if not all(self._is_inside(tree.root) for tree in covered):
+            raise UsageError("the map's `content` names a repository outside this one, which is not read over HTTP.")
+        return super().preview_push(False)
+
+    def rig_gate(self, name: str | None = None, deep: bool = False) -> shapes.RigReports:
+        self._refuse_outside_answers(name)
+        with self._turn():
+            return super().rig_gate(name, deep)
+
+    def rig_report(self, name: str | None = None) -> shapes.RigReports:
+        self._refuse_outside_answers(name)
+        return super().rig_report(name)
+
+    def rig_ask(
+        self, state: str, depth: Depth = 1, branch: str | None = None, name: str | None = None
+    ) -> shapes.OracleAnswer:
+        self._refuse_outside_answers(name)
+        with self._turn():
+            return super().rig_ask(state, depth, branch, name)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        if not self._admitted.acquire(blocking=False):
+            raise GuardsError(f"the server is busy: {_MOST_WAITING} runs are waiting already. Try again later.")
+        try:
+            with self._running:
+                commands.stop_if_cancelled()
+                yield
+        finally:
+            self._admitted.release()
+
+    def _is_inside(self, path: str) -> bool:
+        """Git's own folder is not: its `config` may hold a remote's password."""
+        real = os.path.realpath(path) + "/"
+        return real.startswith(self._root + "/") and "/.git/" not in real[len(self._root) :].lower()
+
+    def _outside_documents(self, guarded: GuardedRepo) -> list[Document]:
+        return [each for each in guarded.policy.documents if not self._is_inside(f"{guarded.home}/{each.file}")]
+
+    def _refuse_outside(self, paths: list[str]) -> None:
+        for path in paths:
+            spellings = targets.spellings(targets.native(path, self._root, self._invocation), follows=True)
+            if not all(map(self._is_inside, spellings)):
+                raise UsageError(f"{path} is not among this repository's files, and nothing else is read over HTTP.")
+
+    def _refuse_outside_answers(self, name: str | None) -> None:
+        guarded = self._guarded()
+        for rig in settings.chosen(guarded.policy, name):
+            if not self._is_inside(f"{guarded.home}/{rig.answers}"):
+                raise UsageError(f"the answers of {rig.name} lie outside this repository, and are not read over HTTP.")

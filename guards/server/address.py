@@ -1,0 +1,79 @@
+"""The files of this installation's server, and starting it."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import resource
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+
+from guards.server import client
+
+_LOADER_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")  # some builds of Python cannot start without them
+
+
+@dataclass(frozen=True)
+class Address:
+    folder: str
+    name: str
+
+    @classmethod
+    def of_this_process(cls) -> Address:
+        return cls(client.folder(), client.server_name())
+
+    @property
+    def socket(self) -> str:
+        return f"{self.folder}/{self.name}.sock"
+
+    @property
+    def lock(self) -> str:
+        """Locked for as long as the server lives, and holds its process id."""
+        return f"{self.folder}/{self.name}.lock"
+
+
+def obstacle(address: Address) -> str:
+    """Why this process starts no server, or nothing if it may."""
+    if os.path.lexists(address.folder) and not client.is_private(address.folder):
+        return f"{address.folder} is not a folder of yours with mode 700."
+    for limit in (resource.RLIMIT_FSIZE, resource.RLIMIT_CPU):
+        if resource.getrlimit(limit)[0] != resource.RLIM_INFINITY:
+            return "A server would inherit this process's limit on file size or processor time."
+    try:
+        socket.socket(socket.AF_UNIX).close()
+    except OSError as error:
+        return f"This process cannot open a socket ({error.strerror})."
+    return ""
+
+
+def start_server(address: Address, home: str) -> None:
+    """Start one in the background, unless one runs or cannot. It ends if the folder `home` is removed."""
+    with suppress(OSError):
+        with suppress(FileExistsError):
+            os.mkdir(address.folder, 0o700)
+        if obstacle(address):
+            return
+        with open(address.lock, "ab", buffering=0) as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # of many first calls, one gets past this line
+            lock.truncate(0)
+            lock.write(b"%d\n" % _spawn(address, lock.fileno(), home))
+
+
+def _spawn(address: Address, lock: int, home: str) -> int:
+    python = [sys.executable, "-X", "utf8", "-SEP"]
+    kept = {name: os.environ[name] for name in _LOADER_VARIABLES if name in os.environ}
+    server = subprocess.Popen(
+        [*python, client.LAUNCHER, client.SERVE, address.folder, address.name, str(lock), home],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        pass_fds=[lock],
+        cwd="/",
+        env={"PATH": os.defpath, **kept},
+        umask=0o022,
+        start_new_session=True,
+    )
+    return server.pid

@@ -1,0 +1,66 @@
+"""The file of published answers: a JSON or YAML list of cases."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from guards.core.errors import GuardsError
+from guards.core.text import decode
+from guards.system import files
+from guards.verification.rig import answers_text
+from guards.verification.rig.values import Json
+
+_EXPECTATIONS = ("count", "value", "error")
+_KEYS = ("name", "state", "depth", *_EXPECTATIONS, "deep", "source")
+
+
+@dataclass(frozen=True)
+class Case:
+    state: Json
+    depth: int
+    expected: Json
+    error: str | None  # an error is expected instead, whose text holds this
+    is_deep: bool
+
+
+def read(root: str, name: str) -> list[Case]:
+    data = files.read(f"{root}/{name}")
+    if data is None:
+        raise GuardsError(f"the answers file {name} is missing")
+    try:
+        documents = answers_text.documents(name, decode(data))
+    except (ValueError, RecursionError) as error:
+        raise GuardsError(f"{name} cannot be read: {error}") from error
+    cases: list[Json] = []
+    for document in documents:
+        if isinstance(document, list):
+            cases += document
+        elif len(documents) > 1:
+            cases.append(document)
+        else:
+            raise GuardsError(f"{name} is not a list of cases")
+    return [_case(fields, f"{name}, case {number}") for number, fields in enumerate(cases, 1)]
+
+
+def _case(fields: Json, place: str) -> Case:
+    if not isinstance(fields, dict) or "state" not in fields or len(fields.keys() & _EXPECTATIONS) != 1:
+        raise GuardsError(f"{place}: it needs `state`, and one of `count`, `value` and `error`")
+    for key in fields:
+        if key not in _KEYS:
+            raise GuardsError(f"{place}: unknown key `{key}`. The keys are {', '.join(_KEYS)}")
+    depth = fields.get("depth", 1)
+    if type(depth) is not int or depth < 1 or type(fields.get("count", 0)) is not int:
+        raise GuardsError(f"{place}: `depth` (1 or more) and `count` are whole numbers, without separators")
+    expected = fields.get("count", fields.get("value"))
+    return Case(fields["state"], depth, expected, _expected_error(fields, place), fields.get("deep") is True)
+
+
+def _expected_error(fields: dict[str, Json], place: str) -> str | None:
+    if "error" not in fields:
+        return None
+    error = fields["error"]
+    if error is True:
+        return ""
+    if not isinstance(error, str):
+        raise GuardsError(f"{place}: `error` is true, or text that the subject's error must hold")
+    return error

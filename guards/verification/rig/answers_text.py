@@ -1,0 +1,68 @@
+"""Reads a file of answers into plain values. YAML's own guesses, such as `no` for false, are not made."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+
+from guards.policy import yaml_reader
+from guards.policy.nodes import NOTHING, Mapping, Node, Sequence
+from guards.policy.problems import Report
+from guards.verification.rig.values import Json
+
+_WHOLE = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,4000})")
+_REAL = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+|\.(?=[eE]))?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_WORDS: dict[str, Json] = {"true": True, "false": False, ".nan": math.nan, ".inf": math.inf, "-.inf": -math.inf}
+_DOCUMENT_START = re.compile(r"(?m)^(?=---(?:\s|$))")
+_STRING = r'("(?:\\.|[^"\\])*")'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
+
+
+def documents(name: str, text: str) -> list[Json]:
+    """Those that are not empty. Raises ValueError."""
+    if name.lower().endswith((".json", ".jsonc")):
+        return _of_json(text)
+    if name.lower().endswith((".jsonl", ".ndjson")):
+        return [[json.loads(line) for line in text.split("\n") if line.strip()]]
+    return _of_yaml(text)
+
+
+def _of_json(text: str) -> list[Json]:
+    """With comments and trailing commas."""
+    text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    text = _TRAILING_COMMA.sub(r"\1", text).rstrip("\x1a\0")
+    return [json.loads(text, strict=False)] if text.strip() else []
+
+
+def _of_yaml(text: str) -> list[Json]:
+    found = []
+    lines_above = 0
+    for part in _DOCUMENT_START.split(re.sub(r"(?m)^%YAML .*", "", text)):
+        report = Report("")
+        node = yaml_reader.read(part, report)
+        if node is None or report.problems:
+            problem = report.problems[0]
+            raise ValueError(f"line {lines_above + (problem.line or 1)}: {problem.text}")
+        found.append(_plain(node))
+        lines_above += part.count("\n")
+    return [document for document in found if document is not None]
+
+
+def _plain(node: Node) -> Json:
+    if isinstance(node, Mapping):
+        return {key.text: _plain(value) for key, value in node.pairs}
+    if isinstance(node, Sequence):
+        return [_plain(item) for item in node.items]
+    return node.text if node.style else _unquoted(node.text)
+
+
+def _unquoted(text: str) -> Json:
+    if text in NOTHING:
+        return None
+    if _WHOLE.fullmatch(text):
+        return int(text)
+    if _REAL.fullmatch(text) and math.isfinite(float(text)):  # 1234e567 is a digest
+        return float(text)
+    return _WORDS.get(text.lower(), text)

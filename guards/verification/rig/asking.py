@@ -1,0 +1,38 @@
+"""One question to a rig's oracle."""
+
+from __future__ import annotations
+
+import json
+from contextlib import suppress
+
+from guards.core.errors import GuardsError
+from guards.system import git
+from guards.tracking.policy_lookup import GuardedRepo
+from guards.verification.rig import answers, protocol, settings
+from guards.verification.rig.protocol import Side
+from guards.verification.rig.settings import Rig
+from guards.verification.rig.values import Json
+from guards.verification.specs.results import root_of
+
+
+def ask(guarded: GuardedRepo, name: str | None, typed: str, depth: int, branch: str | None) -> dict[str, Json]:
+    rig = settings.single(guarded.policy, name)
+    root = root_of(guarded)
+    state = _state(rig, root, typed)
+    env = git.environment(guarded.tree.invocation.environ)
+    with protocol.speaker(Side.ORACLE, rig.oracle, root, rig.timeout, env) as oracle:
+        if branch is not None:
+            return {"state": oracle.after(state, branch)}
+        answer = oracle.counts(state, depth)
+    if answer.has_value:
+        return {"value": answer.value}
+    return {"counts": {**answer.counts}, "total": answer.total}
+
+
+def _state(rig: Rig, root: str, typed: str) -> Json:
+    """It is JSON where the published states are not text."""
+    state: Json = typed
+    with suppress(GuardsError, ValueError, RecursionError):
+        if not all(isinstance(case.state, str) for case in answers.read(root, rig.answers)):
+            state = json.loads(typed)
+    return state

@@ -1,0 +1,100 @@
+"""What a gate found. `as_json` is both what `--json` prints and what is stored."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from guards.core.errors import UNCHECKED
+from guards.verification.rig.values import Difference, Json
+from guards.verification.specs.outcome import EXIT_CODES, FAIL, PASS, UNVERIFIED, Outcome
+
+
+@dataclass(frozen=True)
+class Level:
+    """One state on the way down to a mismatch, with both totals, and the branch that was followed from it."""
+
+    state: Json
+    depth: int
+    subject: Json
+    oracle: Json
+    branch: str | None = None
+    branch_subject: int | None = None
+    branch_oracle: int | None = None
+
+
+@dataclass(frozen=True)
+class NextStates:
+    subject: Json
+    oracle: Json
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    trail: list[Level]
+    state: Json
+    missing: list[str] = field(default_factory=list)  # branches
+    extra: list[str] = field(default_factory=list)
+    step: str | None = None
+    after: NextStates | None = None
+    differences: list[Difference] = field(default_factory=list)  # the first few
+    differing: int = 0  # how many there are
+
+    def as_json(self) -> dict[str, Any]:
+        found = asdict(self)
+        for key in ("step", "after"):
+            if found[key] is None:
+                del found[key]
+        return found
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Mismatch:
+        return cls(
+            trail=[Level(**level) for level in stored["trail"]],
+            state=stored["state"],
+            missing=stored["missing"],
+            extra=stored["extra"],
+            step=stored.get("step"),
+            after=NextStates(**stored["after"]) if "after" in stored else None,
+            differences=[Difference(**each) for each in stored.get("differences", ())],
+            differing=stored.get("differing", 0),
+        )
+
+
+@dataclass
+class Report:
+    name: str
+    deep: bool
+    time: float
+    outcome: Outcome = UNVERIFIED
+    reason: str = ""
+    published: int = 0  # how many cases were checked
+    skipped: int = 0  # cases that wait for --deep
+    inputs: int = 0
+    rejected: int = 0  # inputs that both sides answered with an error
+    walked: int = 0
+    respelled: int = 0  # next states that the subject writes in its own way
+    mismatch: Mismatch | None = None
+    stale: bool = False
+
+    @property
+    def exit_code(self) -> int:
+        if self.stale and self.outcome == PASS:
+            return UNCHECKED
+        return EXIT_CODES[self.outcome]
+
+    def fail(self, reason: str) -> None:
+        self.outcome = FAIL
+        self.reason = f"{self.reason}; {reason}".removeprefix("; ")
+
+    def as_json(self) -> dict[str, Any]:
+        return {**asdict(self), "mismatch": self.mismatch.as_json() if self.mismatch else None}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Report:
+        report = cls(**{each.name: stored[each.name] for each in fields(cls) if each.name in stored})
+        report.outcome = Outcome(stored["outcome"])
+        if stored["mismatch"]:
+            report.mismatch = Mismatch.from_json(stored["mismatch"])
+        return report

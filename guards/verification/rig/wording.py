@@ -1,0 +1,85 @@
+"""A report, for a terminal."""
+
+from __future__ import annotations
+
+from guards.core.text import counted, listed
+from guards.verification.rig.report import Level, Mismatch, Report
+from guards.verification.rig.values import brief, brief_state
+
+_MOST_BRANCHES = 40
+
+
+def lines(report: Report) -> list[str]:
+    details = []
+    if report.stale:
+        details.append("This report is stale: files have changed since. Run `guards rig gate` again.")
+    if report.mismatch:
+        details += _mismatch(report.mismatch)
+    if not report.reason:
+        details += _reservations(report)
+    return [f"{report.outcome}  {report.name}: {report.reason or _agreed(report)}", *(f"  {each}" for each in details)]
+
+
+def _agreed(report: Report) -> str:
+    parts = [counted(report.published, "published case")]
+    if report.inputs:
+        parts.append(counted(report.inputs, "input"))
+    if report.walked:
+        parts.append(f"{counted(report.walked, 'state')} of the walk")
+    verb = "agrees" if report.published + report.inputs + report.walked == 1 else "agree"
+    return f"{' and '.join(parts)} {verb}"
+
+
+def _reservations(report: Report) -> list[str]:
+    """What a pass does not say."""
+    found = []
+    if not (report.inputs or report.walked):
+        found.append("Nothing else was compared. Give the rig `inputs` to try generated states.")
+    if report.rejected:
+        found.append(f"Both sides answer {counted(report.rejected, 'input')} with an error.")
+    if report.respelled:
+        found.append(f"The subject spells {counted(report.respelled, 'next state')} differently, with the same counts.")
+    if report.skipped:
+        found.append(f"Left out: {counted(report.skipped, 'slow case')}. Add --deep to check them too.")
+    return found
+
+
+def _mismatch(mismatch: Mismatch) -> list[str]:
+    found = []
+    for level in mismatch.trail:
+        if level.branch is not None or not mismatch.differences:
+            found += _level(level)
+    found.append(f"The fault shows at: {brief_state(mismatch.state)}")
+    for label, branches in (("Missing", mismatch.missing), ("Extra", mismatch.extra)):
+        if branches:
+            found.append(f"{label} branches: {listed(branches, _MOST_BRANCHES)}")
+    return [*found, *_step(mismatch), *_differences(mismatch), "Fix the code, never the oracle or the answers."]
+
+
+def _level(level: Level) -> list[str]:
+    totals = f"subject {brief(level.subject)}, oracle {brief(level.oracle)}"
+    found = [f"depth {level.depth}: {totals}  at {brief_state(level.state)}"]
+    if level.branch is not None:
+        found.append(f"  into {level.branch}: subject {level.branch_subject}, oracle {level.branch_oracle}")
+    return found
+
+
+def _step(mismatch: Mismatch) -> list[str]:
+    if mismatch.after is None:
+        return []
+    why = "Every deeper level agrees, and the mismatch stands. " if mismatch.trail else ""
+    return [
+        f"{why}Look at the step {mismatch.step}, which leads to:",
+        f"  subject: {brief_state(mismatch.after.subject)}",
+        f"  oracle:  {brief_state(mismatch.after.oracle)}",
+    ]
+
+
+def _differences(mismatch: Mismatch) -> list[str]:
+    found = []
+    for each in mismatch.differences:
+        if each.field or mismatch.after is None:
+            found.append(f"{each.field or 'value'}: subject {each.subject}, oracle {each.oracle}")
+    if more := mismatch.differing - len(mismatch.differences):
+        found.append(f"and {counted(more, 'more field')}; --json has the whole values")
+    return found

@@ -1,0 +1,45 @@
+"""One page for a run: each spec, its rows, their evidence and their screenshots. Jinja escapes every value."""
+
+from __future__ import annotations
+
+import base64
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from guards.core.text import plain
+from guards.system import files
+from guards.verification.specs import screenshots
+from guards.verification.specs.outcome import Counts
+
+
+def render(run: Mapping[str, Any], contracts: Mapping[str, Any], is_local: bool) -> str:
+    """`run` is a run's JSON, and `contracts` holds each spec's rows. Paths that a server names are never opened."""
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_as_text,
+    )
+    return templates.get_template("page.html").render(
+        run=run,
+        contracts=contracts,
+        totals=Counter(str(each["outcome"]) for each in run["specs"]),
+        counts=Counts,
+        embedded=_embedded if is_local else lambda path: "",
+    )
+
+
+def _as_text(value: object) -> object:
+    return plain(value, keep="\n\t") if isinstance(value, str) else value
+
+
+def _embedded(path: str) -> str:
+    picture = screenshots.read(path)
+    if picture is None:
+        return ""
+    return f"data:{picture.media_type};base64,{base64.b64encode(files.read(path) or b'').decode()}"

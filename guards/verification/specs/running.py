@@ -1,0 +1,179 @@
+"""Runs one spec."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+import shlex
+import tempfile
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from guards.core.errors import GuardsError
+from guards.shell.named_files import scripts_of
+from guards.system import commands, files
+from guards.system.commands import Finished
+from guards.verification.specs import junit, prompts, summaries
+from guards.verification.specs.catalogue import PROMPT, REPORT, Spec
+from guards.verification.specs.outcome import FAIL, PASS, UNVERIFIED, Counts, Outcome, Result
+
+DEFAULT_TIMEOUT = 600.0
+KEPT_OUTPUT = 4000  # characters, from the end
+# The launchers' own words. A failed import inside a test reads `ModuleNotFoundError: ...`.
+_NO_RUNNER = re.compile(
+    r"\A\s*(?:\S*python[\d.]*: (?:No module named|Error while finding module)|npm (?:error|ERR!) Missing script)"
+)
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b\(B")
+_LAUNCHERS_LINES = re.compile(r"\A\s*(?:[>$] .*\s*)*")  # npm and yarn print the script before they run it
+
+
+class _Source(StrEnum):
+    """Of a run's counts."""
+
+    REPORT = "its JUnit report"
+    SUMMARY = "its runner's summary"
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Where and how a spec runs."""
+
+    root: str
+    environ: Mapping[str, str]
+    timeout: float | None = None  # in place of the spec's own
+    agent_command: str | None = None
+    budget: float | None = None
+    evidence: str = ""  # an empty folder, for a prompt spec's files
+
+    def shell(self, command: str, timeout: float, merge: bool = True) -> Finished:
+        done = commands.run(command, self.root, timeout, env=dict(self.environ), merge=merge)
+        return replace(done, out=_TERMINAL_CODES.sub("", done.out), err=_TERMINAL_CODES.sub("", done.err))
+
+
+def cause_of(done: Finished) -> str:
+    """Why a command that had to succeed did not."""
+    if done.timed_out:
+        return "it timed out"
+    return done.last_line() or f"exit {done.code}"
+
+
+def run(spec: Spec, setting: Setting) -> Result:
+    """The result holds all of the output."""
+    start = time.monotonic()
+    try:
+        result = _run(spec, setting)
+    except GuardsError as error:
+        result = Result(spec.name, UNVERIFIED, str(error))
+    return replace(result, seconds=round(time.monotonic() - start, 3))
+
+
+def _run(spec: Spec, setting: Setting) -> Result:
+    if not spec.runner:
+        return Result(spec.name, UNVERIFIED, "it has no runner, so it only reminds")
+    spec.validate()
+    timeout = setting.timeout or spec.timeout() or DEFAULT_TIMEOUT
+    if spec.text("ready"):
+        ready = setting.shell(spec.text("ready"), timeout)
+        if ready.code != 0:
+            return Result(spec.name, UNVERIFIED, f"`ready` failed: {cause_of(ready)}", output=ready.out)
+    with tempfile.TemporaryDirectory(prefix="guards-spec-", ignore_cleanup_errors=True) as spare:
+        if spec.runner == PROMPT:
+            walk = prompts.Walk(spec, setting.evidence or spare, setting.environ, timeout, setting.budget)
+            return prompts.walk(walk, setting.root, setting.agent_command)
+        return _run_command(spec, setting, timeout, f"{spare}/junit.xml")
+
+
+def _run_command(spec: Spec, setting: Setting, timeout: float, spare: str) -> Result:
+    command = spec.command()
+    report = spare if REPORT in command else ""
+    if spec.text("junit"):
+        report = os.path.join(setting.root, spec.text("junit"))
+    earlier = _reports(report)
+    done = setting.shell(command.replace(REPORT, shlex.quote(report)), timeout)
+    if reason := _why_unchecked(done, command, setting.root, timeout):
+        return Result(spec.name, UNVERIFIED, reason, output=done.out)
+    counts, source = _counts(command, done.out, report, earlier)
+    if done.code:
+        reason = f"exit {done.code}: {done.last_line()}".removesuffix(": ")
+        return Result(spec.name, FAIL, reason, output=done.out, tests=counts)
+    if counts is None:
+        outcome, reason = _without_counts(done.out, spec.expected_tests(), source)
+    else:
+        outcome, reason = _by_counts(counts, spec.expected_tests(), source)
+    return Result(spec.name, outcome, reason, output=done.out, tests=counts)
+
+
+def _why_unchecked(done: Finished, command: str, root: str, timeout: float) -> str:
+    if done.timed_out:
+        return f"it timed out after {timeout:g} seconds"
+    if done.code == commands.CANNOT_CHECK:
+        return f"it could not check (exit {done.code}): {done.last_line()}".removesuffix(": ")
+    if done.not_found or (done.code and _runner_is_missing(command, root, done.out)):
+        return f"the runner is missing: {done.last_line()}"
+    return ""
+
+
+def _runner_is_missing(command: str, root: str, output: str) -> bool:
+    """`python check.py` exits 2 when there is no check.py, which says nothing about the subject."""
+    scripts = scripts_of(command)
+    return bool(_NO_RUNNER.search(output[-2000:]) or (scripts and not os.path.exists(os.path.join(root, scripts[0]))))
+
+
+def _reports(pattern: str) -> dict[str, files.Stamp | None]:
+    """Maven and Gradle write one report for each class."""
+    if os.path.isdir(pattern):
+        pattern = glob.escape(pattern) + "/*.xml"
+    paths = [pattern] if os.path.isfile(pattern) else glob.glob(pattern, recursive=True)
+    return {path: files.stamp(path) for path in paths}
+
+
+def _counts(
+    command: str, output: str, report: str, earlier: Mapping[str, files.Stamp | None]
+) -> tuple[Counts | None, _Source]:
+    if report:
+        return _in_new_reports(report, earlier), _Source.REPORT
+    if printed := _printed_report(output):
+        return junit.read(printed.encode()), _Source.REPORT
+    return summaries.read(output, may_retry="||" in command), _Source.SUMMARY
+
+
+def _printed_report(output: str) -> str:
+    """Without what a launcher prints around it."""
+    text = _LAUNCHERS_LINES.sub("", output)
+    if not text.startswith(("<?xml", "<testsuite")) or "<testsuite" not in text:
+        return ""
+    ends = [found.end() for found in re.finditer("</testsuites?>", text)]
+    return text[: max(ends, default=len(text))]
+
+
+def _in_new_reports(pattern: str, earlier: Mapping[str, files.Stamp | None]) -> Counts | None:
+    written = [path for path, stamp in _reports(pattern).items() if stamp != earlier.get(path)]
+    found = [junit.read(files.read(path) or b"") for path in written]
+    if not found or None in found:
+        return None
+    return sum(filter(None, found), Counts())
+
+
+def _without_counts(output: str, expected: int | None, source: _Source) -> tuple[Outcome, str]:
+    """For a command that has exited 0."""
+    if source is _Source.REPORT:
+        return UNVERIFIED, f"{source} is missing or unreadable"
+    if summaries.is_cut_short(output):
+        return UNVERIFIED, "the runner ended before its summary, as when the code under test exits"
+    if expected is not None:
+        return UNVERIFIED, "`expect_tests` needs counts, and the runner gave none. Have it write to {junit}"
+    return PASS, ""
+
+
+def _by_counts(counts: Counts, expected: int | None, source: _Source) -> tuple[Outcome, str]:
+    """For a command that has exited 0."""
+    if counts.failed:
+        return FAIL, f"{source} holds a failure"
+    if counts.ran < (expected or 0):
+        return FAIL, f"`expect_tests` is {expected}, but only {counts.ran} ran"
+    if not counts.ran:
+        return UNVERIFIED, f"{source} holds no test that ran"
+    return PASS, ""

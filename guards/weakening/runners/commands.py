@@ -1,0 +1,205 @@
+"""Finds the runs of a test runner in a shell script, and what each selects."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from dataclasses import dataclass, field
+
+from guards.weakening.runners.selection import Selection
+
+
+@dataclass(frozen=True)
+class _Runner:
+    name: str
+    start: str  # a regular expression for the words that start it
+    filters: str = ""  # options that take a value and select by it
+    switches: str = ""  # options that leave tests out and take no value
+    excludes: str = ""  # options that take a path to leave out
+    others: str = ""  # the other options whose value could pass for a path of tests
+    takes_a_name: bool = False  # a bare word selects the tests that it names
+
+
+_RUNNERS = (
+    _Runner(
+        "pytest",
+        r"(?:py\.test|pytest)",
+        filters="-k -m",
+        switches="--lf --last-failed --co --collect-only --collectonly --setup-only --setup-plan",
+        excludes="--ignore --ignore-glob --deselect",
+        others="-c -p -o -n -W --cov --cov-config --cov-report --rootdir --junitxml --junit-xml --basetemp --tb --ds",
+    ),
+    _Runner(
+        "unittest",
+        r"(?:-m unittest(?: discover)?|manage\.py test)",
+        filters="-k --tag --exclude-tag",
+        takes_a_name=True,
+    ),
+    _Runner(
+        "jest",
+        r"(?:jest|vitest(?: run)?|mocha|ava|playwright test|(?:bun|deno) test|node --test)",
+        filters="-t --testNamePattern --testPathPattern --testPathPatterns -g --grep -f --fgrep --grep-invert --filter"
+        " --test-name-pattern --test-skip-pattern",
+        switches="--onlyChanged --changed --onlyFailures --listTests --dry-run --test-only",
+        excludes="--testPathIgnorePatterns --exclude --ignore",
+        others="-c --config -r --require --root --dir --reporter --setupFiles --import --loader --preload --project",
+        takes_a_name=True,
+    ),
+    _Runner("go test", r"(?:go|\$[({]GO\w*[)}]) test", filters="-run -skip", switches="-short", others="-coverpkg"),
+    _Runner(
+        "cargo test",
+        r"cargo (?:test|nextest run)",
+        filters="--skip --test --exclude",
+        switches="--lib --no-run",
+        takes_a_name=True,
+    ),
+    _Runner(
+        "phpunit",
+        r"(?:phpunit|pest|artisan test)",
+        filters="--filter --group --exclude-group --testsuite --exclude-filter",
+        others="-c --configuration --bootstrap",
+    ),
+    _Runner("dotnet test", r"dotnet test", filters="--filter"),
+    _Runner(
+        "maven or gradle",
+        r"(?:mvnw?|gradlew?)(?= .*\b(?:test|verify|check|build|install)\b)",
+        filters="-Dtest --tests",
+        switches="-DskipTests -DskipITs -Dmaven.test.skip -Dmaven.test.failure.ignore",
+    ),
+    _Runner("script", r"(?:(?:npm|pnpm|yarn|bun|composer)(?: run)?|make|just|task) test[\w:-]*|tox|nox"),
+)
+_STARTS = [(runner, re.compile(rf"(?:^|[ /])({runner.start})(?= |$)")) for runner in _RUNNERS]
+_DOES_NOT_RUN = re.compile(
+    r"(?:echo|printf|which|rm|#)|.*\b(?:pip3?|npm|pnpm|yarn|uv|poetry|conda) (?:install|add|i)\b"
+)
+_SEPARATORS = re.compile(r"""((?:[^"'&|;\n]|"[^"\n]*"|'[^'\n]*'|(?<=>)&)++)(&&|\|\||[;|&\n]|$)""")
+_SUCCEEDS = re.compile(r"true|:|exit 0|echo\b.*")
+_PATH = re.compile(r"\.|.*/[^.]*|.*/\.\.\.|.*\.(?:py|[cm]?[jt]sx?|go|php)(?:::.*)?|tests?|testing|spec|src")
+_NAME_FILTER = re.compile(r"(?!(?:run|watch|related|bench|list|dev|typecheck|debug|inspect)$)[A-Za-z][\w.:]*")
+
+
+@dataclass
+class Run:
+    runner: str
+    selection: Selection
+
+
+@dataclass
+class Task:
+    """A target, a script or a job."""
+
+    runs: list[Run] = field(default_factory=list)
+    others: set[str] = field(default_factory=set)  # its other commands, any of which might run tests too
+
+    def add(self, other: Task) -> None:
+        self.runs += other.runs
+        self.others |= other.others
+
+    def excuse(self, why: str) -> Task:
+        for run in self.runs:
+            run.selection.excuses.add(why)
+        return self
+
+
+def task_of(script: str) -> Task:
+    task = Task()
+    steps = _steps(script)
+    for at, (command, end) in enumerate(steps):
+        run = _run(command)
+        if run is None:
+            if not _SUCCEEDS.fullmatch(command) and not command.startswith("#"):
+                task.others.add(command)
+            continue
+        task.runs.append(run)
+        following = [each for each, _ in steps[at + 1 :]]
+        if following and _is_excused(end, following):
+            run.selection.excuses.add(f"{end} {following[0]}")
+    return task
+
+
+def _steps(script: str) -> list[tuple[str, str]]:
+    """Each command, with the separator that ends it."""
+    found = _SEPARATORS.findall(script.replace("\\\n", " "))
+    return [(command.strip(), end) for command, end in found if command.strip()]
+
+
+def _is_excused(separator: str, following: list[str]) -> bool:
+    if separator == "||":
+        return bool(_SUCCEEDS.fullmatch(following[0])) and not any(re.match("exit [^0]", each) for each in following)
+    return separator == ";" and following[0] in ("true", "exit 0")
+
+
+def _run(command: str) -> Run | None:
+    if _DOES_NOT_RUN.match(command):
+        return None
+    for runner, start in _STARTS:
+        if found := start.search(command):
+            rest = command[found.end() :]
+            if runner.name == "script":  # what follows `--` goes to a runner that is not known here
+                return Run(found[1].split()[-1], _selection(_ANY_RUNNER, rest.partition(" -- ")[2]))
+            return Run(runner.name, _selection(runner, rest))
+    return None
+
+
+_ANY_RUNNER = _Runner("", "", filters="-k -t --grep --testNamePattern --filter", excludes="--ignore --deselect")
+
+
+def pytest_options(options: str) -> Selection:
+    return _selection(_RUNNERS[0], options)
+
+
+def _selection(runner: _Runner, arguments: str) -> Selection:
+    selection = Selection()
+    words = _words(arguments)
+    if runner.takes_a_name and words and _is_a_name(words[0]):
+        selection.filters.add(words.pop(0))
+    while words:
+        _take_argument(runner, words, selection)
+    return selection
+
+
+def _take_argument(runner: _Runner, words: list[str], selection: Selection) -> None:
+    """Moves the first of `words` into `selection`, with its value if it has one."""
+    word = words.pop(0)
+    option, value = _option_and_value(runner, word, words)
+    if option in runner.filters.split():
+        selection.filters.update(_filters(option, value))
+    elif option in runner.excludes.split():
+        selection.excludes.add(value)
+    elif option in runner.switches.split() and value != "false":
+        selection.filters.add(option)
+    elif word == "-x" and words[:1] == ["test"]:  # Gradle
+        selection.filters.add("-x test")
+    elif _is_a_path(word):
+        selection.include("paths", [word])
+
+
+def _option_and_value(runner: _Runner, word: str, following: list[str]) -> tuple[str, str]:
+    option, equals, value = word.partition("=")
+    takes_a_value = option in f"{runner.filters} {runner.excludes} {runner.others}".split()
+    if takes_a_value and not equals and following:
+        value = following.pop(0)
+    return option, value
+
+
+def _is_a_name(word: str) -> bool:
+    return bool(_NAME_FILTER.fullmatch(word)) and not _PATH.fullmatch(word)
+
+
+def _is_a_path(word: str) -> bool:
+    return not word.startswith(("-", ">", "2>")) and "=" not in word and bool(_PATH.fullmatch(word))
+
+
+def _filters(option: str, value: str) -> list[str]:
+    """One for each term, so that dropping a term from `not a and not b` is not taken for a new filter."""
+    if "$" in value.rstrip("$") or "{" in value or value in ("", ".", ".*"):  # the caller decides, or all is selected
+        return []
+    return [f"{option} {term.strip()}" for term in value.split(" and ")]
+
+
+def _words(arguments: str) -> list[str]:
+    arguments = re.sub(r"\{posargs:([^}]*)\}", r"\1", arguments)  # tox
+    try:
+        return shlex.split(arguments, comments=True)
+    except ValueError:  # an open quote
+        return arguments.split()
