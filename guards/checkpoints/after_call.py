@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from guards.checkpoints import alarms, hook_watch
-from guards.core.acts import Program
+from guards.core.actions import Program
 from guards.session import delegation
 from guards.session.event import Answer, ToolKind
 from guards.session.session import Session
@@ -114,7 +114,7 @@ def _close(session: Session, guarded: GuardedRepo) -> Answer:
 def _send_to_background(call: Call, host_pid: int) -> None:
     call.state = CallState.BACKGROUND
     call.pid = host_pid
-    call.pid_space = processes.id_space()
+    call.pid_space = processes.pid_namespace()
     call.asked = False
     call.moves = False
     call.index = {}

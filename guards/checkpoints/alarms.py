@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from guards.core import advice
-from guards.core.acts import Acceptance
+from guards.core.actions import Acceptance
 from guards.core.decision import decide
-from guards.core.text import as_arguments, plain, quoted
+from guards.core.text import as_arguments, escape_controls, shell_quote
 from guards.core.verdict import Checkpoint, Guard, Stage, Violation
 from guards.session.event import Answer
 from guards.tracking import remedies, standing
@@ -28,12 +28,12 @@ def after_call(ledger: Ledger, guarded: GuardedRepo, key: str, findings: Finding
     ours, others = _newly_told(ledger, key)
     alarms = [_alarm(ledger, guarded, ours, call.role)]
     notes = [*findings.notices]
-    notes += [f"Guards lets this through with a warning: {line}" for line in advice.reasons(findings.warnings)]
+    notes += [f"Guards lets this through with a warning: {line}" for line in advice.reason_lines(findings.warnings)]
     if call.free:
         refused = _refused_at_commit(guarded, call.role, findings.edited)
         landed = {guarded.policy.prefix + each.path for each in findings.edited if each.equals_head and call.commits}
-        waiting = advice.reasons([each for each in refused if each.path not in landed])
-        committed = advice.reasons([each for each in refused if each.path in landed])
+        waiting = advice.reason_lines([each for each in refused if each.path not in landed])
+        committed = advice.reason_lines([each for each in refused if each.path in landed])
         notes += [f"Guards will refuse this at commit: {line}" for line in waiting]
         alarms += [f"Guards: {line} {_PAST_THE_GATE}" for line in committed]
     notes.append(describe(ledger, guarded, others, call.role))
@@ -68,12 +68,14 @@ def _alarm(ledger: Ledger, guarded: GuardedRepo, paths: list[str], role: str) ->
         lines.append(f"What it displaced is kept in {done.folder}")
     lines.append("If your command was not the cause, tell the person. They can say yes with `guards allow PATH`.")
     lines.append(describe(ledger, guarded, [path for path in paths if path not in done.restored], role))
-    return plain("\n".join(filter(None, lines)), keep="\n")
+    return escape_controls("\n".join(filter(None, lines)), keep="\n")
 
 
 def _lines(ledger: Ledger, guarded: GuardedRepo, paths: list[str]) -> list[str]:
     prefix = guarded.policy.prefix
-    return advice.grouped(advice.Remark(prefix + path, _line(guarded, path, ledger.breaches[path])) for path in paths)
+    return advice.group_messages(
+        advice.FileMessage(prefix + path, _line(guarded, path, ledger.breaches[path])) for path in paths
+    )
 
 
 def _line(guarded: GuardedRepo, path: str, breach: Breach) -> str:
@@ -97,11 +99,11 @@ def describe(ledger: Ledger, guarded: GuardedRepo, paths: list[str], role: str) 
         names = _to_accept(ledger, guarded, theirs, role)
         lines.append(
             f"You may change those paths. If your command did it, run `guards accept {names}` in "
-            f"{quoted(guarded.home)}. If not, leave it, and tell the person."
+            f"{shell_quote(guarded.home)}. If not, leave it, and tell the person."
         )
     if rest:
         lines.append(_way_back(ledger, guarded, rest))
-    return plain("\n".join(lines), keep="\n")
+    return escape_controls("\n".join(lines), keep="\n")
 
 
 def _may_accept(guarded: GuardedRepo, role: str, path: str) -> bool:
@@ -111,7 +113,7 @@ def _may_accept(guarded: GuardedRepo, role: str, path: str) -> bool:
 def _covering(ledger: Ledger, guarded: GuardedRepo, paths: list[str]) -> list[str]:
     prefix = guarded.policy.prefix
     other_breaches = [prefix + path for path in ledger.breaches.keys() - set(paths)]
-    return advice.covering([prefix + path for path in paths], sparing=other_breaches)
+    return advice.covering_paths([prefix + path for path in paths], sparing=other_breaches)
 
 
 def _to_accept(ledger: Ledger, guarded: GuardedRepo, paths: list[str], role: str) -> str:
@@ -125,11 +127,11 @@ def _to_accept(ledger: Ledger, guarded: GuardedRepo, paths: list[str], role: str
 
 def _way_back(ledger: Ledger, guarded: GuardedRepo, paths: list[str]) -> str:
     names = as_arguments(_covering(ledger, guarded, paths))
-    restore = advice.way_back(names, has_changed_again=any(ledger.breaches[path].moved for path in paths))
+    restore = advice.restore_hint(names, has_changed_again=any(ledger.breaches[path].moved for path in paths))
     subject = "It" if any(ledger.breaches[path].is_unknown for path in paths) else "This is a breach, and it"
     return (
         f"{subject} blocks an agent's commit of those paths. "
-        f"If your command did it, run {restore} in {quoted(guarded.home)}; what that displaces is kept. "
+        f"If your command did it, run {restore} in {shell_quote(guarded.home)}; what that displaces is kept. "
         "If your command was not the cause, do not restore: ask the person, who can keep the change with "
         f"`guards accept {names}`."
     )

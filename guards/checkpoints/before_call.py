@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from guards.checkpoints import branches, call_wording, early_gate, journaling, start_call
 from guards.checkpoints.call_wording import Judged
-from guards.core.acts import Act, Change
+from guards.core.actions import AgentAction, Change
 from guards.core.decision import decide
 from guards.core.patterns import ANY_FILE
 from guards.core.policy import Policy
@@ -57,7 +57,7 @@ def judge(plan: Plan) -> list[Judged]:
 
 def _judge_part(plan: Plan, part: Part) -> Verdict:
     policy = part.guarded.policy
-    acts: list[Act] = [*part.acts, *_changes(part)]
+    acts: list[AgentAction] = [*part.acts, *_changes(part)]
     if policy.commands or any(entry.asks for entry in policy.reminders):
         acts.append(plan.tool_use(part))  # without its reads, which Guards does not guard
     if not acts:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from guards.core.acts import Act, BranchUse
+from guards.core.actions import AgentAction, BranchUse
 from guards.session.plan import Plan
 from guards.shell.effects import UNKNOWN, Effects
 from guards.system.git import Git
@@ -63,14 +63,14 @@ def current(git: Git) -> str:
 
 def at_a_hook(
     guarded: GuardedRepo, ledger: Ledger, actors: Sequence[str], verb: str, branch: str | None = None
-) -> list[Act]:
+) -> list[AgentAction]:
     """`branch` is by default the current one."""
     if not guarded.policy.branches:
         return []
     branch = current(guarded.tree.git) if branch is None else branch
     asked_about = {name for call in actor.running_calls(ledger) for name in call.branches}
     # `guards push` runs only after the person has said yes to it.
-    has_a_yes = f"{verb} {branch}" in asked_about or any(
+    is_approved = f"{verb} {branch}" in asked_about or any(
         words[0] == "push" for call in actor.running_calls(ledger) if call.asked for words in call.grants
     )
-    return [BranchUse(role, branch, verb, has_a_yes) for role in actors if branch]
+    return [BranchUse(role, branch, verb, is_approved) for role in actors if branch]

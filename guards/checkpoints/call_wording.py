@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from guards.core import advice
-from guards.core.entries import Action
-from guards.core.text import plain, quoted
+from guards.core.entries import Severity
+from guards.core.text import escape_controls, shell_quote
 from guards.core.verdict import Guard, Stage, Verdict, Violation
 from guards.core.wildcards import escaped
 from guards.session.plan import Part, Plan, PlannedWrite
@@ -26,7 +26,7 @@ class Judged(NamedTuple):
     verdict: Verdict
 
 
-def _logged(plan: Plan, judged: list[Judged], action: Action) -> list[Violation]:
+def _logged(plan: Plan, judged: list[Judged], action: Severity) -> list[Violation]:
     found = []
     for part, verdict in judged:
         violations = verdict.having(action)
@@ -37,12 +37,12 @@ def _logged(plan: Plan, judged: list[Judged], action: Action) -> list[Violation]
 
 
 def refusal(plan: Plan, judged: list[Judged], notices: list[str]) -> str:
-    refusals = _logged(plan, judged, Action.REFUSE)
+    refusals = _logged(plan, judged, Severity.REFUSE)
     writes = _refused_writes(judged)
-    lines = [advice.report(refusals), *_causes(writes), *_spared(writes)]
-    if all(violation.is_unasked for violation in refusals):
+    lines = [advice.format_report(refusals), *_causes(writes), *_spared(writes)]
+    if all(violation.refused_without_prompt for violation in refusals):
         lines.append(_NOBODY_TO_ASK)
-    return plain("Guards: " + "\n".join(filter(None, [*lines, *dict.fromkeys(notices)])), keep="\n")
+    return escape_controls("Guards: " + "\n".join(filter(None, [*lines, *dict.fromkeys(notices)])), keep="\n")
 
 
 def _refused_writes(judged: list[Judged]) -> dict[str, PlannedWrite]:
@@ -68,18 +68,18 @@ def _spared(writes: dict[str, PlannedWrite]) -> list[str]:
     if not paths or len(paths) > _MOST_SPARED:
         return []
     head, sign, tail = writes[paths[0]].remedy.split(UNKNOWN)
-    options = "".join(f" -e {quoted(f'{sign}/{escaped(path)}')}" for path in paths)
+    options = "".join(f" -e {shell_quote(f'{sign}/{escaped(path)}')}" for path in paths)
     return [f"This spares them: {head}{options}{tail}"]
 
 
 def question(plan: Plan, judged: list[Judged]) -> str:
-    lines = advice.reasons(_logged(plan, judged, Action.ASK))
-    return plain("Guards asks you first. " + "\n".join(lines), keep="\n") if lines else ""
+    lines = advice.reason_lines(_logged(plan, judged, Severity.ASK))
+    return escape_controls("Guards asks you first. " + "\n".join(lines), keep="\n") if lines else ""
 
 
 def warning(plan: Plan, judged: list[Judged]) -> str:
-    violations = _logged(plan, judged, Action.WARN)
-    lines = advice.reasons(violations)
+    violations = _logged(plan, judged, Severity.WARN)
+    lines = advice.reason_lines(violations)
     if any(violation.guard is Guard.TESTS for violation in violations):
         lines.append("Keep tests as strong as they were, and fix the code. If this is meant, tell the person why.")
     return "Guards lets this through with a warning: " + "\n".join(lines) if lines else ""

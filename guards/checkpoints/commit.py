@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from guards.checkpoints import branches, spec_gate, staging
 from guards.core import roles
-from guards.core.acts import Change, Step, Texts
+from guards.core.actions import Change, Texts, WriterStep
 from guards.core.decision import decide
 from guards.core.errors import BrokenMapError
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Stage, Verdict
-from guards.policy import last_good
+from guards.policy import map_cache
 from guards.system import worktree
 from guards.system.trees import Delta
 from guards.system.worktree import WorkTree
@@ -30,13 +30,13 @@ class Judgement(NamedTuple):
     changed_again: frozenset[str] = frozenset()  # the breaches that only `restore --force` takes back
 
 
-def map_for(maps: PolicyCache, is_by_a_person: bool) -> GuardedRepo | None:
+def map_for(maps: PolicyCache, is_by_person: bool) -> GuardedRepo | None:
     """The map in force or, if an agent that no hook watched has deleted it, the one in HEAD."""
     tree = worktree.find(maps.invocation.cwd, maps.invocation)
     if tree is None:
         return None
     guarded = maps.of_tree(tree)
-    if guarded or is_by_a_person:
+    if guarded or is_by_person:
         return guarded
     committed = _committed_policy(tree)
     return GuardedRepo(tree, committed, tree.root) if committed else None
@@ -44,7 +44,7 @@ def map_for(maps: PolicyCache, is_by_a_person: bool) -> GuardedRepo | None:
 
 def _committed_policy(tree: WorkTree) -> Policy | None:
     try:
-        copy = last_good.of_commit(tree, tree.head())
+        copy = map_cache.compile_from_commit(tree, tree.head())
     except BrokenMapError:
         return None
     return copy.policy if copy else None
@@ -59,8 +59,8 @@ def judge(
 ) -> Judgement:
     """Call it after a scan, whose `unclaimed` paths are the committer's. `adds` are judged as if they were staged."""
     policy = guarded.policy
-    is_by_a_person = committers == (roles.HUMAN,)
-    is_all_theirs = is_by_a_person and not ledger.breaches and not any(ledger.writers.values())
+    is_by_person = committers == (roles.HUMAN,)
+    is_all_theirs = is_by_person and not ledger.breaches and not any(ledger.writers.values())
     staged = staging.changes(guarded.tree, adds, beyond_gits_merge=not is_all_theirs)
     known = standing.of(guarded.tree, policy, staged)
     changes = [_with_writers(known.change(path, ()), ledger, committers, unclaimed) for path in staged]
@@ -69,7 +69,7 @@ def judge(
     checkpoint = Checkpoint(
         Stage.COMMIT,
         is_paused=grants.is_paused(guarded.tree),
-        is_by_a_person=is_by_a_person,
+        is_by_person=is_by_person,
         committed_policy=_committed_policy(guarded.tree) if _changes_the_map(policy, changes) else None,
     )
     others = branches.at_a_hook(guarded, ledger, committers, "commit")
@@ -107,10 +107,12 @@ def _with_steps(change: Change, ledger: Ledger) -> Change:
     if len(recorded) < 2 or change.texts is None or not has_all_writers:
         return change
     reader = copies.Reader(ledger.tree)
-    steps = [Step(tuple(each.writers), texts) for each in recorded if (texts := reader.texts(each.before, each.after))]
+    steps = [
+        WriterStep(tuple(each.writers), texts) for each in recorded if (texts := reader.texts(each.before, each.after))
+    ]
     if len(steps) < len(recorded) or steps[-1].texts.after != change.texts.after:
         return change
-    unrecorded = Step(change.writers, Texts(change.texts.before, steps[0].texts.before))  # as before a stash
+    unrecorded = WriterStep(change.writers, Texts(change.texts.before, steps[0].texts.before))  # as before a stash
     return replace(change, steps=(unrecorded, *steps))
 
 

@@ -8,7 +8,7 @@ import time
 from typing import NamedTuple
 
 from guards.system import ancestry, refs
-from guards.system.refs import Operation, OperationKind
+from guards.system.refs import OperationKind, PendingOperation
 from guards.system.worktree import WorkTree
 
 _GLOBAL_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
@@ -18,7 +18,7 @@ _SHORT_WITH_VALUE = ("m", "F", "C", "c", "t")
 
 
 class Occasion(NamedTuple):
-    operation: Operation | None
+    operation: PendingOperation | None
     is_amend: bool
     is_replay: bool  # by a rebase or a cherry-pick
     is_gits_own: bool  # a step of a rebase in which nobody had a hand
@@ -43,7 +43,7 @@ def occasion_of(tree: WorkTree, source: str) -> Occasion:
     """`source` is the hook's second argument."""
     command = _git_command(tree.invocation.pid)
     by_rebase = _is_by_rebase(tree, command)
-    operation = refs.operation(tree)
+    operation = refs.pending_operation(tree)
     is_stopped = refs.is_stopped_to_edit(tree)
     picks = operation is not None and operation.kind is not OperationKind.MERGE
     is_replay = (by_rebase and command.verb != "merge") or command.verb == "cherry-pick" or picks

@@ -8,9 +8,9 @@ from guards.checkpoints import commit, commit_message
 from guards.checkpoints.commit import Judgement
 from guards.checkpoints.commit_context import occasion_of
 from guards.core import advice, roles
-from guards.core.entries import Action, DocumentKind
+from guards.core.entries import DocumentKind, Severity
 from guards.core.errors import UsageError
-from guards.core.text import plain, quoted
+from guards.core.text import escape_controls, shell_quote
 from guards.core.verdict import Stage
 from guards.system import ancestry, state, terminal
 from guards.tracking import actor, log, remedies
@@ -38,7 +38,7 @@ def pre_commit(maps: PolicyCache, arguments: list[str]) -> Outcome:
     bound = _bound_documents(guarded, list(judgement.writers))
     if judgement.verdict.refusals:
         return Outcome(True, (*_refusal(guarded, judgement), *notices, *bound))
-    warnings = [f"Guards warns: {line}" for line in advice.reasons(judgement.verdict.having(Action.WARN))]
+    warnings = [f"Guards warns: {line}" for line in advice.reason_lines(judgement.verdict.having(Severity.WARN))]
     return Outcome(False, (*warnings, guarded.notice, *notices, *bound))
 
 
@@ -61,14 +61,14 @@ def prepare_commit_msg(maps: PolicyCache, arguments: list[str]) -> Outcome:
 
 
 def _map_for(maps: PolicyCache) -> GuardedRepo | None:
-    is_by_a_person = actor.is_person(maps.invocation)
-    guarded = commit.map_for(maps, is_by_a_person)
-    return commit.map_for(maps, is_by_a_person) if maps.resolve_doubts() else guarded
+    is_by_person = actor.is_person(maps.invocation)
+    guarded = commit.map_for(maps, is_by_person)
+    return commit.map_for(maps, is_by_person) if maps.resolve_doubts() else guarded
 
 
 def _pass_gate(guarded: GuardedRepo, is_last: bool) -> tuple[Judgement, list[str]]:
     """After the last hook no formatter runs. Also returns the scan's notices."""
-    wait = _A_PERSONS_PATIENCE if actor.is_person(guarded.tree.invocation) else state.LONGEST_WAIT
+    wait = _A_PERSONS_PATIENCE if actor.is_person(guarded.tree.invocation) else state.LOCK_TIMEOUT_SECONDS
     with ledgers.changing(guarded.tree, wait) as ledger:
         committers = actor.current(ledger, guarded.policy, commits=True)
         running = actor.running_calls(ledger)
@@ -99,7 +99,9 @@ def _person_keeps_the_breaches(guarded: GuardedRepo, judgement: Judgement) -> bo
     if not refusals or judgement.committers != (roles.HUMAN,):
         return False
     device = ancestry.terminal(guarded.tree.invocation.pid)
-    question = plain("\n".join(["Guards:", *advice.reasons(refusals), "Is that your own work, to keep?"]), keep="\n")
+    question = escape_controls(
+        "\n".join(["Guards:", *advice.reason_lines(refusals), "Is that your own work, to keep?"]), keep="\n"
+    )
     if device is None or not terminal.confirm(device, question):
         return False
     with ledgers.changing(guarded.tree) as ledger:
@@ -111,9 +113,9 @@ def _person_keeps_the_breaches(guarded: GuardedRepo, judgement: Judgement) -> bo
 def _refusal(guarded: GuardedRepo, judgement: Judgement) -> list[str]:
     refusals = judgement.verdict.refusals
     log.add_violations(guarded.tree, refusals, Stage.COMMIT)
-    lines = ["Guards refuses this commit.", advice.report(refusals, judgement.changed_again)]
+    lines = ["Guards refuses this commit.", advice.format_report(refusals, judgement.changed_again)]
     if guarded.tree.is_linked:  # the person's terminal is most likely in the main checkout
-        lines.append(plain(f"Run those commands in {quoted(guarded.home)}."))
+        lines.append(escape_controls(f"Run those commands in {shell_quote(guarded.home)}."))
     return [*lines, "To commit the rest: git restore --staged PATH", guarded.notice]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from guards.checkpoints import message_file
 from guards.checkpoints.commit_context import Occasion
 from guards.core import authorship, roles
-from guards.core.acts import Change
+from guards.core.actions import Change
 from guards.core.policy import Policy
 from guards.core.rules import ownership
 from guards.core.trailers import Provenance

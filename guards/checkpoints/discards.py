@@ -6,9 +6,9 @@ import os
 from contextlib import suppress
 
 from guards.core import roles
-from guards.core.acts import Discard
+from guards.core.actions import Discard
 from guards.core.errors import GuardsError
-from guards.core.text import as_arguments, listed
+from guards.core.text import as_arguments, join_limited
 from guards.session.plan import Part, Plan
 from guards.session.session import Session
 from guards.shell.effects import Loss
@@ -132,12 +132,14 @@ def notice(journal: Journal, session: Session, part: Part, beginning: Record) ->
     kept = [path for path in lost if path in copies and copies[path].is_kept]
     _note_as_told(session, turn)
     causes = " and ".join(dict.fromkeys(f"`{act.why}`" for act in discards))
-    lines = [f"Guards: with {causes}, the agent throws away uncommitted work that is not its own: {listed(lost)}."]
+    lines = [
+        f"Guards: with {causes}, the agent throws away uncommitted work that is not its own: {join_limited(lost)}."
+    ]
     if kept:
         lines.append(f"A copy is kept, and `{_undo_command(turn, kept)}` brings it back.")
     if missing := sorted(set(lost) - set(kept)):
         largest = limits.LARGEST_FILE // limits.MEGABYTE
-        lines.append(f"Not kept, being over {largest} MB or past the journal's room: {listed(missing)}.")
+        lines.append(f"Not kept, being over {largest} MB or past the journal's room: {join_limited(missing)}.")
     return " ".join(lines)
 
 
@@ -155,7 +157,7 @@ def late_notice(journal: Journal, session: Session) -> str:
         return ""
     _note_as_told(session, turn.id)
     return (
-        f"Guards: in this turn, uncommitted work that is not the agent's own was thrown away: {listed(lost)}. "
+        f"Guards: in this turn, uncommitted work that is not the agent's own was thrown away: {join_limited(lost)}. "
         f"A copy is kept, and `{_undo_command(turn.id, lost)}` brings it back."
     )
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from guards.checkpoints import commit, early_installs, hook_watch
 from guards.checkpoints.call_wording import Judged
-from guards.core.acts import Unchecked
+from guards.core.actions import UncheckedOperation
 from guards.core.decision import decide
-from guards.core.entries import Action
+from guards.core.entries import Severity
 from guards.core.verdict import Checkpoint, Guard, Stage, Verdict, Violation
 from guards.install.condition import Condition
 from guards.session.plan import Part, Plan
@@ -134,7 +134,7 @@ class _Gate:
 
     def _unchecked(self, part: Part, what: str, next_step: str) -> Judged:
         checkpoint = Checkpoint(Stage.BEFORE_CALL, is_paused=grants.is_paused(part.guarded.tree))
-        return Judged(part, decide(part.guarded.policy, checkpoint, [Unchecked(part.role, what, next_step)]))
+        return Judged(part, decide(part.guarded.policy, checkpoint, [UncheckedOperation(part.role, what, next_step)]))
 
 
 def _may_drop(word: str) -> bool:
@@ -147,7 +147,7 @@ def _judge_commit(part: Part, planned: Commit) -> Verdict:
     is_taken = {os.path.relpath(path, guarded.root): each for path, each in planned.contents().items()}
     violations = [*_as_it_stands(part, [path for path in is_taken if is_taken[path]]), *_still_to_come(part)]
     left_out = {guarded.policy.prefix + path for path in is_taken if not is_taken[path]}
-    return Verdict(tuple(each for each in violations if each.action is Action.REFUSE and each.path not in left_out))
+    return Verdict(tuple(each for each in violations if each.action is Severity.REFUSE and each.path not in left_out))
 
 
 def _as_it_stands(part: Part, adds: list[str]) -> tuple[Violation, ...]:

@@ -7,7 +7,7 @@ import re
 
 from guards.install.condition import Condition
 from guards.shell.effects import Command
-from guards.system.hook_scripts import text_of
+from guards.system.hook_scripts import read_script
 
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _INSTALLS = ("install", "i", "ci", "add", "prepare")
@@ -33,4 +33,4 @@ def _installs(program: str, arguments: list[str]) -> bool:
 
 def _sets_hooks_up(folder: str, condition: Condition) -> bool:
     names = [rf"\b{name}\b" for name in condition.displaced_by]
-    return bool(re.search("|".join([_SCRIPT_FOR_HOOKS, *names]), text_of(f"{folder}/package.json"), re.IGNORECASE))
+    return bool(re.search("|".join([_SCRIPT_FOR_HOOKS, *names]), read_script(f"{folder}/package.json"), re.IGNORECASE))

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from guards.checkpoints import push
 from guards.core import roles
-from guards.core.verdict import Guard, Verdict, combined
-from guards.system import commands, worktree
+from guards.core.verdict import Guard, Verdict, merge_verdicts
+from guards.system import subprocesses, worktree
 from guards.system.git import Git, environment
 from guards.system.remotes import NO_PROMPTS
 from guards.tracking.policy_lookup import PolicyCache
@@ -36,13 +36,17 @@ def judge(maps: PolicyCache, cwd: str, arguments: tuple[str, ...], role: str, on
         planned = push.Push(as_the_role, tree, remote, url, updates)
         verdicts += [planned.examine(each).verdict for each in updates if not (only_deletions and each.new)]
     # The question of `branches` is put to the person before the call, with all other questions.
-    refusals = [each for each in combined(verdicts).refusals if not (each.guard is Guard.BRANCH and each.is_unasked)]
+    refusals = [
+        each
+        for each in merge_verdicts(verdicts).refusals
+        if not (each.guard is Guard.BRANCH and each.refused_without_prompt)
+    ]
     return Verdict(tuple(refusals))
 
 
-def _ask_remote(git: Git, *words: str) -> commands.Finished:
+def _ask_remote(git: Git, *words: str) -> subprocesses.CommandResult:
     command = shlex.join(["git", "-c", "protocol.ext.allow=never", *words])
-    return commands.run("exec " + command, git.root, _PATIENCE, env=environment(git.environ, NO_PROMPTS))
+    return subprocesses.run("exec " + command, git.root, _PATIENCE, env=environment(git.environ, NO_PROMPTS))
 
 
 def _dry_run(git: Git, arguments: tuple[str, ...]) -> list[str] | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guards.core.text import listed
+from guards.core.text import join_limited
 from guards.install import hook_stamps
 from guards.install.condition import Condition, record_path
 from guards.session.session import Session
@@ -41,7 +41,8 @@ def report(condition: Condition) -> str:
         return f"Guards: {condition.trouble}, so agents cannot commit or push here. Run `{condition.remedy}`."
     if condition.unreached:
         return (
-            f"Guards: git's hooks ({listed(condition.unreached)}) do not run Guards here, so commits get no trailers "
+            f"Guards: git's hooks ({join_limited(condition.unreached)}) do not run Guards here, "
+            "so commits get no trailers "
             f"and a script's commits are not checked. Run `{condition.remedy}`."
         )
     if condition.is_first_wired:

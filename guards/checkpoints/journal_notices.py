@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from guards.core.errors import cause_of
-from guards.core.text import plain
+from guards.core.errors import describe_error
+from guards.core.text import escape_controls
 from guards.session.event import Answer, Kind
 from guards.session.session import Session
 from guards.system import files, state
@@ -25,18 +25,18 @@ class Notices:
     def tell_the_person(self, line: str) -> None:
         """At a stop, some hosts send the agent back to work on any text for it."""
         if line:
-            self._for_the_person.append(plain(line))
+            self._for_the_person.append(escape_controls(line))
 
     def add(self, line: str) -> None:
         if line:
-            self._lines.append(plain(line))
+            self._lines.append(escape_controls(line))
 
     def trouble(self, guarded: GuardedRepo, cause: Exception | str) -> None:
         """It is said once in a session. Where this event's answer reaches nobody, it waits for a later one."""
         event = self._session.event
         if event.kind is Kind.END or not self._is_first_trouble(guarded):
             return
-        line = plain(f"{_TROUBLE} The cause: {cause if isinstance(cause, str) else cause_of(cause)}")
+        line = escape_controls(f"{_TROUBLE} The cause: {cause if isinstance(cause, str) else describe_error(cause)}")
         if event.kind in _HEARD:
             self.add(line)
             return

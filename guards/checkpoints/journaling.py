@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from guards.checkpoints.journal_notices import Notices
-from guards.core.acts import Discard
+from guards.core.actions import Discard
 from guards.session.event import Answer, Event, Kind, ToolKind
 from guards.session.plan import Part, Plan
 from guards.session.session import Session

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from guards.checkpoints.commit_context import Occasion
 from guards.core import trailers
 from guards.system import files
-from guards.system.git import Git, split
+from guards.system.git import Git, split_nul
 
 _SETTINGS = r"^(core\.comment(char|string)|commit\.cleanup)$"
 _AUTOMATIC_COMMENTS = "#;@!$%^&|:"
@@ -90,7 +90,7 @@ def _will_be_edited(git: Git) -> bool:
 
 
 def _read(git: Git, message: list[str], occasion: Occasion) -> _Draft:
-    rows = split(git.run("config", "-z", "--get-regexp", _SETTINGS).out)
+    rows = split_nul(git.run("config", "-z", "--get-regexp", _SETTINGS).out)
     settings = {key: value for key, _, value in (row.partition("\n") for row in rows)}
     cleanup = occasion.cleanup or settings.pop("commit.cleanup", "default")
     if cleanup == "default":

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from guards.checkpoints import branches, ranges, spec_gate
 from guards.core import likeness
-from guards.core.acts import Drop, DroppedCommit
+from guards.core.actions import DroppedCommit, HistoryRewrite
 from guards.core.decision import decide
 from guards.core.policy import Policy
-from guards.core.text import plain
-from guards.core.verdict import Checkpoint, Stage, Verdict, combined
+from guards.core.text import escape_controls
+from guards.core.verdict import Checkpoint, Stage, Verdict, merge_verdicts
 from guards.system import remotes, trees
 from guards.system.gitpython import GitPython
 from guards.system.worktree import WorkTree
@@ -62,7 +62,7 @@ class Push:
             verdicts.insert(0, self._judge_drop(update, dropped))
         elif update.old and not old and update.ref.startswith("refs/heads/"):
             verdicts.insert(0, self._judge_drop(update, None))
-        return Examined(update, base, tip, dropped, combined(verdicts))
+        return Examined(update, base, tip, dropped, merge_verdicts(verdicts))
 
     @cached_property
     def _default_tip(self) -> str:
@@ -86,12 +86,12 @@ class Push:
         acts = branches.at_a_hook(guarded, ledger, pushers, "push", update.name)
         if tip and guarded.policy.documents:
             fork = self._git.maybe("merge-base", base, tip) if base else ""
-            acts += spec_gate.unmet(guarded, Stage.PUSH, pushers, trees.differences(self._git, fork or "", tip), tip)
+            acts += spec_gate.unmet(guarded, Stage.PUSH, pushers, trees.diff_trees(self._git, fork or "", tip), tip)
         return decide(guarded.policy, Checkpoint(Stage.PUSH, is_paused=grants.is_paused(self._tree)), acts)
 
     def _judge_drop(self, update: Update, dropped: tuple[DroppedCommit, ...] | None) -> Verdict:
         is_default = self._git.default_branch(self._remote) == f"refs/remotes/{self._remote}/{update.name}"
-        act = Drop(actor.current(Ledger(self._tree), self._policy), update.name, dropped, is_default)
+        act = HistoryRewrite(actor.current(Ledger(self._tree), self._policy), update.name, dropped, is_default)
         return decide(self._policy, Checkpoint(Stage.PUSH, is_paused=grants.is_paused(self._tree)), [act])
 
     @cached_property
@@ -134,9 +134,9 @@ class Push:
         kept = self._kept(dropped, old, tip) if dropped and tip else set()
         return tuple(
             DroppedCommit(
-                label=plain(f"{commit.id[:10]} {commit.author}: {commit.subject}"),
+                label=escape_controls(f"{commit.id[:10]} {commit.author}: {commit.subject}"),
                 role=commit.role_by(self._policy),
-                is_by_the_pusher=commit.email.lower() == self._email,
+                is_by_pusher=commit.email.lower() == self._email,
                 is_kept=commit.id in kept,
             )
             for commit in dropped
@@ -149,8 +149,8 @@ class Push:
     def _lost_paths(self, old: str, tip: str) -> set[str]:
         """Those to which a merge of `old` would bring something back that no new commit has held."""
         git = self._git
-        merge = trees.merged(git, tip, old)
-        lost = {*merge.conflicts, *trees.differences(git, tip, merge.tree)}
+        merge = trees.merge_commits(git, tip, old)
+        lost = {*merge.conflicts, *trees.diff_trees(git, tip, merge.tree)}
         before = trees.entries(git, old, sorted(lost))
         for deltas in commits.own_changes(git, commits.only_in(git, tip, old)).values():
             lost -= {path for path, delta in deltas.items() if delta.after == before.get(path)}
@@ -160,7 +160,7 @@ class Push:
         """To git, a change next to one of those lines is a conflict, though nothing is lost."""
         if not paths:
             return set()
-        made = trees.differences(self._git, self._git.maybe("merge-base", old, tip) or "", old)
+        made = trees.diff_trees(self._git, self._git.maybe("merge-base", old, tip) or "", old)
         present = trees.entries(self._git, tip, sorted(paths & made.keys()))
         reader = copies.Reader(self._tree)
         kept = set()

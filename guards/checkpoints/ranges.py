@@ -8,12 +8,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from guards.core import authorship, roles
-from guards.core.acts import Change
+from guards.core.actions import Change
 from guards.core.decision import decide
 from guards.core.errors import BrokenMapError, GuardsError
 from guards.core.policy import Policy
-from guards.core.verdict import Checkpoint, Stage, Verdict, combined
-from guards.policy import last_good, trial
+from guards.core.verdict import Checkpoint, Stage, Verdict, merge_verdicts
+from guards.policy import map_cache, trial
 from guards.system import trees
 from guards.system.git import Git
 from guards.system.gitpython import GitPython
@@ -55,7 +55,7 @@ def check(
         return None
     found = [_with_its_role(commit, policy, role) for commit in commits.only_in(git, tip, base)]
     verdict = _Judge(tree, policy, base, Stage.RANGE, found).verdict()
-    return Checked(verdict, policy, list(trees.differences(git, fork, tip)), len(found))
+    return Checked(verdict, policy, list(trees.diff_trees(git, fork, tip)), len(found))
 
 
 def judge_push(maps: PolicyCache, tree: WorkTree, base: str, outgoing: Sequence[Commit]) -> Verdict:
@@ -94,7 +94,7 @@ def _resolved(git: Git, name: str) -> str:
 def _policy_at(maps: PolicyCache, tree: WorkTree, base: str) -> Policy | None:
     """The map at `base`, so that a branch cannot loosen its own rules. A nested repository has the one in force."""
     try:
-        copy = last_good.of_commit(tree, base)
+        copy = map_cache.compile_from_commit(tree, base)
     except BrokenMapError as error:
         raise BrokenMapError(f"the map at {base[:10]} is broken:\n{error}") from error
     if copy:
@@ -150,7 +150,7 @@ class _Judge:
             writers |= {path: [roles.APPROVED] for path in approved.get(commit.id, ())}
             if writers != self._writers(commit, deltas):
                 verdicts[commit.id] = self._judge(commit, changes[commit.id], writers)
-        return combined(list(verdicts.values()))
+        return merge_verdicts(list(verdicts.values()))
 
     def _guarded(self, judged: Sequence[Commit], whole: Changes) -> Changes:
         """Without the paths of which the map says nothing to these writers. In a long range that is most of them."""
@@ -210,7 +210,7 @@ class _Judge:
         writers = self._writers(commit, paths, renamed)
         for path in renamed:
             earlier = [said.named(name) for name in self._earlier_names(path) if name not in paths]
-            writers[path] = authorship.best(self._policy, [writers[path], *filter(None, earlier)], path)
+            writers[path] = authorship.most_entitled(self._policy, [writers[path], *filter(None, earlier)], path)
         return writers
 
     def _earlier_names(self, path: str) -> Iterator[str]:

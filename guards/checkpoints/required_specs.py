@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from guards.core.acts import SpecState, UnmetSpec
-from guards.core.entries import DocumentKind, Place
+from guards.core.actions import SpecState, UnmetSpec
+from guards.core.entries import DocumentKind, MapLocation
 from guards.core.policy import Policy
 from guards.core.verdict import Stage
 from guards.tracking.policy_lookup import GuardedRepo
@@ -20,10 +20,10 @@ def is_required_at(policy: Policy, stage: Stage) -> bool:
     return in_the_map or any(stage in document.require for document in policy.documents)
 
 
-def required(policy: Policy, stage: Stage, paths: Iterable[str]) -> dict[str, Place]:
+def required(policy: Policy, stage: Stage, paths: Iterable[str]) -> dict[str, MapLocation]:
     """The specs that must be green once `paths` have changed, each with the place that says so."""
     keys = [policy.key(path) for path in paths]
-    found: dict[str, Place] = {}
+    found: dict[str, MapLocation] = {}
     for binding in policy.bindings:
         if stage in binding.require and any(map(binding.paths.matches_key, keys)):
             found |= dict.fromkeys(binding.specs, binding.place)
@@ -31,12 +31,12 @@ def required(policy: Policy, stage: Stage, paths: Iterable[str]) -> dict[str, Pl
         if spec.kind is DocumentKind.SPEC and stage in spec.require:
             bound = results.patterns_of(policy, spec.name)
             if any(patterns.matches_key(key) for patterns in bound for key in keys):
-                found.setdefault(spec.name, Place(spec.file))
+                found.setdefault(spec.name, MapLocation(spec.file))
     return found
 
 
 def among(
-    guarded: GuardedRepo, role: str, places: Mapping[str, Place], version: Version | None = None
+    guarded: GuardedRepo, role: str, places: Mapping[str, MapLocation], version: Version | None = None
 ) -> list[UnmetSpec]:
     """Those that are not green for `version`, or else for the work tree. One that only reminds holds nothing."""
     policy = guarded.policy
@@ -64,5 +64,5 @@ def _state(standing: Standing) -> SpecState:
     if standing.is_current and standing.outcome is UNVERIFIED:
         return SpecState.UNVERIFIED
     if standing.result.is_about_unknown_code:
-        return SpecState.OF_UNKNOWN_CODE
+        return SpecState.UNKNOWN_REVISION
     return SpecState.STALE

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from guards.checkpoints.required_specs import among, is_required_at, required
-from guards.core.acts import Act
+from guards.core.actions import AgentAction
 from guards.core.verdict import Stage
 from guards.session.session import Session
 from guards.system.trees import Delta
@@ -15,7 +15,7 @@ from guards.verification.specs import results, versions
 
 def unmet(
     guarded: GuardedRepo, stage: Stage, actors: Sequence[str], changes: Mapping[str, Delta], tip: str = ""
-) -> list[Act]:
+) -> list[AgentAction]:
     """At a commit, `changes` are staged. At a push they go out, and `tip` is the commit that is sent."""
     policy = guarded.policy
     places = required(policy, stage, changes) if is_required_at(policy, stage) else {}

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from guards.checkpoints import required_specs
 from guards.core import advice, roles
 from guards.core.decision import decide
-from guards.core.entries import Place
+from guards.core.entries import MapLocation
 from guards.core.errors import GuardsError
 from guards.core.verdict import Checkpoint, Stage, Violation
 from guards.session.session import Session
@@ -55,7 +55,7 @@ def _judge(session: Session, guarded: GuardedRepo, role: str) -> str:
     steps = _steps(session, journal, role)
     if not required_specs.required(guarded.policy, Stage.STOP, {step.path for step in steps}):
         return ""
-    with state.changing(guarded.tree.state + "/stops.json", "contexts") as tables:
+    with state.update_tables(guarded.tree.state + "/stops.json", "contexts") as tables:
         contexts = tables["contexts"]
         account = _Account(**contexts.pop(session.event.context, {}))
         reason = _settle(account, guarded, role, _due(account, guarded, steps), now)
@@ -74,7 +74,7 @@ def _steps(session: Session, journal: Journal, role: str) -> list[Step]:
     return [step for edit in edits for step in edit.steps if step.role != roles.HUMAN]
 
 
-def _due(account: _Account, guarded: GuardedRepo, steps: list[Step]) -> dict[str, Place]:
+def _due(account: _Account, guarded: GuardedRepo, steps: list[Step]) -> dict[str, MapLocation]:
     last_change = {step.path: step.clock for step in sorted(steps, key=lambda step: step.clock)}
     due = {}
     for path, clock in last_change.items():
@@ -84,7 +84,7 @@ def _due(account: _Account, guarded: GuardedRepo, steps: list[Step]) -> dict[str
     return due
 
 
-def _settle(account: _Account, guarded: GuardedRepo, role: str, due: dict[str, Place], now: int) -> str:
+def _settle(account: _Account, guarded: GuardedRepo, role: str, due: dict[str, MapLocation], now: int) -> str:
     refusals = _refusals(guarded, role, due)
     if not refusals or account.holds >= MOST_HOLDS:
         account.holds = 0
@@ -92,12 +92,12 @@ def _settle(account: _Account, guarded: GuardedRepo, role: str, due: dict[str, P
         return ""
     account.holds += 1
     log.add_violations(guarded.tree, refusals, Stage.STOP)
-    lines = ["Guards holds this stop.", advice.report(refusals)]
+    lines = ["Guards holds this stop.", advice.format_report(refusals)]
     if account.holds == MOST_HOLDS:
         lines.append(_LAST_HOLD)
     return "\n".join(lines)
 
 
-def _refusals(guarded: GuardedRepo, role: str, due: dict[str, Place]) -> list[Violation]:
+def _refusals(guarded: GuardedRepo, role: str, due: dict[str, MapLocation]) -> list[Violation]:
     checkpoint = Checkpoint(Stage.STOP, is_paused=grants.is_paused(guarded.tree))
     return decide(guarded.policy, checkpoint, required_specs.among(guarded, role, due)).refusals

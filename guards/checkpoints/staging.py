@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from guards.system import refs, trees
-from guards.system.git import Variables, joined
-from guards.system.merges import OwnMerge
+from guards.system.git import Variables, join_fields
+from guards.system.merges import AutoMerge
 from guards.system.refs import OperationKind
 from guards.system.trees import Delta
 from guards.system.worktree import WorkTree
@@ -21,11 +21,11 @@ def changes(tree: WorkTree, adds: Sequence[str] = (), beyond_gits_merge: bool = 
     head = tree.head()
     with _index(tree, adds) as index:
         found = _staged_against(tree, head, index)
-        operation = refs.operation(tree) if beyond_gits_merge and head else None
+        operation = refs.pending_operation(tree) if beyond_gits_merge and head else None
         if operation is None:
             return found
         is_pick = operation.kind is not OperationKind.MERGE
-        merge = OwnMerge(tree.git, head, operation.incoming, is_pick)
+        merge = AutoMerge(tree.git, head, operation.incoming, is_pick)
         beyond = _staged_against(tree, merge.tree, index)
     own = {path: delta for path, delta in beyond.items() if not merge.made(path, delta.after)}
     return {path: delta for path, delta in own.items() if path in found or not is_pick}
@@ -33,7 +33,7 @@ def changes(tree: WorkTree, adds: Sequence[str] = (), beyond_gits_merge: bool = 
 
 def _staged_against(tree: WorkTree, base: str, index: Variables) -> dict[str, Delta]:
     options = ("--cached", "--ita-invisible-in-index", *trees.RAW)
-    return trees.raw(tree.git.names("diff-index", *options, base or tree.git.empty_tree(), env=index))
+    return trees.parse_raw_diff(tree.git.names("diff-index", *options, base or tree.git.empty_tree(), env=index))
 
 
 @contextmanager
@@ -50,5 +50,5 @@ def _index(tree: WorkTree, adds: Sequence[str]) -> Iterator[Variables]:
         scratch = {"GIT_INDEX_FILE": folder + "/index"}
         if os.path.exists(real):
             shutil.copy2(real, folder + "/index")
-        tree.git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=joined(adds), env=scratch)
+        tree.git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=join_fields(adds), env=scratch)
         yield scratch

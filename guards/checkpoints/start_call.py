@@ -6,8 +6,8 @@ import os
 import re
 
 from guards.checkpoints.call_wording import Judged
-from guards.core.acts import BranchUse, Program
-from guards.core.verdict import Verdict, combined
+from guards.core.actions import BranchUse, Program
+from guards.core.verdict import Verdict, merge_verdicts
 from guards.session.plan import Part, Plan, program_of
 from guards.session.shell_plan import NEED_A_YES
 from guards.shell.effects import UNKNOWN, Effects, GitRun
@@ -32,7 +32,7 @@ def open_calls(plan: Plan, judged: list[Judged], is_asked: bool) -> list[str]:
     waiting = _parts_to_open(plan)
     for part in waiting:
         plan.session.visit(part.guarded)
-        verdict = combined([each.verdict for each in judged if each.part is part])
+        verdict = merge_verdicts([each.verdict for each in judged if each.part is part])
         try:
             findings = _open(plan, part, verdict, is_asked)
         except (OSError, state.BusyError) as error:
@@ -114,7 +114,7 @@ def _call_of(plan: Plan, part: Part, verdict: Verdict, is_asked: bool) -> Call:
         role=part.role,
         what=event.what,
         pid=event.host_pid,
-        pid_space=processes.id_space() if event.host_pid else "",
+        pid_space=processes.pid_namespace() if event.host_pid else "",
         paths=[policy.key(path) for path in part.writes],
         approved=[policy.key(path) for path in verdict.approved],
         formatted=[policy.key(path) for path in verdict.formatted],

@@ -5,10 +5,10 @@ import click
 from guards.cli.common import current_guarded, current_maps, invocation, say
 from guards.commands import breaches
 from guards.core import roles
-from guards.core.acts import Acceptance
+from guards.core.actions import Acceptance
 from guards.core.decision import decide
 from guards.core.errors import OK, RefusedError
-from guards.core.text import listed
+from guards.core.text import join_limited
 from guards.core.verdict import Checkpoint, Stage
 from guards.tracking import actor, remedies
 from guards.tracking import ledger as ledgers
@@ -33,7 +33,7 @@ def command(paths: tuple[str, ...]) -> int:
                 remedies.accept(ledger, path, acting[0])
     whose = "yours" if acting[0] == roles.HUMAN else f"the work of {acting[0]}"
     if found:
-        say(f"Accepted {listed([each.shown for each in found])}: it is now {whose}.")
+        say(f"Accepted {join_limited([each.shown for each in found])}: it is now {whose}.")
     else:
         say("There is no open breach at those paths. `guards status` lists those of every worktree.")
     return OK

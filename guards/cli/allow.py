@@ -8,7 +8,7 @@ from guards.cli.common import Duration, clock, current_guarded, current_maps, in
 from guards.core import pattern_syntax, roles
 from guards.core.errors import RefusedError, UsageError
 from guards.core.patterns import ANY_FILE, Patterns
-from guards.core.text import listed
+from guards.core.text import join_limited
 from guards.core.wildcards import escaped
 from guards.session import targets
 from guards.tracking import actor, grants, log, remedies
@@ -35,7 +35,7 @@ def command(paths: tuple[str, ...], seconds: float) -> int:
         for each in [guarded, *_other_work_trees(guarded)]:
             if covered := _cover_what_is_written(each, pattern):
                 where = "" if each is guarded else f" in {each.root}"
-                say(f"That also approves the uncommitted changes to {listed(covered)}{where}.")
+                say(f"That also approves the uncommitted changes to {join_limited(covered)}{where}.")
     return 0
 
 
@@ -54,7 +54,7 @@ def _cover_what_is_written(guarded: GuardedRepo, pattern: str) -> list[str]:
 def _patterns(home: GuardedRepo, path: str) -> list[tuple[GuardedRepo, str]]:
     full = _meant(home, path)
     is_wild_name = ("*" in path or "{" in path) and "/" not in path
-    if is_wild_name and not os.path.lexists(full) and not pattern_syntax.fault(path):
+    if is_wild_name and not os.path.lexists(full) and not pattern_syntax.pattern_error(path):
         return [(home, path)]
     places = targets.locate(current_maps(), f"{full}/{ANY_FILE}" if os.path.isdir(full) else full, home=home)
     if not places and _is_spelled_as_in_the_map(home, path):

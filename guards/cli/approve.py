@@ -5,7 +5,7 @@ import click
 from guards.cli.common import current_tree, say
 from guards.core import roles
 from guards.core.errors import OK, RefusedError
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.tracking import actor, approving, log
 from guards.tracking.ledger import Ledger
 
@@ -26,5 +26,5 @@ def command(names: tuple[str, ...]) -> int:
         say("There is nothing to approve: no file is changed.")
         return OK
     log.add(tree, "approved", roles.HUMAN, commits=[commit.id for commit in chosen])
-    say(f"Approved {counted(len(chosen), 'commit')} with the empty commit {approval[:10]}. Push it with the branch.")
+    say(f"Approved {pluralize(len(chosen), 'commit')} with the empty commit {approval[:10]}. Push it with the branch.")
     return OK

@@ -6,7 +6,7 @@ import click
 
 from guards.cli.common import current_guarded, invocation, json_option, warn
 from guards.core.errors import GuardsError
-from guards.core.text import counted, plain
+from guards.core.text import escape_controls, pluralize
 from guards.verification.audit import pipeline, rendering, settings
 
 
@@ -28,9 +28,9 @@ def command(
     if not chosen:
         raise GuardsError("there is no file to audit, so nothing was checked.")
     limits = settings.of(guarded.policy, parallel, budget)
-    audit = pipeline.Audit(guarded, limits, lambda line: warn(plain(line)))
+    audit = pipeline.Audit(guarded, limits, lambda line: warn(escape_controls(line)))
     kept_at = os.path.relpath(audit.kept_at, invocation().cwd)
-    warn(f"Auditing {counted(len(chosen), 'file')} for at most ${limits.budget:g}. The register is kept in {kept_at}")
+    warn(f"Auditing {pluralize(len(chosen), 'file')} for at most ${limits.budget:g}. The register is kept in {kept_at}")
     register = audit.run(chosen)
     click.echo(rendering.FORMATS["json" if as_json else style](register))
     return register.exit_code

@@ -11,7 +11,7 @@ from guards.cli.common import Duration, clock, current_guarded, current_maps, js
 from guards.commands import journal as journals
 from guards.commands import turn_files
 from guards.core.errors import OK, UNCHECKED
-from guards.core.text import counted, listed, plain
+from guards.core.text import escape_controls, join_limited, pluralize
 from guards.preview import terminal
 from guards.preview.files import File
 from guards.tracking.journal.store import Journal
@@ -88,7 +88,7 @@ def _as_json(shown: _Shown) -> dict[str, object]:
 def _heading(shown: _Shown) -> str:
     writers = [writer for file in shown.files for writer in file.writers] or [shown.turn.dropped_by]
     by = ", ".join(dict.fromkeys(writers))
-    return f"Turn {shown.turn.id}, {clock(shown.turn.time)}: {counted(len(shown.files), 'file')}, by {by}"
+    return f"Turn {shown.turn.id}, {clock(shown.turn.time)}: {pluralize(len(shown.files), 'file')}, by {by}"
 
 
 def _notes(shown: _Shown) -> list[str]:
@@ -99,7 +99,9 @@ def _notes(shown: _Shown) -> list[str]:
         notes.append(f"It took back turn {shown.turn.undoes}.")
     if shown.turn.has_moved_head:
         notes.append("It committed, or moved HEAD.")
-    return notes + [f"It dropped the stash {each.message!r}: {listed(list(each.files))}." for each in shown.stashes]
+    return notes + [
+        f"It dropped the stash {each.message!r}: {join_limited(list(each.files))}." for each in shown.stashes
+    ]
 
 
 def _show(every: list[_Shown], left_out: int) -> None:
@@ -107,12 +109,12 @@ def _show(every: list[_Shown], left_out: int) -> None:
         say("No turn has changed a file.")
         return
     for shown in every:
-        click.secho(plain(_heading(shown)), bold=True)
+        click.secho(escape_controls(_heading(shown)), bold=True)
         for note in _notes(shown):
-            say(plain(f"  {note}"))
+            say(escape_controls(f"  {note}"))
         click.echo("\n".join([*terminal.file_lines(shown.files, 1, _MOST_DETAILS), ""]))
     if left_out:
-        say(f"And {counted(left_out, 'earlier turn')}; --since 30d shows them all.")
+        say(f"And {pluralize(left_out, 'earlier turn')}; --since 30d shows them all.")
     say("`guards undo TURN` takes one back.")
 
 

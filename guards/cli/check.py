@@ -8,9 +8,9 @@ from guards.commands.check.outcome import Outcome
 from guards.commands.check.request import of_request
 from guards.commands.totals import Effect
 from guards.core import advice
-from guards.core.entries import Action
+from guards.core.entries import Severity
 from guards.core.errors import OK, REFUSED
-from guards.core.text import counted, listed, plain
+from guards.core.text import escape_controls, join_limited, pluralize
 from guards.core.verdict import Violation
 
 _VERBS = {Effect.REFUSE: "refuses", Effect.ASK: "asks about", Effect.WARN: "warns of", Effect.UNJUDGED: "cannot judge"}
@@ -79,13 +79,13 @@ def _show_verdict(outcome: Outcome) -> None:
     _show_warnings(outcome)
     if outcome.is_refused and outcome.commits:
         _show_totals(outcome)
-    say(advice.report(outcome.refusals) if outcome.is_refused else "The map allows this.")
+    say(advice.format_report(outcome.refusals) if outcome.is_refused else "The map allows this.")
 
 
 def _show_trial(outcome: Outcome) -> None:
     """It offers no way on, as nobody is held up."""
     for effect, lead in _LEADS.items():
-        for line in advice.reasons(outcome.effects[effect]):
+        for line in advice.reason_lines(outcome.effects[effect]):
             say(lead + line)
     _show_totals(outcome)
     if outcome.effects[Effect.UNJUDGED]:
@@ -96,13 +96,13 @@ def _show_trial(outcome: Outcome) -> None:
 def _conclusion(outcome: Outcome) -> str:
     commits = totals.commits_by_effect(outcome.effects)
     return (
-        f"This map would have refused {commits[Effect.REFUSE]} of {counted(outcome.commits or 0, 'commit')}, "
+        f"This map would have refused {commits[Effect.REFUSE]} of {pluralize(outcome.commits or 0, 'commit')}, "
         f"asked about {commits[Effect.ASK]} more, and warned of {commits[Effect.WARN]} more."
     )
 
 
 def _show_warnings(outcome: Outcome) -> None:
-    for line in advice.reasons([each for each in outcome.violations if each.action is Action.WARN]):
+    for line in advice.reason_lines([each for each in outcome.violations if each.action is Severity.WARN]):
         say(f"warning: {line}")
 
 
@@ -110,19 +110,19 @@ def _show_totals(outcome: Outcome) -> None:
     if outcome.violations:
         say("By map line:")
     for total in totals.by_line(outcome.effects):
-        extent = f"{counted(total.commits, 'commit')}, {counted(len(total.paths), 'file')}"
-        say(f"  {total.place} {_VERBS[total.effect]} {extent}: {plain(listed(total.paths, 3))}")
+        extent = f"{pluralize(total.commits, 'commit')}, {pluralize(len(total.paths), 'file')}"
+        say(f"  {total.place} {_VERBS[total.effect]} {extent}: {escape_controls(join_limited(total.paths, 3))}")
 
 
 def _show_annotations(outcome: Outcome) -> None:
     for violation in outcome.violations:
         say(_annotation(violation))
     if outcome.is_refused and outcome.commits:
-        say(advice.step_for_commits(outcome.refusals))
+        say(advice.approve_hint(outcome.refusals))
 
 
 def _annotation(violation: Violation) -> str:
-    level = "warning" if violation.action is Action.WARN else "error"
+    level = "warning" if violation.action is Severity.WARN else "error"
     properties = []
     if violation.path:
         properties.append(f"file={_escaped(violation.path, ':,')}")

@@ -11,7 +11,7 @@ import time
 import click
 
 from guards.core.errors import GuardsError
-from guards.core.text import plain
+from guards.core.text import escape_controls
 from guards.system import worktree
 from guards.system.invocation import Invocation
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
@@ -20,11 +20,11 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def say(text: str = "") -> None:
-    click.echo(plain(text, keep="\n\t"))
+    click.echo(escape_controls(text, keep="\n\t"))
 
 
 def warn(text: str) -> None:
-    click.echo(plain(text, keep="\n\t"), err=True)
+    click.echo(escape_controls(text, keep="\n\t"), err=True)
 
 
 def print_json(value: object) -> None:

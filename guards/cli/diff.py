@@ -8,7 +8,7 @@ import click
 from guards.cli import common
 from guards.cli.common import json_option, print_json, say, warn
 from guards.core.errors import OK, UNCHECKED, GuardsError, UsageError
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.preview import spans, terminal
 from guards.preview.changes import Changes
 from guards.system.git import Git
@@ -72,7 +72,7 @@ def _show(span: spans.Span, changes: Changes) -> None:
     if not changes.files:
         say(f"{span.title}: nothing changed")
         return
-    say(f"{span.title}: {counted(len(changes.files), 'file')}")
+    say(f"{span.title}: {pluralize(len(changes.files), 'file')}")
     click.echo("\n".join(terminal.file_lines(changes.files, 1, _MOST_DETAILS)))
 
 

@@ -9,7 +9,7 @@ from guards.cli.common import current_guarded, invocation, json_option, print_js
 from guards.commands import documents
 from guards.core.entries import DocumentKind
 from guards.core.errors import OK
-from guards.core.text import listed
+from guards.core.text import join_limited
 from guards.mcp import remote
 
 _kind = click.option("--kind", type=click.Choice([kind.value for kind in DocumentKind]))
@@ -44,7 +44,7 @@ def list_documents(kind: str | None, url: str | None, as_json: bool) -> int:
     if as_json:
         print_json({"documents": rows})
     else:
-        grid.show((row["kind"], row["name"], listed(row["paths"], 4) or "(bound to nothing)") for row in rows)
+        grid.show((row["kind"], row["name"], join_limited(row["paths"], 4) or "(bound to nothing)") for row in rows)
     return OK
 
 

@@ -7,11 +7,11 @@ import click
 from guards.cli.common import current_maps, invocation, json_option, print_json, say, warn
 from guards.commands import explain, territories
 from guards.commands.territories import Overview, Territory
-from guards.core.entries import Action, Place
-from guards.core.text import counted, listed, plain
+from guards.core.entries import MapLocation, Severity
+from guards.core.text import escape_controls, join_limited, pluralize
 
-_FOR_OTHERS = {Action.REFUSE: "", Action.ASK: "; others ask first", Action.WARN: "; others get a warning"}
-_WITH_NO_OWNER = {Action.REFUSE: "no agent", Action.ASK: "agents ask first", Action.WARN: "agents get a warning"}
+_FOR_OTHERS = {Severity.REFUSE: "", Severity.ASK: "; others ask first", Severity.WARN: "; others get a warning"}
+_WITH_NO_OWNER = {Severity.REFUSE: "no agent", Severity.ASK: "agents ask first", Severity.WARN: "agents get a warning"}
 
 
 @click.command("explain")
@@ -58,13 +58,13 @@ def _explain_all(as_json: bool) -> None:
 
 def _show(overview: Overview) -> None:
     for entry in overview.entries:
-        say(f"{counted(entry.files, 'file'):>12}  {_who(entry)} ({Place(entry.map, entry.line)})")
-        say(f"{'':12}  {plain(listed(entry.paths, 6) or entry.why)}")
-    say(f"{counted(overview.free, 'file'):>12}  free, of {overview.files} in all")
+        say(f"{pluralize(entry.files, 'file'):>12}  {_who(entry)} ({MapLocation(entry.map, entry.line)})")
+        say(f"{'':12}  {escape_controls(join_limited(entry.paths, 6) or entry.why)}")
+    say(f"{pluralize(overview.free, 'file'):>12}  free, of {overview.files} in all")
     if overview.tests:
-        say(f"{counted(overview.tests, 'file'):>12}  checked for weakened tests")
+        say(f"{pluralize(overview.tests, 'file'):>12}  checked for weakened tests")
     for role, patterns in overview.confined.items():
-        say(f"{role} writes only {listed(patterns)}." if patterns else f"{role} writes nothing.")
+        say(f"{role} writes only {join_limited(patterns)}." if patterns else f"{role} writes nothing.")
 
 
 def _who(entry: Territory) -> str:
@@ -72,7 +72,7 @@ def _who(entry: Territory) -> str:
     if entry.owners:
         text = ", ".join(entry.owners) + _FOR_OTHERS[entry.others]
     if entry.via:
-        text += f", except through {listed([f'`{via}`' for via in entry.via], 3)}"
+        text += f", except through {join_limited([f'`{via}`' for via in entry.via], 3)}"
     if entry.new_files_are_free:
         text += "; new files are free"
     return text

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from guards.cli.common import say
-from guards.core.text import plain
+from guards.core.text import escape_controls
 
 _UNWRAPPED = 100_000  # a program that reads the output gets each row on one line
 
@@ -19,7 +19,7 @@ _UNWRAPPED = 100_000  # a program that reads the output gets each row on one lin
 def show(rows: Iterable[Sequence[str]]) -> None:
     table = Table.grid(padding=(0, 2))
     for row in rows:
-        table.add_row(*(Text(plain(cell), overflow="fold") for cell in row))
+        table.add_row(*(Text(escape_controls(cell), overflow="fold") for cell in row))
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNWRAPPED
     for segments in Console(width=width).render_lines(table, pad=False):
         say("".join(segment.text for segment in segments).rstrip())

@@ -13,7 +13,7 @@ from guards.core.text import decode
 from guards.install import codeowners, rule_packs, style, workflow
 from guards.install.starter import draft
 from guards.install.yaml_writer import Noted
-from guards.policy import last_good
+from guards.policy import map_cache
 from guards.system.git import Git
 from guards.system.worktree import WorkTree
 
@@ -65,7 +65,7 @@ def _check_source(source: str | None, ci: str | None, shared: bool) -> None:
 def _check_existing_map(tree: WorkTree, from_codeowners: bool) -> None:
     if from_codeowners:
         raise GuardsError("guards.yaml exists, and is left as it is. Move it aside to start from CODEOWNERS.")
-    last_good.of_disk(tree)  # raises if it is broken
+    map_cache.compile_from_disk(tree)  # raises if it is broken
 
 
 def _write(tree: WorkTree, path: str, data: bytes) -> None:

@@ -9,7 +9,7 @@ from guards.cli.common import current_guarded, current_tree, say, warn
 from guards.core.errors import BrokenMapError
 from guards.hosts import wirings
 from guards.install import installer
-from guards.policy import last_good
+from guards.policy import map_cache
 from guards.preview import repositories
 from guards.system.worktree import WorkTree
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
@@ -69,7 +69,7 @@ def _working_map(tree: WorkTree) -> GuardedRepo | None:
     try:
         guarded = PolicyCache(tree.invocation).governing(tree.root)
         if os.path.lexists(tree.map_path):
-            last_good.of_disk(tree)
+            map_cache.compile_from_disk(tree)
     except BrokenMapError as error:
         raise BrokenMapError(f"the hooks are in place, but guards.yaml must be mended first.\n{error}") from error
     return guarded

@@ -6,7 +6,7 @@ import click
 
 from guards.cli.common import current_guarded, current_tree, json_option, print_json, say
 from guards.core.errors import OK, RED
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.policy.lint import lint
 from guards.policy.problems import ERROR
 from guards.system import worktree
@@ -28,7 +28,7 @@ def command(as_json: bool) -> int:
     elif problems:
         for problem in problems:
             say(f"{problem.place}: {problem.level}: {problem.text}")
-        say(f"{counted(errors, 'error')}, {counted(len(problems) - errors, 'warning')}.")
+        say(f"{pluralize(errors, 'error')}, {pluralize(len(problems) - errors, 'warning')}.")
     else:
         say("The map is sound.")
     return RED if errors else OK

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from guards.cli.common import Duration, clock, current_tree, json_option, print_json, say
-from guards.core.text import plain
+from guards.core.text import escape_controls
 from guards.tracking import log
 
 
@@ -31,7 +31,7 @@ def command(seconds: float, role: str | None, refused: bool, as_json: bool) -> i
         print_json({"entries": entries})
         return 0
     for entry in entries:
-        say(plain(_line(entry)))
+        say(escape_controls(_line(entry)))
     counts = Counter(
         (entry.get("place") or "no line", entry["role"]) for entry in entries if entry["event"] == "refused"
     )

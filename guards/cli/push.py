@@ -6,8 +6,8 @@ import click
 
 from guards.cli.common import current_maps, current_tree, invocation, json_option, print_json, say, warn
 from guards.cli.preview import make, timeout_option
-from guards.core.errors import OK, RED, REFUSED, RefusedError, worst
-from guards.core.text import counted
+from guards.core.errors import OK, RED, REFUSED, RefusedError, worst_exit_code
+from guards.core.text import pluralize
 from guards.preview import pushing, survey, terminal
 from guards.preview.model import Preview, Repository
 from guards.preview.pushing import Obstacle
@@ -36,7 +36,7 @@ def command(yes: bool, previewed: str | None, timeout: float, as_json: bool) -> 
     tell(_outcome(pushed, obstacles))
     if as_json:
         _print_json(preview, pushed, obstacles)
-    return worst(OK, *(obstacle.exit_code for obstacle in obstacles))
+    return worst_exit_code(OK, *(obstacle.exit_code for obstacle in obstacles))
 
 
 def _require_a_persons_yes() -> None:
@@ -56,7 +56,7 @@ def _rehearse(waiting: list[Repository], yes: bool) -> list[Obstacle]:
     """Ask, then let git and each pre-push hook object before anything is sent."""
     try:
         if waiting and not yes:
-            click.confirm(f"Push {counted(len(waiting), 'branch')}?", abort=True, err=True)
+            click.confirm(f"Push {pluralize(len(waiting), 'branch')}?", abort=True, err=True)
     except click.Abort:
         return [Obstacle(RED, "No yes was given. A script passes --yes.")]
     found = []

@@ -8,7 +8,7 @@ from guards.cli.common import current_guarded, current_maps, invocation, json_op
 from guards.commands import breaches
 from guards.core import advice
 from guards.core.errors import OK, RED
-from guards.core.text import listed
+from guards.core.text import join_limited
 from guards.tracking import actor, remedies
 from guards.tracking import ledger as ledgers
 from guards.tracking.policy_lookup import GuardedRepo
@@ -55,14 +55,14 @@ def _add(whole: Restoration, part: Restoration, prefix: str) -> None:
 def _lines(done: Restoration) -> list[str]:
     lines = _restored(done)
     if done.committed:
-        lines.append(f"The change to {listed(done.committed)} is in a commit. Amend or drop that commit too.")
-    skipped = [advice.Remark(path, f"Skipped {path}: {reason}") for path, reason in done.skipped.items()]
-    return lines + advice.grouped(skipped)
+        lines.append(f"The change to {join_limited(done.committed)} is in a commit. Amend or drop that commit too.")
+    skipped = [advice.FileMessage(path, f"Skipped {path}: {reason}") for path, reason in done.skipped.items()]
+    return lines + advice.group_messages(skipped)
 
 
 def _restored(done: Restoration) -> list[str]:
     if len(done.restored) > _MOST_NAMED:
-        lines = [f"Restored {listed(done.restored)}."]
+        lines = [f"Restored {join_limited(done.restored)}."]
         if done.displaced:
             lines.append(f"What that displaced is kept in {os.path.commonpath(list(done.displaced.values()))}")
         return lines

@@ -5,8 +5,8 @@ import json
 import click
 
 from guards.cli.common import current_guarded, json_option, print_json, say
-from guards.core.errors import OK, worst
-from guards.core.text import plain
+from guards.core.errors import OK, worst_exit_code
+from guards.core.text import escape_controls
 from guards.verification.rig import asking, reports, wording
 from guards.verification.rig.report import Report
 
@@ -58,7 +58,7 @@ def ask_oracle(state: str, name: str | None, depth: int, branch: str | None, as_
     assert isinstance(counts, dict)
     for key, value in [*sorted(counts.items()), *answer.items()]:
         shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        say(plain(f"{key}: {shown}"))
+        say(escape_controls(f"{key}: {shown}"))
     return OK
 
 
@@ -66,5 +66,5 @@ def _show(found: list[Report], as_json: bool) -> int:
     if as_json:
         print_json({"rigs": [report.as_json() for report in found]})
     else:
-        say("\n".join(plain(line) for report in found for line in wording.lines(report)))
-    return worst(*(report.exit_code for report in found))
+        say("\n".join(escape_controls(line) for report in found for line in wording.lines(report)))
+    return worst_exit_code(*(report.exit_code for report in found))

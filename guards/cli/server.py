@@ -8,7 +8,7 @@ from guards.cli.common import json_option, print_json, say
 from guards.core.errors import OK
 from guards.server import control
 from guards.server.address import Address, obstacle
-from guards.system import shipped
+from guards.system import package_data
 
 
 @click.group("server")
@@ -22,7 +22,7 @@ def show_status(as_json: bool) -> int:
     """Say whether the server runs, and which client this installation has."""
     address = Address.of_this_process()
     pids = [process.pid for process in control.processes(address)]
-    client = "compiled" if shipped.has_client() else "python"
+    client = "compiled" if package_data.has_client() else "python"
     if as_json:
         server = {"running": bool(pids), "pid": next(iter(pids), None), "workers": pids[1:]}
         print_json({**server, "socket": address.socket, "client": client})
@@ -33,7 +33,7 @@ def show_status(as_json: bool) -> int:
         say("The server is not running. GUARDS_RESIDENT=0 keeps it from starting.")
     else:
         say(f"The server is not running. {obstacle(address) or 'The next hook starts it.'}")
-    if not shipped.has_client():
+    if not package_data.has_client():
         say("Hooks use the slower Python client. For the compiled one, install Guards again with a C compiler at hand.")
     return OK
 

@@ -12,8 +12,8 @@ import click
 
 from guards.cli import progress, spec_prove
 from guards.cli.common import current_guarded, invocation, json_option, print_json, say, warn
-from guards.core.errors import OK, RED, UNCHECKED, UsageError, worst
-from guards.core.text import plain
+from guards.core.errors import OK, RED, UNCHECKED, UsageError, worst_exit_code
+from guards.core.text import escape_controls
 from guards.mcp import remote
 from guards.verification.specs import junit, page
 from guards.verification.specs.contract import Row
@@ -45,7 +45,7 @@ def list_specs(url: str | None, as_json: bool) -> int:
         return exit_code
     width = max((len(row["name"]) for row in listing["specs"]), default=0)
     for row in listing["specs"]:
-        say(plain(f"{row['name']:<{width}}  {_state(row):<18} {row['description']}".rstrip()))
+        say(escape_controls(f"{row['name']:<{width}}  {_state(row):<18} {row['description']}".rstrip()))
     say(listing["count"])
     return exit_code
 
@@ -95,7 +95,7 @@ def run_specs(
     exit_code: int = run.pop("exit_code")
     if report and not run["specs"]:
         run["faults"].append("The JUnit report holds no test, which is not a pass.")
-        exit_code = worst(exit_code, UNCHECKED)
+        exit_code = worst_exit_code(exit_code, UNCHECKED)
     _show_run(run, as_json, with_census=not names)
     if report:
         _write(report, junit.report(run["specs"]))
@@ -160,14 +160,14 @@ def _show_run(run: Json, as_json: bool, with_census: bool) -> None:
 
 def _show(result: Json) -> None:
     remarks = "  ".join(filter(None, [result["reason"], *_asides(result)]))
-    say(plain(f"{result['outcome']:<{_INDENT}}{result['name']}  {remarks}".rstrip()))
+    say(escape_controls(f"{result['outcome']:<{_INDENT}}{result['name']}  {remarks}".rstrip()))
     lines = []
     for row in result["rows"]:
         lines.append(f"row {row['row']} {row['outcome']}: {row['evidence'][:300]} {row['screenshot'] or ''}")
     if result["outcome"] != PASS:
         lines += [line[:300] for line in result["output"].splitlines()[-_LAST_LINES:]]
     for line in lines:
-        say(plain(f"{'':<{_INDENT}}| {line}".rstrip().expandtabs()))
+        say(escape_controls(f"{'':<{_INDENT}}| {line}".rstrip().expandtabs()))
 
 
 def _asides(result: Json) -> list[str]:

@@ -10,9 +10,9 @@ import click
 
 from guards.cli import progress
 from guards.cli.common import current_guarded, json_option, print_json, say, warn
-from guards.core.errors import UNCHECKED, worst
-from guards.core.text import plain
-from guards.system import commands
+from guards.core.errors import UNCHECKED, worst_exit_code
+from guards.core.text import escape_controls
+from guards.system import subprocesses
 from guards.verification.specs import controls, proving
 from guards.verification.specs.catalogue import Spec
 from guards.verification.specs.controls import Control
@@ -70,16 +70,16 @@ def _with_faults(suite: Suite, names: list[str], bounds: trial.Bounds, as_json: 
         print_json({"auto": list(map(asdict, reports)), "seed": bounds.seed, **run.census.as_json()})
     elif not names:
         say(str(run.census))
-    return worst(run.exit_code, *(proving.EXIT_CODES[report.outcome] for report in reports))
+    return worst_exit_code(run.exit_code, *(proving.EXIT_CODES[report.outcome] for report in reports))
 
 
 def _show_faults(report: Report) -> None:
-    say(plain(f"{report.outcome:<15}{report.name}  {report.reason}."))
+    say(escape_controls(f"{report.outcome:<15}{report.name}  {report.reason}."))
     for each in report.survivors:
         what = f"{each.function} is emptied, and {each.change}" if each.kind is Kind.EMPTIED else each.change
-        say(plain(f"  {'survived':<13}{each.path}:{each.line}  {what}"))
+        say(escape_controls(f"  {'survived':<13}{each.path}:{each.line}  {what}"))
     for function in report.unreached:
-        say(plain(f"  {'never run':<13}{function.path}:{function.line}  {function.function}"))
+        say(escape_controls(f"  {'never run':<13}{function.path}:{function.line}  {function.function}"))
 
 
 def _with_controls(suite: Suite, names: list[str], jobs: int, timeout: float | None, as_json: bool) -> int:
@@ -99,17 +99,17 @@ def _with_controls(suite: Suite, names: list[str], jobs: int, timeout: float | N
     codes = [proving.EXIT_CODES[proof.outcome] for proof in proofs]
     if not proofs or (names and bare):
         codes.append(UNCHECKED)
-    return worst(run.exit_code, *codes)
+    return worst_exit_code(run.exit_code, *codes)
 
 
 def _prove_all(
     suite: Suite, pairs: list[tuple[Spec, Control]], jobs: int, timeout: float | None, is_quiet: bool
 ) -> list[Proof]:
-    with progress.bar("Controls") as advance, commands.workers(jobs) as pool:
+    with progress.bar("Controls") as advance, subprocesses.workers(jobs) as pool:
         tasks = [pool.submit(proving.prove, suite, spec, control, timeout) for spec, control in pairs]
         for done, task in enumerate(as_completed(tasks), 1):
             advance(done, len(tasks))
             proof = task.result()
             if not is_quiet:
-                say(plain(f"{proof.outcome:<15}{proof.name}  {proof.patch}: {proof.reason}"))
+                say(escape_controls(f"{proof.outcome:<15}{proof.name}  {proof.patch}: {proof.reason}"))
     return [task.result() for task in tasks]

@@ -8,7 +8,7 @@ from guards.cli.common import clock, current_guarded, current_maps, json_option,
 from guards.commands import breaches
 from guards.commands import journal as journals
 from guards.core.errors import OK, RED, BrokenMapError
-from guards.core.text import counted, plain, quoted
+from guards.core.text import escape_controls, pluralize, shell_quote
 from guards.system import state
 from guards.tracking import grants
 from guards.tracking import ledger as ledgers
@@ -67,7 +67,7 @@ def _damaged(guarded: GuardedRepo) -> list[str]:
     tree = guarded.tree
     journal = Journal(tree)
     folders = dict.fromkeys([tree.state, tree.shared_state, journal.own_folder, journal.folder + "/turns"])
-    return [path for folder in folders for path in state.damaged_in(folder)]
+    return [path for folder in folders for path in state.damaged_files(folder)]
 
 
 def _as_json(status: _Status) -> dict[str, object]:
@@ -111,7 +111,7 @@ def _show_breaches(root: str, found: list[breaches.Open]) -> None:
     for each in found:
         by = f": {each.breach.what.splitlines()[0][:80]}" if each.breach.what else ""
         say(f"{each.breach.kind:<9}{each.shown}  by {each.breach.role}{by}")
-    go = f"cd {quoted(root)} && " if root else ""
+    go = f"cd {shell_quote(root)} && " if root else ""
     say(f"Put a file back with `{go}guards restore PATH`, or keep it with `{go}guards accept PATH`.")
 
 
@@ -119,6 +119,6 @@ def _show_writers(writers: dict[str, list[str]]) -> None:
     if writers:
         say("Uncommitted:")
     for path, roles in list(writers.items())[:_MOST_UNCOMMITTED]:
-        say(plain(f"  {path}  by {', '.join(roles)}"))
+        say(escape_controls(f"  {path}  by {', '.join(roles)}"))
     if len(writers) > _MOST_UNCOMMITTED:
-        say(f"  and {counted(len(writers) - _MOST_UNCOMMITTED, 'more file')}; see --json")
+        say(f"  and {pluralize(len(writers) - _MOST_UNCOMMITTED, 'more file')}; see --json")

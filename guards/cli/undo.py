@@ -7,7 +7,7 @@ from guards.commands import journal as journals
 from guards.commands import undo as undos
 from guards.commands.undo import Outcome, Request
 from guards.core.errors import OK, RED, GuardsError
-from guards.core.text import plain
+from guards.core.text import escape_controls
 from guards.system import state
 
 _COMMITTED = (
@@ -41,7 +41,7 @@ def command(name: str, paths: tuple[str, ...], role: str, force: bool, as_json: 
     if as_json:
         print_json(_as_json(outcome))
     elif outcome:
-        say("\n".join(map(plain, _lines(outcome, home.root))))
+        say("\n".join(map(escape_controls, _lines(outcome, home.root))))
     else:
         say("Nothing to undo in this work tree. `guards changes` lists the turns.")
     return RED if outcome and outcome.undo.skipped else OK

@@ -4,7 +4,7 @@ import click
 
 from guards.cli.common import current_maps, current_tree, say
 from guards.cli.install import by_folder
-from guards.core.acts import Uninstall
+from guards.core.actions import Uninstall
 from guards.core.decision import decide
 from guards.core.errors import RefusedError
 from guards.core.verdict import Checkpoint, Stage

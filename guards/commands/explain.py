@@ -5,13 +5,17 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from guards.core.entries import Action, DocumentKind
+from guards.core.entries import DocumentKind, Severity
 from guards.core.patterns import ANY_FILE
 from guards.session import targets
 from guards.session.targets import Target
 from guards.tracking.policy_lookup import PolicyCache
 
-_FOR_OTHERS = {Action.REFUSE: "", Action.ASK: "; for others the person is asked", Action.WARN: "; others get a warning"}
+_FOR_OTHERS = {
+    Severity.REFUSE: "",
+    Severity.ASK: "; for others the person is asked",
+    Severity.WARN: "; others get a warning",
+}
 
 
 class Explanation(NamedTuple):

@@ -6,7 +6,7 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass
 
-from guards.core.entries import Action, Basis, Owner
+from guards.core.entries import Owner, OwnerSource, Severity
 from guards.core.policy import Policy
 from guards.system import trees
 from guards.tracking.policy_lookup import GuardedRepo
@@ -22,7 +22,7 @@ class Territory:
     line: int | None
     paths: tuple[str, ...]  # the entry's patterns; none for the guard's own files
     owners: tuple[str, ...]
-    others: Action
+    others: Severity
     via: tuple[str, ...]
     new_files_are_free: bool
     why: str
@@ -46,7 +46,7 @@ def overview(guarded: GuardedRepo) -> Overview:
     own = defaultdict(list)
     for path in paths:
         owner = policy.owner_of(path)
-        if owner and owner.basis in (Basis.MAP, Basis.RIG):
+        if owner and owner.basis in (OwnerSource.MAP, OwnerSource.RIG):
             decided[owner].append(path)
         elif owner:
             own[owner].append(path)
@@ -64,7 +64,7 @@ def overview(guarded: GuardedRepo) -> Overview:
 def _files(guarded: GuardedRepo) -> list[str]:
     """Those that git has or would add, and ignored ones such as `.env` that an entry guards."""
     tree = guarded.tree
-    present = [path for path in trees.present(tree.git) if os.path.lexists(tree.absolute(path))]
+    present = [path for path in trees.list_files(tree.git) if os.path.lexists(tree.absolute(path))]
     ignored = [path for path in trees.ignored(tree.git) if not path.endswith("/")]
     return sorted([*present, *filter(guarded.policy.owner_of, ignored)])
 

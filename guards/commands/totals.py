@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from guards.core.entries import Action, Place
+from guards.core.entries import MapLocation, Severity
 from guards.core.policy import Policy
 from guards.core.verdict import Guard, Violation
 
@@ -25,7 +25,7 @@ Effects = dict[Effect, list[Violation]]
 
 
 class Total(NamedTuple):
-    place: Place
+    place: MapLocation
     effect: Effect
     commits: int
     paths: list[str]  # the most often changed first
@@ -56,11 +56,11 @@ def in_sessions(policy: Policy, violations: Iterable[Violation]) -> Effects:
 
 
 def _in_a_session(policy: Policy, violation: Violation) -> Effect:
-    if violation.is_unasked:
+    if violation.refused_without_prompt:
         return Effect.ASK
-    if violation.guard is Guard.OWNERSHIP and violation.action is Action.WARN:
+    if violation.guard is Guard.OWNERSHIP and violation.action is Severity.WARN:
         owner = policy.owner_of(violation.path.removeprefix(policy.prefix))
-        if owner and owner.via and owner.others is not Action.WARN:
+        if owner and owner.via and owner.others is not Severity.WARN:
             return Effect.UNJUDGED
     return Effect(violation.action)
 
@@ -69,15 +69,15 @@ def by_line(effects: Effects) -> list[Total]:
     """The gravest come first, and among those the line with the most commits."""
     found = []
     for effect, violations in effects.items():
-        groups: dict[Place, list[Violation]] = {}
+        groups: dict[MapLocation, list[Violation]] = {}
         for violation in violations:
-            groups.setdefault(violation.place or Place(), []).append(violation)
+            groups.setdefault(violation.place or MapLocation(), []).append(violation)
         totals = [_total(place, effect, group) for place, group in groups.items()]
         found += sorted(totals, key=lambda total: -total.commits)
     return found
 
 
-def _total(place: Place, effect: Effect, violations: list[Violation]) -> Total:
+def _total(place: MapLocation, effect: Effect, violations: list[Violation]) -> Total:
     paths = [path for path, _ in Counter(each.path for each in violations).most_common()]
     return Total(place, effect, len({each.commit for each in violations}), paths)
 

@@ -12,7 +12,7 @@ from guards.preview import formats
 from guards.preview.changes import Changes
 from guards.preview.files import File
 from guards.system import files
-from guards.system.git import joined
+from guards.system.git import join_fields
 from guards.system.trees import Blob
 from guards.tracking.journal import limits, objects
 from guards.tracking.journal.objects import BareGit
@@ -73,12 +73,12 @@ class Describer:
     def _tree(self, versions: dict[str, Version]) -> str:
         removals_first = sorted(versions, key=lambda path: versions[path].exists)
         rows = [f"{_entry(versions[path])}\t{path}" for path in removals_first]
-        self._git.output("update-index", "-z", "--index-info", stdin=joined(rows))
+        self._git.output("update-index", "-z", "--index-info", stdin=join_fields(rows))
         return self._git.text("write-tree", "--missing-ok")
 
 
 def _entry(version: Version) -> str:
-    return str(Blob(version.mode, version.id).with_gits_mode()) if version.exists else _NO_ENTRY
+    return str(Blob(version.mode, version.id).with_git_mode()) if version.exists else _NO_ENTRY
 
 
 def _why_unseen(edit: Edit) -> str:

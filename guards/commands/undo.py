@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from guards.commands.journal import guarded_at
 from guards.core import advice, roles
-from guards.core.acts import Act, Change, Discard, Texts
+from guards.core.actions import AgentAction, Change, Discard, Texts
 from guards.core.decision import decide
 from guards.core.errors import RefusedError, UsageError
 from guards.core.text import decode
@@ -88,13 +88,13 @@ def take_back(maps: PolicyCache, home: GuardedRepo, turn: Turn, request: Request
 
 def _judge(guarded: GuardedRepo, journal: Journal, undo: Undo, acting: tuple[str, ...]) -> None:
     """Nothing is done unless all of it may be."""
-    acts: list[Act] = [*_changes(guarded, journal, undo, acting)]
+    acts: list[AgentAction] = [*_changes(guarded, journal, undo, acting)]
     if lost := _others_work(journal, undo):
         acts += [Discard(role, lost, "guards undo") for role in acting]
     checkpoint = Checkpoint(Stage.BEFORE_CALL, can_ask=False, is_paused=grants.is_paused(guarded.tree))
     if refusals := decide(guarded.policy, checkpoint, acts).refusals:
         rest = "Nothing was undone. Name other files with --path, or ask the person to run it."
-        raise RefusedError(f"{advice.report(refusals)}\n{rest}")
+        raise RefusedError(f"{advice.format_report(refusals)}\n{rest}")
 
 
 def _changes(guarded: GuardedRepo, journal: Journal, undo: Undo, acting: tuple[str, ...]) -> list[Change]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from guards.core.patterns import ANY_FILE
-from guards.core.text import as_arguments, counted, listed, plain
+from guards.core.text import as_arguments, escape_controls, join_limited, pluralize
 from guards.core.verdict import Guard, Violation
 
 _MOST_REASONS = 10
@@ -15,7 +15,7 @@ _MOST_STEPS = 4
 _MOST_ARGUMENTS = 12
 
 
-class Remark(NamedTuple):
+class FileMessage(NamedTuple):
     """What is said of one file."""
 
     path: str
@@ -32,18 +32,18 @@ class Remark(NamedTuple):
         return f"{self.commit[:10]}: {self.text}" if self.commit else self.text
 
 
-def report(violations: Sequence[Violation], changed_again: Collection[str] = ()) -> str:
+def format_report(violations: Sequence[Violation], changed_again: Collection[str] = ()) -> str:
     """`changed_again` are the breached files that somebody has written since."""
-    return "\n".join([*reasons(violations), *_next_steps(violations, changed_again)])
+    return "\n".join([*reason_lines(violations), *_next_steps(violations, changed_again)])
 
 
-def reasons(violations: Sequence[Violation]) -> list[str]:
+def reason_lines(violations: Sequence[Violation]) -> list[str]:
     """One line for each reason, however many files and commits share it."""
-    return grouped(Remark(each.path, each.message, each.commit) for each in violations)
+    return group_messages(FileMessage(each.path, each.message, each.commit) for each in violations)
 
 
-def grouped(remarks: Iterable[Remark]) -> list[str]:
-    groups: dict[str, list[Remark]] = {}
+def group_messages(remarks: Iterable[FileMessage]) -> list[str]:
+    groups: dict[str, list[FileMessage]] = {}
     for remark in dict.fromkeys(remarks):
         groups.setdefault(remark.reason, []).append(remark)
     lines = [_as_one(group) for group in groups.values()]
@@ -52,7 +52,7 @@ def grouped(remarks: Iterable[Remark]) -> list[str]:
     return lines
 
 
-def _as_one(group: list[Remark]) -> str:
+def _as_one(group: list[FileMessage]) -> str:
     first, *others = group
     if not others:
         return first.in_full
@@ -60,13 +60,13 @@ def _as_one(group: list[Remark]) -> str:
     for remark in others:
         commits_by_path.setdefault(remark.path, []).append(remark.commit)
     mentions = [_mention(path, commits, first) for path, commits in commits_by_path.items()]
-    return f"{first.in_full}\n  The same goes for {plain(listed(mentions))}."
+    return f"{first.in_full}\n  The same goes for {escape_controls(join_limited(mentions))}."
 
 
-def _mention(path: str, commits: list[str], first: Remark) -> str:
+def _mention(path: str, commits: list[str], first: FileMessage) -> str:
     if commits == [first.commit]:
         return path
-    more = f" and {counted(len(commits) - 1, 'other commit')}" if len(commits) > 1 else ""
+    more = f" and {pluralize(len(commits) - 1, 'other commit')}" if len(commits) > 1 else ""
     return f"{path} in {commits[0][:10]}{more}"
 
 
@@ -74,23 +74,23 @@ def _next_steps(violations: Sequence[Violation], changed_again: Collection[str])
     steps = list(dict.fromkeys(each.next_step for each in violations if each.next_step and not each.commit))
     steps = steps[:_MOST_STEPS]
     if any(each.commit for each in violations):
-        return [*steps, step_for_commits(violations)]
+        return [*steps, approve_hint(violations)]
     if breached := [each.path for each in violations if each.guard is Guard.BREACH]:
-        paths = arguments_for(breached)
-        restore = way_back(paths, has_changed_again=any(path in changed_again for path in breached))
+        paths = path_arguments(breached)
+        restore = restore_hint(paths, has_changed_again=any(path in changed_again for path in breached))
         steps.append(f"Put it back with {restore}, or a person or an owner keeps it with `guards accept {paths}`.")
     if refused := [each.path for each in violations if _is_for_allow(each)]:
-        steps.append(f"A person can say yes with `guards allow {arguments_for(refused)}`.")
+        steps.append(f"A person can say yes with `guards allow {path_arguments(refused)}`.")
     return steps
 
 
-def way_back(arguments: str, has_changed_again: bool) -> str:
+def restore_hint(arguments: str, has_changed_again: bool) -> str:
     if has_changed_again:
         return f"`guards restore --force {arguments}` (which also takes back the later edits there)"
     return f"`guards restore {arguments}`"
 
 
-def step_for_commits(violations: Sequence[Violation]) -> str:
+def approve_hint(violations: Sequence[Violation]) -> str:
     names = " ".join(dict.fromkeys(each.commit[:10] for each in violations if each.commit))
     return f"Rework those commits, or a person says yes on their branch with `guards approve {names}`."
 
@@ -99,11 +99,11 @@ def _is_for_allow(violation: Violation) -> bool:
     return bool(violation.path) and violation.may_be_allowed and violation.guard is not Guard.BREACH
 
 
-def arguments_for(paths: Iterable[str]) -> str:
-    return as_arguments(covering(paths))
+def path_arguments(paths: Iterable[str]) -> str:
+    return as_arguments(covering_paths(paths))
 
 
-def covering(paths: Iterable[str], sparing: Collection[str] = ()) -> list[str]:
+def covering_paths(paths: Iterable[str], sparing: Collection[str] = ()) -> list[str]:
     """Few names that cover every path. Folders stand in for many files, but none that holds a path of `sparing`."""
     chosen = list(dict.fromkeys(path.removesuffix("/" + ANY_FILE) for path in paths))
     barred = {path[: slash.start()] for path in sparing for slash in re.finditer("/", path)}

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from guards.core import roles, wildcards
-from guards.core.acts import Change
+from guards.core.actions import Change
 from guards.core.policy import Policy
 from guards.core.rules import ownership
 from guards.core.trailers import Provenance
@@ -44,10 +44,10 @@ def writers(policy: Policy, said: Provenance, path: str) -> list[str]:
     possible = [part.writers(path) for part in said.parts if not _only_approves(part)]
     if named:
         possible.insert(0, named)
-    return best(policy, possible or [[said.role]], path)
+    return most_entitled(policy, possible or [[said.role]], path)
 
 
-def best(policy: Policy, possible: list[list[str]], path: str) -> list[str]:
+def most_entitled(policy: Policy, possible: list[list[str]], path: str) -> list[str]:
     """The first of these groups of writers with the best right to the path."""
     return max(possible, key=lambda each: _right_to(policy, each, path))
 
@@ -58,7 +58,7 @@ def _only_approves(part: Provenance) -> bool:
 
 def _owns(policy: Policy, names: list[str], path: str) -> bool:
     change = Change(path, tuple(names))
-    return not any(ownership.objection(policy, name, change) for name in change.agents)
+    return not any(ownership.find_violation(policy, name, change) for name in change.agents)
 
 
 def _right_to(policy: Policy, names: list[str], path: str) -> tuple[bool, bool, bool]:

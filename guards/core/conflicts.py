@@ -3,7 +3,7 @@
 from enum import Enum
 
 
-class Side(Enum):
+class ConflictSide(Enum):
     """A part of a conflict, by the marker that opens it."""
 
     OURS = b"<<<<<<<"
@@ -12,21 +12,23 @@ class Side(Enum):
     OUTSIDE = b">>>>>>>"
 
 
-_BY_MARKER = {side.value: side for side in Side}
+_BY_MARKER = {side.value: side for side in ConflictSide}
 
 
-def one_side(data: bytes, side: Side) -> bytes:
+def resolve_to_side(data: bytes, side: ConflictSide) -> bytes:
     """A conflicted file with every conflict decided for one side, whatever the labels and the conflict style."""
     kept = []
-    inside = Side.OUTSIDE
+    inside = ConflictSide.OUTSIDE
     for line in data.splitlines(keepends=True):
         opened = _BY_MARKER.get(line[:7])
-        if opened is Side.OURS or (opened and inside is not Side.OUTSIDE):
+        if opened is ConflictSide.OURS or (opened and inside is not ConflictSide.OUTSIDE):
             inside = opened
-        elif inside in (Side.OUTSIDE, side):
+        elif inside in (ConflictSide.OUTSIDE, side):
             kept.append(line.replace(b"\r\n", b"\n"))
     return b"".join(kept)
 
 
 def is_same_merge(one: bytes, other: bytes) -> bool:
-    return all(one_side(one, side) == one_side(other, side) for side in (Side.OURS, Side.THEIRS))
+    return all(
+        resolve_to_side(one, side) == resolve_to_side(other, side) for side in (ConflictSide.OURS, ConflictSide.THEIRS)
+    )

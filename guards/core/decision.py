@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from guards.core import acts
-from guards.core.acts import Act, Change
-from guards.core.entries import Action
+from guards.core import actions
+from guards.core.actions import AgentAction, Change
+from guards.core.entries import Severity
 from guards.core.policy import Policy
 from guards.core.rules import (
     branches,
@@ -24,11 +24,11 @@ from guards.core.rules import (
     specs,
     tests,
 )
-from guards.core.text import plain
-from guards.core.verdict import Checkpoint, Guard, Stage, Verdict, Violation, combined
+from guards.core.text import escape_controls
+from guards.core.verdict import Checkpoint, Guard, Stage, Verdict, Violation, merge_verdicts
 
 
-def decide(policy: Policy, checkpoint: Checkpoint, done: Sequence[Act]) -> Verdict:
+def decide(policy: Policy, checkpoint: Checkpoint, done: Sequence[AgentAction]) -> Verdict:
     changes = [act for act in done if isinstance(act, Change)]
     about_files = _judge_changes(policy, checkpoint, changes)
     others = [violation for act in done for violation in _judge(policy, checkpoint, act)]
@@ -36,31 +36,31 @@ def decide(policy: Policy, checkpoint: Checkpoint, done: Sequence[Act]) -> Verdi
     return about_files._replace(violations=violations)
 
 
-def _judge(policy: Policy, checkpoint: Checkpoint, act: Act) -> Iterable[Violation]:
+def _judge(policy: Policy, checkpoint: Checkpoint, act: AgentAction) -> Iterable[Violation]:
     match act:
-        case acts.ToolUse():
+        case actions.ToolUse():
             return [*commands.judge(policy, checkpoint, act), *reminders.questions(policy, checkpoint, act)]
-        case acts.OutsideWrite():
+        case actions.OutsideWrite():
             return outside.judge(policy, checkpoint, act)
-        case acts.BranchUse():
+        case actions.BranchUse():
             return branches.judge(policy, checkpoint, act)
-        case acts.Discard():
+        case actions.Discard():
             return discard.judge(policy, checkpoint, act)
-        case acts.UnmetSpec():
+        case actions.UnmetSpec():
             return specs.judge(checkpoint, act)
-        case acts.Evasion():
+        case actions.Evasion():
             return evasion.judge(policy, checkpoint, act)
-        case acts.Unchecked():
+        case actions.UncheckedOperation():
             return evasion.judge_unchecked(policy, checkpoint, act)
-        case acts.Request():
+        case actions.PersonOnlyCommand():
             return evasion.judge_request(act)
-        case acts.Uninstall():
+        case actions.Uninstall():
             return evasion.judge_uninstall(policy, checkpoint, act)
-        case acts.Acceptance():
+        case actions.Acceptance():
             return breach.judge_acceptance(policy, act)
-        case acts.Delegation():
+        case actions.Delegation():
             return delegation.judge(policy, checkpoint, act)
-        case acts.Drop():
+        case actions.HistoryRewrite():
             return history.judge(checkpoint, act)
         case Change():  # changes are judged together, as lines and tests move between files
             return ()
@@ -76,7 +76,7 @@ def _judge_changes(policy: Policy, checkpoint: Checkpoint, changes: list[Change]
         for change in changes
     ]
     owned = ownership.judge(policy, checkpoint, answered)
-    return combined([breaches, owned, _judge_texts(policy, answered)])
+    return merge_verdicts([breaches, owned, _judge_texts(policy, answered)])
 
 
 def _judge_texts(policy: Policy, changes: list[Change]) -> Verdict:
@@ -103,18 +103,24 @@ def _is_each_step_allowed(policy: Policy, change: Change) -> bool:
 
 def _at(checkpoint: Checkpoint, violation: Violation) -> Violation:
     action = _action_at(checkpoint, violation)
-    is_unasked = violation.action is Action.ASK and action is Action.REFUSE
-    message = plain(violation.message, keep="" if violation.path else "\n")
-    return replace(violation, action=action, is_unasked=is_unasked, message=message, commit=checkpoint.commit)
+    refused_without_prompt = violation.action is Severity.ASK and action is Severity.REFUSE
+    message = escape_controls(violation.message, keep="" if violation.path else "\n")
+    return replace(
+        violation,
+        action=action,
+        refused_without_prompt=refused_without_prompt,
+        message=message,
+        commit=checkpoint.commit,
+    )
 
 
-def _action_at(checkpoint: Checkpoint, violation: Violation) -> Action:
+def _action_at(checkpoint: Checkpoint, violation: Violation) -> Severity:
     if checkpoint.stage is Stage.BEFORE_CALL and violation.guard is Guard.TESTS:
-        return Action.WARN  # the test may be on its way to another file, so only the commit can tell
-    if checkpoint.is_by_a_person and violation.guard is not Guard.BREACH:
-        return Action.WARN  # a person answers for their own commit
-    if violation.action is Action.ASK and not _has_a_prompt(checkpoint):
-        return Action.REFUSE
+        return Severity.WARN  # the test may be on its way to another file, so only the commit can tell
+    if checkpoint.is_by_person and violation.guard is not Guard.BREACH:
+        return Severity.WARN  # a person answers for their own commit
+    if violation.action is Severity.ASK and not _has_a_prompt(checkpoint):
+        return Severity.REFUSE
     return violation.action
 
 

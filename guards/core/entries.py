@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 from guards.core.own_files import MAP
 from guards.core.patterns import Patterns
-from guards.core.text import listed
+from guards.core.text import join_limited
 
-REQUIRABLE = ("stop", "commit", "push")  # the stages at which a spec can gate
+REQUIRE_STAGES = ("stop", "commit", "push")  # the stages at which a spec can gate
 
 
-class Action(StrEnum):
+class Severity(StrEnum):
     REFUSE = "refuse"
     ASK = "ask"
     WARN = "warn"
 
 
-class Leeway(StrEnum):
+class OutsideMode(StrEnum):
     FREE = "free"
     WARN = "warn"
     ASK = "ask"
@@ -37,7 +37,7 @@ class DocumentKind(StrEnum):
     RULE = "rule"
 
 
-class Basis(Enum):
+class OwnerSource(Enum):
     """Why a path has its owners."""
 
     MAP = auto()  # an entry of `owners`
@@ -46,7 +46,7 @@ class Basis(Enum):
     STATE = auto()  # what Guards stores, which not even a person's yes opens
 
 
-class Place(NamedTuple):
+class MapLocation(NamedTuple):
     """Where an entry stands."""
 
     file: str = MAP
@@ -60,20 +60,20 @@ class Place(NamedTuple):
 class Owner:
     """Who may change some paths."""
 
-    place: Place
+    place: MapLocation
     paths: Patterns
     roles: tuple[str, ...] = ()
     why: str = ""
     via: tuple[str, ...] = ()
     frees_new_files: bool = False
-    others: Action = Action.REFUSE
-    basis: Basis = Basis.MAP
+    others: Severity = Severity.REFUSE
+    basis: OwnerSource = OwnerSource.MAP
 
     @property
     def summary(self) -> str:
         text = f"it belongs to {', '.join(self.roles)}" if self.roles else "no agent owns it"
         if self.via:
-            text += f"; it changes through {listed([f'`{via}`' for via in self.via])}"
+            text += f"; it changes through {join_limited([f'`{via}`' for via in self.via])}"
         if self.frees_new_files:
             text += "; only new files there are free"
         return f"{text} ({self.place})"
@@ -87,21 +87,21 @@ class Owner:
 class Role:
     """An entry of `roles`. None stands for a key that is not given."""
 
-    place: Place = Place()
+    place: MapLocation = MapLocation()
     agents: tuple[str, ...] = ()
     started_by: tuple[str, ...] | None = None
     writes: Patterns | None = None
     authors: tuple[str, ...] = ()
-    outside: Leeway | None = None
+    outside: OutsideMode | None = None
 
 
 class Restriction(NamedTuple):
     """An entry of `commands` or `branches`."""
 
-    place: Place
+    place: MapLocation
     names: tuple[str, ...]
     roles: tuple[str, ...] = ()
-    others: Action = Action.REFUSE
+    others: Severity = Severity.REFUSE
     why: str = ""
 
     @property
@@ -114,7 +114,7 @@ class Restriction(NamedTuple):
 class Binding:
     """Documents that are bound to paths by the map."""
 
-    place: Place
+    place: MapLocation
     paths: Patterns
     specs: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
@@ -129,7 +129,7 @@ class Binding:
 class Reminder:
     """A short text, or a question, for some tools, commands or paths."""
 
-    place: Place
+    place: MapLocation
     paths: Patterns
     tools: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
@@ -141,7 +141,7 @@ class Reminder:
 class Forbid:
     """Lines that agents may not add."""
 
-    place: Place
+    place: MapLocation
     paths: Patterns
     added: str
     why: str = ""
@@ -151,7 +151,7 @@ class Forbid:
 class Tests:
     """The test files. Without `may_weaken`, a weakened test is only a warning."""
 
-    place: Place
+    place: MapLocation
     paths: Patterns
     may_weaken: tuple[str, ...] | None = None
 

@@ -25,11 +25,11 @@ class BrokenMapError(GuardsError):
     """The map cannot be read, and there is no good copy of it."""
 
 
-def cause_of(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """An unexpected failure is named by its type too."""
     return str(error) if isinstance(error, GuardsError) else f"{type(error).__name__}: {error}"
 
 
-def worst(*codes: int) -> int:
+def worst_exit_code(*codes: int) -> int:
     """The exit code that takes precedence."""
     return next((code for code in (USAGE, REFUSED, RED, UNCHECKED) if code in codes), OK)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from guards.core.acts import Texts
+from guards.core.actions import Texts
 
 _PROSE = (".md", ".markdown")
 _IMPORT = re.compile(
@@ -27,7 +27,7 @@ _SHORTEST_BROKEN_LINE = 20
 _MOST_BROKEN_LINES = 50
 
 
-def keeps_its_words(path: str, texts: Texts) -> bool:
+def is_formatting_only(path: str, texts: Texts) -> bool:
     """Whether a change looks like a formatter's: the same words in the same order, and no import gained."""
     if path.endswith(_PROSE):  # bullets, emphasis, rules and tables are all respelled
         return _LETTERS.findall(texts.before.lower()) == _LETTERS.findall(texts.after.lower())

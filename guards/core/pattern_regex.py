@@ -8,7 +8,7 @@ import re
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from guards.core import wildcards
-from guards.core.pattern_syntax import ANY_DEPTH, Spelling, Translation, body_of, spellings
+from guards.core.pattern_syntax import ANY_DEPTH, ExpandedPattern, Translation, body_of, expand_pattern
 
 # pathspec differs from git on brackets and backslashes, drops a final tab, and backtracks on many stars.
 _DISPUTED_NAME = re.compile(r"[\[\\]|\s\Z|\*.*\*.*\*", re.DOTALL)
@@ -17,10 +17,10 @@ _FOLDER_GROUP = "(?P<ps_d>/)"  # a name may stand only once in an expression
 
 
 def translate(pattern: str) -> Translation:
-    return Translation(_needle(body_of(pattern)), "|".join(_regex(each) for each in spellings(pattern)))
+    return Translation(_needle(body_of(pattern)), "|".join(_regex(each) for each in expand_pattern(pattern)))
 
 
-def _regex(spelling: Spelling) -> str:
+def _regex(spelling: ExpandedPattern) -> str:
     segments = _without_repeated_depths(spelling.segments)
     plain = "/".join(_STAND_IN if _DISPUTED_NAME.search(name) else name for name in segments)
     regex, _ = GitIgnoreSpecPattern.pattern_to_regex(f"/{plain}/" if spelling.only_folders else f"/{plain}")

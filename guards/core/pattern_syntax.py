@@ -13,7 +13,7 @@ _MOST_SPELLINGS = 1000
 _LONGEST = 4096
 
 
-class Spelling(NamedTuple):
+class ExpandedPattern(NamedTuple):
     """A pattern without braces, as names from the root."""
 
     segments: tuple[str, ...]
@@ -41,7 +41,7 @@ def body_of(pattern: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def spellings(pattern: str) -> tuple[Spelling, ...]:
+def expand_pattern(pattern: str) -> tuple[ExpandedPattern, ...]:
     body = body_of(pattern)
     if "{" not in body:
         return (_spelling(body),)
@@ -49,19 +49,19 @@ def spellings(pattern: str) -> tuple[Spelling, ...]:
     return tuple(_spelling(body_of(text)) for text in texts)
 
 
-def _spelling(body: str) -> Spelling:
+def _spelling(body: str) -> ExpandedPattern:
     names = [name for name in body.split("/") if name not in ("", ".")]
     if not names:
-        return Spelling(("*",), only_folders=False)
+        return ExpandedPattern(("*",), only_folders=False)
     segments = [ANY_DEPTH if re.fullmatch(r"\*\*+", name) else name for name in names]
     if "/" not in body.rstrip("/"):
         segments.insert(0, ANY_DEPTH)
     if segments[-1] == ANY_DEPTH:
         segments.append("*")
-    return Spelling(tuple(segments), only_folders=body.endswith("/"))
+    return ExpandedPattern(tuple(segments), only_folders=body.endswith("/"))
 
 
-def fault(pattern: str) -> str | None:
+def pattern_error(pattern: str) -> str | None:
     """Why a pattern cannot mean what its author wanted."""
     body = body_of(trimmed(pattern))
     if not body:

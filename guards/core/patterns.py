@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
-from guards.core.pattern_syntax import ANY_DEPTH, Translation, spellings, trimmed
+from guards.core.pattern_syntax import ANY_DEPTH, Translation, expand_pattern, trimmed
 from guards.core.wildcards import fits
 
 ANY_FILE = "\u2026"  # a name that no pattern spells, to ask about the files of a folder
@@ -15,7 +15,7 @@ ANY_FILE = "\u2026"  # a name that no pattern spells, to ask about the files of 
 Translations = Mapping[str, Translation]
 
 
-def key_of(path: str, fold: bool = False) -> str:
+def path_key(path: str, fold: bool = False) -> str:
     """A path in the form in which it is compared. macOS gives names decomposed, and may ignore case."""
     key = unicodedata.normalize("NFC", path)
     return key.lower() if fold else key
@@ -27,7 +27,7 @@ class Patterns:
     def __init__(self, written: Iterable[str] = (), fold: bool = False, known: Translations | None = None) -> None:
         self.written = tuple(written)
         self._fold = fold
-        sources = [key_of(trimmed(pattern), fold) for pattern in self.written]
+        sources = [path_key(trimmed(pattern), fold) for pattern in self.written]
         self._last_first = [(source, (known or {}).get(source) or _translated(source)) for source in reversed(sources)]
 
     def __bool__(self) -> bool:
@@ -38,7 +38,7 @@ class Patterns:
         return dict(self._last_first)
 
     def matches(self, path: str) -> bool:
-        return self.matches_key(key_of(path, self._fold))
+        return self.matches_key(path_key(path, self._fold))
 
     def matches_key(self, key: str) -> bool:
         """The last pattern that matches the path, or a folder above it, decides."""
@@ -72,7 +72,7 @@ class Patterns:
     def _positive(self) -> Iterator[tuple[str, ...]]:
         for source, _ in self._last_first:
             if not source.startswith("!"):
-                yield from (spelling.segments for spelling in spellings(source))
+                yield from (spelling.segments for spelling in expand_pattern(source))
 
 
 @lru_cache(maxsize=4096)

@@ -8,27 +8,27 @@ from typing import Any, NamedTuple
 
 from guards.core import own_files, roles
 from guards.core.entries import (
-    Basis,
     Binding,
     Document,
     DocumentKind,
     Forbid,
-    Leeway,
+    MapLocation,
     OnDiscard,
+    OutsideMode,
     Owner,
-    Place,
+    OwnerSource,
     Reminder,
     Restriction,
     Role,
     Tests,
 )
-from guards.core.patterns import Patterns, key_of
+from guards.core.patterns import Patterns, path_key
 from guards.weakening.runner_files import is_runner_configuration
 
 _MOST_REMEMBERED = 5000
 _NO_PATHS = Patterns()
 _NO_ROLE = Role()
-_STATE = Owner(Place(), _NO_PATHS, why="Only Guards writes its own state.", basis=Basis.STATE)
+_STATE = Owner(MapLocation(), _NO_PATHS, why="Only Guards writes its own state.", basis=OwnerSource.STATE)
 
 
 class OwnFiles(NamedTuple):
@@ -40,7 +40,7 @@ class OwnFiles(NamedTuple):
     state: Patterns = _NO_PATHS
 
 
-class Bound(NamedTuple):
+class BoundDocument(NamedTuple):
     document: Document
     read_first: bool
 
@@ -50,7 +50,7 @@ class Policy:
     """With its defaults, it is the policy of a place that has no map."""
 
     admins: tuple[str, ...] = ()
-    admins_place: Place = Place()
+    admins_place: MapLocation = MapLocation()
     roles: Mapping[str, Role] = field(default_factory=dict)
     owners: tuple[Owner, ...] = ()
     bindings: tuple[Binding, ...] = ()
@@ -60,10 +60,10 @@ class Policy:
     formatters: tuple[str, ...] = ()
     commands: tuple[Restriction, ...] = ()
     branches: tuple[Restriction, ...] = ()
-    outside: Leeway = Leeway.FREE
-    outside_place: Place = Place()
+    outside: OutsideMode = OutsideMode.FREE
+    outside_place: MapLocation = MapLocation()
     on_discard: OnDiscard = OnDiscard.KEEP
-    on_discard_place: Place = Place()
+    on_discard_place: MapLocation = MapLocation()
     restores_breaches: bool = False
     content: tuple[str, ...] = ()
     contracts: Mapping[str, Any] = field(default_factory=dict)  # the keys that only `guards.verification` reads
@@ -84,7 +84,7 @@ class Policy:
         return replace(self, prefix=prefix)
 
     def key(self, path: str) -> str:
-        return key_of(self.prefix + path, self.fold)
+        return path_key(self.prefix + path, self.fold)
 
     def covers(self, patterns: Patterns, path: str) -> bool:
         return patterns.matches_key(self.key(path))
@@ -98,7 +98,7 @@ class Policy:
         return self._owners_by_path[path]
 
     def _own_file(self, path: str) -> Owner | None:
-        key = key_of(path, self.fold)
+        key = path_key(path, self.fold)
         if self.own.state.matches_key(key):
             return _STATE
         if path in self.maps or self.own.maps.matches_key(key) or self.own.wiring.matches_key(key):
@@ -112,7 +112,7 @@ class Policy:
             return None
         found = self.owners_matching(path)
         for owner in found:
-            if owner.basis is Basis.RIG:
+            if owner.basis is OwnerSource.RIG:
                 return owner
         if self.own.agents.matches(path):
             named = next((owner for owner in found if owner.roles), None)
@@ -120,7 +120,7 @@ class Policy:
         return found[0] if found else None
 
     def _for_admins(self, why: str) -> Owner:
-        return Owner(self.admins_place, _NO_PATHS, self.admins, why, basis=Basis.ADMINS)
+        return Owner(self.admins_place, _NO_PATHS, self.admins, why, basis=OwnerSource.ADMINS)
 
     def owners_matching(self, path: str) -> list[Owner]:
         key = self.key(path)
@@ -170,17 +170,17 @@ class Policy:
             return False
         return not self.covers(self.role(role).writes or _NO_PATHS, path)
 
-    def bound(self, path: str) -> list[Bound]:
+    def bound(self, path: str) -> list[BoundDocument]:
         """The documents bound to `path`, specs first."""
         key = self.key(path)
         bindings = [binding for binding in self.bindings if binding.paths.matches_key(key)]
         if not bindings:
-            return [Bound(document, False) for document in self.documents if document.paths.matches_key(key)]
+            return [BoundDocument(document, False) for document in self.documents if document.paths.matches_key(key)]
         found = []
         for document in self.documents:
             naming = [binding for binding in bindings if document.name in binding.names(document.kind)]
             if naming or document.paths.matches_key(key):
-                found.append(Bound(document, any(binding.read_first for binding in naming)))
+                found.append(BoundDocument(document, any(binding.read_first for binding in naming)))
         return found
 
     def bound_names(self, paths: Iterable[str], kind: DocumentKind) -> list[str]:

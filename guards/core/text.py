@@ -7,7 +7,7 @@ import re
 import shlex
 from collections.abc import Iterable, Sequence
 
-UNREADABLE = "\ufffd"  # what `decode` makes of a stray byte
+REPLACEMENT_CHARACTER = "\ufffd"  # what `decode` makes of a stray byte
 _OBEYED_BY_TERMINALS = "[\x00-\x1f\x7f-\x9f\ud800-\udfff\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]"
 
 
@@ -17,29 +17,29 @@ def decode(data: bytes) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def plain(text: str, keep: str = "") -> str:
+def escape_controls(text: str, keep: str = "") -> str:
     """Spell out the characters that a terminal would obey, except those in `keep`."""
     if text.isprintable():
         return text
     return re.sub(_OBEYED_BY_TERMINALS, lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
 
 
-def quoted(word: str) -> str:
+def shell_quote(word: str) -> str:
     """`word` as one shell word. `shlex` would also quote every letter beyond ASCII."""
     return word if re.fullmatch(r"[\w@%+=:,./-]+", word) else shlex.quote(word)
 
 
 def as_arguments(paths: Iterable[str]) -> str:
     """Paths for a command that the reader may paste."""
-    return " ".join(quoted("./" + path if path.startswith("-") else path) for path in paths)
+    return " ".join(shell_quote("./" + path if path.startswith("-") else path) for path in paths)
 
 
-def counted(number: int, noun: str) -> str:
+def pluralize(number: int, noun: str) -> str:
     if number == 1:
         return f"1 {noun}"
     return f"{number} {noun}es" if noun.endswith(("ch", "sh", "s")) else f"{number} {noun}s"
 
 
-def listed(items: Sequence[str], limit: int = 8) -> str:
+def join_limited(items: Sequence[str], limit: int = 8) -> str:
     more = f" and {len(items) - limit} more" if len(items) > limit else ""
     return ", ".join(items[:limit]) + more

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from guards.core.entries import Action, Place
+from guards.core.entries import MapLocation, Severity
 from guards.core.policy import Policy
 
 
@@ -27,7 +27,7 @@ class Checkpoint:
     stage: Stage
     can_ask: bool = True  # before a call: a prompt will really reach a person
     is_paused: bool = False
-    is_by_a_person: bool = False  # at commit
+    is_by_person: bool = False  # at commit
     committed_policy: Policy | None = None  # at a commit that changes the map: the one in HEAD
     commit: str = ""  # in a push or a range: the one that is judged
     knows_commands: bool = True  # False for a commit that no hook saw: nothing tells which command wrote a file
@@ -50,15 +50,15 @@ class Violation:
     """One thing that a rule objects to."""
 
     guard: Guard
-    action: Action
+    action: Severity
     role: str
     message: str
     path: str = ""  # from the folder that holds the map; "" if it is about no file
-    place: Place | None = None
+    place: MapLocation | None = None
     owners: tuple[str, ...] = ()
     next_step: str = ""
     may_be_allowed: bool = True  # `guards allow` lifts it
-    is_unasked: bool = False  # refused only because nobody can be asked
+    refused_without_prompt: bool = False  # refused only because nobody can be asked
     commit: str = ""
     file_line: int | None = None  # of a forbidden line
 
@@ -87,19 +87,19 @@ class Verdict(NamedTuple):
     taken_over: frozenset[str] = frozenset()  # changes of an unknown writer, which become the committer's
     formatted: frozenset[str] = frozenset()  # a formatter rewrites them, and they keep their writers
 
-    def having(self, *actions: Action) -> list[Violation]:
+    def having(self, *actions: Severity) -> list[Violation]:
         return [violation for violation in self.violations if violation.action in actions]
 
     @property
     def refusals(self) -> list[Violation]:
-        return self.having(Action.REFUSE)
+        return self.having(Severity.REFUSE)
 
     @property
     def passes(self) -> bool:
-        return not self.having(Action.REFUSE, Action.ASK)
+        return not self.having(Severity.REFUSE, Severity.ASK)
 
 
-def combined(verdicts: list[Verdict]) -> Verdict:
+def merge_verdicts(verdicts: list[Verdict]) -> Verdict:
     return Verdict(
         tuple(violation for verdict in verdicts for violation in verdict.violations),
         frozenset(path for verdict in verdicts for path in verdict.approved),

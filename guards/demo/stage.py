@@ -14,7 +14,7 @@ from typing import NamedTuple
 from guards.core import roles
 from guards.core.errors import GuardsError
 from guards.hosts import wirings
-from guards.system.shipped import LAUNCHER
+from guards.system.package_data import LAUNCHER
 
 _PERSON = "[user]\nname = A person\nemail = person@example.invalid\n[init]\ndefaultBranch = main\n"
 _SESSION = "demo"

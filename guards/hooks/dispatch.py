@@ -13,7 +13,7 @@ from typing import Any
 
 from guards import hosts
 from guards.checkpoints import events
-from guards.core.errors import REFUSED, USAGE, GuardsError, cause_of
+from guards.core.errors import REFUSED, USAGE, GuardsError, describe_error
 from guards.core.own_files import GIT_HOOKS
 from guards.hosts.payloads import Host, Reply
 from guards.system.invocation import Invocation
@@ -82,7 +82,9 @@ def _to_a_host(host: Host, arguments: list[str], invocation: Invocation, stdin: 
             event = host.read(payload, arguments, invocation)
             return host.render(event, events.answer(event, invocation)) if event else Reply()
     except (Exception, OutOfTime, KeyboardInterrupt) as error:
-        message = f"Guards cannot judge this call: {cause_of(error)}\nA person can look into it with `guards doctor`."
+        message = (
+            f"Guards cannot judge this call: {describe_error(error)}\nA person can look into it with `guards doctor`."
+        )
     try:
         return host.fail(payload, arguments, message)
     except Exception:

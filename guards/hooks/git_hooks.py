@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from guards.checkpoints import commit_hooks, hook_watch
 from guards.checkpoints.commit_hooks import Outcome
-from guards.core.errors import OK, REFUSED, cause_of
-from guards.core.text import plain
+from guards.core.errors import OK, REFUSED, describe_error
+from guards.core.text import escape_controls
 from guards.hosts.payloads import Reply
 from guards.system.invocation import Invocation
 from guards.tracking import actor
@@ -22,7 +22,9 @@ def reply(name: str, arguments: list[str], invocation: Invocation, stdin: bytes)
 
 def _said(outcome: Outcome, invocation: Invocation) -> Reply:
     lines = [*outcome.lines, actor.why_an_agent(invocation) if outcome.is_refused else ""]
-    return Reply(REFUSED if outcome.is_refused else OK, stderr=plain("\n".join(filter(None, lines)), keep="\n"))
+    return Reply(
+        REFUSED if outcome.is_refused else OK, stderr=escape_controls("\n".join(filter(None, lines)), keep="\n")
+    )
 
 
 def _run(name: str, arguments: list[str], maps: PolicyCache, stdin: bytes) -> Outcome:
@@ -37,5 +39,5 @@ def _run(name: str, arguments: list[str], maps: PolicyCache, stdin: bytes) -> Ou
 
 def failure(name: str, invocation: Invocation, error: BaseException) -> Reply:
     """A fault in Guards or in the map stops an agent, and never a person."""
-    message = f"Guards could not check this ({name}): {cause_of(error)}"
+    message = f"Guards could not check this ({name}): {describe_error(error)}"
     return _said(Outcome(is_refused=not actor.is_person(invocation), lines=(message,)), invocation)

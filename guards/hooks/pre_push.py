@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from guards.checkpoints.commit_hooks import Outcome
 from guards.checkpoints.push import Examined, Push, Update
 from guards.core import advice
-from guards.core.entries import Action
+from guards.core.entries import Severity
 from guards.core.rules import history
-from guards.core.text import counted, listed, plain
+from guards.core.text import escape_controls, join_limited, pluralize
 from guards.core.verdict import Stage
 from guards.preview.changes import Changes
 from guards.system import worktree
@@ -41,7 +41,7 @@ def pre_push(maps: PolicyCache, arguments: list[str], stdin: bytes) -> Outcome:
         lines += _remarks(examined)
         if refusals := examined.verdict.refusals:
             log.add_violations(tree, refusals, Stage.PUSH)
-            reports.append(advice.report(refusals))
+            reports.append(advice.format_report(refusals))
     if reports:
         lines += ["Guards refuses this push.", *reports]
     return Outcome(bool(reports), tuple(lines))
@@ -69,22 +69,24 @@ def _from_a_runner(environ: Mapping[str, str]) -> list[Update]:
 
 def _summary(git: Git, name: str, examined: Examined) -> list[str]:
     if not examined.tip:
-        return [plain(f"Guards: this push deletes {name}.")]
+        return [escape_controls(f"Guards: this push deletes {name}.")]
     fork = git.maybe("merge-base", examined.base, examined.tip) if examined.base else ""
     changes = Changes(git, fork or "", examined.tip)
     changes.describe(_MOST_SHOWN)
     files = changes.files
     outgoing = commits.only_in(git, examined.tip, examined.base)
-    lines = [f"Guards: {counted(len(outgoing), 'commit')} and {counted(len(files), 'file')} go to {name}."]
-    lines += [f"  {each.change:<9}{each.path}  {listed(each.details, 3)}".rstrip() for each in files[:_MOST_SHOWN]]
+    lines = [f"Guards: {pluralize(len(outgoing), 'commit')} and {pluralize(len(files), 'file')} go to {name}."]
+    lines += [
+        f"  {each.change:<9}{each.path}  {join_limited(each.details, 3)}".rstrip() for each in files[:_MOST_SHOWN]
+    ]
     if len(files) > _MOST_SHOWN:
         lines.append(f"  and {len(files) - _MOST_SHOWN} more; `guards preview` shows them.")
-    return list(map(plain, lines))
+    return list(map(escape_controls, lines))
 
 
 def _remarks(examined: Examined) -> list[str]:
-    lines = [f"Guards warns: {line}" for line in advice.reasons(examined.verdict.having(Action.WARN))]
+    lines = [f"Guards warns: {line}" for line in advice.reason_lines(examined.verdict.having(Severity.WARN))]
     if examined.dropped and not examined.verdict.refusals:
-        dropped = counted(len(examined.dropped), "commit")
+        dropped = pluralize(len(examined.dropped), "commit")
         lines.append(f"Guards: this drops {dropped} from {examined.update.name}:\n{history.named(examined.dropped)}")
     return lines

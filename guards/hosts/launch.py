@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 from dataclasses import dataclass
 
-from guards.core.text import quoted
-from guards.system.shipped import CLIENT, LAUNCHER, has_client
+from guards.core.text import shell_quote
+from guards.system.package_data import CLIENT, LAUNCHER, has_client
 
 NOT_INSTALLED = (
     "This repository uses Guards (agent-guards), which is not installed here, so nothing is guarded. "
@@ -14,7 +14,7 @@ NOT_INSTALLED = (
 )
 NO_SOURCE = "PATH_OR_GIT_URL_OF_GUARDS"
 BROKEN = "Guards cannot run. To repair it, a person runs: guards install"
-_REFUSED = f"[ $? = 2 ] && [ -r {quoted(LAUNCHER)} ]"  # Python also exits 2 when its script is missing
+_REFUSED = f"[ $? = 2 ] && [ -r {shell_quote(LAUNCHER)} ]"  # Python also exits 2 when its script is missing
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ class Launch:
         """A shell test for all that `argv` needs."""
         if self.shared:
             return "command -v guards >/dev/null"
-        programs = [f"[ -x {quoted(path)} ]" for path in (*_client(), sys.executable)]
-        return " && ".join([*programs, f"[ -r {quoted(LAUNCHER)} ]"])
+        programs = [f"[ -x {shell_quote(path)} ]" for path in (*_client(), sys.executable)]
+        return " && ".join([*programs, f"[ -r {shell_quote(LAUNCHER)} ]"])
 
     def argv(self, *arguments: str) -> list[str]:
         if self.shared:
@@ -48,7 +48,7 @@ class Launch:
     def strict(self, *arguments: str, if_absent: str = "") -> str:
         """For tools that write: any failure exits 2. Only a teammate who has no Guards at all is let through."""
         run = _joined(self.argv(*arguments))
-        complain = f"echo {quoted(BROKEN)} >&2"
+        complain = f"echo {shell_quote(BROKEN)} >&2"
         if self.shared:
             return _group(self._leave_if_absent(if_absent), f"{run} || exit 2")
         if if_absent:
@@ -75,7 +75,7 @@ def _client() -> list[str]:
 
 
 def _joined(words: list[str]) -> str:
-    return " ".join(map(quoted, words))
+    return " ".join(map(shell_quote, words))
 
 
 def _group(*commands: str) -> str:
@@ -84,7 +84,7 @@ def _group(*commands: str) -> str:
 
 
 def _print(text: str) -> str:
-    return f"printf '%s\\n' {quoted(text)}"
+    return f"printf '%s\\n' {shell_quote(text)}"
 
 
 def _leave(text: str) -> str:

@@ -134,7 +134,7 @@ class Changes:
                 self._remember(path, before, planned.data or b"")
             _write(path, planned)
             changed.append(self.shown(path))
-        with state.changing(self._record_path, "originals", "git") as record:
+        with state.update_tables(self._record_path, "originals", "git") as record:
             record["originals"] = self._originals
         return changed
 

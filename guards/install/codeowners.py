@@ -87,7 +87,11 @@ def _exact_patterns(rule: _Rule, tracked: list[str]) -> list[str]:
 def _why_skipped(pattern: str, words: list[str]) -> str:
     if not all(map(_OWNER.fullmatch, words)):
         return "an owner is neither @name nor an address"
-    if pattern.startswith(("!", "\\#")) or re.search(r"(?<!\\)\[.*\]", pattern) or pattern_syntax.fault(pattern):
+    if (
+        pattern.startswith(("!", "\\#"))
+        or re.search(r"(?<!\\)\[.*\]", pattern)
+        or pattern_syntax.pattern_error(pattern)
+    ):
         return f"`{pattern}` is no pattern there"
     return ""
 

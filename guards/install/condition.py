@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from guards.core.text import listed
+from guards.core.text import join_limited
 from guards.system.worktree import WorkTree
 
 
@@ -24,4 +24,4 @@ class Condition:
 
     @property
     def trouble(self) -> str:
-        return f"git's hooks ({listed(self.unreached)}) do not reach Guards in this work tree: {self.cause}"
+        return f"git's hooks ({join_limited(self.unreached)}) do not reach Guards in this work tree: {self.cause}"

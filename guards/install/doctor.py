@@ -11,10 +11,10 @@ from pathlib import Path
 
 from guards.core import roles
 from guards.core.decision import decide
-from guards.core.entries import Basis
+from guards.core.entries import OwnerSource
 from guards.core.errors import GuardsError
 from guards.core.own_files import GIT_HOOKS
-from guards.core.text import counted, listed, quoted
+from guards.core.text import join_limited, pluralize, shell_quote
 from guards.core.verdict import Checkpoint, Stage
 from guards.hosts import wirings
 from guards.hosts.wiring import Finding, Level, Wiring
@@ -72,7 +72,7 @@ def examine(guarded: GuardedRepo) -> Examination:
     if grants.active(tree):
         result.note("Some paths are open for a while: see `guards status`.")
     for folder in dict.fromkeys([tree.state, tree.shared_state]):
-        for path in state.damaged_in(folder):
+        for path in state.damaged_files(folder):
             result.note(f"{path} is damaged, and Guards does without what it held. Look at it, then remove it.")
     owned = _owned_path(guarded)
     wired = 0
@@ -81,7 +81,7 @@ def examine(guarded: GuardedRepo) -> Examination:
             wired += _examine_host(result, guarded, wiring, owned)
         except GuardsError as error:
             result.red(str(error))
-    result.add(wired > 0, f"{counted(wired, 'host')} wired.", "No agent host is wired. Run `guards install`.")
+    result.add(wired > 0, f"{pluralize(wired, 'host')} wired.", "No agent host is wired. Run `guards install`.")
     _try_git(result, guarded, owned)
     return result
 
@@ -96,7 +96,9 @@ def _examine_host(result: Examination, guarded: GuardedRepo, wiring: Wiring, own
         return False
     result.findings += wiring.findings(root, guarded.tree.invocation)
     if events := wiring.lacking(root):
-        result.red(f"{wiring.title}'s hooks for {listed(events, 4)} are missing or changed. Run `guards install`.")
+        result.red(
+            f"{wiring.title}'s hooks for {join_limited(events, 4)} are missing or changed. Run `guards install`."
+        )
     elif wiring.is_outdated(root):
         result.note(f"{wiring.title} was wired by an earlier Guards. `guards install` adds the newer hooks.")
     for command in commands:
@@ -138,7 +140,7 @@ def _owned_path(guarded: GuardedRepo) -> str | None:
     """A file of the repository that the doctor's role may not change."""
     policy = guarded.policy
     owners = {path: owner for path in guarded.tree.git.names("ls-files", "-z") if (owner := policy.owner_of(path))}
-    tracked = sorted(owners, key=lambda path: owners[path].basis is Basis.ADMINS)
+    tracked = sorted(owners, key=lambda path: owners[path].basis is OwnerSource.ADMINS)
     ledger = Ledger(guarded.tree)
     paths = [path for path in [*tracked[:200], _OWN_FILE] if path not in ledger.writers and path.isprintable()]
     known = standing.of(guarded.tree, policy, paths)
@@ -180,18 +182,18 @@ def _try_write(result: Examination, guarded: GuardedRepo, wiring: Wiring, comman
 
 
 def _try_git(result: Examination, guarded: GuardedRepo, owned: str | None) -> None:
-    folder = hook_scripts.effective_folder(guarded.tree)
+    folder = hook_scripts.hooks_dir(guarded.tree)
     found = {name: runners.reached_shim(guarded.tree, folder, name) for name in GIT_HOOKS}
     for name, shim in found.items():
         dead = f"git looks for hooks in {folder}, and its {name} does not reach Guards. Run `guards install`."
         result.add(shim is not None and not _is_edited(shim), f"git runs Guards at {name}.", dead)
     if found["pre-commit"] and owned:
-        _try_commit_gate(result, guarded, quoted(str(found["pre-commit"])), owned)
+        _try_commit_gate(result, guarded, shell_quote(str(found["pre-commit"])), owned)
 
 
 def _is_edited(shim: Path) -> bool:
     data = shim.read_bytes()
-    return hook_scripts.has_a_seal(data) and not hook_scripts.is_sealed(data)
+    return hook_scripts.has_checksum(data) and not hook_scripts.checksum_matches(data)
 
 
 def _try_commit_gate(result: Examination, guarded: GuardedRepo, command: str, owned: str) -> None:

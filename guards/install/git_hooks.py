@@ -10,7 +10,14 @@ from pathlib import Path
 from guards.core.own_files import EARLIER_HOOKS, GIT_HOOKS
 from guards.install import hooks_path, shims
 from guards.system import files, hook_scripts, state
-from guards.system.hook_scripts import INCLUDED, KEPT, LEGACY, OLD, is_shim, text_of
+from guards.system.hook_scripts import (
+    DISPLACED_SUFFIX,
+    INCLUDED_CONFIG,
+    LEGACY_SUFFIX,
+    OLD_SUFFIX,
+    is_shim,
+    read_script,
+)
 from guards.system.worktree import WorkTree
 
 _GATES = ("pre-commit", "pre-push")
@@ -59,10 +66,10 @@ class GitHooks:
 
     def _hand_back_to_lfs(self) -> None:
         """Until now, a shim may have sent the large files."""
-        hook = Path(hook_scripts.effective_folder(self._tree), "pre-push")
+        hook = Path(hook_scripts.hooks_dir(self._tree), "pre-push")
         if not hook.exists():
             self._tree.git.run("lfs", "update")
-        if "lfs" not in text_of(hook) and not hook_scripts.is_lefthooks(text_of(hook)):
+        if "lfs" not in read_script(hook) and not hook_scripts.is_lefthooks(read_script(hook)):
             self.notes.append(f"Before you push, see that {self._shown(hook)} runs Git LFS: `git lfs update --manual`.")
 
     def _wire_own_folder(self, theirs: str | None) -> None:
@@ -71,7 +78,7 @@ class GitHooks:
         present = [path.name for path in forwarded.glob("*-*") if not path.suffix and path.is_file()]
         for name in dict.fromkeys([*GIT_HOOKS, *_FORWARDED, *present]):
             self._wrap(self._own, name, forwarded)
-        self._write(self._own / INCLUDED, hooks_path.included_text(self._tree, theirs), is_program=False)
+        self._write(self._own / INCLUDED_CONFIG, hooks_path.included_text(self._tree, theirs), is_program=False)
         if hooks_path.point_at_own_folder(self._tree):
             self.changed.append(Path(self._tree.common_dir, "config"))
             self.notes.append(f"git now starts its hooks in {self._shown(self._own)}. They run the project's own too.")
@@ -81,7 +88,7 @@ class GitHooks:
             self.changed.append(Path(self._tree.common_dir, "config"))
         self._unwrap_all(self._own)
         for path in self._own.glob("*"):
-            if hook_scripts.is_lfs(text_of(path)):
+            if hook_scripts.is_lfs(read_script(path)):
                 path.unlink()
         with suppress(OSError):
             self._own.rmdir()
@@ -107,31 +114,31 @@ class GitHooks:
         """A gate stands behind pre-commit's script, which runs it first. The trailers must come last."""
         _adopt_renamed(folder, name)
         places = _places(folder, name)
-        is_behind = name in _GATES and hook_scripts.runs_legacy(text_of(folder / name))
+        is_behind = name in _GATES and hook_scripts.runs_legacy(read_script(folder / name))
         path = places.pop(1 if is_behind else 0)
         for other in places:
-            self._unwrap(other, name, puts_back=not is_shim(text_of(path)))
-        if is_shim(text_of(path)):
+            self._unwrap(other, name, puts_back=not is_shim(read_script(path)))
+        if is_shim(read_script(path)):
             self._rescue_edits(path, name)
         else:
             self._keep(path, name)
         kept = _kept(folder, name)
         if name == _COMMIT_MSG and forwarded is None and not os.path.lexists(kept):
             return
-        earlier = text_of(kept)
+        earlier = read_script(kept)
         forwards = forwarded is not None and not is_behind and not _stands_in_for_the_projects(earlier)
-        if forwarded and not earlier and hook_scripts.is_lfs(text_of(forwarded / name)):
-            earlier = text_of(forwarded / name)
+        if forwarded and not earlier and hook_scripts.is_lfs(read_script(forwarded / name)):
+            earlier = read_script(forwarded / name)
         self._write(path, shims.shim(name, earlier, forwards))
 
     def _rescue_edits(self, path: Path, name: str) -> None:
         """Tools append their lines to the hook that they find. After a shim's end those would never run."""
         data = files.read(str(path)) or b""
-        if not hook_scripts.has_a_seal(data) or hook_scripts.is_sealed(data):
+        if not hook_scripts.has_checksum(data) or hook_scripts.checksum_matches(data):
             return
         kept = _kept(path.parent, name)
         shim, appended = shims.split(data)
-        if hook_scripts.is_sealed(shim) and _takes_shell_lines(kept):
+        if hook_scripts.checksum_matches(shim) and _takes_shell_lines(kept):
             earlier = files.read(str(kept)) or _EMPTY_HOOK.encode()
             self._write(kept, earlier + _APPENDED.encode() + appended)
             self.notes.append(f"The lines that were added to {self._shown(path)} now run from {self._shown(kept)}.")
@@ -145,7 +152,7 @@ class GitHooks:
     def _keep(self, path: Path, name: str) -> None:
         """Whoever has replaced or removed a shim meant the hook behind it, so that one no longer runs."""
         kept = _kept(path.parent, name)
-        is_superseded = os.path.lexists(kept) and text_of(kept) != text_of(path)
+        is_superseded = os.path.lexists(kept) and read_script(kept) != read_script(path)
         if is_superseded and (retired := _retire(kept, kept.parent)):
             self.notes.append(f"{self._shown(path)} was replaced. The hook before it is in {self._shown(retired)}.")
         kept.unlink(missing_ok=True)
@@ -155,13 +162,13 @@ class GitHooks:
 
     def _unwrap_all(self, folder: Path) -> None:
         for path in sorted(folder.glob("*")):
-            name = path.name.removesuffix(LEGACY).removesuffix(OLD)
+            name = path.name.removesuffix(LEGACY_SUFFIX).removesuffix(OLD_SUFFIX)
             _adopt_renamed(folder, name)
             self._unwrap(path, name)
         _dissolve_kept(folder)
 
     def _unwrap(self, path: Path, name: str, puts_back: bool = True) -> None:
-        if not is_shim(text_of(path)):
+        if not is_shim(read_script(path)):
             return
         self._rescue_edits(path, name)
         kept = _kept(path.parent, name)
@@ -184,11 +191,11 @@ class GitHooks:
 
 def _places(folder: Path, name: str) -> list[Path]:
     """Where a hook stands, and where runners move it."""
-    return [folder / name, folder / (name + LEGACY), folder / (name + OLD)]
+    return [folder / name, folder / (name + LEGACY_SUFFIX), folder / (name + OLD_SUFFIX)]
 
 
 def _kept(folder: Path, name: str) -> Path:
-    return Path(f"{folder}{KEPT}", name)
+    return Path(f"{folder}{DISPLACED_SUFFIX}", name)
 
 
 def _stands_in_for_the_projects(earlier: str) -> bool:
@@ -202,12 +209,12 @@ def _takes_shell_lines(hook: Path) -> bool:
     """A link leads to a file that is not ours to write."""
     if not os.path.lexists(hook):
         return True
-    return not hook.is_symlink() and os.access(hook, os.X_OK) and bool(re.match(r"#!.*sh\b", text_of(hook)))
+    return not hook.is_symlink() and os.access(hook, os.X_OK) and bool(re.match(r"#!.*sh\b", read_script(hook)))
 
 
 def _adopt_renamed(folder: Path, name: str) -> None:
     """Guards 0.1 kept a displaced hook beside its shim, under another name."""
-    renamed = folder / (name + KEPT)
+    renamed = folder / (name + DISPLACED_SUFFIX)
     kept = _kept(folder, name)
     if os.path.lexists(renamed) and not renamed.is_dir() and not os.path.lexists(kept):
         state.make_folder(str(kept.parent))
@@ -216,7 +223,7 @@ def _adopt_renamed(folder: Path, name: str) -> None:
 
 def _dissolve_kept(folder: Path) -> None:
     """Besides links, the kept folder holds what hooks have written beside themselves, and replaced hooks."""
-    kept = Path(f"{folder}{KEPT}")
+    kept = Path(f"{folder}{DISPLACED_SUFFIX}")
     for path in kept.glob("*"):
         if path.is_symlink() and os.readlink(path) == f"../{folder.name}/{path.name}":
             path.unlink()
@@ -230,7 +237,7 @@ def _dissolve_kept(folder: Path) -> None:
 
 def _retire(hook: Path, folder: Path) -> Path | None:
     """Gives a hook a name in `folder` under which it does not run. One that a manager can write again is removed."""
-    if hook_scripts.is_generated(text_of(hook)):
+    if hook_scripts.is_generated(read_script(hook)):
         hook.unlink()
         return None
     return hook.replace(_retired(folder, hook.name, files.read(str(hook)) or b""))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from guards.core.own_files import GIT_HOOKS
 from guards.system import files, state
-from guards.system.hook_scripts import LEGACY
+from guards.system.hook_scripts import LEGACY_SUFFIX
 from guards.system.worktree import WorkTree
 
 _FILE = "/hook-stamps"  # a cache
@@ -17,7 +17,7 @@ def are_fresh(tree: WorkTree) -> bool:
     try:
         stored = json.loads(files.read(tree.state + _FILE) or b"")
         return bool(stored["root"] == tree.root and stored["stamps"] == _stamps(stored["stamps"]))
-    except state.SIGNS_OF_DAMAGE:
+    except state.CORRUPTION_ERRORS:
         return False
 
 
@@ -27,7 +27,7 @@ def store(tree: WorkTree, folders: list[str]) -> None:
     paths += [f"{home}/.config/git/config", f"{tree.root}/package.json", f"{tree.root}/.husky"]
     for folder in folders:  # a hook that is written in place leaves its folder's stamp as it is
         paths += [folder, *(f"{folder}/{name}" for name in (*GIT_HOOKS, "commit-msg"))]
-        paths += [f"{folder}/{name}{LEGACY}" for name in ("pre-commit", "pre-push")]
+        paths += [f"{folder}/{name}{LEGACY_SUFFIX}" for name in ("pre-commit", "pre-push")]
     state.write(tree.state + _FILE, state.dumps({"root": tree.root, "stamps": _stamps(paths)}))
 
 

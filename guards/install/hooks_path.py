@@ -11,12 +11,12 @@ from pathlib import Path
 
 from guards.core.own_files import EARLIER_HOOKS
 from guards.system import hook_scripts
-from guards.system.hook_scripts import INCLUDED, SHIM_MARK, SIMPLE_GIT_HOOKS, text_of
+from guards.system.hook_scripts import INCLUDED_CONFIG, SHIM_MARK, SIMPLE_GIT_HOOKS, read_script
 from guards.system.worktree import WorkTree
 
 _OWN = "by-guards"
 _INCLUDE = "includeIf.gitdir:/.path"  # it always holds; as a section of its own, git adds it at the end of the file
-_OUR_VALUE = f"/{_OWN}/{INCLUDED}$"
+_OUR_VALUE = f"/{_OWN}/{INCLUDED_CONFIG}$"
 _SIMPLE_GIT_HOOKS_FILES = "*simple-git-hooks.*"
 
 
@@ -53,12 +53,12 @@ def is_needed(tree: WorkTree, theirs: str | None) -> bool:
     usual = usual_folder(tree)
     if theirs is not None and Path(tree.root, theirs).resolve() != usual:
         return True
-    if any("hookspath" in text_of(path).lower() for path in _worktree_settings(tree)):
+    if any("hookspath" in read_script(path).lower() for path in _worktree_settings(tree)):
         return True  # the choice is the whole clone's
     roots = {Path(each.root) for each in (tree, tree.main_checkout() or tree)}
     if usual.is_symlink() or any(map(_expects_a_manager, roots)):
         return True
-    return any(SIMPLE_GIT_HOOKS in text_of(path) for path in usual.glob("*-*"))
+    return any(SIMPLE_GIT_HOOKS in read_script(path) for path in usual.glob("*-*"))
 
 
 def _worktree_settings(tree: WorkTree) -> list[Path]:
@@ -69,7 +69,9 @@ def _worktree_settings(tree: WorkTree) -> list[Path]:
 def _expects_a_manager(root: Path) -> bool:
     """At every `npm install`, husky sets core.hooksPath, and simple-git-hooks removes the hooks of others."""
     has_husky = any(path.is_file() for path in root.glob(".husky/*-*"))
-    is_configured = any(root.glob(_SIMPLE_GIT_HOOKS_FILES)) or '"simple-git-hooks"' in text_of(root / "package.json")
+    is_configured = any(root.glob(_SIMPLE_GIT_HOOKS_FILES)) or '"simple-git-hooks"' in read_script(
+        root / "package.json"
+    )
     return has_husky or is_configured
 
 
@@ -90,11 +92,11 @@ def point_at_own_folder(tree: WorkTree) -> bool:
     folder = own_folder(tree)
     has_changed = False
     for scope in _scopes(tree):
-        is_missing = scope == "--local" and str(folder / INCLUDED) not in _includes(tree, scope)
-        if not is_missing and hook_scripts.effective_folder(tree) == str(folder):
+        is_missing = scope == "--local" and str(folder / INCLUDED_CONFIG) not in _includes(tree, scope)
+        if not is_missing and hook_scripts.hooks_dir(tree) == str(folder):
             break
         _remove_include(tree, scope)
-        tree.git.output("config", scope, "--add", _INCLUDE, str(folder / INCLUDED))
+        tree.git.output("config", scope, "--add", _INCLUDE, str(folder / INCLUDED_CONFIG))
         has_changed = True
     return has_changed
 

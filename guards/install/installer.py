@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from guards.core.errors import GuardsError
-from guards.core.text import listed
+from guards.core.text import join_limited
 from guards.hosts import jsonc, wirings
 from guards.hosts.launch import NO_SOURCE, Launch, is_shared
 from guards.hosts.wiring import Entries, OwnFile, Wiring
@@ -125,7 +125,7 @@ def uninstall(tree: worktree.WorkTree, only_git: bool = False, shared: bool = Fa
     hooks = upkeep.unwire(tree)
     if changes.spared:
         changes.notes.append(
-            f"Guards stays in {listed(changes.spared)}: that is committed, and the team relies on it. "
+            f"Guards stays in {join_limited(changes.spared)}: that is committed, and the team relies on it. "
             "`guards uninstall --shared` takes it out there too."
         )
     return Outcome([*changed, *map(changes.shown, hooks.changed)], [*changes.notes, *hooks.notes])

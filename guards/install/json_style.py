@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from guards.system.hook_scripts import text_of
+from guards.system.hook_scripts import read_script
 
 DEFAULT = "  "
 _FORMATTED_SAMPLES = ("tsconfig.json", "biome.json", "deno.json", "composer.json")  # package.json is npm's own
@@ -13,16 +13,16 @@ _FOR_JSON = re.compile(r"(?ms)^\[(?:\*|[^\]\n]*\bjson\b[^\]\n]*)\]\s*$(.*?)(?=^\
 
 
 def indent_in(root: Path) -> str:
-    prettier = "".join(map(text_of, [*root.glob(".prettierrc*"), *root.glob("prettier.config.*")]))
-    prettier = prettier.partition("overrides")[0] + text_of(root / "package.json").partition('"prettier": {')[2]
-    editors = "".join(_FOR_JSON.findall(text_of(root / ".editorconfig")))
+    prettier = "".join(map(read_script, [*root.glob(".prettierrc*"), *root.glob("prettier.config.*")]))
+    prettier = prettier.partition("overrides")[0] + read_script(root / "package.json").partition('"prettier": {')[2]
+    editors = "".join(_FOR_JSON.findall(read_script(root / ".editorconfig")))
     tabs = _last("useTabs", prettier) or _last("indent_style", editors)
     width = _last("tabWidth", prettier) or _last("indent_size", editors)
     if tabs in ("true", "tab"):
         return "\t"
     if width in tuple("12345678"):
         return " " * int(width)
-    return indent_of("".join(text_of(root / name) for name in _FORMATTED_SAMPLES)) or DEFAULT
+    return indent_of("".join(read_script(root / name) for name in _FORMATTED_SAMPLES)) or DEFAULT
 
 
 def indent_of(text: str) -> str:

@@ -8,11 +8,11 @@ from pathlib import Path
 from guards.install import yaml_writer
 from guards.install.style import Style
 from guards.policy import frontmatter
-from guards.system import shipped
+from guards.system import package_data
 
 
 def available() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(shipped.folder("rules")).glob("*.md"))}
+    return {path.stem: path for path in sorted(Path(package_data.folder("rules")).glob("*.md"))}
 
 
 def text(pack: Path, style: Style) -> str:

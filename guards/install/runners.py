@@ -13,7 +13,7 @@ from guards.hosts.launch import Launch
 from guards.install import shims, yaml_edit
 from guards.install.changes import Changes
 from guards.system import hook_scripts
-from guards.system.hook_scripts import LEGACY, is_shim, text_of
+from guards.system.hook_scripts import LEGACY_SUFFIX, is_shim, read_script
 from guards.system.worktree import WorkTree
 
 _RUNNERS = frozenset(("pre-commit", "prek", "lefthook", "husky", "simple-git-hooks"))
@@ -107,13 +107,13 @@ def reached_shim(tree: WorkTree, folder: str, name: str) -> Path | None:
     hook = Path(folder, name)
     if not os.access(hook, os.X_OK):
         return None
-    if hook_scripts.runs_legacy(text_of(hook)):
-        hook = hook.with_name(name + LEGACY)
-    elif hook_scripts.is_lefthooks(text_of(hook)):
+    if hook_scripts.runs_legacy(read_script(hook)):
+        hook = hook.with_name(name + LEGACY_SUFFIX)
+    elif hook_scripts.is_lefthooks(read_script(hook)):
         hook = _lefthooks_script(Path(tree.root), name) or hook
-    elif hook.parent.match(".husky/_") and _HUSKY_LINES.search(text_of(hook.parent.parent / name)):
+    elif hook.parent.match(".husky/_") and _HUSKY_LINES.search(read_script(hook.parent.parent / name)):
         hook = Path(tree.common_dir, "hooks/guards", name)
-    return hook if is_shim(text_of(hook)) and os.access(hook, os.X_OK) else None
+    return hook if is_shim(read_script(hook)) and os.access(hook, os.X_OK) else None
 
 
 def displacing(root: Path) -> frozenset[str]:
@@ -125,8 +125,10 @@ def displacing(root: Path) -> frozenset[str]:
 
 def _lefthooks_script(root: Path, name: str) -> Path | None:
     """None also if lefthook has any leave to skip it."""
-    sections = "".join(_section(text_of(root / each), name) for each in [*_lefthook_files(), *_lefthook_files(_LOCAL)])
-    others = "".join(text_of(root / each) for each in _lefthook_files(suffixes=(".toml", ".json")))
+    sections = "".join(
+        _section(read_script(root / each), name) for each in [*_lefthook_files(), *_lefthook_files(_LOCAL)]
+    )
+    others = "".join(read_script(root / each) for each in _lefthook_files(suffixes=(".toml", ".json")))
     if _SCRIPT not in sections or re.search(r"\b(skip|only)\b\"?\s*[:=]", sections + others):
         return None
     return next(root.glob(f".lefthook*/{name}/{_SCRIPT}"), None)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from guards.core.own_files import GIT_HOOKS
 from guards.core.roles import MARKERS, ROLE_VARIABLE
-from guards.core.text import quoted
+from guards.core.text import shell_quote
 from guards.hosts.launch import Launch
-from guards.system import hook_scripts, shipped
+from guards.system import hook_scripts, package_data
 
 _SHEBANG = "#!/bin/sh"
 _READ_BY_LFS = 1024  # bytes
@@ -24,7 +24,7 @@ def shim(name: str, earlier: str, forwards: bool) -> bytes:
     values = {"HEAD": _head(name, earlier), "SIGNS": _signs(earlier), "FORWARDS": str(forwards).lower()}
     if name not in GIT_HOOKS:
         values |= {"IS_INSTALLED": "true", "COMMAND": "true"}
-    return hook_scripts.sealed(_filled("git-shim.sh", {**_start_of_guards(Launch(), name), **values}))
+    return hook_scripts.with_checksum(_filled("git-shim.sh", {**_start_of_guards(Launch(), name), **values}))
 
 
 def runner_script(launch: Launch, name: str) -> bytes:
@@ -39,17 +39,17 @@ def split(data: bytes) -> tuple[bytes, bytes]:
 
 
 def _filled(template: str, values: dict[str, str]) -> bytes:
-    text = Path(shipped.folder("hooks"), template).read_text(encoding="utf-8")
+    text = Path(package_data.folder("hooks"), template).read_text(encoding="utf-8")
     return os.fsencode(re.sub(r"@([A-Z_]+)@", lambda found: values[found[1]], text))
 
 
 def _start_of_guards(launch: Launch, name: str) -> dict[str, str]:
     markers = "".join(f"${marker}" for marker in (*MARKERS, ROLE_VARIABLE))
     return {
-        "NAME": quoted(name),
+        "NAME": shell_quote(name),
         "IS_INSTALLED": launch.is_present,
-        "COMMAND": " ".join(map(quoted, launch.argv(name))),
-        "NOTICE": quoted(launch.notice),
+        "COMMAND": " ".join(map(shell_quote, launch.argv(name))),
+        "NOTICE": shell_quote(launch.notice),
         "IF_ABSENT": "true" if launch.shared else f'[ -z "{markers}" ] # a person goes on, an agent stops',
     }
 

@@ -28,7 +28,7 @@ _PATIENCE = 3.0  # seconds, for the lock
 def _recorded(tree: WorkTree) -> Iterator[dict[str, Any]]:
     with (
         state.locked(tree.shared_state + "/hooks.lock", _PATIENCE),
-        state.changing(record_path(tree), "originals", "git") as record,
+        state.update_tables(record_path(tree), "originals", "git") as record,
     ):
         yield record["git"]
 
@@ -80,7 +80,7 @@ def mend(guarded: GuardedRepo) -> Condition:
 
 
 def _condition(tree: WorkTree) -> Condition:
-    folder = hook_scripts.effective_folder(tree)
+    folder = hook_scripts.hooks_dir(tree)
     unreached = tuple(name for name in GIT_HOOKS if runners.reached_shim(tree, folder, name) is None)
     if folder != tree.common_dir + "/hooks":  # runners leave Guards' own folder alone
         return Condition(unreached)

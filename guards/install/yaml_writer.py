@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import yaml
 
-from guards.core.text import plain
+from guards.core.text import escape_controls
 from guards.install.style import Style
 
 
@@ -84,7 +84,7 @@ class _Writer:
     def _comment(self, note: str, column: int) -> list[str]:
         margin = " " * column + "# "
         room = self._style.width - len(margin)
-        return [margin + line for line in textwrap.wrap(plain(note), room, break_on_hyphens=False)]
+        return [margin + line for line in textwrap.wrap(escape_controls(note), room, break_on_hyphens=False)]
 
     def _scalar(self, text: str, is_in_brackets: bool = False) -> str:
         would_end_early = is_in_brackets and re.search(r"[,\[\]{}?:]", text)

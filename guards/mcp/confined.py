@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from guards.core.entries import Document, DocumentKind
-from guards.core.errors import UNCHECKED, GuardsError, UsageError, worst
+from guards.core.errors import UNCHECKED, GuardsError, UsageError, worst_exit_code
 from guards.mcp import shapes
 from guards.mcp.tools import Commits, Depth, Tools
 from guards.preview import repositories
 from guards.session import targets
-from guards.system import commands
+from guards.system import subprocesses
 from guards.system.invocation import Invocation
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.verification.rig import settings
@@ -67,7 +67,7 @@ class ConfinedTools(Tools):
         for document in self._outside_documents(super()._guarded()):
             if document.kind is DocumentKind.SPEC and document.runs and not names:
                 run.faults.append(f"{document.name} lies outside this repository, so it is not run over HTTP.")
-                run.exit_code = worst(run.exit_code, UNCHECKED)
+                run.exit_code = worst_exit_code(run.exit_code, UNCHECKED)
         return run
 
     def preview_push(self, fetch: bool = False) -> shapes.Preview:
@@ -101,7 +101,7 @@ class ConfinedTools(Tools):
             raise GuardsError(f"the server is busy: {_MOST_WAITING} runs are waiting already. Try again later.")
         try:
             with self._running:
-                commands.stop_if_cancelled()
+                subprocesses.stop_if_cancelled()
                 yield
         finally:
             self._admitted.release()

@@ -18,7 +18,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from guards.core.errors import GuardsError
 from guards.mcp.remote import ENDPOINT
-from guards.system import commands
+from guards.system import subprocesses
 
 _LARGEST_REQUEST = 1 << 20
 _SECONDS_TO_STOP = 5
@@ -55,7 +55,7 @@ def _listener(host: str, port: int) -> socket.socket:
 
 class _Server(uvicorn.Server):
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        commands.cancel_all()
+        subprocesses.cancel_all()
         super().handle_exit(sig, frame)
 
 

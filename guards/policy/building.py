@@ -9,19 +9,19 @@ from typing import Any
 
 from guards.core import roles
 from guards.core.entries import (
-    Action,
-    Basis,
     Binding,
     Document,
     DocumentKind,
     Forbid,
-    Leeway,
+    MapLocation,
     OnDiscard,
+    OutsideMode,
     Owner,
-    Place,
+    OwnerSource,
     Reminder,
     Restriction,
     Role,
+    Severity,
     Tests,
 )
 from guards.core.own_files import MAP
@@ -48,7 +48,7 @@ def policy_from(data: Compiled) -> Policy:
         formatters=tuple(settings.get("formatters", ())),
         commands=tuple(_command(item, data.get("home", "~")) for item in settings.get("commands", ())),
         branches=tuple(_restriction(item, "names") for item in settings.get("branches", ())),
-        outside=Leeway(settings.get("outside", Leeway.FREE)),
+        outside=OutsideMode(settings.get("outside", OutsideMode.FREE)),
         outside_place=_place(places.get("outside", {})),
         on_discard=OnDiscard(settings.get("on_discard", OnDiscard.KEEP)),
         on_discard_place=_place(places.get("on_discard", {})),
@@ -86,8 +86,8 @@ def translations_of(policy: Policy) -> dict[str, Translation]:
     return {source: each for patterns in every for source, each in patterns.translations.items()}
 
 
-def _place(item: Item) -> Place:
-    return Place(item.get("_file", MAP), item.get("_line"))
+def _place(item: Item) -> MapLocation:
+    return MapLocation(item.get("_file", MAP), item.get("_line"))
 
 
 def _agent_roles(names: Iterable[str]) -> tuple[str, ...]:
@@ -95,7 +95,7 @@ def _agent_roles(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def _restriction(item: Item, key: str) -> Restriction:
-    others = Action(item.get("others", Action.REFUSE))
+    others = Severity(item.get("others", Severity.REFUSE))
     return Restriction(_place(item), tuple(item[key]), _agent_roles(item.get("roles", ())), others, item.get("why", ""))
 
 
@@ -128,8 +128,8 @@ class _Builder:
             why=item.get("why", ""),
             via=tuple(item.get("via", ())),
             frees_new_files=item.get("new_files") == "free",
-            others=Action(item.get("others", Action.REFUSE)),
-            basis=Basis.RIG if item.get("fixed") else Basis.MAP,
+            others=Severity(item.get("others", Severity.REFUSE)),
+            basis=OwnerSource.RIG if item.get("fixed") else OwnerSource.MAP,
         )
 
     def role(self, item: Item) -> Role:
@@ -139,7 +139,7 @@ class _Builder:
             started_by=tuple(item["started_by"]) if "started_by" in item else None,
             writes=self.patterns(item["writes"]) if "writes" in item else None,
             authors=tuple(map(_author, item.get("authors", ()))),
-            outside=Leeway(item["outside"]) if "outside" in item else None,
+            outside=OutsideMode(item["outside"]) if "outside" in item else None,
         )
 
     def binding(self, item: Item) -> Binding:

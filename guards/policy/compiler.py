@@ -10,13 +10,13 @@ from guards.core.errors import BrokenMapError
 from guards.core.wildcards import escaped
 from guards.policy import loader
 from guards.policy.building import Compiled, policy_from, translations_of
-from guards.policy.sources import Commit, Disk
+from guards.policy.sources import CommitSource, DiskSource
 from guards.system import files, trees
 from guards.system.git import Git
 from guards.system.worktree import WorkTree
 
 
-def compiled(tree: WorkTree, source: Disk) -> Compiled:
+def compiled(tree: WorkTree, source: DiskSource) -> Compiled:
     loaded = loader.load(tree, source)
     if loaded.errors:
         raise BrokenMapError("\n".join(map(str, loaded.errors[:5])))
@@ -27,11 +27,11 @@ def at_commit(tree: WorkTree, revision: str) -> Compiled | None:
     """The map that a commit holds, or None if it holds none."""
     if not trees.entries(tree.git, revision, [own_files.MAP]):
         return None
-    source = Commit(tree.git, revision)
+    source = CommitSource(tree.git, revision)
     return None if source.read(tree.map_path) is None else compiled(tree, source)
 
 
-def data_of(tree: WorkTree, loaded: loader.Loaded, source: Disk) -> Compiled:
+def data_of(tree: WorkTree, loaded: loader.LoadedMap, source: DiskSource) -> Compiled:
     root = tree.root
     owners = [*_rig_entries(root, loaded.settings), *loaded.settings.get("owners", ())]
     maps = [*loaded.maps, *_link_targets(root, loaded.maps)]

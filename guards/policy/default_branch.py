@@ -6,18 +6,18 @@ import os
 from dataclasses import replace
 
 from guards.core.own_files import MAP
-from guards.policy import last_good
+from guards.policy import map_cache
 from guards.system import files, refs, trees
 from guards.system.worktree import WorkTree
 
 _LOCAL_DEFAULTS = ("refs/heads/main", "refs/heads/master", "refs/heads/trunk")
 
 
-def is_current(tree: WorkTree, copy: last_good.Copy) -> bool:
+def is_current(tree: WorkTree, copy: map_cache.CachedMap) -> bool:
     return bool(copy.branch) and copy.is_fresh(tree) and copy.refs_stamp == _stamp(tree, copy.branch)
 
 
-def map_of(tree: WorkTree) -> last_good.Copy | None:
+def map_of(tree: WorkTree) -> map_cache.CachedMap | None:
     """None if this branch has had a map and given it up, or if Guards has never run in this clone."""
     if not os.path.isdir(tree.shared_state):
         return None
@@ -29,7 +29,7 @@ def map_of(tree: WorkTree) -> last_good.Copy | None:
     if "HEAD" in holding and tree.git.text("rev-list", "-1", "HEAD", "--not", branch, "--", MAP):
         return None
     stamp = _stamp(tree, branch)
-    copy = last_good.of_commit(tree, branch)
+    copy = map_cache.compile_from_commit(tree, branch)
     if copy is None:
         return None
     # Its specs and rule packs are not on disk here.

@@ -7,12 +7,12 @@ from collections import Counter
 from typing import Any
 
 from guards.core import pattern_syntax
-from guards.core.entries import REQUIRABLE, DocumentKind
-from guards.core.text import UNREADABLE, decode
+from guards.core.entries import REQUIRE_STAGES, DocumentKind
+from guards.core.text import REPLACEMENT_CHARACTER, decode
 from guards.policy import frontmatter, rule_hosts, unbound
 from guards.policy.problems import ERROR, WARNING, Problem
-from guards.policy.rule_hosts import Home
-from guards.policy.sources import LARGEST, Disk
+from guards.policy.rule_hosts import RuleLocation
+from guards.policy.sources import MAX_FILE_BYTES, DiskSource
 from guards.system import files
 
 _SUFFIXES = (".instructions.md", ".md", ".mdc", ".markdown")
@@ -21,14 +21,14 @@ _NAMED_BY_FOLDER = ("SKILL.md", "RULE.md")  # the files beside these are their a
 Found = dict[str, Any]  # as the compiled map stores a document
 
 
-def find(source: Disk, root: str, base: str, folder: str, kind: str, unreadable: list[Problem]) -> list[Found]:
+def find(source: DiskSource, root: str, base: str, folder: str, kind: str, unreadable: list[Problem]) -> list[Found]:
     """`base` holds the map that names `folder`."""
     found = []
     for path in _document_files(source.files_below(folder)):
         shown = os.path.relpath(path, root)
         try:
-            document = _read(source, path, rule_hosts.home_of(os.path.relpath(path, base)))
-        except frontmatter.UnreadableError as error:
+            document = _read(source, path, rule_hosts.locate(os.path.relpath(path, base)))
+        except frontmatter.FrontMatterError as error:
             cause, _, remedy = str(error).partition(". ")
             unreadable.append(Problem(ERROR, shown, error.line, f"this {kind} cannot be read: {cause}", remedy))
         except OSError as error:
@@ -53,13 +53,13 @@ def _document_files(paths: list[str]) -> list[str]:
     return found
 
 
-def _read(source: Disk, path: str, home: Home | None) -> Found:
+def _read(source: DiskSource, path: str, home: RuleLocation | None) -> Found:
     data = source.read(path)
     if data is None:
-        raise frontmatter.UnreadableError("it is not a file. Mend the link or remove it.")
+        raise frontmatter.FrontMatterError("it is not a file. Mend the link or remove it.")
     text = decode(data)
     if "\0" in text:
-        raise frontmatter.UnreadableError("it is not text. Save it as UTF-8.")
+        raise frontmatter.FrontMatterError("it is not text. Save it as UTF-8.")
     fields, body = frontmatter.split(text)
     written = _checked_patterns(fields, text)
     return {
@@ -71,23 +71,23 @@ def _read(source: Disk, path: str, home: Home | None) -> Found:
         "require": _required(fields),
         "runs": bool(fields.get("runner")),
         "digest": files.digest(text.encode(errors="replace")),
-        "head": len(text) - len(body) if len(data) <= LARGEST else 0,
+        "head": len(text) - len(body) if len(data) <= MAX_FILE_BYTES else 0,
     }
 
 
 def _checked_patterns(fields: dict[str, Any], text: str) -> list[str]:
     written = [pattern for key in frontmatter.PATH_KEYS for pattern in fields.get(key, ())]
     for pattern in written:
-        if UNREADABLE in pattern:
+        if REPLACEMENT_CHARACTER in pattern:
             line = text.count("\n", 0, max(text.find(pattern), 0)) + 1
             message = f"its pattern `{pattern}` holds a byte that is not UTF-8. Save the file as UTF-8."
-            raise frontmatter.UnreadableError(message, line)
-        if cause := pattern_syntax.fault(pattern):
-            raise frontmatter.UnreadableError(f"its pattern `{pattern}` cannot be used: {cause}. Correct it.")
+            raise frontmatter.FrontMatterError(message, line)
+        if cause := pattern_syntax.pattern_error(pattern):
+            raise frontmatter.FrontMatterError(f"its pattern `{pattern}` cannot be used: {cause}. Correct it.")
     return written
 
 
-def _why_unbound(fields: dict[str, Any], text: str, home: Home | None) -> list[object] | None:
+def _why_unbound(fields: dict[str, Any], text: str, home: RuleLocation | None) -> list[object] | None:
     reason = unbound.missing_paths(fields, home) if fields else unbound.misplaced_front_matter(text)
     return list(reason) if reason else None
 
@@ -96,7 +96,7 @@ def _required(fields: dict[str, Any]) -> list[str]:
     """Words that are no such moment are left to `lint`."""
     given = fields.get("require", [])
     words = given if isinstance(given, list) else str(given).replace(",", " ").split()
-    return [word for word in words if word in REQUIRABLE]
+    return [word for word in words if word in REQUIRE_STAGES]
 
 
 def _text(fields: dict[str, Any], key: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from guards.policy import yaml_reader
 from guards.policy.nodes import Mapping, Node, Scalar, Sequence
-from guards.policy.problems import Report
+from guards.policy.problems import ProblemCollector
 
 PATH_KEYS = ("paths", "globs", "applyTo")
 
@@ -16,7 +16,7 @@ _KEY = re.compile(r"^[\"']?([A-Za-z_][\w-]*)[\"']?[ \t]*:", re.MULTILINE)
 _ITEM = re.compile(r"""(?:"[^"]*"|'[^']*'|\{(?:[^{}]|\{[^{}]*\})*\}|[^,])+""")
 
 
-class UnreadableError(Exception):
+class FrontMatterError(Exception):
     def __init__(self, message: str, line: int = 1) -> None:
         super().__init__(message)
         self.line = line
@@ -27,7 +27,7 @@ def split(text: str) -> tuple[dict[str, Any], str]:
     block = _BLOCK.match(text)
     if not block:
         if re.match(r"\s*---[ \t]*\n[\w-]+:", text):
-            raise UnreadableError("its front matter never ends. Close it with a line of `---`.")
+            raise FrontMatterError("its front matter never ends. Close it with a line of `---`.")
         return {}, text
     head = block[1].expandtabs(2) if re.search(r"(?m)^\t", block[1]) else block[1]
     whole = _strictly(head)
@@ -39,7 +39,7 @@ def split(text: str) -> tuple[dict[str, Any], str]:
 
 
 def _strictly(text: str) -> Any:
-    report = Report("")
+    report = ProblemCollector("")
     node = yaml_reader.read(text, report)
     return None if node is None or report.problems else _plain(node)
 
@@ -74,7 +74,7 @@ def _as_written(raw: str, is_paths: bool) -> Any:
     text = ",".join(line.removeprefix("- ") for line in lines)
     if text.startswith("["):
         if text.count("[") > text.count("]"):
-            raise UnreadableError("the list of paths in its front matter never ends. Close it with `]`.")
+            raise FrontMatterError("the list of paths in its front matter never ends. Close it with `]`.")
         text = text[1:-1] if text.endswith("]") else text
     return text
 
@@ -87,6 +87,6 @@ def _unquoted(text: str) -> str:
 def _patterns(key: str, value: Any) -> list[str]:
     values = value if isinstance(value, list) else [value]
     if not all(isinstance(each, str) for each in values):
-        raise UnreadableError(f"`{key}` is not a list of patterns. Put quotes around each pattern.")
+        raise FrontMatterError(f"`{key}` is not a list of patterns. Put quotes around each pattern.")
     items = [_unquoted(item) for each in values for line in each.split("\n") for item in _ITEM.findall(line)]
     return [item for item in items if item]

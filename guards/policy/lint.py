@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterator
 
 from guards.core import pattern_syntax, roles
-from guards.core.entries import Basis, DocumentKind, Owner, Place
+from guards.core.entries import DocumentKind, MapLocation, Owner, OwnerSource
 from guards.core.patterns import Patterns
 from guards.core.policy import Policy
-from guards.core.text import listed
+from guards.core.text import join_limited
 from guards.policy import building, compiler, documents, lint_documents, lint_restrictions, loader
 from guards.policy.agent_definitions import agent_names
 from guards.policy.problems import ERROR, WARNING, Problem, did_you_mean, shown
-from guards.policy.sources import Disk
+from guards.policy.sources import DiskSource
 from guards.system import trees
 from guards.system.worktree import WorkTree
 
@@ -23,7 +23,7 @@ _PRECAUTION = re.compile(r"(?:^|/)(?:\.env[^/]*/?|[^/]*\.env|\.dev\.vars|\.mcp\.
 
 
 def lint(tree: WorkTree) -> tuple[list[Problem], Policy]:
-    source = Disk()
+    source = DiskSource()
     loaded = loader.load(tree, source)
     policy = building.policy_from(compiler.data_of(tree, loaded, source))
     problems = [*loaded.problems, *loaded.unreadable, *documents.clashes(loaded.documents)]
@@ -45,7 +45,7 @@ def lint(tree: WorkTree) -> tuple[list[Problem], Policy]:
 def _paths(tree: WorkTree) -> list[str]:
     """Every file, those of nested repositories included, and the top of what is ignored."""
     found = [path + "x" if path.endswith("/") else path for path in trees.ignored(tree.git)]
-    for path in trees.present(tree.git):
+    for path in trees.list_files(tree.git):
         nested = tree.inner(path)
         if nested and not os.path.exists(nested.map_path):
             found += [f"{path.rstrip('/')}/{each}" for each in _paths(nested)]
@@ -54,12 +54,12 @@ def _paths(tree: WorkTree) -> list[str]:
     return found
 
 
-def _problem(place: Place, message: str, remedy: str, level: str = WARNING) -> Problem:
+def _problem(place: MapLocation, message: str, remedy: str, level: str = WARNING) -> Problem:
     return Problem(level, place.file, place.line, message, remedy)
 
 
 def _is_written_here(policy: Policy, entry: building.EntryWithPaths) -> bool:
-    is_made_up = isinstance(entry, Owner) and entry.basis is Basis.RIG
+    is_made_up = isinstance(entry, Owner) and entry.basis is OwnerSource.RIG
     return entry.place.file == policy.maps[0] and not is_made_up
 
 
@@ -90,7 +90,7 @@ def _why_unworkable(owner: Owner) -> tuple[str, str] | None:
     """The cause and the remedy."""
     wanted = [pattern for pattern in owner.paths.written if not pattern.startswith("!")]
     for pattern in wanted:
-        if any(".git" in spelling.segments for spelling in pattern_syntax.spellings(pattern)):
+        if any(".git" in spelling.segments for spelling in pattern_syntax.expand_pattern(pattern)):
             cause = f"{shown(pattern)} cannot work: `owners` does not reach into .git/, where git itself writes"
             return cause, "Remove it. Git's hooks and configuration already belong to `admins`."
     if not wanted:
@@ -116,7 +116,7 @@ def _patterns(policy: Policy, tree: WorkTree, keys: list[str]) -> Iterator[Probl
                 yield from _pattern(policy, entry.place, pattern, tree, keys)
 
 
-def _pattern(policy: Policy, place: Place, pattern: str, tree: WorkTree, keys: list[str]) -> Iterator[Problem]:
+def _pattern(policy: Policy, place: MapLocation, pattern: str, tree: WorkTree, keys: list[str]) -> Iterator[Problem]:
     body = pattern.removeprefix("!")
     if _PRECAUTION.search(body):
         return
@@ -127,7 +127,7 @@ def _pattern(policy: Policy, place: Place, pattern: str, tree: WorkTree, keys: l
         folder = f"/{policy.key(body)}"
         places = sorted({f"/{key}".partition(folder)[0] + folder for key in matched if folder in f"/{key}"})
         if len(places) > 1:
-            cause = f"{shown(pattern)} matches at several depths: {listed(places, 4)}"
+            cause = f"{shown(pattern)} matches at several depths: {join_limited(places, 4)}"
             yield _problem(place, cause, f"Write `/{body}` for the one at the root, or `**/{body}` for all.")
 
 
@@ -145,7 +145,7 @@ def _specs(policy: Policy, keys: list[str]) -> Iterator[Problem]:
     for document in policy.documents:
         is_ours = document.kind is DocumentKind.SPEC and not document.file.startswith("../")
         if is_ours and document.paths and not any(map(document.paths.matches_key, keys)):
-            cause = f"the paths of the spec `{document.name}` match nothing: {listed(document.paths.written)}"
+            cause = f"the paths of the spec `{document.name}` match nothing: {join_limited(document.paths.written)}"
             yield Problem(ERROR, document.file, 1, cause, "Point them at where the code is now.")
 
 
@@ -160,7 +160,7 @@ def _roles(policy: Policy, tree: WorkTree) -> Iterator[Problem]:
             known.add(role)
 
 
-def _role_uses(policy: Policy) -> list[tuple[str, Place]]:
+def _role_uses(policy: Policy) -> list[tuple[str, MapLocation]]:
     uses = [(role, policy.admins_place) for role in policy.admins]
     uses += [(role, owner.place) for owner in policy.owners for role in owner.roles]
     uses += [(role, entry.place) for entry in (*policy.commands, *policy.branches) for role in entry.roles]

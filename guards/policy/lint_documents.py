@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from guards.core.entries import DocumentKind
 from guards.core.patterns import Patterns
 from guards.core.policy import Policy
-from guards.core.text import listed
+from guards.core.text import join_limited
 from guards.policy import rule_hosts
 from guards.policy.documents import Found
 from guards.policy.problems import WARNING, Problem
@@ -33,17 +33,17 @@ def _reason(policy: Policy, document: Found, keys: list[str]) -> Unbound | None:
     patterns = Patterns(document["paths"], policy.fold)
     if is_a_hosts and patterns and not any(map(patterns.matches_key, keys)):
         remedy = "Correct it, unless files will come. `**/` at the start means any depth."
-        return Unbound(1, f"as its host reads it, no file matches {listed(patterns.written, 4)}", remedy)
+        return Unbound(1, f"as its host reads it, no file matches {join_limited(patterns.written, 4)}", remedy)
     return None
 
 
 def unlisted_folders(policy: Policy, paths: list[str]) -> Iterator[Problem]:
     """Where the map takes a host's rules from one folder, that host's folders in other packages are meant too."""
-    homes = [rule_hosts.home_of(each.file) for each in policy.documents]
+    homes = [rule_hosts.locate(each.file) for each in policy.documents]
     used = {home for home in homes if home}
     hosts = {home.host for home in used}
     for path in paths:
-        home = rule_hosts.home_of(path)
+        home = rule_hosts.locate(path)
         if home and home.host in hosts and home not in used and _is_a_rule_file(path):
             used.add(home)
             remedy = f"Add `{home.folder}` to `documents.rules`."

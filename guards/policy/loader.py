@@ -12,8 +12,8 @@ from guards.core.own_files import MAP
 from guards.core.text import decode
 from guards.policy import documents, keys, yaml_reader
 from guards.policy.nodes import Mapping, Scalar
-from guards.policy.problems import ERROR, Problem, Report
-from guards.policy.sources import LARGEST, Disk
+from guards.policy.problems import ERROR, Problem, ProblemCollector
+from guards.policy.sources import MAX_FILE_BYTES, DiskSource
 from guards.system import worktree
 from guards.system.worktree import WorkTree
 
@@ -23,7 +23,7 @@ _INHERITED = ("on_breach", "on_discard", "outside", "tests", "agent_command", "a
 
 
 @dataclass
-class Loaded:
+class LoadedMap:
     settings: dict[str, Any] = field(default_factory=dict)
     documents: list[dict[str, Any]] = field(default_factory=list)
     maps: list[str] = field(default_factory=list)  # from the root, the repository's own first
@@ -36,8 +36,8 @@ class Loaded:
         return [problem for problem in self.problems if problem.level == ERROR]
 
 
-def load(tree: WorkTree, source: Disk) -> Loaded:
-    loaded = Loaded()
+def load(tree: WorkTree, source: DiskSource) -> LoadedMap:
+    loaded = LoadedMap()
     root = tree.root
     _add(loaded, tree, source, [tree.map_path])
     named = documents.with_distinct_names(_once_each(root, loaded.documents))
@@ -55,10 +55,10 @@ def _once_each(root: str, found: list[documents.Found]) -> list[documents.Found]
     return list(firsts.values())
 
 
-def _add(loaded: Loaded, tree: WorkTree, source: Disk, chain: list[str]) -> None:
+def _add(loaded: LoadedMap, tree: WorkTree, source: DiskSource, chain: list[str]) -> None:
     """Add the last map of `chain`, each of which extends the next."""
     root = tree.root
-    report = Report(os.path.relpath(chain[-1], root))
+    report = ProblemCollector(os.path.relpath(chain[-1], root))
     loaded.maps.append(report.file)
     settings, lines = _read(source.read(chain[-1]) or b"", report)
     for key, line in lines.items():
@@ -78,7 +78,7 @@ def _add(loaded: Loaded, tree: WorkTree, source: Disk, chain: list[str]) -> None
     loaded.problems += report.problems
 
 
-def _add_documents(loaded: Loaded, root: str, source: Disk, base: str, folders: dict[str, list[str]]) -> None:
+def _add_documents(loaded: LoadedMap, root: str, source: DiskSource, base: str, folders: dict[str, list[str]]) -> None:
     for kind in DocumentKind:
         key = f"{kind}s"
         for written in folders.get(key, [key]):
@@ -86,7 +86,7 @@ def _add_documents(loaded: Loaded, root: str, source: Disk, base: str, folders: 
             loaded.documents += documents.find(source, root, base, folder, kind, loaded.unreadable)
 
 
-def _extended(tree: WorkTree, source: Disk, base: str, name: str) -> str:
+def _extended(tree: WorkTree, source: DiskSource, base: str, name: str) -> str:
     """In a linked worktree, `../game` means the folder beside the main checkout."""
     bases = [base]
     holder = worktree.at(base, tree.invocation)
@@ -97,8 +97,8 @@ def _extended(tree: WorkTree, source: Disk, base: str, name: str) -> str:
     return next((path for path in paths if source.read(path) is not None), paths[0])
 
 
-def _read(data: bytes, report: Report) -> tuple[dict[str, Any], dict[str, int]]:
-    if len(data) > LARGEST:
+def _read(data: bytes, report: ProblemCollector) -> tuple[dict[str, Any], dict[str, int]]:
+    if len(data) > MAX_FILE_BYTES:
         report.error(1, "the map is larger than 1 MB", "Use patterns instead of listing files.")
         return {}, {}
     node = yaml_reader.read(decode(data), report)

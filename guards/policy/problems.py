@@ -34,7 +34,7 @@ class Problem:
 
 
 @dataclass
-class Report:
+class ProblemCollector:
     """Gathers the problems of one file."""
 
     file: str

@@ -10,7 +10,7 @@ from guards.core.wildcards import escaped
 from guards.policy.frontmatter import PATH_KEYS
 
 
-class Host(Enum):
+class RuleHost(Enum):
     CLAUDE = auto()
     CLAUDE_SKILL = auto()
     CURSOR = auto()
@@ -18,17 +18,17 @@ class Host(Enum):
 
 
 FOLDERS = {
-    ".claude/rules": Host.CLAUDE,
-    ".claude/skills": Host.CLAUDE_SKILL,
-    ".cursor/rules": Host.CURSOR,
-    ".github/instructions": Host.COPILOT,
+    ".claude/rules": RuleHost.CLAUDE,
+    ".claude/skills": RuleHost.CLAUDE_SKILL,
+    ".cursor/rules": RuleHost.CURSOR,
+    ".github/instructions": RuleHost.COPILOT,
 }
 
 
-class Home(NamedTuple):
+class RuleLocation(NamedTuple):
     """Where a rule file lies. `project` is "" at the root, and `apps/web` for `apps/web/.cursor/rules`."""
 
-    host: Host
+    host: RuleHost
     project: str
     folder: str
 
@@ -37,18 +37,18 @@ class Home(NamedTuple):
         if self.project and self.is_always_on(fields):
             return [f"/{escaped(self.project)}/"]
         written = [pattern for key in PATH_KEYS for pattern in fields.get(key, ())]
-        if self.host in (Host.CLAUDE, Host.CLAUDE_SKILL):
+        if self.host in (RuleHost.CLAUDE, RuleHost.CLAUDE_SKILL):
             return [self._below(_as_claude_reads(pattern)) for pattern in written]
         return self._as_globs(written)
 
     def is_always_on(self, fields: dict[str, Any]) -> bool:
-        if self.host is Host.CLAUDE:
+        if self.host is RuleHost.CLAUDE:
             return not fields.get("paths")  # the only key that Claude Code reads
-        return self.host is Host.CURSOR and str(fields.get("alwaysApply")).lower() == "true"
+        return self.host is RuleHost.CURSOR and str(fields.get("alwaysApply")).lower() == "true"
 
     def needs_no_paths(self, fields: dict[str, Any]) -> bool:
         """Hosts also offer a skill or a rule to the model by its description."""
-        return self.is_always_on(fields) or self.host is Host.CLAUDE_SKILL or bool(fields.get("description"))
+        return self.is_always_on(fields) or self.host is RuleHost.CLAUDE_SKILL or bool(fields.get("description"))
 
     def _below(self, pattern: str) -> str:
         if not self.project:
@@ -82,13 +82,13 @@ class Home(NamedTuple):
         return [self._below(pattern)]
 
 
-def home_of(path: str) -> Home | None:
+def locate(path: str) -> RuleLocation | None:
     """`path` is from the map's folder. The rules of a repository beside this one count from this one's root."""
     for folder, host in FOLDERS.items():
         above, found, _ = f"/{path}".partition(f"/{folder}/")
         if found:
             project = "" if path.startswith("../") else above.removeprefix("/")
-            return Home(host, project, f"{above}/{folder}/".removeprefix("/"))
+            return RuleLocation(host, project, f"{above}/{folder}/".removeprefix("/"))
     return None
 
 

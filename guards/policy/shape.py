@@ -13,10 +13,10 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from guards.core.pattern_syntax import fault
-from guards.core.text import UNREADABLE
+from guards.core.pattern_syntax import pattern_error
+from guards.core.text import REPLACEMENT_CHARACTER
 from guards.policy.nodes import Mapping, Node, Scalar, Sequence
-from guards.policy.problems import Report, did_you_mean, shown
+from guards.policy.problems import ProblemCollector, did_you_mean, shown
 
 Schema = dict[str, Any]
 Check = Callable[[Any], str | None]
@@ -37,7 +37,7 @@ class Shape:
         self.doc = doc
         self.check = check
 
-    def read(self, node: Node, name: str, report: Report) -> Any:
+    def read(self, node: Node, name: str, report: ProblemCollector) -> Any:
         errors = len(report.problems)
         try:
             value = self._convert(node, name, report)
@@ -53,7 +53,7 @@ class Shape:
     def schema(self) -> Schema:
         return {"description": self.doc, **self._schema()} if self.doc else self._schema()
 
-    def _convert(self, node: Node, name: str, report: Report) -> Any:
+    def _convert(self, node: Node, name: str, report: ProblemCollector) -> Any:
         raise NotImplementedError
 
     def _schema(self) -> Schema:
@@ -82,7 +82,7 @@ class Prose(Shape):
 
     wanted = "text"
 
-    def _convert(self, node: Node, name: str, report: Report) -> Any:
+    def _convert(self, node: Node, name: str, report: ProblemCollector) -> Any:
         if isinstance(node, Mapping):
             raise self._mismatch(node, name, "Put quotes around text that holds `: ` or starts with `{`.")
         if isinstance(node, Sequence) or not node.text.strip():
@@ -94,20 +94,20 @@ class Prose(Shape):
         return {"type": ["string", "number", "boolean"], "pattern": r"\S"}
 
 
-class Text(Prose):
+class TextShape(Prose):
     """Text that is matched or run."""
 
-    def _convert(self, node: Node, name: str, report: Report) -> Any:
+    def _convert(self, node: Node, name: str, report: ProblemCollector) -> Any:
         text = super()._convert(node, name, report)
-        if UNREADABLE in text:
+        if REPLACEMENT_CHARACTER in text:
             raise WrongValueError(f"`{name}`: {shown(text)} holds a byte that is not UTF-8", "Save the file as UTF-8.")
         return text
 
 
-class Pattern(Text):
+class Pattern(TextShape):
     wanted = "a path pattern"
 
-    def _convert(self, node: Node, name: str, report: Report) -> Any:
+    def _convert(self, node: Node, name: str, report: ProblemCollector) -> Any:
         text = super()._convert(node, name, report)
         if any(char < " " for char in text):
             raise WrongValueError(
@@ -118,15 +118,15 @@ class Pattern(Text):
             raise WrongValueError(
                 f"{shown(text)} is read as one pattern", "Write a list as [a, b], or quote a name that holds a comma."
             )
-        if cause := fault(text):
+        if cause := pattern_error(text):
             raise WrongValueError(f"the pattern {shown(text)} cannot be used: {cause}", "Correct it or remove it.")
         return text
 
 
-class Regex(Text):
+class Regex(TextShape):
     wanted = "a regular expression"
 
-    def _convert(self, node: Node, name: str, report: Report) -> Any:
+    def _convert(self, node: Node, name: str, report: ProblemCollector) -> Any:
         text = super()._convert(node, name, report)
         if "\b" in text:
             raise WrongValueError(f"`{name}`: in double quotes \\b is a backspace", "Use single quotes.")
@@ -146,7 +146,7 @@ class Choice(Shape):
         self.values = values
         self.wanted = "one of " + ", ".join(values)
 
-    def _convert(self, node: Node, name: str, report: Report) -> Any:
+    def _convert(self, node: Node, name: str, report: ProblemCollector) -> Any:
         if isinstance(node, Scalar) and node.text in self.values:
             return node.text
         raise self._mismatch(node, name, did_you_mean(node.text, self.values) if isinstance(node, Scalar) else "")
@@ -158,7 +158,7 @@ class Choice(Shape):
 class Flag(Shape):
     wanted = "true or false"
 
-    def _convert(self, node: Node, name: str, report: Report) -> Any:
+    def _convert(self, node: Node, name: str, report: ProblemCollector) -> Any:
         flag = _FLAGS.get(self._bare(node, name).lower())
         if flag is None:
             raise self._mismatch(node, name)
@@ -177,7 +177,7 @@ class Number(Shape):
         self.minimum = minimum
         self.wanted = self._noun if minimum is None else f"{self._noun}, {minimum} or more"
 
-    def _convert(self, node: Node, name: str, report: Report) -> Any:
+    def _convert(self, node: Node, name: str, report: ProblemCollector) -> Any:
         try:
             number = self._parse(self._bare(node, name))
             usable = math.isfinite(number) and (self.minimum is None or number >= self.minimum)
@@ -205,7 +205,7 @@ class Count(Number):
         return int(text)
 
 
-class Version(Count):
+class VersionShape(Count):
     """Other tools' files spell theirs in quotes, so people do here too."""
 
     def _bare(self, node: Node, name: str) -> str:
@@ -215,7 +215,7 @@ class Version(Count):
         return {**super()._schema(), "type": ["integer", "string"], "pattern": "^1$"}
 
 
-class Many(Shape):
+class ListShape(Shape):
     """A list. A single item serves for one, and so does nothing unless the list must be `filled`."""
 
     def __init__(self, item: Shape, doc: str = "", check: Check | None = None, filled: bool = False) -> None:
@@ -223,7 +223,7 @@ class Many(Shape):
         self.item = item
         self.filled = filled
 
-    def _convert(self, node: Node, name: str, report: Report) -> Any:
+    def _convert(self, node: Node, name: str, report: ProblemCollector) -> Any:
         items = _as_items(node)
         if self.filled and not items:
             raise WrongValueError(
@@ -232,7 +232,7 @@ class Many(Shape):
         values = [self._item(item, name, report) for item in items]
         return [value for value in values if value is not None]
 
-    def _item(self, node: Node, name: str, report: Report) -> Any:
+    def _item(self, node: Node, name: str, report: ProblemCollector) -> Any:
         if isinstance(node, Scalar) and node.wrapped and not node.style and " - " in node.text:
             cause = f"a list item is indented too far, so {shown(node.text)} is read as one item"
             report.error(node.line, cause, "Put every `-` of a list in the same column.")
@@ -257,15 +257,15 @@ class _Keyed(Shape):
         raise self._mismatch(node, name, f"Write it as `{example}: ...`, with a space after the colon.")
 
 
-class Table(_Keyed):
+class TableShape(_Keyed):
     """Keys that the user chooses, each with a value of the same shape."""
 
-    def __init__(self, value: Shape, doc: str = "", check: Check | None = None, key: Text | None = None) -> None:
+    def __init__(self, value: Shape, doc: str = "", check: Check | None = None, key: TextShape | None = None) -> None:
         super().__init__(doc, check)
         self.value = value
-        self.key = key or Text()
+        self.key = key or TextShape()
 
-    def _convert(self, node: Node, name: str, report: Report) -> Any:
+    def _convert(self, node: Node, name: str, report: ProblemCollector) -> Any:
         table = {}
         for key, item in self._pairs(node, name, "NAME"):
             label = self.key.read(key, name, report)
@@ -279,7 +279,7 @@ class Table(_Keyed):
         return {"type": ["object", "null"], "propertyNames": keys, "additionalProperties": self.value.schema()}
 
 
-class Record(_Keyed):
+class RecordShape(_Keyed):
     """Known keys. The value also says where it stands, as `_file` and `_line`."""
 
     def __init__(
@@ -295,7 +295,7 @@ class Record(_Keyed):
         self.required = required
         self.any_of = any_of
 
-    def _convert(self, node: Node, name: str, report: Report) -> Any:
+    def _convert(self, node: Node, name: str, report: ProblemCollector) -> Any:
         record: dict[str, Any] = {"_file": report.file, "_line": node.line}
         meant = set()
         for key, item in self._pairs(node, name, next(iter(self.keys))):
@@ -309,7 +309,7 @@ class Record(_Keyed):
         self._report_missing(meant, node.line, name, report)
         return record if all(key in record for key in self.required) else None
 
-    def _report_missing(self, given: set[str], line: int, name: str, report: Report) -> None:
+    def _report_missing(self, given: set[str], line: int, name: str, report: ProblemCollector) -> None:
         for key in self.required:
             if key not in given:
                 report.error(line, f"`{key}` is missing from `{name}`", f"Add it. {self.keys[key].doc}".rstrip())

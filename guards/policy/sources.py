@@ -9,14 +9,14 @@ from guards.system import files, trees
 from guards.system.git import Git
 
 _MOST_LINKS = 8
-LARGEST = 1 << 20
+MAX_FILE_BYTES = 1 << 20
 
 
-class Disk:
+class DiskSource:
     """Remembers what it looked at, so that a cache can tell when it is stale."""
 
     def __init__(self) -> None:
-        self.stamps: dict[str, files.Stamp | None] = {}
+        self.stamps: dict[str, files.FileStamp | None] = {}
 
     def note(self, path: str) -> None:
         self.stamps[path] = files.stamp(path)
@@ -27,7 +27,7 @@ class Disk:
         if self.stamps[path] is None or not stat.S_ISREG(os.stat(path).st_mode):
             return None
         with open(path, "rb") as file:
-            return file.read(LARGEST + 1)
+            return file.read(MAX_FILE_BYTES + 1)
 
     def files_below(self, folder: str) -> list[str]:
         self.note(folder)
@@ -46,7 +46,7 @@ class Disk:
         return sorted(found)
 
 
-class Commit(Disk):
+class CommitSource(DiskSource):
     """Files inside `root` as a commit has them. Those outside it come from the disk."""
 
     def __init__(self, git: Git, revision: str) -> None:

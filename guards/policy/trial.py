@@ -13,7 +13,7 @@ from guards.policy.building import policy_from
 from guards.system.worktree import WorkTree
 
 
-class _WithAnotherMap(sources.Disk):
+class _WithAnotherMap(sources.DiskSource):
     def __init__(self, path: str, text: bytes) -> None:
         super().__init__()
         self._path = path
@@ -27,7 +27,7 @@ def policy_in(tree: WorkTree, name: str) -> Policy:
     """The file is read as if it were the repository's map, wherever it lies."""
     try:
         with open(os.path.join(tree.invocation.cwd, name), "rb") as file:
-            text = file.read(sources.LARGEST + 1)
+            text = file.read(sources.MAX_FILE_BYTES + 1)
     except OSError as error:
         raise GuardsError(f"cannot read the map {name}: {error.strerror}.") from error
     try:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from guards.policy.frontmatter import PATH_KEYS
 from guards.policy.problems import shown
-from guards.policy.rule_hosts import Home
+from guards.policy.rule_hosts import RuleLocation
 
 _BLOCK = re.compile(r"(?m)^---[ \t]*\n((?:(?!---).*\n){1,100})---")
 _BINDING_KEY = re.compile(r"(?m)^(?:paths|globs|applyTo|alwaysApply|runner) *:")
@@ -31,7 +31,7 @@ def misplaced_front_matter(text: str) -> Unbound | None:
     return Unbound(line, "text stands above its front matter", "Move the front matter to the first line.")
 
 
-def missing_paths(fields: dict[str, Any], home: Home | None) -> Unbound | None:
+def missing_paths(fields: dict[str, Any], home: RuleLocation | None) -> Unbound | None:
     known = [key.lower() for key in PATH_KEYS]
     for key in fields:
         near = difflib.get_close_matches(key.lower(), known, n=1, cutoff=0.75)

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from guards.policy.nodes import Mapping, Node, Scalar, Sequence
-from guards.policy.problems import Report, shown
+from guards.policy.problems import ProblemCollector, shown
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _MOST_NODES = 200_000
@@ -29,11 +29,11 @@ class _BareWordError(Exception):
         self.mark = mark
 
 
-def read(text: str, report: Report) -> Node | None:
+def read(text: str, report: ProblemCollector) -> Node | None:
     """The document, or None if it cannot be read. Bare patterns are reported and quoted, to find further faults."""
     lines = text.split("\n")
     for _ in range(_MOST_REPAIRS):
-        attempt = Report(report.file)
+        attempt = ProblemCollector(report.file)
         try:
             node = _Builder(yaml.parse("\n".join(lines), _LOADER), attempt).document()
         except _TooMuchError as error:
@@ -58,13 +58,13 @@ def _marks(error: _BareWordError | yaml.MarkedYAMLError) -> list[Any]:
     return [error.context_mark, error.problem_mark]
 
 
-def _not_text(text: str, error: yaml.YAMLError, report: Report) -> None:
+def _not_text(text: str, error: yaml.YAMLError, report: ProblemCollector) -> None:
     odd = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]", text)
     line = text.count("\n", 0, odd.start()) + 1 if odd else 1
     report.error(line, f"this is not text: {str(error).splitlines()[0]}", "Save the file as UTF-8.")
 
 
-def _quote_at(lines: list[str], mark: Any, report: Report) -> bool:
+def _quote_at(lines: list[str], mark: Any, report: ProblemCollector) -> bool:
     line = lines[mark.line] if mark.line < len(lines) else ""
     if line[mark.column : mark.column + 1] not in tuple("*!@%`"):
         return False
@@ -76,7 +76,7 @@ def _quote_at(lines: list[str], mark: Any, report: Report) -> bool:
     return True
 
 
-def _syntax_error(lines: list[str], error: Exception, index: int, report: Report) -> None:
+def _syntax_error(lines: list[str], error: Exception, index: int, report: ProblemCollector) -> None:
     opened = getattr(error, "context_mark", None)
     if opened and ("flow" in str(error) or "quoted scalar" in str(error) or "simple key" in str(error)):
         index = opened.line
@@ -102,7 +102,7 @@ def _merged_pairs(value: Node) -> list[tuple[Scalar, Node]]:
 class _Builder:
     """Builds from events, as `yaml.compose` hides aliases and follows them without limit."""
 
-    def __init__(self, events: Iterator[Any], report: Report) -> None:
+    def __init__(self, events: Iterator[Any], report: ProblemCollector) -> None:
         self._events = events
         self._report = report
         self._anchors: dict[str, tuple[Node, int]] = {}

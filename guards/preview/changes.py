@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.preview import formats, unity_checks
 from guards.preview.files import File as File
 from guards.preview.formats import lfs
@@ -213,7 +213,7 @@ def _counts(file: File) -> str:
     added, removed = file.lines or (0, 0)
     found = []
     if added:
-        found.append(f"{counted(added, 'line')} added")
+        found.append(f"{pluralize(added, 'line')} added")
     if removed:
-        found.append(f"{counted(removed, 'line')} removed")
+        found.append(f"{pluralize(removed, 'line')} removed")
     return ", ".join(found) or byte_counts(*file.sizes)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from guards.core.entries import Action
-from guards.core.errors import OK, RED, REFUSED, UNCHECKED, worst
+from guards.core.entries import Severity
+from guards.core.errors import OK, RED, REFUSED, UNCHECKED, worst_exit_code
 from guards.core.roles import HUMAN
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.core.verdict import Violation
 from guards.preview.files import File
 from guards.system import files
@@ -34,7 +34,7 @@ class Side:
 
     @property
     def extent(self) -> str:
-        return f"{counted(len(self.commits), 'commit')}, {counted(len(self.files), 'file')}"
+        return f"{pluralize(len(self.commits), 'commit')}, {pluralize(len(self.files), 'file')}"
 
     @property
     def paths(self) -> set[str]:
@@ -93,13 +93,13 @@ class Repository:
     @property
     def verdicts(self) -> list[str]:
         return [
-            f"The map {'warns of' if each.action == Action.WARN else 'refuses'} {each.commit[:10]}: {each.message}"
+            f"The map {'warns of' if each.action == Severity.WARN else 'refuses'} {each.commit[:10]}: {each.message}"
             for each in self.violations
         ]
 
     @property
     def exit_code(self) -> int:
-        if any(each.action == Action.REFUSE for each in self.violations):
+        if any(each.action == Severity.REFUSE for each in self.violations):
             return REFUSED
         if self.conflicts:
             return RED
@@ -141,7 +141,7 @@ class Preview:
 
     @property
     def exit_code(self) -> int:
-        return worst(*(each.exit_code for each in self.repositories))
+        return worst_exit_code(*(each.exit_code for each in self.repositories))
 
     def as_json(self) -> dict[str, Any]:
         return {"id": self.id, "repos": [each.as_json() for each in self.repositories]}

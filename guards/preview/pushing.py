@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 
 from guards.core.errors import RED, REFUSED, UNCHECKED
-from guards.core.text import quoted
+from guards.core.text import shell_quote
 from guards.preview.model import Preview, Repository, State
 from guards.system import remotes
 from guards.system.git import Git
@@ -78,7 +78,7 @@ def send(repository: Repository, invocation: Invocation, dry_run: bool = False) 
     options = [f"--force-with-lease={ref}:{repository.remote_head}", "--no-follow-tags", "--recurse-submodules=no"]
     if dry_run:
         options.append("--dry-run")
-    failure = remotes.talk(git, _TIMEOUT, "push", *options, "--", remote, f"{repository.head}:{ref}")
+    failure = remotes.run_without_prompts(git, _TIMEOUT, "push", *options, "--", remote, f"{repository.head}:{ref}")
     if "(stale info)" in failure:
         return "the remote has moved since the preview"
     if not failure and not dry_run and repository.state is State.NEW:
@@ -97,4 +97,4 @@ def undo(repository: Repository, invocation: Invocation) -> str:
         "push",
         f"--force-with-lease={ref}:{repository.head}",
     ]
-    return " ".join(map(quoted, [*words, repository.remote or "", f"{repository.remote_head}:{ref}"]))
+    return " ".join(map(shell_quote, [*words, repository.remote or "", f"{repository.remote_head}:{ref}"]))

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from guards.preview.formats import lfs
-from guards.system.git import Git, joined
+from guards.system.git import Git, join_fields
 
 _LARGEST_NEIGHBOUR = 64 << 20
 _MOST_REMEMBERED = 64
@@ -24,7 +24,7 @@ class Store:
         wanted = list(dict.fromkeys(ids))
         if not wanted:
             return {}
-        out = self.git.output("cat-file", "--buffer", "--batch-check=%(objectsize)", stdin=joined(wanted, "\n"))
+        out = self.git.output("cat-file", "--buffer", "--batch-check=%(objectsize)", stdin=join_fields(wanted, "\n"))
         return {name: int(row) for name, row in zip(wanted, out.splitlines(), strict=True) if row.isdigit()}
 
     def held(self, pointer: lfs.Pointer) -> bytes | None:

@@ -13,7 +13,7 @@ from guards.core.entries import DocumentKind
 from guards.core.errors import GuardsError
 from guards.preview import changes, repositories
 from guards.preview.model import Preview, Repository, Side, State
-from guards.system import commands, remotes, trees
+from guards.system import remotes, subprocesses, trees
 from guards.system.git import Git
 from guards.system.gitpython import GitPython
 from guards.system.worktree import WorkTree
@@ -38,7 +38,7 @@ def preview(
 ) -> Preview:
     guarded = PolicyCache(tree.invocation).of_tree(tree)
     found, missing = repositories.covered(tree, guarded.policy if guarded else None)
-    with commands.workers(_AT_ONCE) as pool:
+    with subprocesses.workers(_AT_ONCE) as pool:
         tasks = [pool.submit(_survey, each, os.path.relpath(each.root, tree.root), options) for each in found]
         progress(0, len(tasks))
         for done, _ in enumerate(as_completed(tasks), 1):
@@ -54,7 +54,7 @@ def _survey(tree: WorkTree, path: str, options: Options) -> Repository:
         found.branch = (git.maybe("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/") or None
         found.head = tree.head()
         found.uncommitted = [each for each in trees.uncommitted(git) if not each.endswith("/")]
-        remote = remotes.of_branch(git, found.branch)
+        remote = remotes.push_remote(git, found.branch)
         if remote is None:
             raise GuardsError("It has no remote. Add one with `git remote add origin URL`.")
         found.remote = remote.name
@@ -149,7 +149,7 @@ def _conflicts(tree: WorkTree, theirs: str) -> list[str]:
         os.mkdir(f"{scratch}/info")
         with open(f"{scratch}/info/alternates", "wb") as file:
             file.write(os.fsencode(tree.common_dir + "/objects\n"))
-        return sorted(trees.merged(tree.git, "HEAD", theirs, {"GIT_OBJECT_DIRECTORY": scratch})[1])
+        return sorted(trees.merge_commits(tree.git, "HEAD", theirs, {"GIT_OBJECT_DIRECTORY": scratch})[1])
 
 
 def _apply_the_map(tree: WorkTree, found: Repository, remote: remotes.Remote, base: str) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from guards.core.text import counted, listed, plain
+from guards.core.text import escape_controls, join_limited, pluralize
 from guards.preview.files import File
 from guards.preview.model import Preview, Repository, Side, State
 
@@ -49,12 +49,12 @@ def file_lines(files: Sequence[File], depth: int = 0, most_details: int = _MOST_
     table.add_column(min_width=8, no_wrap=True)
     table.add_column(overflow="fold")
     for file in files[:MOST_FILES]:
-        title = Text(plain(file.path), "bold")
+        title = Text(escape_controls(file.path), "bold")
         if file.writers:
-            title.append(plain(f"  by {', '.join(file.writers)}"), "not bold dim")
+            title.append(escape_controls(f"  by {', '.join(file.writers)}"), "not bold dim")
         table.add_row(Text(file.change, _COLOURS[file.change]), title)
         for detail in file.details[:most_details]:
-            table.add_row("", Text(" " + plain(detail), "red" if detail in file.warnings else ""))
+            table.add_row("", Text(" " + escape_controls(detail), "red" if detail in file.warnings else ""))
         if len(file.details) > most_details:
             table.add_row("", Text(" " + _more(len(file.details) - most_details, "change"), "dim"))
     indent = "  " * depth
@@ -79,11 +79,11 @@ def _width() -> int:
 
 
 def _line(depth: int, text: str, colour: str | None = None, bold: bool | None = None, dim: bool | None = None) -> str:
-    return click.style("  " * depth + plain(text), fg=colour, bold=bold, dim=dim)
+    return click.style("  " * depth + escape_controls(text), fg=colour, bold=bold, dim=dim)
 
 
 def _more(count: int, noun: str) -> str:
-    return f"and {counted(count, 'more ' + noun)}; see --html or --json"
+    return f"and {pluralize(count, 'more ' + noun)}; see --html or --json"
 
 
 def _lines(found: Repository) -> Iterator[str]:
@@ -94,7 +94,7 @@ def _lines(found: Repository) -> Iterator[str]:
     yield from _side("Comes in", found.incoming)
     for label, items, colour in lists(found):
         limit = len(items) if label == _SPECS else _MOST_LISTED
-        yield _line(1, f"{label}: {listed(items, limit)}", colour)
+        yield _line(1, f"{label}: {join_limited(items, limit)}", colour)
     for text in found.verdicts[:_MOST_LISTED]:
         yield _line(1, text, "red")
 

@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from guards.core.errors import GuardsError
-from guards.core.text import listed
-from guards.system.git import Git, Result, Variables
+from guards.core.text import join_limited
+from guards.system.git import Git, GitResult, Variables
 
 
 class ScratchGit(Git):
@@ -33,13 +33,13 @@ class ScratchGit(Git):
     def _real(self, name: str) -> str:
         return self._git.text("rev-parse", "--path-format=absolute", "--git-path", name)
 
-    def run(self, *args: str, stdin: bytes = b"", env: Variables | None = None) -> Result:
+    def run(self, *args: str, stdin: bytes = b"", env: Variables | None = None) -> GitResult:
         return self._git.run(*self._options, *args, stdin=stdin, env={**self._variables, **(env or {})})
 
     def staged_tree(self) -> str:
         unmerged = [row.partition("\t")[2] for row in self.names("ls-files", "-z", "--unmerged")]
         if unmerged:
-            paths = listed(list(dict.fromkeys(unmerged)))
+            paths = join_limited(list(dict.fromkeys(unmerged)))
             raise GuardsError(f"the index has unresolved conflicts in {paths}. Without --staged you see the files.")
         return self.text("write-tree", "--missing-ok")
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from guards.core.entries import Action, Owner
+from guards.core.entries import Owner, Severity
 from guards.core.errors import BrokenMapError
 from guards.core.policy import Policy
-from guards.core.text import listed, plain
+from guards.core.text import escape_controls, join_limited
 from guards.session.session import Session
 
 _MOST_ENTRIES = 12
@@ -19,20 +19,20 @@ def text(session: Session) -> str:
     role = session.role_in(guarded)
     lines = [f"Guards is on in this repository (guards.yaml). Your role is {role}.", *_limits(guarded.policy, role)]
     lines += ["`guards explain PATH` says who owns a path.", guarded.notice, *guarded.policy.unreadable[:3]]
-    return "\n".join(plain(line)[:_LONGEST_LINE] for line in lines if line)
+    return "\n".join(escape_controls(line)[:_LONGEST_LINE] for line in lines if line)
 
 
 def _about_a_broken_map(session: Session) -> str:
     try:
         session.maps.governing(session.cwd)
     except BrokenMapError as error:
-        return plain(f"Guards refuses every write here until a person mends it: {error}", keep="\n")[:3000]
+        return escape_controls(f"Guards refuses every write here until a person mends it: {error}", keep="\n")[:3000]
     return ""
 
 
 def _limits(policy: Policy, role: str) -> list[str]:
     barred = [owner for owner in policy.owners if role not in owner.roles]
-    lines = [f"- {listed(owner.paths.written, 6)}: {_way(owner)}" for owner in barred[:_MOST_ENTRIES]]
+    lines = [f"- {join_limited(owner.paths.written, 6)}: {_way(owner)}" for owner in barred[:_MOST_ENTRIES]]
     if len(barred) > _MOST_ENTRIES:
         lines.append(f"- {len(barred) - _MOST_ENTRIES} more entries in guards.yaml")
     if role not in policy.admins:
@@ -41,15 +41,15 @@ def _limits(policy: Policy, role: str) -> list[str]:
         lines.insert(0, "Do not change these, with any tool:")
     if policy.is_confined(role):
         writes = policy.role(role).writes
-        lines.append(f"You write only: {listed(writes.written) if writes else 'nothing in it'}.")
+        lines.append(f"You write only: {join_limited(writes.written) if writes else 'nothing in it'}.")
     return lines
 
 
 def _way(owner: Owner) -> str:
     way = f"only through `{owner.via[0]}`" if owner.via else f"ask {_whom(owner.roles)}"
-    if owner.others is Action.ASK:
+    if owner.others is Severity.ASK:
         way = "the person is asked first"
-    elif owner.others is Action.WARN:
+    elif owner.others is Severity.WARN:
         way += "; a warning for now"
     if owner.frees_new_files:
         way += "; new files are free"

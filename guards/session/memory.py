@@ -53,7 +53,7 @@ class MemoryFile:
             if not self._is_probe:
                 with suppress(OSError, state.BusyError):
                     self._make_folder()
-                    tables = state.changing(self._path, *Memory._fields, lock=self._folder + "/lock")
+                    tables = state.update_tables(self._path, *Memory._fields, lock=self._folder + "/lock")
                     self._memory = Memory(**stack.enter_context(tables))
             yield self.read()
 

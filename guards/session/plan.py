@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from guards.core import roles
-from guards.core.acts import Act, OutsideWrite, Program, Texts, ToolUse
+from guards.core.actions import AgentAction, OutsideWrite, Program, Texts, ToolUse
 from guards.core.errors import BrokenMapError
 from guards.core.text import decode
 from guards.session import free_places, targets
@@ -46,7 +46,7 @@ class Part:
         self.role = role
         self.writes: dict[str, PlannedWrite] = {}
         self.reads: list[str] = []
-        self.acts: list[Act] = []  # besides its writes
+        self.acts: list[AgentAction] = []  # besides its writes
         self.is_free = False  # the call may write here what it does not name
 
 
@@ -58,14 +58,14 @@ class Plan:
         self._role = role
         self.parts: dict[str, Part] = {}
         self.effects: Effects | None = None
-        self.loose_acts: list[Act] = []  # those that no map governs
+        self.loose_acts: list[AgentAction] = []  # those that no map governs
 
     def part(self, guarded: GuardedRepo) -> Part:
         if guarded.root not in self.parts:
             self.parts[guarded.root] = Part(guarded, self._role or self.session.role_in(guarded))
         return self.parts[guarded.root]
 
-    def add_act(self, guarded: GuardedRepo | None, act_of: Callable[[str], Act]) -> None:
+    def add_act(self, guarded: GuardedRepo | None, act_of: Callable[[str], AgentAction]) -> None:
         """`act_of` is given the role that acts there."""
         if guarded:
             part = self.part(guarded)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guards.core.acts import Delegation
+from guards.core.actions import Delegation
 from guards.session import planned_writes
 from guards.session.event import Edit, ToolKind
 from guards.session.plan import Plan

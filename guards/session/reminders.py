@@ -6,8 +6,8 @@ import os
 from dataclasses import dataclass
 
 from guards.core.entries import Document, DocumentKind
-from guards.core.rules.reminders import set_off
-from guards.core.text import decode, plain
+from guards.core.rules.reminders import triggered
+from guards.core.text import decode, escape_controls
 from guards.session.plan import Part, Plan
 from guards.session.session import Session
 from guards.system import files
@@ -64,7 +64,7 @@ def _texts(plan: Plan, part: Part) -> list[Item]:
     policy = part.guarded.policy
     texts = []
     if policy.reminders:
-        texts = [entry.say for entry in set_off(policy, plan.tool_use(part, with_reads=True)) if entry.say]
+        texts = [entry.say for entry in triggered(policy, plan.tool_use(part, with_reads=True)) if entry.say]
     if part.writes or part.reads:
         texts += policy.unreadable[:5]
     return [Item(files.digest(text.encode(errors="replace")), text) for text in texts]
@@ -119,7 +119,9 @@ def _text(item: Item, room: int) -> str:
     if document is None:
         return item.text[: room // 2]
     kind = "Spec" if document.kind is DocumentKind.SPEC else "Rule pack"
-    head = plain(f"{kind} `{document.name}` ({item.shown_as}) applies to {item.path}. {document.description}").rstrip()
+    head = escape_controls(
+        f"{kind} `{document.name}` ({item.shown_as}) applies to {item.path}. {document.description}"
+    ).rstrip()
     body = decode(files.read(item.key) or b"")[document.body_start :].strip()
     if size(f"{head}\n{body}{_BETWEEN}") > room:
         return f"{head}\nIt is too long to send here: read {item.shown_as}."

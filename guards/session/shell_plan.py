@@ -6,7 +6,7 @@ import os
 from functools import partial
 
 from guards.core import roles
-from guards.core.acts import Acceptance, Evasion, Request
+from guards.core.actions import Acceptance, Evasion, PersonOnlyCommand
 from guards.session import planned_writes
 from guards.session.plan import Part, Plan
 from guards.session.session import Session
@@ -84,7 +84,7 @@ def _add_guards_command(plan: Plan, command: Command) -> None:
     if "--help" in words or "-h" in words:
         return
     if verb in NEED_A_YES and (guarded or verb == "push"):
-        plan.add_act(guarded, partial(Request, argv=tuple(command.argv)))
+        plan.add_act(guarded, partial(PersonOnlyCommand, argv=tuple(command.argv)))
     elif verb == "accept" and guarded:
         for word in words:
             if not word.startswith("-"):

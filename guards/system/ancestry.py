@@ -31,7 +31,7 @@ def _ancestors(pid: int) -> Iterator[psutil.Process]:
             yield process
 
 
-def of(pid: int) -> list[Ancestor]:
+def ancestors(pid: int) -> list[Ancestor]:
     """The parent, its parent, and so on."""
     found = []
     for process in _ancestors(pid):
@@ -47,7 +47,7 @@ def command_lines(pid: int) -> Iterator[list[str]]:
             yield process.cmdline()
 
 
-def folders(pid: int) -> list[str]:
+def working_directories(pid: int) -> list[str]:
     found = []
     for process in _ancestors(pid):
         with suppress(*_HIDDEN):
@@ -79,7 +79,7 @@ def environment(pid: int) -> dict[str, str] | None:
     return None
 
 
-def start_of_job(pid: int) -> float | None:
+def job_start_time(pid: int) -> float | None:
     """When the command line began that the process belongs to. An interactive shell gives each a process group."""
     with suppress(*_HIDDEN):
         return psutil.Process(os.getpgid(pid)).create_time()

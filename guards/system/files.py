@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO, NamedTuple
 
 
-class Stamp(NamedTuple):
+class FileStamp(NamedTuple):
     """What changes whenever a file does. A rewrite can put back mtime, but never ctime."""
 
     ctime: int
@@ -19,12 +19,12 @@ class Stamp(NamedTuple):
     inode: int
 
 
-def stamp(path: str) -> Stamp | None:
+def stamp(path: str) -> FileStamp | None:
     try:
         status = os.stat(path)
     except OSError:
         return None
-    return Stamp(status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino)
+    return FileStamp(status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino)
 
 
 def read(path: str) -> bytes | None:
@@ -37,12 +37,12 @@ def read(path: str) -> bytes | None:
 
 
 def write(path: str, data: bytes, mode: int | None = None) -> None:
-    with replacing(path, mode) as file:
+    with atomic_writer(path, mode) as file:
         file.write(data)
 
 
 @contextmanager
-def replacing(path: str, mode: int | None = None) -> Iterator[BinaryIO]:
+def atomic_writer(path: str, mode: int | None = None) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` in one step, so that no reader sees half of it."""
     temporary = temporary_beside(path, "writing")
     if not os.path.isdir(folder := os.path.dirname(temporary)):

@@ -23,7 +23,7 @@ class GitError(GuardsError):
     pass
 
 
-class Result(NamedTuple):
+class GitResult(NamedTuple):
     """How one run of git ended."""
 
     code: int
@@ -42,12 +42,12 @@ def forget_repository_variables(environ: MutableMapping[str, str]) -> None:
         environ.pop(name, None)
 
 
-def split(out: bytes) -> list[str]:
+def split_nul(out: bytes) -> list[str]:
     """The fields of an output that was asked for with -z."""
     return os.fsdecode(out).split("\0")[:-1]
 
 
-def joined(fields: Iterable[str], end: str = "\0") -> bytes:
+def join_fields(fields: Iterable[str], end: str = "\0") -> bytes:
     return os.fsencode("".join(field + end for field in fields))
 
 
@@ -58,13 +58,13 @@ class Git:
         self.root = root
         self.environ = environ
 
-    def run(self, *args: str, stdin: bytes = b"", env: Variables | None = None) -> Result:
+    def run(self, *args: str, stdin: bytes = b"", env: Variables | None = None) -> GitResult:
         command = ["git", "-C", self.root, *args]
         try:
             done = subprocess.run(command, input=stdin, env=environment(self.environ, env), capture_output=True)
         except (OSError, ValueError) as error:
             raise GitError(f"cannot run git: {error}") from error
-        return Result(done.returncode, done.stdout, done.stderr)
+        return GitResult(done.returncode, done.stdout, done.stderr)
 
     def output(self, *args: str, stdin: bytes = b"", env: Variables | None = None) -> bytes:
         result = self.run(*args, stdin=stdin, env=env)
@@ -85,7 +85,7 @@ class Git:
 
     def names(self, *args: str, stdin: bytes = b"", env: Variables | None = None) -> list[str]:
         """The fields of a query that was given -z."""
-        return split(self.output(*args, stdin=stdin, env=env))
+        return split_nul(self.output(*args, stdin=stdin, env=env))
 
     def commit_id(self, revision: str) -> str | None:
         return self.maybe("rev-parse", "--quiet", "--verify", "--end-of-options", revision + "^{commit}")
@@ -104,7 +104,7 @@ class Git:
         wanted = list(dict.fromkeys(ids))
         if not wanted:
             return {}
-        out = self.output("cat-file", "--buffer", "--batch", stdin=joined(wanted, "\n"))
+        out = self.output("cat-file", "--buffer", "--batch", stdin=join_fields(wanted, "\n"))
         found = {}
         start = 0
         for name in wanted:

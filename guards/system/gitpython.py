@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tempfile
 
-from guards.system.git import Git, GitError, Result, Variables, environment
+from guards.system.git import Git, GitError, GitResult, Variables, environment
 from guards.system.worktree import WorkTree
 
 try:
@@ -23,7 +23,7 @@ class GitPython(Git):
     def of(cls, tree: WorkTree) -> GitPython:
         return cls(tree.root, tree.invocation.environ)
 
-    def run(self, *args: str, stdin: bytes = b"", env: Variables | None = None) -> Result:
+    def run(self, *args: str, stdin: bytes = b"", env: Variables | None = None) -> GitResult:
         with tempfile.TemporaryFile() as source:
             source.write(stdin)
             source.seek(0)
@@ -39,4 +39,4 @@ class GitPython(Git):
                 )
             except (gitpython.GitCommandNotFound, ValueError) as error:
                 raise GitError(f"cannot run git: {error}") from error
-        return Result(code, out, err.encode(errors="surrogateescape"))
+        return GitResult(code, out, err.encode(errors="surrogateescape"))

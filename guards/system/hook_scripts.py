@@ -10,21 +10,21 @@ from guards.system import files
 from guards.system.worktree import WorkTree
 
 SHIM_MARK = "Written by `guards install`"
-KEPT = ".before-guards"  # after a hooks folder's name: the folder of the hooks that shims have displaced
-LEGACY = ".legacy"  # pre-commit and prek move a hook there, and run it first
-OLD = ".old"  # lefthook moves a hook there, and never runs it
-INCLUDED = "gitconfig"  # in Guards' own hooks folder: the file that points git there
+DISPLACED_SUFFIX = ".before-guards"  # after a hooks folder's name: the folder of the hooks that shims have displaced
+LEGACY_SUFFIX = ".legacy"  # pre-commit and prek move a hook there, and run it first
+OLD_SUFFIX = ".old"  # lefthook moves a hook there, and never runs it
+INCLUDED_CONFIG = "gitconfig"  # in Guards' own hooks folder: the file that points git there
 SIMPLE_GIT_HOOKS = "SKIP_SIMPLE_GIT_HOOKS"
 _SEAL = "# Checksum: "
 _OTHER_MANAGERS = (SIMPLE_GIT_HOOKS.lower(), "husky", "overcommit", "yorkie", "grumphp", "captainhook")
 _LFS_HOOK = re.compile(r'#!/bin/sh\n(?:command -v git-lfs .*\n)?git lfs [a-z-]+ "\$@"\s*')
 
 
-def effective_folder(tree: WorkTree) -> str:
+def hooks_dir(tree: WorkTree) -> str:
     return os.path.normpath(os.path.join(tree.root, tree.git.text("rev-parse", "--git-path", "hooks")))
 
 
-def text_of(path: str | os.PathLike[str]) -> str:
+def read_script(path: str | os.PathLike[str]) -> str:
     return decode(files.read(os.fspath(path)) or b"")
 
 
@@ -52,14 +52,14 @@ def is_generated(text: str) -> bool:
     return not is_shim(text) and any(name in text.lower() for name in _OTHER_MANAGERS)
 
 
-def sealed(script: bytes) -> bytes:
+def with_checksum(script: bytes) -> bytes:
     """A shim ends in a checksum, by which a scan tells a repair from an edit."""
     return script + f"{_SEAL}{files.digest(script)}\n".encode()
 
 
-def has_a_seal(data: bytes) -> bool:
+def has_checksum(data: bytes) -> bool:
     return _SEAL.encode() in data
 
 
-def is_sealed(data: bytes) -> bool:
-    return data == sealed(data.rpartition(_SEAL.encode())[0])
+def checksum_matches(data: bytes) -> bool:
+    return data == with_checksum(data.rpartition(_SEAL.encode())[0])

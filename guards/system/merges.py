@@ -6,20 +6,20 @@ import os
 from collections.abc import Iterator
 from functools import cached_property
 
-from guards.core.conflicts import Side, one_side
+from guards.core.conflicts import ConflictSide, resolve_to_side
 from guards.system import trees
-from guards.system.git import Git, joined, split
-from guards.system.trees import Blob, Delta, Merge
+from guards.system.git import Git, join_fields, split_nul
+from guards.system.trees import Blob, Delta, MergeResult
 
 
-class OwnMerge:
+class AutoMerge:
     def __init__(self, git: Git, head: str, incoming: list[str], is_pick: bool = False) -> None:
         self._git = git
         self._sides = [head, *incoming]
         self._entries: dict[str, dict[str, Blob]] = {}
         self.conflicts: set[str] = set()
         for number, commit in enumerate(incoming, 1):
-            merge = trees.picked(git, head, commit) if is_pick else trees.merged(git, head, commit)
+            merge = trees.cherry_pick(git, head, commit) if is_pick else trees.merge_commits(git, head, commit)
             self.tree = merge.tree
             self.conflicts.update(merge.conflicts)
             if number < len(incoming):
@@ -55,10 +55,10 @@ class OwnMerge:
 
 def _is_one_side(data: bytes | None, conflicted: bytes) -> bool:
     """`-X ours` and `-X theirs` take one side of each conflicting hunk."""
-    return data in (one_side(conflicted, Side.OURS), one_side(conflicted, Side.THEIRS))
+    return data in (resolve_to_side(conflicted, ConflictSide.OURS), resolve_to_side(conflicted, ConflictSide.THEIRS))
 
 
-def beyond_gits_own(git: Git, parents: dict[str, list[str]]) -> dict[str, dict[str, Delta]]:
+def manual_changes(git: Git, parents: dict[str, list[str]]) -> dict[str, dict[str, Delta]]:
     """For each merge commit, what `OwnMerge` has not made. However many have two parents, they take six processes."""
     own = _merged_at_once(git, {commit: sides for commit, sides in parents.items() if len(sides) == 2})
     found = _differences_at_once(git, own)
@@ -71,28 +71,28 @@ def beyond_gits_own(git: Git, parents: dict[str, list[str]]) -> dict[str, dict[s
 
 
 def _beyond_one(git: Git, commit: str, parents: list[str]) -> dict[str, Delta]:
-    merge = OwnMerge(git, parents[0], parents[1:])
-    changes = trees.differences(git, merge.tree, commit)
+    merge = AutoMerge(git, parents[0], parents[1:])
+    changes = trees.diff_trees(git, merge.tree, commit)
     return {path: delta for path, delta in changes.items() if not merge.made(path, delta.after)}
 
 
-def _merged_at_once(git: Git, parents: dict[str, list[str]]) -> dict[str, Merge]:
+def _merged_at_once(git: Git, parents: dict[str, list[str]]) -> dict[str, MergeResult]:
     """Empty before git 2.39, which has no `--stdin`."""
     if not parents:
         return {}
     options = ("--stdin", "--name-only", "--no-messages", "-z", "--allow-unrelated-histories")
-    result = git.run("merge-tree", *options, stdin=joined(map(" ".join, parents.values()), "\n"))
+    result = git.run("merge-tree", *options, stdin=join_fields(map(" ".join, parents.values()), "\n"))
     records = os.fsdecode(result.out).split("\0\0")[:-1]
     if result.code or len(records) != len(parents):
         return {}
     found = {}
     for commit, record in zip(parents, records, strict=True):
         _, tree, *conflicts = record.split("\0")
-        found[commit] = Merge(tree, list(dict.fromkeys(conflicts)))
+        found[commit] = MergeResult(tree, list(dict.fromkeys(conflicts)))
     return found
 
 
-def _differences_at_once(git: Git, own: dict[str, Merge]) -> dict[str, dict[str, Delta]]:
+def _differences_at_once(git: Git, own: dict[str, MergeResult]) -> dict[str, dict[str, Delta]]:
     committed = trees.object_ids(git, [commit + "^{tree}" for commit in own])
     pairs = {commit: (merge.tree, committed[commit + "^{tree}"]) for commit, merge in own.items()}
     differing = _between_trees(git, {pair for pair in pairs.values() if pair[0] != pair[1]})
@@ -103,15 +103,15 @@ def _between_trees(git: Git, pairs: set[tuple[str, str]]) -> dict[str, dict[str,
     """By "OLD NEW". Git heads each pair's changes with that, and ends it with a newline even under -z."""
     if not pairs:
         return {}
-    out = git.output("diff-tree", "--stdin", "-r", *trees.RAW, stdin=joined(map(" ".join, pairs), "\n"))
-    fields = split(out)
+    out = git.output("diff-tree", "--stdin", "-r", *trees.RAW, stdin=join_fields(map(" ".join, pairs), "\n"))
+    fields = split_nul(out)
     found: dict[str, dict[str, Delta]] = {}
     current: dict[str, Delta] = {}
     for field, path in zip(fields[::2], fields[1::2], strict=True):
         *headings, facts = field.split("\n")
         if headings:
             current = found.setdefault(headings[-1], {})
-        current.update(trees.raw([facts, path]))
+        current.update(trees.parse_raw_diff([facts, path]))
     return found
 
 
@@ -120,7 +120,7 @@ def _decided_for_a_side(
 ) -> Iterator[tuple[str, str]]:
     """Of these pairs of a commit and a path that was in conflict, those where nothing new was written."""
     sides = [(commit, parent) for commit in dict(resolved) for parent in parents[commit]]
-    against = dict(zip(sides, trees.changes_of(git, sides), strict=True))
+    against = dict(zip(sides, trees.diff_commits(git, sides), strict=True))
     blobs = [blob for commit, path in resolved for blob in changes[commit][path]]
     texts = git.blobs(blob.id for blob in blobs if blob and not blob.is_submodule)
     for commit, path in resolved:

@@ -26,7 +26,7 @@ def _answers_a_signal(pid: int) -> bool:
     return True
 
 
-def id_space() -> str:
+def pid_namespace() -> str:
     """Names the PID namespace. In a sandbox's, the ids of processes outside name nothing, or something else."""
     try:
         return os.readlink("/proc/self/ns/pid")

@@ -23,14 +23,14 @@ class OperationKind(StrEnum):
     REBASE = "REBASE_HEAD"
 
 
-class Operation(NamedTuple):
+class PendingOperation(NamedTuple):
     """A merge, or a pick, that has stopped or is about to commit."""
 
     kind: OperationKind
     incoming: list[str]
 
 
-class Position(NamedTuple):
+class RefState(NamedTuple):
     """Git's state at one moment."""
 
     stamp: str = ""  # while this stays the same, so does the rest
@@ -40,7 +40,7 @@ class Position(NamedTuple):
     is_merging: bool = False
 
 
-class Move(NamedTuple):
+class ReflogEntry(NamedTuple):
     """A line of HEAD's reflog."""
 
     old: str
@@ -48,13 +48,13 @@ class Move(NamedTuple):
     why: str
 
 
-def position(tree: WorkTree, last: Position) -> Position:
+def read_state(tree: WorkTree, last: RefState) -> RefState:
     """Starts no process while nothing has changed since `last`."""
     now = stamp(tree)
     if now == last.stamp:
         return last
     ids = trees.object_ids(tree.git, ["HEAD", "refs/stash", "MERGE_AUTOSTASH", OperationKind.PICK])
-    return Position(
+    return RefState(
         stamp=now,
         head=ids.get("HEAD", ""),
         stashes=_stashes(tree, ids),
@@ -93,16 +93,18 @@ def _reflog(git: Git, count: int) -> list[str]:
     return listing.split("\n") if listing else []
 
 
-def moves_since(git: Git, earlier: Position) -> list[Move]:
+def reflog_since(git: Git, earlier: RefState) -> list[ReflogEntry]:
     """Oldest first."""
     lines = _reflog(git, _LONGEST_REFLOG)
     ids = [line.partition(" ")[0] for line in lines] + [""]
     count = _lines_since(lines, ids, earlier)
-    moves = [Move(ids[number + 1], ids[number], line.split(" ", 2)[-1]) for number, line in enumerate(lines[:count])]
+    moves = [
+        ReflogEntry(ids[number + 1], ids[number], line.split(" ", 2)[-1]) for number, line in enumerate(lines[:count])
+    ]
     return moves[::-1]
 
 
-def _lines_since(lines: list[str], ids: list[str], earlier: Position) -> int:
+def _lines_since(lines: list[str], ids: list[str], earlier: RefState) -> int:
     mark = list(earlier.reflog_mark)
     for number in range(len(lines)):
         if mark and lines[number : number + _MARK_LINES] == mark:
@@ -113,15 +115,15 @@ def _lines_since(lines: list[str], ids: list[str], earlier: Position) -> int:
     return ids.index(earlier.head) if earlier.head in ids else len(lines)
 
 
-def operation(tree: WorkTree) -> Operation | None:
+def pending_operation(tree: WorkTree) -> PendingOperation | None:
     if incoming := _words(tree, OperationKind.MERGE):  # it can name several commits, so it is a file in every format
-        return Operation(OperationKind.MERGE, incoming)
+        return PendingOperation(OperationKind.MERGE, incoming)
     ids = trees.object_ids(tree.git, [OperationKind.PICK, OperationKind.REBASE])
     if OperationKind.PICK in ids:
-        return Operation(OperationKind.PICK, [ids[OperationKind.PICK]])
+        return PendingOperation(OperationKind.PICK, [ids[OperationKind.PICK]])
     # Git leaves REBASE_HEAD behind after a rebase.
     if OperationKind.REBASE in ids and any(map(tree.has, _REBASE_FOLDERS)) and not is_stopped_to_edit(tree):
-        return Operation(OperationKind.REBASE, [ids[OperationKind.REBASE]])
+        return PendingOperation(OperationKind.REBASE, [ids[OperationKind.REBASE]])
     return None
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from dataclasses import dataclass
 
-from guards.system import commands
+from guards.system import subprocesses
 from guards.system.git import Git, environment
 
 # An empty GIT_ASKPASS also switches off core.askPass. `commands` takes away the terminal, which ssh would use.
@@ -32,7 +32,7 @@ class Remote:
         return branch
 
 
-def of_branch(git: Git, branch: str | None) -> Remote | None:
+def push_remote(git: Git, branch: str | None) -> Remote | None:
     rows = [row.partition("\n")[::2] for row in git.names("config", "-z", "--list")]
     config = dict(rows)
     names = [key[7:-4] for key in config if key.startswith("remote.") and key.endswith(".url")]
@@ -62,14 +62,14 @@ def fetch(git: Git, remote: Remote, branch: str | None, timeout: float) -> str:
         wanted = dict.fromkeys(filter(None, (branch, remote.upstream)))
         refspecs = [*remote.refspecs, *(f"+refs/heads/{each}*:{remote.tracking(each)}*" for each in wanted)]
     options = ["--quiet", "--prune", "--no-prune-tags", *_ONLY_TRACKING_REFS]
-    return talk(
+    return run_without_prompts(
         git, timeout, "fetch", *options, "--", remote.url if remote.pushes_elsewhere else remote.name, *refspecs
     )
 
 
 def branches(git: Git, url: str) -> dict[str, str] | None:
     """The commit of each branch that the remote has now, or None if it does not say."""
-    done = commands.run(
+    done = subprocesses.run(
         "exec " + shlex.join(["git", "ls-remote", "--heads", "--", url]),
         git.root,
         60,
@@ -80,11 +80,11 @@ def branches(git: Git, url: str) -> dict[str, str] | None:
 
 
 def fetch_objects(git: Git, url: str, ref: str) -> str:
-    return talk(git, 60, "fetch", "--quiet", *_ONLY_TRACKING_REFS, "--", url, ref)
+    return run_without_prompts(git, 60, "fetch", "--quiet", *_ONLY_TRACKING_REFS, "--", url, ref)
 
 
-def talk(git: Git, timeout: float, *args: str) -> str:
-    done = commands.run(
+def run_without_prompts(git: Git, timeout: float, *args: str) -> str:
+    done = subprocesses.run(
         "exec " + shlex.join(["git", *args]), git.root, timeout, env=environment(git.environ, NO_PROMPTS), merge=True
     )
     if done.timed_out:

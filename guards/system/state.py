@@ -16,8 +16,8 @@ from guards.core.errors import GuardsError
 from guards.system import files
 
 VERSION = 1
-LONGEST_WAIT = 15.0
-SIGNS_OF_DAMAGE = (ValueError, EOFError, TypeError, LookupError, AttributeError, MemoryError)  # while a file is read
+LOCK_TIMEOUT_SECONDS = 15.0
+CORRUPTION_ERRORS = (ValueError, EOFError, TypeError, LookupError, AttributeError, MemoryError)  # while a file is read
 _FIRST_PAUSE = 0.0005
 _LONGEST_PAUSE = 0.02
 _READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
@@ -71,7 +71,7 @@ def open_shared(path: str, flags: int) -> int:
 
 
 @contextmanager
-def locked(path: str, wait: float = LONGEST_WAIT) -> Iterator[None]:
+def locked(path: str, wait: float = LOCK_TIMEOUT_SECONDS) -> Iterator[None]:
     """An exclusive lock, which the kernel lets go when its holder dies."""
     descriptor = open_shared(path, os.O_RDWR)
     try:
@@ -133,7 +133,7 @@ def _tables(path: str, names: tuple[str, ...]) -> dict[str, dict[str, Any]]:
 
 
 @contextmanager
-def changing(path: str, *names: str, lock: str = "") -> Iterator[dict[str, dict[str, Any]]]:
+def update_tables(path: str, *names: str, lock: str = "") -> Iterator[dict[str, dict[str, Any]]]:
     """The tables of a stored file, which is locked meanwhile and saved if they change."""
     with locked(lock or path + ".lock"):
         try:
@@ -152,7 +152,7 @@ def move_aside(path: str) -> None:
     os.replace(path, f"{path}.damaged-{int(time.time())}")
 
 
-def damaged_in(folder: str) -> list[str]:
+def damaged_files(folder: str) -> list[str]:
     """The files that were moved aside, and those that will be."""
     found = []
     with suppress(OSError):

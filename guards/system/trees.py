@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from guards.system import files
-from guards.system.git import Git, GitError, Variables, joined, split
+from guards.system.git import Git, GitError, Variables, join_fields, split_nul
 
 RAW = ("--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
 _SUBMODULE = 0o160000
@@ -43,7 +43,7 @@ class Blob(NamedTuple):
     def is_submodule(self) -> bool:
         return self.mode == _SUBMODULE
 
-    def with_gits_mode(self) -> Blob:
+    def with_git_mode(self) -> Blob:
         """Of a mode, git records only the kind and the executable bit."""
         if self.is_link:
             return Blob(0o120000, self.id)
@@ -60,7 +60,7 @@ class Delta(NamedTuple):
     after: Blob | None
 
 
-class Merge(NamedTuple):
+class MergeResult(NamedTuple):
     tree: str
     conflicts: list[str]
 
@@ -86,18 +86,18 @@ def staged(git: Git, paths: Sequence[str] | None = None, env: Variables | None =
 
 def _rows(out: bytes, paths: Sequence[str] | None) -> Iterator[tuple[list[str], str]]:
     wanted = set(paths or ())
-    for row in split(out):
+    for row in split_nul(out):
         facts, _, path = row.partition("\t")
         if paths is None or path in wanted:
             yield facts.split(), path
 
 
-def differences(git: Git, old: str, new: str) -> dict[str, Delta]:
+def diff_trees(git: Git, old: str, new: str) -> dict[str, Delta]:
     """Between two trees. "" stands for the empty one."""
-    return raw(git.names("diff-tree", "-r", *RAW, old or git.empty_tree(), new or git.empty_tree()))
+    return parse_raw_diff(git.names("diff-tree", "-r", *RAW, old or git.empty_tree(), new or git.empty_tree()))
 
 
-def raw(fields: list[str]) -> dict[str, Delta]:
+def parse_raw_diff(fields: list[str]) -> dict[str, Delta]:
     """Reads the output of a diff that was given RAW."""
     return {path: _delta(facts) for facts, path in zip(fields[::2], fields[1::2], strict=True)}
 
@@ -107,11 +107,11 @@ def _delta(facts: str) -> Delta:
     return Delta(_blob(old_mode, old), _blob(new_mode, new))
 
 
-def changes_of(git: Git, commits: Sequence[tuple[str, str]]) -> list[dict[str, Delta]]:
+def diff_commits(git: Git, commits: Sequence[tuple[str, str]]) -> list[dict[str, Delta]]:
     """For each pair of a commit and the one to compare it with ("" for a root), from one process."""
     if not commits:
         return []
-    lines = joined((f"{commit} {base}".rstrip() for commit, base in commits), "\n")
+    lines = join_fields((f"{commit} {base}".rstrip() for commit, base in commits), "\n")
     fields = iter(git.names("diff-tree", "--stdin", "-r", "--root", "--always", *RAW, stdin=lines))
     found: list[dict[str, Delta]] = []
     for field in fields:
@@ -127,7 +127,9 @@ def object_ids(git: Git, names: Iterable[str]) -> dict[str, str]:
     asked = [name for name in names if "\n" not in name]
     if not asked:
         return {}
-    answers = git.text("cat-file", "--buffer", "--batch-check=%(objectname)", stdin=joined(asked, "\n")).split("\n")
+    answers = git.text("cat-file", "--buffer", "--batch-check=%(objectname)", stdin=join_fields(asked, "\n")).split(
+        "\n"
+    )
     return {name: answer for name, answer in zip(asked, answers, strict=True) if " " not in answer}
 
 
@@ -136,7 +138,7 @@ def small_blobs(git: Git, ids: Iterable[str], largest: int) -> dict[str, bytes]:
     asked = list(ids)
     if not asked:
         return {}
-    sizes = git.text("cat-file", "--buffer", "--batch-check=%(objectsize)", stdin=joined(asked, "\n")).split("\n")
+    sizes = git.text("cat-file", "--buffer", "--batch-check=%(objectsize)", stdin=join_fields(asked, "\n")).split("\n")
     return git.blobs(name for name, size in zip(asked, sizes, strict=True) if size.isdigit() and int(size) <= largest)
 
 
@@ -150,25 +152,25 @@ def deleted(git: Git, head: str) -> list[str]:
     """The files of `head` that are missing on disk. Those that a sparse checkout leaves out are not."""
     if not head:
         return []
-    missing = raw(git.names("diff-index", "--diff-filter=D", *RAW, head, "--"))
+    missing = parse_raw_diff(git.names("diff-index", "--diff-filter=D", *RAW, head, "--"))
     return [path for path, delta in missing.items() if delta.before and not delta.before.is_submodule]
 
 
-def merged(git: Git, ours: str, theirs: str, env: Variables | None = None) -> Merge:
+def merge_commits(git: Git, ours: str, theirs: str, env: Variables | None = None) -> MergeResult:
     """What git itself makes of two commits."""
     options = ("--write-tree", "--name-only", "--no-messages", "-z", "--allow-unrelated-histories")
     result = git.run("merge-tree", *options, ours, theirs, env=env)
-    fields = split(result.out)
+    fields = split_nul(result.out)
     if result.code > 1 or not fields:
         raise GitError(f"git merge-tree (git 2.38 or newer) failed: {os.fsdecode(result.err).strip()[:300]}")
     tree, *conflicts = fields
-    return Merge(tree, list(dict.fromkeys(filter(None, conflicts))))
+    return MergeResult(tree, list(dict.fromkeys(filter(None, conflicts))))
 
 
-def picked(git: Git, onto: str, commit: str) -> Merge:
+def cherry_pick(git: Git, onto: str, commit: str) -> MergeResult:
     """Like `merged`, for a cherry-pick. Before git 2.40 merge-tree takes no base, so a scratch commit supplies it."""
     parent = git.commit_id(commit + "^")
-    return merged(git, scratch_commit(git, onto + "^{tree}", [parent] if parent else []), commit)
+    return merge_commits(git, scratch_commit(git, onto + "^{tree}", [parent] if parent else []), commit)
 
 
 def scratch_commit(git: Git, tree: str, parents: list[str]) -> str:
@@ -182,7 +184,7 @@ def uncommitted(git: Git) -> list[str]:
     return list(dict.fromkeys(row[len("XY ") :] for row in git.names("status", *options)))
 
 
-def present(git: Git) -> list[str]:
+def list_files(git: Git) -> list[str]:
     """Every path that is tracked or could be added."""
     return list(dict.fromkeys(git.names("ls-files", "-z", "--cached", "--others", "--exclude-standard")))
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from guards.core import approvals, trailers
 from guards.core.errors import GuardsError, UsageError
-from guards.core.text import counted, listed, plain
+from guards.core.text import escape_controls, join_limited, pluralize
 from guards.system import refs
 from guards.system.git import Git
 from guards.system.worktree import WorkTree
@@ -23,12 +23,12 @@ def chosen(git: Git, names: Sequence[str]) -> list[Commit]:
     """Oldest first. Each name is a commit of the current branch, or a range `A..B` of them."""
     ids = list(dict.fromkeys(commit for name in names for commit in _ids(git, name)))
     if not ids:
-        raise UsageError(f"{listed(names)} holds no commit.")
+        raise UsageError(f"{join_limited(names)} holds no commit.")
     if stray := git.text("rev-list", "-1", *ids, "^HEAD", "--"):
         branches = git.text("for-each-ref", "--format=%(refname:short)", f"--contains={stray}").split()
         raise UsageError(
             f"{stray[:10]} is not on this branch, and an approval travels with the branch. "
-            f"Switch to one that has it first: {listed(branches) or 'there is none'}."
+            f"Switch to one that has it first: {join_limited(branches) or 'there is none'}."
         )
     return commits.log(git, "--no-walk", *ids)[::-1]
 
@@ -50,7 +50,7 @@ def _resolved(git: Git, name: str) -> str:
 def record(tree: WorkTree, approved: Sequence[Commit]) -> str:
     """Returns the new commit, or "" if these change nothing. The index and the files stay as they are."""
     git = tree.git
-    if refs.operation(tree) or tree.has("rebase-merge") or tree.has("rebase-apply"):
+    if refs.pending_operation(tree) or tree.has("rebase-merge") or tree.has("rebase-apply"):
         raise GuardsError("git is in the middle of a merge, a pick or a rebase. Finish or abort that first.")
     descriptions = commits.described(git, commits.own_changes(git, approved))
     marks = list(dict.fromkeys(mark for each in descriptions.values() for mark in approvals.marks(each)))
@@ -65,9 +65,9 @@ def record(tree: WorkTree, approved: Sequence[Commit]) -> str:
 
 
 def _message(approved: Sequence[Commit], marks: list[str]) -> str:
-    lines = [f"Approve {counted(len(approved), 'commit')}", ""]
+    lines = [f"Approve {pluralize(len(approved), 'commit')}", ""]
     for commit in approved:
-        lines.append(textwrap.shorten(plain(f"{commit.id[:10]} {commit.subject}"), _WIDTH, placeholder="..."))
+        lines.append(textwrap.shorten(escape_controls(f"{commit.id[:10]} {commit.subject}"), _WIDTH, placeholder="..."))
     lines.append("")
     for start in range(0, len(marks), _MARKS_ON_A_LINE):
         lines.append(f"{trailers.APPROVED_CHANGE}: {' '.join(marks[start : start + _MARKS_ON_A_LINE])}")

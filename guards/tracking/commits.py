@@ -74,9 +74,9 @@ def unsent(git: Git, tip: str, remote: str, *known: str) -> list[Commit]:
 def own_changes(git: Git, commits: Sequence[Commit]) -> Changes:
     """A merge answers only for what differs from git's own merge of its parents."""
     plain = [commit.id for commit in commits if not commit.is_merge]
-    changes = trees.changes_of(git, [(name, "") for name in plain])
+    changes = trees.diff_commits(git, [(name, "") for name in plain])
     parents = {commit.id: commit.parents for commit in commits if commit.is_merge}
-    return dict(zip(plain, changes, strict=True)) | merges.beyond_gits_own(git, parents)
+    return dict(zip(plain, changes, strict=True)) | merges.manual_changes(git, parents)
 
 
 def writers_by_path(git: Git, commits: Sequence[Commit], policy: Policy | None = None) -> dict[str, list[str]]:

@@ -36,7 +36,7 @@ def end_all(tree: WorkTree) -> list[str]:
 
 @contextmanager
 def _changing(tree: WorkTree) -> Iterator[dict[str, float]]:
-    with state.changing(_path(tree), "until", lock=tree.shared_state + "/grants.lock") as tables:
+    with state.update_tables(_path(tree), "until", lock=tree.shared_state + "/grants.lock") as tables:
         tables["until"] = _unexpired(tables["until"])
         yield tables["until"]
 

@@ -27,7 +27,7 @@ class Ledger:
         self.is_damaged = False
         try:
             self._fill(state.load(_path(tree)))
-        except (state.DamagedError, *state.SIGNS_OF_DAMAGE):
+        except (state.DamagedError, *state.CORRUPTION_ERRORS):
             self.is_damaged = True
             self._fill({})
         self._saved = b""
@@ -141,7 +141,7 @@ class Ledger:
 
 
 def _has_lost_its_host(call: Call) -> bool:
-    if call.pid and call.pid_space in ("", processes.id_space()):
+    if call.pid and call.pid_space in ("", processes.pid_namespace()):
         return not processes.is_alive(call.pid)
     longest = _LONGEST_BACKGROUND_CALL if call.state is CallState.BACKGROUND or call.pid else _LONGEST_CALL
     return time.time() - call.time > longest
@@ -156,7 +156,7 @@ def exists(tree: WorkTree) -> bool:
 
 
 @contextmanager
-def changing(tree: WorkTree, wait: float = state.LONGEST_WAIT) -> Iterator[Ledger]:
+def changing(tree: WorkTree, wait: float = state.LOCK_TIMEOUT_SECONDS) -> Iterator[Ledger]:
     """Locks, reads and saves. Where the git directory is read-only, and in a probe, the changes stay in memory."""
     with ExitStack() as stack:
         saves = not tree.invocation.is_probe

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from guards.core.entries import Action, Place
+from guards.core.entries import MapLocation, Severity
 from guards.core.verdict import Stage, Violation
 from guards.system import files, state
 from guards.system.worktree import WorkTree
@@ -17,7 +17,7 @@ from guards.system.worktree import WorkTree
 _LARGEST = 1 << 20
 _MOST_OF_A_VERDICT = 20
 _LONGEST_TEXT = 200
-_EVENTS = {Action.REFUSE: "refused", Action.ASK: "asked", Action.WARN: "warned"}
+_EVENTS = {Severity.REFUSE: "refused", Severity.ASK: "asked", Severity.WARN: "warned"}
 
 
 def add(tree: WorkTree, event: str, role: str, path: str = "", **details: object) -> None:
@@ -41,7 +41,7 @@ def add_violations(tree: WorkTree, violations: Sequence[Violation], stage: Stage
         add(tree, _EVENTS[each.action], each.role, each.path, **details)
 
 
-def where(place: Place | None) -> dict[str, object]:
+def where(place: MapLocation | None) -> dict[str, object]:
     return {"line": place.line, "place": str(place)} if place else {"line": None, "place": ""}
 
 

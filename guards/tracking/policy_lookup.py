@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from guards.core.errors import BrokenMapError, GuardsError
 from guards.core.policy import Policy
-from guards.policy import default_branch, last_good
+from guards.policy import default_branch, map_cache
 from guards.system import refs, worktree
 from guards.system.invocation import Invocation
 from guards.system.worktree import WorkTree
@@ -40,7 +40,7 @@ class PolicyCache:
         self.invocation = invocation
         self._by_root: dict[str, GuardedRepo | None] = {}
         self._by_directory: dict[str, GuardedRepo | None] = {}
-        self._unsaved: dict[str, tuple[WorkTree, last_good.Copy | None]] = {}
+        self._unsaved: dict[str, tuple[WorkTree, map_cache.CachedMap | None]] = {}
         self._in_doubt: dict[str, GuardedRepo] = {}
 
     def governing(self, directory: str) -> GuardedRepo | None:
@@ -84,11 +84,11 @@ class PolicyCache:
     def keep(self) -> None:
         """Stores the maps that were compiled, as the last good copies."""
         for tree, copy in self._unsaved.values():
-            last_good.save(tree, copy)
+            map_cache.save(tree, copy)
         self._unsaved.clear()
 
     def _own(self, tree: WorkTree) -> GuardedRepo | None:
-        copy = last_good.load(tree)
+        copy = map_cache.load(tree)
         if copy and copy.is_fresh(tree) and not copy.branch:
             return GuardedRepo(tree, copy.policy, tree.root)
         if copy and (held := self._held_back(tree, copy.policy)):
@@ -99,9 +99,9 @@ class PolicyCache:
             return None
         return self._compiled(tree, copy)
 
-    def _compiled(self, tree: WorkTree, earlier: last_good.Copy | None) -> GuardedRepo:
+    def _compiled(self, tree: WorkTree, earlier: map_cache.CachedMap | None) -> GuardedRepo:
         try:
-            copy = last_good.of_disk(tree)
+            copy = map_cache.compile_from_disk(tree)
         except (BrokenMapError, OSError) as error:
             if earlier is None:
                 raise BrokenMapError(f"the map is broken, and there is no good copy of it:\n{error}") from error
@@ -136,7 +136,7 @@ class PolicyCache:
         return around._replace(tree=tree, policy=around.policy.below(prefix))
 
     def _of_the_default_branch(self, tree: WorkTree) -> GuardedRepo | None:
-        copy = last_good.load(tree)
+        copy = map_cache.load(tree)
         if copy is None or not default_branch.is_current(tree, copy):
             earlier = copy
             copy = default_branch.map_of(tree)
@@ -166,7 +166,7 @@ def _is_stashed_away(ledger: Ledger, path: str) -> bool:
     if not items or items[0].leaves is None:
         return False
     tree = ledger.tree
-    now = refs.position(tree, refs.Position())
+    now = refs.read_state(tree, refs.RefState())
     if as_text(contents.on_disk(tree, path, len(now.head))) != items[0].leaves:
         return False
     return StashContents(tree.git).any_holds(now.stashes, path, items[0].entry)

@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from guards.core import roles
-from guards.core.acts import Program
+from guards.core.actions import Program
 from guards.system.trees import Blob
 
 Json = dict[str, Any]

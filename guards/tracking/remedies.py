@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 
 from guards.core import roles
 from guards.core.errors import GuardsError
-from guards.core.patterns import Patterns, key_of
+from guards.core.patterns import Patterns, path_key
 from guards.core.policy import Policy
 from guards.system import files, state, trees
-from guards.system.git import joined
+from guards.system.git import join_fields
 from guards.system.trees import Blob
 from guards.system.worktree import WorkTree, is_trackable
 from guards.tracking import log
@@ -96,7 +96,7 @@ def _unstage(ledger: Ledger, watchers: list[Watcher], head: str, paths: list[str
         return
     nothing = "0 " + "0" * (len(head) or _SHA1_DIGITS)
     rows = [f"{at_head.get(path, nothing)}\t{path}" for path in bad]
-    done = git.run("update-index", "-z", "--index-info", stdin=joined(rows))
+    done = git.run("update-index", "-z", "--index-info", stdin=join_fields(rows))
     if done.code:
         cause = os.fsdecode(done.err).strip().partition("\n")[0]
         result.skipped |= dict.fromkeys(bad, f"it is staged, and git cannot change the index: {cause}")
@@ -104,7 +104,7 @@ def _unstage(ledger: Ledger, watchers: list[Watcher], head: str, paths: list[str
 
 def _was_clean(ledger: Ledger, path: str, at_head: dict[str, Blob]) -> bool:
     before = ledger.breaches[path].before
-    return at_head.get(path) == (before.with_gits_mode() if before else None)
+    return at_head.get(path) == (before.with_git_mode() if before else None)
 
 
 def _put_back(tree: WorkTree, path: str, breach: Breach, result: Restoration) -> None:
@@ -142,7 +142,7 @@ def _obstacle_above(tree: WorkTree, path: str) -> str | None:
 def _prepared(tree: WorkTree, path: str, content: Blob, is_from_git: bool) -> str:
     """The earlier file, under a temporary name beside its place."""
     temporary = files.temporary_beside(tree.absolute(path))
-    with files.replacing(temporary, None if content.is_link else stat.S_IMODE(content.mode)) as file:
+    with files.atomic_writer(temporary, None if content.is_link else stat.S_IMODE(content.mode)) as file:
         copies.write_into(tree, content, file, checked_out_as=path if is_from_git and content.is_file else "")
     if content.is_link:
         link = os.fsdecode(files.read(temporary) or b"")
@@ -206,7 +206,7 @@ def approve(ledger: Ledger, policy: Policy, opened: Patterns) -> list[str]:
     known = [
         path
         for path, each in ledger.breaches.items()
-        if each.stopped_a_commit or opened.spells(key_of(path, policy.fold))
+        if each.stopped_a_commit or opened.spells(path_key(path, policy.fold))
     ]
     paths = sorted(path for path in {*by_agents} - ledger.breaches.keys() | {*known} if opened.matches(path))
     paths = [path for path in paths if not policy.own.state.matches(path)]

@@ -91,7 +91,7 @@ class _Pass:
         """Returns whether anything had changed."""
         tree = self._ledger.tree
         last = self._baseline.position
-        now = refs.position(tree, last)
+        now = refs.read_state(tree, last)
         history = History(tree, self._watcher.policy, now if self._baseline.is_new else last, now)
         if self._watcher.is_widened:
             self._forget_unwatched()

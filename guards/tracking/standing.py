@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from guards.core.acts import Change
+from guards.core.actions import Change
 from guards.core.patterns import Patterns
 from guards.core.policy import Policy
 from guards.system import trees

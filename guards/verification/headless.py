@@ -16,7 +16,7 @@ from guards.core.errors import GuardsError
 from guards.hosts import jsonc, wirings
 from guards.hosts.launch import Launch
 from guards.hosts.wiring import Entries
-from guards.system import commands, git
+from guards.system import git, subprocesses
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,9 @@ def ask(question: Question, root: str, agent_command: str | None) -> Reply:
         schema_file.write_text(schema)
         env = _environment(question, schema_file)
         try:
-            done = commands.run(agent_command or _claude(question, root), root, question.timeout, stdin=prompt, env=env)
+            done = subprocesses.run(
+                agent_command or _claude(question, root), root, question.timeout, stdin=prompt, env=env
+            )
         except GuardsError as error:
             return Reply(None, str(error))
     return _read(done, question)
@@ -91,7 +93,7 @@ def _claude(question: Question, root: str) -> str:
     return shlex.join([*words, "--allowedTools", ",".join(["Bash", "WebFetch", *servers])])
 
 
-def _read(done: commands.Finished, question: Question) -> Reply:
+def _read(done: subprocesses.CommandResult, question: Question) -> Reply:
     found = _last_object(done.out) or {}
     answer = _answer(found, question)
     if failure := _failure(done, found, question):
@@ -101,7 +103,7 @@ def _read(done: commands.Finished, question: Question) -> Reply:
     return Reply(answer, "", _cost(found))
 
 
-def _failure(done: commands.Finished, found: dict[str, Any], question: Question) -> str:
+def _failure(done: subprocesses.CommandResult, found: dict[str, Any], question: Question) -> str:
     if done.timed_out:
         return f"the agent timed out after {question.timeout:g} seconds"
     if done.not_found:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from guards.core.advice import Remark, grouped
+from guards.core.advice import FileMessage, group_messages
 
 
 @pytest.mark.parametrize(
@@ -15,5 +15,5 @@ from guards.core.advice import Remark, grouped
     ],
 )
 def test_a_file_that_many_commits_change_is_named_once(others, tail):
-    remarks = [Remark(path, f"{path} is owned.", commit) for path, commit in [("a", "c1"), *others]]
-    assert grouped(remarks) == [f"c1: a is owned.\n  The same goes for {tail}."]
+    remarks = [FileMessage(path, f"{path} is owned.", commit) for path, commit in [("a", "c1"), *others]]
+    assert group_messages(remarks) == [f"c1: a is owned.\n  The same goes for {tail}."]

@@ -2,13 +2,13 @@
 
 import pytest
 
-from guards.core import acts
-from guards.core.acts import Change, Program, Step, Texts
+from guards.core import actions
+from guards.core.actions import Change, Program, Texts, WriterStep
 from guards.core.decision import decide
-from guards.core.entries import Place
+from guards.core.entries import MapLocation
 from guards.core.errors import GuardsError
 from guards.core.verdict import Checkpoint, Stage
-from guards.policy import last_good
+from guards.policy import map_cache
 from guards.system import worktree
 from guards.system.invocation import Invocation
 from tests.support.repo import Repo, clean_environment
@@ -47,7 +47,7 @@ CHECKPOINTS = {
     "unattended": Checkpoint(Stage.BEFORE_CALL, can_ask=False),
     "after": Checkpoint(Stage.AFTER_CALL),
     "commit": Checkpoint(Stage.COMMIT),
-    "own commit": Checkpoint(Stage.COMMIT, is_by_a_person=True),
+    "own commit": Checkpoint(Stage.COMMIT, is_by_person=True),
     "push": Checkpoint(Stage.PUSH),
     "range": Checkpoint(Stage.RANGE),
 }
@@ -61,7 +61,7 @@ def compiled(folder, text):
     env = clean_environment(folder / "home")
     repo = Repo.create(folder / "repo", env)
     repo.write("guards.yaml", text)
-    return last_good.of_disk(worktree.at(str(repo.root), Invocation((), env, str(repo.root), 0))).policy
+    return map_cache.compile_from_disk(worktree.at(str(repo.root), Invocation((), env, str(repo.root), 0))).policy
 
 
 @pytest.fixture(scope="module")
@@ -149,7 +149,7 @@ def test_excuses(policy, change, wanted):
         ("owned/a.py", {"is_rewrite": False}, False),
         ("owned/a.py", {"suspects": (program("ruff format --check", True),)}, False),
         ("owned/a.py", {"suspects": (program("ruff format ."), program("pytest"))}, False),
-        ("owned/a.py", {"suspects": (program("ruff format ."), program("pytest")), "keeps_its_words": True}, True),
+        ("owned/a.py", {"suspects": (program("ruff format ."), program("pytest")), "is_formatting_only": True}, True),
     ],
 )
 def test_what_a_formatter_reaches(policy, path, facts, is_formatted):
@@ -170,7 +170,7 @@ def test_what_a_formatter_reaches(policy, path, facts, is_formatted):
     ],
 )
 def test_a_breach_at_commit(policy, committer, breach_by, wanted):
-    checkpoint = Checkpoint(Stage.COMMIT, is_by_a_person=committer == "human")
+    checkpoint = Checkpoint(Stage.COMMIT, is_by_person=committer == "human")
     change = by(committer, "owned/a", breach_by=breach_by)
     assert outcome(policy, checkpoint, change) == wanted
     assert bool(decide(policy, checkpoint, [change]).taken_over) == (wanted == "pass")
@@ -185,49 +185,49 @@ def test_an_agent_cannot_make_itself_admin_in_the_commit_that_says_so(policy, tm
 
 @pytest.mark.parametrize(("adder", "wanted"), [("human", "pass"), ("main", "refuse")])
 def test_an_agent_answers_for_its_own_step_at_a_file(policy, adder, wanted):
-    steps = (Step((adder,), PRINTS), Step(("main",), Texts(PRINTS.after, PRINTS.after + "x = 1\n")))
+    steps = (WriterStep((adder,), PRINTS), WriterStep(("main",), Texts(PRINTS.after, PRINTS.after + "x = 1\n")))
     change = Change("src/a.py", (adder, "main")[adder == "main" :], texts=Texts("", steps[1].texts.after), steps=steps)
     assert outcome(policy, CHECKPOINTS["commit"], change) == wanted
 
 
 def shell(role, line):
-    return acts.ToolUse(role, "Bash", programs=(program(line),))
+    return actions.ToolUse(role, "Bash", programs=(program(line),))
 
 
-OTHERS = (acts.DroppedCommit("abc", "human", False),)
+OTHERS = (actions.DroppedCommit("abc", "human", False),)
 
 
 @pytest.mark.parametrize(
     ("act", "wanted", "when_paused"),
     [
-        (acts.Evasion("main", "--no-verify"), "refuse", "pass"),
-        (acts.Evasion("admin", "--no-verify"), "pass", "pass"),
-        (acts.Evasion("admin", "GUARDS_ROLE", raises_role=True), "refuse", "refuse"),
-        (acts.Delegation("main", "lead"), "pass", "pass"),
-        (acts.Delegation("tester", "Lead"), "refuse", "pass"),
-        (acts.Request("admin", ("guards", "pause")), "ask", "ask"),
-        (acts.Uninstall("main"), "refuse", "pass"),
-        (acts.Uninstall("admin"), "pass", "pass"),
-        (acts.Uninstall("human"), "pass", "pass"),
-        (acts.Acceptance("lead", "owned/a"), "pass", "pass"),
-        (acts.Acceptance("main", "warned/a"), "refuse", "refuse"),
-        (acts.OutsideWrite("main", "/etc/x"), "warn", "pass"),
-        (acts.OutsideWrite("tester", "/etc/x"), "refuse", "pass"),
-        (acts.OutsideWrite("tester", "/tmp/x", is_free_place=True), "pass", "pass"),
-        (acts.OutsideWrite("auditor", "/tmp/x", is_free_place=True), "refuse", "refuse"),
-        (acts.Discard("main", ("a",), "git clean"), "ask", "pass"),
-        (acts.ToolUse("main", "mcp__deploy__go", is_mcp=True), "ask", "pass"),
+        (actions.Evasion("main", "--no-verify"), "refuse", "pass"),
+        (actions.Evasion("admin", "--no-verify"), "pass", "pass"),
+        (actions.Evasion("admin", "GUARDS_ROLE", raises_role=True), "refuse", "refuse"),
+        (actions.Delegation("main", "lead"), "pass", "pass"),
+        (actions.Delegation("tester", "Lead"), "refuse", "pass"),
+        (actions.PersonOnlyCommand("admin", ("guards", "pause")), "ask", "ask"),
+        (actions.Uninstall("main"), "refuse", "pass"),
+        (actions.Uninstall("admin"), "pass", "pass"),
+        (actions.Uninstall("human"), "pass", "pass"),
+        (actions.Acceptance("lead", "owned/a"), "pass", "pass"),
+        (actions.Acceptance("main", "warned/a"), "refuse", "refuse"),
+        (actions.OutsideWrite("main", "/etc/x"), "warn", "pass"),
+        (actions.OutsideWrite("tester", "/etc/x"), "refuse", "pass"),
+        (actions.OutsideWrite("tester", "/tmp/x", is_scratch_location=True), "pass", "pass"),
+        (actions.OutsideWrite("auditor", "/tmp/x", is_scratch_location=True), "refuse", "refuse"),
+        (actions.Discard("main", ("a",), "git clean"), "ask", "pass"),
+        (actions.ToolUse("main", "mcp__deploy__go", is_mcp=True), "ask", "pass"),
         (shell("main", "git -C . push origin x -f"), "refuse", "pass"),
         (shell("lead", "git push -f"), "pass", "pass"),
         (shell("lead", "git push --force-with-lease"), "ask", "pass"),
-        (acts.BranchUse("main", "release/1", "push"), "refuse", "pass"),
-        (acts.BranchUse("main", "release/1", "push", has_a_yes=True), "refuse", "pass"),
-        (acts.BranchUse("lead", "release/1", "push"), "pass", "pass"),
-        (acts.BranchUse("lead", "main", "commit"), "ask", "pass"),
-        (acts.BranchUse("lead", "main", "commit", has_a_yes=True), "pass", "pass"),
-        (acts.BranchUse("human", "release/1", "push"), "pass", "pass"),
-        (acts.UnmetSpec("main", "a", acts.SpecState.STALE, Place()), "refuse", "warn"),
-        (acts.UnmetSpec("human", "a", acts.SpecState.STALE, Place()), "warn", "warn"),
+        (actions.BranchUse("main", "release/1", "push"), "refuse", "pass"),
+        (actions.BranchUse("main", "release/1", "push", is_approved=True), "refuse", "pass"),
+        (actions.BranchUse("lead", "release/1", "push"), "pass", "pass"),
+        (actions.BranchUse("lead", "main", "commit"), "ask", "pass"),
+        (actions.BranchUse("lead", "main", "commit", is_approved=True), "pass", "pass"),
+        (actions.BranchUse("human", "release/1", "push"), "pass", "pass"),
+        (actions.UnmetSpec("main", "a", actions.SpecState.STALE, MapLocation()), "refuse", "warn"),
+        (actions.UnmetSpec("human", "a", actions.SpecState.STALE, MapLocation()), "warn", "warn"),
     ],
 )
 def test_other_acts(policy, act, wanted, when_paused):

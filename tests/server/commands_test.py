@@ -7,7 +7,7 @@ import pytest
 
 from guards.hosts import launch
 from guards.hosts.launch import Launch, is_ours, is_shared
-from guards.system.shipped import LAUNCHER
+from guards.system.package_data import LAUNCHER
 from tests.server.parts import need_client
 from tests.support.agent import Agent
 from tests.support.repo import MAP, Repo

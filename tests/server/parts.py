@@ -11,7 +11,7 @@ import pytest
 
 from guards.server import control
 from guards.server.address import Address
-from guards.system import shipped
+from guards.system import package_data
 from tests.support.repo import PROJECT
 
 JUDGE = """\
@@ -48,9 +48,9 @@ def respond(invocation, stdin):
 
 
 def need_client():
-    if not shipped.has_client():
+    if not package_data.has_client():
         pytest.skip("this installation was built without a C compiler")
-    return shipped.CLIENT
+    return package_data.CLIENT
 
 
 def eventually(condition):

@@ -15,7 +15,7 @@ import pytest
 
 from guards.server import control
 from guards.server.address import Address
-from guards.system.shipped import CLIENT
+from guards.system.package_data import CLIENT
 
 PROJECT = Path(__file__).resolve().parents[2]
 SHARED = PROJECT.parent / "shared"

@@ -8,7 +8,7 @@ from dataclasses import replace
 from guards.checkpoints import commit
 from guards.commands.check.outcome import Outcome
 from guards.core import roles
-from guards.core.acts import Change, Texts
+from guards.core.actions import Change, Texts
 from guards.core.decision import decide
 from guards.core.patterns import ANY_FILE
 from guards.core.text import decode

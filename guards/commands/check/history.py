@@ -5,7 +5,7 @@ from __future__ import annotations
 from guards.checkpoints import ranges
 from guards.commands import totals
 from guards.commands.check.outcome import Outcome
-from guards.core.entries import Leeway
+from guards.core.entries import OutsideMode
 from guards.core.errors import GuardsError, UsageError
 from guards.core.policy import Policy
 from guards.system import worktree
@@ -40,6 +40,6 @@ def of_range(maps: PolicyCache, span: str, role: str | None = None, map_file: st
 
 
 def _beyond_history(policy: Policy) -> list[str]:
-    limits_outside = policy.outside is not Leeway.FREE or any(role.outside for role in policy.roles.values())
+    limits_outside = policy.outside is not OutsideMode.FREE or any(role.outside for role in policy.roles.values())
     keys = {"`commands`": policy.commands, "`branches`": policy.branches, "`outside`": limits_outside}
     return [key for key, is_used in keys.items() if is_used]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from guards.commands import totals
-from guards.core.entries import Action, DocumentKind
+from guards.core.entries import DocumentKind, Severity
 from guards.core.policy import Policy
 from guards.core.verdict import Violation
 
@@ -36,7 +36,7 @@ class Outcome:
     @property
     def refusals(self) -> list[Violation]:
         """With what would be asked."""
-        return [violation for violation in self.violations if violation.action is not Action.WARN]
+        return [violation for violation in self.violations if violation.action is not Severity.WARN]
 
     @property
     def is_refused(self) -> bool:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from guards.core import roles
-from guards.core.acts import BranchUse
-from guards.core.entries import Action, Restriction
+from guards.core.actions import BranchUse
+from guards.core.entries import Restriction, Severity
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Guard, Violation
 from guards.core.wildcards import fits, unbraced
@@ -19,7 +19,7 @@ def judge(policy: Policy, checkpoint: Checkpoint, use: BranchUse) -> list[Violat
     entry = next((each for each in policy.branches if _names(each, use.branch)), None)
     if entry is None or use.role in (roles.HUMAN, *entry.roles) or checkpoint.is_paused:
         return []
-    if use.has_a_yes and entry.others is Action.ASK:
+    if use.is_approved and entry.others is Severity.ASK:
         return []
     message = f"{use.role} may not {use.verb} to the branch {use.branch}: {entry.reason}"
     return [

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from guards.core import roles
-from guards.core.acts import Acceptance, Change
-from guards.core.entries import Action
+from guards.core.actions import Acceptance, Change
+from guards.core.entries import Severity
 from guards.core.policy import Policy
 from guards.core.rules import ownership
 from guards.core.verdict import Guard, Verdict, Violation
@@ -29,14 +29,14 @@ def _violation(policy: Policy, change: Change) -> Violation:
         cause = f"{path} was changed by {change.breach_by}, a breach"
     owner = policy.owner_of(change.path)
     if owner is None:
-        return Violation(Guard.BREACH, Action.REFUSE, change.breach_by, f"{cause}.", path)
+        return Violation(Guard.BREACH, Severity.REFUSE, change.breach_by, f"{cause}.", path)
     message = f"{cause}: {owner.reason}"
-    return Violation(Guard.BREACH, Action.REFUSE, change.breach_by, message, path, owner.place, owner.roles)
+    return Violation(Guard.BREACH, Severity.REFUSE, change.breach_by, message, path, owner.place, owner.roles)
 
 
 def judge_acceptance(policy: Policy, act: Acceptance) -> list[Violation]:
-    objection = ownership.objection(policy, act.role, Change(act.path, (act.role,)))
+    objection = ownership.find_violation(policy, act.role, Change(act.path, (act.role,)))
     if act.role == roles.HUMAN or objection is None:
         return []
     step = "Only a person or an owner accepts it. Use `guards restore`."
-    return [Violation(Guard.OWNERSHIP, Action.REFUSE, act.role, objection.message, next_step=step)]
+    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, act.role, objection.message, next_step=step)]

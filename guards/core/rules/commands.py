@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from guards.core import roles
-from guards.core.acts import Program, ToolUse
+from guards.core.actions import Program, ToolUse
 from guards.core.command_match import matches
 from guards.core.entries import Restriction
 from guards.core.policy import Policy

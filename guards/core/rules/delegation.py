@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from guards.core.acts import Delegation
-from guards.core.entries import Action
+from guards.core.actions import Delegation
+from guards.core.entries import Severity
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Guard, Violation
 
@@ -16,7 +16,7 @@ def judge(policy: Policy, checkpoint: Checkpoint, act: Delegation) -> list[Viola
     who = " or ".join(entry.started_by) or "a person"
     message = f"{act.role} may not start {wanted}: only {who} may ({entry.place})."
     step = f"Next: report what you need to {who}. A person can say yes with `guards pause`."
-    return [Violation(Guard.OWNERSHIP, Action.REFUSE, act.role, message, place=entry.place, next_step=step)]
+    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, act.role, message, place=entry.place, next_step=step)]
 
 
 def known_name(policy: Policy, agent: str) -> str:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from guards.core import roles
-from guards.core.acts import Discard
-from guards.core.entries import Action, OnDiscard
+from guards.core.actions import Discard
+from guards.core.entries import OnDiscard, Severity
 from guards.core.policy import Policy
-from guards.core.text import listed
+from guards.core.text import join_limited
 from guards.core.verdict import Checkpoint, Guard, Violation
 
 _NARROWER = (
@@ -21,6 +21,6 @@ def judge(policy: Policy, checkpoint: Checkpoint, act: Discard) -> list[Violatio
     place = policy.on_discard_place
     message = (
         f"{act.role} may not throw away uncommitted work that is not its own: "
-        f"`{act.why}` would discard {listed(act.paths)} ({place})."
+        f"`{act.why}` would discard {join_limited(act.paths)} ({place})."
     )
-    return [Violation(Guard.DISCARD, Action(policy.on_discard), act.role, message, place=place, next_step=_NARROWER)]
+    return [Violation(Guard.DISCARD, Severity(policy.on_discard), act.role, message, place=place, next_step=_NARROWER)]

@@ -6,8 +6,8 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator
 
-from guards.core.acts import Change, Texts
-from guards.core.entries import Action, Forbid
+from guards.core.actions import Change, Texts
+from guards.core.entries import Forbid, Severity
 from guards.core.errors import GuardsError
 from guards.core.policy import Policy
 from guards.core.rules.ownership import is_granted
@@ -34,7 +34,7 @@ def _violations(policy: Policy, entry: Forbid, judged: list[Change], gained: dic
         step = "Next: do it without that line, or in another file."
         line = _number_of(gained[change.path], change.texts or Texts("", ""))
         yield Violation(
-            Guard.FORBID, Action.REFUSE, writer, message.rstrip(), path, entry.place, next_step=step, file_line=line
+            Guard.FORBID, Severity.REFUSE, writer, message.rstrip(), path, entry.place, next_step=step, file_line=line
         )
 
 

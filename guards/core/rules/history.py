@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from guards.core import roles
-from guards.core.acts import Drop, DroppedCommit
-from guards.core.entries import Action
+from guards.core.actions import DroppedCommit, HistoryRewrite
+from guards.core.entries import Severity
 from guards.core.verdict import Checkpoint, Guard, Violation
 
 _MOST_NAMED = 20
@@ -15,23 +15,23 @@ _REBASE = (
 )
 
 
-def judge(checkpoint: Checkpoint, act: Drop) -> list[Violation]:
+def judge(checkpoint: Checkpoint, act: HistoryRewrite) -> list[Violation]:
     if act.pushers == (roles.HUMAN,) or checkpoint.is_paused:
         return []
     pusher = act.pushers[0]
     if act.commits is None:
         message = f"{act.branch} has commits on the remote that cannot be fetched, and this may drop them."
-        return [Violation(Guard.OWNERSHIP, Action.REFUSE, pusher, message, next_step=_REBASE)]
+        return [Violation(Guard.OWNERSHIP, Severity.REFUSE, pusher, message, next_step=_REBASE)]
     others = [commit for commit in act.commits if not _may_drop(act, commit)]
     if not others:
         return []
     message = f"{pusher} may not drop somebody else's commits from {act.branch}:\n{named(others)}"
-    return [Violation(Guard.OWNERSHIP, Action.REFUSE, pusher, message, next_step=_REBASE)]
+    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, pusher, message, next_step=_REBASE)]
 
 
-def _may_drop(act: Drop, commit: DroppedCommit) -> bool:
+def _may_drop(act: HistoryRewrite, commit: DroppedCommit) -> bool:
     """An agent may drop its own commits. On a topic branch it may also squash those of its subagents."""
-    if not commit.is_by_the_pusher:
+    if not commit.is_by_pusher:
         return False
     if commit.role in act.pushers:
         return True

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from guards.core import roles
-from guards.core.acts import Change, Program
-from guards.core.entries import Action, Basis, Owner
+from guards.core.actions import Change, Program
+from guards.core.entries import Owner, OwnerSource, Severity
 from guards.core.policy import Policy
-from guards.core.text import listed
-from guards.core.verdict import Checkpoint, Guard, Stage, Verdict, Violation, combined
+from guards.core.text import join_limited
+from guards.core.verdict import Checkpoint, Guard, Stage, Verdict, Violation, merge_verdicts
 
 
 def judge(policy: Policy, checkpoint: Checkpoint, changes: list[Change]) -> Verdict:
-    verdict = combined(
+    verdict = merge_verdicts(
         [_judge_one(policy, checkpoint, writer, change) for change in changes for writer in change.agents]
     )
     if checkpoint.committed_policy and not verdict.refusals:
@@ -27,7 +27,7 @@ def _judge_one(policy: Policy, checkpoint: Checkpoint, writer: str, change: Chan
     paths = frozenset([change.path])
     if _is_formatting(policy, writer, change):
         return Verdict(formatted=paths)
-    violation = objection(policy, writer, change)
+    violation = find_violation(policy, writer, change)
     if _is_excused(policy, writer, change, violation):
         return Verdict(approved=paths)
     if violation is None:
@@ -35,7 +35,7 @@ def _judge_one(policy: Policy, checkpoint: Checkpoint, writer: str, change: Chan
     owner = policy.owner_of(change.path)
     if owner and owner.via and not checkpoint.knows_commands:
         message = f"{writer} changed {violation.path}, and history cannot show by which command: {owner.reason}"
-        violation = replace(violation, action=Action.WARN, message=message)
+        violation = replace(violation, action=Severity.WARN, message=message)
     return Verdict((violation,), paths if _is_approved_if_it_runs(checkpoint, violation) else frozenset())
 
 
@@ -51,13 +51,13 @@ def _by_the_committed_map(committed: Policy, policy: Policy, changes: list[Chang
 
 
 def _is_approved_if_it_runs(checkpoint: Checkpoint, violation: Violation) -> bool:
-    is_asked = violation.action is Action.ASK and checkpoint.stage is Stage.BEFORE_CALL
-    return is_asked or violation.action is Action.WARN
+    is_asked = violation.action is Severity.ASK and checkpoint.stage is Stage.BEFORE_CALL
+    return is_asked or violation.action is Severity.WARN
 
 
 def _is_excused(policy: Policy, writer: str, change: Change, violation: Violation | None) -> bool:
     owner = policy.owner_of(change.path)
-    if (violation and writer in roles.READ_ONLY) or (owner and owner.basis is Basis.STATE):
+    if (violation and writer in roles.READ_ONLY) or (owner and owner.basis is OwnerSource.STATE):
         return False
     if is_granted(change):
         return True
@@ -84,20 +84,20 @@ def _is_formatting(policy: Policy, writer: str, change: Change) -> bool:
     if not change.is_rewrite or writer in roles.READ_ONLY or not _is_through(change, policy.formatters):
         return False
     owner = policy.owner_of(change.path)
-    if owner and (owner.basis is not Basis.MAP or (not owner.roles and owner.others is Action.REFUSE)):
+    if owner and (owner.basis is not OwnerSource.MAP or (not owner.roles and owner.others is Severity.REFUSE)):
         return False
     # A formatter reaches most files, so beside another program it excuses only what looks like its work.
     others = [each for each in change.suspects if not each.only_asks and not each.is_one_of(policy.formatters)]
-    return not others or change.keeps_its_words
+    return not others or change.is_formatting_only
 
 
-def objection(policy: Policy, role: str, change: Change) -> Violation | None:
+def find_violation(policy: Policy, role: str, change: Change) -> Violation | None:
     """What the map says against `role` making the change, before any excuse."""
     if change.discards_own_work:
         return None
     owner = policy.owner_of(change.path)
     by_owner = _by_owner(policy, role, change, owner) if owner else None
-    if by_owner and by_owner.action is Action.REFUSE:
+    if by_owner and by_owner.action is Severity.REFUSE:
         return by_owner
     if policy.confines(role, change.path):
         return _by_confinement(policy, role, change, owner)
@@ -117,17 +117,17 @@ def _by_owner(policy: Policy, role: str, change: Change, owner: Owner) -> Violat
         place=owner.place,
         owners=owner.roles,
         next_step=_next_step(owner),
-        may_be_allowed=owner.basis is not Basis.STATE,
+        may_be_allowed=owner.basis is not OwnerSource.STATE,
     )
 
 
 def _by_confinement(policy: Policy, role: str, change: Change, owner: Owner | None) -> Violation:
     entry = policy.role(role)
     path = policy.prefix + change.path
-    limit = f"only {listed(entry.writes.written)} ({entry.place})" if entry.writes else "nothing here"
+    limit = f"only {join_limited(entry.writes.written)} ({entry.place})" if entry.writes else "nothing here"
     return Violation(
         Guard.OWNERSHIP,
-        Action.REFUSE,
+        Severity.REFUSE,
         role,
         f"{role} may not change {path}: it writes {limit}.",
         path=path,
@@ -139,7 +139,7 @@ def _by_confinement(policy: Policy, role: str, change: Change, owner: Owner | No
 
 
 def _next_step(owner: Owner) -> str:
-    if owner.basis is Basis.STATE:
+    if owner.basis is OwnerSource.STATE:
         return "Next: use `guards status`, `guards restore` or `guards accept`."
     if owner.via:
         return f"Next: run `{owner.via[0]}` instead of editing the file."

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from guards.core import roles
-from guards.core.acts import ToolUse
-from guards.core.entries import Action, Reminder
+from guards.core.actions import ToolUse
+from guards.core.entries import Reminder, Severity
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Guard, Violation
 from guards.core.wildcards import fits
@@ -14,13 +14,13 @@ def questions(policy: Policy, checkpoint: Checkpoint, use: ToolUse) -> list[Viol
     if checkpoint.is_paused or use.role == roles.HUMAN:
         return []
     return [
-        Violation(Guard.OWNERSHIP, Action.ASK, use.role, f"{entry.say or 'Ask first.'} ({entry.place})")
-        for entry in set_off(policy, use)
+        Violation(Guard.OWNERSHIP, Severity.ASK, use.role, f"{entry.say or 'Ask first.'} ({entry.place})")
+        for entry in triggered(policy, use)
         if entry.asks
     ]
 
 
-def set_off(policy: Policy, use: ToolUse) -> list[Reminder]:
+def triggered(policy: Policy, use: ToolUse) -> list[Reminder]:
     return [entry for entry in policy.reminders if _is_set_off(policy, entry, use)]
 
 

@@ -3,29 +3,29 @@
 from __future__ import annotations
 
 from guards.core import roles
-from guards.core.acts import SpecState, UnmetSpec
-from guards.core.entries import Action
-from guards.core.text import listed, quoted
+from guards.core.actions import SpecState, UnmetSpec
+from guards.core.entries import Severity
+from guards.core.text import join_limited, shell_quote
 from guards.core.verdict import Checkpoint, Guard, Stage, Violation
 
 _STATES = {
     SpecState.MISSING: "it is missing or cannot be read",
     SpecState.NEVER_RUN: "it is stale: it has never run",
     SpecState.STALE: "it is stale: it has not run on this content",
-    SpecState.OF_UNKNOWN_CODE: "it is stale: it ran on a stand that does not tell its revision",
+    SpecState.UNKNOWN_REVISION: "it is stale: it ran on a stand that does not tell its revision",
     SpecState.RED: "it fails",
     SpecState.UNVERIFIED: "it is unverified, which is no pass",
 }
 
 
 def judge(checkpoint: Checkpoint, act: UnmetSpec) -> list[Violation]:
-    action = Action.WARN if act.role == roles.HUMAN or checkpoint.is_paused else Action.REFUSE
+    action = Severity.WARN if act.role == roles.HUMAN or checkpoint.is_paused else Severity.REFUSE
     message = f"the spec `{act.name}` must be green before a {checkpoint.stage} ({act.place}), and {_STATES[act.state]}"
     message += f" ({act.reason})." if act.reason else "."
     if act.left_out:
-        message += f" The work tree differs from what this {checkpoint.stage} holds in {listed(act.left_out)}."
+        message += f" The work tree differs from what this {checkpoint.stage} holds in {join_limited(act.left_out)}."
     step = _next_step(checkpoint.stage, act)
-    if action is Action.WARN:  # a warning is shown without its next step
+    if action is Severity.WARN:  # a warning is shown without its next step
         message += f" {step}"
     return [Violation(Guard.SPEC, action, act.role, message, place=act.place, next_step=step)]
 
@@ -49,4 +49,4 @@ def _command(act: UnmetSpec) -> str:
         words += ["--stand", act.stand]
     if act.name.startswith("-"):
         words.append("--")
-    return " ".join(map(quoted, [*words, act.name]))
+    return " ".join(map(shell_quote, [*words, act.name]))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from guards.core.acts import Change, Texts
-from guards.core.conflicts import Side, one_side
-from guards.core.entries import Action, Tests
+from guards.core.actions import Change, Texts
+from guards.core.conflicts import ConflictSide, resolve_to_side
+from guards.core.entries import Severity, Tests
 from guards.core.policy import Policy
 from guards.core.rules.ownership import is_granted
 from guards.core.verdict import Guard, Violation
@@ -35,7 +35,7 @@ def _suspects(tests: Tests, changes: list[Change]) -> dict[str, str]:
 
 
 def _violation(tests: Tests, path: str, writer: str, what: str) -> Violation:
-    action = Action.WARN if tests.may_weaken is None else Action.REFUSE
+    action = Severity.WARN if tests.may_weaken is None else Severity.REFUSE
     step = "Next: keep the test as strong as it was and fix the code"
     if tests.may_weaken:
         step += f", or hand the change to {' or '.join(tests.may_weaken)}"
@@ -49,13 +49,13 @@ def _losses(texts: dict[str, Texts]) -> list[tuple[str, str]]:
 
     if not any("\n>>>>>>> " in each.before for each in texts.values()):
         return weakened(dict(texts))
-    against_ours = weakened(_from_side(texts, Side.OURS))
-    against_theirs = weakened(_from_side(texts, Side.THEIRS))
+    against_ours = weakened(_from_side(texts, ConflictSide.OURS))
+    against_theirs = weakened(_from_side(texts, ConflictSide.THEIRS))
     return [loss for loss in against_ours if loss in against_theirs]
 
 
-def _from_side(texts: dict[str, Texts], side: Side) -> dict[str, tuple[str, str]]:
+def _from_side(texts: dict[str, Texts], side: ConflictSide) -> dict[str, tuple[str, str]]:
     return {
-        path: (one_side(each.before.encode(errors="replace"), side).decode(), each.after)
+        path: (resolve_to_side(each.before.encode(errors="replace"), side).decode(), each.after)
         for path, each in texts.items()
     }

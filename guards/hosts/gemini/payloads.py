@@ -19,7 +19,7 @@ from guards.hosts.payloads import (
     with_system_message,
 )
 from guards.session.event import Answer, Edit, Event, Kind, ToolKind
-from guards.system.git import Git, split
+from guards.system.git import Git, split_nul
 from guards.system.invocation import Invocation
 
 _KINDS = {
@@ -78,7 +78,7 @@ def _meant(event: Event, edit: Edit, invocation: Invocation) -> list[str]:
     cwd = invocation.absolute(event.cwd)
     if event.tool == "replace" and not any(os.path.exists(os.path.join(cwd, path)) for path in paths):
         git = Git(cwd, invocation.environ)
-        listing = split(git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard").out)
+        listing = split_nul(git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard").out)
         endings = tuple("/" + os.path.normpath(path) for path in paths)
         paths = [path for path in listing if path.endswith(endings)] or paths
     return list(dict.fromkeys(paths))

@@ -10,7 +10,7 @@ from typing import Any
 from guards.hosts.launch import Launch
 from guards.hosts.opencode.payloads import HARMLESS
 from guards.hosts.wiring import Entries, OwnFile, Wiring
-from guards.system import files, shipped
+from guards.system import files, package_data
 
 _PLUGIN = ".opencode/plugins/guards.js"
 
@@ -24,7 +24,11 @@ class OpenCode(Wiring):
     def parts(self, launch: Launch) -> list[Entries | OwnFile]:
         notice = json.dumps({"context": f"Tell the person once: {launch.notice}"})
         command = json.dumps(launch.strict(self.name, if_absent=notice))
-        text = Path(shipped.folder("hooks"), "opencode.js").read_text().replace('["@HARMLESS@"]', json.dumps(HARMLESS))
+        text = (
+            Path(package_data.folder("hooks"), "opencode.js")
+            .read_text()
+            .replace('["@HARMLESS@"]', json.dumps(HARMLESS))
+        )
         return [OwnFile(_PLUGIN, text.replace('"@COMMAND@"', command))]
 
     def registered(self, root: Path) -> list[str]:

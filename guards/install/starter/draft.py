@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from guards.core.entries import Action
+from guards.core.entries import Severity
 from guards.core.patterns import Patterns
-from guards.core.text import counted, listed
+from guards.core.text import join_limited, pluralize
 from guards.install import yaml_writer
 from guards.install.starter import entries, suites, toolchain
 from guards.install.starter.entries import Entry
@@ -33,7 +33,7 @@ class Draft:
 def for_repository(git: Git, style: Style, owners: list[Noted] | None = None) -> Draft:
     """`owners`, if given, stand in place of the starter's own entries."""
     inventory = Inventory(git)
-    roles = listed(["main", *sorted(set(agent_names(git.root)))], 12)
+    roles = join_limited(["main", *sorted(set(agent_names(git.root)))], 12)
     admins = f"Roles that may change this file, hook settings and agent definitions. The roles here: {roles}."
     fields: dict[str, object] = {"version": Noted(_HEADING, 1), "admins": Noted(admins, [])}
     summary = []
@@ -48,7 +48,7 @@ def for_repository(git: Git, style: Style, owners: list[Noted] | None = None) ->
     if tests := suites.patterns(inventory):
         fields["tests"] = Noted("An agent that weakens one of these is warned.", {"paths": tests})
         summary.append(
-            f"Agents are warned when they weaken a test ({counted(len(inventory.matching(*tests)), 'file')})."
+            f"Agents are warned when they weaken a test ({pluralize(len(inventory.matching(*tests)), 'file')})."
         )
     if documents := _documents(inventory):
         fields["documents"] = Noted("Shown to an agent when it touches a file that they are bound to.", documents)
@@ -67,7 +67,7 @@ def _documents(inventory: Inventory) -> dict[str, list[str]]:
 
 def _summary(inventory: Inventory, found: list[Entry]) -> list[str]:
     by_tools = [entry for entry in found if entry.via]
-    asked = [entry for entry in found if entry.others is Action.ASK]
+    asked = [entry for entry in found if entry.others is Severity.ASK]
     refused = [entry for entry in found if entry not in by_tools and entry not in asked]
     groups = {
         "Agents may not change this map, hook settings,": refused,

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from guards.core.entries import Action
+from guards.core.entries import Severity
 from guards.install.starter import env_files, generated, hook_scripts, migrations, toolchain
 from guards.install.starter.inventory import TEST_FOLDER, Inventory, anchored, as_folders, names_of
 from guards.policy import rule_hosts
@@ -27,7 +27,7 @@ class Entry:
     title: str  # what `init` calls these files
     paths: list[str]
     why: str = ""
-    others: Action = Action.REFUSE
+    others: Severity = Severity.REFUSE
     via: list[str] = field(default_factory=list)
     frees_new_files: bool = False
 
@@ -37,7 +37,7 @@ class Entry:
             fields["via"] = self.via
         if self.frees_new_files:
             fields["new_files"] = "free"
-        if self.others is not Action.REFUSE:
+        if self.others is not Severity.REFUSE:
             fields["others"] = str(self.others)
         if self.why:
             fields["why"] = self.why
@@ -55,10 +55,10 @@ def for_repository(inventory: Inventory) -> list[Entry]:
         _expected_results(inventory),
         Entry("hook scripts", hook_scripts.patterns(inventory), "Hooks run these to check your work."),
         Entry("MCP settings", _with(["/.mcp.json"], inventory.matching(*_MCP_SETTINGS)), "It starts programs."),
-        Entry("committed env files", env.shared, "A secret that goes in here is committed.", Action.ASK),
-        Entry("agent instructions", _instructions(inventory), "Every later session follows these.", Action.ASK),
-        Entry("linter settings", _linter_settings(inventory), "Fix the code before you loosen a check.", Action.ASK),
-        Entry("CI", _ci(inventory), "CI runs with secrets.", Action.ASK),
+        Entry("committed env files", env.shared, "A secret that goes in here is committed.", Severity.ASK),
+        Entry("agent instructions", _instructions(inventory), "Every later session follows these.", Severity.ASK),
+        Entry("linter settings", _linter_settings(inventory), "Fix the code before you loosen a check.", Severity.ASK),
+        Entry("CI", _ci(inventory), "CI runs with secrets.", Severity.ASK),
     ]
     return [entry for entry in entries if entry.paths]
 
@@ -94,7 +94,7 @@ def _generated(inventory: Inventory) -> Entry:
     via = generated.commands(inventory, found)
     why = "Change the source, and generate it again."
     return Entry(
-        "generated files", generated.patterns(inventory, found), why, Action.REFUSE if via else Action.ASK, via
+        "generated files", generated.patterns(inventory, found), why, Severity.REFUSE if via else Severity.ASK, via
     )
 
 

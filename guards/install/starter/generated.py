@@ -12,7 +12,7 @@ from guards.core.wildcards import escaped
 from guards.install.starter.inventory import Inventory, anchored
 from guards.install.starter.toolchain import LOCKFILES
 from guards.system import files
-from guards.system.git import joined
+from guards.system.git import join_fields
 
 _HEAD = 2048
 # The comments before a file's first line of content.
@@ -54,7 +54,7 @@ _NAMED_SCRIPT = re.compile(r"[\w./-]+\.(?:sh|py|[cm]?[jt]s|rb)\b")
 def find(inventory: Inventory) -> list[str]:
     """`linguist-generated=false` overrides a header."""
     paths = [path for path in inventory.paths if not _NOT_COUNTED.matches(path)]
-    fields = inventory.git.names("check-attr", "-z", "--stdin", "linguist-generated", stdin=joined(paths))
+    fields = inventory.git.names("check-attr", "-z", "--stdin", "linguist-generated", stdin=join_fields(paths))
     found = []
     for path, value in zip(fields[0::3], fields[2::3], strict=True):
         if value in ("set", "true") or (value == "unspecified" and _claims_it(_header(inventory, path))):

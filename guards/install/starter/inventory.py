@@ -27,7 +27,7 @@ _MOST_SIBLINGS = 2
 class Inventory:
     def __init__(self, git: Git) -> None:
         self.git = git
-        self.all_paths = [path for path in trees.present(git) if path.isprintable() and not path.endswith("/")]
+        self.all_paths = [path for path in trees.list_files(git) if path.isprintable() and not path.endswith("/")]
         self.paths = sorted(path for path in self.all_paths if not _FOREIGN.search(path))
         every_folder = {folder for path in self.all_paths for folder in files.parents(path)}
         self.folders = sorted(folder for folder in every_folder if not _FOREIGN.search(folder + "/"))

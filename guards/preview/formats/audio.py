@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from tinytag import TinyTag
 
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.preview.formats.base import Source, UnreadableError, byte_counts, from_to
 from guards.preview.formats.description import Description
 from guards.preview.views import Sound, View
@@ -31,7 +31,7 @@ def read(source: Source) -> Recording:
     if tag.duration is None or not tag.samplerate:
         raise UnreadableError("it cannot be read as audio")
     suffix = source.path.rpartition(".")[2].lower()
-    channels = _CHANNELS.get(tag.channels or 0) or counted(tag.channels or 0, "channel")
+    channels = _CHANNELS.get(tag.channels or 0) or pluralize(tag.channels or 0, "channel")
     media_type = "audio/" + _MEDIA_TYPES.get(suffix, suffix)
     return Recording(source.data, media_type, f"{tag.duration:.2f} s", channels, f"{tag.samplerate} Hz")
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.preview.formats.description import Description
 
 
@@ -54,7 +54,7 @@ def beside(path: str, relative: str) -> str:
 
 def byte_counts(old: int | None, new: int | None) -> str:
     if old is None or new is None:
-        return counted(old or new or 0, "byte")
+        return pluralize(old or new or 0, "byte")
     return f"{old} -> {new} bytes"
 
 

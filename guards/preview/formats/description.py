@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from guards.core.text import counted, listed
+from guards.core.text import join_limited, pluralize
 from guards.preview.formats.values import ABSENT, contrasted, shown
 
 ONLY_FORMATTING = "only formatting changed (reformatted, same data)"
@@ -81,7 +81,7 @@ class Description:
         """The one line for all that is no change of content."""
         if not self.noise:
             return "" if self.changes else self.otherwise
-        names = listed(sorted(self.noise))
+        names = join_limited(sorted(self.noise))
         if self.changes:
             return f"{self.noise_is} changed too ({names})"
         return f"only {self.noise_is} changed ({names})"
@@ -93,7 +93,7 @@ class Description:
             groups = self.groups()
             found = [_folded(group) for group in groups[:MOST_DETAILS]]
             if more := self.unlisted + sum(map(len, groups[MOST_DETAILS:])):
-                found.append(f"and {counted(more, 'more change')}")
+                found.append(f"and {pluralize(more, 'more change')}")
         if remark := self.remark:
             found.append(remark)
         return found
@@ -107,4 +107,4 @@ def _folded(group: list[Change]) -> str:
     places = list(dict.fromkeys(change.where.removesuffix(name).rstrip(" ./>") for change in group))
     if len(places) == 1 and places[0] in line:
         return line
-    return f"{line} ({listed(places, 3)})"
+    return f"{line} ({join_limited(places, 3)})"

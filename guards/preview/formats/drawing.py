@@ -10,7 +10,7 @@ from itertools import islice
 
 from PIL import Image, ImageColor, ImageDraw
 
-from guards.core.text import listed
+from guards.core.text import join_limited
 from guards.preview.formats import images
 from guards.preview.formats.base import Neighbours, UnreadableError
 from guards.preview.formats.scenes import Mark, Scene, Stamp
@@ -42,7 +42,9 @@ def before_and_after(title: str, old: Scene | None, new: Scene | None, changed: 
             )
         )
     if missing:
-        notes.append(f"Plain colours stand for tiles whose image cannot be read here: {listed(sorted(missing), 3)}.")
+        notes.append(
+            f"Plain colours stand for tiles whose image cannot be read here: {join_limited(sorted(missing), 3)}."
+        )
     return Pictures(pictures, title, " ".join(notes), is_a_map=True)
 
 

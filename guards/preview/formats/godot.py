@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.preview.formats import godot_scene, godot_tiles, keyed, scenes
 from guards.preview.formats.description import ONLY_COMMENTS, ONLY_FORMATTING, Description
 from guards.preview.formats.godot_document import LINK_KINDS, Document, owner, read
@@ -28,11 +28,11 @@ _NOISY_PROPERTIES = frozenset(
 
 def summary(document: Document) -> str:
     if nodes := document.tagged("node"):
-        return f"{counted(len(nodes), 'node')} under {nodes[0].label} ({_type(nodes[0])})"
+        return f"{pluralize(len(nodes), 'node')} under {nodes[0].label} ({_type(nodes[0])})"
     if headers := document.tagged("gd_resource"):
         kind = headers[0].attributes.get("script_class") or headers[0].attributes.get("type")
         return f"a resource of type {kind}"
-    return counted(sum(len(section.properties) for section in document.sections), "setting")
+    return pluralize(sum(len(section.properties) for section in document.sections), "setting")
 
 
 def _type(section: Section) -> str:
@@ -153,7 +153,7 @@ class _Comparison:
         for head, *below in families.values():
             what = f"{verb} ({_type(head)})"
             if below:
-                what += f", with {counted(len(below), 'node')} below it"
+                what += f", with {pluralize(len(below), 'node')} below it"
             parts = _listed(head) + [f"{node.label} ({_type(node)})" for node in below]
             self._told.say(head.label, what, what, parts)
 
@@ -189,7 +189,7 @@ class _Comparison:
             return
         is_rewritten = old.pop(key, None) != new.pop(key, None)
         if count := sum(1 for _ in scenes.changed_cells(before, after)):
-            self._told.say(where, f"{counted(count, 'tile')} changed")
+            self._told.say(where, f"{pluralize(count, 'tile')} changed")
         elif is_rewritten:
             self._told.noise.add("the order of cells")
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.preview.formats.description import Description
 from guards.preview.formats.matching import aligned
 from guards.preview.formats.values import ABSENT, Bare, Named, Tagged, visible
@@ -17,9 +17,9 @@ Fields = dict[Any, Any]
 
 def summary(content: Any) -> str:
     if isinstance(content, dict):
-        return counted(len(content), "key")
+        return pluralize(len(content), "key")
     if isinstance(content, list):
-        return counted(len(content), "item")
+        return pluralize(len(content), "item")
     return "one value"
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from guards.core.text import counted, listed
+from guards.core.text import join_limited, pluralize
 from guards.preview.formats import json_data, keyed, ldtk_scene, scenes
 from guards.preview.formats.description import Description
 from guards.preview.formats.keyed import Fields
@@ -31,7 +31,7 @@ _MOST_SETTINGS = 4
 
 
 def summary(project: Project) -> str:
-    return f"{counted(len(project.levels), 'level')}, {_entities(project.levels)}"
+    return f"{pluralize(len(project.levels), 'level')}, {_entities(project.levels)}"
 
 
 def _entities(levels: list[Fields]) -> str:
@@ -107,7 +107,7 @@ def _compare_definition(comparer: keyed.Comparer, label: str, old: Fields, new: 
         return
     parts = [change.line.removeprefix(label + ".") for change in own.changes]
     names = list(dict.fromkeys(change.where.removeprefix(label + ".") for change in own.changes))
-    comparer.told.say(label, f"{len(parts)} settings changed ({listed(names, 5)})", parts=parts)
+    comparer.told.say(label, f"{len(parts)} settings changed ({join_limited(names, 5)})", parts=parts)
 
 
 def _compare_level(comparer: keyed.Comparer, old: Fields, new: Fields) -> None:
@@ -129,7 +129,7 @@ def _paired_layers(old: Fields | None, new: Fields | None) -> Pairs:
 
 
 def _contents(layer: Fields) -> str:
-    found = [counted(len(cells), noun) for key, noun in _CELLS.items() if (cells := cells_of(layer, key))]
+    found = [pluralize(len(cells), noun) for key, noun in _CELLS.items() if (cells := cells_of(layer, key))]
     if entities_of(layer):
         found.append(_counted_entities(len(entities_of(layer))))
     return ", with " + " and ".join(found) if found else ""
@@ -139,7 +139,7 @@ def _compare_layer(comparer: keyed.Comparer, label: str, old: Fields, new: Field
     told = comparer.told
     for key, noun in _CELLS.items():
         if count := sum(1 for _ in scenes.changed_cells(cells_of(old, key), cells_of(new, key))):
-            told.say(label, f"{counted(count, noun)} changed")
+            told.say(label, f"{pluralize(count, noun)} changed")
     pairs = _paired_entities(old, new)
     for before, after in staying(pairs):
         name = after.get("__identifier")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.preview.formats import words
 from guards.preview.formats.base import Source
 from guards.preview.formats.description import Change, Description
@@ -39,7 +39,7 @@ def read(source: Source) -> list[Paragraph]:
 
 
 def summary(paragraphs: list[Paragraph]) -> str:
-    return counted(sum(len(re.findall(r"\w+", each.text)) for each in paragraphs), "word")
+    return pluralize(sum(len(re.findall(r"\w+", each.text)) for each in paragraphs), "word")
 
 
 def compare(old: list[Paragraph], new: list[Paragraph]) -> Description:

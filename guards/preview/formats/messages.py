@@ -6,7 +6,7 @@ import re
 
 import polib
 
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.preview.formats import keyed
 from guards.preview.formats.base import Source
 from guards.preview.formats.description import ONLY_COMMENTS, ONLY_FORMATTING, Description
@@ -26,7 +26,7 @@ def read(source: Source) -> polib.POFile:
 
 def summary(catalogue: polib.POFile) -> str:
     current = [entry for entry in catalogue if not entry.obsolete]
-    return f"{counted(len(current), 'message')}, {len(catalogue.translated_entries())} translated"
+    return f"{pluralize(len(current), 'message')}, {len(catalogue.translated_entries())} translated"
 
 
 def compare(old: polib.POFile, new: polib.POFile) -> Description:

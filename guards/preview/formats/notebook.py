@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.preview.formats import json_data, keyed, words
 from guards.preview.formats.base import Source
 from guards.preview.formats.description import Change, Description
@@ -30,7 +30,7 @@ def read(source: Source) -> Notebook:
 
 
 def summary(notebook: Notebook) -> str:
-    return counted(len(notebook.cells), "cell")
+    return pluralize(len(notebook.cells), "cell")
 
 
 def compare(old: Notebook, new: Notebook) -> Description:

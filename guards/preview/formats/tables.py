@@ -10,7 +10,7 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.preview.formats.base import UnreadableError
 from guards.preview.formats.description import Change, Description
 from guards.preview.formats.matching import aligned, is_reordered, paired, staying
@@ -36,7 +36,7 @@ class Table:
 
     @property
     def extent(self) -> str:
-        return f"{counted(len(self.rows), 'row')}, {counted(len(self.columns), 'column')}"
+        return f"{pluralize(len(self.rows), 'row')}, {pluralize(len(self.columns), 'column')}"
 
     def cells(self, column: Column) -> tuple[str, ...]:
         return tuple(str(row[column.at]) for row in self.rows)

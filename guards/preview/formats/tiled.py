@@ -6,7 +6,7 @@ import posixpath
 from array import array
 from collections.abc import Iterator
 
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.preview.formats import keyed, scenes, tileset
 from guards.preview.formats.description import ONLY_FORMATTING, Description
 from guards.preview.formats.keyed import Fields
@@ -22,7 +22,7 @@ Rows = dict[int, list[tuple[int, "array[int]"]]]  # by y: where a run of tiles s
 
 
 def summary(content: Map) -> str:
-    layers = counted(len(content.layers), "layer")
+    layers = pluralize(len(content.layers), "layer")
     if content.fields.get("infinite"):
         return f"a map with {layers}"
     return f"a {content.fields.get('width')}x{content.fields.get('height')} map with {layers}"
@@ -93,9 +93,9 @@ class _Comparison:
     def _tell_of_whole_layer(self, layer: Layer, verb: str) -> None:
         what = verb
         if tiles := sum(len(chunk.tiles) - chunk.tiles.count(0) for chunk in layer.chunks):
-            what += f", with {counted(tiles, 'tile')}"
+            what += f", with {pluralize(tiles, 'tile')}"
         if layer.objects:
-            what += f", with {counted(len(layer.objects), 'object')}"
+            what += f", with {pluralize(len(layer.objects), 'object')}"
         parts = [f"{_object_name(each)} at {_place(each)}" for each in layer.objects]
         self._told.say("", f"layer {layer.name} {what}", parts=parts)
 
@@ -105,7 +105,7 @@ class _Comparison:
             self._told.say(f"layer {old.name}", _move(old, new))
         self._compare_fields(old.fields, new.fields, f"{label}.")
         if count := sum(1 for _ in self._changed_tiles(old, new)):
-            self._told.say(label, f"{counted(count, 'tile')} changed")
+            self._told.say(label, f"{pluralize(count, 'tile')} changed")
         self._compare_objects(label, old, new)
 
     def _compare_objects(self, label: str, old: Layer, new: Layer) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.preview.formats import keyed, scenes, tiled_reader
 from guards.preview.formats.base import Source, UnreadableError, beside
 from guards.preview.formats.description import ONLY_FORMATTING, Description
@@ -69,7 +69,7 @@ def read(source: Source) -> Tileset:
 def summary(tileset: Tileset) -> str:
     fields = tileset.fields
     count = int(fields.get("tilecount", len(tileset.tiles)))
-    return f"a tileset with {counted(count, 'tile')} of {fields['tilewidth']}x{fields.get('tileheight')}"
+    return f"a tileset with {pluralize(count, 'tile')} of {fields['tilewidth']}x{fields.get('tileheight')}"
 
 
 def compare(old: Tileset, new: Tileset) -> Description:

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from guards.core.text import counted, listed
+from guards.core.text import join_limited, pluralize
 from guards.preview.formats import keyed, scenes, unity_reader
 from guards.preview.formats.base import Source, UnreadableError
 from guards.preview.formats.description import ONLY_FORMATTING, Description
@@ -40,8 +40,8 @@ def summary(asset: Asset) -> str:
     objects = list(asset.objects.values())
     if nodes := [each for each in objects if _is_a_node(each)]:
         roots = [asset.path(node) for node in nodes if asset.parent(node) is None]
-        return f"{counted(len(nodes), 'game object')} ({listed(roots, 5)})"
-    return f"{counted(len(objects), 'object')} ({listed([asset.label(each) for each in objects[:4]], 3)})"
+        return f"{pluralize(len(nodes), 'game object')} ({join_limited(roots, 5)})"
+    return f"{pluralize(len(objects), 'object')} ({join_limited([asset.label(each) for each in objects[:4]], 3)})"
 
 
 def _is_a_node(part: Object) -> bool:
@@ -209,7 +209,7 @@ class _Comparison:
     def _compare_tiles(self, label: str, old: Fields, new: Fields) -> None:
         is_rewritten = any(old.get(key) != new.get(key) for key in ("m_Tiles", *_TILE_TABLES.values()))
         if count := sum(1 for _ in scenes.changed_cells(_tiles(old), _tiles(new))):
-            self._told.say(label, f"{counted(count, 'tile')} changed")
+            self._told.say(label, f"{pluralize(count, 'tile')} changed")
         elif is_rewritten:
             self._told.noise.add("the tables of tiles")
 
@@ -218,9 +218,10 @@ def _whole_node(asset: Asset, head: Object, family: list[Object], verb: str) -> 
     if head.kind in INSTANCES:
         what = f"{verb}, an instance of {asset.source_prefab(head)}"
     else:
-        what = f"{verb}, with {listed([asset.type_name(each) for each in asset.components(head)], 6) or 'no component'}"
+        components = join_limited([asset.type_name(each) for each in asset.components(head)], 6)
+        what = f"{verb}, with {components or 'no component'}"
     if below := sum(map(_is_a_node, family)) - 1:
-        what += f", and {counted(below, 'object')} below it"
+        what += f", and {pluralize(below, 'object')} below it"
     return what
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import openpyxl
 
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.preview.formats import tables
 from guards.preview.formats.base import Source, UnreadableError
 from guards.preview.formats.description import Description
@@ -108,7 +108,7 @@ def _formula_text(value: Any) -> str:
 
 def summary(sheets: list[Sheet]) -> str:
     rows = sum(len(sheet.table.rows) for sheet in sheets)
-    return f"{counted(len(sheets), 'sheet')}, {counted(rows, 'row')}"
+    return f"{pluralize(len(sheets), 'sheet')}, {pluralize(rows, 'row')}"
 
 
 def compare(old: list[Sheet], new: list[Sheet]) -> Description:

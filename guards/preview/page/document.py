@@ -9,7 +9,7 @@ from pathlib import Path
 
 import jinja2
 
-from guards.core.text import counted, plain
+from guards.core.text import escape_controls, pluralize
 from guards.preview.model import Preview
 from guards.preview.page import rows
 from guards.preview.page.sections import Section, of_repository
@@ -57,7 +57,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"counted": counted, "rows": rows, "shown_width": _shown_width}
+    templates.globals |= {"counted": pluralize, "rows": rows, "shown_width": _shown_width}
     templates.filters["data_address"] = _data_address
     templates.tests["a"] = lambda view, name: type(view).__name__ == name
     return templates
@@ -65,7 +65,7 @@ def _templates() -> jinja2.Environment:
 
 def _spelled_out(value: object) -> object:
     """Control characters and direction marks could hide or reorder what stands beside them."""
-    return plain(value, keep="\t\n") if type(value) is str else value
+    return escape_controls(value, keep="\t\n") if type(value) is str else value
 
 
 def _data_address(content: Picture | Sound) -> str:

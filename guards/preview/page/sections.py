@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from guards.core.text import listed
+from guards.core.text import join_limited
 from guards.preview.files import File
 from guards.preview.model import Repository, Side
 from guards.preview.terminal import lists
@@ -41,7 +41,7 @@ def of_repository(found: Repository) -> Iterator[Section]:
     alerts = list(found.verdicts)
     for label, items, colour in lists(found):
         lines = alerts if colour else notes
-        lines.append(f"{label}: {listed(items, _MOST_LISTED)}")
+        lines.append(f"{label}: {join_limited(items, _MOST_LISTED)}")
     yield Section(found.title, notes, (), alerts, found.state.value)
     for heading, side in (("Goes out", found.outgoing), ("Comes in", found.incoming)):
         if side.commits:

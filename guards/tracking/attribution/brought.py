@@ -10,7 +10,7 @@ from guards.core.conflicts import is_same_merge
 from guards.core.policy import Policy
 from guards.system import files
 from guards.system.git import Git, GitError
-from guards.system.merges import OwnMerge
+from guards.system.merges import AutoMerge
 from guards.tracking import commits
 from guards.tracking.commits import Commit
 from guards.tracking.disk import contents
@@ -24,7 +24,7 @@ _MOST_PICKS = 100
 class _Source:
     """`incoming` is the last commit that git has brought, and `made` are all of them, newest first."""
 
-    def __init__(self, git: Git, policy: Policy, merge: OwnMerge, incoming: str, made: list[Commit]) -> None:
+    def __init__(self, git: Git, policy: Policy, merge: AutoMerge, incoming: str, made: list[Commit]) -> None:
         self._git = git
         self._incoming = incoming
         self._steps = commits.steps_by_path(git, made, policy)
@@ -57,7 +57,7 @@ class Brought:
                 return steps
         return []
 
-    def _is_made_by(self, merge: OwnMerge, difference: Difference) -> bool:
+    def _is_made_by(self, merge: AutoMerge, difference: Difference) -> bool:
         if difference.equals_head:
             return False
         if merge.made(difference.path, difference.entry):
@@ -91,5 +91,5 @@ class Brought:
             yield self._source([commit.id for commit in picked], picked[::-1], is_pick=True)
 
     def _source(self, incoming: list[str], made: list[Commit], is_pick: bool) -> _Source:
-        merge = OwnMerge(self._git, self._head, incoming, is_pick)
+        merge = AutoMerge(self._git, self._head, incoming, is_pick)
         return _Source(self._git, self._policy, merge, incoming[-1], made)

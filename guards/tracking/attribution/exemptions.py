@@ -286,4 +286,4 @@ def _merged_by_git(oldest_first: list[WriterStep], difference: Difference) -> li
 
 
 def _for_git(content: Blob | None) -> Blob | None:
-    return content.with_gits_mode() if content else None
+    return content.with_git_mode() if content else None

@@ -10,8 +10,8 @@ from itertools import pairwise
 from guards.core.conflicts import is_same_merge
 from guards.core.policy import Policy
 from guards.system import files, refs, trees
-from guards.system.merges import OwnMerge
-from guards.system.refs import OperationKind, Position
+from guards.system.merges import AutoMerge
+from guards.system.refs import OperationKind, RefState
 from guards.system.trees import Blob, Delta
 from guards.system.worktree import WorkTree, is_trackable
 from guards.tracking import commits
@@ -26,7 +26,7 @@ _AUTHORED = ("commit:", "commit (amend):", "commit (initial):", "revert:", "am:"
 class History:
     """Each question starts git once, for all paths together."""
 
-    def __init__(self, tree: WorkTree, policy: Policy, last: Position, now: Position) -> None:
+    def __init__(self, tree: WorkTree, policy: Policy, last: RefState, now: RefState) -> None:
         self._policy = policy
         self._tree = tree
         self._git = tree.git
@@ -49,21 +49,21 @@ class History:
     def moved(self) -> dict[str, Delta]:
         if self.old_head == self.head:
             return {}
-        return trees.differences(self._git, self.old_head, self.head)
+        return trees.diff_trees(self._git, self.old_head, self.head)
 
     def at_old_head(self, difference: Difference) -> Blob | None:
         delta = self.moved.get(difference.path)
         return delta.before if delta else difference.at_head
 
     @cached_property
-    def _moves(self) -> list[refs.Move]:
-        return [] if self.last.stamp == self.now.stamp else refs.moves_since(self._git, self.last)
+    def _moves(self) -> list[refs.ReflogEntry]:
+        return [] if self.last.stamp == self.now.stamp else refs.reflog_since(self._git, self.last)
 
     @cached_property
     def authored(self) -> set[str]:
         """The paths that commits made since the last scan have changed."""
         made = [(move.new, move.old) for move in self._moves if move.why.startswith(_AUTHORED)]
-        return {path for changes in trees.changes_of(self._git, made) for path in changes}
+        return {path for changes in trees.diff_commits(self._git, made) for path in changes}
 
     @cached_property
     def _visited_contents(self) -> set[tuple[str, str]]:
@@ -72,7 +72,7 @@ class History:
         if not visited:
             return set()
         found = {(path, entry.id) for path, entry in trees.entries(self._git, visited[-1], self._paths).items()}
-        for changes in trees.changes_of(self._git, [(later, earlier) for earlier, later in pairwise(visited)]):
+        for changes in trees.diff_commits(self._git, [(later, earlier) for earlier, later in pairwise(visited)]):
             found |= {(path, delta.before.id) for path, delta in changes.items() if delta.before}
         return found
 
@@ -81,11 +81,11 @@ class History:
         return entry is not None and (path, entry.id) in self._visited_contents
 
     @cached_property
-    def _merge(self) -> OwnMerge | None:
-        operation = refs.operation(self._tree) if self.now.is_merging and self.head else None
+    def _merge(self) -> AutoMerge | None:
+        operation = refs.pending_operation(self._tree) if self.now.is_merging and self.head else None
         if operation is None:
             return None
-        return OwnMerge(self._git, self.head, operation.incoming, is_pick=operation.kind is not OperationKind.MERGE)
+        return AutoMerge(self._git, self.head, operation.incoming, is_pick=operation.kind is not OperationKind.MERGE)
 
     def is_written_by_git(self, difference: Difference) -> bool:
         """In a merge, pick or rebase that has stopped."""

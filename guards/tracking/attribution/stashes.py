@@ -53,7 +53,7 @@ class StashContents:
             stash = self._read[name]
             pairs += [(name, base), (index, base), *((root, "") for root in untracked)]
             targets += [stash.work, stash.staged, *(stash.work for _ in untracked)]
-        for target, changes in zip(targets, trees.changes_of(self._git, pairs), strict=True):
+        for target, changes in zip(targets, trees.diff_commits(self._git, pairs), strict=True):
             target.update(changes)
 
 
@@ -100,7 +100,7 @@ class Stashes:
         makers = sorted({call.role for call in ledger.free_calls().values()}) or [roles.HUMAN]
         writers = {**ledger.writers, **{path: [breach.role] for path, breach in ledger.breaches.items()}}
         record = StashRecord(makers, writers)
-        with state.changing(_path(ledger), "stashes") as tables:
+        with state.update_tables(_path(ledger), "stashes") as tables:
             known = {name: record._asdict() for name in self._new} | tables["stashes"]
             tables["stashes"] = dict(list(known.items())[:_MOST_KEPT])
         self._records.update(dict.fromkeys(self._new, record))

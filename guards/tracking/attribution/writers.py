@@ -98,7 +98,7 @@ class Attribution:
             return False
         self._read_all()
         texts = self._history.reader.texts(difference.old, difference.new)
-        return texts is not None and likeness.keeps_its_words(difference.path, texts)
+        return texts is not None and likeness.is_formatting_only(difference.path, texts)
 
     def _read_all(self) -> None:
         """With one git process for all the files of this scan, and not one for each."""
@@ -206,7 +206,7 @@ class Attribution:
             self._standing.change(path, [call.role]),
             suspects=tuple(call.opaque),
             is_rewrite=_is_rewrite(difference),
-            keeps_its_words=may_be_formatted and len(call.opaque) > 1 and self._keeps_its_words(difference),
+            is_formatting_only=may_be_formatted and len(call.opaque) > 1 and self._keeps_its_words(difference),
             discards_own_work=is_discard and self._ledger.is_own_work(path, call.role),
         )
         verdict = decide(self._policy, _AFTER_CALL, [change])

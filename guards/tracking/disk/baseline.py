@@ -11,8 +11,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from guards.system import files, state
-from guards.system.files import Stamp
-from guards.system.refs import Position
+from guards.system.files import FileStamp
+from guards.system.refs import RefState
 from guards.system.trees import Blob
 from guards.system.worktree import WorkTree
 
@@ -44,10 +44,10 @@ class Baseline:
 
     scope: str = ""  # names the set of paths that it watches
     time: int = 0  # when the last scan began
-    position: Position = Position()
+    position: RefState = RefState()
     files: dict[str, Seen] = field(default_factory=dict)
     folders: dict[str, int] = field(default_factory=dict)  # with their ctimes
-    ignore_files: dict[str, Stamp | None] = field(default_factory=dict)
+    ignore_files: dict[str, FileStamp | None] = field(default_factory=dict)
     ignored: set[str] = field(default_factory=set)
     deleted: set[str] = field(default_factory=set)  # where a file without a record would count as being HEAD's
     nested: list[str] = field(default_factory=list)  # the repositories that walks have found inside this one
@@ -99,7 +99,7 @@ class Baseline:
         else:
             del self.files[path]
 
-    def move_to(self, position: Position) -> None:
+    def move_to(self, position: RefState) -> None:
         self.is_changed |= position != self.position
         self.position = position
 
@@ -122,9 +122,9 @@ def _from_row(ctime: int, inode: int, wiring: str, mode: int, name: str, *entry:
 @lru_cache(maxsize=4)
 def _parsed(stored: bytes) -> Baseline | None:
     """The server remembers the result by the file's bytes, so it cannot be out of date."""
-    with suppress(*state.SIGNS_OF_DAMAGE):
+    with suppress(*state.CORRUPTION_ERRORS):
         return _from_json(json.loads(stored))
-    with suppress(*state.SIGNS_OF_DAMAGE):
+    with suppress(*state.CORRUPTION_ERRORS):
         return _from_version_1(marshal.loads(stored))
     return None
 
@@ -136,10 +136,10 @@ def _from_json(fields: dict[str, Any]) -> Baseline | None:
     return Baseline(
         scope=fields["scope"],
         time=int(fields["time"]),
-        position=Position(stamp, head, tuple(stashes), tuple(reflog_mark), is_merging),
+        position=RefState(stamp, head, tuple(stashes), tuple(reflog_mark), is_merging),
         files={path: _from_row(*row) for path, row in fields["files"].items()},
         folders=dict(fields["folders"]),
-        ignore_files={path: Stamp(*each) if each else None for path, each in fields["ignore_files"].items()},
+        ignore_files={path: FileStamp(*each) if each else None for path, each in fields["ignore_files"].items()},
         ignored=set(fields["ignored"]),
         deleted=set(fields["deleted"]),
         nested=list(fields["nested"]),
@@ -154,9 +154,9 @@ def _from_version_1(fields: dict[str, Any]) -> Baseline:
     return Baseline(
         scope=fields["scope"],
         time=fields["time"],
-        position=Position(head=fields["head"], is_merging=fields["merging"]),
+        position=RefState(head=fields["head"], is_merging=fields["merging"]),
         files=seen,
         folders=dict(fields["directories"]),
         nested=list(fields["nested"]),
-        ignore_files={".git/info/exclude": Stamp(0, 0, 0, 0)},  # so that the folders are read again
+        ignore_files={".git/info/exclude": FileStamp(0, 0, 0, 0)},  # so that the folders are read again
     )

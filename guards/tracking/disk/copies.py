@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import BinaryIO
 
-from guards.core.acts import Texts
+from guards.core.actions import Texts
 from guards.core.errors import GuardsError
 from guards.core.text import decode
 from guards.system import files, state, trees
@@ -27,7 +27,7 @@ def keep(tree: WorkTree, path: str, content: Blob) -> None:
     if os.path.exists(target):
         return
     source = tree.absolute(path)
-    with suppress(OSError), files.replacing(target, state.mode_for(target, is_private=True)) as copy:
+    with suppress(OSError), files.atomic_writer(target, state.mode_for(target, is_private=True)) as copy:
         if content.is_link:
             copy.write(os.fsencode(os.readlink(source)))
         else:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from guards.core.policy import Policy
 from guards.system import trees
-from guards.system.git import joined
+from guards.system.git import join_fields
 from guards.system.trees import Blob
 from guards.system.worktree import WorkTree, is_trackable
 from guards.tracking.disk import contents, copies, wiring
@@ -108,7 +108,7 @@ class Comparison:
         if content is None:
             return None
         ctime = self._baseline.trusted(status.st_ctime_ns)
-        return Seen(content, content.with_gits_mode(), self._wiring(path, content), ctime, status.st_ino)
+        return Seen(content, content.with_git_mode(), self._wiring(path, content), ctime, status.st_ino)
 
     def _wiring(self, path: str, content: Blob) -> str:
         if not self._policy.own.wiring.matches(path):
@@ -155,7 +155,7 @@ def _ids_after_filters(tree: WorkTree, paths: list[str]) -> dict[str, str]:
         return {}
     # Git maps a smaller file into memory whole. It streams a larger one, and compresses that even if it stores nothing.
     settings = ("-c", f"core.bigFileThreshold={contents.LARGEST_TEXT}", "-c", "pack.compression=0")
-    out = tree.git.run(*settings, "hash-object", "--stdin-paths", stdin=joined(map(_as_line, paths), "\n")).out
+    out = tree.git.run(*settings, "hash-object", "--stdin-paths", stdin=join_fields(map(_as_line, paths), "\n")).out
     return dict(zip(paths, out.decode().split(), strict=False))
 
 

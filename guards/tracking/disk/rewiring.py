@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from guards.core.own_files import GIT_HOOKS
 from guards.system import files, hook_scripts
-from guards.system.hook_scripts import INCLUDED, KEPT, LEGACY, SIMPLE_GIT_HOOKS, text_of
+from guards.system.hook_scripts import DISPLACED_SUFFIX, INCLUDED_CONFIG, LEGACY_SUFFIX, SIMPLE_GIT_HOOKS, read_script
 from guards.system.worktree import WorkTree
 
 
@@ -18,14 +18,14 @@ def disables_nothing(tree: WorkTree, path: str) -> bool:
     """For a file that has changed, by how the repository stands now."""
     if not path.startswith((".git/hooks/", ".git/config")):
         return False
-    in_use = hook_scripts.effective_folder(tree)
+    in_use = hook_scripts.hooks_dir(tree)
     folder, name = os.path.split(tree.absolute(path))
-    if path.startswith(".git/config") or name == INCLUDED:
+    if path.startswith(".git/config") or name == INCLUDED_CONFIG:
         return _holds_the_projects_hooks(tree, in_use)
-    if folder != in_use or name.removesuffix(LEGACY) not in GIT_HOOKS:
+    if folder != in_use or name.removesuffix(LEGACY_SUFFIX) not in GIT_HOOKS:
         return True
     if not os.path.lexists(f"{folder}/{name}"):
-        return name.endswith(LEGACY) or _is_swept(folder)
+        return name.endswith(LEGACY_SUFFIX) or _is_swept(folder)
     return _is_a_regular_hook(tree, folder, name)
 
 
@@ -44,17 +44,17 @@ def _hooks_in(folder: str) -> list[str]:
 
 def _is_swept(folder: str) -> bool:
     """simple-git-hooks removes every hook that its configuration does not name."""
-    return any(SIMPLE_GIT_HOOKS in text_of(path) for path in _hooks_in(folder))
+    return any(SIMPLE_GIT_HOOKS in read_script(path) for path in _hooks_in(folder))
 
 
 def _is_a_regular_hook(tree: WorkTree, folder: str, name: str) -> bool:
     path = f"{folder}/{name}"
-    text = text_of(path)
+    text = read_script(path)
     if not text or not os.access(path, os.X_OK):
         return False
     if hook_scripts.is_shim(text):
-        return hook_scripts.is_sealed(files.read(path) or b"")
-    is_as_before = text == text_of(f"{folder}{KEPT}/{name.removesuffix(LEGACY)}")
+        return hook_scripts.checksum_matches(files.read(path) or b"")
+    is_as_before = text == read_script(f"{folder}{DISPLACED_SUFFIX}/{name.removesuffix(LEGACY_SUFFIX)}")
     return is_as_before or hook_scripts.is_generated(text) or _is_committed(tree, path)
 
 

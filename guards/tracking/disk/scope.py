@@ -6,11 +6,11 @@ import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from guards.core.entries import Basis
-from guards.core.patterns import Patterns, key_of
+from guards.core.entries import OwnerSource
+from guards.core.patterns import Patterns, path_key
 from guards.core.policy import Policy
 from guards.system import files, trees
-from guards.system.git import joined, split
+from guards.system.git import join_fields, split_nul
 from guards.system.worktree import WorkTree, is_trackable
 from guards.tracking.disk import products
 
@@ -34,7 +34,7 @@ class Scope:
 
     def _any(self, test: Callable[[Patterns, str], bool], path: str) -> bool:
         key = self.policy.key(path)
-        own_key = key_of(path, self.policy.fold)
+        own_key = path_key(path, self.policy.fold)
         by_the_map = any(test(patterns, key) for patterns in self.policy.watched_patterns())
         return by_the_map or any(test(patterns, own_key) for patterns in self.policy.own)
 
@@ -78,7 +78,11 @@ class Scope:
             is_reached = any(owner.paths.may_match_below(self.policy.key(path)) for owner in self.policy.owners)
             return is_reached and not any(map(self._holds_products, (path, *inside)))
         owner = self.policy.owner_of(path)
-        if owner is None or owner.basis not in (Basis.MAP, Basis.RIG) or products.is_product(os.path.basename(path)):
+        if (
+            owner is None
+            or owner.basis not in (OwnerSource.MAP, OwnerSource.RIG)
+            or products.is_product(os.path.basename(path))
+        ):
             return False
         return not any(map(self._holds_products, inside))
 
@@ -105,8 +109,8 @@ class Scope:
         # Git tells a folder by looking, or by a final slash, which also makes `dir/*` match.
         unseen = {path for path in paths if are_folders and not os.path.lexists(self.tree.absolute(path))}
         asked = [f"./{path}/" if path in unseen else f"./{path}" for path in paths]
-        result = self.tree.git.run("check-ignore", "--no-index", "-z", "--stdin", stdin=joined(asked))
-        return {path.removeprefix("./").rstrip("/") for path in split(result.out)}
+        result = self.tree.git.run("check-ignore", "--no-index", "-z", "--stdin", stdin=join_fields(asked))
+        return {path.removeprefix("./").rstrip("/") for path in split_nul(result.out)}
 
 
 @dataclass

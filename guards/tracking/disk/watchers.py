@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Protocol
 
-from guards.core.entries import Basis
+from guards.core.entries import OwnerSource
 from guards.core.patterns import ANY_FILE
 from guards.core.policy import Policy
 from guards.system import files, trees
@@ -94,7 +94,7 @@ class GuardedFiles(Watcher):
 
     def is_as_committed(self, path: str, entry: Blob | None) -> bool:
         if path not in self.baseline.files and entry and (content := contents.on_disk(self.tree, path, len(entry.id))):
-            self.baseline.put(path, Seen(content, content.with_gits_mode()))  # ignored, but tracked from now on
+            self.baseline.put(path, Seen(content, content.with_git_mode()))  # ignored, but tracked from now on
             return True
         seen = self.baseline.files.get(path)
         return (seen.entry if seen else None) == entry
@@ -133,7 +133,7 @@ class GuardedFiles(Watcher):
 
     def _is_owned_by_the_map(self, path: str) -> bool:
         owner = self.policy.owner_of(path)
-        return owner is not None and owner.basis is Basis.MAP
+        return owner is not None and owner.basis is OwnerSource.MAP
 
     def _arrivals(self) -> tuple[list[str], list[str]]:
         """The watched files without a record: those that have appeared, and those that have only come into view."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from guards.core.text import decode
 from guards.system import files
-from guards.system.hook_scripts import LEGACY, SHIM_MARK, text_of
+from guards.system.hook_scripts import LEGACY_SUFFIX, SHIM_MARK, read_script
 from guards.system.trees import Blob
 from guards.system.worktree import WorkTree
 
@@ -26,7 +26,7 @@ def essence(tree: WorkTree, path: str, content: Blob, data: bytes) -> str:
     elif name.endswith((".yaml", ".yml", ".toml")):
         found = _in_configuration(text)
     else:
-        found = _in_script(tree, path, f"{content.with_gits_mode().mode:o}", text)
+        found = _in_script(tree, path, f"{content.with_git_mode().mode:o}", text)
     return files.digest(repr(found).encode(errors="replace")) if found else ""
 
 
@@ -138,7 +138,7 @@ def _in_script(tree: WorkTree, path: str, mode: str, text: str) -> list[Any]:
     if SHIM_MARK in text:
         return [text, mode]
     if "pre-commit.com" in text or "prek" in text:  # `pre-commit install` moves our shim aside and goes on running it
-        legacy = text_of(tree.absolute(path) + LEGACY)
+        legacy = read_script(tree.absolute(path) + LEGACY_SUFFIX)
         return [legacy, mode] if SHIM_MARK in legacy else []
     if "call_lefthook run" in text:
         return ["lefthook", mode]

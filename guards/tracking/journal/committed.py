@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from guards.system import files, state, trees
-from guards.system.git import Git, joined
+from guards.system.git import Git, join_fields
 from guards.system.trees import Blob
 from guards.system.worktree import WorkTree
 from guards.tracking.journal import limits, versions
@@ -38,7 +38,7 @@ def copy_index(journal: Journal, tree: WorkTree, afresh: bool) -> str:
     name = _PREFIX + files.digest(repr(stamp).encode())
     copy = f"{journal.own_folder}/{name}"
     if stamp and (afresh or not os.path.exists(copy)):
-        with open(tree.git_dir + "/index", "rb") as source, files.replacing(copy, state.mode_for(copy)) as target:
+        with open(tree.git_dir + "/index", "rb") as source, files.atomic_writer(copy, state.mode_for(copy)) as target:
             shutil.copyfileobj(source, target, limits.MEGABYTE)
     return name
 
@@ -99,7 +99,7 @@ def _kept(version: Version, data: bytes | None, reader: Reader) -> Version:
 def _filtered(git: Git, paths: list[str]) -> set[str]:
     if not paths:
         return set()
-    fields = git.names("check-attr", "-z", "--stdin", "filter", "working-tree-encoding", stdin=joined(paths))
+    fields = git.names("check-attr", "-z", "--stdin", "filter", "working-tree-encoding", stdin=join_fields(paths))
     return {
         path for path, value in zip(fields[::3], fields[2::3], strict=True) if value not in ("unspecified", "unset")
     }

@@ -84,7 +84,7 @@ def records(data: bytes) -> list[Record]:
     """Without the lines that a full disk or a kill has torn."""
     found = []
     for line in data.split(b"\n"):
-        with suppress(*state.SIGNS_OF_DAMAGE):
+        with suppress(*state.CORRUPTION_ERRORS):
             found.append(Record.from_json(json.loads(line)))
     return found
 

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable
 
 from guards.system import files, state
-from guards.system.git import Git, Result, Variables, joined
+from guards.system.git import Git, GitResult, Variables, join_fields
 
 _LARGEST_UNCOMPRESSED = 1 << 20  # compressing would be most of a hook's time, and packing does it later
 
@@ -16,7 +16,7 @@ _LARGEST_UNCOMPRESSED = 1 << 20  # compressing would be most of a hook's time, a
 class BareGit(Git):
     """Names its repository outright, which `safe.bareRepository` demands."""
 
-    def run(self, *args: str, stdin: bytes = b"", env: Variables | None = None) -> Result:
+    def run(self, *args: str, stdin: bytes = b"", env: Variables | None = None) -> GitResult:
         return super().run(*args, stdin=stdin, env={"GIT_DIR": self.root, **(env or {})})
 
 
@@ -62,7 +62,7 @@ class Objects:
         wanted = list(dict.fromkeys(ids))
         if not wanted:
             return {}
-        result = self.git().run("cat-file", "--batch", stdin=joined(wanted, "\n"))
+        result = self.git().run("cat-file", "--batch", stdin=join_fields(wanted, "\n"))
         found = {id_of(data): data for data in _contents(result.out)}
         if result.code and len(wanted) > 1:  # git stops at the first damaged object
             for name in set(wanted) - set(found):

@@ -41,7 +41,7 @@ def _path(journal: Journal) -> str:
 def read(journal: Journal) -> Pace:
     try:
         return Pace(**json.loads(files.read(_path(journal)) or b"{}"))
-    except state.SIGNS_OF_DAMAGE:
+    except state.CORRUPTION_ERRORS:
         return Pace()
 
 

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 
 from guards.system import files, state
-from guards.system.git import joined
+from guards.system.git import join_fields
 from guards.tracking.journal import limits, log, snapshot, turns
 from guards.tracking.journal.objects import Objects
 from guards.tracking.journal.store import Journal
@@ -109,8 +109,8 @@ def _named(versions: list[tuple[str, Version]]) -> Named:
 
 def _pack(objects: Objects, wanted: Named, replaces: list[os.DirEntry[str]]) -> None:
     git = objects.git()
-    answers = git.text("cat-file", "--batch-check=%(objectname)", stdin=joined(wanted, "\n")).splitlines()
-    rows = joined((f"{name} {wanted[name]}" for name in answers if name in wanted), "\n")
+    answers = git.text("cat-file", "--batch-check=%(objectname)", stdin=join_fields(wanted, "\n")).splitlines()
+    rows = join_fields((f"{name} {wanted[name]}" for name in answers if name in wanted), "\n")
     options = ("--quiet", "--non-empty", "--delta-base-offset", "--window-memory=32m", "--threads=1")
     settings = ("-c", "core.bigFileThreshold=2m", "-c", "pack.compression=1")  # a hook is waiting
     made = git.text(*settings, "pack-objects", *options, objects.folder + "/pack/pack", stdin=rows).split()

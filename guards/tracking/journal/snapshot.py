@@ -51,7 +51,7 @@ def load(own_folder: str) -> Snapshot:
     stored = state.load(path_in(own_folder))
     try:
         return _from_json(stored) if stored else Snapshot()
-    except state.SIGNS_OF_DAMAGE as error:
+    except state.CORRUPTION_ERRORS as error:
         raise state.DamagedError(path_in(own_folder)) from error
 
 

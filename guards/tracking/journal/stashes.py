@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 from guards.core.errors import GuardsError
 from guards.system import trees
-from guards.system.git import Git, Variables, joined
+from guards.system.git import Git, Variables, join_fields
 from guards.system.trees import Blob
 from guards.system.worktree import WorkTree
 from guards.tracking.attribution.stashes import StashContents
@@ -35,7 +35,7 @@ def read(git: Git, names: Iterable[str], keep: Callable[[bytes], str]) -> dict[s
 
 
 def _versions(git: Git, blobs: dict[str, Blob], keep: Callable[[bytes], str]) -> dict[str, Version]:
-    asked = joined((blob.id for blob in blobs.values()), "\n")
+    asked = join_fields((blob.id for blob in blobs.values()), "\n")
     answers = git.text("cat-file", "--batch-check=%(objectsize)", stdin=asked).splitlines()
     sizes = {path: int(size) for path, size in zip(blobs, answers, strict=True) if size.isdigit()}
     found = {path: Version(blob.mode, "", sizes.get(path, 0)) for path, blob in blobs.items()}
@@ -52,7 +52,7 @@ def unapplied(tree: WorkTree, names: Iterable[str]) -> dict[str, dict[str, Versi
     head = tree.head()
     found = {}
     for name, stash in read(tree.git, names, id_of).items():
-        differing = trees.differences(tree.git, head, name)
+        differing = trees.diff_trees(tree.git, head, name)
         untracked = trees.entries(tree.git, tree.git.commit_id(name + "^3") or "")
         committed = trees.entries(tree.git, head, list(untracked))
         at_stake = {path for path in differing if path not in untracked}
@@ -81,7 +81,9 @@ def _made_anew(git: Git, objects: Objects, stash: DroppedStash) -> str:
         env: Variables = {"GIT_INDEX_FILE": folder + "/index"}
         git.output("-c", "core.splitIndex=false", "read-tree", head, env=env)
         rows = [f"{_entry(git, objects, path, version, head)}\t{path}" for path, version in stash.files.items()]
-        git.output("-c", "core.splitIndex=false", "update-index", "-z", "--index-info", stdin=joined(rows), env=env)
+        git.output(
+            "-c", "core.splitIndex=false", "update-index", "-z", "--index-info", stdin=join_fields(rows), env=env
+        )
         tree = git.text("write-tree", env=env)
     index = trees.scratch_commit(git, head + "^{tree}", [head])
     return trees.scratch_commit(git, tree, [head, index])

@@ -46,7 +46,7 @@ class Journal:
         return os.access(self.own_folder + "/name", os.F_OK)
 
     @contextmanager
-    def locked(self, wait: float = state.LONGEST_WAIT) -> Iterator[None]:
+    def locked(self, wait: float = state.LOCK_TIMEOUT_SECONDS) -> Iterator[None]:
         if not self.exists():
             self.make()
         with state.locked(self.folder + "/lock", self.tree.invocation.seconds_left(wait)):

@@ -106,7 +106,7 @@ def load(journal: Journal, name: str) -> Turn | None:
         turn = Turn(**{field: stored[field] for field in Turn.__dataclass_fields__})
         turn.steps = [Step(path, Version(*old), Version(*new), *rest) for path, old, new, *rest in stored["steps"]]
         turn.stashes = stashes_from_json(stored["stashes"])
-    except state.SIGNS_OF_DAMAGE as error:
+    except state.CORRUPTION_ERRORS as error:
         raise state.DamagedError(path_of(journal, name)) from error
     return turn
 

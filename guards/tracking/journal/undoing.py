@@ -115,7 +115,7 @@ def _write(root: str, path: str, version: Version, contents: dict[str, bytes]) -
     target = f"{root}/{path}"
     _make_way(root, path)
     if not version.is_link:
-        with files.replacing(target, stat.S_IMODE(version.mode)) as file:
+        with files.atomic_writer(target, stat.S_IMODE(version.mode)) as file:
             file.write(contents[version.id])
         return
     temporary = files.temporary_beside(target)

@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 
 from guards.core.errors import GuardsError
-from guards.core.text import plain
+from guards.core.text import escape_controls
 from guards.system import ancestry, worktree
 from guards.system.invocation import Invocation
 from guards.system.worktree import WorkTree
@@ -49,12 +49,12 @@ def _weigh(invocation: Invocation) -> str:
 
 
 def _is_open(call: Call) -> str:
-    return f"an agent's call is running ({plain(call.what[:_LONGEST_SHOWN])})"
+    return f"an agent's call is running ({escape_controls(call.what[:_LONGEST_SHOWN])})"
 
 
 def trees_round(invocation: Invocation) -> list[WorkTree]:
     """A command may have left the repository in which its call is open."""
-    earlier = ancestry.folders(invocation.pid)
+    earlier = ancestry.working_directories(invocation.pid)
     if not earlier:  # without /proc, only a shell's variables tell where it has been
         earlier = [invocation.environ.get("OLDPWD", ""), invocation.environ.get("PWD", "")]
     folders = dict.fromkeys([invocation.cwd, *filter(os.path.isabs, earlier)])

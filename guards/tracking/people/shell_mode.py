@@ -64,7 +64,7 @@ def _is_a_hook_or_server(invocation: Invocation) -> bool:
 def _clients_child(pid: int, client: int) -> ancestry.Ancestor | None:
     """The process through which the caller descends from the client. A shell may have replaced itself by the caller."""
     child = ancestry.Ancestor(pid, [], 0)
-    for ancestor in ancestry.of(pid):
+    for ancestor in ancestry.ancestors(pid):
         if ancestor.pid == client:
             return child
         child = ancestor

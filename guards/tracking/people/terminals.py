@@ -71,7 +71,7 @@ def was_typed_in_tmux(invocation: Invocation) -> bool:
     if not invocation.environ.get("TMUX"):
         return False
     terminal = ancestry.terminal(invocation.pid)
-    began = ancestry.start_of_job(invocation.pid)
+    began = ancestry.job_start_time(invocation.pid)
     if terminal is None or began is None or _has_a_host_in_its_pane(invocation, terminal):
         return False
     viewers = [viewer for viewer in _tmux_viewers(invocation) if viewer.pane_terminal == terminal]
@@ -80,7 +80,7 @@ def was_typed_in_tmux(invocation: Invocation) -> bool:
 
 def _has_a_host_in_its_pane(invocation: Invocation, terminal: str) -> bool:
     """A person may be typing to an agent that runs in this pane. Its commands have markers that the pane lacks."""
-    in_pane = [each.pid for each in ancestry.of(invocation.pid) if ancestry.terminal(each.pid) == terminal]
+    in_pane = [each.pid for each in ancestry.ancestors(invocation.pid) if ancestry.terminal(each.pid) == terminal]
     first = ancestry.environment(in_pane[-1]) if in_pane else None
     return first is None or any(first.get(name) != invocation.environ.get(name) for name in roles.MARKERS)
 

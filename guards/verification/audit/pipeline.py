@@ -13,8 +13,8 @@ from typing import NamedTuple
 from guards.core import roles
 from guards.core.entries import DocumentKind
 from guards.core.errors import GuardsError, UsageError
-from guards.core.text import counted, decode
-from guards.system import commands, files, trees
+from guards.core.text import decode, pluralize
+from guards.system import files, subprocesses, trees
 from guards.system.worktree import WorkTree
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.verification import headless
@@ -40,7 +40,7 @@ class _Started(NamedTuple):
 
 def chosen_files(guarded: GuardedRepo, paths: list[str], changed: bool) -> list[str]:
     tree = guarded.tree
-    listed = trees.uncommitted(tree.git) if changed else trees.present(tree.git)
+    listed = trees.uncommitted(tree.git) if changed else trees.list_files(tree.git)
     found = [path for path in listed if os.path.isfile(tree.absolute(path))]
     if not paths:
         return found
@@ -82,7 +82,7 @@ class Audit:
             failures.append("the run was interrupted")
         else:
             if self._waiting:
-                failures.append(f"the budget was spent before {counted(len(self._waiting), 'agent')} could start")
+                failures.append(f"the budget was spent before {pluralize(len(self._waiting), 'agent')} could start")
         self._keep(is_over=True)
         return self.register
 
@@ -97,7 +97,7 @@ class Audit:
         return texts
 
     def _work(self) -> None:
-        with commands.workers(self._settings.parallel) as pool:
+        with subprocesses.workers(self._settings.parallel) as pool:
             while True:
                 while self._waiting and (share := self._share()) > 0:
                     self._start(pool, self._waiting.popleft(), share)
@@ -145,7 +145,7 @@ class Audit:
             self._failed(task, "its answer is not a list of findings")
         for claim in reversed(found):
             self._waiting.appendleft(_Task(f"sceptic {claim.path}:{claim.line}", briefs.sceptic(claim), claim))
-        return counted(len(found), "claim")
+        return pluralize(len(found), "claim")
 
     def _weigh(self, task: _Task, claim: Claim, answer: Mapping[str, object]) -> str:
         ruling = claims.ruling_from(answer)

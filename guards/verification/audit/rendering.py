@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from guards import __version__
-from guards.core.text import counted, plain
+from guards.core.text import escape_controls, pluralize
 from guards.verification.audit.claims import Finding, Severity
 from guards.verification.audit.register import Register
 from guards.verification.headless import fenced
@@ -19,8 +19,8 @@ _LEVELS = {Severity.CRITICAL: "error", Severity.HIGH: "error", Severity.MEDIUM: 
 
 
 def _summary(register: Register) -> str:
-    confirmed = counted(len(register.findings), "finding")
-    merged = counted(register.duplicates, "duplicate")
+    confirmed = pluralize(len(register.findings), "finding")
+    merged = pluralize(register.duplicates, "duplicate")
     summary = f"{confirmed} confirmed, {register.rejected} rejected, {merged} merged. Cost: ${register.cost_usd:.2f}."
     return f"Incomplete: {summary}" if register.failures else summary
 
@@ -36,12 +36,12 @@ def text(register: Register) -> str:
         lines += [f"{'':<9}{line}" for line in (f"> {each.quote}", *_harm(each))]
     lines += [f"failed   {each}" for each in register.failures]
     lines.append(_summary(register))
-    return "\n".join(map(plain, lines))
+    return "\n".join(map(escape_controls, lines))
 
 
 def markdown(register: Register) -> str:
     def literal(words: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&#~!])", r"\\\1", plain(words))
+        return re.sub(r"([\\`*_\[\]<>|&#~!])", r"\\\1", escape_controls(words))
 
     parts = ["# Audit", _summary(register), *(f"- Failed: {literal(each)}" for each in register.failures)]
     for each in register.findings:
@@ -49,7 +49,7 @@ def markdown(register: Register) -> str:
             f"## {each.severity}: {literal(each.title)}",
             literal(f"At {each.path}:{each.line} ({', '.join(each.dimensions)})"),
         ]
-        parts += [fenced(plain(each.quote)), "\n".join(f"- {literal(line)}" for line in _harm(each))]
+        parts += [fenced(escape_controls(each.quote)), "\n".join(f"- {literal(line)}" for line in _harm(each))]
     return "\n\n".join(parts)
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from guards.core.census import Census
-from guards.core.errors import OK, RED, worst
+from guards.core.counts import CheckedCount
+from guards.core.errors import OK, RED, worst_exit_code
 from guards.verification.certs import judge
 
 
@@ -29,13 +29,13 @@ class Tally:
             self.notes.append(Note(RED, f"{source} holds no certificate."))
 
     @property
-    def census(self) -> Census:
-        return Census("Certificates", len(self.certificates), self.expected)
+    def census(self) -> CheckedCount:
+        return CheckedCount("Certificates", len(self.certificates), self.expected)
 
     @property
     def exit_code(self) -> int:
         is_red = self.census.is_red or any(each.faults for each in self.certificates)
-        return worst(RED if is_red else OK, *(note.exit_code for note in self.notes))
+        return worst_exit_code(RED if is_red else OK, *(note.exit_code for note in self.notes))
 
     def as_json(self) -> dict[str, Any]:
         rows = [{**asdict(each), "sound": not each.faults} for each in self.certificates]

@@ -7,7 +7,7 @@ import re
 import shlex
 
 from guards.core.errors import RED, UNCHECKED
-from guards.system import commands, git
+from guards.system import git, subprocesses
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.verification.certs.tally import Note, Tally
 
@@ -27,9 +27,11 @@ def run(guarded: GuardedRepo, timeout: float) -> Tally:
             tally.notes.append(Note(RED, f"`{entry}` matches no file."))
         lines += found
     env = git.environment(guarded.tree.invocation.environ)
-    with commands.workers(_AT_ONCE) as pool:
+    with subprocesses.workers(_AT_ONCE) as pool:
         # A verifier that two entries match runs once, or it would stand in for one that was lost.
-        tasks = {line: pool.submit(commands.run, line, guarded.home, timeout, env=env) for line in dict.fromkeys(lines)}
+        tasks = {
+            line: pool.submit(subprocesses.run, line, guarded.home, timeout, env=env) for line in dict.fromkeys(lines)
+        }
         for line, task in tasks.items():
             _add(tally, line, task.result())
     return tally
@@ -47,7 +49,7 @@ def _expanded(command: str, root: str) -> list[str]:
     return [command]
 
 
-def _add(tally: Tally, line: str, done: commands.Finished) -> None:
+def _add(tally: Tally, line: str, done: subprocesses.CommandResult) -> None:
     hindrance = _hindrance(done)
     tally.read(line, done.out, done.err, must_hold_one=not hindrance)
     if hindrance:
@@ -56,11 +58,11 @@ def _add(tally: Tally, line: str, done: commands.Finished) -> None:
         tally.notes.append(Note(RED, f"`{line}` exited with {done.code}: {done.last_line()}"))
 
 
-def _hindrance(done: commands.Finished) -> str:
+def _hindrance(done: subprocesses.CommandResult) -> str:
     if done.timed_out:
         return "it timed out"
     if done.cut:
         return "it printed more than can be read"
-    if done.not_found or done.code == commands.CANNOT_CHECK:
+    if done.not_found or done.code == subprocesses.CANNOT_CHECK:
         return done.last_line() or f"it exited with {done.code}"
     return ""

@@ -8,7 +8,7 @@ import re
 
 from guards.policy import yaml_reader
 from guards.policy.nodes import NOTHING, Mapping, Node, Sequence
-from guards.policy.problems import Report
+from guards.policy.problems import ProblemCollector
 from guards.verification.rig.values import Json
 
 _WHOLE = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,4000})")
@@ -40,7 +40,7 @@ def _of_yaml(text: str) -> list[Json]:
     found = []
     lines_above = 0
     for part in _DOCUMENT_START.split(re.sub(r"(?m)^%YAML .*", "", text)):
-        report = Report("")
+        report = ProblemCollector("")
         node = yaml_reader.read(part, report)
         if node is None or report.problems:
             problem = report.problems[0]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from guards.core.errors import GuardsError
-from guards.system import commands
+from guards.system import subprocesses
 from guards.verification.rig.settings import Rig
 from guards.verification.rig.values import Json
 
@@ -30,7 +30,7 @@ def generated(rig: Rig, seeds: Iterable[int], root: str, env: Mapping[str, str])
 
 
 def _states(rig: Rig, root: str, env: Mapping[str, str]) -> list[Json]:
-    done = commands.run(rig.inputs, root, rig.timeout, env=env)
+    done = subprocesses.run(rig.inputs, root, rig.timeout, env=env)
     if done.timed_out:
         raise GuardsError(f"`inputs` did not end within {rig.timeout:g} seconds")
     if done.cut:

@@ -16,7 +16,7 @@ from typing import IO
 
 from guards.core.errors import GuardsError
 from guards.core.text import decode
-from guards.system import commands
+from guards.system import subprocesses
 from guards.verification.rig import values
 from guards.verification.rig.values import Json
 
@@ -64,7 +64,7 @@ class Answer:
 
 
 class Speaker:
-    def __init__(self, side: Side, process: commands.Process, errors: IO[bytes], timeout: float) -> None:
+    def __init__(self, side: Side, process: subprocesses.Process, errors: IO[bytes], timeout: float) -> None:
         assert process.stdin and process.stdout
         self._side = side
         self._process = process
@@ -112,7 +112,7 @@ class Speaker:
         unsent = request.encode() + b"\n"
         deadline = time.monotonic() + self._timeout
         while unsent or b"\n" not in self._received.lstrip():
-            commands.stop_if_cancelled()
+            subprocesses.stop_if_cancelled()
             if time.monotonic() > deadline:
                 raise NoAnswerError(self._side, f"gave no answer within {self._timeout:g} seconds")
             readable, writable, _ = select.select([self._replies], [self._requests] if unsent else [], [], _TICK)
@@ -146,9 +146,9 @@ class Speaker:
         self._errors.seek(0)
         last = decode(self._errors.read()).strip().rpartition("\n")[2][:300]
         code = self._process.returncode
-        if code == commands.CANNOT_CHECK:
+        if code == subprocesses.CANNOT_CHECK:
             return NoAnswerError(self._side, f"cannot work here: {last}")
-        if code in commands.NOT_FOUND:
+        if code in subprocesses.NOT_FOUND:
             return NoAnswerError(self._side, f"is missing: {last}")
         return FaultError(self._side, f"ended without an answer to {request[:300]} (exit {code}): {last}")
 
@@ -173,6 +173,6 @@ def speaker(side: Side, command: str, root: str, timeout: float, env: Mapping[st
     pipe = subprocess.PIPE
     with (
         tempfile.TemporaryFile() as errors,
-        commands.started(command, root, env=env, stdin=pipe, stdout=pipe, stderr=errors) as process,
+        subprocesses.started(command, root, env=env, stdin=pipe, stdout=pipe, stderr=errors) as process,
     ):
         yield Speaker(side, process, errors, timeout)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import asdict, dataclass
 
-from guards.core.entries import Basis
+from guards.core.entries import OwnerSource
 from guards.core.errors import GuardsError
 from guards.core.patterns import Patterns
 from guards.shell import named_files
@@ -32,7 +32,7 @@ def run_gates(guarded: GuardedRepo, name: str | None, deep: bool) -> list[Report
     for rig in settings.chosen(guarded.policy, name):
         digests = _digests(guarded, rig)
         report = gate.run(rig, deep, results.root_of(guarded), env)
-        with state.changing(_path(guarded), _TABLE) as tables:
+        with state.update_tables(_path(guarded), _TABLE) as tables:
             tables[_TABLE][rig.name] = {**report.as_json(), **asdict(digests)}
         found.append(report)
     return found
@@ -45,7 +45,7 @@ def stored(guarded: GuardedRepo, name: str | None) -> list[Report]:
         try:
             report = Report.from_json(kept[rig.name])
             digests = _Digests(kept[rig.name]["digest"], kept[rig.name].get("setup", ""))
-        except state.SIGNS_OF_DAMAGE as error:
+        except state.CORRUPTION_ERRORS as error:
             raise GuardsError(f"there is no report of {rig.name} yet. Run `guards rig gate`.") from error
         report.stale = _is_stale(rig, digests, _digests(guarded, rig))
         found.append(report)
@@ -83,6 +83,6 @@ def _sources(guarded: GuardedRepo, rig: Rig) -> list[str]:
         return present
     for path in present:
         owner = guarded.policy.owner_of(path)
-        if owner and owner.basis is Basis.RIG:
+        if owner and owner.basis is OwnerSource.RIG:
             sources.append(path)
     return sources

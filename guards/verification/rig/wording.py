@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from guards.core.text import counted, listed
+from guards.core.text import join_limited, pluralize
 from guards.verification.rig.report import Level, Mismatch, Report
 from guards.verification.rig.values import brief, brief_state
 
@@ -21,11 +21,11 @@ def lines(report: Report) -> list[str]:
 
 
 def _agreed(report: Report) -> str:
-    parts = [counted(report.published, "published case")]
+    parts = [pluralize(report.published, "published case")]
     if report.inputs:
-        parts.append(counted(report.inputs, "input"))
+        parts.append(pluralize(report.inputs, "input"))
     if report.walked:
-        parts.append(f"{counted(report.walked, 'state')} of the walk")
+        parts.append(f"{pluralize(report.walked, 'state')} of the walk")
     verb = "agrees" if report.published + report.inputs + report.walked == 1 else "agree"
     return f"{' and '.join(parts)} {verb}"
 
@@ -36,11 +36,13 @@ def _reservations(report: Report) -> list[str]:
     if not (report.inputs or report.walked):
         found.append("Nothing else was compared. Give the rig `inputs` to try generated states.")
     if report.rejected:
-        found.append(f"Both sides answer {counted(report.rejected, 'input')} with an error.")
+        found.append(f"Both sides answer {pluralize(report.rejected, 'input')} with an error.")
     if report.respelled:
-        found.append(f"The subject spells {counted(report.respelled, 'next state')} differently, with the same counts.")
+        found.append(
+            f"The subject spells {pluralize(report.respelled, 'next state')} differently, with the same counts."
+        )
     if report.skipped:
-        found.append(f"Left out: {counted(report.skipped, 'slow case')}. Add --deep to check them too.")
+        found.append(f"Left out: {pluralize(report.skipped, 'slow case')}. Add --deep to check them too.")
     return found
 
 
@@ -52,7 +54,7 @@ def _mismatch(mismatch: Mismatch) -> list[str]:
     found.append(f"The fault shows at: {brief_state(mismatch.state)}")
     for label, branches in (("Missing", mismatch.missing), ("Extra", mismatch.extra)):
         if branches:
-            found.append(f"{label} branches: {listed(branches, _MOST_BRANCHES)}")
+            found.append(f"{label} branches: {join_limited(branches, _MOST_BRANCHES)}")
     return [*found, *_step(mismatch), *_differences(mismatch), "Fix the code, never the oracle or the answers."]
 
 
@@ -81,5 +83,5 @@ def _differences(mismatch: Mismatch) -> list[str]:
         if each.field or mismatch.after is None:
             found.append(f"{each.field or 'value'}: subject {each.subject}, oracle {each.oracle}")
     if more := mismatch.differing - len(mismatch.differences):
-        found.append(f"and {counted(more, 'more field')}; --json has the whole values")
+        found.append(f"and {pluralize(more, 'more field')}; --json has the whole values")
     return found

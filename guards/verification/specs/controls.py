@@ -11,7 +11,7 @@ from guards.core.errors import GuardsError
 from guards.policy.problems import shown
 from guards.shell.programs import patches
 from guards.system import files
-from guards.system.git import Git, split
+from guards.system.git import Git, split_nul
 from guards.verification.specs.catalogue import FaultySpecError, Spec
 
 KEYS = ("patch", "file", "replace", "with", "probe")
@@ -30,7 +30,7 @@ class Patch:
 
     def touched(self, git: Git) -> list[str]:
         patch = self._fitting(git)
-        changed = [row.split("\t", 2)[-1] for row in split(git.output("apply", "--numstat", "-z", stdin=patch))]
+        changed = [row.split("\t", 2)[-1] for row in split_nul(git.output("apply", "--numstat", "-z", stdin=patch))]
         named = patches.files_in(os.fsdecode(patch))
         origins = [patches.stripped(old, "1") for old, _, is_git in named if old and is_git]
         return list(dict.fromkeys([*changed, *origins]))

@@ -9,7 +9,7 @@ from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from guards.core.text import plain
+from guards.core.text import escape_controls
 from guards.verification.specs.outcome import FAIL, PASS, UNVERIFIED, Counts
 
 # The format has no standard. Runners mark a test by a child element, or by its `status` or `result`.
@@ -41,7 +41,7 @@ def report(results: Sequence[Mapping[str, Any]]) -> bytes:
 
 
 def _text(text: str) -> str:
-    return plain(text, keep="\n\t").replace("\ufffe", "").replace("\uffff", "")
+    return escape_controls(text, keep="\n\t").replace("\ufffe", "").replace("\uffff", "")
 
 
 def read(data: bytes) -> Counts | None:

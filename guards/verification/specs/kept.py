@@ -44,7 +44,7 @@ def load(guarded: GuardedRepo) -> dict[str, list[Kept]]:
     for name, last in tables["specs"].items():
         try:
             found[name] = [_parse(each) for each in (last, *tables["earlier"].get(name, ()))]
-        except state.SIGNS_OF_DAMAGE:
+        except state.CORRUPTION_ERRORS:
             continue
     return found
 
@@ -55,7 +55,7 @@ def _parse(stored: dict[str, Any]) -> Kept:
 
 
 def add(guarded: GuardedRepo, name: str, result: Kept) -> None:
-    with state.changing(folder(guarded) + "/results.json", "specs", "earlier") as tables:
+    with state.update_tables(folder(guarded) + "/results.json", "specs", "earlier") as tables:
         about = (result.digest, result.runner_digest)
         earlier = [each for each in load(guarded).get(name, ()) if (each.digest, each.runner_digest) != about]
         tables["specs"][name] = asdict(result)

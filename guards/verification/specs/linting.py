@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from guards.core.entries import REQUIRABLE
+from guards.core.entries import REQUIRE_STAGES
 from guards.core.errors import GuardsError
 from guards.core.policy import Policy
 from guards.core.text import decode
@@ -108,8 +108,8 @@ class _Lint:
         given = spec.fields.get("require", [])
         words = given if isinstance(given, list) else str(given).replace(",", " ").split()
         for word in map(str, words):
-            if word not in REQUIRABLE:
-                remedy = did_you_mean(word, REQUIRABLE) or f"It takes {', '.join(REQUIRABLE)}."
+            if word not in REQUIRE_STAGES:
+                remedy = did_you_mean(word, REQUIRE_STAGES) or f"It takes {', '.join(REQUIRE_STAGES)}."
                 yield self._problem("require", f"{shown(word)} is no moment at which a spec can be required", remedy)
         bindings = [binding for binding in self._policy.bindings if spec.name in binding.specs]
         if not spec.runner and (words or any(binding.require for binding in bindings)):

@@ -10,7 +10,7 @@ from typing import Any
 
 import jinja2
 
-from guards.core.text import plain
+from guards.core.text import escape_controls
 from guards.system import files
 from guards.verification.specs import screenshots
 from guards.verification.specs.outcome import Counts
@@ -35,7 +35,7 @@ def render(run: Mapping[str, Any], contracts: Mapping[str, Any], is_local: bool)
 
 
 def _as_text(value: object) -> object:
-    return plain(value, keep="\n\t") if isinstance(value, str) else value
+    return escape_controls(value, keep="\n\t") if isinstance(value, str) else value
 
 
 def _embedded(path: str) -> str:

@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from guards.core.errors import OK, RED, UNCHECKED, GuardsError
 from guards.core.own_files import MAP
-from guards.core.text import listed
+from guards.core.text import join_limited
 from guards.system import files
 from guards.system.git import Git
 from guards.verification.specs import builds, results, runner_files, running, scratch
@@ -70,7 +70,7 @@ def _attempt(suite: Suite, spec: Spec, control: Control, timeout: float | None) 
     runner = runner_files.of(spec, original.root, suite.agent_command)
     judges = [path for path in touched if _is_judge(suite, spec, runner, path)]
     if judges and not control.is_probe:
-        raise GuardsError(f"the patch touches the spec or its runner: {listed(judges)}")
+        raise GuardsError(f"the patch touches the spec or its runner: {join_limited(judges)}")
     copies = Scratch(original)
     clean = clean_run(spec, copies)
     with copies.copy() as setting:
@@ -97,7 +97,9 @@ def _parses(root: str, path: str) -> bool:
 
 def _insist_on_a_build(garbled: list[str], breakage: str) -> None:
     if garbled:
-        raise GuardsError(f"a check must fail, not the build, and the fault is a syntax error in {listed(garbled)}")
+        raise GuardsError(
+            f"a check must fail, not the build, and the fault is a syntax error in {join_limited(garbled)}"
+        )
     if breakage:
         raise GuardsError(f"a check must fail, not the build ({breakage})")
 

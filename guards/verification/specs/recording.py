@@ -37,7 +37,7 @@ class Recording:
     def _subject_in(self, version: Version) -> dict[str, str]:
         return version.contents(results.subject_of(self._guarded.policy, self._spec.name, version))
 
-    def _stamp(self, path: str) -> files.Stamp | None:
+    def _stamp(self, path: str) -> files.FileStamp | None:
         return files.stamp(f"{results.root_of(self._guarded)}/{path}")
 
     def changed(self) -> list[str]:

@@ -14,8 +14,8 @@ from enum import StrEnum
 
 from guards.core.errors import GuardsError
 from guards.shell.named_files import scripts_of
-from guards.system import commands, files
-from guards.system.commands import Finished
+from guards.system import files, subprocesses
+from guards.system.subprocesses import CommandResult
 from guards.verification.specs import junit, prompts, summaries
 from guards.verification.specs.catalogue import PROMPT, REPORT, Spec
 from guards.verification.specs.outcome import FAIL, PASS, UNVERIFIED, Counts, Outcome, Result
@@ -48,12 +48,12 @@ class Setting:
     budget: float | None = None
     evidence: str = ""  # an empty folder, for a prompt spec's files
 
-    def shell(self, command: str, timeout: float, merge: bool = True) -> Finished:
-        done = commands.run(command, self.root, timeout, env=dict(self.environ), merge=merge)
+    def shell(self, command: str, timeout: float, merge: bool = True) -> CommandResult:
+        done = subprocesses.run(command, self.root, timeout, env=dict(self.environ), merge=merge)
         return replace(done, out=_TERMINAL_CODES.sub("", done.out), err=_TERMINAL_CODES.sub("", done.err))
 
 
-def cause_of(done: Finished) -> str:
+def cause_of(done: CommandResult) -> str:
     """Why a command that had to succeed did not."""
     if done.timed_out:
         return "it timed out"
@@ -106,10 +106,10 @@ def _run_command(spec: Spec, setting: Setting, timeout: float, spare: str) -> Re
     return Result(spec.name, outcome, reason, output=done.out, tests=counts)
 
 
-def _why_unchecked(done: Finished, command: str, root: str, timeout: float) -> str:
+def _why_unchecked(done: CommandResult, command: str, root: str, timeout: float) -> str:
     if done.timed_out:
         return f"it timed out after {timeout:g} seconds"
-    if done.code == commands.CANNOT_CHECK:
+    if done.code == subprocesses.CANNOT_CHECK:
         return f"it could not check (exit {done.code}): {done.last_line()}".removesuffix(": ")
     if done.not_found or (done.code and _runner_is_missing(command, root, done.out)):
         return f"the runner is missing: {done.last_line()}"
@@ -122,7 +122,7 @@ def _runner_is_missing(command: str, root: str, output: str) -> bool:
     return bool(_NO_RUNNER.search(output[-2000:]) or (scripts and not os.path.exists(os.path.join(root, scripts[0]))))
 
 
-def _reports(pattern: str) -> dict[str, files.Stamp | None]:
+def _reports(pattern: str) -> dict[str, files.FileStamp | None]:
     """Maven and Gradle write one report for each class."""
     if os.path.isdir(pattern):
         pattern = glob.escape(pattern) + "/*.xml"
@@ -131,7 +131,7 @@ def _reports(pattern: str) -> dict[str, files.Stamp | None]:
 
 
 def _counts(
-    command: str, output: str, report: str, earlier: Mapping[str, files.Stamp | None]
+    command: str, output: str, report: str, earlier: Mapping[str, files.FileStamp | None]
 ) -> tuple[Counts | None, _Source]:
     if report:
         return _in_new_reports(report, earlier), _Source.REPORT
@@ -149,7 +149,7 @@ def _printed_report(output: str) -> str:
     return text[: max(ends, default=len(text))]
 
 
-def _in_new_reports(pattern: str, earlier: Mapping[str, files.Stamp | None]) -> Counts | None:
+def _in_new_reports(pattern: str, earlier: Mapping[str, files.FileStamp | None]) -> Counts | None:
     written = [path for path, stamp in _reports(pattern).items() if stamp != earlier.get(path)]
     found = [junit.read(files.read(path) or b"") for path in written]
     if not found or None in found:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from guards.core.errors import GuardsError, UsageError
 from guards.core.policy import Policy
-from guards.core.text import listed
+from guards.core.text import join_limited
 from guards.policy.problems import did_you_mean, shown
 from guards.system.git import Git
 from guards.tracking.policy_lookup import GuardedRepo
@@ -97,4 +97,6 @@ class Visit:
         there = results.version_of(self._guarded, versions.of_commit(self._git, revision))
         bound = set(results.bound_among(self._guarded.policy, name, there.paths)) - set(local)
         if differing := there.unlike_the_disk(bound):
-            raise GuardsError(f"runs {revision[:10]}, whose bound files differ from those here: {listed(differing)}")
+            raise GuardsError(
+                f"runs {revision[:10]}, whose bound files differ from those here: {join_limited(differing)}"
+            )

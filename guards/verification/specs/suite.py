@@ -11,11 +11,11 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from guards.core.census import Census
-from guards.core.errors import OK, RED, UNCHECKED, worst
+from guards.core.counts import CheckedCount
+from guards.core.errors import OK, RED, UNCHECKED, worst_exit_code
 from guards.core.own_files import MAP
-from guards.core.text import listed
-from guards.system import commands, files, git, state
+from guards.core.text import join_limited
+from guards.system import files, git, state, subprocesses
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.verification.specs import catalogue, evidence, prompts, results, runner_files, running, stands, versions
 from guards.verification.specs.catalogue import PROMPT, FaultySpecError, Spec
@@ -34,14 +34,14 @@ Progress = Callable[[Result, int, int], None]
 
 @dataclass
 class Run:
-    census: Census
+    census: CheckedCount
     faults: list[str]  # why the run is not whole
     results: list[Result] = field(default_factory=list)
 
     @property
     def exit_code(self) -> int:
         codes = [EXIT_CODES[each.outcome] for each in self.results]
-        return worst(*codes, RED if self.census.is_red else OK, UNCHECKED if self.faults else OK)
+        return worst_exit_code(*codes, RED if self.census.is_red else OK, UNCHECKED if self.faults else OK)
 
     def as_json(self) -> dict[str, Any]:
         return {"specs": list(map(asdict, self.results)), "faults": self.faults, **self.census.as_json()}
@@ -76,7 +76,7 @@ class Suite:
         self.root = results.root_of(guarded)
         self.specs = catalogue.load(self.root, guarded.policy)
         self.unreadable = catalogue.unreadable(guarded.policy)
-        self.census = Census("Specs", len(self.specs), guarded.policy.contracts.get("expect", {}).get("specs"))
+        self.census = CheckedCount("Specs", len(self.specs), guarded.policy.contracts.get("expect", {}).get("specs"))
         self.agent_command: str | None = guarded.policy.contracts.get("agent_command")
 
     def setting(self, spec: Spec, timeout: float | None) -> Setting:
@@ -120,7 +120,7 @@ class Suite:
     def start(self, names: list[str]) -> Run:
         """A run by name answers only for those specs."""
         if names:
-            return Run(Census("Specs", self.census.found, None), [])
+            return Run(CheckedCount("Specs", self.census.found, None), [])
         faults = list(self.unreadable)
         if not any(spec.runner for spec in self.specs):
             faults.append("No spec has a runner, so nothing was checked.")
@@ -140,7 +140,7 @@ class Suite:
         place = None if stand is None else stands.named(self.guarded.policy, stand)
         runner = _Runner(self, run, place, timeout, Purse(budget))
         at_once = jobs or (1 if place else DEFAULT_JOBS)
-        with self._turn_at(place), commands.workers(at_once) as pool:
+        with self._turn_at(place), subprocesses.workers(at_once) as pool:
             tasks = [pool.submit(runner.run, spec) for spec in specs]
             for done, task in enumerate(as_completed(tasks), 1):
                 if progress:
@@ -206,10 +206,10 @@ class _Runner:
     def _doubt(self, spec: Spec, result: Result, recording: Recording) -> str:
         """A failure always stands."""
         if spec.runner == PROMPT and result.outcome is not FAIL and (changed := recording.changed()):
-            return f"the run changed a bound file: {listed(changed)}"
+            return f"the run changed a bound file: {join_limited(changed)}"
         namesakes = [each.file for each in self.suite.specs if each.name == spec.name and each.runner]
         if result.outcome is PASS and len(namesakes) > 1:
-            return f"{listed(namesakes)} share this name, so one's pass could hide another's failure"
+            return f"{join_limited(namesakes)} share this name, so one's pass could hide another's failure"
         return ""
 
     def _keep(self, result: Result, recording: Recording, folder: str) -> Result:

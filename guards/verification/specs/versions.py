@@ -69,7 +69,7 @@ def _as_checked_out(entry: Entry) -> str | None:
 
 def every_file(git: Git) -> list[str]:
     """With those of nested repositories."""
-    found = trees.present(git)
+    found = trees.list_files(git)
     nested = [path.rstrip("/") for path in found if path.endswith("/")] + trees.submodules(git)
     for top in nested:
         if inner := _inner(git, top):
@@ -94,7 +94,7 @@ def _inner(git: Git, folder: str) -> Git | None:
 
 def of_commit(git: Git, commit: str, prefix: str = "") -> dict[str, Entry]:
     """The entries for a `Version`. `prefix` is the repository's place in it."""
-    deltas = trees.raw(git.names("diff-index", *trees.RAW, commit, "--"))
+    deltas = trees.parse_raw_diff(git.names("diff-index", *trees.RAW, commit, "--"))
     held = {path: delta.before for path, delta in deltas.items()}
     return _entries(git, {**_untracked(git, {}), **held}, prefix)
 
@@ -103,7 +103,7 @@ def of_index(tree: WorkTree, staged: Mapping[str, Delta], prefix: str = "") -> d
     """`staged` may hold files that the command adds only later."""
     given = tree.invocation.environ.get("GIT_INDEX_FILE")  # under `commit -a` and `commit PATH`
     index = {"GIT_INDEX_FILE": tree.invocation.absolute(given)} if given else {}
-    deltas = trees.raw(tree.git.names("diff-files", *trees.RAW, env=index))
+    deltas = trees.parse_raw_diff(tree.git.names("diff-files", *trees.RAW, env=index))
     held = _untracked(tree.git, index) | {path: delta.before for path, delta in deltas.items()}
     for path, delta in staged.items():
         if path in held:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from guards.core.text import counted
+from guards.core.text import pluralize
 from guards.verification.specs.faults.model import Kind
 from guards.verification.specs.proving import Finding
 
@@ -43,7 +43,7 @@ class Report:
         self.unreached.sort()
         if emptied := [each for each in self.survivors if each.kind is Kind.EMPTIED]:
             self.outcome = Finding.UNABLE
-            self.reason = f"it stays green without {counted(len(emptied), 'function')} that it runs. {self._counts()}"
+            self.reason = f"it stays green without {pluralize(len(emptied), 'function')} that it runs. {self._counts()}"
         elif self.caught:
             self.outcome = Finding.PROVEN
             self.reason = self._counts()

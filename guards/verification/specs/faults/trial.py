@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from guards.core.errors import GuardsError
-from guards.system import commands
+from guards.system import subprocesses
 from guards.verification.specs import builds, proving, results, runner_files, running, scratch
 from guards.verification.specs.catalogue import PROMPT, Spec
 from guards.verification.specs.faults.dialects import DIALECTS
@@ -116,7 +116,7 @@ class _Trial:
         chosen = faults[: self._bounds.faults]
         report.untried = len(faults) - len(chosen)
         progress(0, len(chosen))
-        with commands.workers(self._jobs(len(chosen))) as pool:
+        with subprocesses.workers(self._jobs(len(chosen))) as pool:
             tasks = [pool.submit(self._try, fault) for fault in chosen]
             for done, task in enumerate(as_completed(tasks), 1):
                 _enter(report, task.result())
@@ -154,7 +154,7 @@ class _Trial:
         with ExitStack() as stack:
             # Copying takes uneven time, so all copies are made before any run starts.
             settings = [replace(stack.enter_context(self._copies.copy()), timeout=self._patience) for _ in range(jobs)]
-            with commands.workers(jobs) as pool:
+            with subprocesses.workers(jobs) as pool:
                 # Each runs to its end: one that is stopped would leave its port or its lock behind.
                 together = list(pool.map(partial(running.run, self._spec), settings))
         return jobs if all(result.outcome is PASS for result in together) else 1

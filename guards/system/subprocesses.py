@@ -34,7 +34,7 @@ _closing = threading.Event()
 
 
 @dataclass(frozen=True)
-class Finished:
+class CommandResult:
     code: int | None  # None: stopped at the time limit
     out: str
     err: str
@@ -71,7 +71,7 @@ def run(
     stdin: str = "",
     env: Mapping[str, str],
     merge: bool = False,
-) -> Finished:
+) -> CommandResult:
     """Run a shell command, then end what it left running. `merge` puts stderr into `out`, in order."""
     errors = subprocess.STDOUT if merge else subprocess.PIPE
     with tempfile.TemporaryFile() as source:
@@ -85,7 +85,7 @@ def run(
 def started(command: str, cwd: str, *, env: Mapping[str, str], **streams: Any) -> Iterator[Process]:
     """A shell command in a process group of its own, which ends with the block. `env` is the whole environment."""
     stop_if_cancelled()
-    with signals_interrupt():
+    with interrupt_on_signals():
         try:
             process = subprocess.Popen(command, shell=True, cwd=cwd, env=env, start_new_session=True, **streams)
         except (OSError, ValueError) as error:
@@ -101,7 +101,7 @@ def workers(count: int) -> Iterator[ThreadPoolExecutor]:
     """Threads for `run`. Leaving the block, also by Ctrl-C, drops the waiting tasks and ends the running commands."""
     cancelled = threading.Event()
     pool = ThreadPoolExecutor(count, initializer=lambda: setattr(_worker, "cancelled", cancelled))
-    with signals_interrupt():
+    with interrupt_on_signals():
         try:
             yield pool
         finally:
@@ -110,7 +110,7 @@ def workers(count: int) -> Iterator[ThreadPoolExecutor]:
 
 
 @contextmanager
-def signals_interrupt() -> Iterator[None]:
+def interrupt_on_signals() -> Iterator[None]:
     """Treat SIGTERM and SIGHUP like Ctrl-C, so that `finally` blocks run. `timeout` sends its signal twice."""
     if threading.current_thread() is not threading.main_thread():
         yield
@@ -144,7 +144,7 @@ def stop_if_cancelled() -> None:
         raise KeyboardInterrupt
 
 
-def _finish(process: Process, timeout: float) -> Finished:
+def _finish(process: Process, timeout: float) -> CommandResult:
     start = time.monotonic()
     out = bytearray()
     err = bytearray()
@@ -160,7 +160,7 @@ def _finish(process: Process, timeout: float) -> Finished:
         while pipes.get_map() and time.monotonic() - end < _LATE_OUTPUT:
             _receive(pipes, _TICK)
     is_cut = max(len(out), len(err)) >= _MOST_OUTPUT
-    return Finished(code, decode(bytes(out)), decode(bytes(err)), end - start, is_cut)
+    return CommandResult(code, decode(bytes(out)), decode(bytes(err)), end - start, is_cut)
 
 
 def _receive(pipes: selectors.BaseSelector, wait: float) -> None:

@@ -22,7 +22,7 @@ _UNSURE = -1
 _COARSEST_CLOCK = 2  # seconds
 
 
-class Copy(NamedTuple):
+class CachedMap(NamedTuple):
     """A compiled map, and the ctime of each file and folder that it was made from."""
 
     policy: Policy
@@ -49,61 +49,61 @@ def _path(tree: WorkTree) -> str:
     return tree.state + "/policy"
 
 
-def load(tree: WorkTree) -> Copy | None:
+def load(tree: WorkTree) -> CachedMap | None:
     """A damaged copy counts as none, and the next good map replaces it."""
     stored = files.read(_path(tree))
     return _parsed(stored) if stored else None
 
 
 @lru_cache(maxsize=8)
-def _parsed(stored: bytes) -> Copy | None:
+def _parsed(stored: bytes) -> CachedMap | None:
     """The server remembers the result by the file's bytes, so it cannot be out of date."""
-    with suppress(*state.SIGNS_OF_DAMAGE):
+    with suppress(*state.CORRUPTION_ERRORS):
         return _from_json(json.loads(stored))
-    with suppress(*state.SIGNS_OF_DAMAGE):
+    with suppress(*state.CORRUPTION_ERRORS):
         return _from_version_1(marshal.loads(stored))
     return None
 
 
-def _from_json(fields: dict[str, Any]) -> Copy | None:
+def _from_json(fields: dict[str, Any]) -> CachedMap | None:
     data = fields["data"]
     if fields["version"] != _VERSION or fields["digest"] != _digest(data):
         return None
     version, root = fields["made_for"]
     ctimes = dict(fields["ctimes"])
-    return Copy(policy_from(data), data, (version, root), ctimes, fields["branch"], fields["refs_stamp"])
+    return CachedMap(policy_from(data), data, (version, root), ctimes, fields["branch"], fields["refs_stamp"])
 
 
 def _digest(data: Compiled) -> str:
     return files.digest(json.dumps(data).encode())
 
 
-def _from_version_1(fields: dict[str, Any]) -> Copy:
+def _from_version_1(fields: dict[str, Any]) -> CachedMap:
     own = {kind: [pattern for _, pattern in prepared] for kind, prepared in fields["data"]["own"].items()}
     data = {**fields["data"], "own": own, "places": {"admins": fields["data"]["admins_place"]}}
-    return Copy(policy_from(data), data, made_for=("", ""), ctimes={})
+    return CachedMap(policy_from(data), data, made_for=("", ""), ctimes={})
 
 
-def of_disk(tree: WorkTree) -> Copy:
+def compile_from_disk(tree: WorkTree) -> CachedMap:
     """Raises BrokenMapError."""
     from guards.policy import compiler, sources  # YAML and pathspec are needed only when the map has changed
 
-    source = sources.Disk()
+    source = sources.DiskSource()
     source.note(tree.common_dir + "/config")
     data = compiler.compiled(tree, source)
     ctimes = {path: _trusted(stamp) for path, stamp in source.stamps.items()}
-    return Copy(policy_from(data), data, (__version__, tree.root), ctimes)
+    return CachedMap(policy_from(data), data, (__version__, tree.root), ctimes)
 
 
-def of_commit(tree: WorkTree, revision: str) -> Copy | None:
+def compile_from_commit(tree: WorkTree, revision: str) -> CachedMap | None:
     """None if the commit holds no map. Raises BrokenMapError."""
     from guards.policy import compiler
 
     data = compiler.at_commit(tree, revision)
-    return Copy(policy_from(data), data, (__version__, tree.root), {tree.map_path: _ABSENT}) if data else None
+    return CachedMap(policy_from(data), data, (__version__, tree.root), {tree.map_path: _ABSENT}) if data else None
 
 
-def _trusted(stamp: files.Stamp | None) -> int:
+def _trusted(stamp: files.FileStamp | None) -> int:
     """A second save within one tick of a coarse clock would leave ctime as it is."""
     if stamp is None:
         return _ABSENT
@@ -111,7 +111,7 @@ def _trusted(stamp: files.Stamp | None) -> int:
     return _UNSURE if is_coarse and time.time() - stamp.ctime / 1e9 < _COARSEST_CLOCK else stamp.ctime
 
 
-def save(tree: WorkTree, copy: Copy | None) -> None:
+def save(tree: WorkTree, copy: CachedMap | None) -> None:
     """A git directory that is read-only or full only costs time."""
     with suppress(OSError):
         if copy is None:

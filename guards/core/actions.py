@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from guards.core import roles
-from guards.core.entries import Place
+from guards.core.entries import MapLocation
 from guards.core.wildcards import fits_command
 
 Argv = tuple[str, ...]
@@ -29,7 +29,7 @@ class Texts(NamedTuple):
     after: str
 
 
-class Step(NamedTuple):
+class WriterStep(NamedTuple):
     """What one writer made of a file that several have worked on in turn."""
 
     writers: tuple[str, ...]
@@ -47,14 +47,14 @@ class Change:
     written_by: tuple[Program, ...] = ()  # a command shows that each of these writes it
     suspects: tuple[Program, ...] = ()  # no command shows the write, and any of these may have made it
     is_rewrite: bool = False  # the file was there, and still is
-    keeps_its_words: bool = False  # only its layout has changed
+    is_formatting_only: bool = False  # only its layout has changed
     discards_own_work: bool = False  # it only throws away what its writer had not committed
     texts: Texts | None = None  # where they are known, and a rule reads them
 
     # Only at commit:
     is_recorded: bool = False  # the ledger knew its writers before the commit began
     breach_by: str = ""  # the role of an open breach
-    steps: tuple[Step, ...] = ()
+    steps: tuple[WriterStep, ...] = ()
 
     @property
     def agents(self) -> list[str]:
@@ -76,7 +76,7 @@ class OutsideWrite(NamedTuple):
 
     role: str
     path: str
-    is_free_place: bool = False  # another repository, a temporary folder or the host's own notes
+    is_scratch_location: bool = False  # another repository, a temporary folder or the host's own notes
     instead: str = ""  # a folder that the role has been given to write in
 
 
@@ -88,7 +88,7 @@ class Evasion(NamedTuple):
     raises_role: bool = False
 
 
-class Unchecked(NamedTuple):
+class UncheckedOperation(NamedTuple):
     """A commit or a push that neither git's hooks nor a look beforehand can judge."""
 
     role: str
@@ -101,7 +101,7 @@ class Delegation(NamedTuple):
     agent: str  # as the caller spelled it
 
 
-class Request(NamedTuple):
+class PersonOnlyCommand(NamedTuple):
     """An agent runs a command that is a person's to give, such as `guards allow`."""
 
     role: str
@@ -122,11 +122,11 @@ class Uninstall(NamedTuple):
 class DroppedCommit(NamedTuple):
     label: str
     role: str
-    is_by_the_pusher: bool  # by its author's address
+    is_by_pusher: bool  # by its author's address
     is_kept: bool = False  # the commits that take its place hold what it changed
 
 
-class Drop(NamedTuple):
+class HistoryRewrite(NamedTuple):
     """A push takes commits off the remote. With None for them, they could not be fetched."""
 
     pushers: tuple[str, ...]
@@ -139,7 +139,7 @@ class BranchUse(NamedTuple):
     role: str
     branch: str
     verb: str  # commit or push
-    has_a_yes: bool = False  # the person was asked before the call
+    is_approved: bool = False  # the person was asked before the call
 
 
 class Discard(NamedTuple):
@@ -154,7 +154,7 @@ class SpecState(Enum):
     MISSING = auto()
     NEVER_RUN = auto()
     STALE = auto()
-    OF_UNKNOWN_CODE = auto()  # it ran on a stand with no `revision`
+    UNKNOWN_REVISION = auto()  # it ran on a stand with no `revision`
     RED = auto()
     UNVERIFIED = auto()
 
@@ -165,13 +165,13 @@ class UnmetSpec(NamedTuple):
     role: str
     name: str
     state: SpecState
-    place: Place  # where it is required
+    place: MapLocation  # where it is required
     reason: str = ""  # of its result
     stand: str = ""  # on which it last ran
     left_out: tuple[str, ...] = ()  # its files that differ between the work tree and what is committed or pushed
 
 
-Act = (
+AgentAction = (
     Change
     | BranchUse
     | Discard
@@ -179,10 +179,10 @@ Act = (
     | ToolUse
     | OutsideWrite
     | Evasion
-    | Unchecked
+    | UncheckedOperation
     | Delegation
-    | Request
+    | PersonOnlyCommand
     | Acceptance
     | Uninstall
-    | Drop
+    | HistoryRewrite
 )

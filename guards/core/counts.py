@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Census:
+class CheckedCount:
     noun: str
     found: int
     expected: int | None
