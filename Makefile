@@ -4,13 +4,16 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 HOOK_TESTS ?= tests/session tests/gate tests/hosts
 
-.PHONY: demo test test-no-server test-hosts lint benchmarks
+.PHONY: demo test test-full test-no-server test-hosts lint benchmarks
 
 demo: $(VENV)/.installed
 	$(BIN)/guards demo
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto -m "not hosts"
+
+test-full: $(VENV)/.installed-dev
+	GUARDS_TEST_FULL=1 $(BIN)/pytest -n auto -m "not hosts"
 
 test-no-server: $(VENV)/.installed-dev
 	GUARDS_TEST_RESIDENT=0 $(BIN)/pytest -n auto -m "not hosts" $(HOOK_TESTS)

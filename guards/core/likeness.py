@@ -27,7 +27,12 @@ _SHORTEST_BROKEN_LINE = 20
 _MOST_BROKEN_LINES = 50
 
 
-def is_formatting_only(path: str, texts: Texts) -> bool:
+def is_formatting_only(path: str, before: bytes, after: bytes) -> bool:
+    """Return whether a formatter or an import sorter could have turned `before` into `after`."""
+    return keeps_its_words(path, Texts(before.decode(errors="surrogateescape"), after.decode(errors="surrogateescape")))
+
+
+def keeps_its_words(path: str, texts: Texts) -> bool:
     """Whether a change looks like a formatter's: the same words in the same order, and no import gained."""
     if path.endswith(_PROSE):  # bullets, emphasis, rules and tables are all respelled
         return _LETTERS.findall(texts.before.lower()) == _LETTERS.findall(texts.after.lower())

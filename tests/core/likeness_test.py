@@ -18,7 +18,7 @@ from guards.core.actions import Texts
     ],
 )
 def test_formatting(path, before, after):
-    assert likeness.is_formatting_only(path, Texts(before, after))
+    assert likeness.keeps_its_words(path, Texts(before, after))
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_formatting(path, before, after):
     ],
 )
 def test_no_formatting(path, before, after):
-    assert not likeness.is_formatting_only(path, Texts(before, after))
+    assert not likeness.keeps_its_words(path, Texts(before, after))
 
 
 @pytest.mark.parametrize(

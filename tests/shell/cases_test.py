@@ -1,14 +1,20 @@
 """Commands that were labelled by running them."""
 
+import os
 import re
 
 import pytest
 
+from guards.commands.check.command_line import of_command
+from guards.system.invocation import Invocation
+from guards.tracking.policy_lookup import PolicyCache
 from tests.support import shell_cases
-from tests.support.repo import clean_environment, need
+from tests.support.repo import FULL, clean_environment, need
 
 PROGRAMS = {*"node perl ruby php rsync jq zip unzip sqlite3 ed gawk shfmt make patch".split()}
 CASES = [case for name in shell_cases.FILES for case in shell_cases.load(name) if case["expect"] != "either"]
+JUDGED_BEFOREHAND = [case for case in CASES if case["expect"] == "allow" or case["visible"]]
+SAMPLE = CASES if FULL else CASES[::30]
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +23,13 @@ def template(tmp_path_factory):
     return shell_cases.template(folder / "template", clean_environment(folder / "home"))
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+@pytest.mark.parametrize("case", JUDGED_BEFOREHAND, ids=lambda case: case["id"])
+def test_visible_writes_are_refused_and_harmless_commands_are_not(template, case):
+    policies = PolicyCache(Invocation(("check",), template.env, str(template.root), os.getpid()))
+    assert of_command(policies, case["command"], "main").is_refused == (case["expect"] == "stop"), case["command"]
+
+
+@pytest.mark.parametrize("case", SAMPLE, ids=lambda case: case["id"])
 def test_writes_are_stopped_and_harmless_commands_are_not(template, tmp_path, case):
     for program in PROGRAMS.intersection(re.findall(r"\w+", case["command"])):
         need(program)

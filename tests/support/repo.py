@@ -16,12 +16,15 @@ import pytest
 from guards.server import control
 from guards.server.address import Address
 from guards.system.package_data import CLIENT
+from tests.support.fork_server import ForkServer
 
 PROJECT = Path(__file__).resolve().parents[2]
 SHARED = PROJECT.parent / "shared"
 TOOLS = Path(os.environ.get("GUARDS_TEST_TOOLS", PROJECT / ".tools"))
 BIN = Path(sys.executable).parent
 DATA = PROJECT / "tests/data"
+# `make test-full` runs every shell case end to end, and starts a new Python for every command.
+FULL = bool(os.environ.get("GUARDS_TEST_FULL"))
 
 MAP = """\
 version: 1
@@ -94,6 +97,18 @@ def clean_environment(home):
     }
 
 
+@functools.cache
+def fork_server():
+    return ForkServer(BIN / "guards", {"PATH": search_path(), "LC_ALL": "C.UTF-8"})
+
+
+def can_fork(args, env):
+    """Whether a fork behaves like a new Python, which reads some variables only at its start."""
+    read_at_start = {name: value for name, value in env.items() if name.startswith(("PYTHON", "LC_", "LANG", "TZ"))}
+    is_about_its_process = not args or args[0] in ("hook", "server", "mcp")
+    return not FULL and not is_about_its_process and read_at_start == {"LC_ALL": "C.UTF-8"}
+
+
 class Repo:
     def __init__(self, root, env):
         self.root, self.env = Path(root), env
@@ -148,8 +163,15 @@ class Repo:
         self.git("commit", "-q", "--allow-empty", "-m", message, **options)
         return self.git("rev-parse", "HEAD")
 
-    def guards(self, *args, **options):
-        return self.run(BIN / "guards", *args, **options)
+    def guards(self, *args, env=None, cwd=".", input="", timeout=120):
+        """Run the command, in a fork where that makes no difference. For a real start: `run("guards", ...)`."""
+        whole_env = {**self.env, **(env or {})}
+        if can_fork(args, whole_env) and fork_server().lock.acquire(blocking=False):
+            try:
+                return fork_server().run(args, self.root / cwd, whole_env, input, timeout)
+            finally:
+                fork_server().lock.release()
+        return self.run(BIN / "guards", *args, env=env, cwd=cwd, input=input, timeout=timeout)
 
     def breaches(self):
         return {each["path"]: each["role"] for each in self.json("status")["breaches"]}

@@ -98,7 +98,7 @@ class Attribution:
             return False
         self._read_all()
         texts = self._history.reader.texts(difference.old, difference.new)
-        return texts is not None and likeness.is_formatting_only(difference.path, texts)
+        return texts is not None and likeness.keeps_its_words(difference.path, texts)
 
     def _read_all(self) -> None:
         """With one git process for all the files of this scan, and not one for each."""
