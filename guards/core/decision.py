@@ -32,7 +32,7 @@ def decide(policy: Policy, checkpoint: Checkpoint, done: Sequence[AgentAction]) 
     changes = [act for act in done if isinstance(act, Change)]
     about_files = _judge_changes(policy, checkpoint, changes)
     others = [violation for act in done for violation in _judge(policy, checkpoint, act)]
-    violations = tuple(_at(checkpoint, violation) for violation in (*others, *about_files.violations))
+    violations = tuple(_finalize(policy, checkpoint, violation) for violation in (*others, *about_files.violations))
     return about_files._replace(violations=violations)
 
 
@@ -84,12 +84,12 @@ def _judge_texts(policy: Policy, changes: list[Change]) -> Verdict:
     found = _in_texts(policy, changes)
     faulted = {violation.path for violation in found}
     cleared = {
-        change.path
+        shown: change.path
         for change in changes
-        if policy.prefix + change.path in faulted and _is_each_step_allowed(policy, change)
+        if (shown := policy.display_path(change.path)) in faulted and _is_each_step_allowed(policy, change)
     }
-    kept = tuple(violation for violation in found if violation.path.removeprefix(policy.prefix) not in cleared)
-    return Verdict(kept, approved=frozenset(cleared))
+    kept = tuple(violation for violation in found if violation.path not in cleared)
+    return Verdict(kept, approved=frozenset(cleared.values()))
 
 
 def _in_texts(policy: Policy, changes: list[Change]) -> list[Violation]:
@@ -101,7 +101,7 @@ def _is_each_step_allowed(policy: Policy, change: Change) -> bool:
     return bool(steps) and not any(_in_texts(policy, [step]) for step in steps)
 
 
-def _at(checkpoint: Checkpoint, violation: Violation) -> Violation:
+def _finalize(policy: Policy, checkpoint: Checkpoint, violation: Violation) -> Violation:
     action = _action_at(checkpoint, violation)
     refused_without_prompt = violation.action is Severity.ASK and action is Severity.REFUSE
     message = escape_controls(violation.message, keep="" if violation.path else "\n")
@@ -111,6 +111,7 @@ def _at(checkpoint: Checkpoint, violation: Violation) -> Violation:
         refused_without_prompt=refused_without_prompt,
         message=message,
         commit=checkpoint.commit,
+        tree_path=violation.path.removeprefix(policy.prefix),
     )
 
 

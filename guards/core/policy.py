@@ -83,8 +83,17 @@ class Policy:
     def below(self, prefix: str) -> Policy:
         return replace(self, prefix=prefix)
 
+    @property
+    def is_nested(self) -> bool:
+        """Whether this repository has no map of its own, and follows that of the repository around it."""
+        return bool(self.prefix)
+
+    def display_path(self, path: str) -> str:
+        """Return a path of the work tree as users see it: relative to the folder that holds the map."""
+        return self.prefix + path
+
     def key(self, path: str) -> str:
-        return path_key(self.prefix + path, self.fold)
+        return path_key(self.display_path(path), self.fold)
 
     def covers(self, patterns: Patterns, path: str) -> bool:
         return patterns.matches_key(self.key(path))

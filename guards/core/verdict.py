@@ -61,6 +61,7 @@ class Violation:
     refused_without_prompt: bool = False  # refused only because nobody can be asked
     commit: str = ""
     file_line: int | None = None  # of a forbidden line
+    tree_path: str = ""  # `path` from the root of the work tree, which differs in a nested repository
 
     def as_json(self) -> dict[str, object]:
         found: dict[str, object] = {

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import os
 import subprocess
-from collections.abc import Iterable, Mapping, MutableMapping
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping
 from typing import BinaryIO, NamedTuple
 
 from guards.core.errors import GuardsError
@@ -29,6 +30,11 @@ class GitResult(NamedTuple):
     code: int
     out: bytes
     err: bytes
+
+
+class ObjectInfo(NamedTuple):
+    id: str
+    size: int
 
 
 def environment(environ: Variables, extra: Variables | None = None) -> dict[str, str]:
@@ -99,22 +105,30 @@ class Git:
     def is_shallow(self) -> bool:
         return self.text("rev-parse", "--is-shallow-repository") == "true"
 
-    def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
-        """The content of each object that exists, from one process."""
-        wanted = list(dict.fromkeys(ids))
+    def object_info(self, names: Iterable[str]) -> dict[str, ObjectInfo]:
+        """Return the id and size of each object that exists. A name is an id, a revision or `REVISION:PATH`."""
+        return {name: info for name, info, _ in self._cat_file(names, with_content=False)}
+
+    def blobs(self, names: Iterable[str], max_size: int | None = None) -> dict[str, bytes]:
+        """Return the content of each object that exists and is no larger than `max_size`."""
+        if max_size is not None:
+            names = [name for name, info in self.object_info(names).items() if info.size <= max_size]
+        return {name: content for name, _, content in self._cat_file(names, with_content=True)}
+
+    def _cat_file(self, names: Iterable[str], with_content: bool) -> Iterator[tuple[str, ObjectInfo, bytes]]:
+        """Ask one `git cat-file` process about many objects. Raises GitError if one of them is damaged."""
+        wanted = [name for name in dict.fromkeys(names) if "\n" not in name]
         if not wanted:
-            return {}
-        out = self.output("cat-file", "--buffer", "--batch", stdin=join_fields(wanted, "\n"))
-        found = {}
-        start = 0
+            return
+        batch = "--batch" if with_content else "--batch-check"
+        out = io.BytesIO(self.output("cat-file", "--buffer", batch, stdin=join_fields(wanted, "\n")))
         for name in wanted:
-            end = out.index(b"\n", start)
-            size = out[start:end].rpartition(b" ")[2]  # the line is "ID TYPE SIZE", or "ID missing"
-            start = end + 1
-            if size.isdigit():
-                found[name] = out[start : start + int(size)]
-                start += int(size) + 1
-        return found
+            header = out.readline().split()  # "ID TYPE SIZE", or "NAME missing"
+            if header[-1].isdigit():
+                info = ObjectInfo(header[0].decode(), int(header[-1]))
+                yield name, info, out.read(info.size) if with_content else b""
+                if with_content:
+                    out.readline()
 
     def copy_blob(self, name: str, target: BinaryIO, checked_out_as: str = "") -> bool:
         """Writes an object, however large, into an open file. With a path, it gets that path's filters."""

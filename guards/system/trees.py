@@ -123,23 +123,12 @@ def diff_commits(git: Git, commits: Sequence[tuple[str, str]]) -> list[dict[str,
 
 
 def object_ids(git: Git, names: Iterable[str]) -> dict[str, str]:
-    """The id of each revision, or `REVISION:PATH`, that exists."""
-    asked = [name for name in names if "\n" not in name]
-    if not asked:
-        return {}
-    answers = git.text("cat-file", "--buffer", "--batch-check=%(objectname)", stdin=join_fields(asked, "\n")).split(
-        "\n"
-    )
-    return {name: answer for name, answer in zip(asked, answers, strict=True) if " " not in answer}
+    """Return the id of each revision, or `REVISION:PATH`, that exists."""
+    return {name: info.id for name, info in git.object_info(names).items()}
 
 
 def small_blobs(git: Git, ids: Iterable[str], largest: int) -> dict[str, bytes]:
-    """The contents that exist and are no larger than `largest`."""
-    asked = list(ids)
-    if not asked:
-        return {}
-    sizes = git.text("cat-file", "--buffer", "--batch-check=%(objectsize)", stdin=join_fields(asked, "\n")).split("\n")
-    return git.blobs(name for name, size in zip(asked, sizes, strict=True) if size.isdigit() and int(size) <= largest)
+    return git.blobs(ids, largest)
 
 
 def tracked_among(git: Git, paths: set[str]) -> set[str]:

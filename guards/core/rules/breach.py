@@ -22,7 +22,7 @@ def judge(policy: Policy, changes: list[Change]) -> Verdict:
 
 
 def _violation(policy: Policy, change: Change) -> Violation:
-    path = policy.prefix + change.path
+    path = policy.display_path(change.path)
     if change.breach_by == roles.UNKNOWN:
         cause = f"{path} was changed by an unknown writer, and needs a person or an owner"
     else:

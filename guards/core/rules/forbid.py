@@ -29,7 +29,7 @@ def _violations(policy: Policy, entry: Forbid, judged: list[Change], gained: dic
         if change.path not in gained:
             continue
         writer = change.agents[0]
-        path = policy.prefix + change.path
+        path = policy.display_path(change.path)
         message = f"{writer} may not add `{gained[change.path][:120]}` to {path} ({entry.place}). {entry.why}"
         step = "Next: do it without that line, or in another file."
         line = _number_of(gained[change.path], change.texts or Texts("", ""))

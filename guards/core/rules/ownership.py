@@ -107,7 +107,7 @@ def find_violation(policy: Policy, role: str, change: Change) -> Violation | Non
 def _by_owner(policy: Policy, role: str, change: Change, owner: Owner) -> Violation | None:
     if role in owner.roles or (change.is_new and owner.frees_new_files):
         return None
-    path = policy.prefix + change.path
+    path = policy.display_path(change.path)
     return Violation(
         Guard.OWNERSHIP,
         owner.others,
@@ -123,7 +123,7 @@ def _by_owner(policy: Policy, role: str, change: Change, owner: Owner) -> Violat
 
 def _by_confinement(policy: Policy, role: str, change: Change, owner: Owner | None) -> Violation:
     entry = policy.role(role)
-    path = policy.prefix + change.path
+    path = policy.display_path(change.path)
     limit = f"only {join_limited(entry.writes.written)} ({entry.place})" if entry.writes else "nothing here"
     return Violation(
         Guard.OWNERSHIP,

@@ -22,7 +22,7 @@ def judge(policy: Policy, changes: list[Change]) -> Iterator[Violation]:
         return
     for path, what in _losses(texts):
         if path in suspects:
-            yield _violation(policy.tests, policy.prefix + path, suspects[path], what)
+            yield _violation(policy.tests, policy.display_path(path), suspects[path], what)
 
 
 def _suspects(tests: Tests, changes: list[Change]) -> dict[str, str]:
