@@ -56,7 +56,7 @@ def _serve_http(address: str, max_runs: int) -> None:
     parts = _ADDRESS.fullmatch(address)
     if parts is None or int(parts["port"]) > _HIGHEST_PORT:
         raise UsageError(f"--http takes HOST:PORT, such as 127.0.0.1:8400, not {address!r}.")
-    token = remote.token_of(invocation())
+    token = remote.read_token(invocation())
     if len(token) < _SHORT_TOKEN:
         warn("This token is short enough to be guessed. Make one with `openssl rand -hex 32`.")
     root = current_guarded().root
@@ -64,10 +64,10 @@ def _serve_http(address: str, max_runs: int) -> None:
     environ = {name: value for name, value in invocation().environ.items() if name != remote.TOKEN_VARIABLE}
     served = replace(invocation(), cwd=root, environ=environ)
 
-    from guards.mcp import confined, over_http, server  # as above
+    from guards.mcp import confined, http_server, server  # as above
 
-    built = server.build(confined.ConfinedTools(served, max_runs), _descriptions())
-    over_http.serve(built, parts["ipv6"] or parts["host"], int(parts["port"]), token, warn)
+    built = server.build(confined.HttpTools(served, max_runs), _descriptions())
+    http_server.serve(built, parts["ipv6"] or parts["host"], int(parts["port"]), token, warn)
 
 
 def _descriptions() -> dict[str, str]:

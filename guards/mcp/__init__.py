@@ -1,1 +1,1 @@
-"""The MCP server: a front for what the command line can already do."""
+"""The MCP server: offers the read-only and checking commands as tools."""

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from guards.core.entries import Document, DocumentKind
 from guards.core.errors import UNCHECKED, GuardsError, UsageError, worst_exit_code
-from guards.mcp import shapes
+from guards.mcp import results
 from guards.mcp.tools import Commits, Depth, Tools
 from guards.preview import repositories
 from guards.session import targets
@@ -17,20 +17,24 @@ from guards.system.invocation import Invocation
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.verification.rig import settings
 
-_MOST_WAITING = 8  # each holds one of the SDK's 40 threads, which the reading tools need too
+_MAX_PATH_LENGTH = 4096
+_NOT_IGNORED = 1  # the exit code of `git check-ignore`
+_MAX_WAITING = 8  # each holds one of the SDK's 40 threads, which the reading tools need too
 
 
-class ConfinedTools(Tools):
-    """They read only the repository whose root is the invocation's directory, and few of them run at once."""
+class HttpTools(Tools):
+    """Tools that read only the repository that the server was started in, and limit how many run at once."""
+
+    follows_roots = False
 
     def __init__(self, invocation: Invocation, max_runs: int) -> None:
         super().__init__(invocation)
         self._root = os.path.realpath(invocation.cwd)
         self._running = threading.Semaphore(max_runs)
-        self._admitted = threading.Semaphore(max_runs + _MOST_WAITING)
+        self._admitted = threading.Semaphore(max_runs + _MAX_WAITING)
 
     def _guarded(self) -> GuardedRepo:
-        """Without the documents that a link or `extends` brings in from elsewhere."""
+        """Return the repository without the documents that a link or `extends` brings in from elsewhere."""
         guarded = super()._guarded()
         outside = self._outside_documents(guarded)
         kept = tuple(each for each in guarded.policy.documents if each not in outside)
@@ -40,8 +44,8 @@ class ConfinedTools(Tools):
             contracts["expect"] = {**contracts["expect"], "specs": contracts["expect"]["specs"] - left_out}
         return guarded._replace(policy=replace(guarded.policy, documents=kept, contracts=contracts))
 
-    def explain_path(self, paths: list[str]) -> shapes.Explanation:
-        self._refuse_outside(paths)
+    def explain_path(self, paths: list[str] | None = None) -> results.ExplainResult:
+        self._refuse_outside(paths or [])
         return super().explain_path(paths)
 
     def check_change(
@@ -50,7 +54,7 @@ class ConfinedTools(Tools):
         command: str | None = None,
         commits: Commits = None,
         role: str | None = None,
-    ) -> shapes.Verdict:
+    ) -> results.CheckResult:
         if command is not None:
             raise UsageError(
                 "a command is not checked over HTTP: its globs and scripts would be read wherever they lie. "
@@ -61,8 +65,8 @@ class ConfinedTools(Tools):
 
     def run_specs(
         self, names: list[str] | None = None, changed: bool = False, stand: str | None = None
-    ) -> shapes.SpecRun:
-        with self._turn():
+    ) -> results.SpecRunResult:
+        with self._run_slot():
             run = super().run_specs(names, changed, stand)
         for document in self._outside_documents(super()._guarded()):
             if document.kind is DocumentKind.SPEC and document.runs and not names:
@@ -70,7 +74,7 @@ class ConfinedTools(Tools):
                 run.exit_code = worst_exit_code(run.exit_code, UNCHECKED)
         return run
 
-    def preview_push(self, fetch: bool = False) -> shapes.Preview:
+    def preview_push(self, fetch: bool = False) -> results.PreviewResult:
         if fetch:
             raise UsageError("nothing is fetched over HTTP, since that would use this machine's credentials.")
         guarded = self._guarded()
@@ -79,26 +83,26 @@ class ConfinedTools(Tools):
             raise UsageError("the map's `content` names a repository outside this one, which is not read over HTTP.")
         return super().preview_push(False)
 
-    def rig_gate(self, name: str | None = None, deep: bool = False) -> shapes.RigReports:
+    def rig_gate(self, name: str | None = None, deep: bool = False) -> results.RigList:
         self._refuse_outside_answers(name)
-        with self._turn():
+        with self._run_slot():
             return super().rig_gate(name, deep)
 
-    def rig_report(self, name: str | None = None) -> shapes.RigReports:
+    def rig_report(self, name: str | None = None) -> results.RigList:
         self._refuse_outside_answers(name)
         return super().rig_report(name)
 
     def rig_ask(
         self, state: str, depth: Depth = 1, branch: str | None = None, name: str | None = None
-    ) -> shapes.OracleAnswer:
+    ) -> results.OracleAnswer:
         self._refuse_outside_answers(name)
-        with self._turn():
+        with self._run_slot():
             return super().rig_ask(state, depth, branch, name)
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _run_slot(self) -> Iterator[None]:
         if not self._admitted.acquire(blocking=False):
-            raise GuardsError(f"the server is busy: {_MOST_WAITING} runs are waiting already. Try again later.")
+            raise GuardsError(f"the server is busy: {_MAX_WAITING} runs are waiting already. Try again later.")
         try:
             with self._running:
                 subprocesses.stop_if_cancelled()
@@ -107,15 +111,25 @@ class ConfinedTools(Tools):
             self._admitted.release()
 
     def _is_inside(self, path: str) -> bool:
-        """Git's own folder is not: its `config` may hold a remote's password."""
+        """Whether a path is in the work tree. Git's own folder is not: its `config` may hold a remote's password."""
         real = os.path.realpath(path) + "/"
         return real.startswith(self._root + "/") and "/.git/" not in real[len(self._root) :].lower()
 
+    def _may_serve(self, guarded: GuardedRepo, file: str) -> bool:
+        """Whether a file's content may leave this machine. A committed link can point at an ignored `.env`."""
+        path = os.path.normpath(f"{guarded.home}/{file}")
+        real = os.path.realpath(path)
+        if not self._is_inside(real):
+            return False
+        return real == path or guarded.tree.git.run("check-ignore", "--quiet", "--", real).code == _NOT_IGNORED
+
     def _outside_documents(self, guarded: GuardedRepo) -> list[Document]:
-        return [each for each in guarded.policy.documents if not self._is_inside(f"{guarded.home}/{each.file}")]
+        return [each for each in guarded.policy.documents if not self._may_serve(guarded, each.file)]
 
     def _refuse_outside(self, paths: list[str]) -> None:
         for path in paths:
+            if len(path) > _MAX_PATH_LENGTH:
+                raise UsageError(f"{path[:40]}... is longer than {_MAX_PATH_LENGTH} characters, so it names no file.")
             spellings = targets.spellings(targets.native(path, self._root, self._invocation), follows=True)
             if not all(map(self._is_inside, spellings)):
                 raise UsageError(f"{path} is not among this repository's files, and nothing else is read over HTTP.")
@@ -123,5 +137,5 @@ class ConfinedTools(Tools):
     def _refuse_outside_answers(self, name: str | None) -> None:
         guarded = self._guarded()
         for rig in settings.chosen(guarded.policy, name):
-            if not self._is_inside(f"{guarded.home}/{rig.answers}"):
+            if not self._may_serve(guarded, rig.answers):
                 raise UsageError(f"the answers of {rig.name} lie outside this repository, and are not read over HTTP.")

@@ -20,18 +20,18 @@ ENDPOINT = "/mcp"
 EXIT_CODE_KEY = "guards/exit_code"  # in the `_meta` of a tool's error
 
 _PROTOCOL = "2025-06-18"
-_SILENCE = 90  # seconds; while a tool works, the server sends a sign of life every 15
-_LARGEST_REPLY = 256 << 20
+_READ_TIMEOUT_SECONDS = 90  # seconds; while a tool works, the server sends a sign of life every 15
+_MAX_REPLY_BYTES = 256 << 20
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
-_REFUSALS = {
+_HTTP_ERRORS = {
     401: f"refused the token. Set {TOKEN_VARIABLE} to the one that the server was started with.",
     404: f"has no MCP server. Guards serves at {ENDPOINT}.",
     413: "refused the request as too large.",
 }
 
 
-def token_of(invocation: Invocation) -> str:
-    """Both ends read it alike. A token that was pasted or read from a file often ends in a line break."""
+def read_token(invocation: Invocation) -> str:
+    """Return the shared secret. A token that was pasted or read from a file often ends in a line break."""
     token = invocation.environ.get(TOKEN_VARIABLE, "").strip()
     if not token:
         raise UsageError(f"{TOKEN_VARIABLE} is not set. The server and its callers need the same secret in it.")
@@ -41,11 +41,11 @@ def token_of(invocation: Invocation) -> str:
 
 
 def call(url: str, invocation: Invocation, tool: str, **arguments: object) -> dict[str, Any]:
-    """The tool's structured result. A refusal or a failure is a GuardsError."""
+    """Call a tool and return its structured result. Raises GuardsError on a refusal or a failure."""
     endpoint = _endpoint(url)
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
     headers = {
-        "Authorization": f"Bearer {token_of(invocation)}",
+        "Authorization": f"Bearer {read_token(invocation)}",
         "Accept": "application/json, text/event-stream",
         "Content-Type": "application/json",
         "MCP-Protocol-Version": _PROTOCOL,
@@ -76,7 +76,7 @@ def _endpoint(url: str) -> str:
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """urllib would carry the token to whichever host the redirect names."""
+    """Follows no redirect: urllib would carry the token to whichever host the redirect names."""
 
     def redirect_request(self, *_: object, **__: object) -> None:
         return None
@@ -88,24 +88,24 @@ def _post(request: urllib.request.Request) -> str:
     if _LOOPBACK.fullmatch(urllib.parse.urlsplit(endpoint).hostname or ""):
         handlers.append(urllib.request.ProxyHandler({}))  # a proxy has a loopback of its own
     try:
-        with urllib.request.build_opener(*handlers).open(request, timeout=_SILENCE) as response:
-            return decode(response.read(_LARGEST_REPLY))
+        with urllib.request.build_opener(*handlers).open(request, timeout=_READ_TIMEOUT_SECONDS) as response:
+            return decode(response.read(_MAX_REPLY_BYTES))
     except urllib.error.HTTPError as error:
-        raise GuardsError(f"{endpoint} {_refusal(error)}") from error
+        raise GuardsError(f"{endpoint} {_describe_http_error(error)}") from error
     except urllib.error.URLError as error:
         raise GuardsError(f"cannot reach {endpoint}: {error.reason}") from error
     except (OSError, http.client.HTTPException, ValueError) as error:
         raise GuardsError(f"the connection to {endpoint} failed before its answer was whole: {error!r}") from error
 
 
-def _refusal(error: urllib.error.HTTPError) -> str:
+def _describe_http_error(error: urllib.error.HTTPError) -> str:
     if target := error.headers.get("Location"):
         return f"redirects to {target}. Give that address if you trust it with the token."
-    return _REFUSALS.get(error.code, f"answered with HTTP {error.code} {error.reason}.")
+    return _HTTP_ERRORS.get(error.code, f"answered with HTTP {error.code} {error.reason}.")
 
 
 def _messages(body: str) -> Iterator[dict[str, Any]]:
-    """The body is one JSON message, or a stream of server-sent events with one on each `data:` line."""
+    """Yield the JSON messages of a body, which is one message or server-sent events with one on each `data:` line."""
     for text in re.findall(r"(?m)^data:(.*)$", body) or [body]:
         try:
             message = json.loads(text)

@@ -1,16 +1,17 @@
 """The tools. Each calls what its command calls, and gives what that command's `--json` prints."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from guards.commands import documents, explain
+from guards.commands import documents, explain, territories
 from guards.commands.check.request import of_request
 from guards.core.errors import OK, RED
 from guards.core.roles import MAIN, ROLE_VARIABLE
-from guards.mcp import shapes
+from guards.mcp import results
 from guards.preview import survey
+from guards.system import worktree
 from guards.system.invocation import Invocation
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
 from guards.verification.rig import asking, reports
@@ -25,19 +26,38 @@ Depth = Annotated[int, Field(ge=1)]
 class Tools:
     """A tool's name and parameters are those of its method."""
 
+    follows_roots = True
+
     def __init__(self, invocation: Invocation) -> None:
         self._invocation = invocation
 
+    def for_roots(self, roots: list[str]) -> "Tools":
+        """Return the tools for the work tree that the client is in now, which may be one that it entered later.
+
+        A server that was started in a repository stays with that clone, whatever else the client has open.
+        """
+        started_in = worktree.find(self._invocation.cwd, self._invocation)
+        for root in roots:
+            tree = worktree.find(root, self._invocation)
+            if tree and started_in and tree.root == started_in.root:
+                break
+            if tree and (started_in is None or tree.common_dir == started_in.common_dir):
+                return Tools(replace(self._invocation, cwd=root))
+        return self
+
     def _maps(self) -> PolicyCache:
-        """Looked up anew for each call, so that a changed map counts at once."""
+        """Return an empty cache, so that a changed map counts from the next call."""
         return PolicyCache(self._invocation)
 
     def _guarded(self) -> GuardedRepo:
         return self._maps().required(self._invocation.cwd)
 
-    def explain_path(self, paths: list[str]) -> shapes.Explanation:
+    def explain_path(self, paths: list[str] | None = None) -> results.ExplainResult:
+        if not paths:
+            overview = asdict(territories.overview(self._guarded()))
+            return results.ExplainResult.model_validate({"paths": [], **overview})
         rows, notices = explain.explain(self._maps(), paths)
-        return shapes.Explanation.model_validate({"paths": [row._asdict() for row in rows], "notices": notices})
+        return results.ExplainResult.model_validate({"paths": [row._asdict() for row in rows], "notices": notices})
 
     def check_change(
         self,
@@ -45,47 +65,47 @@ class Tools:
         command: str | None = None,
         commits: Commits = None,
         role: str | None = None,
-    ) -> shapes.Verdict:
+    ) -> results.CheckResult:
         # The caller is an agent, although hosts need not pass their markers on to a server.
         role = role or self._invocation.environ.get(ROLE_VARIABLE) or MAIN
         outcome = of_request(self._maps(), paths or [], False, commits, command, role)
-        return shapes.Verdict.model_validate(outcome.as_json())
+        return results.CheckResult.model_validate(outcome.as_json())
 
-    def list_documents(self, kind: Kind = None) -> shapes.Documents:
+    def list_documents(self, kind: Kind = None) -> results.DocumentList:
         found = documents.listing(self._guarded(), kind)
-        return shapes.Documents.model_validate({"documents": list(map(asdict, found))})
+        return results.DocumentList.model_validate({"documents": list(map(asdict, found))})
 
-    def read_document(self, name: str, kind: Kind = None) -> shapes.DocumentText:
-        return shapes.DocumentText.model_validate(asdict(documents.read(self._guarded(), name, kind)))
+    def read_document(self, name: str, kind: Kind = None) -> results.DocumentText:
+        return results.DocumentText.model_validate(asdict(documents.read(self._guarded(), name, kind)))
 
-    def list_specs(self) -> shapes.SpecList:
+    def list_specs(self) -> results.SpecList:
         suite = Suite(self._guarded())
         exit_code = RED if suite.census.is_red else OK
         listing = {"specs": suite.listing(), **suite.census.as_json()}
-        return shapes.SpecList.model_validate({**listing, "exit_code": exit_code})
+        return results.SpecList.model_validate({**listing, "exit_code": exit_code})
 
     def run_specs(
         self, names: list[str] | None = None, changed: bool = False, stand: str | None = None
-    ) -> shapes.SpecRun:
+    ) -> results.SpecRunResult:
         suite = Suite(self._guarded())
         run = suite.run(suite.start(names or []), suite.chosen(names or [], changed), stand=stand)
-        return shapes.SpecRun.model_validate({**run.as_json(), "exit_code": run.exit_code})
+        return results.SpecRunResult.model_validate({**run.as_json(), "exit_code": run.exit_code})
 
-    def preview_push(self, fetch: bool = True) -> shapes.Preview:
+    def preview_push(self, fetch: bool = True) -> results.PreviewResult:
         preview = survey.preview(self._guarded().tree, survey.Options(fetch))
-        return shapes.Preview.model_validate(preview.as_json())
+        return results.PreviewResult.model_validate(preview.as_json())
 
-    def rig_gate(self, name: str | None = None, deep: bool = False) -> shapes.RigReports:
+    def rig_gate(self, name: str | None = None, deep: bool = False) -> results.RigList:
         return _rig_reports(reports.run_gates(self._guarded(), name, deep))
 
-    def rig_report(self, name: str | None = None) -> shapes.RigReports:
+    def rig_report(self, name: str | None = None) -> results.RigList:
         return _rig_reports(reports.stored(self._guarded(), name))
 
     def rig_ask(
         self, state: str, depth: Depth = 1, branch: str | None = None, name: str | None = None
-    ) -> shapes.OracleAnswer:
-        return shapes.OracleAnswer.model_validate(asking.ask(self._guarded(), name, state, depth, branch))
+    ) -> results.OracleAnswer:
+        return results.OracleAnswer.model_validate(asking.ask(self._guarded(), name, state, depth, branch))
 
 
-def _rig_reports(found: list[Report]) -> shapes.RigReports:
-    return shapes.RigReports.model_validate({"rigs": [report.as_json() for report in found]})
+def _rig_reports(found: list[Report]) -> results.RigList:
+    return results.RigList.model_validate({"rigs": [report.as_json() for report in found]})

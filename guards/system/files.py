@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, NamedTuple
 
+_PATH_MAX = 4096
+
 
 class FileStamp(NamedTuple):
     """What changes whenever a file does. A rewrite can put back mtime, but never ctime."""
@@ -72,7 +74,11 @@ def remove(path: str) -> None:
 
 
 def parents(path: str) -> list[str]:
-    """The directories above `path`, innermost first, without the root."""
+    """Return the directories above `path`, innermost first, without the root.
+
+    Those longer than any system call accepts are left out: the result grows with the square of the depth.
+    """
+    path = path[:_PATH_MAX]
     found = []
     while (cut := path.rfind("/")) > 0:
         path = path[:cut]

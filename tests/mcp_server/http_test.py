@@ -79,6 +79,9 @@ def stand(tmp_path_factory):
     repo = Repo.create(top / "repo", env, {"guards.yaml": MAP, "a.txt": "", **ours})
     (repo.root / "rules/linked.md").symlink_to("../../other/notes.md")
     (repo.root / "rules/config.md").symlink_to("../.git/config")
+    repo.write(".gitignore", ".env\n")
+    repo.write(".env", "SECRET=1\n")
+    (repo.root / "rules/env.md").symlink_to("../.env")
     (repo.root / "door").symlink_to("../other")
     with serving(repo) as server:
         repo.url = server.url
@@ -202,9 +205,9 @@ def test_a_run_that_leaves_out_a_spec_is_not_green(stand):
 
 
 def test_documents_from_elsewhere_are_not_served(stand):
-    assert len(stand.json("docs", "list")["documents"]) == 7
+    assert len(stand.json("docs", "list")["documents"]) == 8
     assert [each["name"] for each in call(stand, "list_documents")["documents"]] == ["alone", "held", "where", "ours"]
-    for name in ("theirs", "linked", "config", "../other/notes.md"):
+    for name in ("theirs", "linked", "config", "env", "../other/notes.md"):
         with pytest.raises(UsageError, match="no document is named"):
             call(stand, "read_document", name=name)
 
@@ -224,6 +227,19 @@ def test_paths_outside_are_refused(stand, tool, path):
 def test_what_would_reach_outside_is_refused(stand, tool, arguments):
     with pytest.raises(UsageError, match="over HTTP"):
         call(stand, tool, **arguments)
+
+
+def test_a_path_longer_than_any_file_name_is_refused(stand):
+    with pytest.raises(UsageError, match="longer than 4096"):
+        call(stand, "explain_path", paths=["a/" * 20_000])
+
+
+@pytest.mark.parametrize(
+    ("tool", "argument", "hint"), [("check_change", "path", "`paths`"), ("list_specs", "x", "no arg")]
+)
+def test_an_unknown_argument_is_an_error(stand, tool, argument, hint):
+    with pytest.raises(UsageError, match=f"no argument `{argument}`.*{hint}"):
+        call(stand, tool, **{argument: "a.txt"})
 
 
 def test_a_range_is_no_option_of_git(stand):

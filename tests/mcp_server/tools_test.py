@@ -1,9 +1,11 @@
 """Through the SDK's client, on stdio."""
 
 import asyncio
+import json
 
 from mcp import Client, StdioServerParameters
 
+from tests.support.claude_client import bash, drive, seen, step
 from tests.support.repo import BIN, files_of
 
 
@@ -33,6 +35,7 @@ def test_each_tool_answers_as_its_command_does(make_repo):
                 "paths"
             ]
             assert await call("check_change", command="rm oracle.py") == repo.json("check", "--command", "rm oracle.py")
+            assert await call("explain_path") == {"paths": [], **repo.json("explain")}
             assert await call("list_documents") == repo.json("docs", "list")
             assert (await call("read_document", name="s"))["text"].endswith("TEXT")
             assert (await call("run_specs"))["specs"][0]["outcome"] == "fail"
@@ -49,3 +52,15 @@ def test_each_tool_answers_as_its_command_does(make_repo):
             assert (await call("explain_path", paths=["weeks.py"]))["paths"][0]["owners"] == ["coder"]
 
     asyncio.run(session())
+
+
+def test_specs_run_in_the_worktree_that_the_real_client_has_entered(make_repo):
+    spec = "---\npaths: /a.txt\nrunner: command\nrun: test ! -e broken\n---\nTEXT"
+    repo = make_repo({"guards.yaml": "version: 1", "a.txt": "", "specs/s.md": spec})
+    servers = {"guards": {"command": str(BIN / "guards"), "args": ["mcp"]}}
+    run = step("mcp__guards__run_specs")
+    script = [run, step("EnterWorktree", name="topic"), bash("touch broken"), run]
+    flags = ("--mcp-config", json.dumps({"mcpServers": servers}), "--allowedTools", "mcp__guards,EnterWorktree,Bash")
+    turns = [turn.replace(" ", "") for turn in seen(drive(repo, script, *flags))]
+    assert '"outcome":"pass"' in turns[1]
+    assert '"outcome":"fail"' in turns[4]

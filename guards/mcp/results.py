@@ -7,11 +7,11 @@ from pydantic import BaseModel, ConfigDict
 Outcome = Literal["pass", "fail", "unverified"]
 
 
-class Shape(BaseModel):
+class ToolResult(BaseModel):
     model_config = ConfigDict(extra="allow")
 
 
-class ExplainedPath(Shape):
+class ExplainedPath(ToolResult):
     path: str
     owners: list[str] | None
     line: int | None
@@ -19,11 +19,11 @@ class ExplainedPath(Shape):
     rules: list[str]
 
 
-class Explanation(Shape):
+class ExplainResult(ToolResult):
     paths: list[ExplainedPath]
 
 
-class Violation(Shape):
+class CheckViolation(ToolResult):
     guard: str
     action: Literal["refuse", "ask", "warn"]
     path: str
@@ -32,13 +32,13 @@ class Violation(Shape):
     message: str
 
 
-class Verdict(Shape):
-    violations: list[Violation]
+class CheckResult(ToolResult):
+    violations: list[CheckViolation]
     specs: list[str]
     rules: list[str]
 
 
-class Document(Shape):
+class DocumentSummary(ToolResult):
     kind: Literal["spec", "rule"]
     name: str
     file: str
@@ -46,15 +46,15 @@ class Document(Shape):
     paths: list[str]
 
 
-class Documents(Shape):
-    documents: list[Document]
+class DocumentList(ToolResult):
+    documents: list[DocumentSummary]
 
 
-class DocumentText(Document):
+class DocumentText(DocumentSummary):
     text: str
 
 
-class ListedSpec(Shape):
+class SpecListEntry(ToolResult):
     name: str
     file: str
     description: str
@@ -63,25 +63,25 @@ class ListedSpec(Shape):
     stale: bool
 
 
-class SpecList(Shape):
-    specs: list[ListedSpec]
+class SpecList(ToolResult):
+    specs: list[SpecListEntry]
     exit_code: int
 
 
-class SpecResult(Shape):
+class SpecRunEntry(ToolResult):
     name: str
     outcome: Outcome
     reason: str
     rows: list[dict[str, Any]]
 
 
-class SpecRun(Shape):
-    specs: list[SpecResult]
+class SpecRunResult(ToolResult):
+    specs: list[SpecRunEntry]
     faults: list[str]
     exit_code: int
 
 
-class Repository(Shape):
+class PreviewRepository(ToolResult):
     path: str
     state: Literal["synced", "ahead", "behind", "diverged", "new", "unknown"]
     outgoing: dict[str, Any]
@@ -89,12 +89,12 @@ class Repository(Shape):
     conflicts: list[str]
 
 
-class Preview(Shape):
+class PreviewResult(ToolResult):
     id: str
-    repos: list[Repository]
+    repos: list[PreviewRepository]
 
 
-class RigReport(Shape):
+class RigListEntry(ToolResult):
     name: str
     outcome: Outcome
     reason: str
@@ -102,11 +102,11 @@ class RigReport(Shape):
     mismatch: dict[str, Any] | None
 
 
-class RigReports(Shape):
-    rigs: list[RigReport]
+class RigList(ToolResult):
+    rigs: list[RigListEntry]
 
 
-class OracleAnswer(Shape):
+class OracleAnswer(ToolResult):
     counts: dict[str, int] | None = None
     total: int | None = None
     value: Any = None

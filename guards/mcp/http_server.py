@@ -20,12 +20,12 @@ from guards.core.errors import GuardsError
 from guards.mcp.remote import ENDPOINT
 from guards.system import subprocesses
 
-_LARGEST_REQUEST = 1 << 20
-_SECONDS_TO_STOP = 5
+_MAX_REQUEST_BYTES = 1 << 20
+_SHUTDOWN_TIMEOUT_SECONDS = 5
 
 
 def serve(server: MCPServer, host: str, port: int, token: str, tell: Callable[[str], None]) -> None:
-    """Until SIGINT or SIGTERM. Port 0 takes any free one."""
+    """Serve until SIGINT or SIGTERM. Port 0 takes any free port."""
     with _listener(host, port) as listener:
         address, port = listener.getsockname()[:2]
         origin = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
@@ -34,16 +34,19 @@ def serve(server: MCPServer, host: str, port: int, token: str, tell: Callable[[s
         app = server.streamable_http_app(
             streamable_http_path=ENDPOINT,
             stateless_http=True,
-            max_request_body_size=_LARGEST_REQUEST,
+            max_request_body_size=_MAX_REQUEST_BYTES,
             transport_security=security,
         )
         config = uvicorn.Config(
-            _WithToken(app, token), log_level="warning", ws="none", timeout_graceful_shutdown=_SECONDS_TO_STOP
+            _TokenMiddleware(app, token),
+            log_level="warning",
+            ws="none",
+            timeout_graceful_shutdown=_SHUTDOWN_TIMEOUT_SECONDS,
         )
         if not ipaddress.ip_address(address).is_loopback:
             tell("This is plain HTTP, in which the token can be read on the way. Put a proxy with TLS in front.")
         tell(f"Serving at {origin}{ENDPOINT}")
-        _Server(config).run([listener])
+        _CancellingServer(config).run([listener])
 
 
 def _listener(host: str, port: int) -> socket.socket:
@@ -53,13 +56,13 @@ def _listener(host: str, port: int) -> socket.socket:
         raise GuardsError(f"cannot listen on {host}:{port}: {error}") from error
 
 
-class _Server(uvicorn.Server):
+class _CancellingServer(uvicorn.Server):
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         subprocesses.cancel_all()
         super().handle_exit(sig, frame)
 
 
-class _WithToken:
+class _TokenMiddleware:
     """Answers 401 before anything of a request's body is read."""
 
     def __init__(self, app: ASGIApp, token: str) -> None:
@@ -79,5 +82,5 @@ class _WithToken:
 
 
 def _digest(token: str) -> bytes:
-    """Digests have one length, so the time of a comparison does not even tell the token's."""
+    """Hash a token, so that the time of a comparison does not reveal even its length."""
     return hashlib.sha256(token.encode()).digest()
