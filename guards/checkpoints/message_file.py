@@ -1,4 +1,4 @@
-"""The file in which git prepares a commit message, read as git will read it once the hooks have run."""
+"""Edits the trailers in git's commit message file, reading it as git will once the hooks have run."""
 
 from __future__ import annotations
 
@@ -12,65 +12,65 @@ from guards.system import files
 from guards.system.git import Git, split_nul
 
 _SETTINGS = r"^(core\.comment(char|string)|commit\.cleanup)$"
-_AUTOMATIC_COMMENTS = "#;@!$%^&|:"
+_AUTO_COMMENT_CHARS = "#;@!$%^&|:"
 _SCISSORS = " ------------------------ >8 ------------------------"
 _SIGN_OFF = "Signed-off-by: "
 _ANY_TRAILER = r"[\w-]+: |\s|\(cherry picked from commit "
-_IDLE_EDITORS = (":", "true", "cat", "touch", "echo", "exit", "sleep")
+_NO_OP_EDITORS = (":", "true", "cat", "touch", "echo", "exit", "sleep")
 
 
-class _Draft(NamedTuple):
+class _MessageParts(NamedTuple):
     text: list[str]
     below: list[str]  # the comments at its end, and the diff of `commit -v`
     would_abort: bool  # unless somebody edits it
 
 
-def write(git: Git, path: str, occasion: Occasion, lines: list[str]) -> None:
-    """Whatever trailers of ours the message had are replaced: an agent may have typed them."""
-    old = _lines(path)
+def replace_trailers(git: Git, path: str, context: Occasion, lines: list[str]) -> None:
+    """Put `lines` in place of any trailers of ours in the message, which an agent may have typed."""
+    old = _read_lines(path)
     subject, *rest = old
-    kept = [subject, *(line for line in rest if not _is_ours(line, occasion))]
+    kept = [subject, *(line for line in rest if not _is_ours(line, context))]
     if lines:
-        kept = _with_trailers(git, kept, occasion, lines)
+        kept = _with_trailers(git, kept, context, lines)
     if kept != old:
-        _save(path, kept)
+        _write_lines(path, kept)
 
 
-def has_trailers(path: str, occasion: Occasion) -> bool:
-    return any(_is_ours(line, occasion) for line in _lines(path))
+def has_trailers(path: str, context: Occasion) -> bool:
+    return any(_is_ours(line, context) for line in _read_lines(path))
 
 
 def approvals(path: str) -> set[str]:
-    return {mark for line in filter(trailers.is_approval, _lines(path)) for mark in line.partition(":")[2].split()}
+    return {mark for line in filter(trailers.is_approval, _read_lines(path)) for mark in line.partition(":")[2].split()}
 
 
 def remove_approvals(path: str) -> None:
-    _save(path, [line for line in _lines(path) if not trailers.is_approval(line)])
+    _write_lines(path, [line for line in _read_lines(path) if not trailers.is_approval(line)])
 
 
-def _lines(path: str) -> list[str]:
+def _read_lines(path: str) -> list[str]:
     return os.fsdecode(files.read(path) or b"").split("\n")
 
 
-def _save(path: str, lines: list[str]) -> None:
+def _write_lines(path: str, lines: list[str]) -> None:
     files.write(path, os.fsencode("\n".join(lines)))
 
 
-def _is_ours(line: str, occasion: Occasion) -> bool:
-    if occasion.source == "squash":  # git indents the messages that it quotes
+def _is_ours(line: str, context: Occasion) -> bool:
+    if context.source == "squash":  # git indents the messages that it quotes
         line = line.removeprefix("    ")
     return trailers.is_trailer(line)
 
 
-def _with_trailers(git: Git, message: list[str], occasion: Occasion, lines: list[str]) -> list[str]:
-    draft = _read(git, message, occasion)
-    if draft.would_abort and not occasion.may_be_empty and not _will_be_edited(git):
+def _with_trailers(git: Git, message: list[str], context: Occasion, lines: list[str]) -> list[str]:
+    parts = _split_message(git, message, context)
+    if parts.would_abort and not context.may_be_empty and not _will_be_edited(git):
         return message
-    text = "\n".join(draft.text).rstrip()
+    text = "\n".join(parts.text).rstrip()
     if not text:
-        return ["", "", *lines, *draft.below, ""]
+        return ["", "", *lines, *parts.below, ""]
     gap = [] if _ends_in_trailers(text) else [""]
-    return [text, *gap, *lines, *(draft.below or [""])]
+    return [text, *gap, *lines, *(parts.below or [""])]
 
 
 def _ends_in_trailers(text: str) -> bool:
@@ -82,65 +82,67 @@ def _ends_in_trailers(text: str) -> bool:
 
 
 def _will_be_edited(git: Git) -> bool:
-    """Git sets GIT_EDITOR to `:` for its hooks when it will open no editor."""
+    """Return whether a real editor will open. If none will, git sets GIT_EDITOR to `:` for its hooks."""
     editor = git.maybe("var", "GIT_EDITOR") or ":"
     is_one_command = not re.search(r"[>;|&]", editor)
     program = "".join(editor.split()[:1])
-    return not (is_one_command and os.path.basename(program) in _IDLE_EDITORS)
+    return not (is_one_command and os.path.basename(program) in _NO_OP_EDITORS)
 
 
-def _read(git: Git, message: list[str], occasion: Occasion) -> _Draft:
+def _split_message(git: Git, message: list[str], context: Occasion) -> _MessageParts:
     rows = split_nul(git.run("config", "-z", "--get-regexp", _SETTINGS).out)
     settings = {key: value for key, _, value in (row.partition("\n") for row in rows)}
-    cleanup = occasion.cleanup or settings.pop("commit.cleanup", "default")
+    cleanup = context.cleanup or settings.pop("commit.cleanup", "default")
     if cleanup == "default":
-        cleanup = "strip" if occasion.opens_an_editor else "whitespace"
-    comment = _comment_sign(git, settings, message)
-    end = _start_of_the_cut(message, comment)
-    would_abort = _would_abort(message[:end], comment, cleanup, occasion)
-    start = _start_of_the_last_comments(message[:end], comment)
-    if start == 0 and cleanup != "strip":  # `-m '#12 Mend it'`
+        cleanup = "strip" if context.opens_an_editor else "whitespace"
+    comment = _comment_prefix(git, settings, message)
+    if comment is None:
+        return _MessageParts(message, [], _would_abort(message, (), cleanup, context))
+    end = _scissors_index(message, comment)
+    would_abort = _would_abort(message[:end], (comment,), cleanup, context)
+    start = _final_comments_index(message[:end], comment)
+    if start == 0 and cleanup != "strip":  # `-m '#12 Fix it'`
         start = end
-    return _Draft(message[:start], message[start:], would_abort)
+    return _MessageParts(message[:start], message[start:], would_abort)
 
 
-def _comment_sign(git: Git, settings: dict[str, str], message: list[str]) -> str:
+def _comment_prefix(git: Git, settings: dict[str, str], message: list[str]) -> str | None:
     chosen = [value for key, value in settings.items() if key.startswith("core.")]
     if not chosen:
         return "#"
     if chosen[-1].lower() == "auto":
-        return _automatic_sign(message)
+        return _auto_comment_char(message)
     # Which of the two settings counts depends on git's version.
     return git.text("stripspace", "--comment-lines", stdin=b"\n")
 
 
-def _automatic_sign(message: list[str]) -> str:
-    """Git takes one that starts no line of the message. Its own comments hold a line with nothing else on it."""
+def _auto_comment_char(message: list[str]) -> str | None:
+    """Find the character that `core.commentChar=auto` chose, by the bare comment line in git's own text."""
     for line in reversed(message):
         sign = line.removesuffix(_SCISSORS)
-        if len(sign) == 1 and sign in _AUTOMATIC_COMMENTS:
+        if len(sign) == 1 and sign in _AUTO_COMMENT_CHARS:
             return sign
-    return "\0"
+    return None
 
 
-def _start_of_the_cut(message: list[str], comment: str) -> int:
+def _scissors_index(message: list[str], comment: str) -> int:
     scissors = comment + _SCISSORS
     return message.index(scissors) if scissors in message else len(message)
 
 
-def _start_of_the_last_comments(message: list[str], comment: str) -> int:
+def _final_comments_index(message: list[str], comment: str) -> int:
     start = len(message)
     while start and (message[start - 1].startswith(comment) or not message[start - 1].strip()):
         start -= 1
     return start
 
 
-def _would_abort(message: list[str], comment: str, cleanup: str, occasion: Occasion) -> bool:
-    """Git takes no empty message, none that is only a sign-off, and no template that was left as it was."""
+def _would_abort(message: list[str], comments: tuple[str, ...], cleanup: str, context: Occasion) -> bool:
+    """Return whether git would reject the message: it is empty, only a sign-off, or an unchanged template."""
     if cleanup == "verbatim":
         return not "\n".join(message)
-    keeps_gits_comments = occasion.opens_an_editor and cleanup == "whitespace"
-    if occasion.source == "template" and not keeps_gits_comments:
+    keeps_gits_comments = context.opens_an_editor and cleanup == "whitespace"
+    if context.source == "template" and not keeps_gits_comments:
         return True
-    ignored = (_SIGN_OFF, comment) if cleanup == "strip" else (_SIGN_OFF,)
+    ignored = (_SIGN_OFF, *comments) if cleanup == "strip" else (_SIGN_OFF,)
     return all(line.startswith(ignored) or not line.strip() for line in message)

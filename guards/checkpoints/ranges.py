@@ -116,8 +116,8 @@ def _with_its_role(commit: Commit, policy: Policy, stand_in: str | None = None) 
         return commit
     if said.parts:
         parts = tuple(replace(part, role=role) for part in said.parts)
-        return commit._replace(provenance=replace(said, role=role, parts=parts, is_supposed=True))
-    return commit._replace(provenance=replace(said, role=role, approvals=frozenset(), is_supposed=True))
+        return commit._replace(provenance=replace(said, role=role, parts=parts, is_inferred=True))
+    return commit._replace(provenance=replace(said, role=role, approvals=frozenset(), is_inferred=True))
 
 
 class _Judge:
@@ -160,7 +160,7 @@ class _Judge:
         found = {}
         for commit in judged:
             deltas = whole[commit.id]
-            if not any(map(policy.is_confined, commit.provenance.everybody)):
+            if not any(map(policy.is_confined, commit.provenance.all_writers)):
                 deltas = {path: delta for path, delta in deltas.items() if path in guarded}
             found[commit.id] = deltas
         return found
@@ -176,15 +176,15 @@ class _Judge:
         for path, delta in deltas.items():
             texts = self._reader.texts(*delta) if path in self._with_texts else None
             changes.append(Change(path, tuple(writers[path]), is_new=self._is_new(commit, path), texts=texts))
-        checkpoint = Checkpoint(self._stage, commit=commit.id, knows_commands=not commit.provenance.is_supposed)
+        checkpoint = Checkpoint(self._stage, commit=commit.id, knows_commands=not commit.provenance.is_inferred)
         return decide(self._policy, checkpoint, changes)
 
     def _writers(self, commit: Commit, paths: Collection[str], renamed: Collection[str] = ()) -> Writers:
         policy = self._policy
         said = commit.provenance
-        if said.shares:
+        if said.groups:
             guarded = [path for path in paths if policy.is_watched(path) or policy.confines(said.role, path)]
-            said = said.held_to([path for path in guarded if path not in renamed])
+            said = said.without_outgrown_groups([path for path in guarded if path not in renamed])
         return {path: authorship.writers(policy, said, path) for path in paths}
 
     def _approved(self, changes: Changes) -> dict[str, set[str]]:
@@ -204,12 +204,12 @@ class _Judge:
     def _writers_across_renames(self, commit: Commit, paths: Collection[str]) -> Writers:
         """After a rebase over a rename, the trailers still have the old path."""
         said = commit.provenance
-        if not said.shares and all(path in paths for path in said.changed_by):
+        if not said.groups and all(path in paths for path in said.changed_by):
             return self._writers(commit, paths)
         renamed = {path for path in paths if path in self._renamed_from and path not in said.changed_by}
         writers = self._writers(commit, paths, renamed)
         for path in renamed:
-            earlier = [said.named(name) for name in self._earlier_names(path) if name not in paths]
+            earlier = [said.named_writers(name) for name in self._earlier_names(path) if name not in paths]
             writers[path] = authorship.most_entitled(self._policy, [writers[path], *filter(None, earlier)], path)
         return writers
 

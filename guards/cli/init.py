@@ -10,21 +10,22 @@ from guards.cli.install import host_option, run_install, shared_option
 from guards.core.errors import GuardsError, UsageError
 from guards.core.own_files import MAP
 from guards.core.text import decode
-from guards.install import codeowners, rule_packs, style, workflow
+from guards.install import codeowners, workflow
 from guards.install.starter import draft
-from guards.install.yaml_writer import Noted
+from guards.install.yaml_writer import Commented
 from guards.policy import map_cache
+from guards.system import package_data
 from guards.system.git import Git
 from guards.system.worktree import WorkTree
+
+_RULE_PACKS = {path.stem: path for path in sorted(Path(package_data.folder("rules")).glob("*.md"))}
 
 
 @click.command("init")
 @host_option
 @shared_option
 @click.option("--from-codeowners", is_flag=True, help="Take `owners` from the repository's CODEOWNERS file.")
-@click.option(
-    "--rules", multiple=True, type=click.Choice(["all", *rule_packs.available()]), help="Copy a rule pack into rules/."
-)
+@click.option("--rules", multiple=True, type=click.Choice(["all", *_RULE_PACKS]), help="Copy a rule pack into rules/.")
 @click.option("--ci", type=click.Choice(["github"]), help="Also write a workflow that checks each pull request.")
 @click.option(
     "--source", metavar="URL", help="With --ci or --shared: where pip gets Guards. Default: where it got this."
@@ -75,11 +76,10 @@ def _write(tree: WorkTree, path: str, data: bytes) -> None:
 
 
 def _write_rule_packs(tree: WorkTree, wanted: tuple[str, ...]) -> None:
-    for name, pack in rule_packs.available().items():
+    for name, pack in _RULE_PACKS.items():
         path = f"rules/{pack.name}"
         if (name in wanted or "all" in wanted) and not os.path.lexists(tree.absolute(path)):
-            layout = style.of_file(tree.root, path)
-            _write(tree, path, layout.encoded(rule_packs.text(pack, layout)))
+            _write(tree, path, pack.read_bytes())
             say(f"Wrote {path}")
 
 
@@ -87,21 +87,19 @@ def _write_workflow(tree: WorkTree, source: str) -> None:
     if os.path.lexists(tree.absolute(workflow.PATH)):
         say(f"{workflow.PATH} exists, and is left as it is.")
         return
-    layout = style.of_file(tree.root, workflow.PATH)
-    _write(tree, workflow.PATH, layout.encoded(workflow.text(source, layout)))
+    _write(tree, workflow.PATH, workflow.text(source).encode())
     say(f"Wrote {workflow.PATH}. {workflow.advice(source)}".rstrip())
 
 
-def _write_map(tree: WorkTree, owners: list[Noted] | None) -> None:
-    layout = style.of_file(tree.root, MAP)
-    starter = draft.for_repository(tree.git, layout, owners)
-    _write(tree, MAP, layout.encoded(starter.text))
+def _write_map(tree: WorkTree, owners: list[Commented] | None) -> None:
+    starter = draft.for_repository(tree.git, owners)
+    _write(tree, MAP, starter.text.encode())
     say("Wrote guards.yaml. Read it, and commit it. `guards explain` shows who owns what.")
     for line in starter.summary:
         say(f"  {line}")
 
 
-def _from_codeowners(git: Git) -> list[Noted]:
+def _from_codeowners(git: Git) -> list[Commented]:
     places = [Path(git.root, place) for place in codeowners.PLACES]
     found = next(filter(Path.is_file, places), None)
     if found is None:

@@ -1,4 +1,4 @@
-"""Takes apart a message that a squash has joined from the messages of several commits."""
+"""Splits a squash commit's message into the messages that it was joined from."""
 
 from __future__ import annotations
 
@@ -6,29 +6,29 @@ import re
 
 Paragraph = list[str]
 
-_BY_GIT = "Squashed commit of the following:"
-_GITS_HEADING = r"(?m)^commit [0-9a-f]{7,64}\b.*$"
-_GITS_INDENT = "    "
-_NUMBERED_TITLE = r"\([#!]\d+\)"
-_GITHUBS_RULE = "---------"
-_GITLABS_REFERENCE = "See merge request "
+_GIT_TITLE = "Squashed commit of the following:"
+_GIT_HEADING = r"(?m)^commit [0-9a-f]{7,64}\b.*$"
+_GIT_INDENT = "    "
+_PULL_REQUEST_NUMBER = r"\([#!]\d+\)"
+_GITHUB_SEPARATOR = "---------"
+_GITLAB_FOOTER = "See merge request "
 
 
 def paragraphs(message: str) -> list[Paragraph]:
     return [each.split("\n") for each in re.split(r"\n(?:[ \t]*\n)+", message.strip("\n"))]
 
 
-def by_git(message: str) -> list[str]:
-    """The messages that `git merge --squash` quotes. People often put a subject of their own in place of git's."""
-    quoted = re.split(_GITS_HEADING, message)[1:]
-    if _BY_GIT not in message and not all(each.startswith(("\nAuthor: ", "\nMerge: ")) for each in quoted):
+def split_git_squash(message: str) -> list[str]:
+    """Return the messages that `git merge --squash` quotes. People often replace git's title with their own."""
+    quoted = re.split(_GIT_HEADING, message)[1:]
+    if _GIT_TITLE not in message and not all(each.startswith(("\nAuthor: ", "\nMerge: ")) for each in quoted):
         return []
     not_merges = [each for each in quoted if not each.startswith("\nMerge: ")]
-    return [each.replace("\n" + _GITS_INDENT, "\n") for each in not_merges]
+    return [each.replace("\n" + _GIT_INDENT, "\n") for each in not_merges]
 
 
-def by_bullets(body: list[Paragraph]) -> list[list[Paragraph]]:
-    """GitHub and GitLab start each commit's message with `* SUBJECT`, in a paragraph of its own.
+def split_at_bullets(body: list[Paragraph]) -> list[list[Paragraph]]:
+    """Split at each paragraph `* SUBJECT`, with which GitHub and GitLab start a commit's message.
 
     The first item is what stands before any of them.
     """
@@ -40,8 +40,8 @@ def by_bullets(body: list[Paragraph]) -> list[list[Paragraph]]:
     return found
 
 
-def has_a_forges_mark(message: list[Paragraph]) -> bool:
-    """Without one, bullets may be no more than a list in an ordinary message."""
-    if re.search(_NUMBERED_TITLE, message[0][0]):
+def looks_like_forge_squash(message: list[Paragraph]) -> bool:
+    """Return whether GitHub or GitLab wrote the message. Elsewhere, bullets may be an ordinary list."""
+    if re.search(_PULL_REQUEST_NUMBER, message[0][0]):
         return True
-    return any(each[0] == _GITHUBS_RULE or each[0].startswith(_GITLABS_REFERENCE) for each in message)
+    return any(each[0] == _GITHUB_SEPARATOR or each[0].startswith(_GITLAB_FOOTER) for each in message)

@@ -1,137 +1,150 @@
-"""The commit trailers that carry who wrote what to push and CI."""
+"""Reads and writes the commit trailers that tell a push and CI who wrote what."""
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from guards.core import roles, squashes
-from guards.core.file_groups import FileGroup
+from guards.core import roles, sieves, squashes
 from guards.core.squashes import Paragraph
 
 AGENT_ROLE = "Agent-Role"
 CHANGED_BY = "Changed-By"
 APPROVED_CHANGE = "Approved-Change"
 
-_STARTS = tuple(f"{key.lower()}:" for key in (AGENT_ROLE, CHANGED_BY, APPROVED_CHANGE))
-_MOST_NAMED = 10
-_MOST_NAMED_BESIDE_GROUPS = 3  # for each writer
+MAX_UNGROUPED_LINES = 10
+MIN_GROUP_SIZE = 4
+
+_PREFIXES = tuple(f"{key.lower()}:" for key in (AGENT_ROLE, CHANGED_BY, APPROVED_CHANGE))
 _GROUP = r"(.+) \((\d{1,9}) (other )?files(?:, sieve ([\w-]+))?\)"
 
 
-class Share(NamedTuple):
-    """The files of one writer, where they are too many to name."""
+class FileGroup(NamedTuple):
+    """A `Changed-By` line for the files that a commit changes in one folder."""
 
     writer: str
-    files: FileGroup
-    is_the_rest: bool = False  # it leaves out the files that another line names
+    folder: str  # with a slash at both ends
+    size: int
+    is_remainder: bool = False  # it leaves out the files that another line names
+    sieve: str = ""
+
+    def contains(self, path: str) -> bool:
+        if not _is_below(self.folder, path):
+            return False
+        return not self.sieve or sieves.selects(self.sieve, self.folder, path)
 
 
 @dataclass(frozen=True)
 class Provenance:
-    """What one commit says of itself. That of a squash sums up its `parts`, and has the role of the last agent."""
+    """What a commit's trailers say. For a squash it sums up the `parts`, and has the role of the last agent."""
 
     role: str = roles.HUMAN
     changed_by: dict[str, list[str]] = field(default_factory=dict)
-    shares: tuple[Share, ...] = ()
+    groups: tuple[FileGroup, ...] = ()
     approvals: frozenset[str] = frozenset()
     parts: tuple[Provenance, ...] = ()
-    is_supposed: bool = False  # no hook saw the commit: its role comes from its author, or from the caller
+    is_inferred: bool = False  # no hook saw the commit: its role comes from its author, or from `--role`
 
     @property
     def names_writers(self) -> bool:
-        return self.role != roles.HUMAN or bool(self.changed_by or self.shares)
+        return self.role != roles.HUMAN or bool(self.changed_by or self.groups)
 
     @property
-    def everybody(self) -> set[str]:
+    def all_writers(self) -> set[str]:
         found = {self.role}
         found.update(part.role for part in self.parts)
-        found.update(share.writer for share in self.shares)
+        found.update(group.writer for group in self.groups)
         return found.union(*self.changed_by.values())
 
-    def named(self, path: str) -> list[str]:
-        """The writers that a `Changed-By` gives the path."""
-        sharing = [share.writer for share in self._shares_of(path)]
-        return list(dict.fromkeys([*self.changed_by.get(path, ()), *sharing]))
+    def named_writers(self, path: str) -> list[str]:
+        """Return the writers that `Changed-By` lines give the path."""
+        grouped = [group.writer for group in self._groups_of(path)]
+        return list(dict.fromkeys([*self.changed_by.get(path, ()), *grouped]))
 
-    def _shares_of(self, path: str) -> list[Share]:
-        holding = [share for share in self.shares if share.files.holds(path)]
-        outright = [share for share in holding if not share.is_the_rest]
-        return outright if outright or path in self.changed_by else holding
+    def _groups_of(self, path: str) -> list[FileGroup]:
+        containing = [group for group in self.groups if group.contains(path)]
+        exact = [group for group in containing if not group.is_remainder]
+        return exact if exact or path in self.changed_by else containing
 
     def writers(self, path: str) -> list[str]:
-        """A squash does not say which of its commits changed a path. `authorship.writers` tells that by the map."""
+        """Return who wrote the path. For a squash, `authorship.writers` gives a better answer, by the map."""
         if not self.parts:
-            return self.named(path) or [self.role]
+            return self.named_writers(path) or [self.role]
         if path in self.changed_by:
             return self.changed_by[path]
         first, *others = (part.writers(path) for part in self.parts)
         return first if all(each == first for each in others) else [roles.APPROVED]
 
-    def held_to(self, paths: Collection[str]) -> Provenance:
-        """Without shares, if one holds more of `paths` than it says: a file has joined it behind the gate's back."""
-        if self.parts or not self.shares:
+    def without_outgrown_groups(self, paths: Collection[str]) -> Provenance:
+        """Drop all groups if one contains more of `paths` than it says: a file was then added without the gate."""
+        if self.parts or not self.groups:
             return self
-        sizes = Counter(share for path in paths for share in self._shares_of(path))
-        if all(size <= share.files.size for share, size in sizes.items()):
+        sizes = Counter(group for path in paths for group in self._groups_of(path))
+        if all(size <= group.size for group, size in sizes.items()):
             return self
-        return replace(self, shares=())
-
-    def lines(self) -> list[str]:
-        """`changed_by` must hold every path of the commit, so that a group can leave out the others."""
-        found = []
-        if self.role != roles.HUMAN:
-            found.append(f"{AGENT_ROLE}: {_written(self.role)}")
-        pairs = self._not_by_the_role()
-        grouped = _with_many_files(pairs)
-        found += [_changed_by(writer, _written(path)) for writer, path in pairs if writer not in grouped]
-        largest = max(grouped, key=lambda writer: len(grouped[writer]), default="")
-        for writer, paths in grouped.items():
-            found.append(_changed_by(writer, _described(self._share(writer, paths, writer == largest))))
-        return found
-
-    def _share(self, writer: str, paths: set[str], is_the_largest: bool) -> Share:
-        """The largest needs no sieve against the files of other lines, unless it has some in common with them."""
-        group = FileGroup.of(paths, self.changed_by.keys() - paths)
-        if group.sieve and is_the_largest and all(self.changed_by[path] == [writer] for path in paths):
-            unnamed = [path for path, writers in self.changed_by.items() if writers == [self.role]]
-            return Share(writer, FileGroup.of(paths, unnamed), is_the_rest=True)
-        return Share(writer, group)
-
-    def _not_by_the_role(self) -> list[tuple[str, str]]:
-        """Pairs of a writer and a path."""
-        others = {path: writers for path, writers in self.changed_by.items() if writers != [self.role]}
-        return [(writer, path) for path in sorted(others) for writer in others[path]]
+        return replace(self, groups=())
 
 
-def _with_many_files(pairs: list[tuple[str, str]]) -> dict[str, set[str]]:
-    if len(pairs) <= _MOST_NAMED:
-        return {}
-    by_writer: dict[str, set[str]] = {}
-    for writer, path in pairs:
-        by_writer.setdefault(writer, set()).add(path)
-    return {writer: paths for writer, paths in by_writer.items() if len(paths) > _MOST_NAMED_BESIDE_GROUPS}
+def format_lines(role: str, writers: Mapping[str, list[str]]) -> list[str]:
+    """Return the trailers of a commit by `role`. `writers` has every path of the commit, so that groups are exact."""
+    named = {path for path in writers if writers[path] != [role]}
+    groups: list[FileGroup] = []
+    if sum(len(writers[path]) for path in named) > MAX_UNGROUPED_LINES:
+        groups, named = _group_by_folder(role, writers)
+    lines = [] if role == roles.HUMAN else [f"{AGENT_ROLE}: {_quote_if_needed(role)}"]
+    lines += [_changed_by(writer, _quote_if_needed(path)) for path in sorted(named) for writer in writers[path]]
+    return lines + [_changed_by(group.writer, _format_group(group)) for group in groups]
+
+
+def _group_by_folder(role: str, writers: Mapping[str, list[str]]) -> tuple[list[FileGroup], set[str]]:
+    """Return the groups, and the paths that still need a line of their own.
+
+    Where writers share a folder, the one with the most files gets the remainder, and the others' paths are listed.
+    """
+    by_writers: dict[tuple[str, ...], set[str]] = {}
+    for path in sorted(writers):
+        by_writers.setdefault(tuple(writers[path]), set()).add(path)
+    committers_paths = by_writers.pop((role,), set())
+    groups: list[FileGroup] = []
+    named: set[str] = set()
+    for names, paths in sorted(by_writers.items(), key=lambda item: -len(item[1])):
+        folder = posixpath.commonpath([posixpath.dirname("/" + path) for path in paths]).rstrip("/") + "/"
+        others = {path for path in writers if _is_below(folder, path)} - paths
+        is_taken = any(group.is_remainder and _overlap(group.folder, folder) for group in groups)
+        if len(paths) < MIN_GROUP_SIZE or (others and is_taken) or len(others & committers_paths) >= len(paths):
+            named |= paths
+        else:
+            groups += [FileGroup(name, folder, len(paths), is_remainder=bool(others)) for name in names]
+            named |= others & committers_paths
+    return groups, named
+
+
+def _overlap(first_folder: str, second_folder: str) -> bool:
+    return first_folder.startswith(second_folder) or second_folder.startswith(first_folder)
+
+
+def _is_below(folder: str, path: str) -> bool:
+    return f"/{path}".startswith(folder)
 
 
 def _changed_by(writer: str, what: str) -> str:
-    name = _quoted(writer) if " " in writer else _written(writer)
+    name = _quote(writer) if " " in writer else _quote_if_needed(writer)
     return f"{CHANGED_BY}: {name} {what}"
 
 
-def _described(share: Share) -> str:
+def _format_group(group: FileGroup) -> str:
     """No path in git starts with a slash, so a group is never taken for a file."""
-    group = share.files
-    noun = "other files" if share.is_the_rest else "files"
-    sieve = f", sieve {group.sieve}" if group.sieve else ""
-    return f"{_written(group.folder)} ({group.size} {noun}{sieve})"
+    noun = "other files" if group.is_remainder else "files"
+    return f"{_quote_if_needed(group.folder)} ({group.size} {noun})"
 
 
 def is_trailer(line: str) -> bool:
-    return line.lower().startswith(_STARTS)
+    return line.lower().startswith(_PREFIXES)
 
 
 def is_approval(line: str) -> bool:
@@ -139,63 +152,55 @@ def is_approval(line: str) -> bool:
 
 
 def parse(message: str, is_by_a_forge: bool = False) -> Provenance:
-    """Our trailers count in any paragraph: other tools append paragraphs of their own."""
+    """Read our trailers from any paragraph of a message, since other tools append paragraphs of their own."""
     message = message.replace("\r\n", "\n")
     if not _mentions_trailers(message):
         return Provenance()
     text, _, last = message.rstrip().rpartition("\n\n")
     if text and not _mentions_trailers(text) and "\n* " not in text and _has_trailers(last.split("\n")):
-        return _of_an_ordinary_message(last)
+        return _parse_single(last)
     title, *body = squashes.paragraphs(message)
     if any(map(_has_trailers, body)):
-        return _summed(_parts(body, is_by_a_forge or squashes.has_a_forges_mark([title, *body])))
-    if quoted := squashes.by_git(message):
-        return _summed([part for each in quoted for part in _flat(_of_a_quoted_message(each))])
-    return replace(_of_lines(title), approvals=frozenset())  # the message was empty, but for the trailers
+        return _combine(_parse_body(body, is_by_a_forge or squashes.looks_like_forge_squash([title, *body])))
+    if quoted := squashes.split_git_squash(message):
+        return _combine([part for each in map(_parse_single, quoted) for part in each.parts or [each]])
+    return replace(_parse_block(title), approvals=frozenset())  # the message was empty, but for the trailers
 
 
 def _mentions_trailers(text: str) -> bool:
     lowered = text.lower()
-    return any(start in lowered for start in _STARTS)
-
-
-@lru_cache(maxsize=256)
-def _of_an_ordinary_message(last_paragraph: str) -> Provenance:
-    """Most commits of a long range end in the same few lines."""
-    return _summed(_of_one_message(squashes.paragraphs(last_paragraph)))
-
-
-def _of_a_quoted_message(text: str) -> Provenance:
-    return _summed(_of_one_message(squashes.paragraphs(text)))
-
-
-def _flat(said: Provenance) -> tuple[Provenance, ...]:
-    return said.parts or (said,)
+    return any(prefix in lowered for prefix in _PREFIXES)
 
 
 def _has_trailers(paragraph: Paragraph) -> bool:
     return any(map(is_trailer, paragraph))
 
 
-def _parts(body: list[Paragraph], is_marked: bool) -> list[Provenance]:
-    before, *bulleted = squashes.by_bullets(body)
-    goes_on_after_trailers = any(_has_trailers(each) for section in bulleted[:-1] for each in section)
-    if not bulleted or not (is_marked or goes_on_after_trailers):
-        return _of_one_message(body)
+@lru_cache(maxsize=256)  # most commits of a long range end in the same few lines
+def _parse_single(text: str) -> Provenance:
+    return _combine(_parse_blocks(squashes.paragraphs(text)))
+
+
+def _parse_body(body: list[Paragraph], is_forge_squash: bool) -> list[Provenance]:
+    """Return one item for each commit that the message's body was joined from."""
+    before, *sections = squashes.split_at_bullets(body)
+    continues_after_trailers = any(_has_trailers(each) for section in sections[:-1] for each in section)
+    if not sections or not (is_forge_squash or continues_after_trailers):
+        return _parse_blocks(body)
     if any(map(_has_trailers, before)):
-        bulleted.insert(0, before)
-    return [part for section in bulleted for part in _of_one_message(section)]
+        sections.insert(0, before)
+    return [part for section in sections for part in _parse_blocks(section)]
 
 
-def _of_one_message(paragraphs: list[Paragraph]) -> list[Provenance]:
-    """It has several blocks of trailers after a rebase that squashed without our hooks. Only a person approves."""
-    blocks = [_of_lines(each) for each in paragraphs if _has_trailers(each)]
-    if any(block.role != roles.HUMAN for block in blocks):
+def _parse_blocks(paragraphs: list[Paragraph]) -> list[Provenance]:
+    """Read each block of trailers. There are several after a rebase that squashed without our hooks."""
+    blocks = [_parse_block(each) for each in paragraphs if _has_trailers(each)]
+    if any(block.role != roles.HUMAN for block in blocks):  # only a person approves
         return [replace(block, approvals=frozenset()) for block in blocks if block.names_writers]
     return blocks or [Provenance()]
 
 
-def _summed(parts: list[Provenance]) -> Provenance:
+def _combine(parts: list[Provenance]) -> Provenance:
     if len(parts) == 1:
         return parts[0]
     role = roles.HUMAN
@@ -205,64 +210,64 @@ def _summed(parts: list[Provenance]) -> Provenance:
             role = part.role
         for path, writers in part.changed_by.items():
             changed_by[path] = list(dict.fromkeys([*changed_by.get(path, ()), *writers]))
-    shares = tuple(share for part in parts for share in part.shares)
+    groups = tuple(group for part in parts for group in part.groups)
     approvals = frozenset(mark for part in parts for mark in part.approvals)
-    return Provenance(role, changed_by, shares, approvals, tuple(parts))
+    return Provenance(role, changed_by, groups, approvals, tuple(parts))
 
 
-def _of_lines(lines: Iterable[str]) -> Provenance:
+def _parse_block(lines: Iterable[str]) -> Provenance:
     role = roles.HUMAN
     changed_by: dict[str, list[str]] = {}
-    shares = []
+    groups = []
     approvals: set[str] = set()
     for line in filter(is_trailer, lines):
         key, _, value = line.partition(":")
-        writer, what = _writer_and_rest(value.strip())
+        writer, what = _split_writer(value.strip())
         if key.lower() == AGENT_ROLE.lower():
-            role = _read(value.strip()) or role
+            role = _unquote(value.strip()) or role
         elif key.lower() == APPROVED_CHANGE.lower():
             approvals.update(value.split())
-        elif share := _as_share(writer, what):
-            shares.append(share)
+        elif group := _parse_group(writer, what):
+            groups.append(group)
         elif what:
-            changed_by.setdefault(_read(what), []).append(writer)
-    return Provenance(role, changed_by, tuple(shares), frozenset(approvals))
+            changed_by.setdefault(_unquote(what), []).append(writer)
+    return Provenance(role, changed_by, tuple(groups), frozenset(approvals))
 
 
-def _writer_and_rest(value: str) -> tuple[str, str]:
-    cut = value.find('" ') + 1 if value.startswith('"') else value.find(" ")
-    if cut <= 0:
+def _split_writer(value: str) -> tuple[str, str]:
+    end = value.find('" ') + 1 if value.startswith('"') else value.find(" ")
+    if end <= 0:
         return value, ""
-    return _read(value[:cut]), value[cut:].strip()
+    return _unquote(value[:end]), value[end:].strip()
 
 
-def _as_share(writer: str, text: str) -> Share | None:
+def _parse_group(writer: str, text: str) -> FileGroup | None:
     found = text.startswith(("/", '"/')) and re.fullmatch(_GROUP, text)
     if not found:
         return None
     folder, size, other, sieve = found.groups("")
-    return Share(writer, FileGroup(_read(folder), int(size), sieve), is_the_rest=bool(other))
+    return FileGroup(writer, _unquote(folder), int(size), bool(other), sieve)
 
 
-def _written(text: str) -> str:
-    """Quoted where the plain text would not survive as part of one line."""
+def _quote_if_needed(text: str) -> str:
+    """Quote text that would not survive as part of one line."""
     if text.isprintable() and text == text.strip() and not text.startswith('"'):
         return text
-    return _quoted(text)
+    return _quote(text)
 
 
-def _quoted(text: str) -> str:
-    """As git quotes paths."""
-    return '"' + "".join(map(_letter, text.encode(errors="surrogateescape"))) + '"'
+def _quote(text: str) -> str:
+    """Quote as git quotes paths."""
+    return '"' + "".join(map(_escape_byte, text.encode(errors="surrogateescape"))) + '"'
 
 
-def _letter(byte: int) -> str:
+def _escape_byte(byte: int) -> str:
     if ord(" ") < byte <= ord("~") and byte not in b'"\\':
         return chr(byte)
     return f"\\{byte:03o}"
 
 
-def _read(text: str) -> str:
+def _unquote(text: str) -> str:
     if len(text) < 2 or text[0] != '"' or text[-1] != '"':
         return text
     try:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from guards.core import pattern_syntax, roles
 from guards.core.patterns import Patterns
 from guards.core.wildcards import escaped
-from guards.install.yaml_writer import Noted
+from guards.install.yaml_writer import Commented
 
 PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 
@@ -52,7 +52,7 @@ class _Reading:
             self.rules.append(_Rule(_paths(pattern), _roles(words) or self.section_owners, number))
 
 
-def convert(text: str, tracked: list[str]) -> tuple[list[Noted], list[str]]:
+def convert(text: str, tracked: list[str]) -> tuple[list[Commented], list[str]]:
     """The entries of `owners`, and what could not be carried over."""
     reading = _Reading()
     for number, written in enumerate(text.split("\n"), 1):
@@ -63,7 +63,9 @@ def convert(text: str, tracked: list[str]) -> tuple[list[Noted], list[str]]:
             "A line like `docs/*` with no owner is carried over for the files that exist now, not for new ones."
         )
     entries = _last_first(reading.rules, tracked)
-    return [Noted(f"Line {each.line}.", {"paths": each.paths, "roles": each.owners}) for each in entries], reading.notes
+    return [
+        Commented(f"Line {each.line}.", {"paths": each.paths, "roles": each.owners}) for each in entries
+    ], reading.notes
 
 
 def _last_first(rules: list[_Rule], tracked: list[str]) -> list[_Rule]:

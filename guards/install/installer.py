@@ -12,7 +12,7 @@ from guards.core.text import join_limited
 from guards.hosts import jsonc, wirings
 from guards.hosts.launch import NO_SOURCE, Launch, is_shared
 from guards.hosts.wiring import Entries, OwnFile, Wiring
-from guards.install import json_edit, json_style, runners, source, upkeep
+from guards.install import json_edit, runners, source, upkeep
 from guards.install.changes import Changes
 from guards.system import worktree
 from guards.system.hook_scripts import SHIM_MARK
@@ -56,7 +56,7 @@ def _add_host(changes: Changes, wiring: Wiring, launch: Launch) -> None:
     if len(wiring.paths()) == 1 and any(map(is_shared, wiring.registered(changes.root))):
         launch = Launch(True, launch.source)
     for part in wiring.parts(launch):
-        changes.edit(changes.root / part.path, partial(_with, part, json_style.indent_in(changes.root)))
+        changes.edit(changes.root / part.path, partial(_with, part))
         _set_tracking(changes, part.path, launch.shared)
     if wiring.trust_step:
         changes.notes.append(wiring.trust_step)
@@ -69,9 +69,9 @@ def _set_tracking(changes: Changes, name: str, shared: bool) -> None:
         changes.keep_out_of_git(name)
 
 
-def _with(part: Entries | OwnFile, indent: str, text: str) -> str:
+def _with(part: Entries | OwnFile, text: str) -> str:
     if isinstance(part, Entries):
-        return json_edit.wired(text, part, indent)
+        return json_edit.wired(text, part)
     if text and SHIM_MARK not in text:
         raise GuardsError("it is somebody else's file")
     return part.text
@@ -80,16 +80,16 @@ def _with(part: Entries | OwnFile, indent: str, text: str) -> str:
 def _add_server(changes: Changes, shared: bool) -> None:
     program, *words = ["guards"] if shared else [sys.executable, "-P", "-m", "guards"]
     server: dict[str, object] = {"command": program, "args": [*words, "mcp"]}
-    changes.edit(changes.root / _MCP, partial(_with_server, server, json_style.indent_in(changes.root)))
+    changes.edit(changes.root / _MCP, partial(_with_server, server))
     _set_tracking(changes, _MCP, shared)
 
 
-def _with_server(server: dict[str, object], indent: str, text: str) -> str:
+def _with_server(server: dict[str, object], text: str) -> str:
     if not text.strip():
         text = "{}\n"
     if jsonc.parse(text).value.get("mcpServers", {}).get("guards") == server:
         return text
-    return json_edit.put(_without_server(text), ["mcpServers", "guards"], server, indent)
+    return json_edit.put(_without_server(text), ["mcpServers", "guards"], server)
 
 
 def _without_server(text: str) -> str:

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 from guards.core.errors import GuardsError
 from guards.hosts import jsonc
 from guards.hosts.launch import is_ours
 from guards.hosts.wiring import Entries, Events, commands_of, hook_items
-from guards.install import json_style
+
+_DEFAULT_INDENT = "  "
 
 
-def put(text: str, keys: list[str], value: Any, indent: str, appends: bool = False) -> str:
-    """Set a member that is not there yet or, with `appends`, add an item to its list.
-
-    `indent` serves where the text shows none of its own.
-    """
-    unit = json_style.indent_of(text) or indent
+def put(text: str, keys: list[str], value: Any, appends: bool = False) -> str:
+    """Set a member that is not there yet or, with `appends`, add an item to its list."""
+    first_key = re.search(r'(?m)^([ \t]+)"', text)
+    unit = first_key[1] if first_key else _DEFAULT_INDENT
     node = jsonc.parse(text)
     for depth, key in enumerate(keys):
         if not isinstance(node.value, dict):
@@ -125,12 +125,12 @@ def unwired(text: str, kept: Events | None = None) -> str:
     return text
 
 
-def wired(text: str, entries: Entries, indent: str) -> str:
+def wired(text: str, entries: Entries) -> str:
     text = unwired(text if text.strip() else "{}\n", kept=entries.events)
     for key, value in entries.defaults.items():
-        text = put(text, [key], value, indent)
+        text = put(text, [key], value)
     for event, items in entries.events.items():
         for item in items:
             if item not in hook_items(jsonc.parse(text).value, event):
-                text = put(text, ["hooks", event], item, indent, appends=True)
+                text = put(text, ["hooks", event], item, appends=True)
     return text

@@ -9,15 +9,14 @@ from urllib.parse import unquote, urlsplit
 
 from guards.core.errors import UsageError
 from guards.install import yaml_writer
-from guards.install.style import Style
-from guards.install.yaml_writer import Noted
+from guards.install.yaml_writer import Commented
 from guards.system.git import Git
 from guards.system.invocation import Invocation
 
 PATH = ".github/workflows/guards.yml"
 
-_CHECKOUT = Noted("Version 7.0.1.", "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1")
-_SETUP_PYTHON = Noted("Version 7.0.0.", "actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97")
+_CHECKOUT = Commented("Version 7.0.1.", "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1")
+_SETUP_PYTHON = Commented("Version 7.0.0.", "actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97")
 _ADDRESS = re.compile(r"\w[\w@:/.+=~%#-]*|\./[\w/.+-]*", re.ASCII)
 _ON_GITHUB = re.compile(r"git\+(?:https://|ssh://git@)github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?@([0-9a-f]{40})")
 _PINNED = re.compile(r"@[0-9a-f]{40}$|#sha256=|==|^\./")
@@ -46,7 +45,7 @@ exit "$status"
 """
 
 
-def text(source: str, style: Style) -> str:
+def text(source: str) -> str:
     """It needs no secret and no variable, which a pull request from a fork would not get."""
     options = {"ref": "${{ github.event.pull_request.head.sha }}", "fetch-depth": 0, "persist-credentials": False}
     steps = [_using(_CHECKOUT, {"with": options})]
@@ -60,11 +59,11 @@ def text(source: str, style: Style) -> str:
         "permissions": {"contents": "read"},
         "jobs": {"guards": {"runs-on": "ubuntu-latest", "timeout-minutes": 15, "steps": steps}},
     }
-    return yaml_writer.document(fields, style)
+    return yaml_writer.document(fields)
 
 
-def _using(action: Noted, fields: dict[str, object]) -> object:
-    return Noted(action.note, {"uses": action.value, **fields})
+def _using(action: Commented, fields: dict[str, object]) -> object:
+    return Commented(action.comment, {"uses": action.value, **fields})
 
 
 def _own_steps(source: str) -> list[object]:

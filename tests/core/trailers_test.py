@@ -3,25 +3,27 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from guards.core import approvals
-from guards.core.trailers import Provenance, parse
+from guards.core.trailers import Provenance, format_lines, parse
 
 NAMES = st.text(min_size=1, max_size=4).filter(lambda name: "/" not in name and name != ".")
 PATHS = st.lists(NAMES, min_size=1, max_size=3).map("/".join)
 WRITERS = st.lists(st.sampled_from(["main", "approved", "human", "two words"]), min_size=1, max_size=2, unique=True)
+NEARBY_PATHS = st.builds("{}{}".format, st.sampled_from(["", "a/", "a/b/", "a/c/", "d/"]), st.integers(0, 9))
+FEW_WRITERS = st.sampled_from([["main"], ["approved"], ["coder"], ["coder", "approved"]])
+CROWDED_FOLDERS = st.dictionaries(NEARBY_PATHS, FEW_WRITERS, min_size=15, max_size=40)
 
 
 def written_and_read(changed_by):
-    lines = Provenance("main", changed_by).lines()
+    lines = format_lines("main", changed_by)
     return lines, parse("Subject\n\n" + "\n".join(lines))
 
 
-@given(st.dictionaries(PATHS, WRITERS, min_size=8, max_size=40))
+@given(st.dictionaries(PATHS, WRITERS, min_size=8, max_size=40) | CROWDED_FOLDERS)
 def test_every_path_keeps_its_writers(changed_by):
     lines, read = written_and_read(changed_by)
     assert {path: set(read.writers(path)) for path in changed_by} == {p: set(w) for p, w in changed_by.items()}
     assert all(line.isprintable() for line in lines)
-    assert len(lines) <= 13
-    assert read.held_to(changed_by) == read
+    assert read.without_outgrown_groups(changed_by) == read
 
 
 def test_a_formatters_files_take_one_line():
@@ -29,22 +31,23 @@ def test_a_formatters_files_take_one_line():
     assert lines == ["Agent-Role: main", "Changed-By: approved /src/ (207 files)"]
 
 
-@pytest.mark.parametrize(("count", "most_letters"), [(414, 350), (4000, 2100)])
-def test_writers_that_take_turns_in_one_folder(count, most_letters):
-    changed_by = {f"src/{number}.py": [("approved", "coder")[number % 2]] for number in range(count)}
+@pytest.mark.parametrize(("many", "few"), [("approved", "coder"), ("approved", "main"), ("main", "coder")])
+def test_in_a_shared_folder_the_writer_with_fewer_files_is_listed(many, few):
+    changed_by = {f"src/{number}.py": [few if number < 12 else many] for number in range(200)}
     lines, read = written_and_read(changed_by)
-    assert len(lines) == 3
-    assert len("".join(lines)) < most_letters
+    assert {line for line in lines if line.endswith(".py")} == {f"Changed-By: {few} src/{n}.py" for n in range(12)}
+    assert len(lines) <= 14
     assert {path: read.writers(path) for path in changed_by} == changed_by
 
 
-def test_writers_that_differ_by_the_kind_of_file_cost_the_same_at_any_size():
-    def sieves(count):
-        kinds = {".ts": ["approved"], ".test.ts": ["tester"]}
-        lines, _ = written_and_read({f"src/{n}{kind}": kinds[kind] for n in range(count) for kind in kinds})
-        return [line.partition("sieve")[2] for line in lines]
-
-    assert sieves(20) == sieves(2000)
+def test_released_sieves():
+    lines = [
+        "Agent-Role: main",
+        "Changed-By: approved /src/ (10 other files, sieve yZJJ5J-dBySUfMxBLEAAAA)",
+        "Changed-By: coder /src/ (10 files, sieve yZJJ5J-_QA-STEA0OWMviByUAAAA)",
+    ]
+    read = parse("S\n\n" + "\n".join(lines))
+    assert [read.writers(f"src/{number}.py") for number in range(30)] == [["approved"], ["coder"], ["main"]] * 10
 
 
 def test_a_file_that_is_named_like_a_group_is_one_file():

@@ -168,12 +168,9 @@ def test_a_moved_repository_runs_its_own_hooks_and_is_wired_again(plain):
     assert moved.trailers() == ["Agent-Role: main"]
 
 
-@pytest.mark.parametrize(
-    "style", ["{}", '{ "singleQuote": true, "tabWidth": 4, "semi": false }', '{ "useTabs": true }']
-)
-def test_prettier_is_content_with_the_settings_that_install_writes(make_repo, style):
+def test_prettier_is_content_with_the_settings_that_install_writes(make_repo):
     prettier = need(str(TOOLS / "runners/node_modules/.bin/prettier"))
-    repo = make_repo({"guards.yaml": MAP, ".prettierrc": style})
+    repo = make_repo({"guards.yaml": MAP})
     hosts = [f"--host={each}" for each in ("claude", "codex", "gemini", "copilot", "opencode", "cursor")]
     assert repo.guards("install", "--mcp", "--shared", *hosts).returncode == 0
     done = repo.run(prettier, "--check", *repo.git("ls-files", "--others").split())

@@ -105,7 +105,7 @@ def test_actionlint_accepts_the_action_and_the_pages_workflow(make_repo):
 
 
 def test_with_no_address_the_job_fails_and_says_why(pull_request, tmp_path):
-    steps = yaml.safe_load(workflow.text("", workflow.Style()))["jobs"]["guards"]["steps"]
+    steps = yaml.safe_load(workflow.text(""))["jobs"]["guards"]["steps"]
     assert "where pip gets Guards" in run_steps(pull_request, steps, tmp_path).stderr
     assert "SOURCE" in workflow.advice("")
 

@@ -11,8 +11,7 @@ from guards.install import yaml_writer
 from guards.install.starter import entries, suites, toolchain
 from guards.install.starter.entries import Entry
 from guards.install.starter.inventory import Inventory
-from guards.install.style import Style
-from guards.install.yaml_writer import Noted
+from guards.install.yaml_writer import Commented
 from guards.policy import rule_hosts
 from guards.policy.agent_definitions import agent_names
 from guards.system.git import Git
@@ -30,29 +29,29 @@ class Draft:
     summary: list[str]  # what it guards, in a few lines
 
 
-def for_repository(git: Git, style: Style, owners: list[Noted] | None = None) -> Draft:
+def for_repository(git: Git, owners: list[Commented] | None = None) -> Draft:
     """`owners`, if given, stand in place of the starter's own entries."""
     inventory = Inventory(git)
     roles = join_limited(["main", *sorted(set(agent_names(git.root)))], 12)
     admins = f"Roles that may change this file, hook settings and agent definitions. The roles here: {roles}."
-    fields: dict[str, object] = {"version": Noted(_HEADING, 1), "admins": Noted(admins, [])}
+    fields: dict[str, object] = {"version": Commented(_HEADING, 1), "admins": Commented(admins, [])}
     summary = []
     if owners is None:
         found = entries.for_repository(inventory)
-        fields["owners"] = Noted(_OWNERS, [entry.as_fields() for entry in found])
+        fields["owners"] = Commented(_OWNERS, [entry.as_fields() for entry in found])
         summary += _summary(inventory, found)
     else:
-        fields["owners"] = Noted(_OWNERS, owners)
+        fields["owners"] = Commented(_OWNERS, owners)
     if formatters := toolchain.formatters(inventory):
-        fields["formatters"] = Noted("What these rewrite keeps its writer.", formatters)
+        fields["formatters"] = Commented("What these rewrite keeps its writer.", formatters)
     if tests := suites.patterns(inventory):
-        fields["tests"] = Noted("An agent that weakens one of these is warned.", {"paths": tests})
+        fields["tests"] = Commented("An agent that weakens one of these is warned.", {"paths": tests})
         summary.append(
             f"Agents are warned when they weaken a test ({pluralize(len(inventory.matching(*tests)), 'file')})."
         )
     if documents := _documents(inventory):
-        fields["documents"] = Noted("Shown to an agent when it touches a file that they are bound to.", documents)
-    return Draft(yaml_writer.document(fields, style), summary)
+        fields["documents"] = Commented("Shown to an agent when it touches a file that they are bound to.", documents)
+    return Draft(yaml_writer.document(fields), summary)
 
 
 def _documents(inventory: Inventory) -> dict[str, list[str]]:
