@@ -3,4 +3,4 @@
 The public interface is the `guards` command. Every sub-package is private.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

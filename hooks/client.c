@@ -1,7 +1,7 @@
 /* guards-client PYTHON -SEP RUN_PY hook NAME [ARGUMENT...]
  *
  * Asks the resident server for the answer to a hook. If no server answers, it runs the command that it was given.
- * guards/server/client.py does the same in Python, and docs/server.md describes the protocol.
+ * guards/server/client.py does the same in Python, and docs/internals.md describes the protocol.
  *
  * The registered shell command decides what a failure means: any exit code but 0 and 2 is one.
  */

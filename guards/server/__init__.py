@@ -1,1 +1,1 @@
-"""The resident server, which answers hooks without starting Python for each. See docs/server.md."""
+"""The resident server, which answers hooks without starting Python for each. See docs/internals.md."""

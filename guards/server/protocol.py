@@ -1,4 +1,4 @@
-"""The server's side of what goes over the socket. docs/server.md describes it."""
+"""The server's side of what goes over the socket. docs/internals.md describes it."""
 
 from __future__ import annotations
 

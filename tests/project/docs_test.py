@@ -59,12 +59,12 @@ def test_the_spec_and_the_certificate_that_are_shown_work(make_repo):
     (spec,) = blocks((DOCS / "specs.md").read_text(), "markdown")
     repo = make_repo({**files_of("examples/leash"), "specs/zone-leash.md": spec})
     assert repo.guards("spec", "prove").returncode == 0
-    assert repo.guards("cert", DOCS / "checks.md").returncode == 0
+    assert repo.guards("cert", DOCS / "specs.md").returncode == 0
 
 
 @pytest.mark.parametrize(
     ("entry", "matched", "unmatched"),
-    re.findall(r"(?m)^\| `(.*?)` \| (.*) \| (.*) \|$", prose(DOCS / "restrictions.md")),
+    re.findall(r"(?m)^\| `(.*?)` \| (.*) \| (.*) \|$", prose(DOCS / "shell.md")),
 )
 def test_command_entries_match_as_shown(entry, matched, unmatched):
     commands = re.findall("`(.*?)`", matched + unmatched)

@@ -6,7 +6,7 @@ from tests.support.repo import PROJECT
 
 README = PROJECT / "README.md"
 DOCS = PROJECT / "docs"
-PAGES = [README, PROJECT / "CONTRIBUTING.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [README, PROJECT / "CONTRIBUTING.md", PROJECT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
 
 
 def fenced(text):
