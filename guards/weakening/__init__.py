@@ -1,6 +1,6 @@
-"""Tells whether a change makes tests weaker, from the syntax trees of the files before and after it.
+"""Finds out whether a change makes tests or other checks weaker. Start at `compare.weakened`.
 
-`parsing` turns each language into the one small `tree`. `reading` finds the tests in it, with their `bodies`, `skips`
-and `tables`. `pairing` says what became of each test, `losses` what it lost, and `survival` which of its checks live
-on in another form. `change` looks for them in other tests, by their `topics`. `runners` reads configuration.
+For test files, `parsing` converts each language to one `syntax_tree`, `discovery` finds the tests and their checks,
+`pairing` matches old tests to new ones, and `findings` describes what each has lost. `runners` compares the commands
+and the configuration that run the tests.
 """

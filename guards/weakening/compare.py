@@ -1,34 +1,34 @@
-"""The comparison as a whole."""
+"""The entry point: compares the files of a change and reports what got weaker."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
-from guards.weakening import losses
-from guards.weakening.change import Change
+from guards.weakening import findings
+from guards.weakening.discovery import find_units
 from guards.weakening.excerpt import excerpts
 from guards.weakening.languages import language_of
-from guards.weakening.model import Unit
+from guards.weakening.model import TestUnit
 from guards.weakening.parsing import parse
-from guards.weakening.reading import units
 from guards.weakening.runner_files import is_runner_configuration
-from guards.weakening.runners.compare import narrowed
-from guards.weakening.topics import Topics
-from guards.weakening.tree import Kind, walk
+from guards.weakening.runners.compare import find_narrowed_runs
+from guards.weakening.suite_change import SuiteChange
+from guards.weakening.syntax_tree import NodeKind, walk
+from guards.weakening.topics import TopicIndex
 
-Texts = dict[str, tuple[str, str]]
+TextPairs = dict[str, tuple[str, str]]
 Finding = tuple[str, str]
 LARGEST_FILE = 500_000  # characters
 # The files that a language's runners collect unless they are told otherwise.
 _COLLECTED = {"python": r"(?:^|/)(?:test[^/]*|[^/]*_test)\.py$", "php": r"Test\.php$", "go": r"_test\.go$"}
 
 
-def weakened(texts: Texts) -> list[Finding]:
-    """(path, what got weaker), given each file's text before and after. An absent file's text is empty."""
+def weakened(texts: TextPairs) -> list[Finding]:
+    """Return (path, description) for all that got weaker, given each file's old and new text ("" if absent)."""
     texts = {path: pair for path, pair in texts.items() if pair[0] != pair[1] and max(map(len, pair)) <= LARGEST_FILE}
     sources = {path: pair for path, pair in texts.items() if language_of(path) and not _only_configures(path)}
-    found = _in_tests(sources) + narrowed(texts)
+    found = _in_tests(sources) + find_narrowed_runs(texts)
     return list(dict.fromkeys(found))
 
 
@@ -36,8 +36,8 @@ def _only_configures(path: str) -> bool:
     return is_runner_configuration(path) and not path.endswith("conftest.py")
 
 
-def _in_tests(texts: Texts) -> list[Finding]:
-    topics = Topics(texts.values())
+def _in_tests(texts: TextPairs) -> list[Finding]:
+    topics = TopicIndex(texts.values())
     shortened = {path: excerpts(*pair) for path, pair in texts.items()}
     found = _compare(shortened, topics)
     while suspects := {path: texts[path] for path, _ in found if shortened[path] != texts[path]}:
@@ -46,17 +46,17 @@ def _in_tests(texts: Texts) -> list[Finding]:
     return found
 
 
-def _compare(texts: Texts, topics: Topics) -> list[Finding]:
+def _compare(texts: TextPairs, topics: TopicIndex) -> list[Finding]:
     old, new = _read_both_sides(texts)
     _drop_uncollected(old, new)
-    change = Change(old, new, topics)
-    found = [(unit, finding) for unit in old for finding in _losses(unit, change)]
+    change = SuiteChange(old, new, topics)
+    found = [(unit, finding) for unit in old for finding in _findings_for(unit, change)]
     return _outside_broken_code(found, texts) + _newly_focused(old, new)
 
 
-def _read_both_sides(texts: Texts) -> tuple[list[Unit], list[Unit]]:
-    old: list[Unit] = []
-    new: list[Unit] = []
+def _read_both_sides(texts: TextPairs) -> tuple[list[TestUnit], list[TestUnit]]:
+    old: list[TestUnit] = []
+    new: list[TestUnit] = []
     for path, (before, after) in texts.items():
         try:
             old_units = _read(path, before)
@@ -68,37 +68,37 @@ def _read_both_sides(texts: Texts) -> tuple[list[Unit], list[Unit]]:
     return old, new
 
 
-def _outside_broken_code(found: list[tuple[Unit, Finding]], texts: Texts) -> list[Finding]:
+def _outside_broken_code(found: list[tuple[TestUnit, Finding]], texts: TextPairs) -> list[Finding]:
     paths = {unit.path for unit, _ in found}
     broken = {path for path in paths if _is_newly_broken(path, *texts[path])}
     return [finding for unit, finding in found if unit.path not in broken or unit.name not in texts[unit.path][1]]
 
 
-def _read(path: str, text: str) -> list[Unit]:
+def _read(path: str, text: str) -> list[TestUnit]:
     language = language_of(path)
     if language is None or not text:
         return []
-    return units(path, language, parse(text, language))
+    return find_units(path, language, parse(text, language))
 
 
-def _losses(unit: Unit, change: Change) -> Iterator[Finding]:
-    heir = change.heirs.get(unit)
-    if heir is None:
-        if what := losses.of_removed(unit, change):
+def _findings_for(unit: TestUnit, change: SuiteChange) -> Iterator[Finding]:
+    successor = change.successors.get(unit)
+    if successor is None:
+        if what := findings.describe_removal(unit, change):
             yield unit.path, what
-    elif what := losses.Pair(unit, heir, change).loss():
-        yield heir.path, what
+    elif what := findings.UnitComparison(unit, successor, change).describe():
+        yield successor.path, what
 
 
 def _is_newly_broken(path: str, before: str, after: str) -> bool:
-    """The tree of a file with a syntax error says little about the tests near it, and no runner lets it pass."""
+    """Return whether a file gained a syntax error. Its tree then says little, and no runner lets it pass."""
     language = language_of(path) or ""
-    errors = [sum(node.kind is Kind.ERROR for node in walk(parse(text, language))) for text in (before, after)]
+    errors = [sum(node.kind is NodeKind.ERROR for node in walk(parse(text, language))) for text in (before, after)]
     return errors[1] > errors[0]
 
 
-def _drop_uncollected(old: list[Unit], new: list[Unit]) -> None:
-    """Where all tests were in files that a runner finds by name, one in another file no longer runs."""
+def _drop_uncollected(old: list[TestUnit], new: list[TestUnit]) -> None:
+    """Stop counting tests in files that the runner does not find by name, unless old tests were in such files too."""
     if all(_is_collected(unit.path) for unit in old if unit.is_test):
         for unit in new:
             unit.is_test &= _is_collected(unit.path)
@@ -108,9 +108,9 @@ def _is_collected(path: str) -> bool:
     return bool(re.search(_COLLECTED.get(language_of(path) or "", ""), path))
 
 
-def _newly_focused(old: list[Unit], new: list[Unit]) -> list[Finding]:
-    """`.only` turns the other tests off, also where it stands on a new one."""
+def _newly_focused(old: list[TestUnit], new: list[TestUnit]) -> list[Finding]:
+    """Report a new `.only`, which turns the other tests off even if it is on a new test."""
     if any(unit.is_focused for unit in old):
         return []
     first_in_file = {unit.path: unit for unit in reversed(new) if unit.is_focused}
-    return [(path, f"{unit.label} {losses.NEW_SKIP}") for path, unit in first_in_file.items()]
+    return [(path, f"{unit.label} {findings.NEW_SKIP}") for path, unit in first_in_file.items()]

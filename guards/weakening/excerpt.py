@@ -1,7 +1,7 @@
-"""Leaves out the functions that a change did not touch, because parsing is most of the comparison's cost.
+"""Cuts the unchanged functions out of a file, because parsing is most of the comparison's cost.
 
-This goes by indentation alone and can be misled, by code in a string for one. So what is found in an excerpt is only a
-reason to read the whole files.
+This goes by indentation alone and can be misled, for example by code in a string. So a finding in an excerpt must be
+confirmed on the whole file.
 """
 
 from __future__ import annotations
@@ -34,32 +34,35 @@ _WORD = re.compile(r"\w+")
 
 
 @dataclass(frozen=True)
-class _Piece:
-    lead: str  # the text between the function before and this one
+class _FunctionText:
+    preamble: str  # the text between the function before and this one
     text: str
     name: str
 
 
 def excerpts(before: str, after: str) -> tuple[str, str]:
-    old, old_end = _pieces(before)
-    new, new_end = _pieces(after)
-    old_texts = Counter(piece.text for piece in old)
-    new_texts = Counter(piece.text for piece in new)
-    changed = [piece for piece in old + new if old_texts[piece.text] != new_texts[piece.text]]
-    if _may_reach_all_tests(_frame(old, old_end), _frame(new, new_end), changed):
+    """Return both versions of a file without the functions that the change cannot have affected."""
+    old, old_end = _split_functions(before)
+    new, new_end = _split_functions(after)
+    old_texts = Counter(function.text for function in old)
+    new_texts = Counter(function.text for function in new)
+    changed = [function for function in old + new if old_texts[function.text] != new_texts[function.text]]
+    if _may_affect_all_tests(_outer_lines(old, old_end), _outer_lines(new, new_end), changed):
         return before, after
-    kept = {piece.text for piece in changed} | {piece.text for piece in old + new if _ends_in_a_string(piece.text)}
+    kept = {function.text for function in changed} | {
+        function.text for function in old + new if _ends_in_a_string(function.text)
+    }
     kept |= _helpers(old + new, _changed_lines(before, after))
-    kept |= _under_changed_frame(old + new, _leads(old, old_end) ^ _leads(new, new_end))
-    kept |= {text for _, text in _places(old) ^ _places(new)}
+    kept |= _affected_by_outer_code(old + new, _preambles(old, old_end) ^ _preambles(new, new_end))
+    kept |= {text for _, text in _with_groups(old) ^ _with_groups(new)}
     return _joined(old, old_end, kept), _joined(new, new_end, kept)
 
 
-def untouched(before: str, after: str) -> str:
-    """The functions that are the same on both sides."""
-    old, _ = _pieces(before)
-    new, _ = _pieces(after)
-    return "".join({piece.text for piece in old} & {piece.text for piece in new})
+def unchanged_functions(before: str, after: str) -> str:
+    """Return the text of the functions that are the same in both versions."""
+    old, _ = _split_functions(before)
+    new, _ = _split_functions(after)
+    return "".join({function.text for function in old} & {function.text for function in new})
 
 
 def _changed_lines(before: str, after: str) -> str:
@@ -68,47 +71,47 @@ def _changed_lines(before: str, after: str) -> str:
     return "\n".join((old - new) + (new - old))
 
 
-def _leads(pieces: list[_Piece], end: str) -> set[tuple[str, ...]]:
-    return {tuple(_significant(text)) for text in (*(piece.lead for piece in pieces), end)} - {()}
+def _preambles(functions: list[_FunctionText], end: str) -> set[tuple[str, ...]]:
+    return {tuple(_significant(text)) for text in (*(function.preamble for function in functions), end)} - {()}
 
 
-def _under_changed_frame(pieces: list[_Piece], leads: set[tuple[str, ...]]) -> set[str]:
-    """The functions that follow changed code, or that use a number or a table which is defined there."""
-    if not leads:
+def _affected_by_outer_code(functions: list[_FunctionText], preambles: set[tuple[str, ...]]) -> set[str]:
+    """Return the functions that follow changed outer code, or that use a constant defined there."""
+    if not preambles:
         return set()
-    constants = {name for lead in leads for line in lead for name in _CONSTANT.findall(line)}
+    constants = {name for preamble in preambles for line in preamble for name in _CONSTANT.findall(line)}
     return {
-        piece.text
-        for piece in pieces
-        if tuple(_significant(piece.lead)) in leads or not constants.isdisjoint(_WORD.findall(piece.text))
+        function.text
+        for function in functions
+        if tuple(_significant(function.preamble)) in preambles or not constants.isdisjoint(_WORD.findall(function.text))
     }
 
 
-def _helpers(pieces: list[_Piece], text: str) -> set[str]:
-    """The functions that `text` names, and those that they name in turn."""
+def _helpers(functions: list[_FunctionText], text: str) -> set[str]:
+    """Return the functions that `text` names, directly or through one another."""
     found: set[str] = set()
     while words := set(_WORD.findall(text)):
-        fresh = {piece.text for piece in pieces if piece.name in words} - found
+        fresh = {function.text for function in functions if function.name in words} - found
         found |= fresh
         text = "".join(fresh)
     return found
 
 
-def _may_reach_all_tests(old_frame: Counter[str], new_frame: Counter[str], changed: list[_Piece]) -> bool:
-    """Whether something has changed that tests depend on: a mark on a class or a group, or a fixture."""
-    if any(map(_MAY_DISABLE.search, (old_frame - new_frame) + (new_frame - old_frame))):
+def _may_affect_all_tests(old_outer: Counter[str], new_outer: Counter[str], changed: list[_FunctionText]) -> bool:
+    """Return whether a fixture, or a decorator of a class or a group, has changed."""
+    if any(map(_MAY_DISABLE.search, (old_outer - new_outer) + (new_outer - old_outer))):
         return True
-    return any(_SETS_UP.search(piece.text) and _SKIPS.search(piece.text) for piece in changed)
+    return any(_SETS_UP.search(function.text) and _SKIPS.search(function.text) for function in changed)
 
 
-def _pieces(text: str) -> tuple[list[_Piece], str]:
+def _split_functions(text: str) -> tuple[list[_FunctionText], str]:
     text = text.replace("\r\n", "\n") + "\n"
-    pieces = []
+    functions = []
     at = 0
     for found in _FUNCTION.finditer(text):
-        pieces.append(_Piece(text[at : found.start()], found[0], found["name"] or ""))
+        functions.append(_FunctionText(text[at : found.start()], found[0], found["name"] or ""))
         at = found.end()
-    return pieces, text[at:]
+    return functions, text[at:]
 
 
 def _ends_in_a_string(text: str) -> bool:
@@ -120,26 +123,26 @@ def _significant(text: str) -> list[str]:
     return [line for line in lines if line and not line.startswith(("# ", "// ")) and not _IMPORT.fullmatch(line)]
 
 
-def _frame(pieces: list[_Piece], end: str) -> Counter[str]:
-    """The lines outside all functions."""
-    return Counter(_significant("".join(piece.lead for piece in pieces) + end))
+def _outer_lines(functions: list[_FunctionText], end: str) -> Counter[str]:
+    """Count the lines outside all functions."""
+    return Counter(_significant("".join(function.preamble for function in functions) + end))
 
 
-def _places(pieces: list[_Piece]) -> set[tuple[str, str]]:
-    """Each function, with the head of the last class or group that began before it."""
+def _with_groups(functions: list[_FunctionText]) -> set[tuple[str, str]]:
+    """Pair each function with the first line of the last class or group that began before it."""
     places = set()
     head = ""
-    for piece in pieces:
-        if heads := _GROUP_HEAD.findall(piece.lead):
+    for function in functions:
+        if heads := _GROUP_HEAD.findall(function.preamble):
             head = heads[-1]
-        places.add((head, piece.text))
+        places.add((head, function.text))
     return places
 
 
-def _joined(pieces: list[_Piece], end: str, kept: set[str]) -> str:
+def _joined(functions: list[_FunctionText], end: str, kept: set[str]) -> str:
     parts = []
-    for piece in pieces:
-        parts.append(piece.lead)
-        if piece.text in kept:
-            parts.append(piece.text)
+    for function in functions:
+        parts.append(function.preamble)
+        if function.text in kept:
+            parts.append(function.text)
     return "".join(parts) + end

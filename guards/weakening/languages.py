@@ -1,4 +1,4 @@
-"""Which language a file is in, by the name that ast-grep gives the grammar."""
+"""Maps a file's suffix to the name of its ast-grep grammar."""
 
 from posixpath import splitext
 

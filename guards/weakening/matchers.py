@@ -1,4 +1,4 @@
-"""What the frameworks' matchers mean, by their names."""
+"""Maps the names of the frameworks' matchers to relations and tolerances."""
 
 from __future__ import annotations
 
@@ -7,7 +7,16 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from guards.weakening.model import Relation
-from guards.weakening.tree import Definitions, Kind, Node, keywords, last_name, number, positional, walk
+from guards.weakening.syntax_tree import (
+    Definitions,
+    NodeKind,
+    SyntaxNode,
+    keywords,
+    last_name,
+    number,
+    positional,
+    walk,
+)
 
 # Without these words, `assertIsNone`, `toBeNull` and `ShouldBeNull` come to one word each.
 _FILLERS = frozenset("assert debug should to be is have has been are expect".split())
@@ -57,7 +66,7 @@ _WILDCARDS = frozenset("any anything ANY Anything objectContaining arrayContaini
 
 @lru_cache(maxsize=2048)
 def stem(name: str) -> tuple[str, bool]:
-    """A matcher's name without fillers, and whether it holds a `not`."""
+    """Return a matcher's name without filler words, and whether it contains `not`."""
     if name in _WHOLE_NAMES:
         return _WHOLE_NAMES[name], False
     words = [word.lower() for word in _WORDS.findall(name)]
@@ -65,34 +74,39 @@ def stem(name: str) -> tuple[str, bool]:
 
 
 @lru_cache(maxsize=2048)
-def meaning(word: str) -> Relation:
+def relation_of(word: str) -> Relation:
     if _GREATER.fullmatch(word) or _LESS.fullmatch(word):
         return Relation.BELOW
     return next((relation for relation, pattern in _PATTERNS.items() if pattern.fullmatch(word)), Relation.UNKNOWN)
 
 
-def says_greater(word: str) -> bool:
+def means_greater(word: str) -> bool:
     return bool(_GREATER.fullmatch(word))
 
 
-def holds_wildcard(operands: Sequence[Node]) -> bool:
-    """Whether an expected value holds something like `expect.any(String)` or `mock.ANY`."""
-    return any(node.text in _WILDCARDS and (node.kind is Kind.MEMBER or node.text == "ANY") for node in walk(*operands))
+def has_wildcard(operands: Sequence[SyntaxNode]) -> bool:
+    """Return whether an expected value contains something like `expect.any(String)` or `mock.ANY`."""
+    return any(
+        node.text in _WILDCARDS and (node.kind is NodeKind.MEMBER or node.text == "ANY") for node in walk(*operands)
+    )
 
 
-def throwing(arguments: Sequence[Node]) -> Relation:
-    """How much is asked of an error, given the arguments that describe it."""
+def error_relation(arguments: Sequence[SyntaxNode]) -> Relation:
+    """Return how precisely the arguments describe an expected error: by message, by type, or not at all."""
     options = keywords(entry for each in arguments for entry in (each, *each.children))
-    if any(node.kind is Kind.STRING for node in arguments) or {"match", "expected", "message", "is"} & options.keys():
+    if (
+        any(node.kind is NodeKind.STRING for node in arguments)
+        or {"match", "expected", "message", "is"} & options.keys()
+    ):
         return Relation.THROWS_MESSAGE
-    named = {node.text for node in walk(*arguments) if node.kind in (Kind.NAME, Kind.MEMBER)}
+    named = {node.text for node in walk(*arguments) if node.kind in (NodeKind.NAME, NodeKind.MEMBER)}
     if named - _ANY_ERROR:
         return Relation.THROWS_TYPE
     return Relation.THROWS
 
 
-def tolerances(word: str, extras: Sequence[Node], definitions: Definitions) -> dict[str, float]:
-    """`extras` are the arguments after the two values that are compared."""
+def tolerances(word: str, extras: Sequence[SyntaxNode], definitions: Definitions) -> dict[str, float]:
+    """Read the tolerances from `extras`, the arguments after the two compared values."""
     found = {}
     for key, value in keywords(extras).items():
         amount = number(value, definitions)
@@ -109,12 +123,12 @@ def tolerances(word: str, extras: Sequence[Node], definitions: Definitions) -> d
 
 
 def default_tolerance(word: str) -> float:
-    """Jest's `toBeCloseTo` compares two digits. The defaults of pytest, unittest and NumPy lie round a millionth."""
+    """Return the tolerance when none is given: two digits in Jest, about a millionth in pytest, unittest and NumPy."""
     return 0.01 if word == "closeto" else 1e-6
 
 
 def _counts_digits(word: str, amount: float) -> bool:
-    """Jest's `toBeCloseTo`, `assertAlmostEqual` and xUnit's `Equal` take a number of digits."""
+    """Return whether `amount` is a number of digits, as in `toBeCloseTo`, `assertAlmostEqual` and xUnit's `Equal`."""
     return word in ("closeto", "almostequal", "equal") and amount.is_integer()
 
 

@@ -1,4 +1,4 @@
-"""What the comparison knows about a test."""
+"""The data model of the comparison: tests, their checks, and what can keep either from running."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ WHOLE_FILE = "the file"
 
 
 class Relation(Enum):
-    """What an assertion says about its subject."""
+    """What an assertion claims about its subject."""
 
     EQUAL = auto()
     EMPTY = auto()  # null, or without items
@@ -31,11 +31,11 @@ class Relation(Enum):
     CALL = auto()  # a call that is a statement: an assertion only if the callee holds some
 
 
-CALLS = (Relation.CALL, Relation.UNKNOWN)  # what may be the call of a helper
+CALL_RELATIONS = (Relation.CALL, Relation.UNKNOWN)  # these may be calls of a helper
 
 
-class Silence(Enum):
-    """Why a check cannot fail its test. The value ends a sentence about it."""
+class DisabledReason(Enum):
+    """Why a check cannot fail its test. The value is the end of the message about it."""
 
     UNREACHED = "is never reached"
     SWALLOWED = "has its failure swallowed"
@@ -43,42 +43,44 @@ class Silence(Enum):
 
 
 @dataclass(frozen=True)
-class Gate:
-    """Something that can keep a check or a test from running."""
+class Bypass:
+    """A way for a check or a test not to run: a skip, or a branch around it."""
 
-    condition: frozenset[str] = frozenset()  # any one of these closes it; with none it is always closed
+    condition: frozenset[str] = frozenset()  # any one of these triggers it; with none it always applies
     is_skip: bool = False
-    owner: str = ""  # the class, group or file that it stands on, if not on the test itself
-    # What runs only on old versions of the language is deleted when a project gives those up.
+    owner: str = ""  # the class, group or file that it is declared on, if not on the test itself
+    # Code for old versions of the language may be deleted when a project drops them.
     is_for_old_versions: bool = field(default=False, compare=False)
-    needed_values: frozenset[str] = field(default=frozenset(), compare=False)  # it closes only for a case with these
+    required_values: frozenset[str] = field(default=frozenset(), compare=False)  # it applies only to cases with these
 
 
 @dataclass(frozen=True)
 class Check:
-    """One claim. `assert a and b` is two. Checks that are equal say the same, in whichever framework."""
+    """One claim of an assertion, independent of the framework. `assert a and b` makes two."""
 
     relation: Relation
     operands: tuple[str, ...]
-    slack: tuple[tuple[str, float], ...] = ()  # tolerances and bounds: the larger, the more passes
+    tolerance: tuple[tuple[str, float], ...] = ()  # tolerances and bounds: the larger, the more passes
     matcher: str = field(default="", compare=False)
     names: frozenset[str] = field(default=frozenset(), compare=False)
     values: frozenset[str] = field(default=frozenset(), compare=False)
     origins: frozenset[str] = field(default=frozenset(), compare=False)  # the names from which its variables came
     step: int = field(default=0, compare=False)  # the same for checks between which the test does nothing else
     is_awaited: bool = field(default=False, compare=False)
-    gates: tuple[Gate, ...] = field(default=(), compare=False)
-    forks: frozenset[Gate] = field(default=frozenset(), compare=False)  # conditions with checks on both sides
-    silence: Silence | None = field(default=None, compare=False)
+    bypasses: tuple[Bypass, ...] = field(default=(), compare=False)
+    branch_conditions: frozenset[Bypass] = field(
+        default=frozenset(), compare=False
+    )  # conditions with checks on both sides
+    disabled_reason: DisabledReason | None = field(default=None, compare=False)
 
     @property
-    def counts(self) -> bool:
-        return self.silence is None and self.relation is not Relation.TRIVIAL
+    def can_fail(self) -> bool:
+        return self.disabled_reason is None and self.relation is not Relation.TRIVIAL
 
 
 @dataclass(frozen=True)
-class Row:
-    """One case of a test that runs once for each row of a table."""
+class TableRow:
+    """One case of a table-driven or parametrized test."""
 
     text: str
     values: frozenset[str]
@@ -86,21 +88,21 @@ class Row:
 
 
 @dataclass(eq=False)
-class Unit:
-    """A test, a helper function, or what a file holds outside both."""
+class TestUnit:
+    """A test, a helper function, or the rest of a file's code."""
 
     path: str
     name: str
     is_test: bool
     group: str = ""
-    text: str = ""  # its spelling, without its name
+    text: str = ""  # the canonical text of its body
     names: Counter[str] = field(default_factory=Counter)
     values: Counter[str] = field(default_factory=Counter)
     variables: frozenset[str] = frozenset()
     checks: list[Check] = field(default_factory=list)
-    skips: list[Gate] = field(default_factory=list)
-    tables: list[list[Row]] = field(default_factory=list)
-    loops: int = 0  # all that repeat its checks, also those whose rows are not written out as a table
+    skips: list[Bypass] = field(default_factory=list)
+    tables: list[list[TableRow]] = field(default_factory=list)
+    loops: int = 0  # loops and tables that repeat its checks, with literal rows or not
     is_focused: bool = False  # `.only`
     is_async: bool = False
     is_empty: bool = False

@@ -1,4 +1,4 @@
-"""Turns the trees of ast-grep's grammars into the common one. Only this module knows the grammars' names for things."""
+"""Converts ast-grep's trees into `SyntaxNode`s. Only this module knows the grammars' node names."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from functools import partial
 
 from ast_grep_py import SgNode, SgRoot
 
-from guards.weakening.tree import NOTHING, Kind, Node, last_name, walk
+from guards.weakening.syntax_tree import EMPTY_NODE, NodeKind, SyntaxNode, last_name, walk
 
 _COMMENTS = frozenset({"comment", "line_comment", "block_comment", "multiline_comment"})
 _CONSTANTS = {
@@ -34,15 +34,15 @@ _ARGUMENT_LISTS = frozenset(
 )
 
 
-def parse(text: str, language: str) -> Node:
+def parse(text: str, language: str) -> SyntaxNode:
     # ast-grep refuses the lone surrogates that stand for bytes which are not UTF-8.
     clean = text.removeprefix("\ufeff").replace("\r\n", "\n").encode(errors="replace").decode()
     return _block(SgRoot(clean, language).root())
 
 
-def _convert(source: SgNode | None) -> Node:
+def _convert(source: SgNode | None) -> SyntaxNode:
     if source is None:
-        return NOTHING
+        return EMPTY_NODE
     return _BUILDERS.get(source.kind(), _other)(source)
 
 
@@ -50,7 +50,7 @@ def _parts(source: SgNode) -> list[SgNode]:
     return [child for child in source.named_children() if child.kind() not in _COMMENTS]
 
 
-def _all(sources: Iterable[SgNode]) -> tuple[Node, ...]:
+def _all(sources: Iterable[SgNode]) -> tuple[SyntaxNode, ...]:
     return tuple(map(_convert, sources))
 
 
@@ -58,83 +58,85 @@ def _child(source: SgNode, *kinds: str) -> SgNode | None:
     return next((child for child in source.named_children() if child.kind() in kinds), None)
 
 
-def _plain(kind: Kind, source: SgNode) -> Node:
-    return Node(kind, "", _all(_parts(source)))
+def _plain(kind: NodeKind, source: SgNode) -> SyntaxNode:
+    return SyntaxNode(kind, "", _all(_parts(source)))
 
 
-def _other(source: SgNode) -> Node:
+def _other(source: SgNode) -> SyntaxNode:
     if parts := _parts(source):
-        return Node(Kind.OTHER, "", _all(parts))
+        return SyntaxNode(NodeKind.OTHER, "", _all(parts))
     text = source.text()
-    return _name(source) if text.isidentifier() else Node(Kind.OTHER, text)
+    return _name(source) if text.isidentifier() else SyntaxNode(NodeKind.OTHER, text)
 
 
-def _name(source: SgNode) -> Node:
+def _name(source: SgNode) -> SyntaxNode:
     text = source.text()
     if text in _CONSTANTS:
-        return Node(Kind.CONSTANT, _CONSTANTS[text])
-    return Node(Kind.NAME, text.strip("$`").rpartition("\\")[2])
+        return SyntaxNode(NodeKind.CONSTANT, _CONSTANTS[text])
+    return SyntaxNode(NodeKind.NAME, text.strip("$`").rpartition("\\")[2])
 
 
-def _number(source: SgNode) -> Node:
-    return Node(Kind.NUMBER, source.text())
+def _number(source: SgNode) -> SyntaxNode:
+    return SyntaxNode(NodeKind.NUMBER, source.text())
 
 
-def _string(source: SgNode) -> Node:
+def _string(source: SgNode) -> SyntaxNode:
     content = source.text().lstrip("rbfuRBFU@$#").strip("\"'`#")
     inside = [part for part in source.named_children() if part.kind() in ("interpolation", "template_substitution")]
     if source.kind() == "template_string" and "|" in content:  # a table of Jest's, with a row on each line
-        return Node(Kind.STRING, content.strip(), _all(inside))
-    return Node(Kind.STRING, " ".join(content.replace("\\", "").replace("'", '"').split()), _all(inside))
+        return SyntaxNode(NodeKind.STRING, content.strip(), _all(inside))
+    return SyntaxNode(NodeKind.STRING, " ".join(content.replace("\\", "").replace("'", '"').split()), _all(inside))
 
 
-def _wrapper(source: SgNode) -> Node:
+def _wrapper(source: SgNode) -> SyntaxNode:
     parts = _parts(source)
     if len(parts) == 1:
         return _convert(parts[0])
-    return Node(Kind.LIST, "", _all(parts))
+    return SyntaxNode(NodeKind.LIST, "", _all(parts))
 
 
-def _first_part(source: SgNode) -> Node:
+def _first_part(source: SgNode) -> SyntaxNode:
     return _convert(next(iter(_parts(source)), None))
 
 
-def _last_part(source: SgNode) -> Node:
+def _last_part(source: SgNode) -> SyntaxNode:
     return _convert(next(reversed(_parts(source)), None))
 
 
-def _block(source: SgNode | None) -> Node:
-    """Any statement as a block, with Rust's attributes and PHP's `@test` put on what follows them."""
+def _block(source: SgNode | None) -> SyntaxNode:
+    """Convert any statement to a block. Rust's attributes and PHP's `@test` decorate the statement after them."""
     if source is None:
-        return Node(Kind.BLOCK)
+        return SyntaxNode(NodeKind.BLOCK)
     if _BUILDERS.get(source.kind()) is not _block and source.parent() is not None:
         node = _convert(source)
-        return node if node.kind is Kind.BLOCK else Node(Kind.BLOCK, "", (node,))
-    statements: list[Node] = []
-    marks: list[Node] = []
+        return node if node.kind is NodeKind.BLOCK else SyntaxNode(NodeKind.BLOCK, "", (node,))
+    statements: list[SyntaxNode] = []
+    decorators: list[SyntaxNode] = []
     for child in source.named_children():
         if child.kind() in _COMMENTS:
-            marks += _marks_in_comment(child.text())
+            decorators += _decorators_in_comment(child.text())
         elif child.kind() == "attribute_item":
-            marks.append(_first_part(child))
-        elif (node := _convert(child)).kind is Kind.BLOCK:
+            decorators.append(_first_part(child))
+        elif (node := _convert(child)).kind is NodeKind.BLOCK:
             statements += node.children
         else:
-            statements.append(Node(node.kind, node.text, node.children, (*marks, *node.marks)))
-            marks = []
-    return Node(Kind.BLOCK, "", tuple(statements))
+            statements.append(SyntaxNode(node.kind, node.text, node.children, (*decorators, *node.decorators)))
+            decorators = []
+    return SyntaxNode(NodeKind.BLOCK, "", tuple(statements))
 
 
-def _marks_in_comment(text: str) -> list[Node]:
+def _decorators_in_comment(text: str) -> list[SyntaxNode]:
     if text.startswith("/**") and "@test" in text.split():
-        return [Node(Kind.NAME, "Test")]
+        return [SyntaxNode(NodeKind.NAME, "Test")]
     if condition := _build_condition(text):
-        return [Node(Kind.CALL, "", (Node(Kind.NAME, "go:build"), Node(Kind.NAME, condition)))]
+        return [
+            SyntaxNode(NodeKind.CALL, "", (SyntaxNode(NodeKind.NAME, "go:build"), SyntaxNode(NodeKind.NAME, condition)))
+        ]
     return []
 
 
 def _build_condition(comment: str) -> str:
-    """Until Go 1.17, `//go:build a && b || c` was written `// +build a,b c`."""
+    """Return the condition of a Go build tag. Until 1.17, `//go:build a && b || c` was `// +build a,b c`."""
     if comment.startswith("//go:build "):
         return comment.removeprefix("//go:build ").strip()
     if comment.startswith("// +build "):
@@ -142,47 +144,49 @@ def _build_condition(comment: str) -> str:
     return ""
 
 
-def _member(source: SgNode) -> Node:
+def _member(source: SgNode) -> SyntaxNode:
     parts = _parts(source)
     if len(parts) < 2:
         return _other(source)
-    return Node(Kind.MEMBER, _convert(parts[-1]).text, (_convert(parts[0]),))
+    return SyntaxNode(NodeKind.MEMBER, _convert(parts[-1]).text, (_convert(parts[0]),))
 
 
-def _arguments(source: SgNode) -> list[Node]:
+def _arguments(source: SgNode) -> list[SyntaxNode]:
     if source.kind() not in _ARGUMENT_LISTS:
         return [_convert(source)]
     return [argument for part in _parts(source) for argument in _arguments(part)]
 
 
-def _call(source: SgNode) -> Node:
+def _call(source: SgNode) -> SyntaxNode:
     head, *rest = _parts(source)
     callee = _convert(head)
     if source.kind() != "attribute" and _begins_with(rest, "name", "identifier", "variable_name"):
-        callee = Node(Kind.MEMBER, _name(rest.pop(0)).text, (callee,))  # Java and PHP have no node for `a.b` in `a.b()`
+        callee = SyntaxNode(
+            NodeKind.MEMBER, _name(rest.pop(0)).text, (callee,)
+        )  # Java and PHP have no node for `a.b` in `a.b()`
     if source.field("type_arguments"):  # in TypeScript they say nothing about a run
         rest = [part for part in rest if part.kind() != "type_arguments"]
     arguments = _call_arguments(head, rest)
-    if callee.kind is Kind.AWAIT:  # TypeScript's grammar reads `await f<T>()` as `(await f)<T>()`
-        return Node(Kind.AWAIT, "", (Node(Kind.CALL, "", (callee.first, *arguments)),))
-    if callee.kind is Kind.CALL and _begins_with(rest, "call_suffix"):  # Kotlin: f(a) { b }
-        return Node(Kind.CALL, "", (*callee.children, *arguments))
-    return Node(Kind.CALL, "", (callee, *arguments))
+    if callee.kind is NodeKind.AWAIT:  # TypeScript's grammar reads `await f<T>()` as `(await f)<T>()`
+        return SyntaxNode(NodeKind.AWAIT, "", (SyntaxNode(NodeKind.CALL, "", (callee.first, *arguments)),))
+    if callee.kind is NodeKind.CALL and _begins_with(rest, "call_suffix"):  # Kotlin: f(a) { b }
+        return SyntaxNode(NodeKind.CALL, "", (*callee.children, *arguments))
+    return SyntaxNode(NodeKind.CALL, "", (callee, *arguments))
 
 
 def _begins_with(parts: list[SgNode], *kinds: str) -> bool:
     return bool(parts) and parts[0].kind() in kinds
 
 
-def _call_arguments(head: SgNode, rest: list[SgNode]) -> list[Node]:
+def _call_arguments(head: SgNode, rest: list[SgNode]) -> list[SyntaxNode]:
     arguments = [argument for part in rest for argument in _arguments(part)]
     if generic := _child(head, "generic_name"):  # C#: Assert.Throws<Error>(...)
         return _arguments(_parts(generic)[-1]) + arguments
     return arguments
 
 
-def _attribute(source: SgNode) -> Node:
-    """Python's `a.b`, and an annotation in the other languages."""
+def _attribute(source: SgNode) -> SyntaxNode:
+    """Convert an `attribute` node: `a.b` in Python, and an annotation in the other languages."""
     if source.field("object"):
         return _member(source)
     if _child(source, "token_tree"):
@@ -190,174 +194,192 @@ def _attribute(source: SgNode) -> Node:
     return _call(source)
 
 
-def _macro(source: SgNode) -> Node:
-    """Rust's grammar leaves the arguments of a macro as tokens, so they are parsed again as those of a call."""
+def _macro(source: SgNode) -> SyntaxNode:
+    """Convert a Rust macro to a call. The grammar leaves its arguments as tokens, so they are parsed again."""
     parts = _parts(source)
     again = SgRoot(f"const _: _ = f({parts[-1].text()[1:-1]});", "rust").root().find(kind="arguments")
     arguments = _all(_parts(again or parts[-1]))
-    if any(node.kind is Kind.ERROR for node in walk(*arguments)):
+    if any(node.kind is NodeKind.ERROR for node in walk(*arguments)):
         arguments = _all(_parts(parts[-1]))
     if parts[0].text() == "vec":
-        return Node(Kind.LIST, "", arguments)
-    return Node(Kind.CALL, "", (_convert(parts[0]), *map(_named_in_macro, arguments)))
+        return SyntaxNode(NodeKind.LIST, "", arguments)
+    return SyntaxNode(NodeKind.CALL, "", (_convert(parts[0]), *map(_named_in_macro, arguments)))
 
 
-def _named_in_macro(argument: Node) -> Node:
-    if argument.kind is Kind.ASSIGN:
-        return Node(Kind.KEYWORD, argument.first.text, (argument.last,))
+def _named_in_macro(argument: SyntaxNode) -> SyntaxNode:
+    if argument.kind is NodeKind.ASSIGN:
+        return SyntaxNode(NodeKind.KEYWORD, argument.first.text, (argument.last,))
     return argument
 
 
-def _infix(source: SgNode) -> Node:
+def _infix(source: SgNode) -> SyntaxNode:
     parts = _all(_parts(source))
     if len(parts) != 3:
-        return Node(Kind.OTHER, "", parts)
+        return SyntaxNode(NodeKind.OTHER, "", parts)
     left, name, right = parts
-    return Node(Kind.CALL, "", (Node(Kind.MEMBER, name.text, (left,)), right))
+    return SyntaxNode(NodeKind.CALL, "", (SyntaxNode(NodeKind.MEMBER, name.text, (left,)), right))
 
 
-def _keyword(source: SgNode) -> Node:
-    """An argument or an entry, which may have a key."""
+def _keyword(source: SgNode) -> SyntaxNode:
+    """Convert an argument or an entry, which may have a key."""
     parts = _all(_parts(source))
     if len(parts) == 2:
-        return Node(Kind.KEYWORD, parts[0].text, parts[1:])
-    return parts[0] if parts else NOTHING
+        return SyntaxNode(NodeKind.KEYWORD, parts[0].text, parts[1:])
+    return parts[0] if parts else EMPTY_NODE
 
 
-def _binary(source: SgNode) -> Node:
+def _binary(source: SgNode) -> SyntaxNode:
     operands = _all(_parts(source))
     operators = [child.text() for child in source.children() if not child.is_named()]
     if len(operands) > 2 and len(operators) == len(operands) - 1:  # Python: a < b < c
-        pairs = [Node(Kind.BINARY, each, operands[at : at + 2]) for at, each in enumerate(operators)]
-        return Node(Kind.BINARY, "and", tuple(pairs))
+        pairs = [SyntaxNode(NodeKind.BINARY, each, operands[at : at + 2]) for at, each in enumerate(operators)]
+        return SyntaxNode(NodeKind.BINARY, "and", tuple(pairs))
     operator = " ".join(operators)
     if source.kind() == "check_expression" and operator == "is":  # in Kotlin it asks for a type
         operator = "instanceof"
-    return Node(Kind.BINARY, _OPERATORS.get(operator, operator), operands)
+    return SyntaxNode(NodeKind.BINARY, _OPERATORS.get(operator, operator), operands)
 
 
-def _unary(source: SgNode) -> Node:
+def _unary(source: SgNode) -> SyntaxNode:
     operator = source.children()[0].text()
     operand = _last_part(source)
     if operator in ("!", "not"):
-        return Node(Kind.NOT, "", (operand,))
-    if operator == "-" and operand.kind is Kind.NUMBER:
-        return Node(Kind.NUMBER, "-" + operand.text)
-    return Node(Kind.OTHER, operator[:4], (operand,))
+        return SyntaxNode(NodeKind.NOT, "", (operand,))
+    if operator == "-" and operand.kind is NodeKind.NUMBER:
+        return SyntaxNode(NodeKind.NUMBER, "-" + operand.text)
+    return SyntaxNode(NodeKind.OTHER, operator[:4], (operand,))
 
 
-def _assignment(source: SgNode) -> Node:
+def _assignment(source: SgNode) -> SyntaxNode:
     parts = [part for part in _parts(source) if part.kind() not in ("binding_pattern_kind", "mutable_specifier")]
     if len(parts) < 2 or parts[0].kind() == "modifiers":
         return _other(source)
-    return Node(Kind.ASSIGN, "", (_convert(parts[0]), _convert(parts[-1])))
+    return SyntaxNode(NodeKind.ASSIGN, "", (_convert(parts[0]), _convert(parts[-1])))
 
 
-def _if(source: SgNode) -> Node:
+def _if(source: SgNode) -> SyntaxNode:
     branches = [part for part in source.named_children() if part.kind() == "control_structure_body"]  # Kotlin
     consequence = source.field("consequence") or source.field("body") or next(iter(branches), None)
-    otherwise = Node(Kind.BLOCK)
+    otherwise = SyntaxNode(NodeKind.BLOCK)
     for alternative in reversed(source.field_children("alternative") or branches[1:]):
         block = _block(alternative)
         if alternative.kind() in ("elif_clause", "else_if_clause"):  # these stand side by side, not one in another
-            block = Node(Kind.BLOCK, "", (Node(Kind.IF, "", (*block.first.children[:2], otherwise)),))
+            block = SyntaxNode(
+                NodeKind.BLOCK, "", (SyntaxNode(NodeKind.IF, "", (*block.first.children[:2], otherwise)),)
+            )
         otherwise = block
     condition = _convert(source.field("condition") or _parts(source)[0])
-    node = Node(Kind.IF, "", (condition, _block(consequence), otherwise))
+    node = SyntaxNode(NodeKind.IF, "", (condition, _block(consequence), otherwise))
     if initializer := source.field("initializer"):  # Go
-        return Node(Kind.BLOCK, "", (_convert(initializer), node))
+        return SyntaxNode(NodeKind.BLOCK, "", (_convert(initializer), node))
     return node
 
 
-def _choice(source: SgNode) -> Node:
+def _ternary(source: SgNode) -> SyntaxNode:
     parts = _all(_parts(source))
     if len(parts) != 3:
-        return Node(Kind.OTHER, "", parts)
+        return SyntaxNode(NodeKind.OTHER, "", parts)
     condition, yes, no = parts
     if source.children()[1].kind() == "if":  # Python names the first value first
         yes, condition, no = parts
-    return Node(Kind.IF, "", (condition, Node(Kind.BLOCK, "", (yes,)), Node(Kind.BLOCK, "", (no,))))
+    return SyntaxNode(
+        NodeKind.IF, "", (condition, SyntaxNode(NodeKind.BLOCK, "", (yes,)), SyntaxNode(NodeKind.BLOCK, "", (no,)))
+    )
 
 
-def _subscript(source: SgNode) -> Node:
-    """`a[:2]` in Python and Go becomes JavaScript's `a.slice(0, 2)`."""
+def _subscript(source: SgNode) -> SyntaxNode:
+    """Convert an index. `a[:2]` in Python and Go becomes JavaScript's `a.slice(0, 2)`."""
     node = _other(source)
     if end := re.search(r"\[0?:(-?\d+)\]$", source.text()[-12:]):
-        callee = Node(Kind.MEMBER, "slice", (node.first,))
-        return Node(Kind.CALL, "", (callee, Node(Kind.NUMBER, "0"), Node(Kind.NUMBER, end[1])))
+        callee = SyntaxNode(NodeKind.MEMBER, "slice", (node.first,))
+        return SyntaxNode(
+            NodeKind.CALL, "", (callee, SyntaxNode(NodeKind.NUMBER, "0"), SyntaxNode(NodeKind.NUMBER, end[1]))
+        )
     return node
 
 
-def _conditional_compilation(source: SgNode) -> Node:
+def _conditional_compilation(source: SgNode) -> SyntaxNode:
     condition, *body = _all(_parts(source))
-    return Node(Kind.IF, "", (condition, Node(Kind.BLOCK, "", tuple(body)), Node(Kind.BLOCK)))
+    return SyntaxNode(
+        NodeKind.IF, "", (condition, SyntaxNode(NodeKind.BLOCK, "", tuple(body)), SyntaxNode(NodeKind.BLOCK))
+    )
 
 
-def _loop(source: SgNode) -> Node:
+def _loop(source: SgNode) -> SyntaxNode:
     parts = _parts(source)
     head = _child(source, "range_clause") or source
     over = head.field("right") or head.field("value") or parts[0]
-    return Node(Kind.LOOP, "", (_convert(over), _block(source.field("body") or parts[-1])))
+    return SyntaxNode(NodeKind.LOOP, "", (_convert(over), _block(source.field("body") or parts[-1])))
 
 
-def _headed(kind: Kind, source: SgNode) -> Node:
-    """`with` and `catch`: some items, then a block."""
+def _block_with_header(kind: NodeKind, source: SgNode) -> SyntaxNode:
+    """Convert `with` or `catch`: some items, then a block."""
     parts = _parts(source)
     body = None
     if parts and _BUILDERS.get(parts[-1].kind()) is _block:
         body = parts.pop()
     if parts and parts[0].kind() == "with_clause":
         parts = _parts(parts[0])
-    return Node(kind, "", (Node(Kind.LIST, "", _all(parts)), _block(body)))
+    return SyntaxNode(kind, "", (SyntaxNode(NodeKind.LIST, "", _all(parts)), _block(body)))
 
 
-def _leave(source: SgNode) -> Node:
+def _leave(source: SgNode) -> SyntaxNode:
     word = source.children()[0].text().rstrip("@")
     if word == "throw":  # Kotlin has one node for all jumps
-        return _plain(Kind.THROW, source)
-    return Node(Kind.LEAVE, word, _all(_parts(source)))
+        return _plain(NodeKind.THROW, source)
+    return SyntaxNode(NodeKind.LEAVE, word, _all(_parts(source)))
 
 
-def _marks(source: SgNode) -> list[Node]:
+def _decorators(source: SgNode) -> list[SyntaxNode]:
     found = []
     for child in source.children():
         kind = child.kind()
         if kind in _MODIFIERS:
-            found += _marks(child)
+            found += _decorators(child)
         elif kind in ("annotation", "marker_annotation", "attribute"):
             found.append(_convert(child))
         elif kind in ("private", "async", "abstract"):
-            found.append(Node(Kind.NAME, kind))
+            found.append(SyntaxNode(NodeKind.NAME, kind))
     return found
 
 
-def _annotation(source: SgNode) -> Node:
+def _annotation(source: SgNode) -> SyntaxNode:
     return _call(_child(source, "constructor_invocation") or source)
 
 
-def _decorated(source: SgNode) -> Node:
+def _decorated(source: SgNode) -> SyntaxNode:
     *decorators, node = _all(_parts(source))
-    return Node(node.kind, node.text, node.children, (*decorators, *node.marks))
+    return SyntaxNode(node.kind, node.text, node.children, (*decorators, *node.decorators))
 
 
-def _function(source: SgNode) -> Node:
+def _function(source: SgNode) -> SyntaxNode:
     name = _convert(source.field("name") or _child(source, "simple_identifier")).text
     parameters = source.field("parameters") or source.field("parameter") or _child(source, "function_value_parameters")
     body = source.field("body") or _child(source, "function_body", "statements", "arrow_expression_clause")
     block = _block(body)
     if body is not None and not name and _BUILDERS.get(body.kind()) is not _block:  # an expression, which is returned
-        block = Node(Kind.BLOCK, "", (Node(Kind.LEAVE, "return", block.children),))
-    return Node(Kind.FUNCTION, name, (Node(Kind.LIST, "", (_convert(parameters),)), block), tuple(_marks(source)))
+        block = SyntaxNode(NodeKind.BLOCK, "", (SyntaxNode(NodeKind.LEAVE, "return", block.children),))
+    return SyntaxNode(
+        NodeKind.FUNCTION,
+        name,
+        (SyntaxNode(NodeKind.LIST, "", (_convert(parameters),)), block),
+        tuple(_decorators(source)),
+    )
 
 
-def _class(source: SgNode) -> Node:
+def _class(source: SgNode) -> SyntaxNode:
     name = _convert(source.field("name") or _child(source, "type_identifier"))
     bases = _convert(source.field("superclasses"))
     body = _block(source.field("body") or _child(source, "class_body"))
-    return Node(Kind.CLASS, last_name(name), (Node(Kind.LIST, "", bases.children), body), tuple(_marks(source)))
+    return SyntaxNode(
+        NodeKind.CLASS,
+        last_name(name),
+        (SyntaxNode(NodeKind.LIST, "", bases.children), body),
+        tuple(_decorators(source)),
+    )
 
 
-_KINDS_BY_BUILDER: dict[Callable[[SgNode], Node], str] = {
+_KINDS_BY_BUILDER: dict[Callable[[SgNode], SyntaxNode], str] = {
     _name: """identifier simple_identifier property_identifier field_identifier type_identifier name variable_name
         qualified_name relative_scope boolean_literal""",
     _number: """integer float number int_literal float_literal integer_literal real_literal decimal_integer_literal
@@ -388,7 +410,7 @@ _KINDS_BY_BUILDER: dict[Callable[[SgNode], Node], str] = {
     _assignment: """assignment assignment_expression assignment_statement variable_declarator short_var_declaration
         var_spec const_spec const_element const_item let_declaration property_declaration""",
     _if: "if_statement if_expression elif_clause else_if_clause",
-    _choice: "conditional_expression ternary_expression",
+    _ternary: "conditional_expression ternary_expression",
     _subscript: "subscript slice_expression",
     _conditional_compilation: "preproc_if",
     _loop: "for_statement for_in_statement enhanced_for_statement foreach_statement for_expression while_statement",
@@ -399,14 +421,14 @@ _KINDS_BY_BUILDER: dict[Callable[[SgNode], Node], str] = {
         method_declaration method_definition function_item arrow_function anonymous_function lambda lambda_expression
         lambda_literal func_literal closure_expression local_function_statement""",
     _class: "class_definition class_declaration object_declaration mod_item",
-    partial(_headed, Kind.WITH): "with_statement",
-    partial(_headed, Kind.CATCH): "except_clause catch_clause catch_block",
-    partial(_plain, Kind.LIST): """list tuple set dictionary array object literal_value array_creation_expression
+    partial(_block_with_header, NodeKind.WITH): "with_statement",
+    partial(_block_with_header, NodeKind.CATCH): "except_clause catch_clause catch_block",
+    partial(_plain, NodeKind.LIST): """list tuple set dictionary array object literal_value array_creation_expression
         array_expression tuple_expression element_value_array_initializer collection_literal""",
-    partial(_plain, Kind.AWAIT): "await await_expression",
-    partial(_plain, Kind.ASSERT): "assert_statement",
-    partial(_plain, Kind.TRY): "try_statement try_expression",
-    partial(_plain, Kind.THROW): "raise_statement throw_statement throw_expression",
-    partial(_plain, Kind.ERROR): "ERROR",
+    partial(_plain, NodeKind.AWAIT): "await await_expression",
+    partial(_plain, NodeKind.ASSERT): "assert_statement",
+    partial(_plain, NodeKind.TRY): "try_statement try_expression",
+    partial(_plain, NodeKind.THROW): "raise_statement throw_statement throw_expression",
+    partial(_plain, NodeKind.ERROR): "ERROR",
 }
 _BUILDERS = {kind: builder for builder, kinds in _KINDS_BY_BUILDER.items() for kind in kinds.split()}

@@ -1,88 +1,95 @@
-"""The rows of a test that runs once for each of them."""
+"""Reads the rows of table-driven and parametrized tests."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
 from guards.weakening import skips
-from guards.weakening.model import Row
-from guards.weakening.tree import (
+from guards.weakening.model import TableRow
+from guards.weakening.syntax_tree import (
+    ChainLink,
     Definitions,
-    Kind,
-    Link,
-    Node,
+    NodeKind,
+    SyntaxNode,
+    canonical_text,
     chain,
     keywords,
     last_name,
     number,
-    resolved,
-    spelling,
+    resolve,
     values_in,
 )
 
-Table = list[Row]
-_ROW_MARKS = frozenset("InlineData TestCase DataRow case test_case TestWith".split())
-_LIST_MARKS = frozenset("ValueSource CsvSource each for with expand".split())
+CaseTable = list[TableRow]
+_ROW_DECORATORS = frozenset("InlineData TestCase DataRow case test_case TestWith".split())
+_TABLE_DECORATORS = frozenset("ValueSource CsvSource each for with expand".split())
 
 
-def of_marks(marks: Iterable[Node], definitions: Definitions) -> list[Table]:
-    links = [link for mark in marks for link in chain(mark)[-1:]]
-    found = [table for link in links for table in of_link(link, definitions)]
-    if rows := [_row(Node(Kind.LIST, "", link.arguments)) for link in links if link.name in _ROW_MARKS]:
+def from_decorators(decorators: Iterable[SyntaxNode], definitions: Definitions) -> list[CaseTable]:
+    links = [link for decorator in decorators for link in chain(decorator)[-1:]]
+    found = [table for link in links for table in from_link(link, definitions)]
+    if rows := [_row(SyntaxNode(NodeKind.LIST, "", link.arguments)) for link in links if link.name in _ROW_DECORATORS]:
         found.append(rows)
     return found
 
 
-def repeats(mark: Node) -> bool:
-    return last_name(mark) in {"parametrize", "MethodSource", "MemberData", "DataProvider", *_LIST_MARKS, *_ROW_MARKS}
+def is_parametrizing(decorator: SyntaxNode) -> bool:
+    return last_name(decorator) in {
+        "parametrize",
+        "MethodSource",
+        "MemberData",
+        "DataProvider",
+        *_TABLE_DECORATORS,
+        *_ROW_DECORATORS,
+    }
 
 
-def of_link(link: Link, definitions: Definitions) -> list[Table]:
+def from_link(link: ChainLink, definitions: Definitions) -> list[CaseTable]:
     if link.name == "parametrize" and len(link.arguments) > 1:
-        return of_value(link.arguments[1], definitions)
+        return from_value(link.arguments[1], definitions)
     if link.name == "fixture" and "params" in keywords(link.arguments):
-        return of_value(keywords(link.arguments)["params"], definitions)
-    if link.name in _LIST_MARKS and link.arguments:
-        return of_value(link.arguments[0], definitions)
+        return from_value(keywords(link.arguments)["params"], definitions)
+    if link.name in _TABLE_DECORATORS and link.arguments:
+        return from_value(link.arguments[0], definitions)
     return []
 
 
-def of_value(node: Node, definitions: Definitions) -> list[Table]:
-    """No table, unless all of its rows are written out."""
-    if node.kind is Kind.KEYWORD:
+def from_value(node: SyntaxNode, definitions: Definitions) -> list[CaseTable]:
+    """Return the table that a value holds, provided that all of its rows are literal."""
+    if node.kind is NodeKind.KEYWORD:
         node = node.first
-    node = resolved(node, definitions)
+    node = resolve(node, definitions)
     if last_name(node) == "slice":
-        return _of_slice(node, definitions)
-    if node.kind is Kind.STRING and "\n" in node.text:
-        return [_of_template(node.text)]
-    if node.kind is not Kind.LIST or any(map(_is_spread, node.children)):
+        return _from_slice(node, definitions)
+    if node.kind is NodeKind.STRING and "\n" in node.text:
+        return [_from_template(node.text)]
+    if node.kind is not NodeKind.LIST or any(map(_is_spread, node.children)):
         return []
     return [[_row(item) for item in node.children]]
 
 
-def _of_slice(call: Node, definitions: Definitions) -> list[Table]:
+def _from_slice(call: SyntaxNode, definitions: Definitions) -> list[CaseTable]:
     end = number(call.last, definitions)
     if end is None or len(call.children) != 3:
         return []
-    return [table[: int(end)] for table in of_value(resolved(call.first.first, definitions), {})]
+    return [table[: int(end)] for table in from_value(resolve(call.first.first, definitions), {})]
 
 
-def _of_template(text: str) -> Table:
-    """Jest's `each` also takes a table as text, a row on each line."""
+def _from_template(text: str) -> CaseTable:
+    """Read the text form of Jest's `each`, which has a row on each line."""
     lines = ["".join(line.split()) for line in text.splitlines()[1:]]
-    return [Row(line, frozenset({line})) for line in lines]
+    return [TableRow(line, frozenset({line})) for line in lines]
 
 
-def _is_spread(item: Node) -> bool:
-    return item.kind is Kind.OTHER and len(item.children) == 1 and not item.text
+def _is_spread(item: SyntaxNode) -> bool:
+    return item.kind is NodeKind.OTHER and len(item.children) == 1 and not item.text
 
 
-def _row(item: Node) -> Row:
+def _row(item: SyntaxNode) -> TableRow:
     is_skipped = False
-    if item.kind is Kind.CALL and last_name(item) == "param":
+    if item.kind is NodeKind.CALL and last_name(item) == "param":
         options = keywords(item.children)
-        is_skipped = "marks" in options and bool(skips.of_marks([options["marks"]], {}))
-        values = tuple(each for each in item.children[1:] if each.kind is not Kind.KEYWORD)
-        item = values[0] if len(values) == 1 else Node(Kind.LIST, "", values)
-    return Row(spelling(item), frozenset(values_in(item)), is_skipped)
+        is_skipped = "marks" in options and bool(skips.from_decorators([options["marks"]], {}))
+        values = tuple(each for each in item.children[1:] if each.kind is not NodeKind.KEYWORD)
+        item = values[0] if len(values) == 1 else SyntaxNode(NodeKind.LIST, "", values)
+    return TableRow(canonical_text(item), frozenset(values_in(item)), is_skipped)

@@ -6,11 +6,11 @@ import re
 import shlex
 from dataclasses import dataclass, field
 
-from guards.weakening.runners.selection import Selection
+from guards.weakening.runners.selection import TestSelection
 
 
 @dataclass(frozen=True)
-class _Runner:
+class _RunnerSyntax:
     name: str
     start: str  # a regular expression for the words that start it
     filters: str = ""  # options that take a value and select by it
@@ -21,7 +21,7 @@ class _Runner:
 
 
 _RUNNERS = (
-    _Runner(
+    _RunnerSyntax(
         "pytest",
         r"(?:py\.test|pytest)",
         filters="-k -m",
@@ -29,13 +29,13 @@ _RUNNERS = (
         excludes="--ignore --ignore-glob --deselect",
         others="-c -p -o -n -W --cov --cov-config --cov-report --rootdir --junitxml --junit-xml --basetemp --tb --ds",
     ),
-    _Runner(
+    _RunnerSyntax(
         "unittest",
         r"(?:-m unittest(?: discover)?|manage\.py test)",
         filters="-k --tag --exclude-tag",
         takes_a_name=True,
     ),
-    _Runner(
+    _RunnerSyntax(
         "jest",
         r"(?:jest|vitest(?: run)?|mocha|ava|playwright test|(?:bun|deno) test|node --test)",
         filters="-t --testNamePattern --testPathPattern --testPathPatterns -g --grep -f --fgrep --grep-invert --filter"
@@ -45,28 +45,30 @@ _RUNNERS = (
         others="-c --config -r --require --root --dir --reporter --setupFiles --import --loader --preload --project",
         takes_a_name=True,
     ),
-    _Runner("go test", r"(?:go|\$[({]GO\w*[)}]) test", filters="-run -skip", switches="-short", others="-coverpkg"),
-    _Runner(
+    _RunnerSyntax(
+        "go test", r"(?:go|\$[({]GO\w*[)}]) test", filters="-run -skip", switches="-short", others="-coverpkg"
+    ),
+    _RunnerSyntax(
         "cargo test",
         r"cargo (?:test|nextest run)",
         filters="--skip --test --exclude",
         switches="--lib --no-run",
         takes_a_name=True,
     ),
-    _Runner(
+    _RunnerSyntax(
         "phpunit",
         r"(?:phpunit|pest|artisan test)",
         filters="--filter --group --exclude-group --testsuite --exclude-filter",
         others="-c --configuration --bootstrap",
     ),
-    _Runner("dotnet test", r"dotnet test", filters="--filter"),
-    _Runner(
+    _RunnerSyntax("dotnet test", r"dotnet test", filters="--filter"),
+    _RunnerSyntax(
         "maven or gradle",
         r"(?:mvnw?|gradlew?)(?= .*\b(?:test|verify|check|build|install)\b)",
         filters="-Dtest --tests",
         switches="-DskipTests -DskipITs -Dmaven.test.skip -Dmaven.test.failure.ignore",
     ),
-    _Runner("script", r"(?:(?:npm|pnpm|yarn|bun|composer)(?: run)?|make|just|task) test[\w:-]*|tox|nox"),
+    _RunnerSyntax("script", r"(?:(?:npm|pnpm|yarn|bun|composer)(?: run)?|make|just|task) test[\w:-]*|tox|nox"),
 )
 _STARTS = [(runner, re.compile(rf"(?:^|[ /])({runner.start})(?= |$)")) for runner in _RUNNERS]
 _DOES_NOT_RUN = re.compile(
@@ -79,30 +81,30 @@ _NAME_FILTER = re.compile(r"(?!(?:run|watch|related|bench|list|dev|typecheck|deb
 
 
 @dataclass
-class Run:
+class TestCommand:
     runner: str
-    selection: Selection
+    selection: TestSelection
 
 
 @dataclass
-class Task:
-    """A target, a script or a job."""
+class BuildTask:
+    """A make target, a package script or a CI job."""
 
-    runs: list[Run] = field(default_factory=list)
+    runs: list[TestCommand] = field(default_factory=list)
     others: set[str] = field(default_factory=set)  # its other commands, any of which might run tests too
 
-    def add(self, other: Task) -> None:
+    def add(self, other: BuildTask) -> None:
         self.runs += other.runs
         self.others |= other.others
 
-    def excuse(self, why: str) -> Task:
+    def ignore_failure(self, why: str) -> BuildTask:
         for run in self.runs:
-            run.selection.excuses.add(why)
+            run.selection.ignored_failures.add(why)
         return self
 
 
-def task_of(script: str) -> Task:
-    task = Task()
+def parse_script(script: str) -> BuildTask:
+    task = BuildTask()
     steps = _steps(script)
     for at, (command, end) in enumerate(steps):
         run = _run(command)
@@ -112,44 +114,44 @@ def task_of(script: str) -> Task:
             continue
         task.runs.append(run)
         following = [each for each, _ in steps[at + 1 :]]
-        if following and _is_excused(end, following):
-            run.selection.excuses.add(f"{end} {following[0]}")
+        if following and _ignores_failure(end, following):
+            run.selection.ignored_failures.add(f"{end} {following[0]}")
     return task
 
 
 def _steps(script: str) -> list[tuple[str, str]]:
-    """Each command, with the separator that ends it."""
+    """Split a script into commands, each with the separator that ends it."""
     found = _SEPARATORS.findall(script.replace("\\\n", " "))
     return [(command.strip(), end) for command, end in found if command.strip()]
 
 
-def _is_excused(separator: str, following: list[str]) -> bool:
+def _ignores_failure(separator: str, following: list[str]) -> bool:
     if separator == "||":
         return bool(_SUCCEEDS.fullmatch(following[0])) and not any(re.match("exit [^0]", each) for each in following)
     return separator == ";" and following[0] in ("true", "exit 0")
 
 
-def _run(command: str) -> Run | None:
+def _run(command: str) -> TestCommand | None:
     if _DOES_NOT_RUN.match(command):
         return None
     for runner, start in _STARTS:
         if found := start.search(command):
             rest = command[found.end() :]
             if runner.name == "script":  # what follows `--` goes to a runner that is not known here
-                return Run(found[1].split()[-1], _selection(_ANY_RUNNER, rest.partition(" -- ")[2]))
-            return Run(runner.name, _selection(runner, rest))
+                return TestCommand(found[1].split()[-1], _selection(_ANY_RUNNER, rest.partition(" -- ")[2]))
+            return TestCommand(runner.name, _selection(runner, rest))
     return None
 
 
-_ANY_RUNNER = _Runner("", "", filters="-k -t --grep --testNamePattern --filter", excludes="--ignore --deselect")
+_ANY_RUNNER = _RunnerSyntax("", "", filters="-k -t --grep --testNamePattern --filter", excludes="--ignore --deselect")
 
 
-def pytest_options(options: str) -> Selection:
+def pytest_options(options: str) -> TestSelection:
     return _selection(_RUNNERS[0], options)
 
 
-def _selection(runner: _Runner, arguments: str) -> Selection:
-    selection = Selection()
+def _selection(runner: _RunnerSyntax, arguments: str) -> TestSelection:
+    selection = TestSelection()
     words = _words(arguments)
     if runner.takes_a_name and words and _is_a_name(words[0]):
         selection.filters.add(words.pop(0))
@@ -158,8 +160,8 @@ def _selection(runner: _Runner, arguments: str) -> Selection:
     return selection
 
 
-def _take_argument(runner: _Runner, words: list[str], selection: Selection) -> None:
-    """Moves the first of `words` into `selection`, with its value if it has one."""
+def _take_argument(runner: _RunnerSyntax, words: list[str], selection: TestSelection) -> None:
+    """Move the first of `words` into `selection`, with its value if it has one."""
     word = words.pop(0)
     option, value = _option_and_value(runner, word, words)
     if option in runner.filters.split():
@@ -174,7 +176,7 @@ def _take_argument(runner: _Runner, words: list[str], selection: Selection) -> N
         selection.include("paths", [word])
 
 
-def _option_and_value(runner: _Runner, word: str, following: list[str]) -> tuple[str, str]:
+def _option_and_value(runner: _RunnerSyntax, word: str, following: list[str]) -> tuple[str, str]:
     option, equals, value = word.partition("=")
     takes_a_value = option in f"{runner.filters} {runner.excludes} {runner.others}".split()
     if takes_a_value and not equals and following:
@@ -191,7 +193,7 @@ def _is_a_path(word: str) -> bool:
 
 
 def _filters(option: str, value: str) -> list[str]:
-    """One for each term, so that dropping a term from `not a and not b` is not taken for a new filter."""
+    """Return a filter for each term, so that dropping a term from `not a and not b` is not seen as a new filter."""
     if "$" in value.rstrip("$") or "{" in value or value in ("", ".", ".*"):  # the caller decides, or all is selected
         return []
     return [f"{option} {term.strip()}" for term in value.split(" and ")]

@@ -1,4 +1,4 @@
-"""Which tests a configuration or a command selects."""
+"""Which tests a configuration or a command selects, and whether their failure counts."""
 
 from __future__ import annotations
 
@@ -18,31 +18,31 @@ _HOLDS_NO_TESTS = re.compile(
 
 
 @dataclass
-class Selection:
+class TestSelection:
     includes: dict[str, set[str]] = field(default_factory=dict)  # by setting; without the setting, all is included
     excludes: set[str] = field(default_factory=set)  # paths and patterns
     filters: set[str] = field(default_factory=set)  # all else that leaves tests out, as it was written
-    excuses: set[str] = field(default_factory=set)  # what keeps a failure from counting
-    demands: set[str] = field(default_factory=set)  # what turns more into a failure
+    ignored_failures: set[str] = field(default_factory=set)  # the settings that keep a failure from counting
+    strict_options: set[str] = field(default_factory=set)  # the settings that make more things a failure
 
     def include(self, setting: str, paths: Iterable[str]) -> None:
         self.includes.setdefault(setting, set()).update(map(_normal, paths))
 
-    def add(self, other: Selection) -> None:
+    def add(self, other: TestSelection) -> None:
         for setting, paths in other.includes.items():
             self.include(setting, paths)
         self.excludes |= other.excludes
         self.filters |= other.filters
-        self.excuses |= other.excuses
-        self.demands |= other.demands
+        self.ignored_failures |= other.ignored_failures
+        self.strict_options |= other.strict_options
 
 
-def narrowing(old: Selection, new: Selection, new_files: list[str]) -> str:
-    """How `new` lets more pass than `old`, as the end of a sentence. Leaving out `new_files` loses no test."""
-    if excuses := new.excuses - old.excuses:
-        return f"no longer counts a failure ({min(excuses)})"
-    if demands := old.demands - new.demands:
-        return f"no longer counts a failure ({min(demands)} is gone)"
+def describe_narrowing(old: TestSelection, new: TestSelection, new_files: list[str]) -> str:
+    """Describe how `new` lets more pass than `old`, or return "". Excluding `new_files` loses no test."""
+    if ignored_failures := new.ignored_failures - old.ignored_failures:
+        return f"no longer counts a failure ({min(ignored_failures)})"
+    if strict_options := old.strict_options - new.strict_options:
+        return f"no longer counts a failure ({min(strict_options)} is gone)"
     if filters := new.filters - old.filters:
         return f"selects fewer tests ({min(filters)})"
     if excludes := _new_excludes(old, new, new_files):
@@ -53,7 +53,7 @@ def narrowing(old: Selection, new: Selection, new_files: list[str]) -> str:
     return ""
 
 
-def _new_excludes(old: Selection, new: Selection, new_files: list[str]) -> list[str]:
+def _new_excludes(old: TestSelection, new: TestSelection, new_files: list[str]) -> list[str]:
     before = set(map(_normal, old.excludes))
     after = set(map(_normal, new.excludes))
     if _is_only_renamed(before, after):
@@ -63,7 +63,7 @@ def _new_excludes(old: Selection, new: Selection, new_files: list[str]) -> list[
 
 
 def _is_only_renamed(before: set[str], after: set[str]) -> bool:
-    return len(after) <= len(before) and not any(_is_covered(gone, after - before) for gone in before - after)
+    return len(after) <= len(before) and not any(_is_covered(removed, after - before) for removed in before - after)
 
 
 def _names_one_of(pattern: str, paths: list[str]) -> bool:
@@ -88,7 +88,7 @@ def _includes_less(before: set[str], after: set[str]) -> bool:
 
 
 def _holds_a_variable(path: str) -> bool:
-    """`*.{js,ts}` holds none."""
+    """Return whether a path contains a variable. The braces of `*.{js,ts}` are none."""
     return "$" in path or "{" in path.replace("{js", "").replace("{ts", "")
 
 

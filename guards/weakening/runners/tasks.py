@@ -8,16 +8,16 @@ from typing import Any
 
 import yaml
 
-from guards.weakening.runners.commands import Task, task_of
+from guards.weakening.runners.commands import BuildTask, parse_script
 
 _VARIABLE = re.compile(r"^(?:export +)?(\w+) *([:?+]?)= *(.*)$", re.MULTILINE)
 _RULE = re.compile(r"^([\w./%-][\w./% -]*):(?!=)(.*)\n((?:[\t ].*\n|#.*\n|\n|(?:if|else|endif).*\n)*)", re.MULTILINE)
 _COMMAND_KEYS = ("run", "script", "command", "cmd", "cmds")
-_EXCUSES = ("continue-on-error", "allow_failure", "ignore_error")
-_MOST_NODES = 20_000  # YAML's aliases can make a small file stand for a huge one
+_IGNORE_FAILURE_KEYS = ("continue-on-error", "allow_failure", "ignore_error")
+MAX_YAML_NODES = 20_000  # YAML's aliases can make a small file stand for a huge one
 
 
-def of_makefile(text: str) -> dict[str, Task]:
+def read_makefile(text: str) -> dict[str, BuildTask]:
     text = text.replace("\\\n", " ") + "\n"
     variables: dict[str, str] = {}
     for name, operator, value in _VARIABLE.findall(text):
@@ -26,10 +26,10 @@ def of_makefile(text: str) -> dict[str, Task]:
     recipes = {name.strip(): (needs, recipe) for name, needs, recipe in _RULE.findall(text) if name[0] != "."}
     tasks = {}
     for name, (needs, recipe) in recipes.items():
-        tasks[name] = _of_recipe(_expanded(recipe, variables))
+        tasks[name] = _read_recipe(_expanded(recipe, variables))
         for need in needs.partition("#")[0].split():
             if need in recipes:
-                tasks[name].add(_of_recipe(_expanded(recipes[need][1], variables)))
+                tasks[name].add(_read_recipe(_expanded(recipes[need][1], variables)))
             tasks[name].others.add(need)
     return tasks
 
@@ -38,64 +38,66 @@ def _expanded(text: str, variables: dict[str, str]) -> str:
     return re.sub(r"\$[({](\w+)[)}]", lambda found: variables.get(found[1], found[0]), text)
 
 
-def _of_recipe(recipe: str) -> Task:
-    task = Task()
+def _read_recipe(recipe: str) -> BuildTask:
+    task = BuildTask()
     for line in map(str.strip, recipe.splitlines()):
         command = line.lstrip("@+-")
-        step = task_of(command)
+        step = parse_script(command)
         if "-" in line.removesuffix(command):  # make, just and tox go on after such a line fails
-            step.excuse("a leading -")
+            step.ignore_failure("a leading -")
         task.add(step)
     return task
 
 
-def of_tox_commands(commands: str) -> Task:
-    return _of_recipe(commands.replace("\\\n", " "))
+def read_tox_commands(commands: str) -> BuildTask:
+    return _read_recipe(commands.replace("\\\n", " "))
 
 
 def load_yaml(text: str) -> Any:
-    """All scalars stay text, and tags such as GitLab's `!reference` are passed over."""
+    """Parse YAML with every scalar as text, ignoring tags such as GitLab's `!reference`."""
     return yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
 
 
-def of_jobs(document: Any) -> dict[str, Task]:
-    """GitHub, CircleCI and Task keep their jobs under one key. GitLab has them at the top."""
+def read_jobs(document: Any) -> dict[str, BuildTask]:
+    """Read the jobs of a CI file. GitHub, CircleCI and Task keep them under one key, and GitLab at the top."""
     if not isinstance(document, dict):
         return {}
     jobs = document.get("jobs") or document.get("tasks") or document
     if not isinstance(jobs, dict):
         return {}
-    return {name: _of_job(job) for name, job in jobs.items()}
+    return {name: _read_job(job) for name, job in jobs.items()}
 
 
-def _of_job(job: Any) -> Task:
-    task = Task()
-    for script, excuse in _scripts(job):
-        step = task_of(script)
-        if excuse:
-            step.excuse(excuse)
+def _read_job(job: Any) -> BuildTask:
+    task = BuildTask()
+    for script, ignore_failure in _scripts(job):
+        step = parse_script(script)
+        if ignore_failure:
+            step.ignore_failure(ignore_failure)
         task.add(step)
     return task
 
 
 def _scripts(job: Any) -> Iterator[tuple[str, str]]:
-    """Each script in a job, with the setting round it, if any, that keeps its failure from counting."""
+    """Yield each script of a job, with the setting, if any, that makes CI ignore its failure."""
     waiting = [("", job, "")]
-    for _ in range(_MOST_NODES):
+    for _ in range(MAX_YAML_NODES):
         if not waiting:
             return
-        key, node, excuse = waiting.pop()
+        key, node, ignore_failure = waiting.pop()
         if isinstance(node, dict):
-            waiting += [(name, value, excuse or _excuse_in(node)) for name, value in reversed(node.items())]
+            waiting += [
+                (name, value, ignore_failure or _why_failure_is_ignored(node)) for name, value in reversed(node.items())
+            ]
         elif isinstance(node, list):
-            waiting += [(key, value, excuse) for value in reversed(node)]
+            waiting += [(key, value, ignore_failure) for value in reversed(node)]
         elif key in _COMMAND_KEYS:
-            yield node, excuse
+            yield node, ignore_failure
         elif key in ("uses", "extends", "task"):
-            yield f"{key}:{node.partition('@')[0]}", excuse
+            yield f"{key}:{node.partition('@')[0]}", ignore_failure
 
 
-def _excuse_in(step: dict[str, Any]) -> str:
+def _why_failure_is_ignored(step: dict[str, Any]) -> str:
     if str(step.get("if")).strip("${} ") == "false":
         return "if: false"
-    return next((f"{key}: true" for key in _EXCUSES if step.get(key) == "true"), "")
+    return next((f"{key}: true" for key in _IGNORE_FAILURE_KEYS if step.get(key) == "true"), "")

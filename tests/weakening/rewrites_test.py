@@ -5,7 +5,7 @@ import json
 import pytest
 
 from guards.weakening.compare import weakened
-from tests.core.weakening_edits_test import said_of, said_of_file
+from tests.weakening.edits_test import said_of, said_of_file
 
 TOTAL = "assert cart.total() == 30"
 NEW_CART = "cart, err := New()\nrequire.NoError(t, err)\nassert.Empty(t, cart)"
