@@ -11,8 +11,8 @@ from guards.core.verdict import Stage
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.verification.specs import results
 from guards.verification.specs.outcome import FAIL, UNVERIFIED
-from guards.verification.specs.results import Standing
-from guards.verification.specs.versions import Version
+from guards.verification.specs.results import SpecStatus
+from guards.verification.specs.tree_contents import TreeContents
 
 
 def is_required_at(policy: Policy, stage: Stage) -> bool:
@@ -36,33 +36,33 @@ def required(policy: Policy, stage: Stage, paths: Iterable[str]) -> dict[str, Ma
 
 
 def among(
-    guarded: GuardedRepo, role: str, places: Mapping[str, MapLocation], version: Version | None = None
+    guarded: GuardedRepo, role: str, places: Mapping[str, MapLocation], version: TreeContents | None = None
 ) -> list[UnmetSpec]:
     """Those that are not green for `version`, or else for the work tree. One that only reminds holds nothing."""
     policy = guarded.policy
     version = version or results.version_of(guarded)
     known = {each.name for each in policy.documents if each.kind is DocumentKind.SPEC}
     found = []
-    for standing in results.outcomes(guarded, sorted(places), version):
-        name = standing.name
+    for status in results.outcomes(guarded, sorted(places), version):
+        name = status.name
         if name not in known:
             found.append(UnmetSpec(role, name, SpecState.MISSING, places[name]))
-        elif standing.runs and not standing.is_green:
-            result = standing.result
-            reason = result.reason if result and standing.is_current else ""
-            stand = result.stand if result and not result.is_about_unknown_code else None
-            left_out = results.unlike_the_disk(policy, standing, version)
-            found.append(UnmetSpec(role, name, _state(standing), places[name], reason, stand or "", tuple(left_out)))
+        elif status.runs and not status.is_green:
+            result = status.result
+            reason = result.reason if result and status.is_current else ""
+            stand = result.stand if result and not result.has_unknown_revision else None
+            left_out = results.differing_from_disk(policy, status, version)
+            found.append(UnmetSpec(role, name, _state(status), places[name], reason, stand or "", tuple(left_out)))
     return found
 
 
-def _state(standing: Standing) -> SpecState:
-    if standing.result is None:
+def _state(status: SpecStatus) -> SpecState:
+    if status.result is None:
         return SpecState.NEVER_RUN
-    if standing.is_current and standing.outcome is FAIL:
+    if status.is_current and status.outcome is FAIL:
         return SpecState.RED
-    if standing.is_current and standing.outcome is UNVERIFIED:
+    if status.is_current and status.outcome is UNVERIFIED:
         return SpecState.UNVERIFIED
-    if standing.result.is_about_unknown_code:
+    if status.result.has_unknown_revision:
         return SpecState.UNKNOWN_REVISION
     return SpecState.STALE

@@ -10,7 +10,7 @@ from guards.core.verdict import Stage
 from guards.session.session import Session
 from guards.system.trees import Delta
 from guards.tracking.policy_lookup import GuardedRepo
-from guards.verification.specs import results, versions
+from guards.verification.specs import results, tree_contents
 
 
 def unmet(
@@ -22,9 +22,9 @@ def unmet(
     if not places:
         return []
     if tip:
-        entries = versions.of_commit(guarded.tree.git, tip, policy.prefix)
+        entries = tree_contents.of_commit(guarded.tree.git, tip, policy.prefix)
     else:
-        entries = versions.of_index(guarded.tree, changes, policy.prefix)
+        entries = tree_contents.of_index(guarded.tree, changes, policy.prefix)
     return list(among(guarded, actors[0], places, results.version_of(guarded, entries)))
 
 

@@ -1,3 +1,5 @@
+"""`guards audit`."""
+
 from __future__ import annotations
 
 import os
@@ -22,15 +24,15 @@ from guards.verification.audit import pipeline, rendering, settings
 def command(
     paths: tuple[str, ...], changed: bool, style: str, parallel: int | None, budget: float | None, as_json: bool
 ) -> int:
-    """Have read-only agents review files. A finding counts only if it survives a sceptic."""
+    """Have read-only agents review files. A finding counts only if a second agent confirms it."""
     guarded = current_guarded()
-    chosen = pipeline.chosen_files(guarded, list(paths), changed)
+    chosen = pipeline.select_files(guarded, list(paths), changed)
     if not chosen:
         raise GuardsError("there is no file to audit, so nothing was checked.")
     limits = settings.of(guarded.policy, parallel, budget)
     audit = pipeline.Audit(guarded, limits, lambda line: warn(escape_controls(line)))
-    kept_at = os.path.relpath(audit.kept_at, invocation().cwd)
-    warn(f"Auditing {pluralize(len(chosen), 'file')} for at most ${limits.budget:g}. The register is kept in {kept_at}")
-    register = audit.run(chosen)
-    click.echo(rendering.FORMATS["json" if as_json else style](register))
-    return register.exit_code
+    report_path = os.path.relpath(audit.report_path, invocation().cwd)
+    warn(f"Auditing {pluralize(len(chosen), 'file')} for at most ${limits.budget:g}. Report: {report_path}")
+    report = audit.run(chosen)
+    click.echo(rendering.FORMATS["json" if as_json else style](report))
+    return report.exit_code

@@ -1,3 +1,5 @@
+"""`guards cert`."""
+
 from __future__ import annotations
 
 import os
@@ -12,7 +14,7 @@ from guards.cli.common import current_maps, invocation, json_option, print_json,
 from guards.core.errors import OK, RED, UsageError
 from guards.core.text import decode
 from guards.verification.certs import self_test, verifiers
-from guards.verification.certs.tally import Tally
+from guards.verification.certs.report import CertificateReport
 
 
 @click.command("cert")
@@ -29,26 +31,26 @@ def command(paths: tuple[str, ...], expect: int | None, tests_itself: bool, time
         raise UsageError("--self-test judges no files. Run it on its own.")
     if tests_itself:
         return _self_test(as_json)
-    tally = _of_files(paths) if paths else _of_stdin_or_verifiers(timeout)
+    report = _of_files(paths) if paths else _of_stdin_or_verifiers(timeout)
     if expect is not None:
-        tally.expected = expect
+        report.expected = expect
     if as_json:
-        print_json(tally.as_json())
+        print_json(report.as_json())
     else:
-        _show(tally)
-    return tally.exit_code
+        _show(report)
+    return report.exit_code
 
 
-def _of_files(paths: tuple[str, ...]) -> Tally:
-    """A file that is named twice counts once."""
-    tally = Tally()
+def _of_files(paths: tuple[str, ...]) -> CertificateReport:
+    """Judge the certificates in files. A file that is named twice counts once."""
+    report = CertificateReport()
     for path in {os.path.realpath(path): path for path in paths}.values():
         data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-        tally.read(path, decode(data))
-    return tally
+        report.read(path, decode(data))
+    return report
 
 
-def _of_stdin_or_verifiers(timeout: float) -> Tally:
+def _of_stdin_or_verifiers(timeout: float) -> CertificateReport:
     guarded = current_maps().governing(invocation().cwd)
     if guarded and guarded.policy.contracts.get("certs"):
         piped = _piped()
@@ -58,36 +60,39 @@ def _of_stdin_or_verifiers(timeout: float) -> Tally:
         raise UsageError("give files, pipe some output in, or list verifiers under `certs:` in the map.")
     else:
         piped = sys.stdin.buffer.read()
-    tally = Tally()
-    tally.read("stdin", decode(piped))
-    return tally
+    report = CertificateReport()
+    report.read("stdin", decode(piped))
+    return report
 
 
 def _piped() -> bytes:
-    """An agent's host or a CI runner may leave a socket there, which never ends."""
+    """Read stdin only if it is a pipe or a file.
+
+    An agent's host or a CI runner may leave a socket there, which never ends.
+    """
     mode = os.fstat(0).st_mode
     return sys.stdin.buffer.read() if stat.S_ISFIFO(mode) or stat.S_ISREG(mode) else b""
 
 
-def _show(tally: Tally) -> None:
+def _show(report: CertificateReport) -> None:
     grid.show(
         ("red" if each.faults else "sound", f"{each.source}:{each.line}", "; ".join(each.faults))
-        for each in tally.certificates
+        for each in report.certificates
     )
-    for note in tally.notes:
+    for note in report.notes:
         say(note.text)
-    say(str(tally.census))
+    say(str(report.count))
 
 
 def _self_test(as_json: bool) -> int:
-    trials = self_test.run()
+    cases = self_test.run()
     if as_json:
-        print_json({"cases": [{"case": each.name, "right": each.is_right} for each in trials]})
+        print_json({"cases": [{"case": each.name, "right": each.is_right} for each in cases]})
     else:
-        grid.show(map(_row, trials))
-    return OK if all(each.is_right for each in trials) else RED
+        grid.show(map(_row, cases))
+    return OK if all(each.is_right for each in cases) else RED
 
 
-def _row(trial: self_test.Trial) -> tuple[str, str]:
-    verdict = "accepted" if trial.is_accepted else "rejected"
-    return "ok" if trial.is_right else "WRONG", f"{trial.name}: {verdict}"
+def _row(case: self_test.SelfTestCase) -> tuple[str, str]:
+    verdict = "accepted" if case.is_accepted else "rejected"
+    return "ok" if case.is_right else "WRONG", f"{case.name}: {verdict}"

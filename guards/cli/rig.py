@@ -1,3 +1,5 @@
+"""`guards rig`."""
+
 from __future__ import annotations
 
 import json
@@ -7,8 +9,8 @@ import click
 from guards.cli.common import current_guarded, json_option, print_json, say
 from guards.core.errors import OK, worst_exit_code
 from guards.core.text import escape_controls
-from guards.verification.rig import asking, reports, wording
-from guards.verification.rig.report import Report
+from guards.verification.rig import asking, report_store, report_text
+from guards.verification.rig.report import GateReport
 
 
 @click.group("rig")
@@ -25,7 +27,7 @@ def run_gate(name: str | None, deep: bool, as_json: bool) -> int:
 
     Fix the code: never edit the oracle or the answers, and never weaken an assertion.
     """
-    return _show(reports.run_gates(current_guarded(), name, deep), as_json)
+    return _show(report_store.run_gates(current_guarded(), name, deep), as_json)
 
 
 @command.command("report")
@@ -36,7 +38,7 @@ def show_report(name: str | None, as_json: bool) -> int:
 
     Fix the code at the state that it names: never edit the oracle or the answers.
     """
-    return _show(reports.stored(current_guarded(), name), as_json)
+    return _show(report_store.stored(current_guarded(), name), as_json)
 
 
 @command.command("ask")
@@ -62,9 +64,9 @@ def ask_oracle(state: str, name: str | None, depth: int, branch: str | None, as_
     return OK
 
 
-def _show(found: list[Report], as_json: bool) -> int:
+def _show(found: list[GateReport], as_json: bool) -> int:
     if as_json:
         print_json({"rigs": [report.as_json() for report in found]})
     else:
-        say("\n".join(escape_controls(line) for report in found for line in wording.lines(report)))
+        say("\n".join(escape_controls(line) for report in found for line in report_text.lines(report)))
     return worst_exit_code(*(report.exit_code for report in found))

@@ -16,9 +16,9 @@ from guards.core.errors import OK, RED, UNCHECKED, UsageError, worst_exit_code
 from guards.core.text import escape_controls
 from guards.mcp import remote
 from guards.verification.specs import junit, page
-from guards.verification.specs.contract import Row
-from guards.verification.specs.outcome import PASS, Counts, Outcome, Result
+from guards.verification.specs.outcome import PASS, CheckOutcome, RunnerCounts, SpecRunResult
 from guards.verification.specs.suite import DEFAULT_BUDGET, Suite
+from guards.verification.specs.tables import TableRow
 
 Json = Mapping[str, Any]
 
@@ -30,7 +30,7 @@ _remote = click.option("--remote", "url", metavar="URL", help="Ask a `guards mcp
 
 @click.group("spec", commands=[spec_prove.command])
 def command() -> None:
-    """List and run the contracts, and show that they can fail."""
+    """List and run specs, and check that they can fail."""
 
 
 @command.command("list")
@@ -54,7 +54,11 @@ def _local_listing() -> dict[str, Any]:
     suite = Suite(current_guarded())
     for text in suite.unreadable:
         warn(text)
-    return {"specs": suite.listing(), **suite.census.as_json(), "exit_code": RED if suite.census.is_red else OK}
+    return {
+        "specs": suite.describe(),
+        **suite.spec_count.as_json(),
+        "exit_code": RED if suite.spec_count.is_red else OK,
+    }
 
 
 def _state(row: Json) -> str:
@@ -85,18 +89,18 @@ def run_specs(
 
     When one fails, fix the code: never edit the oracle, and never weaken an assertion or the spec.
     """
-    contracts: dict[str, list[Row]] = {}
+    contracts: dict[str, list[TableRow]] = {}
     if url is None:
         suite = Suite(current_guarded())
-        run = _run_here(suite, list(names), as_json, **options)
+        run = _run_locally(suite, list(names), as_json, **options)
         contracts = {spec.name: spec.rows for spec in suite.specs if html}
     else:
-        run = _run_there(url, list(names), as_json, **options)
+        run = _run_remotely(url, list(names), as_json, **options)
     exit_code: int = run.pop("exit_code")
     if report and not run["specs"]:
         run["faults"].append("The JUnit report holds no test, which is not a pass.")
         exit_code = worst_exit_code(exit_code, UNCHECKED)
-    _show_run(run, as_json, with_census=not names)
+    _show_run(run, as_json, with_count=not names)
     if report:
         _write(report, junit.report(run["specs"]))
     if html:
@@ -104,7 +108,7 @@ def run_specs(
     return exit_code
 
 
-def _run_here(
+def _run_locally(
     suite: Suite,
     names: list[str],
     is_quiet: bool,
@@ -115,10 +119,10 @@ def _run_here(
     timeout: float | None,
     budget: float | None,
 ) -> dict[str, Any]:
-    specs = suite.chosen(names, changed, stale, stand)
+    specs = suite.select(names, changed, stale, stand)
     with progress.bar("Specs") as advance:
 
-        def finished(result: Result, done: int, total: int) -> None:
+        def finished(result: SpecRunResult, done: int, total: int) -> None:
             advance(done, total)
             if not is_quiet:
                 _show(asdict(result))
@@ -129,7 +133,7 @@ def _run_here(
     return {**run.as_json(), "exit_code": run.exit_code}
 
 
-def _run_there(
+def _run_remotely(
     url: str, names: list[str], is_quiet: bool, changed: bool, stand: str | None, **others: object
 ) -> dict[str, Any]:
     for option, value in others.items():
@@ -147,19 +151,19 @@ def _write(path: Path, data: bytes) -> None:
     path.write_bytes(data)
 
 
-def _show_run(run: Json, as_json: bool, with_census: bool) -> None:
+def _show_run(run: Json, as_json: bool, with_count: bool) -> None:
     for fault in run["faults"]:
         warn(fault)
     if as_json:
         print_json(run)
         return
     totals = Counter(each["outcome"] for each in run["specs"])
-    summary = ", ".join(f"{totals[each]} {each}" for each in Outcome if totals[each]) or "No spec was selected"
-    say(f"{summary}. {run['count']}" if with_census else f"{summary}.")
+    summary = ", ".join(f"{totals[each]} {each}" for each in CheckOutcome if totals[each]) or "No spec was selected"
+    say(f"{summary}. {run['count']}" if with_count else f"{summary}.")
 
 
 def _show(result: Json) -> None:
-    remarks = "  ".join(filter(None, [result["reason"], *_asides(result)]))
+    remarks = "  ".join(filter(None, [result["reason"], *_notes(result)]))
     say(escape_controls(f"{result['outcome']:<{_INDENT}}{result['name']}  {remarks}".rstrip()))
     lines = []
     for row in result["rows"]:
@@ -170,10 +174,10 @@ def _show(result: Json) -> None:
         say(escape_controls(f"{'':<{_INDENT}}| {line}".rstrip().expandtabs()))
 
 
-def _asides(result: Json) -> list[str]:
+def _notes(result: Json) -> list[str]:
     found = []
     if tests := result.get("tests"):
-        found.append(f"({Counts(tests['ran'], tests['failed'], tests['skipped'])})")
+        found.append(f"({RunnerCounts(tests['ran'], tests['failed'], tests['skipped'])})")
     if result.get("revision"):
         found.append(f"(on {result['stand']}, at {result['revision'][:10]})")
     elif result.get("stand") and result["outcome"] == PASS:

@@ -13,13 +13,14 @@ from guards.cli.common import current_guarded, json_option, print_json, say, war
 from guards.core.errors import UNCHECKED, worst_exit_code
 from guards.core.text import escape_controls
 from guards.system import subprocesses
-from guards.verification.specs import controls, proving
-from guards.verification.specs.catalogue import Spec
+from guards.verification.proofs import control_proofs
+from guards.verification.proofs.control_proofs import ControlProof
+from guards.verification.proofs.faults import trial
+from guards.verification.proofs.faults.model import Kind
+from guards.verification.proofs.faults.report import Report
+from guards.verification.specs import controls
 from guards.verification.specs.controls import Control
-from guards.verification.specs.faults import trial
-from guards.verification.specs.faults.model import Kind
-from guards.verification.specs.faults.report import Report
-from guards.verification.specs.proving import Proof
+from guards.verification.specs.spec_files import Spec
 from guards.verification.specs.suite import DEFAULT_JOBS, Suite
 
 timeout_option = click.option(
@@ -59,7 +60,7 @@ def command(
 def _with_faults(suite: Suite, names: list[str], bounds: trial.Bounds, as_json: bool) -> int:
     run = suite.start(names)
     reports = []
-    for spec in suite.chosen(names):
+    for spec in suite.select(names):
         with progress.bar("Faults") as advance:
             reports.append(trial.prove(suite, spec, bounds, advance))
         if not as_json:
@@ -67,10 +68,10 @@ def _with_faults(suite: Suite, names: list[str], bounds: trial.Bounds, as_json: 
     for fault in run.faults:
         warn(fault)
     if as_json:
-        print_json({"auto": list(map(asdict, reports)), "seed": bounds.seed, **run.census.as_json()})
+        print_json({"auto": list(map(asdict, reports)), "seed": bounds.seed, **run.spec_count.as_json()})
     elif not names:
-        say(str(run.census))
-    return worst_exit_code(run.exit_code, *(proving.EXIT_CODES[report.outcome] for report in reports))
+        say(str(run.spec_count))
+    return worst_exit_code(run.exit_code, *(control_proofs.EXIT_CODES[report.outcome] for report in reports))
 
 
 def _show_faults(report: Report) -> None:
@@ -83,7 +84,7 @@ def _show_faults(report: Report) -> None:
 
 
 def _with_controls(suite: Suite, names: list[str], jobs: int, timeout: float | None, as_json: bool) -> int:
-    specs = suite.chosen(names)
+    specs = suite.select(names)
     run = suite.start(names)
     pairs = [(spec, control) for spec in specs for control in controls.of(spec)]
     bare = [spec.name for spec in specs if not controls.of(spec)]
@@ -93,10 +94,10 @@ def _with_controls(suite: Suite, names: list[str], jobs: int, timeout: float | N
     for name in bare:
         warn(f"{name} has no control, so nothing shows that it can fail.")
     if as_json:
-        print_json({"controls": list(map(asdict, proofs)), "without_controls": bare, **run.census.as_json()})
+        print_json({"controls": list(map(asdict, proofs)), "without_controls": bare, **run.spec_count.as_json()})
     elif not names:
-        say(str(run.census))
-    codes = [proving.EXIT_CODES[proof.outcome] for proof in proofs]
+        say(str(run.spec_count))
+    codes = [control_proofs.EXIT_CODES[proof.outcome] for proof in proofs]
     if not proofs or (names and bare):
         codes.append(UNCHECKED)
     return worst_exit_code(run.exit_code, *codes)
@@ -104,9 +105,9 @@ def _with_controls(suite: Suite, names: list[str], jobs: int, timeout: float | N
 
 def _prove_all(
     suite: Suite, pairs: list[tuple[Spec, Control]], jobs: int, timeout: float | None, is_quiet: bool
-) -> list[Proof]:
+) -> list[ControlProof]:
     with progress.bar("Controls") as advance, subprocesses.workers(jobs) as pool:
-        tasks = [pool.submit(proving.prove, suite, spec, control, timeout) for spec, control in pairs]
+        tasks = [pool.submit(control_proofs.prove, suite, spec, control, timeout) for spec, control in pairs]
         for done, task in enumerate(as_completed(tasks), 1):
             advance(done, len(tasks))
             proof = task.result()

@@ -14,8 +14,8 @@ from guards.preview import survey
 from guards.system import worktree
 from guards.system.invocation import Invocation
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
-from guards.verification.rig import asking, reports
-from guards.verification.rig.report import Report
+from guards.verification.rig import asking, report_store
+from guards.verification.rig.report import GateReport
 from guards.verification.specs.suite import Suite
 
 Kind = Literal["spec", "rule"] | None
@@ -80,15 +80,15 @@ class Tools:
 
     def list_specs(self) -> results.SpecList:
         suite = Suite(self._guarded())
-        exit_code = RED if suite.census.is_red else OK
-        listing = {"specs": suite.listing(), **suite.census.as_json()}
+        exit_code = RED if suite.spec_count.is_red else OK
+        listing = {"specs": suite.describe(), **suite.spec_count.as_json()}
         return results.SpecList.model_validate({**listing, "exit_code": exit_code})
 
     def run_specs(
         self, names: list[str] | None = None, changed: bool = False, stand: str | None = None
     ) -> results.SpecRunResult:
         suite = Suite(self._guarded())
-        run = suite.run(suite.start(names or []), suite.chosen(names or [], changed), stand=stand)
+        run = suite.run(suite.start(names or []), suite.select(names or [], changed), stand=stand)
         return results.SpecRunResult.model_validate({**run.as_json(), "exit_code": run.exit_code})
 
     def preview_push(self, fetch: bool = True) -> results.PreviewResult:
@@ -96,10 +96,10 @@ class Tools:
         return results.PreviewResult.model_validate(preview.as_json())
 
     def rig_gate(self, name: str | None = None, deep: bool = False) -> results.RigList:
-        return _rig_reports(reports.run_gates(self._guarded(), name, deep))
+        return _rig_reports(report_store.run_gates(self._guarded(), name, deep))
 
     def rig_report(self, name: str | None = None) -> results.RigList:
-        return _rig_reports(reports.stored(self._guarded(), name))
+        return _rig_reports(report_store.stored(self._guarded(), name))
 
     def rig_ask(
         self, state: str, depth: Depth = 1, branch: str | None = None, name: str | None = None
@@ -107,5 +107,5 @@ class Tools:
         return results.OracleAnswer.model_validate(asking.ask(self._guarded(), name, state, depth, branch))
 
 
-def _rig_reports(found: list[Report]) -> results.RigList:
+def _rig_reports(found: list[GateReport]) -> results.RigList:
     return results.RigList.model_validate({"rigs": [report.as_json() for report in found]})

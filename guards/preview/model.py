@@ -15,7 +15,7 @@ from guards.core.verdict import Violation
 from guards.preview.files import File
 from guards.system import files
 from guards.tracking.commits import Commit
-from guards.verification.specs.results import Standing
+from guards.verification.specs.results import SpecStatus
 
 
 class State(StrEnum):
@@ -75,7 +75,7 @@ class Repository:
     conflicts: list[str] = field(default_factory=list)
     uncommitted: list[str] = field(default_factory=list)
     violations: list[Violation] = field(default_factory=list)
-    specs: list[Standing] = field(default_factory=list)  # those bound to what goes out, as they stand for `head`
+    specs: list[SpecStatus] = field(default_factory=list)  # those bound to what goes out, as they stand for `head`
     notes: list[str] = field(default_factory=list)
 
     @property

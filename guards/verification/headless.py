@@ -1,4 +1,4 @@
-"""Asks a headless agent one question and reads its answer: Claude Code, or the map's `agent_command`."""
+"""Runs a headless agent (Claude Code, or the map's `agent_command`) on one prompt and parses its JSON answer."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from guards.system import git, subprocesses
 
 
 @dataclass(frozen=True)
-class Question:
+class AgentRequest:
     role: str
     prompt: str
     schema: dict[str, Any]
@@ -31,7 +31,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Reply:
+class AgentReply:
     answer: dict[str, Any] | None
     failure: str = ""
     cost: float = 0.0
@@ -39,73 +39,76 @@ class Reply:
     timed_out: bool = False
 
 
-def record(**properties: Any) -> dict[str, Any]:
-    """The JSON Schema of an object that has all these properties."""
+def object_schema(**properties: Any) -> dict[str, Any]:
+    """Return the JSON Schema of an object that requires all these properties."""
     return {"type": "object", "properties": properties, "required": list(properties)}
 
 
 def fenced(text: str) -> str:
-    """Quoted material, in a fence that nothing in it can close."""
+    """Wrap text in a Markdown code fence that nothing in the text can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}\n{text}\n{fence}"
 
 
-def ask(question: Question, root: str, agent_command: str | None) -> Reply:
-    schema = json.dumps(question.schema)
-    prompt = f"{question.prompt}\n\nAnswer with one JSON object of this schema:\n{schema}\n"
+def ask(request: AgentRequest, root: str, agent_command: str | None) -> AgentReply:
+    schema = json.dumps(request.schema)
+    prompt = f"{request.prompt}\n\nAnswer with one JSON object of this schema:\n{schema}\n"
     with tempfile.TemporaryDirectory() as scratch:
         schema_file = Path(scratch, "schema.json")
         schema_file.write_text(schema)
-        env = _environment(question, schema_file)
+        env = _environment(request, schema_file)
         try:
             done = subprocesses.run(
-                agent_command or _claude(question, root), root, question.timeout, stdin=prompt, env=env
+                agent_command or _claude(request, root), root, request.timeout, stdin=prompt, env=env
             )
         except GuardsError as error:
-            return Reply(None, str(error))
-    return _read(done, question)
+            return AgentReply(None, str(error))
+    return _read(done, request)
 
 
-def _environment(question: Question, schema_file: Path) -> dict[str, str]:
-    env = {name: value for name, value in git.environment(question.environ).items() if name not in roles.MARKERS}
-    env[roles.ROLE_VARIABLE] = question.role
-    env["GUARDS_EVIDENCE"] = question.evidence
+def _environment(request: AgentRequest, schema_file: Path) -> dict[str, str]:
+    env = {name: value for name, value in git.environment(request.environ).items() if name not in roles.MARKERS}
+    env[roles.ROLE_VARIABLE] = request.role
+    env["GUARDS_EVIDENCE"] = request.evidence
     env["GUARDS_SCHEMA"] = str(schema_file)
-    if question.budget is not None:
-        env["GUARDS_BUDGET_USD"] = f"{question.budget:.4f}"
+    if request.budget is not None:
+        env["GUARDS_BUDGET_USD"] = f"{request.budget:.4f}"
     return env
 
 
-def _claude(question: Question, root: str) -> str:
-    """The hooks come along, so that the role holds in a repository where Guards is not installed."""
+def _claude(request: AgentRequest, root: str) -> str:
+    """Build the `claude -p` command.
+
+    It passes our hooks, so that the role is enforced even where Guards is not installed.
+    """
     hooks = next(part.events for part in wirings.named("claude").parts(Launch()) if isinstance(part, Entries))
     settings = {
         "hooks": {event: hooks[event] for event in ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch")}
     }
-    words = ["claude", "-p", "--output-format", "json", "--json-schema", json.dumps(question.schema)]
+    words = ["claude", "-p", "--output-format", "json", "--json-schema", json.dumps(request.schema)]
     words += ["--no-session-persistence", "--settings", json.dumps(settings)]
-    if question.budget is not None:
-        words += ["--max-budget-usd", f"{max(question.budget, 0.0001):.4f}"]
-    if not question.evidence:
+    if request.budget is not None:
+        words += ["--max-budget-usd", f"{max(request.budget, 0.0001):.4f}"]
+    if not request.evidence:
         return shlex.join([*words, "--tools", "Read,Grep,Glob", "--strict-mcp-config"])
     servers = [f"mcp__{name}" for name in jsonc.read(Path(root, ".mcp.json")).get("mcpServers", ())]
-    words += ["--permission-mode", "acceptEdits", "--add-dir", question.evidence]
+    words += ["--permission-mode", "acceptEdits", "--add-dir", request.evidence]
     return shlex.join([*words, "--allowedTools", ",".join(["Bash", "WebFetch", *servers])])
 
 
-def _read(done: subprocesses.CommandResult, question: Question) -> Reply:
+def _read(done: subprocesses.CommandResult, request: AgentRequest) -> AgentReply:
     found = _last_object(done.out) or {}
-    answer = _answer(found, question)
-    if failure := _failure(done, found, question):
-        return Reply(None, failure, _cost(found), unfinished=answer, timed_out=done.timed_out)
+    answer = _answer(found, request)
+    if failure := _failure(done, found, request):
+        return AgentReply(None, failure, _cost(found), unfinished=answer, timed_out=done.timed_out)
     if answer is None:
-        return Reply(None, "the agent gave no usable answer", _cost(found))
-    return Reply(answer, "", _cost(found))
+        return AgentReply(None, "the agent gave no usable answer", _cost(found))
+    return AgentReply(answer, "", _cost(found))
 
 
-def _failure(done: subprocesses.CommandResult, found: dict[str, Any], question: Question) -> str:
+def _failure(done: subprocesses.CommandResult, found: dict[str, Any], request: AgentRequest) -> str:
     if done.timed_out:
-        return f"the agent timed out after {question.timeout:g} seconds"
+        return f"the agent timed out after {request.timeout:g} seconds"
     if done.not_found:
         return f"the agent is missing: {done.last_line()}"
     if done.code or found.get("is_error"):
@@ -119,17 +122,17 @@ def _cost(found: dict[str, Any]) -> float:
     return float(spent) if isinstance(spent, int | float) and spent > 0 else 0.0
 
 
-def _answer(found: dict[str, Any], question: Question) -> dict[str, Any] | None:
-    """Claude Code exits 0 with "success" even if the model never gave the structured answer."""
+def _answer(found: dict[str, Any], request: AgentRequest) -> dict[str, Any] | None:
+    """Extract the structured answer. Claude Code exits 0 with "success" even if the model never gave one."""
     is_wrapped = "structured_output" in found or found.get("type") == "result"
     answer = found.get("structured_output") if is_wrapped else found
-    if isinstance(answer, dict) and all(key in answer for key in question.schema["required"]):
+    if isinstance(answer, dict) and all(key in answer for key in request.schema["required"]):
         return answer
     return None
 
 
 def _last_object(text: str) -> dict[str, Any] | None:
-    """The last JSON object that begins a line, whatever is printed around it."""
+    """Return the last JSON object that begins a line, ignoring the text around it."""
     for start in reversed(list(re.finditer(r"(?m)^\{", text.strip()))):
         try:
             return dict(json.JSONDecoder().raw_decode(text.strip(), start.start())[0])

@@ -32,7 +32,7 @@ def test_same(one, other, tolerance, agree):
 
 def test_long_texts_are_shown_where_they_differ():
     (found,) = values.differences({"text": "a" * 900 + "ours"}, {"text": "a" * 900 + "theirs"})
-    assert found == values.Difference("text", f'"...{"a" * 30}ours"', f'"...{"a" * 30}theirs"')
+    assert found == values.FieldDifference("text", f'"...{"a" * 30}ours"', f'"...{"a" * 30}theirs"')
 
 
 def read(folder, name, text):

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from guards.verification.specs import builds
-from guards.verification.specs.faults.sources import Source
+from guards.verification.proofs import build_errors
+from guards.verification.proofs.faults.sources import Source
 from guards.weakening.languages import language_of
 from tests.specs.support import command
 from tests.support.repo import need, snapshot
@@ -197,4 +197,4 @@ def test_each_kind_of_fault_is_well_formed(path, text):
     assert [fault.kind for fault in source.faults] == ["emptied", "negated", "branch", "comparison"]
     texts = [source.with_edits(variant.edits) for fault in source.faults for variant in fault.variants]
     texts.append(source.with_marks(dict.fromkeys(source.functions, "/mark")))
-    assert [each for each in texts if not builds.parses(path, each)] == []
+    assert [each for each in texts if not build_errors.parses(path, each)] == []

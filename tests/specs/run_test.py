@@ -8,7 +8,7 @@ import pytest
 from tests.specs.support import command, outcomes, spec
 from tests.support.repo import snapshot
 
-REPORT = "echo '<testsuite>{}</testsuite>' > {{junit}}"
+JUNIT_PLACEHOLDER = "echo '<testsuite>{}</testsuite>' > {{junit}}"
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ REPORT = "echo '<testsuite>{}</testsuite>' > {{junit}}"
         (command("echo '2 failed, 1 passed in 0.1s' | cat"), 1, "fail"),
         (command("echo '540 skipped in 0.1s'"), 3, "unverified"),
         (command("echo '1 passed, 539 skipped in 0.1s'", "expect_tests: 540"), 1, "fail"),
-        (command(REPORT.format("<testcase/><testcase/>"), "expect_tests: 1"), 0, "pass"),
+        (command(JUNIT_PLACEHOLDER.format("<testcase/><testcase/>"), "expect_tests: 1"), 0, "pass"),
         (command("true", "expect_tests: 540"), 3, "unverified"),
         (command("true", "ready: exit 1"), 3, "unverified"),
         (command("./missing.sh"), 3, "unverified"),
@@ -37,10 +37,10 @@ REPORT = "echo '<testsuite>{}</testsuite>' > {{junit}}"
         (spec("runner: exists", "test: src/a.py"), 0, "pass"),
         (spec("runner: exists", "test: src/b.py; true"), 1, "fail"),
         (spec("runner: exists"), 3, "unverified"),
-        (command(REPORT.format("<testcase/>")), 0, "pass"),
-        (command(REPORT.format("")), 3, "unverified"),
-        (command(REPORT.format("<testcase><skipped/></testcase>")), 3, "unverified"),
-        (command(REPORT.format("<testcase><failure/></testcase>")), 1, "fail"),
+        (command(JUNIT_PLACEHOLDER.format("<testcase/>")), 0, "pass"),
+        (command(JUNIT_PLACEHOLDER.format("")), 3, "unverified"),
+        (command(JUNIT_PLACEHOLDER.format("<testcase><skipped/></testcase>")), 3, "unverified"),
+        (command(JUNIT_PLACEHOLDER.format("<testcase><failure/></testcase>")), 1, "fail"),
     ],
 )
 def test_three_outcomes(with_spec, text, code, outcome):

@@ -1,1 +1,1 @@
-"""A review in which each finding must survive a sceptic."""
+"""A code review by agents, in which a second agent (the sceptic) must confirm each finding."""

@@ -1,4 +1,4 @@
-"""Find, verify, synthesise. A claim goes to a fresh sceptic as soon as its finder returns."""
+"""Runs an audit: finders first, then a fresh sceptic for each claim as soon as its finder returns."""
 
 from __future__ import annotations
 
@@ -18,27 +18,27 @@ from guards.system import files, subprocesses, trees
 from guards.system.worktree import WorkTree
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.verification import headless
-from guards.verification.audit import briefs, claims
-from guards.verification.audit.claims import Claim
-from guards.verification.audit.register import Register
-from guards.verification.audit.settings import Settings
+from guards.verification.audit import claims, prompts
+from guards.verification.audit.claims import AuditClaim
+from guards.verification.audit.report import AuditReport
+from guards.verification.audit.settings import AuditSettings
 
-_NO_MONEY = 1e-6
+MIN_BUDGET_USD = 1e-6
 
 
 @dataclass(frozen=True)
-class _Task:
+class _AuditTask:
     label: str
     prompt: str
-    claim: Claim | None = None  # None for a finder
+    claim: AuditClaim | None = None  # None for a finder
 
 
-class _Started(NamedTuple):
-    task: _Task
+class _RunningTask(NamedTuple):
+    task: _AuditTask
     share: float  # what it may spend
 
 
-def chosen_files(guarded: GuardedRepo, paths: list[str], changed: bool) -> list[str]:
+def select_files(guarded: GuardedRepo, paths: list[str], changed: bool) -> list[str]:
     tree = guarded.tree
     listed = trees.uncommitted(tree.git) if changed else trees.list_files(tree.git)
     found = [path for path in listed if os.path.isfile(tree.absolute(path))]
@@ -46,14 +46,14 @@ def chosen_files(guarded: GuardedRepo, paths: list[str], changed: bool) -> list[
         return found
     wanted = set()
     for path in paths:
-        below = _below(tree, path, found)
+        below = _files_below(tree, path, found)
         if not below and not changed:
             raise GuardsError(f"{path} holds no file to audit: it is empty, ignored, or a repository of its own.")
         wanted |= below
     return sorted(wanted)
 
 
-def _below(tree: WorkTree, typed: str, paths: list[str]) -> set[str]:
+def _files_below(tree: WorkTree, typed: str, paths: list[str]) -> set[str]:
     top = os.path.realpath(os.path.join(tree.invocation.cwd, typed))
     if not os.path.exists(top) or not f"{top}/".startswith(tree.root + "/"):
         raise UsageError(f"{typed} is not in this repository.")
@@ -61,30 +61,30 @@ def _below(tree: WorkTree, typed: str, paths: list[str]) -> set[str]:
 
 
 class Audit:
-    def __init__(self, guarded: GuardedRepo, settings: Settings, tell: Callable[[str], None]) -> None:
+    def __init__(self, guarded: GuardedRepo, settings: AuditSettings, log: Callable[[str], None]) -> None:
         self._guarded = guarded
         self._settings = settings
-        self._tell = tell
-        self.register = Register()
-        self.kept_at = guarded.tree.state + "/audit.json"
-        self._waiting: deque[_Task] = deque()
-        self._running: dict[Future[headless.Reply], _Started] = {}
+        self._log = log
+        self.report = AuditReport()
+        self.report_path = guarded.tree.state + "/audit.json"
+        self._waiting: deque[_AuditTask] = deque()
+        self._running: dict[Future[headless.AgentReply], _RunningTask] = {}
 
-    def run(self, paths: list[str]) -> Register:
-        failures = self.register.failures
+    def run(self, paths: list[str]) -> AuditReport:
+        failures = self.report.failures
         failures += [text for text in self._guarded.policy.unreadable if f"this {DocumentKind.RULE} cannot" in text]
         rules = self._rules(paths)
         for name, dimensions in self._settings.groups.items():
-            self._waiting.append(_Task(f"finder {name}", briefs.finder(name, dimensions, paths, rules)))
+            self._waiting.append(_AuditTask(f"finder {name}", prompts.finder(name, dimensions, paths, rules)))
         try:
-            self._work()
+            self._run_tasks()
         except KeyboardInterrupt:
             failures.append("the run was interrupted")
         else:
             if self._waiting:
                 failures.append(f"the budget was spent before {pluralize(len(self._waiting), 'agent')} could start")
-        self._keep(is_over=True)
-        return self.register
+        self._save(is_over=True)
+        return self.report
 
     def _rules(self, paths: list[str]) -> dict[str, str]:
         policy = self._guarded.policy
@@ -96,68 +96,70 @@ class Audit:
                 texts[document.name] = text[document.body_start :].strip()
         return texts
 
-    def _work(self) -> None:
+    def _run_tasks(self) -> None:
         with subprocesses.workers(self._settings.parallel) as pool:
             while True:
-                while self._waiting and (share := self._share()) > 0:
+                while self._waiting and (share := self._next_budget()) > 0:
                     self._start(pool, self._waiting.popleft(), share)
                 if not self._running:
                     return
                 for done in wait(self._running, return_when=FIRST_COMPLETED).done:
                     self._receive(self._running.pop(done).task, done.result())
 
-    def _start(self, pool: ThreadPoolExecutor, task: _Task, share: float) -> None:
-        schema = briefs.SCEPTIC_SCHEMA if task.claim else briefs.FINDER_SCHEMA
+    def _start(self, pool: ThreadPoolExecutor, task: _AuditTask, share: float) -> None:
+        schema = prompts.SCEPTIC_SCHEMA if task.claim else prompts.FINDER_SCHEMA
         environ = self._guarded.tree.invocation.environ
         timeout = self._settings.timeout
-        question = headless.Question(roles.AUDITOR, task.prompt, schema, timeout, budget=share, environ=environ)
-        reply = pool.submit(headless.ask, question, self._guarded.root, self._settings.agent_command)
-        self._running[reply] = _Started(task, share)
+        request = headless.AgentRequest(roles.AUDITOR, task.prompt, schema, timeout, budget=share, environ=environ)
+        reply = pool.submit(headless.ask, request, self._guarded.root, self._settings.agent_command)
+        self._running[reply] = _RunningTask(task, share)
 
-    def _share(self) -> float:
-        """What the next agent may spend, so that all running together stay within the budget."""
+    def _next_budget(self) -> float:
+        """Return what the next agent may spend, so that all running agents together stay within the budget."""
         places = self._settings.parallel - len(self._running)
         promised = sum(each.share for each in self._running.values())
-        left = self._settings.budget - self.register.cost_usd - promised
-        return left / places if places and left > _NO_MONEY else 0
+        left = self._settings.budget - self.report.cost_usd - promised
+        return left / places if places and left > MIN_BUDGET_USD else 0
 
-    def _receive(self, task: _Task, reply: headless.Reply) -> None:
-        self.register.cost_usd += reply.cost
+    def _receive(self, task: _AuditTask, reply: headless.AgentReply) -> None:
+        self.report.cost_usd += reply.cost
         if reply.answer is None:
-            said = self._failed(task, reply.failure)
+            summary = self._failed(task, reply.failure)
         elif task.claim:
-            said = self._weigh(task, task.claim, reply.answer)
+            summary = self._receive_ruling(task, task.claim, reply.answer)
         else:
-            said = self._hand_over(task, reply.answer["findings"])
-        self._keep(is_over=False)
+            summary = self._receive_claims(task, reply.answer["findings"])
+        self._save(is_over=False)
         left = len(self._waiting) + len(self._running)
-        self._tell(f"{task.label}: {said} (${self.register.cost_usd:.2f} so far, {left} to go)")
+        self._log(f"{task.label}: {summary} (${self.report.cost_usd:.2f} so far, {left} to go)")
 
-    def _failed(self, task: _Task, cause: str) -> str:
-        self.register.failures.append(f"{task.label}: {cause}")
+    def _failed(self, task: _AuditTask, cause: str) -> str:
+        self.report.failures.append(f"{task.label}: {cause}")
         return cause
 
-    def _hand_over(self, task: _Task, given: object) -> str:
+    def _receive_claims(self, task: _AuditTask, given: object) -> str:
         if not isinstance(given, list):
             return self._failed(task, "its answer is not a list of findings")
-        found = list(filter(None, map(claims.claim_from, given)))
+        found = list(filter(None, map(claims.parse_claim, given)))
         if len(found) < len(given):
             self._failed(task, "its answer is not a list of findings")
         for claim in reversed(found):
-            self._waiting.appendleft(_Task(f"sceptic {claim.path}:{claim.line}", briefs.sceptic(claim), claim))
+            self._waiting.appendleft(_AuditTask(f"sceptic {claim.path}:{claim.line}", prompts.sceptic(claim), claim))
         return pluralize(len(found), "claim")
 
-    def _weigh(self, task: _Task, claim: Claim, answer: Mapping[str, object]) -> str:
-        ruling = claims.ruling_from(answer)
+    def _receive_ruling(self, task: _AuditTask, claim: AuditClaim, answer: Mapping[str, object]) -> str:
+        ruling = claims.parse_ruling(answer)
         if ruling is None:
             return self._failed(task, "its answer is neither yes nor no")
-        if finding := claims.surviving(self._guarded.root, claim, ruling):
-            self.register.add(finding)
+        if finding := claims.confirmed_finding(self._guarded.root, claim, ruling):
+            self.report.add(finding)
             return "confirmed"
-        self.register.rejected += 1
+        self.report.rejected += 1
         return "rejected"
 
-    def _keep(self, is_over: bool) -> None:
-        """After every answer, so that even `kill -9` loses nothing that was confirmed."""
-        kept = self.register.as_json()
-        files.write(self.kept_at, json.dumps({**kept, "complete": is_over and kept["complete"]}, indent=2).encode())
+    def _save(self, is_over: bool) -> None:
+        """Write the report. This runs after every answer, so that even `kill -9` loses no confirmed finding."""
+        saved = self.report.as_json()
+        files.write(
+            self.report_path, json.dumps({**saved, "complete": is_over and saved["complete"]}, indent=2).encode()
+        )

@@ -1,4 +1,4 @@
-"""The register as text, Markdown, JSON and SARIF."""
+"""Formats an audit report as text, Markdown, JSON or SARIF."""
 
 from __future__ import annotations
 
@@ -11,40 +11,45 @@ from urllib.parse import quote
 
 from guards import __version__
 from guards.core.text import escape_controls, pluralize
-from guards.verification.audit.claims import Finding, Severity
-from guards.verification.audit.register import Register
+from guards.verification.audit.claims import AuditFinding, FindingSeverity
+from guards.verification.audit.report import AuditReport
 from guards.verification.headless import fenced
 
-_LEVELS = {Severity.CRITICAL: "error", Severity.HIGH: "error", Severity.MEDIUM: "warning", Severity.LOW: "note"}
+_LEVELS = {
+    FindingSeverity.CRITICAL: "error",
+    FindingSeverity.HIGH: "error",
+    FindingSeverity.MEDIUM: "warning",
+    FindingSeverity.LOW: "note",
+}
 
 
-def _summary(register: Register) -> str:
-    confirmed = pluralize(len(register.findings), "finding")
-    merged = pluralize(register.duplicates, "duplicate")
-    summary = f"{confirmed} confirmed, {register.rejected} rejected, {merged} merged. Cost: ${register.cost_usd:.2f}."
-    return f"Incomplete: {summary}" if register.failures else summary
+def _summary(report: AuditReport) -> str:
+    confirmed = pluralize(len(report.findings), "finding")
+    merged = pluralize(report.duplicates, "duplicate")
+    summary = f"{confirmed} confirmed, {report.rejected} rejected, {merged} merged. Cost: ${report.cost_usd:.2f}."
+    return f"Incomplete: {summary}" if report.failures else summary
 
 
-def _harm(finding: Finding) -> list[str]:
+def _harm(finding: AuditFinding) -> list[str]:
     return [f"{key.replace('_', ' ').capitalize()}: {value}" for key, value in asdict(finding.harm).items()]
 
 
-def text(register: Register) -> str:
+def text(report: AuditReport) -> str:
     lines = []
-    for each in register.findings:
+    for each in report.findings:
         lines += [f"{each.severity:<9}{each.path}:{each.line}  {each.title} ({', '.join(each.dimensions)})"]
         lines += [f"{'':<9}{line}" for line in (f"> {each.quote}", *_harm(each))]
-    lines += [f"failed   {each}" for each in register.failures]
-    lines.append(_summary(register))
+    lines += [f"failed   {each}" for each in report.failures]
+    lines.append(_summary(report))
     return "\n".join(map(escape_controls, lines))
 
 
-def markdown(register: Register) -> str:
+def markdown(report: AuditReport) -> str:
     def literal(words: str) -> str:
         return re.sub(r"([\\`*_\[\]<>|&#~!])", r"\\\1", escape_controls(words))
 
-    parts = ["# Audit", _summary(register), *(f"- Failed: {literal(each)}" for each in register.failures)]
-    for each in register.findings:
+    parts = ["# Audit", _summary(report), *(f"- Failed: {literal(each)}" for each in report.failures)]
+    for each in report.findings:
         parts += [
             f"## {each.severity}: {literal(each.title)}",
             literal(f"At {each.path}:{each.line} ({', '.join(each.dimensions)})"),
@@ -53,14 +58,14 @@ def markdown(register: Register) -> str:
     return "\n\n".join(parts)
 
 
-def sarif(register: Register) -> str:
-    results = [_result(each) for each in register.findings]
+def sarif(report: AuditReport) -> str:
+    results = [_result(each) for each in report.findings]
     driver = {
         "name": "guards audit",
         "version": __version__,
         "rules": [{"id": name} for name in sorted({each["ruleId"] for each in results})],
     }
-    notes = [{"level": "error", "message": {"text": each}} for each in register.failures]
+    notes = [{"level": "error", "message": {"text": each}} for each in report.failures]
     invocation = {"executionSuccessful": not notes, "toolExecutionNotifications": notes}
     run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
     return json.dumps(
@@ -68,7 +73,7 @@ def sarif(register: Register) -> str:
     )
 
 
-def _result(finding: Finding) -> dict[str, Any]:
+def _result(finding: AuditFinding) -> dict[str, Any]:
     region = {"startLine": finding.line, "snippet": {"text": finding.quote}}
     return {
         "ruleId": "-".join(finding.dimensions[0].split()) or "audit",
@@ -85,9 +90,9 @@ def _result(finding: Finding) -> dict[str, Any]:
     }
 
 
-FORMATS: dict[str, Callable[[Register], str]] = {
+FORMATS: dict[str, Callable[[AuditReport], str]] = {
     "text": text,
     "markdown": markdown,
-    "json": lambda register: json.dumps(register.as_json(), indent=2),
+    "json": lambda report: json.dumps(report.as_json(), indent=2),
     "sarif": sarif,
 }

@@ -1,4 +1,4 @@
-"""The map's `audit`, with its defaults."""
+"""Reads the map's `audit` settings, with their defaults."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from guards.core.policy import Policy
 
-_GROUPS = {
+DEFAULT_GROUPS = {
     "structure": ["one source of truth", "fixes at the root", "parity between fronts"],
     "input": ["fenced input"],
     "honesty": ["dead code", "comments that lie", "checks that cannot fail"],
@@ -15,7 +15,7 @@ _GROUPS = {
 
 
 @dataclass(frozen=True)
-class Settings:
+class AuditSettings:
     groups: Mapping[str, Sequence[str]]  # each finder's dimensions
     parallel: int
     budget: float
@@ -23,11 +23,11 @@ class Settings:
     agent_command: str | None
 
 
-def of(policy: Policy, parallel: int | None, budget: float | None) -> Settings:
-    """The arguments, where they are given, override the map."""
+def of(policy: Policy, parallel: int | None, budget: float | None) -> AuditSettings:
+    """Return the audit settings. Arguments that are given override the map."""
     entry = policy.contracts.get("audit", {})
-    return Settings(
-        groups=entry.get("groups") or _GROUPS,
+    return AuditSettings(
+        groups=entry.get("groups") or DEFAULT_GROUPS,
         parallel=parallel or entry.get("parallel", 3),
         budget=entry.get("budget_usd", 10) if budget is None else budget,
         timeout=entry.get("timeout", 900),

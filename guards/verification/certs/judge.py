@@ -41,7 +41,7 @@ def find(text: str, source: str) -> list[Certificate]:
 
 
 def _has_keys_near(lines: list[str], at: int) -> bool:
-    """A runner's dots or a log's timestamps may share the header's line. A broken certificate must not hide there."""
+    """Whether certificate keys follow a header that shares its line with test dots or a timestamp."""
     return any(map(_KNOWN_KEY.search, lines[at : at + 2]))
 
 
@@ -64,12 +64,12 @@ def _faults(pairs: list[tuple[str, str]]) -> list[str]:
             faults.append(f"{key} is missing")
         elif key not in values:
             faults.append(f"{key} is not an integer")
-        elif demand := _unmet_demand(key, values):
-            faults.append(f"{key} is {values[key]}, and must {demand}")
+        elif requirement := _unmet_requirement(key, values):
+            faults.append(f"{key} is {values[key]}, and must {requirement}")
     return faults
 
 
-def _unmet_demand(key: str, values: dict[str, int]) -> str:
+def _unmet_requirement(key: str, values: dict[str, int]) -> str:
     if key in AT_LEAST_ONE and values[key] < 1:
         return "be at least 1"
     if key in ZERO and values[key] != 0:

@@ -38,19 +38,19 @@ _WRONG_VALUES = {
 }
 
 
-class Trial(NamedTuple):
+class SelfTestCase(NamedTuple):
     name: str
     is_right: bool
     is_accepted: bool
 
 
-def run() -> list[Trial]:
+def run() -> list[SelfTestCase]:
     is_accepted = _is_green(_text(_SOUND))
-    trials = [Trial("sound", is_accepted, is_accepted)]
+    cases = [SelfTestCase("sound", is_accepted, is_accepted)]
     for name, text in _broken().items():
         is_accepted = _is_green(text)
-        trials.append(Trial(name, not is_accepted, is_accepted))
-    return trials
+        cases.append(SelfTestCase(name, not is_accepted, is_accepted))
+    return cases
 
 
 def _is_green(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""The file of published answers: a JSON or YAML list of cases."""
+"""Loads the published answers of a rig: a JSON or YAML list of cases."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from guards.core.errors import GuardsError
 from guards.core.text import decode
 from guards.system import files
-from guards.verification.rig import answers_text
+from guards.verification.rig import data_files
 from guards.verification.rig.values import Json
 
 _EXPECTATIONS = ("count", "value", "error")
@@ -15,7 +15,7 @@ _KEYS = ("name", "state", "depth", *_EXPECTATIONS, "deep", "source")
 
 
 @dataclass(frozen=True)
-class Case:
+class PublishedCase:
     state: Json
     depth: int
     expected: Json
@@ -23,12 +23,12 @@ class Case:
     is_deep: bool
 
 
-def read(root: str, name: str) -> list[Case]:
+def read(root: str, name: str) -> list[PublishedCase]:
     data = files.read(f"{root}/{name}")
     if data is None:
         raise GuardsError(f"the answers file {name} is missing")
     try:
-        documents = answers_text.documents(name, decode(data))
+        documents = data_files.documents(name, decode(data))
     except (ValueError, RecursionError) as error:
         raise GuardsError(f"{name} cannot be read: {error}") from error
     cases: list[Json] = []
@@ -42,7 +42,7 @@ def read(root: str, name: str) -> list[Case]:
     return [_case(fields, f"{name}, case {number}") for number, fields in enumerate(cases, 1)]
 
 
-def _case(fields: Json, place: str) -> Case:
+def _case(fields: Json, place: str) -> PublishedCase:
     if not isinstance(fields, dict) or "state" not in fields or len(fields.keys() & _EXPECTATIONS) != 1:
         raise GuardsError(f"{place}: it needs `state`, and one of `count`, `value` and `error`")
     for key in fields:
@@ -52,7 +52,7 @@ def _case(fields: Json, place: str) -> Case:
     if type(depth) is not int or depth < 1 or type(fields.get("count", 0)) is not int:
         raise GuardsError(f"{place}: `depth` (1 or more) and `count` are whole numbers, without separators")
     expected = fields.get("count", fields.get("value"))
-    return Case(fields["state"], depth, expected, _expected_error(fields, place), fields.get("deep") is True)
+    return PublishedCase(fields["state"], depth, expected, _expected_error(fields, place), fields.get("deep") is True)
 
 
 def _expected_error(fields: dict[str, Json], place: str) -> str | None:

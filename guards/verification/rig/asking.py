@@ -1,4 +1,4 @@
-"""One question to a rig's oracle."""
+"""Sends one request to a rig's oracle, for `guards rig ask`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from guards.core.errors import GuardsError
 from guards.system import git
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.verification.rig import answers, protocol, settings
-from guards.verification.rig.protocol import Side
+from guards.verification.rig.protocol import RigSide
 from guards.verification.rig.settings import Rig
 from guards.verification.rig.values import Json
 from guards.verification.specs.results import root_of
@@ -20,7 +20,7 @@ def ask(guarded: GuardedRepo, name: str | None, typed: str, depth: int, branch: 
     root = root_of(guarded)
     state = _state(rig, root, typed)
     env = git.environment(guarded.tree.invocation.environ)
-    with protocol.speaker(Side.ORACLE, rig.oracle, root, rig.timeout, env) as oracle:
+    with protocol.speaker(RigSide.ORACLE, rig.oracle, root, rig.timeout, env) as oracle:
         if branch is not None:
             return {"state": oracle.after(state, branch)}
         answer = oracle.counts(state, depth)
@@ -30,7 +30,7 @@ def ask(guarded: GuardedRepo, name: str | None, typed: str, depth: int, branch: 
 
 
 def _state(rig: Rig, root: str, typed: str) -> Json:
-    """It is JSON where the published states are not text."""
+    """Parse a state from the command line: as JSON, unless all published states are strings."""
     state: Json = typed
     with suppress(GuardsError, ValueError, RecursionError):
         if not all(isinstance(case.state, str) for case in answers.read(root, rig.answers)):

@@ -9,38 +9,38 @@ from collections.abc import Mapping
 from typing import NoReturn
 
 from guards.core.errors import GuardsError
-from guards.verification.rig import answers, inputs, localiser, protocol, spelling, values
-from guards.verification.rig.answers import Case
-from guards.verification.rig.localiser import Pair
-from guards.verification.rig.protocol import Answer, FaultError, Side
-from guards.verification.rig.report import Mismatch, NextStates, Report
+from guards.verification.rig import answers, inputs, localize, next_states, protocol, values
+from guards.verification.rig.answers import PublishedCase
+from guards.verification.rig.localize import AdapterPair
+from guards.verification.rig.next_states import StateMatch
+from guards.verification.rig.protocol import AdapterError, RigAnswer, RigSide
+from guards.verification.rig.report import GateReport, Mismatch, NextStates
 from guards.verification.rig.settings import Rig
-from guards.verification.rig.spelling import Likeness
 from guards.verification.rig.values import Json
 from guards.verification.specs.outcome import FAIL, PASS
 
-_DEEPER = 5  # times as many steps and seeds
-_LONGEST_PATH = 80
-_MOST_BRANCHES = 50  # of a published state, whose next states are compared
+DEEP_FACTOR = 5  # times as many steps and seeds
+MAX_WALK_LENGTH = 80
+MAX_BRANCHES = 50  # of a published state, whose next states are compared
 
 
 class _RedError(Exception):
     """Ends a gate whose report has its verdict."""
 
 
-def run(rig: Rig, deep: bool, root: str, env: Mapping[str, str]) -> Report:
-    report = Report(rig.name, deep, time.time())
+def run(rig: Rig, deep: bool, root: str, env: Mapping[str, str]) -> GateReport:
+    report = GateReport(rig.name, deep, time.time())
     try:
         cases = answers.read(root, rig.answers)
         with (
-            protocol.speaker(Side.SUBJECT, rig.subject, root, rig.timeout, env) as subject,
-            protocol.speaker(Side.ORACLE, rig.oracle, root, rig.timeout, env) as oracle,
+            protocol.speaker(RigSide.SUBJECT, rig.subject, root, rig.timeout, env) as subject,
+            protocol.speaker(RigSide.ORACLE, rig.oracle, root, rig.timeout, env) as oracle,
         ):
-            _Gate(rig, Pair(subject, oracle, rig.tolerance), report).check(cases, root, env)
+            _RigGate(rig, AdapterPair(subject, oracle, rig.tolerance), report).check(cases, root, env)
     except _RedError:
         pass
     except GuardsError as error:
-        if report.outcome == FAIL or (isinstance(error, FaultError) and error.side is Side.SUBJECT):
+        if report.outcome == FAIL or (isinstance(error, AdapterError) and error.side is RigSide.SUBJECT):
             report.fail(str(error))
         else:
             report.reason = str(error)
@@ -49,17 +49,17 @@ def run(rig: Rig, deep: bool, root: str, env: Mapping[str, str]) -> Report:
     return report
 
 
-class _Gate:
-    def __init__(self, rig: Rig, pair: Pair, report: Report) -> None:
+class _RigGate:
+    def __init__(self, rig: Rig, pair: AdapterPair, report: GateReport) -> None:
         self._rig = rig
         self._pair = pair
         self._report = report
-        self._rounds = _DEEPER if report.deep else 1
-        self._dice = random.Random(rig.walk.seed)
+        self._rounds = DEEP_FACTOR if report.deep else 1
+        self._random = random.Random(rig.walk.seed)
         self._starts: dict[str, Json] = {}  # the states that have branches, by their JSON
-        self._unequal_steps: dict[Likeness, tuple[Json, str, NextStates]] = {}  # the first of each kind
+        self._unequal_steps: dict[StateMatch, tuple[Json, str, NextStates]] = {}  # the first of each kind
 
-    def check(self, cases: list[Case], root: str, env: Mapping[str, str]) -> None:
+    def check(self, cases: list[PublishedCase], root: str, env: Mapping[str, str]) -> None:
         self._check_cases(cases)
         published = list(self._starts.values())
         if self._rig.inputs:
@@ -69,10 +69,10 @@ class _Gate:
             self._walk(list(self._starts.values()))
         for state in published:
             self._compare_next_states(state)
-        if self._unequal_steps.keys() == {Likeness.UNTESTABLE}:  # nothing shows that the subject has its own spelling
-            self._fail_at_step(*self._unequal_steps[Likeness.UNTESTABLE])
+        if self._unequal_steps.keys() == {StateMatch.UNTESTABLE}:  # nothing shows that the subject has its own spelling
+            self._fail_at_step(*self._unequal_steps[StateMatch.UNTESTABLE])
 
-    def _check_cases(self, every_case: list[Case]) -> None:
+    def _check_cases(self, every_case: list[PublishedCase]) -> None:
         cases = [case for case in every_case if self._report.deep or not case.is_deep]
         self._report.skipped = len(every_case) - len(cases)
         if not cases:
@@ -88,20 +88,22 @@ class _Gate:
         self._report.mismatch = mismatch
         raise _RedError
 
-    def _published(self, case: Case) -> Answer:
+    def _published(self, case: PublishedCase) -> RigAnswer:
         ours = self._pair.subject.answer(case.state, case.depth)
         self._report.published += 1
-        fault = _against(case, ours, self._rig.tolerance)
+        fault = _compare_with_published(case, ours, self._rig.tolerance)
         if not fault:
             return ours
-        self._report.fail(f"{_place(case.state, case.depth, ours)} {fault}")  # it stands even if the oracle is gone
+        self._report.fail(
+            f"{_describe_state(case.state, case.depth, ours)} {fault}"
+        )  # it stands even if the oracle is gone
         theirs = self._pair.oracle.answer(case.state, case.depth)
         if ours.agrees(theirs, self._rig.tolerance):
             self._fail("the oracle agrees with the subject, so a person should check that answer")
-        self._report.mismatch = localiser.localise(self._pair, case.state, case.depth, ours, theirs)
+        self._report.mismatch = localize.find_mismatch(self._pair, case.state, case.depth, ours, theirs)
         raise _RedError
 
-    def _confirm(self, case: Case, ours: Answer) -> None:
+    def _confirm(self, case: PublishedCase, ours: RigAnswer) -> None:
         """An answer that was edited to fit a bug is caught here."""
         if case.error is None:
             theirs = self._pair.oracle.counts(case.state, case.depth)
@@ -110,17 +112,17 @@ class _Gate:
         self._compare(case.state, case.depth, ours, theirs)
         self._note_start(case.state, theirs)
 
-    def _compare(self, state: Json, depth: int, ours: Answer, theirs: Answer, origin: str = "") -> None:
+    def _compare(self, state: Json, depth: int, ours: RigAnswer, theirs: RigAnswer, origin: str = "") -> None:
         if not ours.agrees(theirs, self._rig.tolerance):
-            self._report.fail(f"subject and oracle differ on {_place(state, depth, ours)}{origin}")
-            self._report.mismatch = localiser.localise(self._pair, state, depth, ours, theirs)
+            self._report.fail(f"subject and oracle differ on {_describe_state(state, depth, ours)}{origin}")
+            self._report.mismatch = localize.find_mismatch(self._pair, state, depth, ours, theirs)
             raise _RedError
 
-    def _note_start(self, state: Json, answer: Answer) -> None:
+    def _note_start(self, state: Json, answer: RigAnswer) -> None:
         if answer.counts:
             self._starts[json.dumps(state)] = state
 
-    def _compare_inputs(self, generated: list[inputs.Input]) -> None:
+    def _compare_inputs(self, generated: list[inputs.GeneratedInput]) -> None:
         depth = self._rig.walk.depth if self._starts else 1
         for each in generated:
             theirs = self._pair.oracle.answer(each.state, depth)
@@ -142,18 +144,18 @@ class _Gate:
             theirs = self._pair.oracle.counts(state, depth)
             ours = self._pair.subject.counts(state, depth)
             self._compare(state, depth, ours, theirs, f", reached by the walk: {' '.join(path)}")
-            if theirs.counts and len(path) < _LONGEST_PATH:
-                path.append(self._dice.choice(sorted(theirs.counts)))
+            if theirs.counts and len(path) < MAX_WALK_LENGTH:
+                path.append(self._random.choice(sorted(theirs.counts)))
                 state = self._step(state, path[-1]).oracle
             else:
-                state = self._dice.choice(starts)
+                state = self._random.choice(starts)
                 path = []
 
     def _compare_next_states(self, state: Json) -> None:
         """Published states are chosen for their rare branches, which a walk seldom takes."""
         branches = sorted(self._pair.oracle.counts(state, 1).counts)
         reached: dict[str, Json] = {}  # the oracle's next state for each of the subject's
-        for branch in self._dice.sample(branches, min(len(branches), _MOST_BRANCHES)):
+        for branch in self._random.sample(branches, min(len(branches), MAX_BRANCHES)):
             after = self._step(state, branch)
             first = reached.setdefault(json.dumps(after.subject), after.oracle)
             if not values.same(first, after.oracle, self._rig.tolerance):  # one spelling cannot mean two states
@@ -164,25 +166,25 @@ class _Gate:
         after = NextStates(self._pair.subject.after(state, branch), theirs)
         if values.same(after.subject, after.oracle, self._rig.tolerance):
             return after
-        likeness = spelling.compare(self._pair, after, self._rig.walk.depth)
-        if after.subject == state or likeness is Likeness.DIFFERENT:
+        match_kind = next_states.compare(self._pair, after, self._rig.walk.depth)
+        if after.subject == state or match_kind is StateMatch.DIFFERENT:
             self._fail_at_step(state, branch, after)
-        self._unequal_steps.setdefault(likeness, (state, branch, after))
+        self._unequal_steps.setdefault(match_kind, (state, branch, after))
         self._report.respelled += 1
         return after
 
     def _fail_at_step(self, state: Json, branch: str, after: NextStates) -> NoReturn:
         reason = f"the subject gives a wrong next state after {branch} at {values.brief_state(state)}"
-        self._fail(reason, localiser.at_the_step(self._pair, [], state, branch, after))
+        self._fail(reason, localize.at_the_step(self._pair, [], state, branch, after))
 
 
-def _place(state: Json, depth: int, answer: Answer) -> str:
+def _describe_state(state: Json, depth: int, answer: RigAnswer) -> str:
     if depth == 1 and not answer.counts:
         return values.brief_state(state)
     return f"{values.brief_state(state)} at depth {depth}"
 
 
-def _against(case: Case, ours: Answer, tolerance: float) -> str:
+def _compare_with_published(case: PublishedCase, ours: RigAnswer, tolerance: float) -> str:
     """How the subject's answer differs from the published one; empty if it does not."""
     if case.error is not None:
         if ours.error is not None and case.error in ours.error:

@@ -1,4 +1,4 @@
-"""The states that a rig's `inputs` command makes from a seed."""
+"""Runs a rig's `inputs` command, which generates states from a seed."""
 
 from __future__ import annotations
 
@@ -15,17 +15,17 @@ SEED_VARIABLE = "GUARDS_SEED"
 
 
 @dataclass(frozen=True)
-class Input:
+class GeneratedInput:
     state: Json
     seed: int
 
 
-def generated(rig: Rig, seeds: Iterable[int], root: str, env: Mapping[str, str]) -> list[Input]:
-    """Each state once, the shortest first, so that the first mismatch is the easiest to read."""
-    found: dict[str, Input] = {}
+def generated(rig: Rig, seeds: Iterable[int], root: str, env: Mapping[str, str]) -> list[GeneratedInput]:
+    """Return the distinct states for all seeds, shortest first, so that the first mismatch is the easiest to read."""
+    found: dict[str, GeneratedInput] = {}
     for seed in seeds:
         for state in _states(rig, root, {**env, SEED_VARIABLE: str(seed)}):
-            found.setdefault(json.dumps(state), Input(state, seed))
+            found.setdefault(json.dumps(state), GeneratedInput(state, seed))
     return [found[text] for text in sorted(found, key=len)]
 
 

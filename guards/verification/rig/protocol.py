@@ -1,4 +1,4 @@
-"""Talks to a subject or an oracle: one JSON object a line, each way. docs/rig.md describes the protocol."""
+"""Talks to a subject or an oracle: one JSON object a line, each way. docs/specs.md describes the protocol."""
 
 from __future__ import annotations
 
@@ -20,11 +20,11 @@ from guards.system import subprocesses
 from guards.verification.rig import values
 from guards.verification.rig.values import Json
 
-_LONGEST_ANSWER = 16 << 20
-_TICK = 0.1
+MAX_ANSWER_BYTES = 16 << 20
+POLL_SECONDS = 0.1
 
 
-class Side(StrEnum):
+class RigSide(StrEnum):
     SUBJECT = "subject"
     ORACLE = "oracle"
 
@@ -32,17 +32,17 @@ class Side(StrEnum):
 class NoAnswerError(GuardsError):
     """It is absent or slow, which says nothing about its code."""
 
-    def __init__(self, side: Side, cause: str) -> None:
+    def __init__(self, side: RigSide, cause: str) -> None:
         super().__init__(f"the {side} {cause}")
         self.side = side
 
 
-class FaultError(NoAnswerError):
+class AdapterError(NoAnswerError):
     """It ran, and went wrong."""
 
 
 @dataclass(frozen=True)
-class Answer:
+class RigAnswer:
     counts: dict[str, int] = field(default_factory=dict)
     value: Json = None
     has_value: bool = False  # as from a plain function, whose value may be null
@@ -54,7 +54,7 @@ class Answer:
             return {"error": self.error}
         return self.value if self.has_value else sum(self.counts.values())
 
-    def agrees(self, other: Answer, tolerance: float) -> bool:
+    def agrees(self, other: RigAnswer, tolerance: float) -> bool:
         """Two implementations word their errors differently, so any two errors agree."""
         if self.error is not None or other.error is not None:
             return self.error is not None and other.error is not None
@@ -63,8 +63,8 @@ class Answer:
         return values.same(self.value, other.value, tolerance)
 
 
-class Speaker:
-    def __init__(self, side: Side, process: subprocesses.Process, errors: IO[bytes], timeout: float) -> None:
+class RigAdapter:
+    def __init__(self, side: RigSide, process: subprocesses.Process, errors: IO[bytes], timeout: float) -> None:
         assert process.stdin and process.stdout
         self._side = side
         self._process = process
@@ -75,29 +75,29 @@ class Speaker:
         self._received = b""
         os.set_blocking(self._requests, False)  # it may never read a large state
 
-    def answer(self, state: Json, depth: int) -> Answer:
+    def answer(self, state: Json, depth: int) -> RigAnswer:
         """An error counts as an answer."""
         reply = self._ask({"ask": "counts", "state": state, "depth": depth})
         if (error := _error_in(reply)) is not None:
-            return Answer(error=error)
-        counts = _whole_numbers(reply.get("counts", {}))
+            return RigAnswer(error=error)
+        counts = _integer_counts(reply.get("counts", {}))
         if counts is None or not reply.keys() & {"counts", "value"}:
-            raise FaultError(self._side, f"gave neither whole `counts` nor a `value`: {values.brief(reply)}")
+            raise AdapterError(self._side, f"gave neither whole `counts` nor a `value`: {values.brief(reply)}")
         has_value = reply.get("value") is not None or "counts" not in reply
-        return Answer(counts, reply.get("value"), has_value)
+        return RigAnswer(counts, reply.get("value"), has_value)
 
-    def counts(self, state: Json, depth: int) -> Answer:
+    def counts(self, state: Json, depth: int) -> RigAnswer:
         """For a state that is known to be valid, where an error is a fault."""
         answer = self.answer(state, depth)
         if answer.error is not None:
-            raise FaultError(self._side, f"answered {values.brief_state(state)} with an error: {answer.error}")
+            raise AdapterError(self._side, f"answered {values.brief_state(state)} with an error: {answer.error}")
         return answer
 
     def after(self, state: Json, branch: str) -> Json:
         reply = self._ask({"ask": "after", "state": state, "branch": branch})
         if "state" not in reply or _error_in(reply) is not None:
             place = f"after {branch} at {values.brief_state(state)}"
-            raise FaultError(self._side, f"gave no `state` {place}: {values.brief(reply)}")
+            raise AdapterError(self._side, f"gave no `state` {place}: {values.brief(reply)}")
         return reply["state"]
 
     def _ask(self, request: dict[str, Json]) -> dict[str, Json]:
@@ -106,7 +106,7 @@ class Speaker:
             reply = json.loads(line)
             if isinstance(reply, dict):
                 return reply
-        raise FaultError(self._side, f"printed a line that is no JSON object: {decode(line)[:200]}")
+        raise AdapterError(self._side, f"printed a line that is no JSON object: {decode(line)[:200]}")
 
     def _exchange(self, request: str) -> bytes:
         unsent = request.encode() + b"\n"
@@ -115,7 +115,7 @@ class Speaker:
             subprocesses.stop_if_cancelled()
             if time.monotonic() > deadline:
                 raise NoAnswerError(self._side, f"gave no answer within {self._timeout:g} seconds")
-            readable, writable, _ = select.select([self._replies], [self._requests] if unsent else [], [], _TICK)
+            readable, writable, _ = select.select([self._replies], [self._requests] if unsent else [], [], POLL_SECONDS)
             if writable:
                 unsent = self._send(unsent)
             if readable:
@@ -135,12 +135,12 @@ class Speaker:
     def _receive(self, request: str) -> None:
         chunk = os.read(self._replies, 1 << 16)
         if not chunk:
-            raise self._gone(request)
+            raise self._exit_error(request)
         self._received += chunk
-        if len(self._received) > _LONGEST_ANSWER:
-            raise FaultError(self._side, f"printed more than {_LONGEST_ANSWER >> 20} MB for one answer")
+        if len(self._received) > MAX_ANSWER_BYTES:
+            raise AdapterError(self._side, f"printed more than {MAX_ANSWER_BYTES >> 20} MB for one answer")
 
-    def _gone(self, request: str) -> NoAnswerError:
+    def _exit_error(self, request: str) -> NoAnswerError:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(2)
         self._errors.seek(0)
@@ -150,7 +150,7 @@ class Speaker:
             return NoAnswerError(self._side, f"cannot work here: {last}")
         if code in subprocesses.NOT_FOUND:
             return NoAnswerError(self._side, f"is missing: {last}")
-        return FaultError(self._side, f"ended without an answer to {request[:300]} (exit {code}): {last}")
+        return AdapterError(self._side, f"ended without an answer to {request[:300]} (exit {code}): {last}")
 
 
 def _error_in(reply: dict[str, Json]) -> str | None:
@@ -161,7 +161,7 @@ def _error_in(reply: dict[str, Json]) -> str | None:
     return error if isinstance(error, str) else json.dumps(error)
 
 
-def _whole_numbers(given: Json) -> dict[str, int] | None:
+def _integer_counts(given: Json) -> dict[str, int] | None:
     if not isinstance(given, dict):
         return None
     counts = {branch: count for branch, count in given.items() if type(count) is int}
@@ -169,10 +169,10 @@ def _whole_numbers(given: Json) -> dict[str, int] | None:
 
 
 @contextmanager
-def speaker(side: Side, command: str, root: str, timeout: float, env: Mapping[str, str]) -> Iterator[Speaker]:
+def speaker(side: RigSide, command: str, root: str, timeout: float, env: Mapping[str, str]) -> Iterator[RigAdapter]:
     pipe = subprocess.PIPE
     with (
         tempfile.TemporaryFile() as errors,
         subprocesses.started(command, root, env=env, stdin=pipe, stdout=pipe, stderr=errors) as process,
     ):
-        yield Speaker(side, process, errors, timeout)
+        yield RigAdapter(side, process, errors, timeout)

@@ -1,4 +1,4 @@
-"""What a gate found. `as_json` is both what `--json` prints and what is stored."""
+"""The result of a rig's run. `as_json` is both what `--json` prints and what is stored."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from guards.core.errors import UNCHECKED
-from guards.verification.rig.values import Difference, Json
-from guards.verification.specs.outcome import EXIT_CODES, FAIL, PASS, UNVERIFIED, Outcome
+from guards.verification.rig.values import FieldDifference, Json
+from guards.verification.specs.outcome import EXIT_CODES, FAIL, PASS, UNVERIFIED, CheckOutcome
 
 
 @dataclass(frozen=True)
-class Level:
+class TrailLevel:
     """One state on the way down to a mismatch, with both totals, and the branch that was followed from it."""
 
     state: Json
@@ -32,13 +32,13 @@ class NextStates:
 
 @dataclass(frozen=True)
 class Mismatch:
-    trail: list[Level]
+    trail: list[TrailLevel]
     state: Json
     missing: list[str] = field(default_factory=list)  # branches
     extra: list[str] = field(default_factory=list)
     step: str | None = None
     after: NextStates | None = None
-    differences: list[Difference] = field(default_factory=list)  # the first few
+    differences: list[FieldDifference] = field(default_factory=list)  # the first few
     differing: int = 0  # how many there are
 
     def as_json(self) -> dict[str, Any]:
@@ -51,23 +51,23 @@ class Mismatch:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Mismatch:
         return cls(
-            trail=[Level(**level) for level in stored["trail"]],
+            trail=[TrailLevel(**level) for level in stored["trail"]],
             state=stored["state"],
             missing=stored["missing"],
             extra=stored["extra"],
             step=stored.get("step"),
             after=NextStates(**stored["after"]) if "after" in stored else None,
-            differences=[Difference(**each) for each in stored.get("differences", ())],
+            differences=[FieldDifference(**each) for each in stored.get("differences", ())],
             differing=stored.get("differing", 0),
         )
 
 
 @dataclass
-class Report:
+class GateReport:
     name: str
     deep: bool
     time: float
-    outcome: Outcome = UNVERIFIED
+    outcome: CheckOutcome = UNVERIFIED
     reason: str = ""
     published: int = 0  # how many cases were checked
     skipped: int = 0  # cases that wait for --deep
@@ -92,9 +92,9 @@ class Report:
         return {**asdict(self), "mismatch": self.mismatch.as_json() if self.mismatch else None}
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Report:
+    def from_json(cls, stored: Mapping[str, Any]) -> GateReport:
         report = cls(**{each.name: stored[each.name] for each in fields(cls) if each.name in stored})
-        report.outcome = Outcome(stored["outcome"])
+        report.outcome = CheckOutcome(stored["outcome"])
         if stored["mismatch"]:
             report.mismatch = Mismatch.from_json(stored["mismatch"])
         return report

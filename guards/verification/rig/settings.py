@@ -1,4 +1,4 @@
-"""The map's `rigs`."""
+"""Reads the map's `rigs`."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from guards.policy.problems import did_you_mean
 
 
 @dataclass(frozen=True)
-class Walk:
+class WalkSettings:
     seed: int = 1
     steps: int = 200
     depth: int = 2
@@ -27,12 +27,12 @@ class Rig:
     inputs: str
     tolerance: float
     paths: tuple[str, ...]
-    walk: Walk
+    walk: WalkSettings
     timeout: float
 
 
 def chosen(policy: Policy, name: str | None) -> list[Rig]:
-    """The named rig, or all of them."""
+    """Return the named rig, or all of them."""
     entries = policy.contracts.get("rigs", {})
     if not entries:
         raise GuardsError("the map has no `rigs`, so nothing was checked.")
@@ -59,6 +59,10 @@ def _rig(name: str, entry: Mapping[str, Any]) -> Rig:
         inputs=entry.get("inputs", ""),
         tolerance=entry.get("tolerance", 0),
         paths=tuple(entry.get("paths", ())),
-        walk=Walk(walk.get("seed", Walk.seed), walk.get("steps", Walk.steps), walk.get("depth", Walk.depth)),
+        walk=WalkSettings(
+            walk.get("seed", WalkSettings.seed),
+            walk.get("steps", WalkSettings.steps),
+            walk.get("depth", WalkSettings.depth),
+        ),
         timeout=entry.get("timeout", 600),
     )

@@ -13,15 +13,15 @@ from typing import TypeAlias
 Json: TypeAlias = "None | bool | int | float | str | list[Json] | dict[str, Json]"
 
 _ABSENT = "nothing"
-_LONGEST_VALUE = 120
-_LONGEST_STATE = 400
-_LEAD = 30  # letters shown before the first one in which two long texts differ
-_ROUNDING = 1e-9  # of a number's size: from 1e7 on, neighbouring floats are further apart than a usual tolerance
+MAX_VALUE_LENGTH = 120
+MAX_STATE_LENGTH = 400
+CONTEXT_LENGTH = 30  # letters shown before the first one in which two long texts differ
+MAX_RELATIVE_ERROR = 1e-9  # from 1e7 on, neighbouring floats are further apart than a usual tolerance
 
 
 @dataclass(frozen=True)
-class Difference:
-    """Both sides are abridged JSON, for people."""
+class FieldDifference:
+    """One field in which two values differ. Both sides are shortened JSON, for display."""
 
     field: str  # such as `lines[3].total`; empty for the whole value
     subject: str
@@ -32,7 +32,7 @@ def same(one: Json, other: Json, tolerance: float = 0) -> bool:
     return next(differences(one, other, tolerance), None) is None
 
 
-def differences(subject: Json, oracle: Json, tolerance: float = 0, field: str = "") -> Iterator[Difference]:
+def differences(subject: Json, oracle: Json, tolerance: float = 0, field: str = "") -> Iterator[FieldDifference]:
     if isinstance(subject, list) and isinstance(oracle, list):
         yield from _of_members(_items(field, subject), _items(field, oracle), tolerance)
     elif isinstance(subject, dict) and isinstance(oracle, dict):
@@ -41,7 +41,7 @@ def differences(subject: Json, oracle: Json, tolerance: float = 0, field: str = 
         if subject != oracle:
             yield _of_texts(field, subject, oracle)
     elif not _same_scalar(subject, oracle, tolerance):
-        yield Difference(field, brief(subject), brief(oracle))
+        yield FieldDifference(field, brief(subject), brief(oracle))
 
 
 def _items(field: str, value: list[Json]) -> dict[str, Json]:
@@ -58,21 +58,21 @@ def _joined(field: str, key: str) -> str:
     return f"{field}.{key}" if field else key
 
 
-def _of_members(subject: dict[str, Json], oracle: dict[str, Json], tolerance: float) -> Iterator[Difference]:
+def _of_members(subject: dict[str, Json], oracle: dict[str, Json], tolerance: float) -> Iterator[FieldDifference]:
     for field in oracle | subject:
         if field not in subject:
-            yield Difference(field, _ABSENT, brief(oracle[field]))
+            yield FieldDifference(field, _ABSENT, brief(oracle[field]))
         elif field not in oracle:
-            yield Difference(field, brief(subject[field]), _ABSENT)
+            yield FieldDifference(field, brief(subject[field]), _ABSENT)
         else:
             yield from differences(subject[field], oracle[field], tolerance, field)
 
 
-def _of_texts(field: str, subject: str, oracle: str) -> Difference:
-    start = len(os.path.commonprefix([subject, oracle])) - _LEAD
-    if start <= 0 or max(len(subject), len(oracle)) < _LONGEST_VALUE:
-        return Difference(field, brief(subject), brief(oracle))
-    return Difference(field, brief("..." + subject[start:]), brief("..." + oracle[start:]))
+def _of_texts(field: str, subject: str, oracle: str) -> FieldDifference:
+    start = len(os.path.commonprefix([subject, oracle])) - CONTEXT_LENGTH
+    if start <= 0 or max(len(subject), len(oracle)) < MAX_VALUE_LENGTH:
+        return FieldDifference(field, brief(subject), brief(oracle))
+    return FieldDifference(field, brief("..." + subject[start:]), brief("..." + oracle[start:]))
 
 
 def _same_scalar(one: Json, other: Json, tolerance: float) -> bool:
@@ -90,7 +90,7 @@ def _same_number(one: float, other: float, tolerance: float) -> bool:
         return one == other
     allowed = Fraction(str(tolerance))
     if isinstance(one, float) or isinstance(other, float):
-        allowed = max(allowed, abs(Fraction(other)) * Fraction(min(tolerance, _ROUNDING)))
+        allowed = max(allowed, abs(Fraction(other)) * Fraction(min(tolerance, MAX_RELATIVE_ERROR)))
     # By their digits, so that 1.1 and 1.0 are 0.1 apart, and a huge whole number does not overflow.
     return abs(Fraction(str(one)) - Fraction(str(other))) <= allowed
 
@@ -100,15 +100,15 @@ def _is_finite(number: float) -> bool:
 
 
 def brief(value: Json) -> str:
-    return abridged(json.dumps(value, ensure_ascii=False), _LONGEST_VALUE)
+    return truncate(json.dumps(value, ensure_ascii=False), MAX_VALUE_LENGTH)
 
 
 def brief_state(state: Json) -> str:
-    """As `guards rig ask` takes it."""
+    """Format a state as `guards rig ask` accepts it."""
     if isinstance(state, str) and state.strip():
-        return abridged(state, _LONGEST_STATE)
-    return abridged(json.dumps(state, ensure_ascii=False), _LONGEST_STATE)
+        return truncate(state, MAX_STATE_LENGTH)
+    return truncate(json.dumps(state, ensure_ascii=False), MAX_STATE_LENGTH)
 
 
-def abridged(text: str, longest: int) -> str:
-    return text if len(text) <= longest else f"{text[:longest]}... ({len(text)} characters)"
+def truncate(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}... ({len(text)} characters)"

@@ -12,15 +12,15 @@ from guards.policy.problems import shown
 from guards.shell.programs import patches
 from guards.system import files
 from guards.system.git import Git, split_nul
-from guards.verification.specs.catalogue import FaultySpecError, Spec
+from guards.verification.specs.spec_files import InvalidSpecError, Spec
 
 KEYS = ("patch", "file", "replace", "with", "probe")
 _YES = ("true", "yes", "on")
 
 
 @dataclass(frozen=True)
-class Patch:
-    """Each method takes git at the root of the tree in question, and raises GuardsError if the control does not fit."""
+class PatchControl:
+    """A control given as a patch file. Its methods raise GuardsError if the patch does not apply."""
 
     path: str
     is_probe: bool = False
@@ -28,17 +28,17 @@ class Patch:
     def __str__(self) -> str:
         return self.path
 
-    def touched(self, git: Git) -> list[str]:
-        patch = self._fitting(git)
+    def touched_paths(self, git: Git) -> list[str]:
+        patch = self._applicable_patch(git)
         changed = [row.split("\t", 2)[-1] for row in split_nul(git.output("apply", "--numstat", "-z", stdin=patch))]
         named = patches.files_in(os.fsdecode(patch))
         origins = [patches.stripped(old, "1") for old, _, is_git in named if old and is_git]
         return list(dict.fromkeys([*changed, *origins]))
 
-    def plant(self, git: Git) -> None:
-        git.output("apply", "--whitespace=nowarn", stdin=self._fitting(git))
+    def apply(self, git: Git) -> None:
+        git.output("apply", "--whitespace=nowarn", stdin=self._applicable_patch(git))
 
-    def _fitting(self, git: Git) -> bytes:
+    def _applicable_patch(self, git: Git) -> bytes:
         data = files.read(os.path.join(git.root, self.path.lstrip("/")))
         if data is None:
             raise GuardsError("the patch is missing")
@@ -51,8 +51,8 @@ class Patch:
 
 
 @dataclass(frozen=True)
-class Replacement:
-    """It works on bytes, so the rest of the file stays as it is. Its methods are those of a Patch."""
+class ReplaceControl:
+    """A control that replaces one piece of text. It works on bytes, so the rest of the file stays as it is."""
 
     path: str
     old: str
@@ -62,11 +62,11 @@ class Replacement:
     def __str__(self) -> str:
         return f"{self.path}: {shown(' '.join(self.old.split()))}"
 
-    def touched(self, git: Git) -> list[str]:
+    def touched_paths(self, git: Git) -> list[str]:
         self._replaced(git.root)
         return [os.path.relpath(self._file(git.root), git.root)]
 
-    def plant(self, git: Git) -> None:
+    def apply(self, git: Git) -> None:
         data = self._replaced(git.root)
         with open(self._file(git.root), "wb") as file:
             file.write(data)
@@ -90,7 +90,7 @@ class Replacement:
         return data.replace(old, self.new.replace("\n", line_end).encode())
 
 
-Control = Patch | Replacement
+Control = PatchControl | ReplaceControl
 
 
 def entries_of(spec: Spec) -> list[Any]:
@@ -99,7 +99,7 @@ def entries_of(spec: Spec) -> list[Any]:
 
 
 def of(spec: Spec) -> list[Control]:
-    return [Patch(each) if isinstance(each, str) and each else _parse(each) for each in entries_of(spec)]
+    return [PatchControl(each) if isinstance(each, str) and each else _parse(each) for each in entries_of(spec)]
 
 
 def _parse(entry: object) -> Control:
@@ -107,8 +107,8 @@ def _parse(entry: object) -> Control:
     is_probe = str(given.get("probe")).lower() in _YES
     match given:
         case {"patch": str(path)} if path:
-            return Patch(path, is_probe)
+            return PatchControl(path, is_probe)
         case {"file": str(path), "replace": str(old), "with": str(new)} if path and old:
-            return Replacement(path, old, new, is_probe)
+            return ReplaceControl(path, old, new, is_probe)
     remedy = "Write it as `- patch: PATH`, or as `- {file: PATH, replace: 'TEXT', with: 'TEXT'}` with the quotes."
-    raise FaultySpecError(f"a control has neither a patch nor a replacement. {remedy}", "controls")
+    raise InvalidSpecError(f"a control has neither a patch nor a replacement. {remedy}", "controls")

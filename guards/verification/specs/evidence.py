@@ -1,4 +1,4 @@
-"""Keeps each spec's last result whole, with its rows, its output and the agent's files."""
+"""Stores each spec's last full result, with its rows, its output and the agent's files."""
 
 from __future__ import annotations
 
@@ -9,21 +9,21 @@ from dataclasses import asdict, replace
 
 from guards.system import files, state
 from guards.tracking.policy_lookup import GuardedRepo
-from guards.verification.specs import kept
-from guards.verification.specs.outcome import Result
+from guards.verification.specs import result_store
+from guards.verification.specs.outcome import SpecRunResult
 
 _RESULT = "result.json"
-_LARGEST_OTHER_FILE = 20 << 20
+MAX_ATTACHMENT_BYTES = 20 << 20
 
 
 def folder_of(guarded: GuardedRepo, name: str) -> str:
-    """A spec's name may hold anything, a slash included."""
+    """Return the spec's evidence folder. The name is sanitised, since it may contain a slash."""
     readable = re.sub(r"[^A-Za-z0-9_-]+", "-", name)[:60]
-    return f"{kept.folder(guarded)}/evidence/{readable}-{files.digest(ascii(name).encode())[:8]}"
+    return f"{result_store.folder(guarded)}/evidence/{readable}-{files.digest(ascii(name).encode())[:8]}"
 
 
-def keep(guarded: GuardedRepo, result: Result, made_in: str) -> Result:
-    """Takes the place of the spec's earlier evidence. Returns the result with the paths of the kept files."""
+def store(guarded: GuardedRepo, result: SpecRunResult, made_in: str) -> SpecRunResult:
+    """Replace the spec's stored evidence, and return the result with the paths of the stored files."""
     folder = folder_of(guarded, result.name)
     with state.locked(folder + ".lock"):
         shutil.rmtree(folder, ignore_errors=True)
@@ -41,4 +41,4 @@ def keep(guarded: GuardedRepo, result: Result, made_in: str) -> Result:
 def _files_in(folder: str, screenshots: list[str | None]) -> list[str]:
     paths = [f"{directory}/{name}" for directory, _, names in os.walk(folder) for name in names]
     regular = [path for path in paths if os.path.isfile(path) and not os.path.islink(path)]
-    return [path for path in regular if path in screenshots or os.path.getsize(path) <= _LARGEST_OTHER_FILE]
+    return [path for path in regular if path in screenshots or os.path.getsize(path) <= MAX_ATTACHMENT_BYTES]

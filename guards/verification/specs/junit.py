@@ -1,4 +1,4 @@
-"""JUnit XML: the report that `spec run` writes, and those that runners write."""
+"""Writes the JUnit XML report of `spec run`, and reads the reports of test runners."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from guards.core.text import escape_controls
-from guards.verification.specs.outcome import FAIL, PASS, UNVERIFIED, Counts
+from guards.verification.specs.outcome import FAIL, PASS, UNVERIFIED, RunnerCounts
 
 # The format has no standard. Runners mark a test by a child element, or by its `status` or `result`.
 _FAILED = frozenset("failure error fail failed errored broken".split())
@@ -22,7 +22,7 @@ _NODE_TOTAL = re.compile(rb"<!-- (?:pass|fail|cancelled) (\d+) -->")
 
 
 def report(results: Sequence[Mapping[str, Any]]) -> bytes:
-    """From the results' JSON. An unverified spec is an error, not a skip: CI systems show skips as green."""
+    """Render results as JUnit XML. An unverified spec is an error, not a skip: CI systems show skips as green."""
     outcomes = [each["outcome"] for each in results]
     counts = {"tests": len(results), "skipped": 0, "failures": outcomes.count(FAIL)}
     counts["errors"] = outcomes.count(UNVERIFIED)
@@ -44,8 +44,8 @@ def _text(text: str) -> str:
     return escape_controls(text, keep="\n\t").replace("\ufffe", "").replace("\uffff", "")
 
 
-def read(data: bytes) -> Counts | None:
-    """What a runner's own report says, or None if it cannot be read."""
+def read(data: bytes) -> RunnerCounts | None:
+    """Count the tests in a runner's report, or return None if it cannot be parsed."""
     try:
         counts = _of_suite(ElementTree.fromstring(data.strip()))
     except (ElementTree.ParseError, LookupError, ValueError, RecursionError):
@@ -55,33 +55,33 @@ def read(data: bytes) -> Counts | None:
     return counts
 
 
-def _of_suite(suite: Element) -> Counts:
-    """A suite's own totals count too: some runners report a skip, or a failure to set up, only there."""
-    found = Counts()
+def _of_suite(suite: Element) -> RunnerCounts:
+    """Count a suite's tests. Its own totals count too: some runners report a skip or a setup failure only there."""
+    found = RunnerCounts()
     for child in suite:
         if _tag(child) == "testcase":
             found += _of_case(child)
         elif _tag(child) in _FAILED:
-            found += Counts(failed=1)
+            found += RunnerCounts(failed=1)
         else:
             found += _of_suite(child)
     skipped = max(found.skipped, *(_number(suite, key) for key in ("skipped", "skips", "skip", "disabled", "ignored")))
     failed = max(found.failed, _number(suite, "failures") + _number(suite, "errors"))
     listed = max(found.ran + found.skipped, _number(suite, "tests"))
-    return Counts(max(min(found.ran, listed - skipped), 0), failed, skipped)
+    return RunnerCounts(max(min(found.ran, listed - skipped), 0), failed, skipped)
 
 
-def _of_case(case: Element) -> Counts:
+def _of_case(case: Element) -> RunnerCounts:
     marks = {_tag(child) for child in case}
     marks |= {case.get(key, "").lower().replace(" ", "") for key in ("status", "result")}
     marks |= {key.lower() for key, value in case.items() if value.lower() in ("true", "1")}
     if marks & _FAILED and "todo" not in (child.get("type") for child in case):  # Node reports a failing todo as both
-        return Counts(ran=1, failed=1)
+        return RunnerCounts(ran=1, failed=1)
     if marks & _NOT_RUN or case.get("executed", "").lower() == "false":
-        return Counts(skipped=1)
+        return RunnerCounts(skipped=1)
     if "warning" in marks and case.get("name") == "Warning":  # PHPUnit 9 makes it up for a class with no tests
-        return Counts(skipped=1)
-    return Counts(ran=1)
+        return RunnerCounts(skipped=1)
+    return RunnerCounts(ran=1)
 
 
 def _tag(element: Element) -> str:

@@ -1,4 +1,4 @@
-"""What `guards lint` finds in the specs."""
+"""The checks that `guards lint` makes on specs."""
 
 from __future__ import annotations
 
@@ -17,21 +17,21 @@ from guards.shell.named_files import scripts_of
 from guards.system import files
 from guards.system.git import Git
 from guards.system.worktree import WorkTree
-from guards.verification.specs import catalogue, controls
-from guards.verification.specs.catalogue import COMMAND, PROMPT, FaultySpecError, Spec
+from guards.verification.specs import controls, spec_files
+from guards.verification.specs.spec_files import COMMAND, PROMPT, InvalidSpecError, Spec
 
 _RUNNING_KEYS = ("run", "test", "ready", "timeout", "junit", "evidence", "controls", "expect_tests", "budget_usd")
 _KEYS = ("name", "description", "runner", "require", *frontmatter.PATH_KEYS, *_RUNNING_KEYS)
 # Rule folders, skills and site generators keep these in front matter.
 _OTHER_TOOLS_KEYS = "alwaysApply title tags owner owners author status date version license id trigger rule".split()
-_CLOSENESS = 0.74  # one wrong letter in four
+TYPO_SIMILARITY = 0.74  # one wrong letter in four
 _HIDES_FAILURE = re.compile(r"(?:\|\| *(?:true|:|exit 0)|(?<!\|)\| *(?:tee|tail|head|cat)\b[^|&;\n]*|; *exit 0)\s*\Z")
-_MINDS_FAILURES = re.compile(r"\bset +-\w*e|\berrexit\b|\$\?|\|\||\b(?:if|until|while) ")
+_CHECKS_EXIT_CODES = re.compile(r"\bset +-\w*e|\berrexit\b|\$\?|\|\||\b(?:if|until|while) ")
 
 
 def problems(tree: WorkTree, policy: Policy) -> list[Problem]:
-    specs = catalogue.load(tree.root, policy)
-    found = [problem for spec in specs for problem in _Lint(tree, policy, spec).problems()]
+    specs = spec_files.load(tree.root, policy)
+    found = [problem for spec in specs for problem in _SpecLinter(tree, policy, spec).problems()]
     expect = policy.contracts.get("expect", {})
     if expect.get("specs", len(specs)) != len(specs):
         cause = f"specs: found {len(specs)}, expected {expect['specs']}"
@@ -39,7 +39,7 @@ def problems(tree: WorkTree, policy: Policy) -> list[Problem]:
     return found
 
 
-class _Lint:
+class _SpecLinter:
     def __init__(self, tree: WorkTree, policy: Policy, spec: Spec) -> None:
         self._policy = policy
         self._spec = spec
@@ -50,7 +50,7 @@ class _Lint:
         for check in (self._keys, self._runner, self._command, self._required, self._control_keys, self._controls):
             try:
                 yield from check()
-            except FaultySpecError as error:
+            except InvalidSpecError as error:
                 cause, _, remedy = str(error).partition(". ")
                 yield self._problem(error.key, cause, remedy)
 
@@ -64,7 +64,7 @@ class _Lint:
         for key in self._spec.fields:
             if key in known.values() or key in _OTHER_TOOLS_KEYS:
                 continue
-            if near := difflib.get_close_matches(key.lower()[:100], known, 1, _CLOSENESS):
+            if near := difflib.get_close_matches(key.lower()[:100], known, 1, TYPO_SIMILARITY):
                 yield self._problem(key, f"the key {shown(key)} is unknown", f"Did you mean `{known[near[0]]}`?")
             elif self._spec.runner:
                 remedy = "Remove it, or name it in the runner's command."
@@ -86,19 +86,22 @@ class _Lint:
     def _command(self) -> Iterator[Problem]:
         try:
             command = self._spec.command()
-        except FaultySpecError:  # it has none, or `_runner` has said what is wrong
+        except InvalidSpecError:  # it has none, or `_runner` has said what is wrong
             return
         if _hides_failure(self._spec):
             cause = "its command exits 0 even if the check fails"
             yield self._problem("run", cause, "End it with the check itself.", WARNING)
-        elif unheeded := _unheeded_scripts(command):
-            cause = f"its command goes on if {unheeded[0]} fails"
+        elif unchecked := _unchecked_scripts(command):
+            cause = f"its command goes on if {unchecked[0]} fails"
             yield self._problem("run", cause, "Join its parts with `&&`, or begin it with `set -e`.", WARNING)
-        for script in filter(self._is_lost, scripts_of(command)[:1]):
+        for script in filter(self._is_missing, scripts_of(command)[:1]):
             yield self._problem("runner", f"its command runs {script}, which is missing", "Correct the path.", WARNING)
 
-    def _is_lost(self, script: str) -> bool:
-        """An ignored file, or a program with no suffix, may be built or installed later."""
+    def _is_missing(self, script: str) -> bool:
+        """Whether a script is missing.
+
+        An ignored file, or a program with no suffix, may be built or installed later.
+        """
         if not os.path.splitext(script)[1] or os.path.exists(f"{self._git.root}/{script}"):
             return False
         return self._git.run("check-ignore", "--quiet", "--", script).code != 0
@@ -110,10 +113,10 @@ class _Lint:
         for word in map(str, words):
             if word not in REQUIRE_STAGES:
                 remedy = did_you_mean(word, REQUIRE_STAGES) or f"It takes {', '.join(REQUIRE_STAGES)}."
-                yield self._problem("require", f"{shown(word)} is no moment at which a spec can be required", remedy)
+                yield self._problem("require", f"{shown(word)} is not a stage at which a spec can be required", remedy)
         bindings = [binding for binding in self._policy.bindings if spec.name in binding.specs]
         if not spec.runner and (words or any(binding.require for binding in bindings)):
-            cause = "it is required, but has no runner, so it holds nothing"
+            cause = "it is required, but has no runner, so it blocks nothing"
             yield self._problem("require", cause, "Add a `runner`.", ERROR if words else WARNING)
 
     def _control_keys(self) -> Iterator[Problem]:
@@ -125,21 +128,21 @@ class _Lint:
     def _controls(self) -> Iterator[Problem]:
         for control in controls.of(self._spec):
             try:
-                control.touched(self._git)
+                control.touched_paths(self._git)
             except GuardsError as error:
                 remedy = "Fit it to the code as it is now. Paths start at the root."
-                yield self._problem("controls", f"its control {control} cannot be planted: {error}", remedy)
+                yield self._problem("controls", f"its control {control} cannot be applied: {error}", remedy)
 
 
 def _hides_failure(spec: Spec) -> bool:
     command = spec.command()
-    has_report = catalogue.REPORT in command or "junit" in spec.fields
+    has_report = spec_files.JUNIT_PLACEHOLDER in command or "junit" in spec.fields
     return bool(_HIDES_FAILURE.search(command)) and "pipefail" not in command and not has_report
 
 
-def _unheeded_scripts(command: str) -> list[str]:
-    """The shell takes its exit code from the last of several lines."""
-    if _MINDS_FAILURES.search(command):
+def _unchecked_scripts(command: str) -> list[str]:
+    """Return the scripts whose exit code is lost, since the shell reports only that of the last line."""
+    if _CHECKS_EXIT_CODES.search(command):
         return []
     *earlier, _ = re.split(r"(?<![&|\\])[;\n]", command.strip().rstrip(";"))
     return [script for part in earlier if "&" not in part.replace("&&", "") for script in scripts_of(part)]

@@ -1,4 +1,4 @@
-"""One page for a run: each spec, its rows, their evidence and their screenshots. Jinja escapes every value."""
+"""Renders a run as one HTML page, with rows, evidence and screenshots. Jinja escapes every value."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ import jinja2
 from guards.core.text import escape_controls
 from guards.system import files
 from guards.verification.specs import screenshots
-from guards.verification.specs.outcome import Counts
+from guards.verification.specs.outcome import RunnerCounts
 
 
 def render(run: Mapping[str, Any], contracts: Mapping[str, Any], is_local: bool) -> str:
-    """`run` is a run's JSON, and `contracts` holds each spec's rows. Paths that a server names are never opened."""
+    """Render a run's JSON. `contracts` has each spec's rows. Paths that a remote server names are never opened."""
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -29,7 +29,7 @@ def render(run: Mapping[str, Any], contracts: Mapping[str, Any], is_local: bool)
         run=run,
         contracts=contracts,
         totals=Counter(str(each["outcome"]) for each in run["specs"]),
-        counts=Counts,
+        counts=RunnerCounts,
         embedded=_embedded if is_local else lambda path: "",
     )
 

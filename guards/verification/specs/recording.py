@@ -1,4 +1,4 @@
-"""Notes what a spec's files hold before a run, and keeps the result for that content."""
+"""Notes the content of a spec's files before a run, and stores the result for that content."""
 
 from __future__ import annotations
 
@@ -7,18 +7,18 @@ from functools import cached_property
 
 from guards.system import files
 from guards.tracking.policy_lookup import GuardedRepo
-from guards.verification.specs import kept, results
-from guards.verification.specs.catalogue import Spec
-from guards.verification.specs.kept import Kept
-from guards.verification.specs.outcome import Result
+from guards.verification.specs import result_store, results
+from guards.verification.specs.outcome import SpecRunResult
+from guards.verification.specs.result_store import StoredResult
 from guards.verification.specs.runner_files import RunnerFiles
-from guards.verification.specs.versions import Version
+from guards.verification.specs.spec_files import Spec
+from guards.verification.specs.tree_contents import TreeContents
 
-_LONGEST_REASON = 300
+MAX_REASON_LENGTH = 300
 
 
-class Recording:
-    """Make one just before the run."""
+class ResultRecorder:
+    """Create one just before the run, and call `store` after it."""
 
     def __init__(self, guarded: GuardedRepo, spec: Spec, runner: RunnerFiles) -> None:
         self._guarded = guarded
@@ -27,35 +27,35 @@ class Recording:
         self._named = tuple(dict.fromkeys([*runner.programs, *runner.arguments]))
         before = results.version_of(guarded)
         self._subject = self._subject_in(before)
-        self._runner = before.contents(results.runner_of(self._named, (), before))
+        self._runner = before.contents(results.runner_files_in(self._named, (), before))
         self._stamps = {path: self._stamp(path) for path in self._runner}
 
     @cached_property
-    def _after(self) -> Version:
+    def _after(self) -> TreeContents:
         return results.version_of(self._guarded)
 
-    def _subject_in(self, version: Version) -> dict[str, str]:
-        return version.contents(results.subject_of(self._guarded.policy, self._spec.name, version))
+    def _subject_in(self, version: TreeContents) -> dict[str, str]:
+        return version.contents(results.subject_files(self._guarded.policy, self._spec.name, version))
 
     def _stamp(self, path: str) -> files.FileStamp | None:
         return files.stamp(f"{results.root_of(self._guarded)}/{path}")
 
     def changed(self) -> list[str]:
-        """The bound files that have changed during the run."""
+        """Return the bound files that changed during the run."""
         now = self._subject_in(self._after)
         return sorted(path for path in self._subject | now if self._subject.get(path) != now.get(path))
 
-    def keep(self, result: Result) -> None:
-        """What a runner adds, such as bytecode or a report, does not make its own result stale."""
+    def store(self, result: SpecRunResult) -> None:
+        """Store the result. Files that the run added, such as bytecode or a report, do not make it stale."""
         has_only_added = self._subject.keys().isdisjoint(self.changed())
         subject = self._subject_in(self._after) if has_only_added else self._subject
         outputs = self._outputs()
         runner = {path: content for path, content in self._runner.items() if path not in outputs}
-        record = Kept(
+        record = StoredResult(
             outcome=result.outcome,
             digest=results.digest(subject),
             time=time.time(),
-            reason=result.reason[:_LONGEST_REASON],
+            reason=result.reason[:MAX_REASON_LENGTH],
             stand=result.stand,
             revision=result.revision,
             runner=self._spec.runner,
@@ -63,11 +63,14 @@ class Recording:
             outputs=outputs,
             runner_digest=results.runner_digest(self._guarded.policy, self._spec.runner, runner),
         )
-        kept.add(self._guarded, self._spec.name, record)
+        result_store.add(self._guarded, self._spec.name, record)
 
     def _outputs(self) -> tuple[str, ...]:
-        """A test in a named folder that somebody has edited meanwhile is no output."""
-        paths = {*self._stamps, *results.runner_of(self._named, (), self._after)} - set(self._programs)
+        """Return the runner's files that the run itself wrote.
+
+        A test that somebody edited meanwhile is not one of them.
+        """
+        paths = {*self._stamps, *results.runner_files_in(self._named, (), self._after)} - set(self._programs)
         candidates = [path for path in paths if path in self._named or path not in self._stamps]
         existing = self._after.contents(candidates).keys() | self._stamps.keys()
         written = [path for path in candidates if path in existing and self._stamp(path) != self._stamps.get(path)]

@@ -1,4 +1,4 @@
-"""Whether a kept result still holds for some content. Every hook imports this module, so it stays light."""
+"""Decides whether a spec's stored result is still current. Hooks import this module, so it stays light."""
 
 from __future__ import annotations
 
@@ -13,22 +13,22 @@ from guards.core.wildcards import fits
 from guards.system import files
 from guards.system.git import Git
 from guards.tracking.policy_lookup import GuardedRepo
-from guards.verification.specs import kept, versions
-from guards.verification.specs.kept import Kept
-from guards.verification.specs.outcome import PASS, UNVERIFIED, Outcome
-from guards.verification.specs.versions import Entry, Version
+from guards.verification.specs import result_store, tree_contents
+from guards.verification.specs.outcome import PASS, UNVERIFIED, CheckOutcome
+from guards.verification.specs.result_store import StoredResult
+from guards.verification.specs.tree_contents import GitEntry, TreeContents
 
 
-class Standing(NamedTuple):
-    """How a spec stands for some content."""
+class SpecStatus(NamedTuple):
+    """A spec's stored result, and whether it applies to some content."""
 
     name: str
     runs: bool
-    result: Kept | None = None  # the one for that content if there is one, else the last
+    result: StoredResult | None = None  # the one for that content if there is one, else the last
     is_current: bool = False
 
     @property
-    def outcome(self) -> Outcome | None:
+    def outcome(self) -> CheckOutcome | None:
         return self.result.outcome if self.result else None
 
     @property
@@ -41,7 +41,7 @@ class Standing(NamedTuple):
 
     @property
     def is_stale(self) -> bool:
-        """It has reached no verdict on that content."""
+        """Whether the spec has neither passed nor failed on this content."""
         return self.runs and (not self.is_current or self.outcome is UNVERIFIED)
 
     @property
@@ -65,17 +65,17 @@ def root_of(guarded: GuardedRepo) -> str:
     return guarded.home if guarded.policy.prefix else guarded.root
 
 
-def version_of(guarded: GuardedRepo, entries: Mapping[str, Entry] | None = None) -> Version:
-    return Version(Git(root_of(guarded), guarded.tree.invocation.environ), entries)
+def version_of(guarded: GuardedRepo, entries: Mapping[str, GitEntry] | None = None) -> TreeContents:
+    return TreeContents(Git(root_of(guarded), guarded.tree.invocation.environ), entries)
 
 
 def every_file(guarded: GuardedRepo) -> list[str]:
-    """From `root_of`, with those of nested repositories."""
+    """List the files under `root_of`, including those of nested repositories."""
     return version_of(guarded).paths
 
 
 def contents(root: str, paths: Iterable[str]) -> dict[str, str]:
-    return Version(Git(root, {})).contents(paths)
+    return TreeContents(Git(root, {})).contents(paths)
 
 
 def digest(state: Mapping[str, str]) -> str:
@@ -92,13 +92,13 @@ def patterns_of(policy: Policy, name: str) -> list[Patterns]:
 
 
 def bound_among(policy: Policy, name: str, paths: Iterable[str]) -> list[str]:
-    """Those of `paths` that the spec is bound to. They are from the folder that holds the map."""
+    """Return the paths that the spec is bound to. Paths are relative to the folder that holds the map."""
     bound = patterns_of(policy, name)
     return [path for path in paths if any(patterns.matches(path) for patterns in bound)]
 
 
-def subject_of(policy: Policy, name: str, version: Version) -> list[str]:
-    """The bound files, and the spec itself. Python rewrites its bytecode in the very run that follows an edit."""
+def subject_files(policy: Policy, name: str, version: TreeContents) -> list[str]:
+    """Return the bound files and the spec itself, without Python's bytecode, which a run rewrites."""
     paths = [path for path in bound_among(policy, name, version.paths) if "__pycache__/" not in path]
     for each in _documents(policy, name):
         paths += [each.file, *(pattern.lstrip("/") for pattern in each.paths.written)]  # it may name an ignored file
@@ -106,7 +106,7 @@ def subject_of(policy: Policy, name: str, version: Version) -> list[str]:
 
 
 def named_among(named: Sequence[str], paths: Iterable[str]) -> list[str]:
-    """Those of `paths` that a command's words name, as a file, by their folder or by a glob."""
+    """Return the paths that a command's words name, directly, by their folder or by a glob."""
     exact = set(named)
     folders = tuple(word + "/" for word in named)
     globs = [word for word in named if not set("*?[").isdisjoint(word)]
@@ -116,8 +116,11 @@ def named_among(named: Sequence[str], paths: Iterable[str]) -> list[str]:
     return [path for path in found if "__pycache__/" not in path]
 
 
-def runner_of(named: Sequence[str], outputs: Sequence[str], version: Version) -> list[str]:
-    """A file that is named by itself counts even if it is ignored, unless it is an installed program."""
+def runner_files_in(named: Sequence[str], outputs: Sequence[str], version: TreeContents) -> list[str]:
+    """Return the files that make up a runner.
+
+    One that is named directly counts even if git ignores it, unless it is an installed program.
+    """
     spelled = [word for word in named if "/bin/" not in word and "/.bin/" not in word]
     return sorted({*spelled, *named_among(named, version.paths)} - set(outputs))
 
@@ -126,69 +129,74 @@ def runner_digest(policy: Policy, runner: str, state: Mapping[str, str]) -> str:
     return digest({**state, "": policy.contracts.get("runners", {}).get(runner, "")})
 
 
-def outcomes(guarded: GuardedRepo, names: Iterable[str], version: Version | None = None) -> list[Standing]:
-    """For the work tree, the last result counts. For another version, it is the last one about that content."""
-    stored = kept.load(guarded)
+def outcomes(guarded: GuardedRepo, names: Iterable[str], version: TreeContents | None = None) -> list[SpecStatus]:
+    """Return the status of each spec: its last result for the work tree, or its last one about `version`."""
+    stored = result_store.load(guarded)
     on_disk = version_of(guarded)
     found = []
     for name in names:
         runs = any(each.runs for each in _documents(guarded.policy, name))
         candidates = stored.get(name, [])
         if not runs or not candidates:
-            found.append(Standing(name, runs))
+            found.append(SpecStatus(name, runs))
         elif version is None:
-            found.append(_standing(guarded.policy, name, candidates[:1], on_disk))
+            found.append(_status(guarded.policy, name, candidates[:1], on_disk))
         else:
-            found.append(_standing(guarded.policy, name, candidates, version))
+            found.append(_status(guarded.policy, name, candidates, version))
     return found
 
 
-def outcomes_at(guarded: GuardedRepo, names: Sequence[str], commit: str) -> list[Standing]:
+def outcomes_at(guarded: GuardedRepo, names: Sequence[str], commit: str) -> list[SpecStatus]:
     if not names:
         return []
-    entries = versions.of_commit(guarded.tree.git, commit, guarded.policy.prefix)
+    entries = tree_contents.of_commit(guarded.tree.git, commit, guarded.policy.prefix)
     return outcomes(guarded, names, version_of(guarded, entries))
 
 
-def _standing(policy: Policy, name: str, candidates: list[Kept], version: Version) -> Standing:
-    subject = digest(version.contents(subject_of(policy, name, version)))
+def _status(policy: Policy, name: str, candidates: list[StoredResult], version: TreeContents) -> SpecStatus:
+    subject = digest(version.contents(subject_files(policy, name, version)))
     for result in candidates:
         if result.digest == subject and _has_the_same_runner(policy, name, result, version):
-            is_current = result.outcome is UNVERIFIED or not result.is_about_unknown_code
-            return Standing(name, True, result, is_current)
-    return Standing(name, True, candidates[0])
+            is_current = result.outcome is UNVERIFIED or not result.has_unknown_revision
+            return SpecStatus(name, True, result, is_current)
+    return SpecStatus(name, True, candidates[0])
 
 
-def _has_the_same_runner(policy: Policy, name: str, result: Kept, version: Version) -> bool:
+def _has_the_same_runner(policy: Policy, name: str, result: StoredResult, version: TreeContents) -> bool:
     if result.runner_digest is None:
         return not _is_runner_newer(policy, name, result, version)
-    state = version.contents(runner_of(result.named, result.outputs, version))
+    state = version.contents(runner_files_in(result.named, result.outputs, version))
     return runner_digest(policy, result.runner, state) == result.runner_digest
 
 
-def _is_runner_newer(policy: Policy, name: str, result: Kept, version: Version) -> bool:
-    """Version 0.1 kept no digest of the runner, so for its results the files' times decide."""
-    from guards.verification.specs import catalogue, runner_files  # with the readers of YAML and Markdown
+def _is_runner_newer(policy: Policy, name: str, result: StoredResult, version: TreeContents) -> bool:
+    """Compare the runner's modification times with a result from version 0.1, which stored no digest of the runner."""
+    from guards.verification.specs import (
+        runner_files,
+        spec_files,  # with the readers of YAML and Markdown
+    )
 
     root = version.git.root
-    for spec in catalogue.named(catalogue.load(root, policy), [name]):
+    for spec in spec_files.named(spec_files.load(root, policy), [name]):
         named = runner_files.from_root(spec, root, policy.contracts.get("agent_command"))
-        paths = version.contents(runner_of([*named.programs, *named.arguments], (), version))
-        if version.unlike_the_disk(paths) or any(os.path.getmtime(f"{root}/{path}") > result.time for path in paths):
+        paths = version.contents(runner_files_in([*named.programs, *named.arguments], (), version))
+        if version.differing_from_disk(paths) or any(
+            os.path.getmtime(f"{root}/{path}") > result.time for path in paths
+        ):
             return True
     return False
 
 
-def unlike_the_disk(policy: Policy, standing: Standing, version: Version) -> list[str]:
-    """The files of a spec in which `version` differs from the work tree, so that a run there says nothing of it."""
-    paths = subject_of(policy, standing.name, version)
-    if standing.result:
-        paths += runner_of(standing.result.named, standing.result.outputs, version)
-    return version.unlike_the_disk(paths)
+def differing_from_disk(policy: Policy, status: SpecStatus, version: TreeContents) -> list[str]:
+    """Return the spec's files in which `version` differs from the work tree."""
+    paths = subject_files(policy, status.name, version)
+    if status.result:
+        paths += runner_files_in(status.result.named, status.result.outputs, version)
+    return version.differing_from_disk(paths)
 
 
 def stale(guarded: GuardedRepo, names: list[str]) -> list[str]:
-    """The runnable specs that have reached no verdict on their files as they are now."""
+    """Return the runnable specs that have neither passed nor failed on their current files."""
     return [each.name for each in outcomes(guarded, names) if each.is_stale]
 
 

@@ -1,4 +1,7 @@
-"""The files that make up a spec's runner. A change to one makes a result stale, and a control may not touch them."""
+"""Finds the files that make up a spec's runner.
+
+A change to one makes a result stale, and a control may not touch them.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ from guards.core.text import decode
 from guards.hosts import jsonc
 from guards.shell import named_files
 from guards.system import files
-from guards.verification.specs.catalogue import PROMPT, Spec
+from guards.verification.specs.spec_files import PROMPT, Spec
 
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn")
 _RECIPES = {"make": "Makefile", "just": "justfile", "tox": "tox.ini", "composer": "composer.json"}
@@ -42,7 +45,7 @@ class RunnerFiles:
 
 
 def is_test(path: str) -> bool:
-    """By the naming habits of test runners."""
+    """Whether the file is named like a test."""
     return bool(_TEST_FILE.search(path))
 
 
@@ -61,7 +64,7 @@ def of(spec: Spec, home: str, agent_command: str | None) -> RunnerFiles:
 
 
 def from_root(spec: Spec, root: str, agent_command: str | None) -> RunnerFiles:
-    """With paths from `root`. A spec that cannot run names nothing."""
+    """Like `of`, with paths relative to `root`. An invalid spec has no runner files."""
     home = spec.home(root)
     try:
         found = of(spec, home, agent_command)
@@ -83,7 +86,7 @@ def _programs_of(command: str) -> list[str]:
 
 
 def _unnamed_files_of(command: str, home: str) -> list[str]:
-    """What it reads that is none of its arguments: its input, its settings, and the tests that it finds by itself."""
+    """Return the files that a command reads without naming them: stdin, settings and discovered tests."""
     words = named_files.words_of(command)
     names = {os.path.basename(word) for word in words}
     tests = [path for path in (*words, *_programs_of(command)) if _holds_a_test(f"{home}/{path}")]
@@ -99,14 +102,14 @@ def _unnamed_files_of(command: str, home: str) -> list[str]:
 
 
 def _holds_a_test(path: str) -> bool:
-    """For a file, a folder or a glob."""
+    """Whether a file, folder or glob contains a test."""
     if os.path.isdir(path):
         return any(is_test(name) for _, _, names in os.walk(path) for name in names)
     return is_test(path) and ("*" in path or os.path.isfile(path))
 
 
 def _modules_in(word: str) -> list[str]:
-    """unittest names a test as `package.module.Class.method`."""
+    """Return the files that a unittest name such as `package.module.Class.method` may refer to."""
     names = word.split(".")
     if not word.isidentifier() and not _DOTTED_NAME.fullmatch(word):
         return []
@@ -114,7 +117,7 @@ def _modules_in(word: str) -> list[str]:
 
 
 def _with_recipes(home: str, commands: list[str]) -> list[str]:
-    """With the commands behind `npm test`, `composer test` and `make check`, and with those behind these."""
+    """Add the commands behind `npm test`, `composer test` and `make check`, recursively."""
     found: list[str] = []
     waiting = list(commands)
     while waiting:

@@ -16,29 +16,29 @@ from guards.core.errors import GuardsError
 from guards.shell.named_files import scripts_of
 from guards.system import files, subprocesses
 from guards.system.subprocesses import CommandResult
-from guards.verification.specs import junit, prompts, summaries
-from guards.verification.specs.catalogue import PROMPT, REPORT, Spec
-from guards.verification.specs.outcome import FAIL, PASS, UNVERIFIED, Counts, Outcome, Result
+from guards.verification.specs import junit, prompt_specs, summaries
+from guards.verification.specs.outcome import FAIL, PASS, UNVERIFIED, CheckOutcome, RunnerCounts, SpecRunResult
+from guards.verification.specs.spec_files import JUNIT_PLACEHOLDER, PROMPT, Spec
 
 DEFAULT_TIMEOUT = 600.0
-KEPT_OUTPUT = 4000  # characters, from the end
+MAX_STORED_OUTPUT = 4000  # characters, from the end
 # The launchers' own words. A failed import inside a test reads `ModuleNotFoundError: ...`.
 _NO_RUNNER = re.compile(
     r"\A\s*(?:\S*python[\d.]*: (?:No module named|Error while finding module)|npm (?:error|ERR!) Missing script)"
 )
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b\(B")
-_LAUNCHERS_LINES = re.compile(r"\A\s*(?:[>$] .*\s*)*")  # npm and yarn print the script before they run it
+_LAUNCHER_LINES = re.compile(r"\A\s*(?:[>$] .*\s*)*")  # npm and yarn print the script before they run it
 
 
-class _Source(StrEnum):
-    """Of a run's counts."""
+class _CountSource(StrEnum):
+    """Where a run's test counts come from."""
 
     REPORT = "its JUnit report"
     SUMMARY = "its runner's summary"
 
 
 @dataclass(frozen=True)
-class Setting:
+class RunContext:
     """Where and how a spec runs."""
 
     root: str
@@ -53,60 +53,60 @@ class Setting:
         return replace(done, out=_TERMINAL_CODES.sub("", done.out), err=_TERMINAL_CODES.sub("", done.err))
 
 
-def cause_of(done: CommandResult) -> str:
-    """Why a command that had to succeed did not."""
+def failure_reason(done: CommandResult) -> str:
+    """Say in one line why a command failed."""
     if done.timed_out:
         return "it timed out"
     return done.last_line() or f"exit {done.code}"
 
 
-def run(spec: Spec, setting: Setting) -> Result:
-    """The result holds all of the output."""
+def run(spec: Spec, context: RunContext) -> SpecRunResult:
+    """Run a spec and return its result, with the full output."""
     start = time.monotonic()
     try:
-        result = _run(spec, setting)
+        result = _run(spec, context)
     except GuardsError as error:
-        result = Result(spec.name, UNVERIFIED, str(error))
+        result = SpecRunResult(spec.name, UNVERIFIED, str(error))
     return replace(result, seconds=round(time.monotonic() - start, 3))
 
 
-def _run(spec: Spec, setting: Setting) -> Result:
+def _run(spec: Spec, context: RunContext) -> SpecRunResult:
     if not spec.runner:
-        return Result(spec.name, UNVERIFIED, "it has no runner, so it only reminds")
+        return SpecRunResult(spec.name, UNVERIFIED, "it has no runner, so it only reminds")
     spec.validate()
-    timeout = setting.timeout or spec.timeout() or DEFAULT_TIMEOUT
+    timeout = context.timeout or spec.timeout() or DEFAULT_TIMEOUT
     if spec.text("ready"):
-        ready = setting.shell(spec.text("ready"), timeout)
+        ready = context.shell(spec.text("ready"), timeout)
         if ready.code != 0:
-            return Result(spec.name, UNVERIFIED, f"`ready` failed: {cause_of(ready)}", output=ready.out)
+            return SpecRunResult(spec.name, UNVERIFIED, f"`ready` failed: {failure_reason(ready)}", output=ready.out)
     with tempfile.TemporaryDirectory(prefix="guards-spec-", ignore_cleanup_errors=True) as spare:
         if spec.runner == PROMPT:
-            walk = prompts.Walk(spec, setting.evidence or spare, setting.environ, timeout, setting.budget)
-            return prompts.walk(walk, setting.root, setting.agent_command)
-        return _run_command(spec, setting, timeout, f"{spare}/junit.xml")
+            walk = prompt_specs.PromptRun(spec, context.evidence or spare, context.environ, timeout, context.budget)
+            return prompt_specs.walk(walk, context.root, context.agent_command)
+        return _run_command(spec, context, timeout, f"{spare}/junit.xml")
 
 
-def _run_command(spec: Spec, setting: Setting, timeout: float, spare: str) -> Result:
+def _run_command(spec: Spec, context: RunContext, timeout: float, spare: str) -> SpecRunResult:
     command = spec.command()
-    report = spare if REPORT in command else ""
+    report = spare if JUNIT_PLACEHOLDER in command else ""
     if spec.text("junit"):
-        report = os.path.join(setting.root, spec.text("junit"))
+        report = os.path.join(context.root, spec.text("junit"))
     earlier = _reports(report)
-    done = setting.shell(command.replace(REPORT, shlex.quote(report)), timeout)
-    if reason := _why_unchecked(done, command, setting.root, timeout):
-        return Result(spec.name, UNVERIFIED, reason, output=done.out)
+    done = context.shell(command.replace(JUNIT_PLACEHOLDER, shlex.quote(report)), timeout)
+    if reason := _unverified_reason(done, command, context.root, timeout):
+        return SpecRunResult(spec.name, UNVERIFIED, reason, output=done.out)
     counts, source = _counts(command, done.out, report, earlier)
     if done.code:
         reason = f"exit {done.code}: {done.last_line()}".removesuffix(": ")
-        return Result(spec.name, FAIL, reason, output=done.out, tests=counts)
+        return SpecRunResult(spec.name, FAIL, reason, output=done.out, tests=counts)
     if counts is None:
         outcome, reason = _without_counts(done.out, spec.expected_tests(), source)
     else:
         outcome, reason = _by_counts(counts, spec.expected_tests(), source)
-    return Result(spec.name, outcome, reason, output=done.out, tests=counts)
+    return SpecRunResult(spec.name, outcome, reason, output=done.out, tests=counts)
 
 
-def _why_unchecked(done: CommandResult, command: str, root: str, timeout: float) -> str:
+def _unverified_reason(done: CommandResult, command: str, root: str, timeout: float) -> str:
     if done.timed_out:
         return f"it timed out after {timeout:g} seconds"
     if done.code == subprocesses.CANNOT_CHECK:
@@ -117,13 +117,13 @@ def _why_unchecked(done: CommandResult, command: str, root: str, timeout: float)
 
 
 def _runner_is_missing(command: str, root: str, output: str) -> bool:
-    """`python check.py` exits 2 when there is no check.py, which says nothing about the subject."""
+    """Whether the command failed only because its script is missing, which says nothing about the code."""
     scripts = scripts_of(command)
     return bool(_NO_RUNNER.search(output[-2000:]) or (scripts and not os.path.exists(os.path.join(root, scripts[0]))))
 
 
 def _reports(pattern: str) -> dict[str, files.FileStamp | None]:
-    """Maven and Gradle write one report for each class."""
+    """Return the stamps of the JUnit reports in a file, folder or glob. Maven and Gradle write one for each class."""
     if os.path.isdir(pattern):
         pattern = glob.escape(pattern) + "/*.xml"
     paths = [pattern] if os.path.isfile(pattern) else glob.glob(pattern, recursive=True)
@@ -132,34 +132,34 @@ def _reports(pattern: str) -> dict[str, files.FileStamp | None]:
 
 def _counts(
     command: str, output: str, report: str, earlier: Mapping[str, files.FileStamp | None]
-) -> tuple[Counts | None, _Source]:
+) -> tuple[RunnerCounts | None, _CountSource]:
     if report:
-        return _in_new_reports(report, earlier), _Source.REPORT
+        return _in_new_reports(report, earlier), _CountSource.REPORT
     if printed := _printed_report(output):
-        return junit.read(printed.encode()), _Source.REPORT
-    return summaries.read(output, may_retry="||" in command), _Source.SUMMARY
+        return junit.read(printed.encode()), _CountSource.REPORT
+    return summaries.read(output, may_retry="||" in command), _CountSource.SUMMARY
 
 
 def _printed_report(output: str) -> str:
-    """Without what a launcher prints around it."""
-    text = _LAUNCHERS_LINES.sub("", output)
+    """Extract a JUnit report from the output, without what a launcher prints around it."""
+    text = _LAUNCHER_LINES.sub("", output)
     if not text.startswith(("<?xml", "<testsuite")) or "<testsuite" not in text:
         return ""
     ends = [found.end() for found in re.finditer("</testsuites?>", text)]
     return text[: max(ends, default=len(text))]
 
 
-def _in_new_reports(pattern: str, earlier: Mapping[str, files.FileStamp | None]) -> Counts | None:
+def _in_new_reports(pattern: str, earlier: Mapping[str, files.FileStamp | None]) -> RunnerCounts | None:
     written = [path for path, stamp in _reports(pattern).items() if stamp != earlier.get(path)]
     found = [junit.read(files.read(path) or b"") for path in written]
     if not found or None in found:
         return None
-    return sum(filter(None, found), Counts())
+    return sum(filter(None, found), RunnerCounts())
 
 
-def _without_counts(output: str, expected: int | None, source: _Source) -> tuple[Outcome, str]:
-    """For a command that has exited 0."""
-    if source is _Source.REPORT:
+def _without_counts(output: str, expected: int | None, source: _CountSource) -> tuple[CheckOutcome, str]:
+    """Judge a command that exited 0 and reported no test counts."""
+    if source is _CountSource.REPORT:
         return UNVERIFIED, f"{source} is missing or unreadable"
     if summaries.is_cut_short(output):
         return UNVERIFIED, "the runner ended before its summary, as when the code under test exits"
@@ -168,8 +168,8 @@ def _without_counts(output: str, expected: int | None, source: _Source) -> tuple
     return PASS, ""
 
 
-def _by_counts(counts: Counts, expected: int | None, source: _Source) -> tuple[Outcome, str]:
-    """For a command that has exited 0."""
+def _by_counts(counts: RunnerCounts, expected: int | None, source: _CountSource) -> tuple[CheckOutcome, str]:
+    """Judge a command that exited 0 by its test counts."""
     if counts.failed:
         return FAIL, f"{source} holds a failure"
     if counts.ran < (expected or 0):

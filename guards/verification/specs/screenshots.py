@@ -1,4 +1,4 @@
-"""What makes an image evidence. Pillow is slow to import, and only some prompt specs need it."""
+"""Checks that screenshots are usable evidence. Pillow is imported late, as it is slow and rarely needed."""
 
 from __future__ import annotations
 
@@ -8,16 +8,16 @@ from typing import NamedTuple
 from guards.system import files
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP")
-_SMALLEST_SIDE = 8  # pixels
+MIN_SIDE_PIXELS = 8  # pixels
 
 
-class Picture(NamedTuple):
+class Screenshot(NamedTuple):
     media_type: str
     pixels: str  # a digest
     is_blank: bool
 
 
-def read(path: str) -> Picture | None:
+def read(path: str) -> Screenshot | None:
     from PIL import Image
 
     try:
@@ -26,18 +26,18 @@ def read(path: str) -> Picture | None:
             seen = Image.alpha_composite(Image.new("RGBA", image.size, "gray"), image.convert("RGBA"))
     except Exception:  # each decoder has errors of its own
         return None
-    is_blank = min(seen.size) < _SMALLEST_SIDE or seen.getcolors(1) is not None
-    return Picture(media_type, files.digest(seen.tobytes()), is_blank)
+    is_blank = min(seen.size) < MIN_SIDE_PIXELS or seen.getcolors(1) is not None
+    return Screenshot(media_type, files.digest(seen.tobytes()), is_blank)
 
 
 def is_new_image(path: str, folder: str) -> bool:
-    """The folder is new, so whatever really lies in it was put there in this run."""
+    """Whether the path is an image that this run wrote. The folder starts empty, so any real file in it is new."""
     is_inside = os.path.realpath(path).startswith(os.path.realpath(folder) + "/")
     return is_inside and os.path.isfile(path) and os.stat(path).st_nlink == 1 and read(path) is not None
 
 
-def doubts(paths: list[str | None]) -> list[str]:
-    """For each row's screenshot, why it shows nothing about that row, or "". Two rows may end on the same screen."""
+def problems(paths: list[str | None]) -> list[str]:
+    """Return why each row's screenshot is unusable, or "" if it is fine. Two rows may end on the same screen."""
     pictures = [read(path) if path else None for path in paths]
     are_all_alike = len(pictures) > 1 and len(set(pictures)) == 1
     found = []

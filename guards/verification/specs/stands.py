@@ -12,11 +12,11 @@ from guards.core.text import join_limited
 from guards.policy.problems import did_you_mean, shown
 from guards.system.git import Git
 from guards.tracking.policy_lookup import GuardedRepo
-from guards.verification.specs import results, running, versions
-from guards.verification.specs.outcome import UNVERIFIED, Result
-from guards.verification.specs.running import Setting
+from guards.verification.specs import results, running, tree_contents
+from guards.verification.specs.outcome import UNVERIFIED, SpecRunResult
+from guards.verification.specs.running import RunContext
 
-_PATIENCE = 120.0  # seconds, for `ready` and `revision`
+PROBE_TIMEOUT_SECONDS = 120.0  # seconds, for `ready` and `revision`
 _COMMIT_ID = re.compile(r"(?:\S+-g)?([0-9a-fA-F]{7,64})")  # also as `git describe` prints it
 
 
@@ -41,24 +41,24 @@ def named(policy: Policy, name: str) -> Stand:
     return Stand(name, entry.get("env") or {}, entry.get("ready", ""), entry.get("revision", ""))
 
 
-class Visit:
-    """One spec's run against a stand. The stand is asked before and after, since it may die or be redeployed."""
+class StandRun:
+    """Runs one spec against a stand. The stand is queried before and after, since it may die or be redeployed."""
 
-    def __init__(self, guarded: GuardedRepo, stand: Stand, setting: Setting) -> None:
+    def __init__(self, guarded: GuardedRepo, stand: Stand, context: RunContext) -> None:
         self._guarded = guarded
         self._stand = stand
-        self._setting = replace(setting, root=results.root_of(guarded))
-        self._git = Git(self._setting.root, guarded.tree.invocation.environ)
+        self._context = replace(context, root=results.root_of(guarded))
+        self._git = Git(self._context.root, guarded.tree.invocation.environ)
 
-    def run(self, name: str, local: list[str], check: Callable[[], Result]) -> Result:
-        """`local` are the files that run here even if they are bound: the spec and its tests."""
-        result = Result(name, UNVERIFIED)
+    def run(self, name: str, local: list[str], check: Callable[[], SpecRunResult]) -> SpecRunResult:
+        """Run `check`. `local` are the bound files that run here and not on the stand: the spec and its tests."""
+        result = SpecRunResult(name, UNVERIFIED)
         revision = None
         try:
-            revision = self._ask()
-            self._insist_on_the_same_code(name, local, revision)
+            revision = self._revision()
+            self._require_same_code(name, local, revision)
             result = check()
-            if self._ask() != revision:
+            if self._revision() != revision:
                 raise GuardsError("was redeployed during the run")
         except GuardsError as error:
             reason = f"the stand `{self._stand.name}` {error}"
@@ -67,22 +67,22 @@ class Visit:
             result = replace(result, outcome=UNVERIFIED, reason=reason)
         return replace(result, stand=self._stand.name, revision=revision)
 
-    def _ask(self) -> str | None:
-        """The commit that the stand runs, if it tells."""
-        timeout = self._setting.timeout or _PATIENCE
+    def _revision(self) -> str | None:
+        """Check that the stand is ready, and return the commit that it runs, if it has a `revision` command."""
+        timeout = self._context.timeout or PROBE_TIMEOUT_SECONDS
         if self._stand.ready:
-            ready = self._setting.shell(self._stand.ready, timeout)
+            ready = self._context.shell(self._stand.ready, timeout)
             if ready.code != 0:
-                raise GuardsError(f"is not ready: {running.cause_of(ready)}")
+                raise GuardsError(f"is not ready: {running.failure_reason(ready)}")
         if not self._stand.revision:
             return None
-        told = self._setting.shell(self._stand.revision, timeout, merge=False)
+        told = self._context.shell(self._stand.revision, timeout, merge=False)
         if told.code != 0:
-            raise GuardsError(f"did not tell its revision: {running.cause_of(told)}")
+            raise GuardsError(f"did not tell its revision: {running.failure_reason(told)}")
         return self._commit(told.out.strip().rpartition("\n")[2].strip().strip('"'))
 
     def _commit(self, told: str) -> str:
-        """A word such as `main` or `HEAD` would name another commit here than there."""
+        """Resolve a commit id or tag. Names such as `main` are refused: they may mean another commit here."""
         as_id = _COMMIT_ID.fullmatch(told)
         commit = self._git.commit_id(as_id[1] if as_id else f"refs/tags/{told}")
         if commit:
@@ -91,12 +91,12 @@ class Visit:
             raise GuardsError(f"runs {told}, a commit that is not in this clone. Run `git fetch`")
         raise GuardsError(f"gave {shown(told)} as its revision, which is neither a commit's id nor a tag")
 
-    def _insist_on_the_same_code(self, name: str, local: list[str], revision: str | None) -> None:
+    def _require_same_code(self, name: str, local: list[str], revision: str | None) -> None:
         if revision is None:
             return
-        there = results.version_of(self._guarded, versions.of_commit(self._git, revision))
+        there = results.version_of(self._guarded, tree_contents.of_commit(self._git, revision))
         bound = set(results.bound_among(self._guarded.policy, name, there.paths)) - set(local)
-        if differing := there.unlike_the_disk(bound):
+        if differing := there.differing_from_disk(bound):
             raise GuardsError(
                 f"runs {revision[:10]}, whose bound files differ from those here: {join_limited(differing)}"
             )

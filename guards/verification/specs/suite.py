@@ -17,38 +17,47 @@ from guards.core.own_files import MAP
 from guards.core.text import join_limited
 from guards.system import files, git, state, subprocesses
 from guards.tracking.policy_lookup import GuardedRepo
-from guards.verification.specs import catalogue, evidence, prompts, results, runner_files, running, stands, versions
-from guards.verification.specs.catalogue import PROMPT, FaultySpecError, Spec
-from guards.verification.specs.outcome import EXIT_CODES, FAIL, PASS, UNVERIFIED, Result
-from guards.verification.specs.recording import Recording
+from guards.verification.specs import (
+    evidence,
+    prompt_specs,
+    results,
+    runner_files,
+    running,
+    spec_files,
+    stands,
+    tree_contents,
+)
+from guards.verification.specs.outcome import EXIT_CODES, FAIL, PASS, UNVERIFIED, SpecRunResult
+from guards.verification.specs.recording import ResultRecorder
 from guards.verification.specs.runner_files import RunnerFiles
-from guards.verification.specs.running import Setting
+from guards.verification.specs.running import RunContext
+from guards.verification.specs.spec_files import PROMPT, InvalidSpecError, Spec
 from guards.verification.specs.stands import Stand
 
 DEFAULT_JOBS = 4
 DEFAULT_BUDGET = 10.0  # US dollars, for all the prompt specs of a run
-_LONGEST_WAIT_FOR_A_STAND = 3600.0
+STAND_LOCK_TIMEOUT_SECONDS = 3600.0
 
-Progress = Callable[[Result, int, int], None]
+Progress = Callable[[SpecRunResult, int, int], None]
 
 
 @dataclass
-class Run:
-    census: CheckedCount
+class SuiteRun:
+    spec_count: CheckedCount
     faults: list[str]  # why the run is not whole
-    results: list[Result] = field(default_factory=list)
+    results: list[SpecRunResult] = field(default_factory=list)
 
     @property
     def exit_code(self) -> int:
         codes = [EXIT_CODES[each.outcome] for each in self.results]
-        return worst_exit_code(*codes, RED if self.census.is_red else OK, UNCHECKED if self.faults else OK)
+        return worst_exit_code(*codes, RED if self.spec_count.is_red else OK, UNCHECKED if self.faults else OK)
 
     def as_json(self) -> dict[str, Any]:
-        return {"specs": list(map(asdict, self.results)), "faults": self.faults, **self.census.as_json()}
+        return {"specs": list(map(asdict, self.results)), "faults": self.faults, **self.spec_count.as_json()}
 
 
-class Purse:
-    """Sets money aside for each agent, so that those that run at once stay within the budget together."""
+class BudgetPool:
+    """Reserves money for each agent, so that agents that run at once stay within the budget together."""
 
     def __init__(self, budget: float) -> None:
         self._left = budget
@@ -74,39 +83,41 @@ class Suite:
     def __init__(self, guarded: GuardedRepo) -> None:
         self.guarded = guarded
         self.root = results.root_of(guarded)
-        self.specs = catalogue.load(self.root, guarded.policy)
-        self.unreadable = catalogue.unreadable(guarded.policy)
-        self.census = CheckedCount("Specs", len(self.specs), guarded.policy.contracts.get("expect", {}).get("specs"))
+        self.specs = spec_files.load(self.root, guarded.policy)
+        self.unreadable = spec_files.unreadable(guarded.policy)
+        self.spec_count = CheckedCount(
+            "Specs", len(self.specs), guarded.policy.contracts.get("expect", {}).get("specs")
+        )
         self.agent_command: str | None = guarded.policy.contracts.get("agent_command")
 
-    def setting(self, spec: Spec, timeout: float | None) -> Setting:
+    def context(self, spec: Spec, timeout: float | None) -> RunContext:
         environ = git.environment(self.guarded.tree.invocation.environ)
-        return Setting(spec.home(self.root), environ, timeout, self.agent_command)
+        return RunContext(spec.home(self.root), environ, timeout, self.agent_command)
 
     def runner_of(self, spec: Spec) -> RunnerFiles:
         return runner_files.from_root(spec, self.root, self.agent_command)
 
-    def listing(self) -> list[dict[str, Any]]:
-        standings = results.outcomes(self.guarded, [spec.name for spec in self.specs])
+    def describe(self) -> list[dict[str, Any]]:
+        statuses = results.outcomes(self.guarded, [spec.name for spec in self.specs])
         found = []
-        for spec, standing in zip(self.specs, standings, strict=True):
+        for spec, status in zip(self.specs, statuses, strict=True):
             row = {"name": spec.name, "file": spec.file, "description": spec.description, "runner": spec.runner or None}
             folder = evidence.folder_of(self.guarded, spec.name)
-            if standing.result and os.path.isdir(folder):
+            if status.result and os.path.isdir(folder):
                 row["evidence"] = folder
-            found.append({**row, **standing.as_json()})
+            found.append({**row, **status.as_json()})
         return found
 
-    def chosen(
+    def select(
         self, names: list[str], changed: bool = False, stale: bool = False, stand: str | None = None
     ) -> list[Spec]:
-        specs = catalogue.named(self.specs, names) if names else [spec for spec in self.specs if spec.runner]
+        specs = spec_files.named(self.specs, names) if names else [spec for spec in self.specs if spec.runner]
         if changed:
-            paths = [self.guarded.policy.prefix + path for path in versions.changed_files(self.guarded.tree.git)]
+            paths = [self.guarded.policy.prefix + path for path in tree_contents.changed_files(self.guarded.tree.git)]
             specs = [spec for spec in specs if self._is_touched(spec, paths)]
         if stale:
-            standings = results.outcomes(self.guarded, [spec.name for spec in specs])
-            wanted = [each.name for each in standings if each.is_stale or (stand and each.stand != stand)]
+            statuses = results.outcomes(self.guarded, [spec.name for spec in specs])
+            wanted = [each.name for each in statuses if each.is_stale or (stand and each.stand != stand)]
             specs = [spec for spec in specs if spec.name in wanted]
         return specs
 
@@ -117,30 +128,30 @@ class Suite:
         named = results.named_among([spec.file, *runner.programs, *runner.arguments], paths)
         return bool(named or results.bound_among(self.guarded.policy, spec.name, paths))
 
-    def start(self, names: list[str]) -> Run:
-        """A run by name answers only for those specs."""
+    def start(self, names: list[str]) -> SuiteRun:
+        """Begin a run. A run of named specs does not check the number of specs or the other spec files."""
         if names:
-            return Run(CheckedCount("Specs", self.census.found, None), [])
+            return SuiteRun(CheckedCount("Specs", self.spec_count.found, None), [])
         faults = list(self.unreadable)
         if not any(spec.runner for spec in self.specs):
             faults.append("No spec has a runner, so nothing was checked.")
-        return Run(self.census, faults)
+        return SuiteRun(self.spec_count, faults)
 
     def run(
         self,
-        run: Run,
+        run: SuiteRun,
         specs: list[Spec],
         jobs: int | None = None,
         timeout: float | None = None,
         progress: Progress | None = None,
         stand: str | None = None,
         budget: float = DEFAULT_BUDGET,
-    ) -> Run:
-        """Against a stand, specs run one at a time unless `jobs` says otherwise: they share its data."""
+    ) -> SuiteRun:
+        """Run the specs. Against a stand they share its data, so they run one at a time unless `jobs` is given."""
         place = None if stand is None else stands.named(self.guarded.policy, stand)
-        runner = _Runner(self, run, place, timeout, Purse(budget))
+        runner = _SuiteRunner(self, run, place, timeout, BudgetPool(budget))
         at_once = jobs or (1 if place else DEFAULT_JOBS)
-        with self._turn_at(place), subprocesses.workers(at_once) as pool:
+        with self._lock_stand(place), subprocesses.workers(at_once) as pool:
             tasks = [pool.submit(runner.run, spec) for spec in specs]
             for done, task in enumerate(as_completed(tasks), 1):
                 if progress:
@@ -148,74 +159,74 @@ class Suite:
         run.results = [task.result() for task in tasks]
         return run
 
-    def _turn_at(self, stand: Stand | None) -> AbstractContextManager[None]:
-        """Other runs from this clone, such as those of a server's callers, wait."""
+    def _lock_stand(self, stand: Stand | None) -> AbstractContextManager[None]:
+        """Lock the stand, so that other runs from this clone wait."""
         folder = self.guarded.tree.shared_state
         if stand is None or not os.access(os.path.dirname(folder), os.W_OK):
             return nullcontext()
         return state.locked(
-            f"{folder}/stand-{files.digest(ascii(stand.name).encode())}.lock", _LONGEST_WAIT_FOR_A_STAND
+            f"{folder}/stand-{files.digest(ascii(stand.name).encode())}.lock", STAND_LOCK_TIMEOUT_SECONDS
         )
 
 
 @dataclass(frozen=True)
-class _Runner:
-    """What the specs of one run share."""
+class _SuiteRunner:
+    """Runs single specs with the settings that one run shares."""
 
     suite: Suite
-    whole: Run
+    whole: SuiteRun
     stand: Stand | None
     timeout: float | None
-    purse: Purse
+    budget_pool: BudgetPool
 
-    def run(self, spec: Spec) -> Result:
+    def run(self, spec: Spec) -> SpecRunResult:
         named = self.suite.runner_of(spec)
-        recording = Recording(self.suite.guarded, spec, named)
+        recorder = ResultRecorder(self.suite.guarded, spec, named)
         with tempfile.TemporaryDirectory(prefix="guards-evidence-", ignore_cleanup_errors=True) as made:
             folder = os.path.realpath(made)
-            result = self._at_the_stand(spec, named, replace(self.suite.setting(spec, self.timeout), evidence=folder))
-            result = replace(result, output=result.output[-running.KEPT_OUTPUT :])
-            if doubt := self._doubt(spec, result, recording):
-                result = replace(result, outcome=UNVERIFIED, reason=doubt)
-            return self._keep(result, recording, folder) if spec.runner else result
+            result = self._run_on_stand(spec, named, replace(self.suite.context(spec, self.timeout), evidence=folder))
+            result = replace(result, output=result.output[-running.MAX_STORED_OUTPUT :])
+            if problem := self._reason_to_distrust(spec, result, recorder):
+                result = replace(result, outcome=UNVERIFIED, reason=problem)
+            return self._store(result, recorder, folder) if spec.runner else result
 
-    def _at_the_stand(self, spec: Spec, named: RunnerFiles, setting: Setting) -> Result:
+    def _run_on_stand(self, spec: Spec, named: RunnerFiles, context: RunContext) -> SpecRunResult:
         if self.stand is None:
-            return self._within_the_budget(spec, setting)
-        setting = replace(setting, environ={**setting.environ, **self.stand.variables})
-        visit = stands.Visit(self.suite.guarded, self.stand, setting)
+            return self._run_within_budget(spec, context)
+        context = replace(context, environ={**context.environ, **self.stand.variables})
+        stand_run = stands.StandRun(self.suite.guarded, self.stand, context)
         local = [spec.file, *filter(runner_files.is_test, named.programs)]
-        return visit.run(spec.name, local, lambda: self._within_the_budget(spec, setting))
+        return stand_run.run(spec.name, local, lambda: self._run_within_budget(spec, context))
 
-    def _within_the_budget(self, spec: Spec, setting: Setting) -> Result:
+    def _run_within_budget(self, spec: Spec, context: RunContext) -> SpecRunResult:
         if spec.runner != PROMPT:
-            return running.run(spec, setting)
+            return running.run(spec, context)
         try:
-            share = self.purse.take(prompts.budget_of(spec))
-        except FaultySpecError as error:
-            return Result(spec.name, UNVERIFIED, str(error))
+            share = self.budget_pool.take(prompt_specs.budget_of(spec))
+        except InvalidSpecError as error:
+            return SpecRunResult(spec.name, UNVERIFIED, str(error))
         spent = share
         try:
-            result = running.run(spec, replace(setting, budget=share))
+            result = running.run(spec, replace(context, budget=share))
             if result.is_cost_known:
                 spent = result.cost_usd
         finally:
-            self.purse.settle(share, spent)
+            self.budget_pool.settle(share, spent)
         return result
 
-    def _doubt(self, spec: Spec, result: Result, recording: Recording) -> str:
-        """A failure always stands."""
-        if spec.runner == PROMPT and result.outcome is not FAIL and (changed := recording.changed()):
+    def _reason_to_distrust(self, spec: Spec, result: SpecRunResult, recorder: ResultRecorder) -> str:
+        """Return why a result must become unverified, or "". A failure is always trusted."""
+        if spec.runner == PROMPT and result.outcome is not FAIL and (changed := recorder.changed()):
             return f"the run changed a bound file: {join_limited(changed)}"
         namesakes = [each.file for each in self.suite.specs if each.name == spec.name and each.runner]
         if result.outcome is PASS and len(namesakes) > 1:
             return f"{join_limited(namesakes)} share this name, so one's pass could hide another's failure"
         return ""
 
-    def _keep(self, result: Result, recording: Recording, folder: str) -> Result:
+    def _store(self, result: SpecRunResult, recorder: ResultRecorder, folder: str) -> SpecRunResult:
         try:
-            recording.keep(result)
-            return evidence.keep(self.suite.guarded, result, folder)
+            recorder.store(result)
+            return evidence.store(self.suite.guarded, result, folder)
         except (OSError, state.BusyError) as error:
             self.whole.faults.append(f"The result of {result.name} could not be kept: {error}")
             return result

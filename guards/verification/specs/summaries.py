@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from guards.verification.specs.outcome import Counts
+from guards.verification.specs.outcome import RunnerCounts
 
-_MOST_READ = 1 << 20
+MAX_OUTPUT_READ = 1 << 20
 _PASSED = frozenset("passed passing pass xpassed".split())
 _FAILED = frozenset("failed failing fail failures failure error errors cancelled".split())
 _SKIPPED = frozenset("skipped skip skips pending todo ignored incomplete xfailed".split())
@@ -36,7 +36,7 @@ _SUMMARIES = {
 _NONE_RAN = re.compile(
     r"(?m)^(?:No tests executed!|No tests? (?:files )?found\b|(?:=+ )?(?:no tests ran in |[\d/]+ tests? collected ))"
 )
-_OPENINGS_AND_ENDS = (
+_BANNERS_AND_ENDINGS = (
     (r"^=+ test session starts =+$", r"100%\]$|^Results\b"),  # the second is how pytest's plug-ins end
     (r"^PHPUnit \d.* by Sebastian Bergmann", r"^Time: "),
 )
@@ -50,27 +50,36 @@ _GO_TEST = re.compile(r"(?m)^--- (PASS|FAIL|SKIP): ")
 _GO_PACKAGE = re.compile(r"(?m)^ok  \t\S+\t(.*)")
 
 
-def read(output: str, may_retry: bool = False) -> Counts | None:
-    """Summaries add up, as cargo prints one for each target. With `may_retry`, a later run makes up for a failure."""
-    text = output[-_MOST_READ:]
+def read(output: str, may_retry: bool = False) -> RunnerCounts | None:
+    """Add up the summaries in the output (cargo prints one for each target).
+
+    With `may_retry`, a later run makes up for a failure.
+    """
+    text = output[-MAX_OUTPUT_READ:]
     found = [counts for _, counts in sorted(_summaries(text), key=lambda each: each[0])]
     if not found:
-        return Counts() if _NONE_RAN.search(text) else _of_go(text) or _of_quiet_pytest(text) or _of_tap(text)
-    total = _corrected(sum(found, Counts()), text)
+        return RunnerCounts() if _NONE_RAN.search(text) else _of_go(text) or _of_quiet_pytest(text) or _of_tap(text)
+    total = _correct_runner_quirks(sum(found, RunnerCounts()), text)
     retried = total.failed - found[-1].failed if may_retry else 0
-    return Counts(total.ran - retried, total.failed - retried, total.skipped)
+    return RunnerCounts(total.ran - retried, total.failed - retried, total.skipped)
 
 
 def is_cut_short(output: str) -> bool:
-    """For output with no counts. After a `die()` in the code under test, the runner exits 0 in the middle."""
+    """Whether a runner printed its banner but never finished.
+
+    After a `die()` in the code under test, it exits 0 halfway.
+    """
     return any(
         re.search(opening, output, re.MULTILINE) and not re.search(end, output, re.MULTILINE)
-        for opening, end in _OPENINGS_AND_ENDS
+        for opening, end in _BANNERS_AND_ENDINGS
     )
 
 
-def _corrected(total: Counts, text: str) -> Counts:
-    """PHPUnit 9 counts a class with no tests as a test. unittest counts a skipped class as a skip, but as no test."""
+def _correct_runner_quirks(total: RunnerCounts, text: str) -> RunnerCounts:
+    """Correct two miscounts.
+
+    PHPUnit 9 counts a class with no tests as a test, and unittest counts a skipped class as a skip but not as a test.
+    """
     if empty := len(_EMPTY_PHP_CLASS.findall(text)):
         return replace(total, ran=max(total.ran - empty, 0))
     if total.skipped and "\nRan " in text:
@@ -79,7 +88,7 @@ def _corrected(total: Counts, text: str) -> Counts:
     return total
 
 
-def _summaries(text: str) -> Iterator[tuple[int, Counts]]:
+def _summaries(text: str) -> Iterator[tuple[int, RunnerCounts]]:
     for summary, pair in _SUMMARIES.values():
         for found in re.finditer(f"(?m)^{summary}$", text):
             numbers = {each["word"]: int(each["number"]) for each in pair.finditer(found[0].lower())}
@@ -87,39 +96,39 @@ def _summaries(text: str) -> Iterator[tuple[int, Counts]]:
                 yield found.start(), _counts(numbers)
 
 
-def _counts(numbers: dict[str, int]) -> Counts:
+def _counts(numbers: dict[str, int]) -> RunnerCounts:
     def among(words: frozenset[str]) -> int:
         return sum(number for word, number in numbers.items() if word in words)
 
     failed = among(_FAILED)
     skipped = among(_SKIPPED | {"expected failures"})
     if total := among(_TOTAL):
-        return Counts(max(total - skipped, 0), failed, skipped)
-    return Counts(among(_PASSED) + failed, failed, skipped)
+        return RunnerCounts(max(total - skipped, 0), failed, skipped)
+    return RunnerCounts(among(_PASSED) + failed, failed, skipped)
 
 
-def _of_go(text: str) -> Counts | None:
-    """`go test` names each test only with -v."""
+def _of_go(text: str) -> RunnerCounts | None:
+    """Count the tests of `go test`, which names each test only with -v."""
     if marks := _GO_TEST.findall(text):
-        return Counts(len(marks) - marks.count("SKIP"), marks.count("FAIL"), marks.count("SKIP"))
+        return RunnerCounts(len(marks) - marks.count("SKIP"), marks.count("FAIL"), marks.count("SKIP"))
     packages = _GO_PACKAGE.findall(text)
     if packages and all("[no tests to run]" in each for each in packages):
-        return Counts()
+        return RunnerCounts()
     return None
 
 
-def _of_quiet_pytest(text: str) -> Counts | None:
-    """With -qq it prints only a letter for each test."""
+def _of_quiet_pytest(text: str) -> RunnerCounts | None:
+    """Count the tests of `pytest -qq`, which prints only a letter for each."""
     letters = "".join(_PYTEST_DOTS.findall(text))
     if not letters:
         return None
     skipped = letters.count("s") + letters.count("x")
-    return Counts(len(letters) - skipped, letters.count("F") + letters.count("E"), skipped)
+    return RunnerCounts(len(letters) - skipped, letters.count("F") + letters.count("E"), skipped)
 
 
-def _of_tap(text: str) -> Counts | None:
+def _of_tap(text: str) -> RunnerCounts | None:
     if not _TAP_PLAN.search(text):
         return None
     tests = _TAP_TEST.findall(text)
     ran = [line for line in tests if not _TAP_NOT_RUN.search(line)]
-    return Counts(len(ran), sum(line.startswith("not") for line in ran), len(tests) - len(ran))
+    return RunnerCounts(len(ran), sum(line.startswith("not") for line in ran), len(tests) - len(ran))

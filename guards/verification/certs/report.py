@@ -1,4 +1,4 @@
-"""The certificates of one run, and all else that decides its exit code."""
+"""Collects the certificates of one `guards cert` run and works out its exit code."""
 
 from __future__ import annotations
 
@@ -10,33 +10,33 @@ from guards.core.errors import OK, RED, worst_exit_code
 from guards.verification.certs import judge
 
 
-class Note(NamedTuple):
+class CertificateNote(NamedTuple):
     exit_code: int
     text: str
 
 
 @dataclass
-class Tally:
+class CertificateReport:
     expected: int | None = None
     certificates: list[judge.Certificate] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
+    notes: list[CertificateNote] = field(default_factory=list)
 
     def read(self, source: str, *texts: str, must_hold_one: bool = True) -> None:
-        """Each source answers for itself: another's certificate says nothing about its search."""
+        """Add the certificates in one source's output. Each source must print its own."""
         found = [each for text in texts for each in judge.find(text, source)]
         self.certificates += found
         if must_hold_one and not found:
-            self.notes.append(Note(RED, f"{source} holds no certificate."))
+            self.notes.append(CertificateNote(RED, f"{source} holds no certificate."))
 
     @property
-    def census(self) -> CheckedCount:
+    def count(self) -> CheckedCount:
         return CheckedCount("Certificates", len(self.certificates), self.expected)
 
     @property
     def exit_code(self) -> int:
-        is_red = self.census.is_red or any(each.faults for each in self.certificates)
+        is_red = self.count.is_red or any(each.faults for each in self.certificates)
         return worst_exit_code(RED if is_red else OK, *(note.exit_code for note in self.notes))
 
     def as_json(self) -> dict[str, Any]:
         rows = [{**asdict(each), "sound": not each.faults} for each in self.certificates]
-        return {"certificates": rows, "notes": [note.text for note in self.notes], **self.census.as_json()}
+        return {"certificates": rows, "notes": [note.text for note in self.notes], **self.count.as_json()}

@@ -14,7 +14,7 @@ from dataclasses import replace
 from guards.core.errors import GuardsError
 from guards.system import files, trees
 from guards.system.git import Git
-from guards.verification.specs.running import Setting
+from guards.verification.specs.running import RunContext
 
 _LARGEST_IGNORED = 100 << 20
 
@@ -22,29 +22,29 @@ _LARGEST_IGNORED = 100 << 20
 class Scratch:
     """Each run gets a new copy, since what one run leaves behind could fail the next by itself."""
 
-    def __init__(self, setting: Setting) -> None:
-        self._setting = setting
-        self._root = setting.root
-        self._git = Git(setting.root, setting.environ)
+    def __init__(self, context: RunContext) -> None:
+        self._context = context
+        self._root = context.root
+        self._git = Git(context.root, context.environ)
         folders = [f"{self._root}/{path[:-1]}" for path in trees.ignored(self._git) if path.endswith("/")]
         self._linked = set(filter(_is_large, folders))  # such as node_modules
 
     @contextmanager
-    def copy(self) -> Iterator[Setting]:
+    def copy(self) -> Iterator[RunContext]:
         """Yields the setting for a run in the copy."""
         with tempfile.TemporaryDirectory(prefix="guards-prove-", ignore_cleanup_errors=True) as folder:
             copy = f"{os.path.realpath(folder)}/{os.path.basename(self._root)}"
             options = ("--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin")
             self._git.output("clone", *options, "--", self._root, copy)
-            there = Git(copy, self._setting.environ)
+            there = Git(copy, self._context.environ)
             there.output("remote", "remove", "origin")
             there.run("read-tree", "HEAD")
             self._fill(self._root, copy)
-            yield replace(self._setting, root=copy, environ=self._environ(copy))
+            yield replace(self._context, root=copy, environ=self._environ(copy))
 
     def _environ(self, copy: str) -> dict[str, str]:
         """A search path that leads into the real tree would have the runner load the original."""
-        environ = {**self._setting.environ, "GUARDS_SCRATCH": copy}
+        environ = {**self._context.environ, "GUARDS_SCRATCH": copy}
         for name in environ.keys() & {"PYTHONPATH", "NODE_PATH"}:
             environ[name] = ":".join(self._inside(copy, path) for path in environ[name].split(":"))
         return environ

@@ -1,4 +1,4 @@
-"""The contract in a spec's text: the rows of all its tables, in any language."""
+"""Reads the rows of all Markdown tables in a spec."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _BAR = re.compile(r"(?<!\\)\|")
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     headings: tuple[str, ...]
     cells: tuple[str, ...]
 
@@ -38,8 +38,8 @@ class Row:
         return " | ".join(f"{heading}: {cell}".removeprefix(": ") for heading, cell in pairs)
 
 
-def rows(body: str) -> list[Row]:
-    text = _COMMENT.sub(_unless_open, body)
+def rows(body: str) -> list[TableRow]:
+    text = _COMMENT.sub(_strip_closed_comment, body)
     lines = text.split("\n")
     found = []
     for table in SyntaxTreeNode(_MARKDOWN.parse(text)).walk():
@@ -48,19 +48,19 @@ def rows(body: str) -> list[Row]:
     return found
 
 
-def _unless_open(comment: re.Match[str]) -> str:
+def _strip_closed_comment(comment: re.Match[str]) -> str:
     return "" if comment[0].endswith("-->") else comment[0]
 
 
-def _rows_of(table: SyntaxTreeNode, lines: list[str]) -> list[Row]:
+def _rows_of(table: SyntaxTreeNode, lines: list[str]) -> list[TableRow]:
     head, *body = [node for node in table.walk() if node.type == "tr"]
     headings = _cells(head)
     found = []
     for node in body:
         line = lines[node.map[0]] if node.map else ""
-        cells = _cells(node) + _surplus(line, len(headings))
+        cells = _cells(node) + _extra_cells(line, len(headings))
         if "|" in line and any(cells):  # to Markdown, a sentence right under a table is one more row
-            found.append(Row(headings, cells))
+            found.append(TableRow(headings, cells))
     return found
 
 
@@ -68,7 +68,7 @@ def _cells(row: SyntaxTreeNode) -> tuple[str, ...]:
     return tuple(cell.children[0].content for cell in row.children)
 
 
-def _surplus(line: str, width: int) -> tuple[str, ...]:
-    """Markdown drops what stands beyond the last column, as after a bar in `a || b`."""
+def _extra_cells(line: str, width: int) -> tuple[str, ...]:
+    """Return the cells beyond the last column, which Markdown drops, as after the bar in `a || b`."""
     cells = _BAR.split(line.lstrip("> \t").removeprefix("|"))
     return tuple(cell.strip() for cell in cells[width:] if cell.strip())

@@ -1,4 +1,4 @@
-"""Reads a file of answers into plain values. YAML's own guesses, such as `no` for false, are not made."""
+"""Parses a rig's JSON and YAML files into plain values, without YAML's guesses such as `no` for false."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from guards.policy.nodes import NOTHING, Mapping, Node, Sequence
 from guards.policy.problems import ProblemCollector
 from guards.verification.rig.values import Json
 
-_WHOLE = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,4000})")
-_REAL = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+|\.(?=[eE]))?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_INTEGER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,4000})")
+_FLOAT = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+|\.(?=[eE]))?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _WORDS: dict[str, Json] = {"true": True, "false": False, ".nan": math.nan, ".inf": math.inf, "-.inf": -math.inf}
 _DOCUMENT_START = re.compile(r"(?m)^(?=---(?:\s|$))")
 _STRING = r'("(?:\\.|[^"\\])*")'
@@ -21,7 +21,7 @@ _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
 
 
 def documents(name: str, text: str) -> list[Json]:
-    """Those that are not empty. Raises ValueError."""
+    """Parse the non-empty documents of a file. Raises ValueError."""
     if name.lower().endswith((".json", ".jsonc")):
         return _of_json(text)
     if name.lower().endswith((".jsonl", ".ndjson")):
@@ -30,7 +30,7 @@ def documents(name: str, text: str) -> list[Json]:
 
 
 def _of_json(text: str) -> list[Json]:
-    """With comments and trailing commas."""
+    """Parse JSON that may have comments and trailing commas."""
     text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
     text = _TRAILING_COMMA.sub(r"\1", text).rstrip("\x1a\0")
     return [json.loads(text, strict=False)] if text.strip() else []
@@ -61,8 +61,8 @@ def _plain(node: Node) -> Json:
 def _unquoted(text: str) -> Json:
     if text in NOTHING:
         return None
-    if _WHOLE.fullmatch(text):
+    if _INTEGER.fullmatch(text):
         return int(text)
-    if _REAL.fullmatch(text) and math.isfinite(float(text)):  # 1234e567 is a digest
+    if _FLOAT.fullmatch(text) and math.isfinite(float(text)):  # 1234e567 is a digest
         return float(text)
     return _WORDS.get(text.lower(), text)

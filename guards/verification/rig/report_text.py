@@ -1,26 +1,26 @@
-"""A report, for a terminal."""
+"""Formats a rig's report for a terminal."""
 
 from __future__ import annotations
 
 from guards.core.text import join_limited, pluralize
-from guards.verification.rig.report import Level, Mismatch, Report
+from guards.verification.rig.report import GateReport, Mismatch, TrailLevel
 from guards.verification.rig.values import brief, brief_state
 
-_MOST_BRANCHES = 40
+MAX_BRANCHES = 40
 
 
-def lines(report: Report) -> list[str]:
+def lines(report: GateReport) -> list[str]:
     details = []
     if report.stale:
         details.append("This report is stale: files have changed since. Run `guards rig gate` again.")
     if report.mismatch:
         details += _mismatch(report.mismatch)
     if not report.reason:
-        details += _reservations(report)
+        details += _caveats(report)
     return [f"{report.outcome}  {report.name}: {report.reason or _agreed(report)}", *(f"  {each}" for each in details)]
 
 
-def _agreed(report: Report) -> str:
+def _agreed(report: GateReport) -> str:
     parts = [pluralize(report.published, "published case")]
     if report.inputs:
         parts.append(pluralize(report.inputs, "input"))
@@ -30,8 +30,8 @@ def _agreed(report: Report) -> str:
     return f"{' and '.join(parts)} {verb}"
 
 
-def _reservations(report: Report) -> list[str]:
-    """What a pass does not say."""
+def _caveats(report: GateReport) -> list[str]:
+    """List what a pass has not checked."""
     found = []
     if not (report.inputs or report.walked):
         found.append("Nothing else was compared. Give the rig `inputs` to try generated states.")
@@ -54,11 +54,11 @@ def _mismatch(mismatch: Mismatch) -> list[str]:
     found.append(f"The fault shows at: {brief_state(mismatch.state)}")
     for label, branches in (("Missing", mismatch.missing), ("Extra", mismatch.extra)):
         if branches:
-            found.append(f"{label} branches: {join_limited(branches, _MOST_BRANCHES)}")
+            found.append(f"{label} branches: {join_limited(branches, MAX_BRANCHES)}")
     return [*found, *_step(mismatch), *_differences(mismatch), "Fix the code, never the oracle or the answers."]
 
 
-def _level(level: Level) -> list[str]:
+def _level(level: TrailLevel) -> list[str]:
     totals = f"subject {brief(level.subject)}, oracle {brief(level.oracle)}"
     found = [f"depth {level.depth}: {totals}  at {brief_state(level.state)}"]
     if level.branch is not None:

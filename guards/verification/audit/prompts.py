@@ -1,4 +1,4 @@
-"""What finders and sceptics are asked."""
+"""The prompts and answer schemas for the finder and sceptic agents."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
-from guards.verification.audit.claims import Claim, Severity
-from guards.verification.headless import fenced, record
+from guards.verification.audit.claims import AuditClaim, FindingSeverity
+from guards.verification.headless import fenced, object_schema
 
 _MEANINGS = {
     "one source of truth": "a fact or rule is written in two places, which can drift apart",
@@ -19,10 +19,12 @@ _MEANINGS = {
     "checks that cannot fail": "a test or check stays green when its subject is broken",
 }
 _TEXT = {"type": "string"}
-_SEVERITY = {"enum": [each.value for each in Severity]}
-_FINDING = record(path=_TEXT, line={"type": "integer"}, quote=_TEXT, title=_TEXT, dimension=_TEXT, severity=_SEVERITY)
-FINDER_SCHEMA = record(findings={"type": "array", "items": _FINDING})
-SCEPTIC_SCHEMA = record(
+_SEVERITY = {"enum": [each.value for each in FindingSeverity]}
+_FINDING = object_schema(
+    path=_TEXT, line={"type": "integer"}, quote=_TEXT, title=_TEXT, dimension=_TEXT, severity=_SEVERITY
+)
+FINDER_SCHEMA = object_schema(findings={"type": "array", "items": _FINDING})
+SCEPTIC_SCHEMA = object_schema(
     confirmed={"type": "boolean"},
     what_breaks=_TEXT,
     for_whom=_TEXT,
@@ -45,7 +47,7 @@ def finder(group: str, dimensions: Sequence[str], paths: list[str], rules: Mappi
     )
 
 
-def sceptic(claim: Claim) -> str:
+def sceptic(claim: AuditClaim) -> str:
     text = json.dumps(asdict(claim), indent=1, ensure_ascii=False)
     return (
         f"You are the sceptic in a code audit. {_RULES}\nRead the code and try to refute the claim below. "

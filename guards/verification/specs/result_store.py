@@ -1,4 +1,4 @@
-"""The stored results, `results.json`. Hooks read it, so it holds no output and no rows."""
+"""Reads and writes `results.json`. Hooks read it, so it contains no output and no rows."""
 
 from __future__ import annotations
 
@@ -7,16 +7,16 @@ from typing import Any
 
 from guards.system import state, worktree
 from guards.tracking.policy_lookup import GuardedRepo
-from guards.verification.specs.outcome import Outcome
+from guards.verification.specs.outcome import CheckOutcome
 
-_MOST_EARLIER = 20
+MAX_EARLIER_RESULTS = 20
 
 
 @dataclass(frozen=True)
-class Kept:
-    """One run's outcome, and what it was about. Version 0.1 stored only the first three fields."""
+class StoredResult:
+    """One run's outcome, and digests of the files that it tested. Version 0.1 stored only the first three fields."""
 
-    outcome: Outcome
+    outcome: CheckOutcome
     digest: str  # of the bound files and the spec
     time: float
     reason: str = ""
@@ -28,7 +28,7 @@ class Kept:
     runner_digest: str | None = None  # of the others, and of the runner's command in the map
 
     @property
-    def is_about_unknown_code(self) -> bool:
+    def has_unknown_revision(self) -> bool:
         return bool(self.stand) and not self.revision
 
 
@@ -37,8 +37,8 @@ def folder(guarded: GuardedRepo) -> str:
     return (home or guarded.tree).state
 
 
-def load(guarded: GuardedRepo) -> dict[str, list[Kept]]:
-    """Each spec's results, newest first. The earlier ones answer for a commit that the work tree has moved on from."""
+def load(guarded: GuardedRepo) -> dict[str, list[StoredResult]]:
+    """Return each spec's results, newest first. Earlier ones apply to commits that the work tree has moved on from."""
     tables = state.read_tables(folder(guarded) + "/results.json", "specs", "earlier")
     found = {}
     for name, last in tables["specs"].items():
@@ -49,14 +49,14 @@ def load(guarded: GuardedRepo) -> dict[str, list[Kept]]:
     return found
 
 
-def _parse(stored: dict[str, Any]) -> Kept:
-    found = Kept(**{key: value for key, value in stored.items() if key in Kept.__dataclass_fields__})
-    return replace(found, outcome=Outcome(found.outcome), named=tuple(found.named), outputs=tuple(found.outputs))
+def _parse(stored: dict[str, Any]) -> StoredResult:
+    found = StoredResult(**{key: value for key, value in stored.items() if key in StoredResult.__dataclass_fields__})
+    return replace(found, outcome=CheckOutcome(found.outcome), named=tuple(found.named), outputs=tuple(found.outputs))
 
 
-def add(guarded: GuardedRepo, name: str, result: Kept) -> None:
+def add(guarded: GuardedRepo, name: str, result: StoredResult) -> None:
     with state.update_tables(folder(guarded) + "/results.json", "specs", "earlier") as tables:
         about = (result.digest, result.runner_digest)
         earlier = [each for each in load(guarded).get(name, ()) if (each.digest, each.runner_digest) != about]
         tables["specs"][name] = asdict(result)
-        tables["earlier"][name] = [asdict(each) for each in earlier[:_MOST_EARLIER]]
+        tables["earlier"][name] = [asdict(each) for each in earlier[:MAX_EARLIER_RESULTS]]

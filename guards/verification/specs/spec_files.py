@@ -1,4 +1,4 @@
-"""The specs of a repository, read for running."""
+"""Loads a repository's spec files and validates their front matter."""
 
 from __future__ import annotations
 
@@ -16,17 +16,17 @@ from guards.core.text import decode
 from guards.policy import frontmatter
 from guards.policy.problems import did_you_mean
 from guards.system import files, worktree
-from guards.verification.specs import contract
+from guards.verification.specs import tables
 
 PROMPT = "prompt"
 COMMAND = "command"
-REPORT = "{junit}"
+JUNIT_PLACEHOLDER = "{junit}"
 _PLACEHOLDER = re.compile(r"""(?<!\$)(["']?)\{([A-Za-z_][\w-]*)\}\1""")
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 
-class FaultySpecError(GuardsError):
-    """Its text is two sentences: the cause, and the remedy."""
+class InvalidSpecError(GuardsError):
+    """A spec's front matter is wrong. The message has two sentences: the cause and the fix."""
 
     def __init__(self, message: str, key: str = "runner") -> None:
         super().__init__(message)
@@ -45,11 +45,11 @@ class Spec:
     def text(self, key: str) -> str:
         value = self.fields.get(key, "")
         if not isinstance(value, str):
-            raise FaultySpecError(f"`{key}` is not text. Put quotes around it.", key)
+            raise InvalidSpecError(f"`{key}` is not text. Put quotes around it.", key)
         return value
 
     def words(self, key: str) -> list[str]:
-        """The value of a key that takes one text or a list of them."""
+        """Return the value of a key that takes a string or a list of strings."""
         value = self.fields.get(key)
         given: list[Any] = value if isinstance(value, list) else [value]
         return given if all(word and isinstance(word, str) for word in given) else []
@@ -60,15 +60,18 @@ class Spec:
 
     @property
     def placeholders(self) -> list[str]:
-        """The keys that its named runner takes."""
+        """The front matter keys that the spec's named runner uses."""
         return [found[2] for found in _PLACEHOLDER.finditer(self.runners.get(self.runner, ""))]
 
     @property
-    def rows(self) -> list[contract.Row]:
-        return contract.rows(self.body)
+    def rows(self) -> list[tables.TableRow]:
+        return tables.rows(self.body)
 
     def home(self, root: str) -> str:
-        """Where its commands start: a spec that comes through `extends` runs in its own repository."""
+        """Return the directory in which the spec's commands run.
+
+        A spec that comes through `extends` runs in its own repository.
+        """
         if not self.file.startswith("../"):
             return root
         return worktree.root_of(os.path.dirname(f"{root}/{self.file}")) or root
@@ -78,40 +81,40 @@ class Spec:
             return None
         found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([smh]?)", self.text("timeout"))
         if not found or not float(found[1]):
-            raise FaultySpecError("`timeout` is no time. Write it like 90, 90s or 5m.", "timeout")
+            raise InvalidSpecError("`timeout` is not a duration. Write it like 90, 90s or 5m.", "timeout")
         return float(found[1]) * _SECONDS[found[2]]
 
     def expected_tests(self) -> int | None:
         if "expect_tests" not in self.fields:
             return None
         if not re.fullmatch(r"[0-9]{1,9}", self.text("expect_tests")):
-            raise FaultySpecError("`expect_tests` is no count. Write it like 540.", "expect_tests")
+            raise InvalidSpecError("`expect_tests` is not a number. Write it like 540.", "expect_tests")
         return int(self.text("expect_tests"))
 
     def budget(self) -> float | None:
         if "budget_usd" not in self.fields:
             return None
         if not re.fullmatch(r"\d*\.?\d+", self.text("budget_usd")):
-            raise FaultySpecError("`budget_usd` is no amount. Write it like 2 or 0.50.", "budget_usd")
+            raise InvalidSpecError("`budget_usd` is not an amount. Write it like 2 or 0.50.", "budget_usd")
         return float(self.text("budget_usd"))
 
     def command(self) -> str:
         if self.runner == COMMAND:
             if not self.text("run").strip():
-                raise FaultySpecError("`runner: command` needs `run`. Add the command.")
+                raise InvalidSpecError("`runner: command` needs `run`. Add the command.")
             return self.text("run")
         if self.runner not in self.runners:
             near = did_you_mean(self.runner, [PROMPT, COMMAND, *self.runners]) or "Add it under `runners` in the map."
-            raise FaultySpecError(f"the runner `{self.runner}` is missing. {near}")
+            raise InvalidSpecError(f"the runner `{self.runner}` is missing. {near}")
         return _PLACEHOLDER.sub(self._filled, self.runners[self.runner])
 
     def _filled(self, placeholder: re.Match[str]) -> str:
         key = placeholder[2]
         if key == "junit" and key not in self.fields:
-            return REPORT
+            return JUNIT_PLACEHOLDER
         words = [self.name] if key == "name" else self.words(key)
         if not words:
-            raise FaultySpecError(f"the runner `{self.runner}` needs `{key}`. Add it to the front matter.")
+            raise InvalidSpecError(f"the runner `{self.runner}` needs `{key}`. Add it to the front matter.")
         return shlex.join(words)
 
     def validate(self) -> None:
@@ -123,9 +126,9 @@ class Spec:
         if self.runner != PROMPT:
             self.command()
         elif not self.rows:
-            raise FaultySpecError("a prompt spec needs a table with at least one row. Add one.")
+            raise InvalidSpecError("a prompt spec needs a table with at least one row. Add one.")
         elif self.text("evidence") not in ("", "screenshot", "text"):
-            raise FaultySpecError("`evidence` is neither screenshot nor text. Correct it.", "evidence")
+            raise InvalidSpecError("`evidence` is neither screenshot nor text. Correct it.", "evidence")
 
 
 def load(root: str, policy: Policy) -> list[Spec]:

@@ -1,4 +1,4 @@
-"""The content that a result can be about: the work tree's, a commit's, or that of the commit being made."""
+"""File digests for the work tree, for a commit, or for the commit that is being made."""
 
 from __future__ import annotations
 
@@ -13,32 +13,32 @@ from guards.system.trees import Blob, Delta
 from guards.system.worktree import WorkTree
 
 
-class Entry(NamedTuple):
-    """What git holds at a path where the disk may hold something else."""
+class GitEntry(NamedTuple):
+    """Git's version of a path whose content on disk may differ."""
 
     git: Git
     path: str  # in that repository
     blob: Blob | None
 
 
-class Version:
-    """The files on disk, apart from those in `entries`. Paths are from the root of `git`."""
+class TreeContents:
+    """The files on disk, overlaid with `entries`. Paths are relative to the root of `git`."""
 
-    def __init__(self, git: Git, entries: Mapping[str, Entry] | None = None) -> None:
+    def __init__(self, git: Git, entries: Mapping[str, GitEntry] | None = None) -> None:
         self.git = git
         self._entries = entries or {}
         self._digests: dict[str, str | None] = {}
 
     @cached_property
     def paths(self) -> list[str]:
-        """Ignored files are left out, and some of the others may not exist."""
+        """All paths that git does not ignore. Some may not exist."""
         return list(dict.fromkeys([*every_file(self.git), *self._entries]))
 
     def contents(self, paths: Iterable[str]) -> dict[str, str]:
-        """A digest of each of those files that exists."""
+        """Return a digest of each of the files that exists."""
         return {path: found for path in paths if (found := self._digest(path))}
 
-    def unlike_the_disk(self, paths: Iterable[str]) -> list[str]:
+    def differing_from_disk(self, paths: Iterable[str]) -> list[str]:
         doubted = sorted(self._entries.keys() & paths)
         return [path for path in doubted if self._digest(path) != _on_disk(f"{self.git.root}/{path}")]
 
@@ -53,8 +53,8 @@ def _on_disk(path: str) -> str | None:
     return files.digest(files.read(path) or b"") if os.path.isfile(path) else None
 
 
-def _as_checked_out(entry: Entry) -> str | None:
-    """Line ends and filters such as LFS make a file on disk differ from git's bytes for the same content."""
+def _as_checked_out(entry: GitEntry) -> str | None:
+    """Digest a blob as git would check it out. Line endings and filters such as LFS change the bytes."""
     git, path, blob = entry
     full = f"{git.root}/{path}"
     if blob is None:
@@ -68,7 +68,7 @@ def _as_checked_out(entry: Entry) -> str | None:
 
 
 def every_file(git: Git) -> list[str]:
-    """With those of nested repositories."""
+    """List the files that git does not ignore, including those of nested repositories."""
     found = trees.list_files(git)
     nested = [path.rstrip("/") for path in found if path.endswith("/")] + trees.submodules(git)
     for top in nested:
@@ -78,7 +78,7 @@ def every_file(git: Git) -> list[str]:
 
 
 def changed_files(git: Git) -> list[str]:
-    """With those of submodules: all of them, if the pointer has moved."""
+    """List the uncommitted files. All files of a submodule count if its pointer has moved."""
     found = trees.uncommitted(git)
     for top in trees.submodules(git):
         if inner := _inner(git, top):
@@ -92,15 +92,18 @@ def _inner(git: Git, folder: str) -> Git | None:
     return Git(root, git.environ) if worktree.git_dir_at(root) else None
 
 
-def of_commit(git: Git, commit: str, prefix: str = "") -> dict[str, Entry]:
-    """The entries for a `Version`. `prefix` is the repository's place in it."""
+def of_commit(git: Git, commit: str, prefix: str = "") -> dict[str, GitEntry]:
+    """Return the entries in which a commit differs from the disk. `prefix` is put before each path."""
     deltas = trees.parse_raw_diff(git.names("diff-index", *trees.RAW, commit, "--"))
     held = {path: delta.before for path, delta in deltas.items()}
     return _entries(git, {**_untracked(git, {}), **held}, prefix)
 
 
-def of_index(tree: WorkTree, staged: Mapping[str, Delta], prefix: str = "") -> dict[str, Entry]:
-    """`staged` may hold files that the command adds only later."""
+def of_index(tree: WorkTree, staged: Mapping[str, Delta], prefix: str = "") -> dict[str, GitEntry]:
+    """Return the entries in which the index differs from the disk.
+
+    `staged` may have files that the command adds later.
+    """
     given = tree.invocation.environ.get("GIT_INDEX_FILE")  # under `commit -a` and `commit PATH`
     index = {"GIT_INDEX_FILE": tree.invocation.absolute(given)} if given else {}
     deltas = trees.parse_raw_diff(tree.git.names("diff-files", *trees.RAW, env=index))
@@ -112,16 +115,16 @@ def of_index(tree: WorkTree, staged: Mapping[str, Delta], prefix: str = "") -> d
 
 
 def _untracked(git: Git, index: Variables) -> dict[str, Blob | None]:
-    """Python's bytecode, which a run leaves where nobody has ignored it, decides nothing."""
+    """Return the untracked files, without Python's bytecode."""
     paths = git.names("ls-files", "-z", "--others", "--exclude-standard", env=index)
     return {path: None for path in paths if "__pycache__/" not in path}
 
 
-def _entries(git: Git, held: Mapping[str, Blob | None], prefix: str) -> dict[str, Entry]:
+def _entries(git: Git, held: Mapping[str, Blob | None], prefix: str) -> dict[str, GitEntry]:
     found = {}
     for path, blob in held.items():
         if blob is None or not blob.is_submodule:
-            found[prefix + path] = Entry(git, path, blob)
+            found[prefix + path] = GitEntry(git, path, blob)
         elif inner := _inner(git, path):
             found |= of_commit(inner, inner.commit_id(blob.id) or inner.empty_tree(), f"{prefix}{path}/")
     return found

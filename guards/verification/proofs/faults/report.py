@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from guards.core.text import pluralize
-from guards.verification.specs.faults.model import Kind
-from guards.verification.specs.proving import Finding
+from guards.verification.proofs.control_proofs import ProofOutcome
+from guards.verification.proofs.faults.model import Kind
 
 
 @dataclass(frozen=True, order=True)
@@ -28,7 +28,7 @@ class Unreached:
 @dataclass
 class Report:
     name: str
-    outcome: Finding = Finding.NOTHING
+    outcome: ProofOutcome = ProofOutcome.NOTHING
     reason: str = ""
     caught: int = 0
     timed_out: int = 0  # neither caught nor missed: most often the fault is an endless loop
@@ -42,10 +42,10 @@ class Report:
         self.survivors.sort()
         self.unreached.sort()
         if emptied := [each for each in self.survivors if each.kind is Kind.EMPTIED]:
-            self.outcome = Finding.UNABLE
+            self.outcome = ProofOutcome.UNABLE
             self.reason = f"it stays green without {pluralize(len(emptied), 'function')} that it runs. {self._counts()}"
         elif self.caught:
-            self.outcome = Finding.PROVEN
+            self.outcome = ProofOutcome.PROVEN
             self.reason = self._counts()
         elif self.survivors:
             self.reason = f"it proves nothing: no fault was caught. {self._counts()}"

@@ -1,4 +1,4 @@
-"""Runs gates, and keeps each rig's last report with digests of what it was about."""
+"""Runs rigs, and stores each one's last report with digests of the files that it tested."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from guards.shell import named_files
 from guards.system import git, state
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.verification.rig import gate, settings
-from guards.verification.rig.report import Report
+from guards.verification.rig.report import GateReport
 from guards.verification.rig.settings import Rig
 from guards.verification.specs import results
 
@@ -20,13 +20,13 @@ _TABLE = "reports"
 
 @dataclass(frozen=True)
 class _Digests:
-    """The names are keys of the stored report."""
+    """Digests of what a report tested. The field names are keys of the stored report."""
 
     digest: str  # of the sources, the oracle and the answers
     setup: str  # of the settings, and of the files that the commands name, even if git ignores them
 
 
-def run_gates(guarded: GuardedRepo, name: str | None, deep: bool) -> list[Report]:
+def run_gates(guarded: GuardedRepo, name: str | None, deep: bool) -> list[GateReport]:
     env = git.environment(guarded.tree.invocation.environ)
     found = []
     for rig in settings.chosen(guarded.policy, name):
@@ -38,12 +38,12 @@ def run_gates(guarded: GuardedRepo, name: str | None, deep: bool) -> list[Report
     return found
 
 
-def stored(guarded: GuardedRepo, name: str | None) -> list[Report]:
+def stored(guarded: GuardedRepo, name: str | None) -> list[GateReport]:
     kept = state.read_tables(_path(guarded), _TABLE)[_TABLE]
     found = []
     for rig in settings.chosen(guarded.policy, name):
         try:
-            report = Report.from_json(kept[rig.name])
+            report = GateReport.from_json(kept[rig.name])
             digests = _Digests(kept[rig.name]["digest"], kept[rig.name].get("setup", ""))
         except state.CORRUPTION_ERRORS as error:
             raise GuardsError(f"there is no report of {rig.name} yet. Run `guards rig gate`.") from error

@@ -17,15 +17,16 @@ from typing import NamedTuple
 
 from guards.core.errors import GuardsError
 from guards.system import subprocesses
-from guards.verification.specs import builds, proving, results, runner_files, running, scratch
-from guards.verification.specs.catalogue import PROMPT, Spec
-from guards.verification.specs.faults.dialects import DIALECTS
-from guards.verification.specs.faults.model import Edit, Fault, Function, Kind
-from guards.verification.specs.faults.report import Report, Survivor, Unreached
-from guards.verification.specs.faults.sources import Source
-from guards.verification.specs.outcome import FAIL, PASS, Result
-from guards.verification.specs.proving import Finding
-from guards.verification.specs.scratch import Scratch
+from guards.verification.proofs import build_errors, control_proofs, scratch
+from guards.verification.proofs.control_proofs import ProofOutcome
+from guards.verification.proofs.faults.dialects import DIALECTS
+from guards.verification.proofs.faults.model import Edit, Fault, Function, Kind
+from guards.verification.proofs.faults.report import Report, Survivor, Unreached
+from guards.verification.proofs.faults.sources import Source
+from guards.verification.proofs.scratch import Scratch
+from guards.verification.specs import results, runner_files, running
+from guards.verification.specs.outcome import FAIL, PASS, SpecRunResult
+from guards.verification.specs.spec_files import PROMPT, Spec
 from guards.verification.specs.suite import Suite
 from guards.weakening.languages import language_of
 
@@ -102,8 +103,8 @@ class _Trial:
         self._deadline = time.monotonic() + bounds.seconds
         self._programs = suite.runner_of(spec).programs
         self._sources = _sources(suite, spec, self._programs)
-        self._copies = Scratch(suite.setting(spec, bounds.timeout))
-        self._clean = proving.clean_run(spec, self._copies)
+        self._copies = Scratch(suite.context(spec, bounds.timeout))
+        self._clean = control_proofs.clean_run(spec, self._copies)
         self._patience = bounds.timeout or self._clean.seconds * _SLOWER + _SPARE_SECONDS
         self._reached: set[Function] | None = None  # None if the marks could not tell
 
@@ -113,17 +114,17 @@ class _Trial:
         if self._reached is not None:
             report.unreached = [_unreached(each) for each in self._functions() if each not in self._reached]
         faults = self._in_order()
-        chosen = faults[: self._bounds.faults]
-        report.untried = len(faults) - len(chosen)
-        progress(0, len(chosen))
-        with subprocesses.workers(self._jobs(len(chosen))) as pool:
-            tasks = [pool.submit(self._try, fault) for fault in chosen]
+        select = faults[: self._bounds.faults]
+        report.untried = len(faults) - len(select)
+        progress(0, len(select))
+        with subprocesses.workers(self._jobs(len(select))) as pool:
+            tasks = [pool.submit(self._try, fault) for fault in select]
             for done, task in enumerate(as_completed(tasks), 1):
                 _enter(report, task.result())
-                progress(done, len(chosen))
+                progress(done, len(select))
         report.conclude()
-        if report.outcome is Finding.PROVEN:
-            proving.confirm(self._spec, self._copies)
+        if report.outcome is ProofOutcome.PROVEN:
+            control_proofs.confirm(self._spec, self._copies)
         return report
 
     def _functions(self) -> list[Function]:
@@ -182,24 +183,24 @@ class _Trial:
             return Fate.UNTRIED
         source = self._sources[path]
         faulty = source.with_edits(edits)
-        if not builds.parses(path, faulty) and builds.parses(path, source.with_edits(())):
+        if not build_errors.parses(path, faulty) and build_errors.parses(path, source.with_edits(())):
             return Fate.DISCARDED
         limit = min(self._patience, left)
         result = self._run({path: faulty}, limit)
         if result.outcome is PASS:
             return Fate.SURVIVED
         if result.outcome is FAIL:
-            is_broken = builds.breakage(result.output, self._clean.output, {path} - set(self._programs))
+            is_broken = build_errors.find_in_output(result.output, self._clean.output, {path} - set(self._programs))
             return Fate.DISCARDED if is_broken else Fate.CAUGHT
         if result.seconds < limit:
             return Fate.DISCARDED
         return Fate.TIMED_OUT if limit == self._patience else Fate.UNTRIED
 
-    def _run(self, changed: Mapping[str, bytes], timeout: float) -> Result:
-        with self._copies.copy() as setting:
+    def _run(self, changed: Mapping[str, bytes], timeout: float) -> SpecRunResult:
+        with self._copies.copy() as context:
             for path, data in changed.items():
-                scratch.overwrite(setting.root, path, data)
-            return running.run(self._spec, replace(setting, timeout=timeout))
+                scratch.overwrite(context.root, path, data)
+            return running.run(self._spec, replace(context, timeout=timeout))
 
 
 def _unreached(function: Function) -> Unreached:

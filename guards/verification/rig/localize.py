@@ -1,29 +1,29 @@
-"""Descends into the branch on which subject and oracle differ, down to the exact state and the step or field."""
+"""Narrows a mismatch between subject and oracle down to one state and its step or field."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
 from guards.verification.rig import values
-from guards.verification.rig.protocol import Answer, Speaker
-from guards.verification.rig.report import Level, Mismatch, NextStates
+from guards.verification.rig.protocol import RigAdapter, RigAnswer
+from guards.verification.rig.report import Mismatch, NextStates, TrailLevel
 from guards.verification.rig.values import Json
 
-_MOST_DIFFERENCES = 8
+MAX_DIFFERENCES = 8
 
 
 @dataclass(frozen=True)
-class Pair:
-    subject: Speaker
-    oracle: Speaker
+class AdapterPair:
+    subject: RigAdapter
+    oracle: RigAdapter
     tolerance: float
 
 
-def localise(pair: Pair, state: Json, depth: int, ours: Answer, theirs: Answer) -> Mismatch:
-    """For two answers that differ. They are not asked for again, since a subject with a memory may change its mind."""
-    trail: list[Level] = []
+def find_mismatch(pair: AdapterPair, state: Json, depth: int, ours: RigAnswer, theirs: RigAnswer) -> Mismatch:
+    """Follow the differing branch of two answers. They are passed in, since a stateful subject may not repeat them."""
+    trail: list[TrailLevel] = []
     while True:
-        level = Level(state, depth, ours.total, theirs.total)
+        level = TrailLevel(state, depth, ours.total, theirs.total)
         branch = _branch_to_follow(ours, theirs)
         if branch is None:
             return _at_the_state(pair, [*trail, level], ours, theirs)
@@ -42,13 +42,13 @@ def localise(pair: Pair, state: Json, depth: int, ours: Answer, theirs: Answer) 
         state = reached
 
 
-def _branch_to_follow(ours: Answer, theirs: Answer) -> str | None:
+def _branch_to_follow(ours: RigAnswer, theirs: RigAnswer) -> str | None:
     if ours.counts.keys() != theirs.counts.keys():
         return None
     return min((name for name in ours.counts if ours.counts[name] != theirs.counts[name]), default=None)
 
 
-def _at_the_state(pair: Pair, trail: list[Level], ours: Answer, theirs: Answer) -> Mismatch:
+def _at_the_state(pair: AdapterPair, trail: list[TrailLevel], ours: RigAnswer, theirs: RigAnswer) -> Mismatch:
     missing = sorted(theirs.counts.keys() - ours.counts)
     extra = sorted(ours.counts.keys() - theirs.counts)
     found = Mismatch(trail, trail[-1].state, missing, extra)
@@ -57,12 +57,12 @@ def _at_the_state(pair: Pair, trail: list[Level], ours: Answer, theirs: Answer) 
     return found
 
 
-def at_the_step(pair: Pair, trail: list[Level], state: Json, branch: str, after: NextStates) -> Mismatch:
-    """The subject goes wrong in taking the step."""
+def at_the_step(pair: AdapterPair, trail: list[TrailLevel], state: Json, branch: str, after: NextStates) -> Mismatch:
+    """Describe a mismatch in which the subject computes a wrong next state."""
     found = Mismatch(trail, state, step=branch, after=after)
     return _with_differences(found, after.subject, after.oracle, pair.tolerance)
 
 
 def _with_differences(found: Mismatch, ours: Json, theirs: Json, tolerance: float) -> Mismatch:
     differences = list(values.differences(ours, theirs, tolerance))
-    return replace(found, differences=differences[:_MOST_DIFFERENCES], differing=len(differences))
+    return replace(found, differences=differences[:MAX_DIFFERENCES], differing=len(differences))

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ast_grep_py import SgNode, SgRoot
 
-from guards.verification.specs.faults import functions
-from guards.verification.specs.faults.dialects import DIALECTS, GO_IMPORT
-from guards.verification.specs.faults.model import Edit, Fault, Function, Kind, Variant, edited
+from guards.verification.proofs.faults import functions
+from guards.verification.proofs.faults.dialects import DIALECTS, GO_IMPORT
+from guards.verification.proofs.faults.model import Edit, Fault, Function, Kind, Variant, edited
 
 _IFS = frozenset("if_statement if_expression elif_clause else_if_clause".split())
 _COMPARISONS = frozenset("comparison_operator binary_expression comparison_expression equality_expression".split())

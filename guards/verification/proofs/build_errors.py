@@ -1,4 +1,4 @@
-"""Tells a fault that a check has caught from one that only keeps the program from building or loading."""
+"""Recognises a fault that only breaks the build, as opposed to one that a check catches."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from guards.core.text import decode
 from guards.weakening.languages import language_of
 
 # What compilers and loaders print, by tool. `node --test` puts `# ` before each line.
-_SIGNS = {
+_ERROR_PATTERNS = {
     "Python": r"^(?:E +)?(?:IndentationError|TabError|ImportError|ModuleNotFoundError): |^_+ ERROR collecting ",
     "pytest": r"^ImportError while loading conftest",
     "Python, Node": r"^(?:E +|# )?SyntaxError: (?!.*JSON)",
@@ -34,11 +34,11 @@ _NODE_LOADS = re.compile(
     r"Error\b.*\n#? +at (?:Object\.<anonymous> \()?(?:file://)?(/[^:\n]+):\d+:\d+\)?\n"
     r"#? +at (?:Module\._compile|ModuleJob)"
 )
-_MOST_READ = 1 << 20
+MAX_OUTPUT_READ = 1 << 20
 
 
 def parses(path: str, data: bytes) -> bool:
-    """True for a kind of file that Guards cannot read."""
+    """Whether the file is syntactically valid. True for a file type that Guards cannot parse."""
     language = language_of(path)
     try:
         if language == "python":
@@ -59,12 +59,15 @@ def parses(path: str, data: bytes) -> bool:
     return root.find(kind="ERROR") is None and not lacks_a_sign
 
 
-def breakage(output: str, clean_output: str, modules: Collection[str]) -> str:
-    """The line that shows a broken build, or "". `modules` are the changed files that the runner loads."""
-    text = output[-_MOST_READ:]
-    for sign in _SIGNS.values():
+def find_in_output(output: str, clean_output: str, modules: Collection[str]) -> str:
+    """Return the output line that shows a broken build, or "".
+
+    `modules` are the changed files that the runner loads.
+    """
+    text = output[-MAX_OUTPUT_READ:]
+    for sign in _ERROR_PATTERNS.values():
         found = re.search(sign, text, re.MULTILINE)
-        if found and not re.search(sign, clean_output[-_MOST_READ:], re.MULTILINE):
+        if found and not re.search(sign, clean_output[-MAX_OUTPUT_READ:], re.MULTILINE):
             start = text.rfind("\n", 0, found.start()) + 1
             return text[start:].partition("\n")[0].strip()[:200]
     for found in (*_PYTHON_LOADS.finditer(text), *_NODE_LOADS.finditer(text)):

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from ast_grep_py import SgNode
 
-from guards.verification.specs.faults.dialects import DIALECTS, Dialect
-from guards.verification.specs.faults.model import Edit, Function, Variant
+from guards.verification.proofs.faults.dialects import DIALECTS, Dialect
+from guards.verification.proofs.faults.model import Edit, Function, Variant
 
 _NESTED = frozenset(
     "lambda lambda_expression lambda_literal closure_expression func_literal anonymous_function arrow_function".split()

@@ -1,0 +1,1 @@
+"""Shows that a spec can fail, by running it against faults in a scratch copy."""
