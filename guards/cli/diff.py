@@ -9,13 +9,13 @@ from guards.cli import common
 from guards.cli.common import json_option, print_json, say, warn
 from guards.core.errors import OK, UNCHECKED, GuardsError, UsageError
 from guards.core.text import pluralize
-from guards.preview import spans, terminal
+from guards.preview import revisions, terminal
 from guards.preview.changes import Changes
 from guards.system.git import Git
 from guards.system.gitpython import GitPython
 from guards.system.invocation import Invocation
 
-_MOST_DETAILS = 20
+_MAX_DETAILS = 20
 
 
 class _WithPaths(click.Command):
@@ -29,13 +29,13 @@ class _WithPaths(click.Command):
 
 
 @click.command("diff", cls=_WithPaths)
-@click.argument("revisions", nargs=-1, metavar="[A..B] [-- PATH...]")
+@click.argument("words", nargs=-1, metavar="[A..B] [-- PATH...]")
 @click.option("--staged", "--cached", is_flag=True, help="Show what is in the index.")
 @click.option(
     "--html", "page", type=click.Path(dir_okay=False, path_type=Path), help="Also write one self-contained page."
 )
 @json_option
-def command(revisions: tuple[str, ...], paths: list[str], staged: bool, page: Path | None, as_json: bool) -> int:
+def command(words: tuple[str, ...], paths: list[str], staged: bool, page: Path | None, as_json: bool) -> int:
     """Show uncommitted work, the index or a range of commits in the content's own terms.
 
     With no range it compares HEAD with the work tree, untracked files included. It needs no map and no remote, and
@@ -43,37 +43,37 @@ def command(revisions: tuple[str, ...], paths: list[str], staged: bool, page: Pa
     """
     invocation = common.invocation()
     git = _git(invocation)
-    words, pathspecs = _revisions_and_paths(invocation, git, list(revisions), paths)
-    with spans.opened(git, words, staged) as span:
-        changes = Changes(span.git, span.old, span.new, pathspecs)
+    names, pathspecs = _revisions_and_paths(invocation, git, list(words), paths)
+    with revisions.open_trees(git, names, staged) as trees:
+        changes = Changes(trees.git, trees.old, trees.new, pathspecs)
         if page:
-            _write_page(page, os.path.basename(git.root), span, changes)
+            _write_page(page, os.path.basename(git.root), trees, changes)
         else:
             changes.describe(None if as_json else terminal.MOST_FILES)
-    for line in span.alerts:
+    for line in trees.alerts:
         warn(line)
     if as_json:
         print_json({"files": [file.as_json() for file in changes.files]})
     else:
-        _show(span, changes)
-    return UNCHECKED if span.unread else OK
+        _show(trees, changes)
+    return UNCHECKED if trees.unreadable else OK
 
 
 def _revisions_and_paths(
     invocation: Invocation, git: Git, words: list[str], paths: list[str]
 ) -> tuple[list[str], list[str]]:
     """As with git, a path that exists needs no `--` before it."""
-    while words and not spans.is_revision(git, words[-1]) and os.path.lexists(invocation.absolute(words[-1])):
+    while words and not revisions.is_revision(git, words[-1]) and os.path.lexists(invocation.absolute(words[-1])):
         paths.insert(0, words.pop())
     return words, [_pathspec(invocation, git, path) for path in paths]
 
 
-def _show(span: spans.Span, changes: Changes) -> None:
+def _show(trees: revisions.TreePair, changes: Changes) -> None:
     if not changes.files:
-        say(f"{span.title}: nothing changed")
+        say(f"{trees.title}: nothing changed")
         return
-    say(f"{span.title}: {pluralize(len(changes.files), 'file')}")
-    click.echo("\n".join(terminal.file_lines(changes.files, 1, _MOST_DETAILS)))
+    say(f"{trees.title}: {pluralize(len(changes.files), 'file')}")
+    click.echo("\n".join(terminal.file_lines(changes.files, 1, _MAX_DETAILS)))
 
 
 def _git(invocation: Invocation) -> Git:
@@ -97,13 +97,13 @@ def _pathspec(invocation: Invocation, git: Git, path: str) -> str:
     return relative
 
 
-def _write_page(path: Path, name: str, span: spans.Span, changes: Changes) -> None:
+def _write_page(path: Path, name: str, trees: revisions.TreePair, changes: Changes) -> None:
     from guards.preview import page  # Jinja is slow to import
 
-    own = os.path.relpath(path.resolve(), span.git.root)  # the page of an earlier run is no work of the user's
+    own = os.path.relpath(path.resolve(), trees.git.root)  # the page of an earlier run is no work of the user's
     changes.files = [file for file in changes.files if file.path != own or file.old]
     changes.describe(with_views=True)
-    section = page.Section(span.title, files=changes.files, alerts=span.alerts)
+    section = page.Section(trees.title, files=changes.files, alerts=trees.alerts)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(page.render_changes(f"Changes in {name}", [section]), encoding="utf-8")
     warn(f"Wrote {path}")

@@ -7,7 +7,7 @@ import click
 from guards.cli import progress
 from guards.cli.common import current_tree, json_option, print_json, warn
 from guards.preview import survey, terminal
-from guards.preview.model import Preview
+from guards.preview.model import PushPreview
 
 timeout_option = click.option(
     "--timeout", type=click.FloatRange(0.1), default=30, show_default=True, help="Seconds to wait for each remote."
@@ -26,8 +26,8 @@ def command(page: Path | None, no_fetch: bool, timeout: float, as_json: bool) ->
 
     It pushes nothing. Never force a push over somebody else's commits.
     """
-    described = None if page or as_json else terminal.MOST_FILES
-    preview = make(survey.Options(not no_fetch, timeout, page is not None, described))
+    run = None if page or as_json else terminal.MOST_FILES
+    preview = make(survey.Options(not no_fetch, timeout, page is not None, run))
     if page:
         from guards.preview.page import render  # Jinja is slow to import
 
@@ -41,6 +41,6 @@ def command(page: Path | None, no_fetch: bool, timeout: float, as_json: bool) ->
     return preview.exit_code
 
 
-def make(options: survey.Options) -> Preview:
+def make(options: survey.Options) -> PushPreview:
     with progress.bar("Repositories") as advance:
         return survey.preview(current_tree(), options, advance)

@@ -9,8 +9,8 @@ from guards.cli.preview import make, timeout_option
 from guards.core.errors import OK, RED, REFUSED, RefusedError, worst_exit_code
 from guards.core.text import pluralize
 from guards.preview import pushing, survey, terminal
-from guards.preview.model import Preview, Repository
-from guards.preview.pushing import Obstacle
+from guards.preview.model import PushPreview, RepositoryPreview
+from guards.preview.pushing import PushBlocker
 from guards.tracking import actor
 from guards.tracking.ledger import Ledger
 
@@ -22,66 +22,70 @@ from guards.tracking.ledger import Ledger
 @json_option
 def command(yes: bool, previewed: str | None, timeout: float, as_json: bool) -> int:
     """Preview, ask, then push exactly those commits: all repositories, or none."""
-    _require_a_persons_yes()
-    preview = make(survey.Options(timeout=timeout, most_described=None if as_json else terminal.MOST_FILES))
+    _require_user_approval()
+    preview = make(survey.Options(timeout=timeout, max_described=None if as_json else terminal.MOST_FILES))
     tell = warn if as_json else say
     terminal.show(preview, stderr=as_json)
-    waiting = pushing.to_send(preview)
-    obstacles = _obstacles(preview, previewed) or _rehearse(waiting, yes or actor.is_agent(invocation()))
-    pushed: list[Repository] = []
-    if not obstacles:
-        pushed, obstacles = _send(waiting, tell)
-    for obstacle in obstacles:
-        warn(obstacle.text)
-    tell(_outcome(pushed, obstacles))
+    waiting = pushing.push_order(preview)
+    blockers = _find_blockers(preview, previewed) or _confirm_and_dry_run(waiting, yes or actor.is_agent(invocation()))
+    pushed: list[RepositoryPreview] = []
+    if not blockers:
+        pushed, blockers = _send(waiting, tell)
+    for blocker in blockers:
+        warn(blocker.text)
+    tell(_outcome(pushed, blockers))
     if as_json:
-        _print_json(preview, pushed, obstacles)
-    return worst_exit_code(OK, *(obstacle.exit_code for obstacle in obstacles))
+        _print_json(preview, pushed, blockers)
+    return worst_exit_code(OK, *(blocker.exit_code for blocker in blockers))
 
 
-def _require_a_persons_yes() -> None:
+def _require_user_approval() -> None:
     tree = current_tree()
     if actor.is_agent(invocation()) and current_maps().of_tree(tree) and not actor.can_approve(Ledger(tree)):
         raise RefusedError("an agent pushes only when its host has asked the person. Ask them to run `guards push`.")
 
 
-def _obstacles(preview: Preview, previewed: str | None) -> list[Obstacle]:
-    found = pushing.obstacles(preview, invocation())
+def _find_blockers(preview: PushPreview, previewed: str | None) -> list[PushBlocker]:
+    found = pushing.find_blockers(preview, invocation())
     if previewed is not None and previewed != preview.id:
-        found.insert(0, Obstacle(RED, f"Something has changed since preview {previewed}. Look at this one."))
+        found.insert(0, PushBlocker(RED, f"Something has changed since preview {previewed}. Look at this one."))
     return found
 
 
-def _rehearse(waiting: list[Repository], yes: bool) -> list[Obstacle]:
+def _confirm_and_dry_run(waiting: list[RepositoryPreview], yes: bool) -> list[PushBlocker]:
     """Ask, then let git and each pre-push hook object before anything is sent."""
     try:
         if waiting and not yes:
             click.confirm(f"Push {pluralize(len(waiting), 'branch')}?", abort=True, err=True)
     except click.Abort:
-        return [Obstacle(RED, "No yes was given. A script passes --yes.")]
+        return [PushBlocker(RED, "No yes was given. A script passes --yes.")]
     found = []
     for repository in waiting:
         if failure := pushing.send(repository, invocation(), dry_run=True):
             exit_code = REFUSED if "Guards refuses" in failure else RED
-            found.append(Obstacle(exit_code, f"{repository.path}: {failure}"))
+            found.append(PushBlocker(exit_code, f"{repository.path}: {failure}"))
     return found
 
 
-def _send(waiting: list[Repository], tell: Callable[[str], None]) -> tuple[list[Repository], list[Obstacle]]:
+def _send(
+    waiting: list[RepositoryPreview], tell: Callable[[str], None]
+) -> tuple[list[RepositoryPreview], list[PushBlocker]]:
     """Stops at the first failure."""
     for done, repository in enumerate(waiting):
         if failure := pushing.send(repository, invocation()):
-            return waiting[:done], [Obstacle(RED, f"{repository.path}: {failure}")]
+            return waiting[:done], [PushBlocker(RED, f"{repository.path}: {failure}")]
         tell(f"Pushed {repository.title}")
     return waiting, []
 
 
-def _outcome(pushed: list[Repository], obstacles: list[Obstacle]) -> str:
+def _outcome(pushed: list[RepositoryPreview], blockers: list[PushBlocker]) -> str:
     if pushed:
-        return "\n".join(["To undo it:", *(f"  {pushing.undo(each, invocation())}" for each in reversed(pushed))])
-    return "Nothing was pushed." if obstacles else "There is nothing to push."
+        return "\n".join(
+            ["To undo it:", *(f"  {pushing.undo_command(each, invocation())}" for each in reversed(pushed))]
+        )
+    return "Nothing was pushed." if blockers else "There is nothing to push."
 
 
-def _print_json(preview: Preview, pushed: list[Repository], obstacles: list[Obstacle]) -> None:
-    sent = [{"path": each.path, "undo": pushing.undo(each, invocation())} for each in pushed]
-    print_json({**preview.as_json(), "pushed": sent, "reasons": [obstacle.text for obstacle in obstacles]})
+def _print_json(preview: PushPreview, pushed: list[RepositoryPreview], blockers: list[PushBlocker]) -> None:
+    sent = [{"path": each.path, "undo": pushing.undo_command(each, invocation())} for each in pushed]
+    print_json({**preview.as_json(), "pushed": sent, "reasons": [blocker.text for blocker in blockers]})

@@ -11,9 +11,9 @@ REPLACEMENT_CHARACTER = "\ufffd"  # what `decode` makes of a stray byte
 _OBEYED_BY_TERMINALS = "[\x00-\x1f\x7f-\x9f\ud800-\udfff\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]"
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, errors: str = "replace") -> str:
     """A text file in UTF-8, UTF-16 or UTF-32, with plain line ends. A stray byte spoils one letter and no more."""
-    text = data.decode(json.detect_encoding(data), "replace")
+    text = data.decode(json.detect_encoding(data), errors)
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

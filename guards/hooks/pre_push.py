@@ -19,7 +19,7 @@ from guards.system.gitpython import GitPython
 from guards.tracking import commits, log
 from guards.tracking.policy_lookup import PolicyCache
 
-_MOST_SHOWN = 8
+_MAX_FILES = 8
 
 
 def pre_push(maps: PolicyCache, arguments: list[str], stdin: bytes) -> Outcome:
@@ -72,15 +72,13 @@ def _summary(git: Git, name: str, examined: Examined) -> list[str]:
         return [escape_controls(f"Guards: this push deletes {name}.")]
     fork = git.maybe("merge-base", examined.base, examined.tip) if examined.base else ""
     changes = Changes(git, fork or "", examined.tip)
-    changes.describe(_MOST_SHOWN)
+    changes.describe(_MAX_FILES)
     files = changes.files
     outgoing = commits.only_in(git, examined.tip, examined.base)
     lines = [f"Guards: {pluralize(len(outgoing), 'commit')} and {pluralize(len(files), 'file')} go to {name}."]
-    lines += [
-        f"  {each.change:<9}{each.path}  {join_limited(each.details, 3)}".rstrip() for each in files[:_MOST_SHOWN]
-    ]
-    if len(files) > _MOST_SHOWN:
-        lines.append(f"  and {len(files) - _MOST_SHOWN} more; `guards preview` shows them.")
+    lines += [f"  {each.change:<9}{each.path}  {join_limited(each.details, 3)}".rstrip() for each in files[:_MAX_FILES]]
+    if len(files) > _MAX_FILES:
+        lines.append(f"  and {len(files) - _MAX_FILES} more; `guards preview` shows them.")
     return list(map(escape_controls, lines))
 
 

@@ -10,14 +10,14 @@ from guards.core.text import pluralize
 from guards.preview import formats, unity_checks
 from guards.preview.files import File as File
 from guards.preview.formats import lfs
-from guards.preview.formats.base import Source, byte_counts
+from guards.preview.formats.base import FileContent, byte_counts
 from guards.preview.store import Store, Tree
-from guards.preview.text_diffs import LARGEST_DIFFED, TextDiffs
-from guards.preview.views import Budget
+from guards.preview.text_diffs import MAX_DIFF_BYTES, TextDiffs
+from guards.preview.views import PageBudget
 from guards.system.git import Git, GitError
 
 _AT_ONCE = 24 << 20
-_MOST_NAMED = 200
+_MAX_PATHSPECS = 200
 _CHANGES = {"A": "added", "D": "deleted", "R": "renamed"}
 _LINK = "120000"
 
@@ -36,7 +36,7 @@ class Changes:
         self._paths = paths
         self._old = Tree(self._store, self._trees[0])
         self._new = Tree(self._store, new)
-        self._budget = Budget()
+        self._budget = PageBudget()
         self._absent: list[str] = []
         try:
             self.files = list(_files(self._diff("--raw", "-M", paths)))
@@ -48,13 +48,13 @@ class Changes:
         env = {}
         if os.path.isdir(f"{self._git.root}/.git"):
             env["GIT_INDEX_FILE"] = f"{self._git.root}/.git/guards-no-index"
-        command = ("-c", f"core.bigFileThreshold={formats.LARGEST}", "diff-tree", "-r", "-z", form, renames)
+        command = ("-c", f"core.bigFileThreshold={formats.MAX_FILE_BYTES}", "diff-tree", "-r", "-z", form, renames)
         options = ("--no-abbrev", "--no-textconv", "--ignore-submodules=none")
         return iter(self._git.names(*command, *options, *self._trees, "--", *paths, env=env))
 
-    def describe(self, most: int | None = None, with_views: bool = False) -> None:
+    def describe(self, limit: int | None = None, with_views: bool = False) -> None:
         """Gives the first `most` files their details. `with_views` adds what the page shows: pictures, text diffs."""
-        files = self.files[:most]
+        files = self.files[:limit]
         for file in files:
             file.facts = []
             file.details = []
@@ -96,10 +96,10 @@ class Changes:
             diffs.add_to_files()
 
     def _describe(self, file: File, blobs: dict[str, bytes], diffs: TextDiffs | None) -> None:
-        old = Source(file.old_path or file.path, blobs[file.old], self._old) if file.old else None
-        new = Source(file.path, blobs[file.new], self._new) if file.new else None
+        old = FileContent(file.old_path or file.path, blobs[file.old], self._old) if file.old else None
+        new = FileContent(file.path, blobs[file.new], self._new) if file.new else None
         sides = list(filter(None, (old, new)))
-        pointers = [lfs.pointer_in(side.data) for side in sides]
+        pointers = [lfs.parse_pointer(side.data) for side in sides]
         if any(pointers) and not self._follow(file, sides, pointers):
             return
         if _LINK not in file.modes:
@@ -107,7 +107,7 @@ class Changes:
         if diffs:
             diffs.want(file, old, new)
 
-    def _apply_format(self, file: File, old: Source | None, new: Source | None, with_views: bool) -> None:
+    def _apply_format(self, file: File, old: FileContent | None, new: FileContent | None, with_views: bool) -> None:
         reading = formats.describe(old, new, with_views and not self._budget.is_spent)
         if reading.description:
             file.details = reading.description.lines()
@@ -117,7 +117,7 @@ class Changes:
             file.description = reading.description
             file.views = reading.views
 
-    def _follow(self, file: File, sides: list[Source], pointers: list[lfs.Pointer | None]) -> bool:
+    def _follow(self, file: File, sides: list[FileContent], pointers: list[lfs.LfsPointer | None]) -> bool:
         """Puts the files that LFS holds in the place of their pointers. False unless all could be read."""
         sizes = [pointer.size if pointer else len(side.data) for side, pointer in zip(sides, pointers, strict=True)]
         file.sizes = (sizes[0] if file.old else None, sizes[-1] if file.new else None)
@@ -136,7 +136,7 @@ class Changes:
     def _count_lines(self, files: list[File]) -> None:
         if not files:
             return
-        if len(files) <= _MOST_NAMED:
+        if len(files) <= _MAX_PATHSPECS:
             paths = [f":(literal){path}" for file in files for path in (file.path, file.old_path) if path]
         else:
             paths = [*self._paths, *(f":(exclude,literal){path}" for path in self._absent)]
@@ -173,10 +173,10 @@ def _is_worth_reading(file: File, with_views: bool) -> bool:
     sizes = [size for size in file.sizes if size is not None]
     kind = formats.kind_of(file.path)
     if kind is None:
-        could_be_a_pointer = min(sizes) in lfs.SIZES and max(sizes) <= formats.LARGEST
-        return could_be_a_pointer or (with_views and max(sizes) <= LARGEST_DIFFED)
-    if max(sizes) > kind.largest:
-        file.facts.append(_not_shown(f"it is too large, over the limit of {kind.largest // formats.MEGABYTE} MB"))
+        could_be_a_pointer = min(sizes) in lfs.POINTER_SIZES and max(sizes) <= formats.MAX_FILE_BYTES
+        return could_be_a_pointer or (with_views and max(sizes) <= MAX_DIFF_BYTES)
+    if max(sizes) > kind.max_bytes:
+        file.facts.append(_not_shown(f"it is too large, over the limit of {kind.max_bytes // formats.MEGABYTE} MB"))
         return False
     return True
 

@@ -18,7 +18,7 @@ from guards.tracking.commits import Commit
 from guards.verification.specs.results import SpecStatus
 
 
-class State(StrEnum):
+class SyncState(StrEnum):
     SYNCED = "synced"
     AHEAD = "ahead"
     BEHIND = "behind"
@@ -28,12 +28,12 @@ class State(StrEnum):
 
 
 @dataclass
-class Side:
+class CommitSet:
     commits: list[Commit] = field(default_factory=list)
     files: list[File] = field(default_factory=list)
 
     @property
-    def extent(self) -> str:
+    def size_text(self) -> str:
         return f"{pluralize(len(self.commits), 'commit')}, {pluralize(len(self.files), 'file')}"
 
     @property
@@ -60,18 +60,18 @@ class Side:
 
 
 @dataclass
-class Repository:
+class RepositoryPreview:
     path: str
     root: str = ""
-    state: State = State.UNKNOWN
+    state: SyncState = SyncState.UNKNOWN
     branch: str | None = None
     remote: str | None = None
     url: str = ""
     target: str = ""  # the branch on the remote
     head: str = ""
     remote_head: str = ""  # "" for a new branch
-    outgoing: Side = field(default_factory=Side)
-    incoming: Side = field(default_factory=Side)
+    outgoing: CommitSet = field(default_factory=CommitSet)
+    incoming: CommitSet = field(default_factory=CommitSet)
     conflicts: list[str] = field(default_factory=list)
     uncommitted: list[str] = field(default_factory=list)
     violations: list[Violation] = field(default_factory=list)
@@ -103,7 +103,7 @@ class Repository:
             return REFUSED
         if self.conflicts:
             return RED
-        if self.state is State.UNKNOWN:
+        if self.state is SyncState.UNKNOWN:
             return UNCHECKED
         return OK
 
@@ -127,8 +127,8 @@ class Repository:
 
 
 @dataclass
-class Preview:
-    repositories: list[Repository]
+class PushPreview:
+    repositories: list[RepositoryPreview]
 
     @property
     def id(self) -> str:

@@ -7,57 +7,57 @@ from dataclasses import dataclass
 
 from guards.core.errors import RED, REFUSED, UNCHECKED
 from guards.core.text import shell_quote
-from guards.preview.model import Preview, Repository, State
+from guards.preview.model import PushPreview, RepositoryPreview, SyncState
 from guards.system import remotes
 from guards.system.git import Git
 from guards.system.gitpython import GitPython
 from guards.system.invocation import Invocation
 
-_TIMEOUT = 3600
+_PUSH_TIMEOUT_SECONDS = 3600
 
 
 @dataclass(frozen=True)
-class Obstacle:
+class PushBlocker:
     """A reason to push nothing, or nothing more."""
 
     exit_code: int
     text: str
 
 
-def _git(repository: Repository, invocation: Invocation) -> Git:
+def _git(repository: RepositoryPreview, invocation: Invocation) -> Git:
     return GitPython(repository.root, invocation.environ)
 
 
-def to_send(preview: Preview) -> list[Repository]:
+def push_order(preview: PushPreview) -> list[RepositoryPreview]:
     """A submodule goes before its parent, whose commits point into it."""
-    found = [each for each in preview.repositories if each.branch and each.state in (State.AHEAD, State.NEW)]
+    found = [each for each in preview.repositories if each.branch and each.state in (SyncState.AHEAD, SyncState.NEW)]
     return sorted(found, key=lambda each: each.root.count("/"), reverse=True)
 
 
-def obstacles(preview: Preview, invocation: Invocation) -> list[Obstacle]:
+def find_blockers(preview: PushPreview, invocation: Invocation) -> list[PushBlocker]:
     found = []
     for each in preview.repositories:
-        if obstacle := _of_its_state(each):
-            found.append(obstacle)
-        for path in _dangling(preview, each, invocation):
-            found.append(Obstacle(RED, f"{each.path}: it points at a commit of {path} that would not be pushed."))
+        if blocker := _state_blocker(each):
+            found.append(blocker)
+        for path in _unpushed_submodules(preview, each, invocation):
+            found.append(PushBlocker(RED, f"{each.path}: it points at a commit of {path} that would not be pushed."))
     return found
 
 
-def _of_its_state(repository: Repository) -> Obstacle | None:
+def _state_blocker(repository: RepositoryPreview) -> PushBlocker | None:
     path = repository.path
     if repository.exit_code == REFUSED:
-        return Obstacle(REFUSED, f"{path}: the map refuses its commits.")
-    if repository.state is State.UNKNOWN:
-        return Obstacle(UNCHECKED, f"{path}: it could not be compared with its remote.")
+        return PushBlocker(REFUSED, f"{path}: the map refuses its commits.")
+    if repository.state is SyncState.UNKNOWN:
+        return PushBlocker(UNCHECKED, f"{path}: it could not be compared with its remote.")
     if not repository.branch and repository.outgoing.commits:
-        return Obstacle(RED, f"{path}: its commits are on no branch. Put them on one with `git switch -c NAME`.")
-    if repository.state is State.DIVERGED:
-        return Obstacle(RED, f"{path}: the remote has commits that are not here. Pull them first.")
+        return PushBlocker(RED, f"{path}: its commits are on no branch. Put them on one with `git switch -c NAME`.")
+    if repository.state is SyncState.DIVERGED:
+        return PushBlocker(RED, f"{path}: the remote has commits that are not here. Pull them first.")
     return None
 
 
-def _dangling(preview: Preview, parent: Repository, invocation: Invocation) -> list[str]:
+def _unpushed_submodules(preview: PushPreview, parent: RepositoryPreview, invocation: Invocation) -> list[str]:
     inner = {each.root: each for each in preview.repositories if each.remote}
     found = []
     for file in parent.outgoing.files:
@@ -70,7 +70,7 @@ def _dangling(preview: Preview, parent: Repository, invocation: Invocation) -> l
     return found
 
 
-def send(repository: Repository, invocation: Invocation, dry_run: bool = False) -> str:
+def send(repository: RepositoryPreview, invocation: Invocation, dry_run: bool = False) -> str:
     """Why it failed, or "". The lease makes git refuse if the remote is no longer where the preview saw it."""
     git = _git(repository, invocation)
     ref = f"refs/heads/{repository.target}"
@@ -78,16 +78,18 @@ def send(repository: Repository, invocation: Invocation, dry_run: bool = False) 
     options = [f"--force-with-lease={ref}:{repository.remote_head}", "--no-follow-tags", "--recurse-submodules=no"]
     if dry_run:
         options.append("--dry-run")
-    failure = remotes.run_without_prompts(git, _TIMEOUT, "push", *options, "--", remote, f"{repository.head}:{ref}")
+    failure = remotes.run_without_prompts(
+        git, _PUSH_TIMEOUT_SECONDS, "push", *options, "--", remote, f"{repository.head}:{ref}"
+    )
     if "(stale info)" in failure:
         return "the remote has moved since the preview"
-    if not failure and not dry_run and repository.state is State.NEW:
+    if not failure and not dry_run and repository.state is SyncState.NEW:
         git.run("config", f"branch.{repository.branch}.remote", remote)
         git.run("config", f"branch.{repository.branch}.merge", ref)
     return failure
 
 
-def undo(repository: Repository, invocation: Invocation) -> str:
+def undo_command(repository: RepositoryPreview, invocation: Invocation) -> str:
     """A command that takes the push back, unless somebody has pushed on top of it."""
     ref = f"refs/heads/{repository.target}"
     words = [

@@ -18,7 +18,7 @@ def covered(tree: WorkTree, policy: Policy | None) -> tuple[list[WorkTree], list
         return found, []
     missing = []
     for pattern in policy.content:
-        named = _named(tree, pattern)
+        named = _matching_work_trees(tree, pattern)
         if not named:
             missing.append(pattern)
         for other in named:
@@ -35,7 +35,7 @@ def _with_submodules(tree: WorkTree) -> list[WorkTree]:
     return [tree, *(each for submodule in inner for each in _with_submodules(submodule))]
 
 
-def _named(tree: WorkTree, pattern: str) -> list[WorkTree]:
+def _matching_work_trees(tree: WorkTree, pattern: str) -> list[WorkTree]:
     """In a linked worktree, `../assets` may mean the folder beside the main checkout."""
     pattern = tree.invocation.with_home(pattern)
     spellings = [pattern, *unbraced(pattern)]

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from guards.preview.formats import lfs
-from guards.system.git import Git, join_fields
+from guards.system.git import Git
 
 _LARGEST_NEIGHBOUR = 64 << 20
 _MOST_REMEMBERED = 64
@@ -21,13 +21,9 @@ class Store:
         self.git = git
 
     def sizes(self, ids: Iterable[str]) -> dict[str, int]:
-        wanted = list(dict.fromkeys(ids))
-        if not wanted:
-            return {}
-        out = self.git.output("cat-file", "--buffer", "--batch-check=%(objectsize)", stdin=join_fields(wanted, "\n"))
-        return {name: int(row) for name, row in zip(wanted, out.splitlines(), strict=True) if row.isdigit()}
+        return {name: info.size for name, info in self.git.object_info(ids).items()}
 
-    def held(self, pointer: lfs.Pointer) -> bytes | None:
+    def held(self, pointer: lfs.LfsPointer) -> bytes | None:
         """The file behind a pointer, if it is on this machine. Nothing is fetched."""
         for folder in self._lfs_folders:
             path = folder / "objects" / pointer.oid[:2] / pointer.oid[2:4] / pointer.oid
@@ -74,7 +70,7 @@ class Tree:
         if name is None or self._store.sizes([name]).get(name, 0) > _LARGEST_NEIGHBOUR:
             return None
         data = self._store.git.blobs([name]).get(name)
-        if data and (pointer := lfs.pointer_in(data)):
+        if data and (pointer := lfs.parse_pointer(data)):
             return self._store.held(pointer) if pointer.size <= _LARGEST_NEIGHBOUR else None
         return data
 

@@ -12,7 +12,7 @@ from guards.checkpoints import ranges
 from guards.core.entries import DocumentKind
 from guards.core.errors import GuardsError
 from guards.preview import changes, repositories
-from guards.preview.model import Preview, Repository, Side, State
+from guards.preview.model import CommitSet, PushPreview, RepositoryPreview, SyncState
 from guards.system import remotes, subprocesses, trees
 from guards.system.git import Git
 from guards.system.gitpython import GitPython
@@ -22,7 +22,7 @@ from guards.tracking.commits import Commit
 from guards.tracking.policy_lookup import PolicyCache
 from guards.verification.specs import results
 
-_AT_ONCE = 12
+_MAX_PARALLEL_REPOSITORIES = 12
 
 
 @dataclass(frozen=True)
@@ -30,25 +30,29 @@ class Options:
     fetch: bool = True
     timeout: float = 30
     with_views: bool = False
-    most_described: int | None = None  # files of each side that get details
+    max_described: int | None = None  # files of each side that get details
 
 
 def preview(
     tree: WorkTree, options: Options, progress: Callable[[int, int], None] = lambda done, total: None
-) -> Preview:
+) -> PushPreview:
     guarded = PolicyCache(tree.invocation).of_tree(tree)
     found, missing = repositories.covered(tree, guarded.policy if guarded else None)
-    with subprocesses.workers(_AT_ONCE) as pool:
-        tasks = [pool.submit(_survey, each, os.path.relpath(each.root, tree.root), options) for each in found]
+    with subprocesses.workers(_MAX_PARALLEL_REPOSITORIES) as pool:
+        tasks = [
+            pool.submit(_preview_repository, each, os.path.relpath(each.root, tree.root), options) for each in found
+        ]
         progress(0, len(tasks))
         for done, _ in enumerate(as_completed(tasks), 1):
             progress(done, len(tasks))
-    absent = [Repository(name, notes=["`content` names it, but there is no repository there."]) for name in missing]
-    return Preview([task.result() for task in tasks] + absent)
+    absent = [
+        RepositoryPreview(name, notes=["`content` names it, but there is no repository there."]) for name in missing
+    ]
+    return PushPreview([task.result() for task in tasks] + absent)
 
 
-def _survey(tree: WorkTree, path: str, options: Options) -> Repository:
-    found = Repository(path, tree.root)
+def _preview_repository(tree: WorkTree, path: str, options: Options) -> RepositoryPreview:
+    found = RepositoryPreview(path, tree.root)
     git = GitPython.of(tree)
     try:
         found.branch = (git.maybe("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/") or None
@@ -67,27 +71,27 @@ def _survey(tree: WorkTree, path: str, options: Options) -> Repository:
             )
         _compare(tree, git, found, remote, options)
     except GuardsError as error:
-        found.state = State.UNKNOWN
+        found.state = SyncState.UNKNOWN
         found.notes.append(str(error))
     return found
 
 
-def _compare(tree: WorkTree, git: Git, found: Repository, remote: remotes.Remote, options: Options) -> None:
-    other = _counterpart(git, found, remote)
+def _compare(tree: WorkTree, git: Git, found: RepositoryPreview, remote: remotes.Remote, options: Options) -> None:
+    other = _remote_commit(git, found, remote)
     ours = _outgoing(git, found, remote, other)
     theirs = [] if _is_new(found) else commits.only_in(git, other, found.head)
     if ours or theirs:
-        base = _base(git, found, other)
-        found.outgoing = _side(git, ours, base, found.head, options)
-        found.incoming = _side(git, theirs, base, other, options)
+        base = _merge_base(git, found, other)
+        found.outgoing = _commit_set(git, ours, base, found.head, options)
+        found.incoming = _commit_set(git, theirs, base, other, options)
     found.state = _state(found)
-    if found.state is State.DIVERGED:
+    if found.state is SyncState.DIVERGED:
         found.conflicts = _conflicts(tree, f"{remote.name}/{found.target}" if found.remote_head else other)
     if ours:
-        _apply_the_map(tree, found, remote, other)
+        _check_policy(tree, found, remote, other)
 
 
-def _counterpart(git: Git, found: Repository, remote: remotes.Remote) -> str:
+def _remote_commit(git: Git, found: RepositoryPreview, remote: remotes.Remote) -> str:
     """The remote's commit to compare with, or "". Also notes where the branch would be pushed."""
     default = git.default_branch(remote.name)
     if found.branch:
@@ -100,30 +104,30 @@ def _counterpart(git: Git, found: Repository, remote: remotes.Remote) -> str:
     return git.commit_id(default) or ""
 
 
-def _outgoing(git: Git, found: Repository, remote: remotes.Remote, other: str) -> list[Commit]:
+def _outgoing(git: Git, found: RepositoryPreview, remote: remotes.Remote, other: str) -> list[Commit]:
     """A detached head has none if any branch of the remote holds it."""
     if not found.branch and not commits.unsent(git, found.head, remote.name):
         return []
     return commits.only_in(git, found.head, other)
 
 
-def _is_new(found: Repository) -> bool:
+def _is_new(found: RepositoryPreview) -> bool:
     return bool(found.branch and found.head and not found.remote_head)
 
 
-def _state(found: Repository) -> State:
+def _state(found: RepositoryPreview) -> SyncState:
     if _is_new(found):
-        return State.NEW
+        return SyncState.NEW
     if found.outgoing.commits and found.incoming.commits:
-        return State.DIVERGED
+        return SyncState.DIVERGED
     if found.outgoing.commits:
-        return State.AHEAD
+        return SyncState.AHEAD
     if found.incoming.commits:
-        return State.BEHIND
-    return State.SYNCED
+        return SyncState.BEHIND
+    return SyncState.SYNCED
 
 
-def _base(git: Git, found: Repository, other: str) -> str:
+def _merge_base(git: Git, found: RepositoryPreview, other: str) -> str:
     base = git.maybe("merge-base", found.head, other) if found.head and other else ""
     if base is None and git.is_shallow():
         raise GuardsError("This clone is too shallow to compare with the remote. Run `git fetch --unshallow`.")
@@ -132,15 +136,15 @@ def _base(git: Git, found: Repository, other: str) -> str:
     return base or ""
 
 
-def _side(git: Git, found_commits: list[Commit], base: str, tip: str, options: Options) -> Side:
+def _commit_set(git: Git, found_commits: list[Commit], base: str, tip: str, options: Options) -> CommitSet:
     if not found_commits:
-        return Side()
+        return CommitSet()
     found = changes.Changes(git, base, tip)
     writers = commits.writers_by_path(git, found_commits)
     for file in found.files:
         file.writers = writers.get(file.path, [])
-    found.describe(options.most_described, options.with_views)
-    return Side(found_commits, found.files)
+    found.describe(options.max_described, options.with_views)
+    return CommitSet(found_commits, found.files)
 
 
 def _conflicts(tree: WorkTree, theirs: str) -> list[str]:
@@ -152,7 +156,7 @@ def _conflicts(tree: WorkTree, theirs: str) -> list[str]:
         return sorted(trees.merge_commits(tree.git, "HEAD", theirs, {"GIT_OBJECT_DIRECTORY": scratch})[1])
 
 
-def _apply_the_map(tree: WorkTree, found: Repository, remote: remotes.Remote, base: str) -> None:
+def _check_policy(tree: WorkTree, found: RepositoryPreview, remote: remotes.Remote, base: str) -> None:
     maps = PolicyCache(tree.invocation)
     unsent = commits.unsent(tree.git, found.head, remote.name)
     found.violations = list(ranges.judge_push(maps, tree, base, unsent).violations)

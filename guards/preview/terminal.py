@@ -10,24 +10,24 @@ import click
 
 from guards.core.text import escape_controls, join_limited, pluralize
 from guards.preview.files import File
-from guards.preview.model import Preview, Repository, Side, State
+from guards.preview.model import CommitSet, PushPreview, RepositoryPreview, SyncState
 
 MOST_FILES = 40
-_MOST_COMMITS = 8
-_MOST_DETAILS = 8
-_MOST_LISTED = 20
+_MAX_COMMITS = 8
+_MAX_DETAILS = 8
+_MAX_LISTED = 20
 _SPECS = "Specs bound to what goes out"
 _COLOURS = {"added": "green", "replaced": "yellow", "deleted": "red", "renamed": "cyan"}
-_STATE_COLOURS = {State.SYNCED: None, State.DIVERGED: "red", State.UNKNOWN: "red"}
+_STATE_COLOURS = {SyncState.SYNCED: None, SyncState.DIVERGED: "red", SyncState.UNKNOWN: "red"}
 
 
-def show(preview: Preview, stderr: bool = False) -> None:
-    lines = [line for repository in preview.repositories for line in _lines(repository)]
+def show(preview: PushPreview, stderr: bool = False) -> None:
+    lines = [line for repository in preview.repositories for line in _repository_lines(repository)]
     lines.append(_line(0, f"Preview {preview.id}", dim=True))
     click.echo("\n".join(lines), err=stderr)
 
 
-def lists(found: Repository) -> list[tuple[str, list[str], str | None]]:
+def labelled_lists(found: RepositoryPreview) -> list[tuple[str, list[str], str | None]]:
     """A repository's lists that are not empty, each with its label, and a colour if it is a warning."""
     are_green = all(each.is_green for each in found.specs if each.runs)
     every = [
@@ -39,7 +39,7 @@ def lists(found: Repository) -> list[tuple[str, list[str], str | None]]:
     return [(label, items, colour) for label, items, colour in every if items]
 
 
-def file_lines(files: Sequence[File], depth: int = 0, most_details: int = _MOST_DETAILS) -> list[str]:
+def file_lines(files: Sequence[File], depth: int = 0, max_details: int = _MAX_DETAILS) -> list[str]:
     """The first MOST_FILES as a table, with colours that `click.echo` drops where they do not belong."""
     from rich.console import Console  # slow to import, and --json does without it
     from rich.table import Table
@@ -53,10 +53,10 @@ def file_lines(files: Sequence[File], depth: int = 0, most_details: int = _MOST_
         if file.writers:
             title.append(escape_controls(f"  by {', '.join(file.writers)}"), "not bold dim")
         table.add_row(Text(file.change, _COLOURS[file.change]), title)
-        for detail in file.details[:most_details]:
+        for detail in file.details[:max_details]:
             table.add_row("", Text(" " + escape_controls(detail), "red" if detail in file.warnings else ""))
-        if len(file.details) > most_details:
-            table.add_row("", Text(" " + _more(len(file.details) - most_details, "change"), "dim"))
+        if len(file.details) > max_details:
+            table.add_row("", Text(" " + _more(len(file.details) - max_details, "change"), "dim"))
     indent = "  " * depth
     console = Console(width=_width() - len(indent), force_terminal=True, color_system="standard")
     lines = []
@@ -86,27 +86,27 @@ def _more(count: int, noun: str) -> str:
     return f"and {pluralize(count, 'more ' + noun)}; see --html or --json"
 
 
-def _lines(found: Repository) -> Iterator[str]:
+def _repository_lines(found: RepositoryPreview) -> Iterator[str]:
     yield _line(0, found.title, bold=True) + _line(1, found.state, _STATE_COLOURS.get(found.state, "green"))
     for note in found.notes:
         yield from (_line(1, line) for line in note.split("\n"))
-    yield from _side("Goes out", found.outgoing)
-    yield from _side("Comes in", found.incoming)
-    for label, items, colour in lists(found):
-        limit = len(items) if label == _SPECS else _MOST_LISTED
+    yield from _commit_lines("Goes out", found.outgoing)
+    yield from _commit_lines("Comes in", found.incoming)
+    for label, items, colour in labelled_lists(found):
+        limit = len(items) if label == _SPECS else _MAX_LISTED
         yield _line(1, f"{label}: {join_limited(items, limit)}", colour)
-    for text in found.verdicts[:_MOST_LISTED]:
+    for text in found.verdicts[:_MAX_LISTED]:
         yield _line(1, text, "red")
 
 
-def _side(title: str, side: Side) -> Iterator[str]:
+def _commit_lines(title: str, side: CommitSet) -> Iterator[str]:
     if not side.commits:
         return
-    yield _line(1, f"{title}: {side.extent}", bold=True)
+    yield _line(1, f"{title}: {side.size_text}", bold=True)
     for author, commits in side.by_author().items():
         yield _line(2, f"by {author}")
-        for commit in commits[:_MOST_COMMITS]:
+        for commit in commits[:_MAX_COMMITS]:
             yield _line(3, f"{commit.id[:8]} {commit.subject}", dim=True)
-        if len(commits) > _MOST_COMMITS:
-            yield _line(3, _more(len(commits) - _MOST_COMMITS, "commit"), dim=True)
+        if len(commits) > _MAX_COMMITS:
+            yield _line(3, _more(len(commits) - _MAX_COMMITS, "commit"), dim=True)
     yield from file_lines(side.files, depth=2)

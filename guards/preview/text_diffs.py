@@ -8,37 +8,37 @@ from pathlib import Path
 
 from guards.preview import formats
 from guards.preview.files import File
-from guards.preview.formats.base import Source
+from guards.preview.formats.base import FileContent
 from guards.preview.formats.encodings import read_alike
-from guards.preview.views import Budget, Line, TextDiff
+from guards.preview.views import DiffLine, PageBudget, TextDiff
 from guards.system.git import Git, GitError
 
-LARGEST_DIFFED = 1 << 20
-_MOST_LINES = 400
-_LONGEST_LINE = 500
+MAX_DIFF_BYTES = 1 << 20
+_MAX_LINES = 400
+_MAX_LINE_CHARS = 500
 _OPTIONS = "--no-index --no-color --no-ext-diff --no-textconv --no-renames --text -U3 --src-prefix=a/ --dst-prefix=b/"
 
 
 class TextDiffs:
     """Gathers texts, so that one run of git serves many files."""
 
-    def __init__(self, git: Git, budget: Budget) -> None:
+    def __init__(self, git: Git, budget: PageBudget) -> None:
         self._git = git
         self._budget = budget
         self._waiting: list[tuple[File, str, str]] = []
 
-    def want(self, file: File, old: Source | None, new: Source | None) -> None:
+    def want(self, file: File, old: FileContent | None, new: FileContent | None) -> None:
         """Also charges the file's other views to the budget."""
         before = old.data if old else b""
         after = new.data if new else b""
         kind = formats.kind_of(file.path)
         if self._budget.is_spent:
-            file.views = [Budget.LEFT_OUT]
+            file.views = [PageBudget.LEFT_OUT]
             return
         file.views = self._budget.admit(file.views)
         if (kind and not kind.is_text) or _is_binary(before) or _is_binary(after):
             return
-        if max(len(before), len(after)) > LARGEST_DIFFED:
+        if max(len(before), len(after)) > MAX_DIFF_BYTES:
             file.views.append("It is too large for a text diff.")
             return
         old_text, new_text = read_alike(before, after)
@@ -76,12 +76,12 @@ def _parsed(patch: str) -> Iterator[tuple[int, TextDiff]]:
     for patched in PatchSet(patch):
         lines = []
         for hunk in patched:
-            lines.append(Line("hunk", hunk.section_header))
+            lines.append(DiffLine("hunk", hunk.section_header))
             for line in hunk:
                 text = line.value.removesuffix("\n")
-                if len(text) > _LONGEST_LINE:
-                    text = text[:_LONGEST_LINE] + "..."
+                if len(text) > _MAX_LINE_CHARS:
+                    text = text[:_MAX_LINE_CHARS] + "..."
                 kind = {"+": "added", "-": "removed"}.get(line.line_type, "context")
-                lines.append(Line(kind, text, line.target_line_no or line.source_line_no))
+                lines.append(DiffLine(kind, text, line.target_line_no or line.source_line_no))
         number = int(patched.target_file.rpartition("/")[2])
-        yield number, TextDiff(lines[:_MOST_LINES], max(0, len(lines) - _MOST_LINES))
+        yield number, TextDiff(lines[:_MAX_LINES], max(0, len(lines) - _MAX_LINES))

@@ -48,11 +48,11 @@ class ScratchGit(Git):
         result = self.run("add", "--all", "--ignore-errors", "--no-warn-embedded-repo")
         if result.code > 1:
             raise GuardsError(f"git cannot read the work tree: {os.fsdecode(result.err).strip()}")
-        unread = []
+        unreadable = []
         if result.code:  # also for a nested repository with no commit, whose name ends in a slash
             left = self.names("ls-files", "-z", "--modified", "--others", "--exclude-standard")
-            unread = [path for path in left if not path.endswith("/")]
-        return self.staged_tree(), unread
+            unreadable = [path for path in left if not path.endswith("/")]
+        return self.staged_tree(), unreadable
 
 
 @contextmanager

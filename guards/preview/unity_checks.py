@@ -46,9 +46,9 @@ def _about_an_asset(file: File, new: Tree, projects: set[str]) -> str:
 
 
 def _about_a_meta(file: File, new: Tree) -> str:
-    gone = file.path if file.change == "deleted" else file.old_path
-    asset = gone.removesuffix(".meta")
-    if asset in new.ids and gone not in new.ids:
+    removed = file.path if file.change == "deleted" else file.old_path
+    asset = removed.removesuffix(".meta")
+    if asset in new.ids and removed not in new.ids:
         return f"{asset} is left without its .meta file, so references to it will break"
     return ""
 

@@ -40,7 +40,7 @@ class Outline:
 
 
 @dataclass(frozen=True)
-class Picture:
+class Figure:
     caption: str
     media_type: str
     data: bytes
@@ -50,14 +50,14 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Pictures:
+class FigureRow:
     """Side by side, at one scale."""
 
-    pictures: list[Picture]
+    pictures: list[Figure]
     title: str = ""
     note: str = ""
     is_overlaid: bool = False  # the browser draws the difference of the two
-    is_a_map: bool = False
+    is_map: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Sound:
 
 
 @dataclass(frozen=True)
-class Line:
+class DiffLine:
     kind: str  # added, removed, context or hunk
     text: str
     number: int | None = None
@@ -76,16 +76,16 @@ class Line:
 
 @dataclass
 class TextDiff:
-    lines: list[Line] = field(default_factory=list)
+    lines: list[DiffLine] = field(default_factory=list)
     more: int = 0
 
 
-View = Pictures | Sound | TextDiff | str  # a string is a note
+View = FigureRow | Sound | TextDiff | str  # a string is a note
 
 
-def weight(view: View) -> int:
+def byte_size(view: View) -> int:
     """About how many bytes it adds to the page."""
-    if isinstance(view, Pictures):
+    if isinstance(view, FigureRow):
         return sum(len(each.data) * 4 // 3 + sum(len(line.path) for line in each.outlines) for each in view.pictures)
     if isinstance(view, Sound):
         return len(view.data) * 4 // 3
@@ -95,7 +95,7 @@ def weight(view: View) -> int:
 
 
 @dataclass
-class Budget:
+class PageBudget:
     """How much more a page may embed before it is too large to open."""
 
     files: int = 400
@@ -108,7 +108,7 @@ class Budget:
         return self.files <= 0 or self.size <= 0
 
     def admit(self, views: list[View]) -> list[View]:
-        size = sum(map(weight, views))
+        size = sum(map(byte_size, views))
         if not views:
             return []
         if self.is_spent or size > self.size:

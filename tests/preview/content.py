@@ -12,7 +12,7 @@ import zstandard
 from PIL import Image
 
 from guards.preview import formats
-from guards.preview.formats.base import Source
+from guards.preview.formats.base import FileContent
 
 SAME = "only formatting changed (reformatted, same data)"
 PACKERS = {"": bytes, "zlib": zlib.compress, "gzip": gzip.compress, "zstd": zstandard.compress}
@@ -31,15 +31,15 @@ def as_bytes(content):
     return content.encode() if isinstance(content, str) else content
 
 
-def reading(name, old, new, neighbours=None, with_views=False):
-    sides = [None if each is None else Source(name, as_bytes(each), neighbours or Neighbours()) for each in (old, new)]
+def reading(name, old, new, tree=None, with_views=False):
+    sides = [None if each is None else FileContent(name, as_bytes(each), tree or Neighbours()) for each in (old, new)]
     return formats.describe(*sides, with_views)
 
 
-def details(name, old, new, neighbours=None):
+def details(name, old, new, tree=None):
     """None if the file would get counts."""
-    told = reading(name, old, new, neighbours).description
-    return told and told.lines()
+    description = reading(name, old, new, tree).description
+    return description and description.lines()
 
 
 def problem(name, old, new):

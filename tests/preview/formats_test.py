@@ -107,7 +107,7 @@ def test_a_layer_that_explodes_is_refused(form):
 
 
 def test_anything_else_gets_line_or_byte_counts(make_repo):
-    large = json.dumps(["x" * formats.LARGEST])
+    large = json.dumps(["x" * formats.MAX_FILE_BYTES])
     repo = make_repo({"a.txt": "1\n2\n", "a.bin": b"\0", "broken.json": "{}\n", "large.json": "[]"})
     repo.with_remote()
     repo.commit("Change", {"a.txt": "1\n3\n4\n", "a.bin": b"\0\0", "broken.json": "{\n", "large.json": large})

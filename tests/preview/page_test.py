@@ -76,7 +76,7 @@ def test_it_is_drawn_in_light_and_dark_with_both_images(make_repo):
         assert {(255, 0, 255), (0, 255, 255)} <= colours
 
 
-def described(repo):
+def run(repo):
     changes = Changes(Git(str(repo.root), repo.env), "HEAD~", "HEAD")
     changes.describe(with_views=True)
     return changes.files
@@ -86,7 +86,7 @@ def test_any_sections_make_a_page_that_needs_no_repository(make_repo):
     repo = make_repo({"mobs/a.json": json.dumps({name: {"hp": 1} for name in "abcde"}), "b.txt": "a red fox\n"})
     new = {"mobs/a.json": json.dumps({name: {"hp": 2} for name in "abcde"}), "b.txt": "a tan fox\n".encode("utf-16")}
     repo.commit("Change", new)
-    files = described(repo)
+    files = run(repo)
     files[0].writers = ["designer", NASTY]
     repo.sh("rm -rf .git")
     page = pages.render_changes(NASTY, [pages.Section(NASTY, [NASTY], files), pages.Section("Turn 2", [], [])])
@@ -101,7 +101,7 @@ def test_any_sections_make_a_page_that_needs_no_repository(make_repo):
 def test_nothing_is_cut_off_on_a_phone(make_repo):
     repo = make_repo({"w" * 200 + ".csv": f"id,v\n{'k' * 300},{'a' * 300}\n", "a.png": png(2000, 10)})
     repo.commit("Change", {"w" * 200 + ".csv": f"id,v\n{'k' * 300},{'b' * 300}\n", "a.png": png(3000, 10)})
-    page = pages.render_changes("Changes", [pages.Section("All", [], described(repo))])
+    page = pages.render_changes("Changes", [pages.Section("All", [], run(repo))])
     measure = "document.title = 'widest ' + Math.max(...[...frames[0].document.querySelectorAll('td, img, a')].map("
     measure += "each => each.getBoundingClientRect().right))"
     repo.write("page.html", f'<iframe width="360" onload="{measure}" srcdoc="{html.escape(page)}"></iframe>')

@@ -35,22 +35,22 @@ def test_it_asks_pushes_and_says_how_to_undo(two):
 
 
 @pytest.mark.parametrize("obstacle", ["moved", "map", "hook", "unreachable", "differs"])
-def test_if_one_would_be_refused_none_is_pushed(two, obstacle):
+def test_if_one_would_be_refused_none_is_pushed(two, blocker):
     game, art, colleague = two
-    flags, earlier = ["--previewed", game.json("preview")["id"]] * (obstacle == "differs"), on_remote(art)
-    if obstacle == "moved":
+    flags, earlier = ["--previewed", game.json("preview")["id"]] * (blocker == "differs"), on_remote(art)
+    if blocker == "moved":
         earlier = colleague.commit("Theirs", {"b": ""})
         colleague.git("push", "-q")
-    elif obstacle == "map":
+    elif blocker == "map":
         game.write("hooks/x.sh", "sly")
         game.git("-c", "core.hooksPath=/dev/null", "commit", "-qam", "x\n\nAgent-Role: main")
-    elif obstacle == "hook":
+    elif blocker == "hook":
         art.write(".git/hooks/pre-push", "#!/bin/sh\nexit 1\n")
-    elif obstacle == "unreachable":
+    elif blocker == "unreachable":
         art.git("config", "remote.origin.pushurl", "../gone")
     else:
         art.commit("One more")
-    assert game.guards("push", "--yes", *flags).returncode == {"map": 2, "unreachable": 3}.get(obstacle, 1)
+    assert game.guards("push", "--yes", *flags).returncode == {"map": 2, "unreachable": 3}.get(blocker, 1)
     assert not is_pushed(game) and on_remote(art) == earlier
 
 

@@ -11,11 +11,11 @@ from guards.core.text import pluralize
 from guards.preview.formats.description import Description
 
 
-class UnreadableError(Exception):
+class FormatError(Exception):
     """Why a file gets only counts. The text follows "not shown in detail: "."""
 
 
-class Neighbours(Protocol):
+class FileTree(Protocol):
     """The other files of the same commit."""
 
     def read(self, path: str) -> bytes | None: ...
@@ -26,19 +26,19 @@ class Neighbours(Protocol):
 
 
 @dataclass(slots=True)
-class Source:
+class FileContent:
     """One side of a change. `text` is filled in for the formats that are text."""
 
     path: str
     data: bytes
-    neighbours: Neighbours
+    tree: FileTree
     text: str = ""
 
 
 class Format(Protocol):
     """A module. One that has pictures or sounds for the page also has `views(old, new)`, where a side may be None."""
 
-    def read(self, source: Source) -> Any:
+    def read(self, source: FileContent) -> Any:
         """May raise anything. An UnreadableError's text is shown as it is."""
 
     def summary(self, content: Any) -> str:
@@ -47,7 +47,7 @@ class Format(Protocol):
     def compare(self, old: Any, new: Any) -> Description: ...
 
 
-def beside(path: str, relative: str) -> str:
+def resolve_relative(path: str, relative: str) -> str:
     """The path that the file at `path` means by `relative`."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(path), relative.replace("\\", "/")))
 

@@ -8,25 +8,25 @@ import re
 from itertools import islice
 
 from guards.preview.formats import tables
-from guards.preview.formats.base import Source, UnreadableError
+from guards.preview.formats.base import FileContent, FormatError
 from guards.preview.formats.description import ONLY_FORMATTING, Description
 
 _NAMED_SEPARATOR = re.compile(r'"?sep=(.)"?\n')  # Excel's way to name it
 
 
-def read(source: Source) -> tables.Table:
+def read(source: FileContent) -> tables.Table:
     text = source.text.rstrip("\x1a\0")
     if named := _NAMED_SEPARATOR.match(text):
         separator = named[1]
         text = text[named.end() :]
     else:
         separator = _separator(text)
-    if text.count(separator) + text.count("\n") > tables.MOST_CELLS:
-        raise UnreadableError(f"it has over {tables.MOST_CELLS:,} cells")
+    if text.count(separator) + text.count("\n") > tables.MAX_CELLS:
+        raise FormatError(f"it has over {tables.MAX_CELLS:,} cells")
     reader = csv.reader(
         io.StringIO(text), delimiter=separator, skipinitialspace=_is_spaced(text, separator), strict=True
     )
-    return tables.table_of([row for row in reader if any(row) and not (len(row) == 1 and row[0].isspace())])
+    return tables.build_table([row for row in reader if any(row) and not (len(row) == 1 and row[0].isspace())])
 
 
 def _separator(text: str) -> str:
@@ -52,12 +52,12 @@ def _is_spaced(text: str, separator: str) -> bool:
 
 
 def summary(table: tables.Table) -> str:
-    return table.extent
+    return table.size_text
 
 
 def compare(old: tables.Table, new: tables.Table) -> Description:
-    told = Description()
-    tables.compare(told, old, new)
+    description = Description()
+    tables.compare(description, old, new)
     if old == new:
-        told.otherwise = ONLY_FORMATTING
-    return told
+        description.no_change_remark = ONLY_FORMATTING
+    return description

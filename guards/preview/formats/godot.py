@@ -6,18 +6,18 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 
 from guards.core.text import pluralize
-from guards.preview.formats import godot_scene, godot_tiles, keyed, scenes
+from guards.preview.formats import drawings, godot_drawing, godot_tiles, keyed
 from guards.preview.formats.description import ONLY_COMMENTS, ONLY_FORMATTING, Description
-from guards.preview.formats.godot_document import LINK_KINDS, Document, owner, read
-from guards.preview.formats.godot_reader import Section
+from guards.preview.formats.godot_document import LINK_KINDS, GodotDocument, owner, read
+from guards.preview.formats.godot_reader import GodotSection
 from guards.preview.formats.keyed import Fields
-from guards.preview.formats.matching import come, gone, is_reordered, paired, staying
-from guards.preview.formats.values import shown
+from guards.preview.formats.matching import added_items, is_reordered, matched, pair_by, removed_items
+from guards.preview.formats.values import format_value
 from guards.preview.views import View
 
 __all__ = ["compare", "read", "summary", "views"]
 
-Pair = tuple[Section | None, Section | None]
+Pair = tuple[GodotSection | None, GodotSection | None]
 _NOISY_ATTRIBUTES = ("load_steps", "format", "id", "unique_id", "parent_id_path", "from_uid_path", "to_uid_path")
 _NOISY_PROPERTIES = frozenset(
     """dest_files importer_version config_version _edit_use_anchors_ _edit_lock_ _edit_group_ metadata/_edit_lock_
@@ -26,7 +26,7 @@ _NOISY_PROPERTIES = frozenset(
 )
 
 
-def summary(document: Document) -> str:
+def summary(document: GodotDocument) -> str:
     if nodes := document.tagged("node"):
         return f"{pluralize(len(nodes), 'node')} under {nodes[0].label} ({_type(nodes[0])})"
     if headers := document.tagged("gd_resource"):
@@ -35,53 +35,53 @@ def summary(document: Document) -> str:
     return pluralize(sum(len(section.properties) for section in document.sections), "setting")
 
 
-def _type(section: Section) -> str:
+def _type(section: GodotSection) -> str:
     if "instance" in section.attributes:
         return f"an instance of {section.attributes['instance']}"
     return str(section.attributes.get("type", "inherited"))
 
 
-def compare(old: Document, new: Document) -> Description:
-    return _Comparison(old, new).described()
+def compare(old: GodotDocument, new: GodotDocument) -> Description:
+    return _GodotComparison(old, new).run()
 
 
-def views(old: Document | None, new: Document | None) -> Iterator[View]:
-    return godot_scene.tile_maps(old, new)
+def views(old: GodotDocument | None, new: GodotDocument | None) -> Iterator[View]:
+    return godot_drawing.tile_maps(old, new)
 
 
-class _Comparison:
-    def __init__(self, old: Document, new: Document) -> None:
+class _GodotComparison:
+    def __init__(self, old: GodotDocument, new: GodotDocument) -> None:
         self._old = old
         self._new = new
-        self._told = Description()
-        self._comparer = keyed.Comparer(self._told, _NOISY_PROPERTIES, ("name",), has_flags=False)
+        self._description = Description()
+        self._comparer = keyed.DataComparer(self._description, _NOISY_PROPERTIES, ("name",), has_booleans=False)
 
-    def described(self) -> Description:
-        external = paired(
+    def run(self) -> Description:
+        external = pair_by(
             self._old.tagged("ext_resource"),
             self._new.tagged("ext_resource"),
             lambda each: each.label,
             lambda each: each.attributes.get("uid"),
         )
         self._join_links(external)
-        nodes = self._paired_nodes()
-        built_in = self._paired_built_in()
+        nodes = self._pair_nodes()
+        built_in = self._pair_built_in()
         self._join_links(built_in)
         self._compare_nodes(nodes)
-        others = paired(_others(self._old), _others(self._new), lambda each: (each.tag, each.label))
+        others = pair_by(_other_sections(self._old), _other_sections(self._new), lambda each: (each.tag, each.label))
         rest = others + built_in + external
-        for before, after in staying(rest):
+        for before, after in matched(rest):
             self._compare_section(before, after)
-        for section in gone(rest):
-            self._tell_of_whole(section, self._old)
-        for section in come(rest):
-            self._tell_of_whole(section, self._new)
+        for section in removed_items(rest):
+            self._report_whole_section(section, self._old)
+        for section in added_items(rest):
+            self._report_whole_section(section, self._new)
         if _data(self._old) == _data(self._new):
             has_comments = ";" in self._old.source.text + self._new.source.text
-            self._told.otherwise = ONLY_COMMENTS if has_comments else ONLY_FORMATTING
-        elif not self._told.changes and not self._told.noise:
-            self._told.noise.add("the order of sections")
-        return self._told
+            self._description.no_change_remark = ONLY_COMMENTS if has_comments else ONLY_FORMATTING
+        elif not self._description.changes and not self._description.noise:
+            self._description.noise.add("the order of sections")
+        return self._description
 
     def _join_links(self, pairs: list[Pair]) -> None:
         """Godot renumbers resources as it likes. After this, links to the same resource are equal."""
@@ -90,10 +90,10 @@ class _Comparison:
                 if resource and (link := document.link_to(resource)):
                     link.key = f"{resource.tag} {number + 1}"
 
-    def _paired_nodes(self) -> list[Pair]:
+    def _pair_nodes(self) -> list[Pair]:
         """A name alone tells a moved node only if each side has it once."""
         names = Counter(node.attributes.get("name") for node in self._old.tagged("node") + self._new.tagged("node"))
-        return paired(
+        return pair_by(
             self._old.tagged("node"),
             self._new.tagged("node"),
             lambda node: node.attributes.get("unique_id"),
@@ -104,11 +104,11 @@ class _Comparison:
             lambda node: (
                 (node.attributes.get("name"), _type(node)) if names[node.attributes.get("name")] == 2 else None
             ),
-            _same_but_for_its_name,
+            _identity_without_name,
         )
 
-    def _paired_built_in(self) -> list[Pair]:
-        return paired(
+    def _pair_built_in(self) -> list[Pair]:
+        return pair_by(
             self._old.tagged("sub_resource"),
             self._new.tagged("sub_resource"),
             lambda each: (each.label, _type(each), _content(each)),
@@ -119,33 +119,33 @@ class _Comparison:
         )
 
     def _compare_nodes(self, pairs: list[Pair]) -> None:
-        new_paths = {before.label: after.label for before, after in staying(pairs)}
-        self._tell_of_whole_nodes(come(pairs), "added")
-        self._tell_of_whole_nodes(gone(pairs), "removed")
+        new_paths = {before.label: after.label for before, after in matched(pairs)}
+        self._report_whole_nodes(added_items(pairs), "added")
+        self._report_whole_nodes(removed_items(pairs), "removed")
         siblings: dict[object, list[Pair]] = {}
-        for before, after in staying(pairs):
+        for before, after in matched(pairs):
             old_parent = before.attributes.get("parent")
             parent = after.attributes.get("parent")
             if new_paths.get(str(old_parent), old_parent) != parent:
-                self._told.say(before.label, f"moved to {after.label}")
+                self._description.add_text(before.label, f"moved to {after.label}")
             else:
                 siblings.setdefault(parent, []).append((before, after))
             if before.attributes.get("name") != after.attributes.get("name"):
-                self._told.say(before.label, f"renamed to {after.attributes.get('name')}")
+                self._description.add_text(before.label, f"renamed to {after.attributes.get('name')}")
             self._compare_section(before, after)
         self._compare_order(siblings)
 
     def _compare_order(self, siblings: dict[object, list[Pair]]) -> None:
-        children: dict[object, list[Section]] = {}
+        children: dict[object, list[GodotSection]] = {}
         for node in self._new.tagged("node"):
             children.setdefault(node.attributes.get("parent"), []).append(node)
         for parent, pairs in siblings.items():
             if is_reordered(pairs, children[parent]):
                 name = children[None][0].label if parent == "." and None in children else str(parent)
-                self._told.say(name, "the order of its children changed")
+                self._description.add_text(name, "the order of its children changed")
 
-    def _tell_of_whole_nodes(self, nodes: list[Section], verb: str) -> None:
-        families: dict[str, list[Section]] = {}
+    def _report_whole_nodes(self, nodes: list[GodotSection], verb: str) -> None:
+        families: dict[str, list[GodotSection]] = {}
         heads: dict[str, str] = {}
         for node in nodes:
             heads[node.label] = heads.get(str(node.attributes.get("parent")), node.label)
@@ -155,24 +155,24 @@ class _Comparison:
             if below:
                 what += f", with {pluralize(len(below), 'node')} below it"
             parts = _listed(head) + [f"{node.label} ({_type(node)})" for node in below]
-            self._told.say(head.label, what, what, parts)
+            self._description.add_text(head.label, what, what, parts)
 
-    def _tell_of_whole(self, section: Section, document: Document) -> None:
+    def _report_whole_section(self, section: GodotSection, document: GodotDocument) -> None:
         verb = "added" if document is self._new else "removed"
         if section.tag == "ext_resource" and document.link_to(section):
-            self._told.noise.add("the list of resources")  # the property that uses it tells the change
+            self._description.noise.add("the list of resources")  # the property that uses it tells the change
         elif section.tag == "sub_resource":
             what = f"{_type(section)} {verb}"
-            self._told.say(section.label, what, what, _listed(section))
+            self._description.add_text(section.label, what, what, _listed(section))
         else:
-            self._told.say(section.label or "resource", verb, f"{section.tag} {verb}", _listed(section))
+            self._description.add_text(section.label or "resource", verb, f"{section.tag} {verb}", _listed(section))
 
-    def _compare_section(self, old: Section, new: Section) -> None:
+    def _compare_section(self, old: GodotSection, new: GodotSection) -> None:
         noise: tuple[str, ...] = _NOISY_ATTRIBUTES
         if new.tag == "ext_resource" or "uid" not in old.attributes:  # a file's own uid is what others refer to
             noise += ("uid",)
         told_apart = ("name", "parent", "from", "to")
-        keyed.Comparer(self._told, noise).compare(
+        keyed.DataComparer(self._description, noise).compare(
             keyed.without(old.attributes, *told_apart), keyed.without(new.attributes, *told_apart), owner(new)
         )
         before = dict(old.properties)
@@ -188,27 +188,27 @@ class _Comparison:
         if before is None or after is None:
             return
         is_rewritten = old.pop(key, None) != new.pop(key, None)
-        if count := sum(1 for _ in scenes.changed_cells(before, after)):
-            self._told.say(where, f"{pluralize(count, 'tile')} changed")
+        if count := sum(1 for _ in drawings.changed_cells(before, after)):
+            self._description.add_text(where, f"{pluralize(count, 'tile')} changed")
         elif is_rewritten:
-            self._told.noise.add("the order of cells")
+            self._description.noise.add("the order of cells")
 
 
-def _others(document: Document) -> list[Section]:
+def _other_sections(document: GodotDocument) -> list[GodotSection]:
     return [each for each in document.sections if each.tag != "node" and each.tag not in LINK_KINDS]
 
 
-def _same_but_for_its_name(node: Section) -> Hashable:
+def _identity_without_name(node: GodotSection) -> Hashable:
     return node.attributes.get("parent"), _type(node), repr(node.properties)
 
 
-def _content(resource: Section) -> str:
-    return shown(resource.properties, 2000)
+def _content(resource: GodotSection) -> str:
+    return format_value(resource.properties, 2000)
 
 
-def _listed(section: Section) -> list[str]:
-    return [f"{name}: {shown(value)}" for name, value in section.properties.items()]
+def _listed(section: GodotSection) -> list[str]:
+    return [f"{name}: {format_value(value)}" for name, value in section.properties.items()]
 
 
-def _data(document: Document) -> list[tuple[str, Fields, Fields]]:
+def _data(document: GodotDocument) -> list[tuple[str, Fields, Fields]]:
     return [(section.tag, section.attributes, section.properties) for section in document.sections]

@@ -4,37 +4,37 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from guards.preview.formats.base import Source
-from guards.preview.formats.godot_reader import Link, Parser, Section
+from guards.preview.formats.base import FileContent
+from guards.preview.formats.godot_reader import GodotParser, GodotSection, ResourceLink
 
 LINK_KINDS = {"ext_resource": "ExtResource", "sub_resource": "SubResource"}
 
 
 @dataclass
-class Document:
-    source: Source
-    sections: list[Section]
-    links: dict[tuple[str, str], Link]
+class GodotDocument:
+    source: FileContent
+    sections: list[GodotSection]
+    links: dict[tuple[str, str], ResourceLink]
 
-    def tagged(self, tag: str) -> list[Section]:
+    def tagged(self, tag: str) -> list[GodotSection]:
         return [section for section in self.sections if section.tag == tag]
 
-    def resource(self, link: object) -> Section | None:
+    def resource(self, link: object) -> GodotSection | None:
         return next((each for each in self.sections if each.tag in LINK_KINDS and self.link_to(each) is link), None)
 
-    def link_to(self, resource: Section) -> Link | None:
+    def link_to(self, resource: GodotSection) -> ResourceLink | None:
         return self.links.get((LINK_KINDS[resource.tag], str(resource.attributes.get("id"))))
 
 
-def read(source: Source) -> Document:
-    parser = Parser(source.text)
-    document = Document(source, parser.sections(), parser.links)
+def read(source: FileContent) -> GodotDocument:
+    parser = GodotParser(source.text)
+    document = GodotDocument(source, parser.sections(), parser.links)
     _add_labels(document)
     _name_links(document)
     return document
 
 
-def _add_labels(document: Document) -> None:
+def _add_labels(document: GodotDocument) -> None:
     """A built-in resource has no name, so it goes by the first property that uses it."""
     root = next((str(node.attributes.get("name")) for node in document.tagged("node")), "")
     users: dict[int, str] = {}
@@ -51,13 +51,13 @@ def _add_labels(document: Document) -> None:
             users.setdefault(id(link), owner(section) + key)
 
 
-def _name_links(document: Document) -> None:
+def _name_links(document: GodotDocument) -> None:
     for section in document.sections:
         if section.tag in LINK_KINDS and (own := document.link_to(section)):
             own.name = _resource_name(section)
 
 
-def _resource_name(resource: Section) -> str:
+def _resource_name(resource: GodotSection) -> str:
     if "path" in resource.attributes:
         return str(resource.attributes["path"])
     name = f"a built-in {resource.attributes.get('type')}"
@@ -66,7 +66,7 @@ def _resource_name(resource: Section) -> str:
     return name
 
 
-def _label(section: Section, root: str) -> str:
+def _label(section: GodotSection, root: str) -> str:
     get = section.attributes.get
     if section.tag == "node":
         if get("parent") in (None, "."):
@@ -84,5 +84,5 @@ def _label(section: Section, root: str) -> str:
     return "" if section.tag == "resource" else section.tag.removeprefix("gd_")
 
 
-def owner(section: Section) -> str:
+def owner(section: GodotSection) -> str:
     return section.label + "." if section.label else ""

@@ -8,7 +8,7 @@ from typing import Any
 
 from guards.preview.formats import keyed
 from guards.preview.formats.keyed import Fields
-from guards.preview.formats.values import Bare, Named, Tagged
+from guards.preview.formats.values import NamedRef, RawValue, Tagged
 
 _BLANK = re.compile(r"(?:\s+|;[^\n]*)*+")
 _STRING = re.compile(r'([&^@]?)"((?:[^"\\]++|\\.)*+)"', re.DOTALL)
@@ -22,37 +22,37 @@ _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
 
 
-class Link(Named):
+class ResourceLink(NamedRef):
     """An ExtResource or a SubResource. Its key and name are set once both sides' resources have been matched."""
 
     __slots__ = ()
 
 
 @dataclass(eq=False)
-class Section:
+class GodotSection:
     tag: str
     attributes: Fields = field(default_factory=dict)
     properties: Fields = field(default_factory=dict)
-    links: list[tuple[str, Link]] = field(default_factory=list)  # each with the property that holds it
+    links: list[tuple[str, ResourceLink]] = field(default_factory=list)  # each with the property that holds it
     label: str = ""
 
 
-class Parser:
+class GodotParser:
     def __init__(self, text: str) -> None:
         self._text = text.rstrip("\x1a\0")
         self._at = 0
-        self._sections = [Section("")]
+        self._sections = [GodotSection("")]
         self._key = ""
-        self.links: dict[tuple[str, str], Link] = {}  # by the kind of resource and its id
+        self.links: dict[tuple[str, str], ResourceLink] = {}  # by the kind of resource and its id
 
-    def sections(self) -> list[Section]:
+    def sections(self) -> list[GodotSection]:
         while self._peek():
             if tag := self._take(_TAG):
                 self._header(tag[1])
             else:
                 self._key = self._need(_KEY, "a property")[1].rstrip().strip('"')
                 properties = self._sections[-1].properties
-                properties[keyed.unused(self._key, properties)] = self._value()
+                properties[keyed.unique_key(self._key, properties)] = self._value()
         return self._sections
 
     def _peek(self) -> str:
@@ -78,11 +78,11 @@ class Parser:
         return True
 
     def _header(self, tag: str) -> None:
-        section = Section(tag)
+        section = GodotSection(tag)
         self._sections.append(section)
         while not self._skip("]"):
             self._key = self._need(_ATTRIBUTE, "an attribute or ]")[1]
-            section.attributes[keyed.unused(self._key, section.attributes)] = self._value()
+            section.attributes[keyed.unique_key(self._key, section.attributes)] = self._value()
 
     def _value(self) -> Any:
         if self._skip("["):
@@ -91,13 +91,13 @@ class Parser:
             return self._dictionary()
         if string := self._take(_STRING):
             text = _ESCAPE.sub(_unescaped, string[2])
-            return Bare(string[0]) if string[1] else text
+            return RawValue(string[0]) if string[1] else text
         word = self._need(_WORD, "a value")[0]
         if types := self._take(_TYPE_ARGUMENTS):
             word += self._type_arguments(types[0])
         if self._text.startswith("(", self._at):
             return self._call(word)
-        return Bare(word)
+        return RawValue(word)
 
     def _type_arguments(self, text: str) -> str:
         """Array[ExtResource("3_x")] names its script by an id, which may be renumbered."""
@@ -113,11 +113,13 @@ class Parser:
         if name in ("ExtResource", "SubResource"):
             self._skip("(")
             resource_id = ", ".join(map(str, self._items(")")))
-            link = self.links.setdefault((name, resource_id), Link(resource_id, f"a missing {name}({resource_id})"))
+            link = self.links.setdefault(
+                (name, resource_id), ResourceLink(resource_id, f"a missing {name}({resource_id})")
+            )
             self._sections[-1].links.append((self._key, link))
             return link
         if flat := self._take(_FLAT_ARGUMENTS):
-            return Bare(f"{name}({', '.join(flat[1].replace(',', ' ').split())})")
+            return RawValue(f"{name}({', '.join(flat[1].replace(',', ' ').split())})")
         self._skip("(")
         if name == "Object":
             kind = self._value()
@@ -137,10 +139,10 @@ class Parser:
         found: Fields = {}
         while not self._skip(end):
             key = self._value()
-            if not isinstance(key, str | Bare):
-                key = Bare(repr(key))
+            if not isinstance(key, str | RawValue):
+                key = RawValue(repr(key))
             self._skip(":")
-            found[keyed.unused(key, found)] = self._value()
+            found[keyed.unique_key(key, found)] = self._value()
             self._skip(",")
         return found
 

@@ -6,12 +6,12 @@ import base64
 import struct
 from typing import Any, NamedTuple
 
-from guards.preview.formats.values import Bare, Tagged
+from guards.preview.formats.values import RawValue, Tagged
 
 _CELL = struct.Struct("<hhHHHH")
 
 
-class Tile(NamedTuple):
+class GodotTile(NamedTuple):
     """In Godot 3, the first two together are a tile's number and flips, and the others its place in an autotile."""
 
     source: int
@@ -24,11 +24,11 @@ def is_tile_data(key: object) -> bool:
     return str(key).rpartition("/")[2] in ("tile_data", "tile_map_data")
 
 
-def cells(value: Any) -> dict[tuple[int, int], Tile] | None:
+def cells(value: Any) -> dict[tuple[int, int], GodotTile] | None:
     """None for a form that is not known."""
     try:
         data = _bytes(value)
-        found = {(x, y): Tile(*rest) for x, y, *rest in _CELL.iter_unpack(data)}
+        found = {(x, y): GodotTile(*rest) for x, y, *rest in _CELL.iter_unpack(data)}
     except (ValueError, struct.error):
         return None
     return found if len(found) * _CELL.size == len(data) else None
@@ -40,7 +40,7 @@ def _bytes(value: Any) -> bytes:
         return b""
     if isinstance(value, Tagged) and value.tag == "PackedByteArray" and isinstance(value.value, str):
         return base64.b64decode(value.value)[2:]
-    if not isinstance(value, Bare):
+    if not isinstance(value, RawValue):
         raise ValueError
     kind, _, arguments = value.text.removesuffix(")").partition("(")
     numbers = [int(each) for each in arguments.split(",") if each]

@@ -9,20 +9,20 @@ from dataclasses import dataclass
 
 from PIL import Image, ImageChops, UnidentifiedImageError
 
-from guards.preview.formats.base import Source, UnreadableError, byte_counts, from_to
+from guards.preview.formats.base import FileContent, FormatError, byte_counts, from_to
 from guards.preview.formats.description import Description
-from guards.preview.views import Picture, Pictures, View
+from guards.preview.views import Figure, FigureRow, View
 
-_READ = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "ICO", "PSD", "DDS", "TGA")
-_BROWSERS_SHOW = ("PNG", "JPEG", "GIF", "WEBP")
-_MOST_PIXELS = 20_000_000
-_LARGEST_EMBEDDED = 2 << 20
-_LONGEST_SIDE = 1600
+_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF", "ICO", "PSD", "DDS", "TGA")
+_BROWSER_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
+_MAX_PIXELS = 20_000_000
+_MAX_EMBEDDED_BYTES = 2 << 20
+_MAX_SIDE = 1600
 _HIGHLIGHT = (255, 0, 110, 255)
 
 
 @dataclass(frozen=True)
-class Header:
+class ImageFile:
     data: bytes
     format: str
     width: int
@@ -33,18 +33,18 @@ class Header:
         return f"{self.width}x{self.height}"
 
 
-def _opened(data: bytes) -> Image.Image:
+def _open(data: bytes) -> Image.Image:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return Image.open(io.BytesIO(data), formats=_READ)
+            return Image.open(io.BytesIO(data), formats=_FORMATS)
     except UnidentifiedImageError:
-        raise UnreadableError("it cannot be read as an image") from None
+        raise FormatError("it cannot be read as an image") from None
 
 
-def pixels(data: bytes) -> Image.Image:
-    image = _opened(data)
-    if image.width * image.height > _MOST_PIXELS:
-        raise UnreadableError(f"it has over {_MOST_PIXELS:,} pixels")
+def load_rgba(data: bytes) -> Image.Image:
+    image = _open(data)
+    if image.width * image.height > _MAX_PIXELS:
+        raise FormatError(f"it has over {_MAX_PIXELS:,} pixels")
     if image.mode.startswith("I"):  # Pillow would clip 16 bits of grey to 8, not scale them
         return image.convert("I").point(lambda value: value / 256).convert("RGBA")
     return image.convert("RGBA")
@@ -56,46 +56,48 @@ def as_png(image: Image.Image) -> bytes:
     return data.getvalue()
 
 
-def read(source: Source) -> Header:
-    image = _opened(source.data)
-    return Header(source.data, image.format or "", image.width, image.height)
+def read(source: FileContent) -> ImageFile:
+    image = _open(source.data)
+    return ImageFile(source.data, image.format or "", image.width, image.height)
 
 
-def summary(header: Header) -> str:
+def summary(header: ImageFile) -> str:
     return f"{header.dimensions} pixels"
 
 
-def compare(old: Header, new: Header) -> Description:
-    told = Description()
-    told.say("", f"{from_to(old.dimensions, new.dimensions)} pixels, {byte_counts(len(old.data), len(new.data))}")
-    return told
+def compare(old: ImageFile, new: ImageFile) -> Description:
+    description = Description()
+    description.add_text(
+        "", f"{from_to(old.dimensions, new.dimensions)} pixels, {byte_counts(len(old.data), len(new.data))}"
+    )
+    return description
 
 
-def views(old: Header | None, new: Header | None) -> Iterator[View]:
-    pictures = [_picture(caption, side) for caption, side in (("Before", old), ("After", new)) if side]
+def views(old: ImageFile | None, new: ImageFile | None) -> Iterator[View]:
+    pictures = [_figure(caption, side) for caption, side in (("Before", old), ("After", new)) if side]
     note = ""
     if old and new:
         try:
-            pictures.append(_difference(pixels(old.data), pixels(new.data)))
-        except (UnreadableError, OSError) as error:
+            pictures.append(_difference(load_rgba(old.data), load_rgba(new.data)))
+        except (FormatError, OSError) as error:
             note = f"There is no difference view: {error}."
-    yield Pictures(pictures, note=note)
+    yield FigureRow(pictures, note=note)
 
 
-def _picture(caption: str, header: Header) -> Picture:
+def _figure(caption: str, header: ImageFile) -> Figure:
     caption = f"{caption}, {header.dimensions}"
-    if header.format in _BROWSERS_SHOW and len(header.data) <= _LARGEST_EMBEDDED:
-        return Picture(caption, f"image/{header.format.lower()}", header.data, header.width, header.height)
-    return _reduced(caption, pixels(header.data))
+    if header.format in _BROWSER_FORMATS and len(header.data) <= _MAX_EMBEDDED_BYTES:
+        return Figure(caption, f"image/{header.format.lower()}", header.data, header.width, header.height)
+    return _thumbnail(caption, load_rgba(header.data))
 
 
-def _reduced(caption: str, image: Image.Image) -> Picture:
+def _thumbnail(caption: str, image: Image.Image) -> Figure:
     width, height = image.size
-    image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-    return Picture(caption, "image/png", as_png(image), width, height)
+    image.thumbnail((_MAX_SIDE, _MAX_SIDE))
+    return Figure(caption, "image/png", as_png(image), width, height)
 
 
-def _difference(old: Image.Image, new: Image.Image) -> Picture:
+def _difference(old: Image.Image, new: Image.Image) -> Figure:
     """The new image in faint grey, with each pixel that differs in one strong colour."""
     whole = (0, 0, max(old.width, new.width), max(old.height, new.height))
     old = old.crop(whole)
@@ -108,4 +110,4 @@ def _difference(old: Image.Image, new: Image.Image) -> Picture:
     faint = new.convert("LA").convert("RGBA")
     faint.putalpha(new.getchannel("A").point(lambda value: value // 4))
     faint.paste(_HIGHLIGHT, mask=mask)
-    return _reduced(f"Difference, {mask.histogram()[255]:,} of {new.width * new.height:,} pixels", faint)
+    return _thumbnail(f"Difference, {mask.histogram()[255]:,} of {new.width * new.height:,} pixels", faint)

@@ -9,9 +9,9 @@ from decimal import Decimal
 from typing import Any
 
 from guards.preview.formats import keyed
-from guards.preview.formats.base import Source
+from guards.preview.formats.base import FileContent
 from guards.preview.formats.description import ONLY_COMMENTS, ONLY_FORMATTING, Description
-from guards.preview.formats.values import Bare
+from guards.preview.formats.values import RawValue
 
 # A string or comment that is left open matches to the end. Otherwise each of its quotes would start another search.
 _STRING = r'("(?:\\.|[^"\\]++)*+"?)'
@@ -25,23 +25,23 @@ def _with_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[Any, Any]:
     if len(found) < len(pairs):
         found = {}
         for key, value in pairs:
-            found[keyed.unused(key, found)] = value
+            found[keyed.unique_key(key, found)] = value
     return found
 
 
-_DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=Bare, strict=False)
-_CAREFUL = json.JSONDecoder(
-    parse_float=Decimal, parse_constant=Bare, strict=False, object_pairs_hook=_with_repeated_keys
+_DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=RawValue, strict=False)
+_DUPLICATE_KEY_DECODER = json.JSONDecoder(
+    parse_float=Decimal, parse_constant=RawValue, strict=False, object_pairs_hook=_with_repeated_keys
 )
 
 
 @dataclass(slots=True)
-class Document:
+class JsonDocument:
     text: str
     value: Any
 
 
-def parsed(text: str, decoder: json.JSONDecoder = _DECODER) -> Any:
+def parse(text: str, decoder: json.JSONDecoder = _DECODER) -> Any:
     text = text.rstrip("\x1a\0")
     try:
         return decoder.decode(text)
@@ -49,11 +49,13 @@ def parsed(text: str, decoder: json.JSONDecoder = _DECODER) -> Any:
         return decoder.decode(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1\3", text)))
 
 
-def sameness(old: str, new: str) -> str:
+def no_change_remark(old: str, new: str) -> str:
     """What is certain of two texts in which a format found no change, or "" if their data does differ."""
-    told = Description()
-    keyed.Comparer(told, id_keys=()).compare(parsed(old, _CAREFUL), parsed(new, _CAREFUL))
-    if told.changes:
+    description = Description()
+    keyed.DataComparer(description, id_keys=()).compare(
+        parse(old, _DUPLICATE_KEY_DECODER), parse(new, _DUPLICATE_KEY_DECODER)
+    )
+    if description.changes:
         return ""
     if _comments(old) != _comments(new):
         return ONLY_COMMENTS
@@ -64,24 +66,24 @@ def _comments(text: str) -> list[str]:
     return [comment for _, comment, _ in _COMMENT.findall(text) if comment]
 
 
-def _has_flags(text: str) -> bool:
+def _has_booleans(text: str) -> bool:
     return "true" in text or "false" in text
 
 
-def read(source: Source) -> Document:
-    return Document(source.text, parsed(source.text))
+def read(source: FileContent) -> JsonDocument:
+    return JsonDocument(source.text, parse(source.text))
 
 
-def summary(document: Document) -> str:
+def summary(document: JsonDocument) -> str:
     return keyed.summary(document.value)
 
 
-def compare(old: Document, new: Document) -> Description:
-    told = Description()
-    comparer = keyed.Comparer(told, has_flags=_has_flags(old.text) or _has_flags(new.text))
+def compare(old: JsonDocument, new: JsonDocument) -> Description:
+    description = Description()
+    comparer = keyed.DataComparer(description, has_booleans=_has_booleans(old.text) or _has_booleans(new.text))
     comparer.compare(old.value, new.value)
-    if not told.changes:
-        comparer.compare(parsed(old.text, _CAREFUL), parsed(new.text, _CAREFUL))
-    if not told.changes:
-        told.otherwise = sameness(old.text, new.text)
-    return told
+    if not description.changes:
+        comparer.compare(parse(old.text, _DUPLICATE_KEY_DECODER), parse(new.text, _DUPLICATE_KEY_DECODER))
+    if not description.changes:
+        description.no_change_remark = no_change_remark(old.text, new.text)
+    return description

@@ -8,8 +8,8 @@ from typing import Any
 
 from guards.core.text import pluralize
 from guards.preview.formats.description import Description
-from guards.preview.formats.matching import aligned
-from guards.preview.formats.values import ABSENT, Bare, Named, Tagged, visible
+from guards.preview.formats.matching import align
+from guards.preview.formats.values import ABSENT, NamedRef, RawValue, Tagged, quote_if_padded
 
 ID_KEYS = ("id", "ID", "Id", "_id", "uid", "uuid", "guid", "key", "name", "slug", "code")
 Fields = dict[Any, Any]
@@ -24,13 +24,13 @@ def summary(content: Any) -> str:
 
 
 @dataclass
-class Comparer:
+class DataComparer:
     """Adds the differences that it finds to `told`."""
 
-    told: Description
+    description: Description
     noise: Collection[str] = ()  # keys that belong to the editor, at any depth
     id_keys: tuple[str, ...] = ID_KEYS
-    has_flags: bool = True  # to Python, true equals 1. Data without flags is spared a second look
+    has_booleans: bool = True  # to Python, true equals 1. Data without flags is spared a second look
     is_upgrade: bool = False  # another version of the editor wrote it, so keys that come and go are noise
 
     def compare(self, old: Any, new: Any, owner: str = "", path: str = "") -> None:
@@ -42,7 +42,7 @@ class Comparer:
         elif _have_one_tag(old, new):
             self.compare(old.value, new.value, owner, path)
         elif self._differs(old, new):
-            self.told.value(owner + path or "the value", old, new, _field_name(path), owner if path else "")
+            self.description.add_value(owner + path or "the value", old, new, _field_name(path), owner if path else "")
 
     def _differs(self, old: Any, new: Any) -> bool:
         return bool(old != new) or isinstance(old, bool) != isinstance(new, bool)
@@ -51,12 +51,12 @@ class Comparer:
         for key in old | new:
             before = old.get(key, ABSENT)
             after = new.get(key, ABSENT)
-            if before == after and not (self.has_flags and repr(before) != repr(after)):
+            if before == after and not (self.has_booleans and repr(before) != repr(after)):
                 continue
             if not are_records and self._is_noise(key, before, after):
-                self.told.noise.add(str(key))
+                self.description.noise.add(str(key))
             else:
-                self.compare(before, after, owner, _below(path, key))
+                self.compare(before, after, owner, _child_path(path, key))
 
     def _is_noise(self, key: Any, before: Any, after: Any) -> bool:
         return key in self.noise or (self.is_upgrade and (before is ABSENT or after is ABSENT))
@@ -68,12 +68,14 @@ class Comparer:
             if before is not None and after is not None and (before or after):
                 self._records(before, after, owner, path)
                 if list(before) == list(after) and _gaps(old) != _gaps(new):
-                    self.told.value(f"the empty places of {owner + path or 'the list'}", _gaps(old), _gaps(new))
+                    self.description.add_value(
+                        f"the empty places of {owner + path or 'the list'}", _gaps(old), _gaps(new)
+                    )
                 return
-        self.by_place(old, new, owner, path)
+        self.compare_by_index(old, new, owner, path)
 
-    def by_place(self, old: list[Any], new: list[Any], owner: str = "", path: str = "") -> None:
-        for was, now in aligned(list(map(repr, old)), list(map(repr, new))):
+    def compare_by_index(self, old: list[Any], new: list[Any], owner: str = "", path: str = "") -> None:
+        for was, now in align(list(map(repr, old)), list(map(repr, new))):
             if now is not None:
                 self.compare(ABSENT if was is None else old[was], new[now], owner, f"{path}[{now}]")
             elif was is not None:
@@ -84,15 +86,15 @@ class Comparer:
         before = [name for name in old if name in new]
         after = [name for name in new if name in old]
         if before != after:
-            self.told.value(f"the order of {owner + path or 'the records'}", before, after)
+            self.description.add_value(f"the order of {owner + path or 'the records'}", before, after)
 
 
 def _have_one_tag(old: Any, new: Any) -> bool:
     return isinstance(old, Tagged) and isinstance(new, Tagged) and old.tag == new.tag
 
 
-def _below(path: str, key: Any) -> str:
-    name = visible(str(key))
+def _child_path(path: str, key: Any) -> str:
+    name = quote_if_padded(str(key))
     if path:
         return f"{path}.{name}"
     return name
@@ -110,7 +112,7 @@ def _by_id(items: list[Any], key: str) -> Fields | None:
     for item in items:
         if item is None:  # RPG Maker leaves gaps
             continue
-        if not isinstance(item, dict) or not isinstance(item.get(key), str | int | Bare | Named):
+        if not isinstance(item, dict) or not isinstance(item.get(key), str | int | RawValue | NamedRef):
             return None
         name = str(item[key])
         if name in found:
@@ -127,8 +129,8 @@ def without(fields: Fields, *keys: str) -> Fields:
     return {key: value for key, value in fields.items() if key not in keys}
 
 
-def unused(key: Any, fields: Fields) -> Any:
+def unique_key(key: Any, fields: Fields) -> Any:
     """`key`, or for one that stands there already, a key of its own."""
     if key in fields:
-        return Bare(f"{key} (again, as key {len(fields) + 1})")
+        return RawValue(f"{key} (again, as key {len(fields) + 1})")
     return key

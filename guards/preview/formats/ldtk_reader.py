@@ -8,15 +8,15 @@ from functools import cached_property
 
 from guards.core.text import decode
 from guards.preview.formats import json_data
-from guards.preview.formats.base import Source
+from guards.preview.formats.base import FileContent
 from guards.preview.formats.keyed import Fields
 
 Cell = tuple[int, int]  # in pixels
 
 
 @dataclass
-class Project:
-    source: Source
+class LdtkProject:
+    source: FileContent
     fields: Fields  # empty for a level's own file
     levels: list[Fields]
 
@@ -29,21 +29,21 @@ class Project:
 
     @cached_property
     def definitions(self) -> Fields:
-        fields = self.fields or json_data.parsed(decode(self.source.neighbours.read(self.path) or b"{}"))
+        fields = self.fields or json_data.parse(decode(self.source.tree.read(self.path) or b"{}"))
         return dict(fields.get("defs", {}))
 
     def definition(self, kind: str, uid: object) -> Fields:
         return next((each for each in self.definitions.get(kind, []) if each.get("uid") == uid), {})
 
 
-def read(source: Source) -> Project:
-    fields = json_data.parsed(source.text)
+def read(source: FileContent) -> LdtkProject:
+    fields = json_data.parse(source.text)
     if "layerInstances" in fields:
-        return Project(source, {}, [fields])
+        return LdtkProject(source, {}, [fields])
     levels = list(fields["levels"])
     for world in fields.get("worlds") or []:
         levels += world["levels"]
-    return Project(source, fields, levels)
+    return LdtkProject(source, fields, levels)
 
 
 def layers_of(level: Fields | None) -> list[Fields]:

@@ -5,20 +5,20 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-SIZES = range(100, 1024)
+POINTER_SIZES = range(100, 1024)
 
 
 @dataclass(frozen=True)
-class Pointer:
+class LfsPointer:
     oid: str
     size: int
 
 
-def pointer_in(data: bytes) -> Pointer | None:
+def parse_pointer(data: bytes) -> LfsPointer | None:
     if not data.startswith((b"version https://git-lfs", b"version https://hawser")):
         return None
     oid = re.search(rb"(?m)^oid sha256:([0-9a-f]{64})\r?$", data)
     size = re.search(rb"(?m)^size (\d{1,20})\r?$", data)
     if oid and size:
-        return Pointer(oid[1].decode(), int(size[1]))
+        return LfsPointer(oid[1].decode(), int(size[1]))
     return None

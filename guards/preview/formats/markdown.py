@@ -6,11 +6,11 @@ import re
 from dataclasses import dataclass
 
 from guards.core.text import pluralize
-from guards.preview.formats import words
-from guards.preview.formats.base import Source
-from guards.preview.formats.description import Change, Description
-from guards.preview.formats.matching import aligned
-from guards.preview.formats.values import Bare, shortened
+from guards.preview.formats import word_diff
+from guards.preview.formats.base import FileContent
+from guards.preview.formats.description import Description, Difference
+from guards.preview.formats.matching import align
+from guards.preview.formats.values import RawValue, truncate
 
 # An empty line, or the start of a heading, a list item or a table's row.
 _BOUNDARY = re.compile(r"\n{2,}|\n(?= *(?:#{1,6} |[-*+] |[0-9]+[.)] |\|))")
@@ -24,13 +24,13 @@ class Paragraph:
     text: str
 
 
-def read(source: Source) -> list[Paragraph]:
+def read(source: FileContent) -> list[Paragraph]:
     found = []
     heading = "at the top"
     is_code = False
     for text in _BOUNDARY.split(source.text.strip("\n")):
         if not is_code and (title := _HEADING.match(text)):
-            heading = shortened(title[1] or title[2], 60)
+            heading = truncate(title[1] or title[2], 60)
         if len(_FENCE.findall(text)) % 2:
             is_code = not is_code
         if text:
@@ -43,14 +43,22 @@ def summary(paragraphs: list[Paragraph]) -> str:
 
 
 def compare(old: list[Paragraph], new: list[Paragraph]) -> Description:
-    told = Description(otherwise="no word changed, but empty lines or line ends did")
-    for was, now in aligned([each.text for each in old], [each.text for each in new]):
+    description = Description(no_change_remark="no word changed, but empty lines or line ends did")
+    for was, now in align([each.text for each in old], [each.text for each in new]):
         if was is not None and now is not None:
             before = old[was].text
             after = new[now].text
-            told.add(Change(new[now].heading, words.marked(before, after), old=Bare(before), new=Bare(after)))
+            description.add(
+                Difference(
+                    new[now].heading, word_diff.inline_diff(before, after), old=RawValue(before), new=RawValue(after)
+                )
+            )
         elif now is not None:
-            told.add(Change(new[now].heading, words.marked("", new[now].text), new=Bare(new[now].text)))
+            description.add(
+                Difference(new[now].heading, word_diff.inline_diff("", new[now].text), new=RawValue(new[now].text))
+            )
         elif was is not None:
-            told.add(Change(old[was].heading, words.marked(old[was].text, ""), old=Bare(old[was].text)))
-    return told
+            description.add(
+                Difference(old[was].heading, word_diff.inline_diff(old[was].text, ""), old=RawValue(old[was].text))
+            )
+    return description

@@ -9,13 +9,13 @@ from itertools import pairwise, zip_longest
 from typing import TypeVar
 
 T = TypeVar("T")
-Places = tuple[int | None, int | None]
+IndexPair = tuple[int | None, int | None]
 
-_MOST_STEPS = 10_000_000
-_MOST_WEIGHED = 2500
+_MAX_DIFF_STEPS = 10_000_000
+_MAX_SCORED_PAIRS = 2500
 
 
-def paired(old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]) -> list[tuple[T | None, T | None]]:
+def pair_by(old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]) -> list[tuple[T | None, T | None]]:
     """Pairs by the first key, what is left by the second, and so on. A key of None matches nothing.
 
     The pairs come in the old order, followed by what is new.
@@ -36,35 +36,35 @@ def paired(old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]) -
     return pairs + [(None, item) for item in free.values()]
 
 
-def staying(pairs: Iterable[tuple[T | None, T | None]]) -> list[tuple[T, T]]:
+def matched(pairs: Iterable[tuple[T | None, T | None]]) -> list[tuple[T, T]]:
     return [(before, after) for before, after in pairs if before is not None and after is not None]
 
 
-def gone(pairs: Iterable[tuple[T | None, T | None]]) -> list[T]:
+def removed_items(pairs: Iterable[tuple[T | None, T | None]]) -> list[T]:
     return [before for before, after in pairs if before is not None and after is None]
 
 
-def come(pairs: Iterable[tuple[T | None, T | None]]) -> list[T]:
+def added_items(pairs: Iterable[tuple[T | None, T | None]]) -> list[T]:
     return [after for before, after in pairs if before is None and after is not None]
 
 
 def is_reordered(pairs: Iterable[tuple[T | None, T | None]], new: Sequence[T]) -> bool:
     """Whether those of `paired`'s items that stayed now stand in another order."""
     places = {id(item): at for at, item in enumerate(new)}
-    order = [places[id(after)] for _, after in staying(pairs)]
+    order = [places[id(after)] for _, after in matched(pairs)]
     return order != sorted(order)
 
 
-def aligned(old: Sequence[str], new: Sequence[str]) -> list[Places]:
+def align(old: Sequence[str], new: Sequence[str]) -> list[IndexPair]:
     """The places of the items that differ. One inserted item does not count as a change to all that follow."""
-    start = _common_start(old, new)
-    end = _common_start(old[start:][::-1], new[start:][::-1])
+    start = _common_prefix_length(old, new)
+    end = _common_prefix_length(old[start:][::-1], new[start:][::-1])
     before = range(start, len(old) - end)
     after = range(start, len(new) - end)
-    in_place: list[Places] = [pair for pair in zip_longest(before, after) if _differs(old, new, pair)]
+    in_place: list[IndexPair] = [pair for pair in zip_longest(before, after) if _differs(old, new, pair)]
     if len(in_place) <= 1 or _is_too_costly(old[start : before.stop], new[start : after.stop]):
         return in_place
-    shifted = [pair for pair in _shifted(old, new, before, after) if _differs(old, new, pair)]
+    shifted = [pair for pair in _diff_indexes(old, new, before, after) if _differs(old, new, pair)]
     if len(old) == len(new) and len(in_place) <= len(shifted):
         return in_place
     return shifted
@@ -73,44 +73,44 @@ def aligned(old: Sequence[str], new: Sequence[str]) -> list[Places]:
 def _is_too_costly(old: Sequence[str], new: Sequence[str]) -> bool:
     """At worst difflib makes one pass for each edit, and in it visits every place where an item stands again."""
     length = max(len(old), len(new))
-    if length * length <= _MOST_STEPS:
+    if length * length <= _MAX_DIFF_STEPS:
         return False
-    neighbours = set(pairwise(old)) ^ set(pairwise(new))
+    tree = set(pairwise(old)) ^ set(pairwise(new))
     repeats = length / max(len(set(new)), 1)
-    return length * repeats * (len(neighbours) + 1) > _MOST_STEPS
+    return length * repeats * (len(tree) + 1) > _MAX_DIFF_STEPS
 
 
-def _shifted(old: Sequence[str], new: Sequence[str], before: range, after: range) -> Iterator[Places]:
+def _diff_indexes(old: Sequence[str], new: Sequence[str], before: range, after: range) -> Iterator[IndexPair]:
     matcher = SequenceMatcher(None, old[before.start : before.stop], new[after.start : after.stop])
     for step, old_from, old_to, new_from, new_to in matcher.get_opcodes():
         if step != "equal":
-            yield from _most_alike(old, new, before[old_from:old_to], after[new_from:new_to])
+            yield from _pair_similar(old, new, before[old_from:old_to], after[new_from:new_to])
 
 
-def _common_start(old: Sequence[str], new: Sequence[str]) -> int:
+def _common_prefix_length(old: Sequence[str], new: Sequence[str]) -> int:
     for at, (before, after) in enumerate(zip(old, new, strict=False)):
         if before != after:
             return at
     return min(len(old), len(new))
 
 
-def _differs(old: Sequence[str], new: Sequence[str], pair: Places) -> bool:
+def _differs(old: Sequence[str], new: Sequence[str], pair: IndexPair) -> bool:
     before, after = pair
     return before is None or after is None or old[before] != new[after]
 
 
-def _most_alike(old: Sequence[str], new: Sequence[str], before: range, after: range) -> Iterator[Places]:
+def _pair_similar(old: Sequence[str], new: Sequence[str], before: range, after: range) -> Iterator[IndexPair]:
     """In a stretch that grew or shrank, each item of the shorter side takes the one that shares most words with it."""
-    if len(before) == len(after) or not 0 < len(before) * len(after) <= _MOST_WEIGHED:
+    if len(before) == len(after) or not 0 < len(before) * len(after) <= _MAX_SCORED_PAIRS:
         yield from zip_longest(before, after)
     elif len(before) > len(after):
-        yield from ((one, other) for other, one in _most_alike(new, old, after, before))
+        yield from ((one, other) for other, one in _pair_similar(new, old, after, before))
     else:
         first = after.start
         for at in before:
             words = set(old[at].split())
             candidates = range(first, after.stop - (before.stop - at) + 1)
-            scores = [_likeness(words, set(new[other].split())) for other in candidates]
+            scores = [_similarity(words, set(new[other].split())) for other in candidates]
             best = candidates[scores.index(max(scores))]
             yield from ((None, other) for other in range(first, best))
             yield at, best
@@ -118,5 +118,5 @@ def _most_alike(old: Sequence[str], new: Sequence[str], before: range, after: ra
         yield from ((None, other) for other in range(first, after.stop))
 
 
-def _likeness(one: set[str], other: set[str]) -> float:
+def _similarity(one: set[str], other: set[str]) -> float:
     return len(one & other) / (len(one | other) or 1)

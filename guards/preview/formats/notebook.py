@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from guards.core.text import pluralize
-from guards.preview.formats import json_data, keyed, words
-from guards.preview.formats.base import Source
-from guards.preview.formats.description import Change, Description
-from guards.preview.formats.matching import Places, aligned
-from guards.preview.formats.values import ABSENT, Bare
+from guards.preview.formats import json_data, keyed, word_diff
+from guards.preview.formats.base import FileContent
+from guards.preview.formats.description import Description, Difference
+from guards.preview.formats.matching import IndexPair, align
+from guards.preview.formats.values import ABSENT, RawValue
 
 _NOISE = frozenset(
     "execution_count id nbformat nbformat_minor language_info execution ExecuteTime collapsed scrolled widgets".split()
@@ -24,8 +24,8 @@ class Notebook:
     cells: list[keyed.Fields]
 
 
-def read(source: Source) -> Notebook:
-    fields = json_data.parsed(source.text)
+def read(source: FileContent) -> Notebook:
+    fields = json_data.parse(source.text)
     return Notebook(source.text, keyed.without(fields, "cells"), fields["cells"])
 
 
@@ -34,29 +34,29 @@ def summary(notebook: Notebook) -> str:
 
 
 def compare(old: Notebook, new: Notebook) -> Description:
-    told = Description()
-    comparer = keyed.Comparer(told, _NOISE)
+    description = Description()
+    comparer = keyed.DataComparer(description, _NOISE)
     before = [_joined(cell.get("source", "")) for cell in old.cells]
     after = [_joined(cell.get("source", "")) for cell in new.cells]
     for was, now in _paired_cells(before, after):
         if was is not None and now is not None:
             _compare_cell(comparer, _label(new, now), old.cells[was], new.cells[now])
         elif now is not None:
-            told.value(_label(new, now), ABSENT, after[now])
+            description.add_value(_label(new, now), ABSENT, after[now])
         elif was is not None:
-            told.value(_label(old, was), before[was], ABSENT)
+            description.add_value(_label(old, was), before[was], ABSENT)
     comparer.compare(old.fields, new.fields, "notebook.")
-    if not told.changes:
-        told.otherwise = json_data.sameness(old.text, new.text)
-    return told
+    if not description.changes:
+        description.no_change_remark = json_data.no_change_remark(old.text, new.text)
+    return description
 
 
-def _paired_cells(old: list[str], new: list[str]) -> list[Places]:
+def _paired_cells(old: list[str], new: list[str]) -> list[IndexPair]:
     """All of them, since a cell with the same source may have another output."""
-    differing = aligned(old, new)
+    differing = align(old, new)
     kept_before = sorted(set(range(len(old))) - {was for was, _ in differing})
     kept_after = sorted(set(range(len(new))) - {now for _, now in differing})
-    pairs: list[Places] = [*differing, *zip(kept_before, kept_after, strict=True)]
+    pairs: list[IndexPair] = [*differing, *zip(kept_before, kept_after, strict=True)]
     return sorted(pairs, key=lambda pair: pair[1] or pair[0] or 0)
 
 
@@ -69,16 +69,18 @@ def _joined(text: Any) -> str:
     return "".join(map(str, text)) if isinstance(text, list) else str(text)
 
 
-def _compare_cell(comparer: keyed.Comparer, label: str, old: keyed.Fields, new: keyed.Fields) -> None:
+def _compare_cell(comparer: keyed.DataComparer, label: str, old: keyed.Fields, new: keyed.Fields) -> None:
     before = _joined(old.get("source", ""))
     after = _joined(new.get("source", ""))
     if before != after:
-        comparer.told.add(Change(label, words.marked(before, after), old=Bare(before), new=Bare(after)))
+        comparer.description.add(
+            Difference(label, word_diff.inline_diff(before, after), old=RawValue(before), new=RawValue(after))
+        )
     if _outputs(old) != _outputs(new):
         if _output_text(old) != _output_text(new):
-            comparer.told.value(f"{label} output", _output_text(old) or ABSENT, _output_text(new) or ABSENT)
+            comparer.description.add_value(f"{label} output", _output_text(old) or ABSENT, _output_text(new) or ABSENT)
         else:
-            comparer.told.say(f"{label} output", "its image or rich content changed")
+            comparer.description.add_text(f"{label} output", "its image or rich content changed")
     comparer.compare(keyed.without(old, "source", "outputs"), keyed.without(new, "source", "outputs"), f"{label} ")
 
 

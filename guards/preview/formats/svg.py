@@ -6,41 +6,41 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from guards.preview.formats.base import Source, UnreadableError, byte_counts, from_to
+from guards.preview.formats.base import FileContent, FormatError, byte_counts, from_to
 from guards.preview.formats.description import Description
-from guards.preview.views import Picture, Pictures, View
+from guards.preview.views import Figure, FigureRow, View
 
 
 @dataclass(frozen=True)
-class Drawing:
+class SvgImage:
     data: bytes
     dimensions: str
 
 
-def read(source: Source) -> Drawing:
+def read(source: FileContent) -> SvgImage:
     tag = re.search(r"<svg\b[^>]*", source.text[:100_000])
     if tag is None:
-        raise UnreadableError("it has no <svg> element")
+        raise FormatError("it has no <svg> element")
     attributes = re.findall(r"""\s(\w+)\s*=\s*(["'])(.*?)\2""", tag[0])
     fields = {name: value.removesuffix("px") for name, _, value in attributes}
     if "width" in fields and "height" in fields and "%" not in fields["width"]:
-        return Drawing(source.data, f"{fields['width']}x{fields['height']}")
+        return SvgImage(source.data, f"{fields['width']}x{fields['height']}")
     box = fields.get("viewBox", "").replace(",", " ").split()
-    return Drawing(source.data, "x".join(box[2:]) or "scalable")
+    return SvgImage(source.data, "x".join(box[2:]) or "scalable")
 
 
-def summary(drawing: Drawing) -> str:
+def summary(drawing: SvgImage) -> str:
     return f"a {drawing.dimensions} drawing"
 
 
-def compare(old: Drawing, new: Drawing) -> Description:
-    told = Description()
-    told.say("", f"{from_to(old.dimensions, new.dimensions)}, {byte_counts(len(old.data), len(new.data))}")
-    return told
+def compare(old: SvgImage, new: SvgImage) -> Description:
+    description = Description()
+    description.add_text("", f"{from_to(old.dimensions, new.dimensions)}, {byte_counts(len(old.data), len(new.data))}")
+    return description
 
 
-def views(old: Drawing | None, new: Drawing | None) -> Iterator[View]:
+def views(old: SvgImage | None, new: SvgImage | None) -> Iterator[View]:
     """The page puts them into <img>, where a browser runs no script of an SVG and loads nothing for it."""
     sides = (("Before", old), ("After", new))
-    pictures = [Picture(caption, "image/svg+xml", drawing.data) for caption, drawing in sides if drawing]
-    yield Pictures(pictures, is_overlaid=len(pictures) == 2)
+    pictures = [Figure(caption, "image/svg+xml", drawing.data) for caption, drawing in sides if drawing]
+    yield FigureRow(pictures, is_overlaid=len(pictures) == 2)

@@ -11,12 +11,12 @@ from operator import itemgetter
 from typing import Any
 
 from guards.core.text import pluralize
-from guards.preview.formats.base import UnreadableError
-from guards.preview.formats.description import Change, Description
-from guards.preview.formats.matching import aligned, is_reordered, paired, staying
-from guards.preview.formats.values import ABSENT, Bare, shortened, visible
+from guards.preview.formats.base import FormatError
+from guards.preview.formats.description import Description, Difference
+from guards.preview.formats.matching import align, is_reordered, matched, pair_by
+from guards.preview.formats.values import ABSENT, RawValue, quote_if_padded, truncate
 
-MOST_CELLS = 1_500_000
+MAX_CELLS = 1_500_000
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 Row = list[Any]  # a cell is a string, or something that `str` shows
 
@@ -35,24 +35,24 @@ class Table:
     rows: list[Row]  # all of one width
 
     @property
-    def extent(self) -> str:
+    def size_text(self) -> str:
         return f"{pluralize(len(self.rows), 'row')}, {pluralize(len(self.columns), 'column')}"
 
     def cells(self, column: Column) -> tuple[str, ...]:
         return tuple(str(row[column.at]) for row in self.rows)
 
 
-def table_of(rows: list[Row]) -> Table:
+def build_table(rows: list[Row]) -> Table:
     """From rows that are not empty."""
     width = max(map(len, rows), default=0)
     if rows and _used_width(rows[0]) < width:
         width = max(map(_used_width, rows))
-    if width * len(rows) > MOST_CELLS:
-        raise UnreadableError(f"it has over {MOST_CELLS:,} cells")
+    if width * len(rows) > MAX_CELLS:
+        raise FormatError(f"it has over {MAX_CELLS:,} cells")
     rows = [row if len(row) == width else (row + [""] * width)[:width] for row in rows]
     start = next((at for at, row in enumerate(rows[:20]) if width - row.count("") > 1), 0)
     names = tuple(map(str, rows[start])) if rows else ()
-    if _is_a_header(names):
+    if _is_header(names):
         return Table(rows[:start], _columns(names), rows[start + 1 :])
     return Table(rows[:start], _columns(("",) * width), rows[start:])
 
@@ -65,7 +65,7 @@ def _used_width(row: Row) -> int:
 
 
 @lru_cache(64)
-def _is_a_header(names: tuple[str, ...]) -> bool:
+def _is_header(names: tuple[str, ...]) -> bool:
     """Columns are named by words, years, or numbers that count up, such as levels."""
     numbers = [float(name) for name in names if _NUMBER.fullmatch(name)]
     if not numbers:
@@ -85,64 +85,66 @@ def _columns(names: tuple[str, ...]) -> list[Column]:
         if not name:
             label = f"column {at + 1}"
         elif seen[name] > 1:
-            label = f"{visible(name)} ({seen[name]})"
+            label = f"{quote_if_padded(name)} ({seen[name]})"
         else:
-            label = visible(name)
+            label = quote_if_padded(name)
         found.append(Column(at, name, label))
     return found
 
 
-def compare(told: Description, old: Table, new: Table, owner: str = "") -> None:
+def compare(description: Description, old: Table, new: Table, owner: str = "") -> None:
     """`owner` stands before each place, with its own separator."""
-    known = len(told.changes)
+    known = len(description.changes)
     if old.above != new.above:
-        _tell_of_title(told, owner, _title(old), _title(new))
+        _report_title(description, owner, _title(old), _title(new))
     if old.columns == new.columns:
         pairs = []
         before = old
         after = new
     else:
-        pairs = _paired_columns(old, new)
+        pairs = pair_columns(old, new)
         for was, now in pairs:
-            _tell_of_column(told, owner, was, now, new if now else old)
-        shared = sorted(staying(pairs), key=lambda pair: pair[1].at)
-        before = _with_only(old, [column for column, _ in shared])
-        after = _with_only(new, [column for _, column in shared])
-    _compare_rows(told, owner, (old, new), (before, after))
-    if len(told.changes) == known:
-        _tell_of_order(told, owner, before.rows != after.rows, is_reordered(pairs, new.columns))
+            _report_column(description, owner, was, now, new if now else old)
+        shared = sorted(matched(pairs), key=lambda pair: pair[1].at)
+        before = _select_columns(old, [column for column, _ in shared])
+        after = _select_columns(new, [column for _, column in shared])
+    _compare_rows(description, owner, (old, new), (before, after))
+    if len(description.changes) == known:
+        _report_order(description, owner, before.rows != after.rows, is_reordered(pairs, new.columns))
 
 
-def _compare_rows(told: Description, owner: str, whole: tuple[Table, Table], shared: tuple[Table, Table]) -> None:
+def _compare_rows(
+    description: Description, owner: str, whole: tuple[Table, Table], shared: tuple[Table, Table]
+) -> None:
     """Rows are matched by the columns that both sides have. One that comes or goes is shown whole."""
     old, new = whole
     before, after = shared
-    for label, was, now in _paired_rows(before.rows, after.rows, after.columns):
+    for label, was, now in _pair_rows(before.rows, after.rows, after.columns):
         if was is not None and now is not None:
-            _tell_of_cells(told, owner + label, after.columns, before.rows[was], after.rows[now])
+            _report_cells(description, owner + label, after.columns, before.rows[was], after.rows[now])
         elif now is not None:
-            _tell_of_row(told, f"{owner}row {label}", "added", new.rows[now])
+            _report_row(description, f"{owner}row {label}", "added", new.rows[now])
         elif was is not None:
-            _tell_of_row(told, f"{owner}row {label}", "removed", old.rows[was])
+            _report_row(description, f"{owner}row {label}", "removed", old.rows[was])
 
 
-def _tell_of_title(told: Description, owner: str, old: str, new: str) -> None:
+def _report_title(description: Description, owner: str, old: str, new: str) -> None:
     if old != new:
-        told.value(owner + "title", old or ABSENT, new or ABSENT)
+        description.add_value(owner + "title", old or ABSENT, new or ABSENT)
 
 
 def _title(table: Table) -> str:
     return " / ".join("".join(map(str, row)) for row in table.above)
 
 
-def _with_only(table: Table, columns: list[Column]) -> Table:
+def _select_columns(table: Table, columns: list[Column]) -> Table:
     return Table(table.above, columns, [[row[column.at] for column in columns] for row in table.rows])
 
 
-def _paired_columns(old: Table, new: Table) -> list[tuple[Column | None, Column | None]]:
+def pair_columns(old: Table, new: Table) -> list[tuple[Column | None, Column | None]]:
     """By name. Among equal names the cells decide, and a column that takes another's cells or place is renamed."""
     cells = {id(column): table.cells(column) for table in (old, new) for column in table.columns}
-    return paired(
+    return pair_by(
         old.columns,
         new.columns,
         lambda column: (column.name, cells[id(column)]),
@@ -154,42 +156,44 @@ def _paired_columns(old: Table, new: Table) -> list[tuple[Column | None, Column 
     )
 
 
-def _tell_of_column(told: Description, owner: str, old: Column | None, new: Column | None, table: Table) -> None:
+def _report_column(description: Description, owner: str, old: Column | None, new: Column | None, table: Table) -> None:
     if old and new:
         if old.name != new.name:
-            told.say(f"{owner}column {old.label.removeprefix('column ')}", f"renamed to {new.label}")
+            description.add_text(f"{owner}column {old.label.removeprefix('column ')}", f"renamed to {new.label}")
     elif column := old or new:
         parts = [f"{row[0]}: {row[column.at]}" for row in table.rows[:200] if row[column.at] != ""]
-        told.say(f"{owner}column {column.label.removeprefix('column ')}", "added" if new else "removed", parts=parts)
+        description.add_text(
+            f"{owner}column {column.label.removeprefix('column ')}", "added" if new else "removed", parts=parts
+        )
 
 
-def _tell_of_row(told: Description, where: str, verb: str, row: Row) -> None:
+def _report_row(description: Description, where: str, verb: str, row: Row) -> None:
     values = ", ".join(map(str, row[: _used_width(row)]))
-    change = Change(where, f"{verb} ({shortened(values)})", f"a row {verb}")
+    change = Difference(where, f"{verb} ({truncate(values)})", f"a row {verb}")
     if verb == "added":
-        change.new = Bare(values)
+        change.new = RawValue(values)
     else:
-        change.old = Bare(values)
-    told.add(change)
+        change.old = RawValue(values)
+    description.add(change)
 
 
-def _tell_of_cells(told: Description, row: str, columns: list[Column], old: Row, new: Row) -> None:
+def _report_cells(description: Description, row: str, columns: list[Column], old: Row, new: Row) -> None:
     for column, before, after in zip(columns, old, new, strict=True):
         if before != after:
-            told.value(f"{row}.{column.label}", _cell(before), _cell(after), column.label)
+            description.add_value(f"{row}.{column.label}", _cell(before), _cell(after), column.label)
 
 
 def _cell(cell: Any) -> Any:
-    return Bare(visible(cell)) if isinstance(cell, str) else cell
+    return RawValue(quote_if_padded(cell)) if isinstance(cell, str) else cell
 
 
-def _tell_of_order(told: Description, owner: str, of_rows: bool, of_columns: bool) -> None:
+def _report_order(description: Description, owner: str, of_rows: bool, of_columns: bool) -> None:
     moved = [name for name, has_moved in (("rows", of_rows), ("columns", of_columns)) if has_moved]
     if moved:
-        told.say(owner.removesuffix(" > "), f"only the order of the {' and '.join(moved)} changed")
+        description.add_text(owner.removesuffix(" > "), f"only the order of the {' and '.join(moved)} changed")
 
 
-def _paired_rows(old: list[Row], new: list[Row], columns: list[Column]) -> Iterator[tuple[str, int | None, int | None]]:
+def _pair_rows(old: list[Row], new: list[Row], columns: list[Column]) -> Iterator[tuple[str, int | None, int | None]]:
     """The rows that differ: by an id column, else by the fewest leading columns that tell them apart, else by place."""
     for key in _possible_keys(columns):
         before = _by_key(old, key)
@@ -201,7 +205,7 @@ def _paired_rows(old: list[Row], new: list[Row], columns: list[Column]) -> Itera
                 if was is None or now is None or old[was] != new[now]:
                     yield _row_label(name), was, now
             return
-    yield from _by_place(old, new)
+    yield from _pair_rows_by_index(old, new)
 
 
 def _possible_keys(columns: list[Column]) -> Iterator[Sequence[int]]:
@@ -220,14 +224,14 @@ def _by_key(rows: list[Row], key: Sequence[int]) -> dict[Any, int]:
 
 def _row_label(key: Any) -> str:
     cells = key if type(key) is tuple else [key]
-    return "/".join(shortened(visible(str(cell)), 60) for cell in cells)
+    return "/".join(truncate(quote_if_padded(str(cell)), 60) for cell in cells)
 
 
-def _by_place(old: list[Row], new: list[Row]) -> Iterator[tuple[str, int | None, int | None]]:
+def _pair_rows_by_index(old: list[Row], new: list[Row]) -> Iterator[tuple[str, int | None, int | None]]:
     before = list(map(repr, old))
     after = list(map(repr, new))
     if Counter(before) == Counter(after):
         return
-    for was, now in aligned(before, after):
+    for was, now in align(before, after):
         at, rows = (was or 0, old) if now is None else (now, new)
         yield " ".join([f"#{at + 1}", *map(str, rows[at][:1])]), was, now

@@ -7,13 +7,13 @@ from array import array
 from collections.abc import Iterator
 
 from guards.core.text import pluralize
-from guards.preview.formats import keyed, scenes, tileset
+from guards.preview.formats import drawings, keyed, tiled_tileset
 from guards.preview.formats.description import ONLY_FORMATTING, Description
 from guards.preview.formats.keyed import Fields
-from guards.preview.formats.matching import come, gone, is_reordered, paired, staying
-from guards.preview.formats.tiled_reader import OF_THE_EDITOR, Layer, Map, read
-from guards.preview.formats.tiled_scene import Numbering, Painter
-from guards.preview.formats.values import Named
+from guards.preview.formats.matching import added_items, is_reordered, matched, pair_by, removed_items
+from guards.preview.formats.tiled_drawing import MapLayout, TileNumbering
+from guards.preview.formats.tiled_reader import EDITOR_KEYS, TiledLayer, TiledMap, read
+from guards.preview.formats.values import NamedRef
 from guards.preview.views import View
 
 __all__ = ["compare", "read", "summary", "views"]
@@ -21,31 +21,31 @@ __all__ = ["compare", "read", "summary", "views"]
 Rows = dict[int, list[tuple[int, "array[int]"]]]  # by y: where a run of tiles starts, and the run
 
 
-def summary(content: Map) -> str:
+def summary(content: TiledMap) -> str:
     layers = pluralize(len(content.layers), "layer")
     if content.fields.get("infinite"):
         return f"a map with {layers}"
     return f"a {content.fields.get('width')}x{content.fields.get('height')} map with {layers}"
 
 
-def compare(old: Map, new: Map) -> Description:
-    return _Comparison(old, new).described()
+def compare(old: TiledMap, new: TiledMap) -> Description:
+    return _MapComparison(old, new).run()
 
 
-def views(old: Map | None, new: Map | None) -> Iterator[View]:
-    before = Painter(old) if old else None
-    after = Painter(new) if new else None
-    marks = _Comparison(before.map, after.map).marks(before, after) if before and after else ()
-    yield scenes.drawn("", before.scene() if before else None, after.scene() if after else None, marks)
+def views(old: TiledMap | None, new: TiledMap | None) -> Iterator[View]:
+    before = MapLayout(old) if old else None
+    after = MapLayout(new) if new else None
+    highlights = _MapComparison(before.map, after.map).highlights(before, after) if before and after else ()
+    yield drawings.render("", before.scene() if before else None, after.scene() if after else None, highlights)
 
 
-class _Comparison:
-    def __init__(self, old: Map, new: Map) -> None:
+class _MapComparison:
+    def __init__(self, old: TiledMap, new: TiledMap) -> None:
         self._old = old
         self._new = new
-        self._told = Description(otherwise=ONLY_FORMATTING, noise_is="the editor's counters")
-        self._comparer = keyed.Comparer(self._told, OF_THE_EDITOR)
-        self._tilesets = paired(
+        self._description = Description(no_change_remark=ONLY_FORMATTING, noise_label="the editor's counters")
+        self._comparer = keyed.DataComparer(self._description, EDITOR_KEYS)
+        self._tilesets = pair_by(
             old.tilesets,
             new.tilesets,
             lambda each: each.get("source") or each.get("name"),
@@ -53,9 +53,9 @@ class _Comparison:
             lambda each: each.get("firstgid"),
         )
         # A tile's number in the file depends on the tilesets before its own. These numbers do not.
-        self._before = Numbering([before for before, _ in self._tilesets])
-        self._after = Numbering([after for _, after in self._tilesets])
-        self._layers = paired(
+        self._before = TileNumbering([before for before, _ in self._tilesets])
+        self._after = TileNumbering([after for _, after in self._tilesets])
+        self._layers = pair_by(
             old.layers,
             new.layers,
             lambda layer: (layer.fields.get("id"), layer.name),
@@ -66,72 +66,76 @@ class _Comparison:
         )
         self._successors = dict(self._layers)
 
-    def described(self) -> Description:
+    def run(self) -> Description:
         self._compare_fields(self._old.fields, self._new.fields, "map.")
         self._compare_tilesets()
-        for before, after in staying(self._layers):
+        for before, after in matched(self._layers):
             self._compare_layer(before, after)
-        for layer in gone(self._layers):
-            self._tell_of_whole_layer(layer, "removed")
-        for layer in come(self._layers):
-            self._tell_of_whole_layer(layer, "added")
+        for layer in removed_items(self._layers):
+            self._report_whole_layer(layer, "removed")
+        for layer in added_items(self._layers):
+            self._report_whole_layer(layer, "added")
         if is_reordered(self._layers, self._new.layers):
-            self._told.say("", "the order of the layers changed")
-        return self._told
+            self._description.add_text("", "the order of the layers changed")
+        return self._description
 
     def _compare_tilesets(self) -> None:
-        for old, new in staying(self._tilesets):
-            tileset.compare_fields(self._comparer, old, new, f"tileset {_tileset_name(new)}")
-        for fields in gone(self._tilesets):
-            self._told.say(f"tileset {_tileset_name(fields)}", "removed")
-        for fields in come(self._tilesets):
-            self._told.say(f"tileset {_tileset_name(fields)}", "added")
+        for old, new in matched(self._tilesets):
+            tiled_tileset.compare_fields(self._comparer, old, new, f"tileset {_tileset_name(new)}")
+        for fields in removed_items(self._tilesets):
+            self._description.add_text(f"tileset {_tileset_name(fields)}", "removed")
+        for fields in added_items(self._tilesets):
+            self._description.add_text(f"tileset {_tileset_name(fields)}", "added")
 
     def _compare_fields(self, old: Fields, new: Fields, owner: str) -> None:
-        tileset.compare_with_properties(self._comparer, old, new, owner)
+        tiled_tileset.compare_with_properties(self._comparer, old, new, owner)
 
-    def _tell_of_whole_layer(self, layer: Layer, verb: str) -> None:
+    def _report_whole_layer(self, layer: TiledLayer, verb: str) -> None:
         what = verb
         if tiles := sum(len(chunk.tiles) - chunk.tiles.count(0) for chunk in layer.chunks):
             what += f", with {pluralize(tiles, 'tile')}"
         if layer.objects:
             what += f", with {pluralize(len(layer.objects), 'object')}"
-        parts = [f"{_object_name(each)} at {_place(each)}" for each in layer.objects]
-        self._told.say("", f"layer {layer.name} {what}", parts=parts)
+        parts = [f"{_object_name(each)} at {_position(each)}" for each in layer.objects]
+        self._description.add_text("", f"layer {layer.name} {what}", parts=parts)
 
-    def _compare_layer(self, old: Layer, new: Layer) -> None:
+    def _compare_layer(self, old: TiledLayer, new: TiledLayer) -> None:
         label = f"layer {new.name}"
         if (old.group is None) != (new.group is None) or (old.group and self._successors[old.group] is not new.group):
-            self._told.say(f"layer {old.name}", _move(old, new))
+            self._description.add_text(f"layer {old.name}", _group_change(old, new))
         self._compare_fields(old.fields, new.fields, f"{label}.")
         if count := sum(1 for _ in self._changed_tiles(old, new)):
-            self._told.say(label, f"{pluralize(count, 'tile')} changed")
+            self._description.add_text(label, f"{pluralize(count, 'tile')} changed")
         self._compare_objects(label, old, new)
 
-    def _compare_objects(self, label: str, old: Layer, new: Layer) -> None:
-        pairs = _paired_objects(old.objects, new.objects)
+    def _compare_objects(self, label: str, old: TiledLayer, new: TiledLayer) -> None:
+        pairs = _pair_objects(old.objects, new.objects)
         for before, after in pairs:
             if before is not None and after is not None:
                 self._compare_object(label, before, after)
             elif after is not None:
-                self._told.say(label, f"{_object_name(after)} added at {_place(after)}", f"{label}: an object added")
+                self._description.add_text(
+                    label, f"{_object_name(after)} added at {_position(after)}", f"{label}: an object added"
+                )
             elif before is not None:
-                what = f"{_object_name(before)} removed from {_place(before)}"
-                self._told.say(label, what, f"{label}: an object removed")
+                what = f"{_object_name(before)} removed from {_position(before)}"
+                self._description.add_text(label, what, f"{label}: an object removed")
         if is_reordered(pairs, new.objects):
-            self._told.say(label, "the order of the objects changed")
+            self._description.add_text(label, "the order of the objects changed")
 
     def _compare_object(self, label: str, old: Fields, new: Fields) -> None:
         name = _object_name(new)
         if any(old.get(axis, 0) != new.get(axis, 0) for axis in "xy"):
-            self._told.say(label, f"{name} moved {_place(old)} -> {_place(new)}", f"{label}: an object moved")
+            self._description.add_text(
+                label, f"{name} moved {_position(old)} -> {_position(new)}", f"{label}: an object moved"
+            )
         if old.get("id") != new.get("id"):
-            self._told.noise.add("object ids")
+            self._description.noise.add("object ids")
         before = keyed.without(_with_tile(old, self._before), "x", "y", "id")
         after = keyed.without(_with_tile(new, self._after), "x", "y", "id")
         self._compare_fields(before, after, f"{label}: {name} ")
 
-    def _changed_tiles(self, old: Layer | None, new: Layer | None) -> Iterator[tuple[int, int, str]]:
+    def _changed_tiles(self, old: TiledLayer | None, new: TiledLayer | None) -> Iterator[tuple[int, int, str]]:
         is_renumbered = self._before.starts != self._after.starts
         before = _rows(old)
         after = _rows(new)
@@ -139,24 +143,24 @@ class _Comparison:
             was = before.get(y, [])
             now = after.get(y, [])
             if is_renumbered or was != now:
-                for x, kind in scenes.changed_cells(_cells(was, self._before), _cells(now, self._after)):
+                for x, kind in drawings.changed_cells(_cells(was, self._before), _cells(now, self._after)):
                     yield x, y, kind
 
-    def marks(self, before: Painter, after: Painter) -> Iterator[scenes.Mark]:
+    def highlights(self, before: MapLayout, after: MapLayout) -> Iterator[drawings.Highlight]:
         for old, new in self._layers:
             for x, y, kind in self._changed_tiles(old, new):
-                yield scenes.Mark(kind, after.cell_corners(x, y))
-            pairs = _paired_objects(old.objects if old else [], new.objects if new else [])
-            for was, now in staying(pairs):
+                yield drawings.Highlight(kind, after.cell_corners(x, y))
+            pairs = _pair_objects(old.objects if old else [], new.objects if new else [])
+            for was, now in matched(pairs):
                 if _with_tile(was, self._before) != _with_tile(now, self._after):
-                    yield from scenes.object_marks(before.object_box(was), after.object_box(now))
-            for fields in gone(pairs):
-                yield from scenes.object_marks(before.object_box(fields), None)
-            for fields in come(pairs):
-                yield from scenes.object_marks(None, after.object_box(fields))
+                    yield from drawings.object_highlights(before.object_box(was), after.object_box(now))
+            for fields in removed_items(pairs):
+                yield from drawings.object_highlights(before.object_box(fields), None)
+            for fields in added_items(pairs):
+                yield from drawings.object_highlights(None, after.object_box(fields))
 
 
-def _rows(layer: Layer | None) -> Rows:
+def _rows(layer: TiledLayer | None) -> Rows:
     if layer is None:
         return {}
     rows: Rows = {}
@@ -166,28 +170,28 @@ def _rows(layer: Layer | None) -> Rows:
     return rows
 
 
-def _cells(runs: list[tuple[int, array[int]]], numbering: Numbering) -> dict[int, object]:
+def _cells(runs: list[tuple[int, array[int]]], numbering: TileNumbering) -> dict[int, object]:
     return {x: numbering.tile(gid) for start, run in runs for x, gid in enumerate(run, start) if gid}
 
 
-def _with_tile(fields: Fields, numbering: Numbering) -> Fields:
+def _with_tile(fields: Fields, numbering: TileNumbering) -> Fields:
     if not isinstance(fields.get("gid"), int):
         return fields
-    return {**fields, "gid": Named(str(numbering.tile(fields["gid"])), str(fields["gid"]))}
+    return {**fields, "gid": NamedRef(str(numbering.tile(fields["gid"])), str(fields["gid"]))}
 
 
-def _paired_objects(old: list[Fields], new: list[Fields]) -> list[tuple[Fields | None, Fields | None]]:
-    return paired(
+def _pair_objects(old: list[Fields], new: list[Fields]) -> list[tuple[Fields | None, Fields | None]]:
+    return pair_by(
         old,
         new,
-        lambda each: (each.get("id"), each.get("name"), _place(each)),
-        lambda each: (each.get("name"), each.get("type"), _place(each)),
+        lambda each: (each.get("id"), each.get("name"), _position(each)),
+        lambda each: (each.get("name"), each.get("type"), _position(each)),
         lambda each: (each.get("id"), each.get("name")),
         lambda each: each.get("id"),
     )
 
 
-def _move(old: Layer, new: Layer) -> str:
+def _group_change(old: TiledLayer, new: TiledLayer) -> str:
     what = f"moved into the group {new.group.name}" if new.group else "moved out of its group"
     if old.is_visible and not new.is_visible:
         return what + ", and is now hidden"
@@ -209,5 +213,5 @@ def _object_name(fields: Fields) -> str:
     return " ".join(words)
 
 
-def _place(fields: Fields) -> str:
+def _position(fields: Fields) -> str:
     return f"({fields.get('x', 0)}, {fields.get('y', 0)})"

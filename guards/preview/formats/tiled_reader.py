@@ -13,12 +13,12 @@ from typing import Any
 from xml.etree import ElementTree
 
 from guards.preview.formats import json_data, keyed
-from guards.preview.formats.base import Source, UnreadableError
+from guards.preview.formats.base import FileContent, FormatError
 from guards.preview.formats.keyed import Fields
-from guards.preview.formats.values import Bare
+from guards.preview.formats.values import RawValue
 
-MOST_TILES = 4 << 20
-OF_THE_EDITOR = frozenset(
+MAX_TILES = 4 << 20
+EDITOR_KEYS = frozenset(
     "nextobjectid nextlayerid version tiledversion editorsettings compressionlevel firstgid".split()
 )
 _LAYER_TAGS = ("layer", "objectgroup", "imagelayer", "group")
@@ -36,9 +36,9 @@ class Chunk:
 
 
 @dataclass(eq=False)
-class Layer:
+class TiledLayer:
     name: str  # with its groups in front
-    group: Layer | None
+    group: TiledLayer | None
     fields: Fields
     chunks: list[Chunk]
     objects: list[Fields]
@@ -49,45 +49,45 @@ class Layer:
 
 
 @dataclass
-class Map:
-    source: Source
+class TiledMap:
+    source: FileContent
     fields: Fields
     tilesets: list[Fields]
-    layers: list[Layer] = field(default_factory=list)
-    room: int = MOST_TILES
+    layers: list[TiledLayer] = field(default_factory=list)
+    remaining: int = MAX_TILES
 
 
-def fields_of(text: str) -> Fields:
+def parse(text: str) -> Fields:
     text = text.strip(" \t\n\x1a\0")
     if not text.startswith("<"):
-        return dict(json_data.parsed(text))
+        return dict(json_data.parse(text))
     if "<!ENTITY" in text:
-        raise UnreadableError("it declares XML entities, which could expand without limit")
+        raise FormatError("it declares XML entities, which could expand without limit")
     root = ElementTree.fromstring(re.sub(r"^<\?xml[^>]*>", "", text))
     if root.tag == "map":
         return {"layers": [], **_fields(root)}
     return _fields(root)
 
 
-def read(source: Source) -> Map:
-    fields = fields_of(source.text)
-    found = Map(source, keyed.without(fields, "layers", "tilesets"), fields.get("tilesets", []))
+def read(source: FileContent) -> TiledMap:
+    fields = parse(source.text)
+    found = TiledMap(source, keyed.without(fields, "layers", "tilesets"), fields.get("tilesets", []))
     _add_layers(found, fields["layers"], None)
     return found
 
 
-def _add_layers(found: Map, layers: list[Fields], group: Layer | None) -> None:
+def _add_layers(found: TiledMap, layers: list[Fields], group: TiledLayer | None) -> None:
     for fields in layers:
         name = str(fields.get("name", ""))
         if group:
             name = f"{group.name}/{name}"
         own = keyed.without(fields, "layers", "objects", "chunks", "data", *_DERIVED)
-        layer = Layer(name, group, own, _chunks(found, fields), fields.get("objects", []))
+        layer = TiledLayer(name, group, own, _chunks(found, fields), fields.get("objects", []))
         found.layers.append(layer)
         _add_layers(found, fields.get("layers", []), layer)
 
 
-def _chunks(found: Map, layer: Fields) -> list[Chunk]:
+def _chunks(found: TiledMap, layer: Fields) -> list[Chunk]:
     parts = layer.get("chunks", [])
     if not parts and "data" in layer:
         parts = [{"data": layer["data"], "width": layer["width"]}]
@@ -98,29 +98,29 @@ def _chunks(found: Map, layer: Fields) -> list[Chunk]:
     return chunks
 
 
-def _tiles(found: Map, data: str | list[int], compression: str) -> array[int]:
+def _tiles(found: TiledMap, data: str | list[int], compression: str) -> array[int]:
     if isinstance(data, str):
-        tiles = array("I", _unpacked(base64.b64decode(data), compression, found.room * 4 + 4))
+        tiles = array("I", _decompress(base64.b64decode(data), compression, found.remaining * 4 + 4))
         if sys.byteorder == "big":
             tiles.byteswap()
     else:
         tiles = array("I", data)
-    found.room -= len(tiles)
-    if found.room < 0:
-        raise UnreadableError(f"it is too large, with over {MOST_TILES:,} tiles")
+    found.remaining -= len(tiles)
+    if found.remaining < 0:
+        raise FormatError(f"it is too large, with over {MAX_TILES:,} tiles")
     return tiles
 
 
-def _unpacked(data: bytes, compression: str, most: int) -> bytes:
+def _decompress(data: bytes, compression: str, limit: int) -> bytes:
     if compression == "zstd":
         import zstandard  # few maps need it
 
-        return zstandard.ZstdDecompressor().stream_reader(data).read(most)
+        return zstandard.ZstdDecompressor().stream_reader(data).read(limit)
     if not compression or not data:
         return data
     stream = zlib.decompressobj(47)  # zlib or gzip
-    unpacked = stream.decompress(data, most)
-    if not stream.eof and len(unpacked) < most:
+    unpacked = stream.decompress(data, limit)
+    if not stream.eof and len(unpacked) < limit:
         raise ValueError("a layer is cut short")
     return unpacked
 
@@ -149,7 +149,7 @@ def _value(key: str, text: str) -> Any:
     if not number[1]:
         return int(text)
     if key in ("name", "value", "type", "class"):  # these may be text, in which 1.10 is not 1.1
-        return Bare(text)
+        return RawValue(text)
     return Decimal(text)
 
 

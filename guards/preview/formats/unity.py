@@ -8,13 +8,13 @@ from typing import Any
 import yaml
 
 from guards.core.text import join_limited, pluralize
-from guards.preview.formats import keyed, scenes, unity_reader
-from guards.preview.formats.base import Source, UnreadableError
+from guards.preview.formats import drawings, keyed, unity_reader
+from guards.preview.formats.base import FileContent, FormatError
 from guards.preview.formats.description import ONLY_FORMATTING, Description
 from guards.preview.formats.keyed import Fields
-from guards.preview.formats.matching import come, gone, paired, staying
-from guards.preview.formats.unity_reader import INSTANCES, NOTHING, Asset, Object, Reference
-from guards.preview.formats.values import ABSENT, Bare, Named, shown
+from guards.preview.formats.matching import added_items, matched, pair_by, removed_items
+from guards.preview.formats.unity_reader import INSTANCES, NULL_REF, ObjectRef, UnityAsset, UnityObject
+from guards.preview.formats.values import ABSENT, NamedRef, RawValue, format_value
 
 _NOISE = frozenset(
     """serializedVersion m_EditorClassIdentifier m_EditorVersion m_LocalEulerAnglesHint m_IndirectSpecularColor
@@ -32,40 +32,40 @@ _TILE_TABLES = {
 }
 
 
-def read(source: Source) -> Asset:
-    return Asset(source)
+def read(source: FileContent) -> UnityAsset:
+    return UnityAsset(source)
 
 
-def summary(asset: Asset) -> str:
+def summary(asset: UnityAsset) -> str:
     objects = list(asset.objects.values())
-    if nodes := [each for each in objects if _is_a_node(each)]:
+    if nodes := [each for each in objects if _is_node(each)]:
         roots = [asset.path(node) for node in nodes if asset.parent(node) is None]
         return f"{pluralize(len(nodes), 'game object')} ({join_limited(roots, 5)})"
     return f"{pluralize(len(objects), 'object')} ({join_limited([asset.label(each) for each in objects[:4]], 3)})"
 
 
-def _is_a_node(part: Object) -> bool:
+def _is_node(part: UnityObject) -> bool:
     """Whether it has a line in the Hierarchy window."""
     is_instance = part.kind in INSTANCES and "m_IsPrefabParent: 1" not in part.text
     return not part.is_stripped and (part.kind == "GameObject" or is_instance)
 
 
-def compare(old: Asset, new: Asset) -> Description:
-    return _Comparison(old, new).described()
+def compare(old: UnityAsset, new: UnityAsset) -> Description:
+    return _AssetComparison(old, new).run()
 
 
-class _Side:
-    def __init__(self, asset: Asset) -> None:
+class _AssetVersion:
+    def __init__(self, asset: UnityAsset) -> None:
         self.asset = asset
         self.renumbered: dict[str, str] = {}  # an object's fileID on the other side, where that differs
-        self.alone: dict[str, Object] = {}  # the objects that the other side lacks
-        self._namer = self._name
+        self.unmatched: dict[str, UnityObject] = {}  # the objects that the other side lacks
+        self._get_name = self._name
 
-    def fields(self, part: Object) -> Fields:
+    def fields(self, part: UnityObject) -> Fields:
         try:
-            content = unity_reader.parsed(part.text + "\n", self._reference)
+            content = unity_reader.parse(part.text + "\n", self._reference)
         except yaml.MarkedYAMLError as error:
-            raise UnreadableError(f"its object &{part.id} cannot be read as YAML ({error.problem})") from None
+            raise FormatError(f"its object &{part.id} cannot be read as YAML ({error.problem})") from None
         if len(content) == 1 and isinstance(content.get(part.kind), dict):
             return dict(content[part.kind])
         return dict(content)
@@ -75,82 +75,82 @@ class _Side:
         if not fields.keys() <= {"fileID", "guid", "type"}:
             return fields
         if "guid" in fields:
-            return Reference(fields, file_id, self._namer)
+            return ObjectRef(fields, file_id, self._get_name)
         if file_id == "0":
-            return NOTHING
-        return Reference(fields, self.renumbered.get(file_id, file_id), self._namer)
+            return NULL_REF
+        return ObjectRef(fields, self.renumbered.get(file_id, file_id), self._get_name)
 
-    def _name(self, reference: Reference) -> str:
+    def _name(self, reference: ObjectRef) -> str:
         if reference.guid:
             return unity_reader.asset_name(self.asset.source, reference)
         if target := self.asset.objects.get(reference.file_id):
             return self.asset.label(target).removesuffix(" > GameObject")
         return f"a missing object (fileID {reference.file_id})"
 
-    def head(self, part: Object) -> Object:
+    def head(self, part: UnityObject) -> UnityObject:
         """The topmost object that comes or goes together with this one."""
         for _ in range(200):
-            above = self.asset.parent(part) if _is_a_node(part) else self.asset.owner(part)
-            if above is None or above.id not in self.alone:
+            above = self.asset.parent(part) if _is_node(part) else self.asset.owner(part)
+            if above is None or above.id not in self.unmatched:
                 break
             part = above
         return part
 
 
-class _Comparison:
-    def __init__(self, old: Asset, new: Asset) -> None:
-        self._old = _Side(old)
-        self._new = _Side(new)
-        self._told = Description()
-        self._comparer = keyed.Comparer(self._told, _NOISE, _ID_KEYS, has_flags=False)
+class _AssetComparison:
+    def __init__(self, old: UnityAsset, new: UnityAsset) -> None:
+        self._old = _AssetVersion(old)
+        self._new = _AssetVersion(new)
+        self._description = Description()
+        self._comparer = keyed.DataComparer(self._description, _NOISE, _ID_KEYS, has_booleans=False)
 
-    def described(self) -> Description:
+    def run(self) -> Description:
         pairs = self._pairs()
         if self._old.renumbered:
-            self._told.noise.add("fileIDs")
-        self._tell_of_whole_objects(self._new, "added")
-        self._tell_of_whole_objects(self._old, "removed")
+            self._description.noise.add("fileIDs")
+        self._report_whole_objects(self._new, "added")
+        self._report_whole_objects(self._old, "removed")
         is_same = True
         for before, after in pairs:
             if before.text != after.text or before.header != after.header:
                 is_same &= self._compare_object(before, after)
         if is_same and self._old.asset.preamble.split() == self._new.asset.preamble.split():
-            self._told.otherwise = ONLY_FORMATTING
-        return self._told
+            self._description.no_change_remark = ONLY_FORMATTING
+        return self._description
 
-    def _pairs(self) -> list[tuple[Object, Object]]:
+    def _pairs(self) -> list[tuple[UnityObject, UnityObject]]:
         """By fileID, and what is left by its label: a prefab that is saved anew may get other fileIDs throughout."""
         old = self._old.asset
         new = self._new.asset
-        by_id = paired(list(old.objects.values()), list(new.objects.values()), lambda each: (each.id, each.kind))
-        by_label = paired(
-            gone(by_id),
-            come(by_id),
+        by_id = pair_by(list(old.objects.values()), list(new.objects.values()), lambda each: (each.id, each.kind))
+        by_label = pair_by(
+            removed_items(by_id),
+            added_items(by_id),
             lambda each: old.label(each) if old.objects.get(each.id) is each else new.label(each),
         )
-        self._old.renumbered = {before.id: after.id for before, after in staying(by_label)}
-        self._old.alone = {each.id: each for each in gone(by_label)}
-        self._new.alone = {each.id: each for each in come(by_label)}
-        return staying(by_id) + staying(by_label)
+        self._old.renumbered = {before.id: after.id for before, after in matched(by_label)}
+        self._old.unmatched = {each.id: each for each in removed_items(by_label)}
+        self._new.unmatched = {each.id: each for each in added_items(by_label)}
+        return matched(by_id) + matched(by_label)
 
-    def _tell_of_whole_objects(self, side: _Side, verb: str) -> None:
-        families: dict[Object, list[Object]] = {}
-        for part in side.alone.values():
+    def _report_whole_objects(self, side: _AssetVersion, verb: str) -> None:
+        families: dict[UnityObject, list[UnityObject]] = {}
+        for part in side.unmatched.values():
             families.setdefault(side.head(part), []).append(part)
         asset = side.asset
         for head, family in families.items():
             if head.is_stripped:
-                self._told.noise.add("stand-ins for parts of prefabs")
-            elif _is_a_node(head):
+                self._description.noise.add("stand-ins for parts of prefabs")
+            elif _is_node(head):
                 parts = [asset.label(each) for each in family[:200] if not each.is_stripped and each is not head]
                 what = _whole_node(asset, head, family, verb)
-                self._told.say(asset.path(head), what, what, parts)
+                self._description.add_text(asset.path(head), what, what, parts)
             else:
                 fields = keyed.without(side.fields(head), "m_GameObject", "m_ObjectHideFlags", *_NOISE)
-                parts = [f"{name}: {shown(value)}" for name, value in fields.items()]
-                self._told.say(asset.label(head), verb, f"{asset.type_name(head)} {verb}", parts)
+                parts = [f"{name}: {format_value(value)}" for name, value in fields.items()]
+                self._description.add_text(asset.label(head), verb, f"{asset.type_name(head)} {verb}", parts)
 
-    def _compare_object(self, before: Object, after: Object) -> bool:
+    def _compare_object(self, before: UnityObject, after: UnityObject) -> bool:
         """Returns whether their data is the same."""
         old = self._old.fields(before)
         new = self._new.fields(after)
@@ -174,15 +174,15 @@ class _Comparison:
         after = list(_members(new))
         kept = set(before) & set(after)
         if list(filter(kept.__contains__, before)) != list(filter(kept.__contains__, after)):
-            self._told.say(label, f"the order of its {noun} changed")
+            self._description.add_text(label, f"the order of its {noun} changed")
         for members, side, verb in ((before, self._old, "no longer lists"), (after, self._new, "now lists")):
             for each in members:
                 if each not in kept and not self._is_explained(side, each):
-                    self._told.say(label, f"{verb} {each} among its {noun}")
+                    self._description.add_text(label, f"{verb} {each} among its {noun}")
 
-    def _is_explained(self, side: _Side, member: Any) -> bool:
+    def _is_explained(self, side: _AssetVersion, member: Any) -> bool:
         """Whether the member itself came, went or moved, as it does unless the list was edited by hand."""
-        if not isinstance(member, Reference) or member.file_id in side.alone:
+        if not isinstance(member, ObjectRef) or member.file_id in side.unmatched:
             return True
         before = self._old.asset.objects.get(member.file_id)
         after = self._new.asset.objects.get(member.file_id)
@@ -200,32 +200,32 @@ class _Comparison:
                 continue
             target, name = key[:2]
             if name.partition(".")[0] in _NOISE:
-                self._told.noise.add(name.partition(".")[0])
+                self._description.noise.add(name.partition(".")[0])
                 continue
-            part = isinstance(target, Reference) and self._new.asset.label_in_prefab(target.guid, target.file_id)
+            part = isinstance(target, ObjectRef) and self._new.asset.label_in_prefab(target.guid, target.file_id)
             field = f"{part}.{name}" if part else name
-            self._told.value(f"{path} > override {field}", was, now, f"override {name}", f"{path} > ")
+            self._description.add_value(f"{path} > override {field}", was, now, f"override {name}", f"{path} > ")
 
     def _compare_tiles(self, label: str, old: Fields, new: Fields) -> None:
         is_rewritten = any(old.get(key) != new.get(key) for key in ("m_Tiles", *_TILE_TABLES.values()))
-        if count := sum(1 for _ in scenes.changed_cells(_tiles(old), _tiles(new))):
-            self._told.say(label, f"{pluralize(count, 'tile')} changed")
+        if count := sum(1 for _ in drawings.changed_cells(_tiles(old), _tiles(new))):
+            self._description.add_text(label, f"{pluralize(count, 'tile')} changed")
         elif is_rewritten:
-            self._told.noise.add("the tables of tiles")
+            self._description.noise.add("the tables of tiles")
 
 
-def _whole_node(asset: Asset, head: Object, family: list[Object], verb: str) -> str:
+def _whole_node(asset: UnityAsset, head: UnityObject, family: list[UnityObject], verb: str) -> str:
     if head.kind in INSTANCES:
         what = f"{verb}, an instance of {asset.source_prefab(head)}"
     else:
         components = join_limited([asset.type_name(each) for each in asset.components(head)], 6)
         what = f"{verb}, with {components or 'no component'}"
-    if below := sum(map(_is_a_node, family)) - 1:
+    if below := sum(map(_is_node, family)) - 1:
         what += f", and {pluralize(below, 'object')} below it"
     return what
 
 
-def _members(items: list[Any]) -> Iterator[Named | Bare]:
+def _members(items: list[Any]) -> Iterator[NamedRef | RawValue]:
     for item in items:
         yield from item.values() if isinstance(item, dict) else [item]
 
@@ -238,8 +238,8 @@ def _overrides(instance: Fields) -> dict[tuple[Any, ...], Any]:
         if key in found:
             key += (len(found),)
         value = each.get("value", "")
-        reference = each.get("objectReference", NOTHING)
-        if reference != NOTHING:
+        reference = each.get("objectReference", NULL_REF)
+        if reference != NULL_REF:
             value = reference if value == "" else [value, reference]
         found[key] = value
     return found

@@ -6,22 +6,22 @@ from functools import partial
 from typing import Any
 
 from guards.preview.formats import keyed, unity_reader
-from guards.preview.formats.base import Source, UnreadableError
+from guards.preview.formats.base import FileContent, FormatError
 from guards.preview.formats.description import ONLY_FORMATTING, Description
 from guards.preview.formats.keyed import Fields
-from guards.preview.formats.values import Bare
+from guards.preview.formats.values import RawValue
 
 _NOISE = ("serializedVersion", "fileFormatVersion", "timeCreated", "licenseType", "spriteID", "mainObjectFileID")
 
 
-def read(source: Source) -> Fields:
+def read(source: FileContent) -> Fields:
     def reference(fields: Fields) -> Any:
-        return unity_reader.Reference(fields, str(fields["fileID"]), partial(unity_reader.asset_name, source))
+        return unity_reader.ObjectRef(fields, str(fields["fileID"]), partial(unity_reader.asset_name, source))
 
-    fields: Fields = unity_reader.parsed(source.text.rstrip("\x1a\0"), reference)
+    fields: Fields = unity_reader.parse(source.text.rstrip("\x1a\0"), reference)
     if "guid" not in fields:
-        raise UnreadableError("it has no GUID, so it is not one of Unity's .meta files")
-    fields["guid"] = Bare(str(fields["guid"]))
+        raise FormatError("it has no GUID, so it is not one of Unity's .meta files")
+    fields["guid"] = RawValue(str(fields["guid"]))
     return fields
 
 
@@ -32,6 +32,6 @@ def summary(fields: Fields) -> str:
 
 
 def compare(old: Fields, new: Fields) -> Description:
-    told = Description(otherwise=ONLY_FORMATTING if old == new else "")
-    keyed.Comparer(told, _NOISE, ("buildTarget", "name"), has_flags=False).compare(old, new)
-    return told
+    description = Description(no_change_remark=ONLY_FORMATTING if old == new else "")
+    keyed.DataComparer(description, _NOISE, ("buildTarget", "name"), has_booleans=False).compare(old, new)
+    return description

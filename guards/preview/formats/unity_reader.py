@@ -13,10 +13,10 @@ from typing import Any
 import yaml
 
 from guards.core.text import decode
-from guards.preview.formats.base import Source, UnreadableError
+from guards.preview.formats.base import FileContent, FormatError
 from guards.preview.formats.keyed import Fields
-from guards.preview.formats.values import Bare, Named
-from guards.preview.formats.yaml_events import Builder
+from guards.preview.formats.values import NamedRef, RawValue
+from guards.preview.formats.yaml_events import YamlBuilder
 
 _HEADER = re.compile(r"\n--- !u!(-?\d+) &(-?\d+)([^\n]*)\n")
 _NUMBER = re.compile(r"-?(?:[0-9]+\.?[0-9]*(?:[eE][-+]?[0-9]+)?|Infinity)")
@@ -32,26 +32,28 @@ _COMPONENT = re.compile(r"\n  - (?:component|\d+): \{fileID: (-?\d+)")
 _EMPTY_KEY = re.compile(r"(?m)^( +(?:- )?):(?= )")  # Unity writes `: Any`, which libyaml refuses
 TRANSFORMS = ("Transform", "RectTransform")
 INSTANCES = ("PrefabInstance", "Prefab")  # the second before Unity 2018.3
-_DEEPEST = 200
+_MAX_DEPTH = 200
 
 
-def parsed(text: str, reference: Callable[[Fields], Any]) -> Any:
+def parse(text: str, reference: Callable[[Fields], Any]) -> Any:
     """`reference` is given each {fileID: ...}, and returns what stands in its place."""
     text = _EMPTY_KEY.sub(r"\1'':", text) if " : " in text else text
-    documents = Builder(_plain, lambda fields: reference(fields) if "fileID" in fields else fields).documents(text)
+    documents = YamlBuilder(
+        _plain_scalar, lambda fields: reference(fields) if "fileID" in fields else fields
+    ).documents(text)
     if len(documents) != 1 or not isinstance(documents[0], dict):
         raise ValueError("an object is not one mapping")
     return documents[0]
 
 
 @lru_cache(8192)
-def _plain(text: str) -> Any:
+def _plain_scalar(text: str) -> Any:
     """Unity's fields have their types in code, so a scalar is compared as it is written."""
-    return Bare(text) if _NUMBER.fullmatch(text) else sys.intern(text)
+    return RawValue(text) if _NUMBER.fullmatch(text) else sys.intern(text)
 
 
 @dataclass(slots=True, eq=False)
-class Object:
+class UnityObject:
     id: str
     header: str  # its class's number, and whether it is stripped
     text: str
@@ -70,30 +72,30 @@ class Object:
         return found[1] if found else ""
 
 
-class Asset:
-    def __init__(self, source: Source) -> None:
+class UnityAsset:
+    def __init__(self, source: FileContent) -> None:
         self.source = source
         self.preamble, *parts = _HEADER.split("\n" + source.text.rstrip("\n\x1a\0"))
         if not parts:
             is_binary = b"\0" in source.data[:200]
-            raise UnreadableError("Unity saved it as binary" if is_binary else "it is not in Unity's YAML")
-        self.objects: dict[str, Object] = {}
+            raise FormatError("Unity saved it as binary" if is_binary else "it is not in Unity's YAML")
+        self.objects: dict[str, UnityObject] = {}
         for number, file_id, rest, text in zip(parts[::4], parts[1::4], parts[2::4], parts[3::4], strict=True):
             if file_id in self.objects:
-                raise UnreadableError(f"two of its objects have the fileID {file_id}")
-            self.objects[file_id] = Object(file_id, number + rest.rstrip(), text)
+                raise FormatError(f"two of its objects have the fileID {file_id}")
+            self.objects[file_id] = UnityObject(file_id, number + rest.rstrip(), text)
         self._paths: dict[str, str] = {}
         self._ordinals: dict[str, dict[str, str]] = {}
-        self._prefabs: dict[str, Asset | None] = {}
+        self._prefabs: dict[str, UnityAsset | None] = {}
 
-    def owner(self, part: Object) -> Object | None:
+    def owner(self, part: UnityObject) -> UnityObject | None:
         """The game object of a component, or the prefab instance of a stand-in."""
         return self.objects.get(part.find(_INSTANCE if part.is_stripped else _GAME_OBJECT))
 
-    def components(self, owner: Object) -> list[Object]:
+    def components(self, owner: UnityObject) -> list[UnityObject]:
         return [self.objects[each] for each in _COMPONENT.findall(owner.text) if each in self.objects]
 
-    def parent(self, child: Object) -> Object | None:
+    def parent(self, child: UnityObject) -> UnityObject | None:
         """The game object or prefab instance above one."""
         holders = [child] if child.kind in INSTANCES else self.components(child)
         for holder in holders:
@@ -101,12 +103,12 @@ class Asset:
                 return self.owner(above)
         return None
 
-    def path(self, node: Object) -> str:
+    def path(self, node: UnityObject) -> str:
         """Of a game object or a prefab instance, as in the Hierarchy window."""
         if node.id not in self._paths:
             names: list[str] = []
-            above: Object | None = node
-            while above and above.id not in self._paths and len(names) < _DEEPEST:
+            above: UnityObject | None = node
+            while above and above.id not in self._paths and len(names) < _MAX_DEPTH:
                 names.append(self._node_name(above))
                 above = self.parent(above)
             if above and above.id in self._paths:
@@ -114,27 +116,27 @@ class Asset:
             self._paths[node.id] = "/".join(reversed(names))
         return self._paths[node.id]
 
-    def _node_name(self, node: Object) -> str:
+    def _node_name(self, node: UnityObject) -> str:
         if node.is_stripped and (instance := self.owner(node)):
             return self._node_name(instance)
         if node.kind in INSTANCES:
             return _unquoted(node.find(_NAME_OVERRIDE)) or _stem(self.source_prefab(node)) or "prefab"
         return _unquoted(node.find(_NAME)) or "(no name)"
 
-    def source_prefab(self, instance: Object) -> str:
+    def source_prefab(self, instance: UnityObject) -> str:
         guid = instance.find(_SOURCE_PREFAB)
         return self.asset_path(guid) if guid else ""
 
     def asset_path(self, guid: str) -> str:
-        return self.source.neighbours.unity_assets.get(guid) or f"guid {guid}"
+        return self.source.tree.unity_assets.get(guid) or f"guid {guid}"
 
-    def type_name(self, part: Object) -> str:
+    def type_name(self, part: UnityObject) -> str:
         """A MonoBehaviour goes by its script, if that is in the repository."""
         script = _SCRIPT.search(part.text) if part.kind == "MonoBehaviour" else None
-        path = self.source.neighbours.unity_assets.get(script[2], "") if script else ""
+        path = self.source.tree.unity_assets.get(script[2], "") if script else ""
         return _stem(path) if path.endswith(".cs") else part.kind
 
-    def label(self, part: Object) -> str:
+    def label(self, part: UnityObject) -> str:
         if part.is_stripped and (instance := self.owner(part)):
             return f"{self.path(instance)} > {self._original_label(part)}"
         if part.kind == "GameObject" or part.kind in INSTANCES:
@@ -146,7 +148,7 @@ class Asset:
             return f"{name} > {self.type_name(part)}"
         return self.type_name(part)
 
-    def _ordinal(self, part: Object, owner: Object) -> str:
+    def _ordinal(self, part: UnityObject, owner: UnityObject) -> str:
         """An object's second BoxCollider is "BoxCollider 2"."""
         if owner.id not in self._ordinals:
             seen: Counter[str] = Counter()
@@ -158,9 +160,9 @@ class Asset:
                     self._ordinals[owner.id][component.id] = f" {seen[name]}"
         return self._ordinals[owner.id].get(part.id, "")
 
-    def _original_label(self, stand_in: Object) -> str:
-        original = _ORIGINAL.search(stand_in.text)
-        return (original and self.label_in_prefab(original[2], original[1])) or self.type_name(stand_in)
+    def _original_label(self, stripped: UnityObject) -> str:
+        original = _ORIGINAL.search(stripped.text)
+        return (original and self.label_in_prefab(original[2], original[1])) or self.type_name(stripped)
 
     def label_in_prefab(self, guid: str, file_id: str) -> str:
         """The label of another file's object, without that prefab's root. "" if it cannot be found."""
@@ -174,11 +176,11 @@ class Asset:
             return f"{below_root} > {name}"
         return name
 
-    def _load(self, path: str) -> Asset | None:
-        data = self.source.neighbours.read(path) if path.endswith(".prefab") else None
+    def _load(self, path: str) -> UnityAsset | None:
+        data = self.source.tree.read(path) if path.endswith(".prefab") else None
         try:
-            return Asset(Source(path, data, self.source.neighbours, decode(data))) if data else None
-        except UnreadableError:
+            return UnityAsset(FileContent(path, data, self.source.tree, decode(data))) if data else None
+        except FormatError:
             return None
 
 
@@ -195,31 +197,31 @@ def _stem(path: str) -> str:
     return path.rpartition("/")[2].rpartition(".")[0]
 
 
-NOTHING = Bare("None")
+NULL_REF = RawValue("None")
 
 
-class Reference(Named):
+class ObjectRef(NamedRef):
     """Few references are ever shown, and finding a name is costly, so that waits until it is wanted."""
 
-    __slots__ = ("_namer", "file_id", "guid")
+    __slots__ = ("_get_name", "file_id", "guid")
     file_id: str
     guid: str
-    _namer: Callable[[Reference], str]
+    _get_name: Callable[[ObjectRef], str]
 
-    def __init__(self, fields: Fields, file_id: str, namer: Callable[[Reference], str]) -> None:
+    def __init__(self, fields: Fields, file_id: str, get_name: Callable[[ObjectRef], str]) -> None:
         """`file_id` is the one to compare by."""
         self.file_id = str(fields["fileID"])
         self.guid = str(fields.get("guid", ""))
         self.key = f"fileID {file_id}, guid {self.guid}" if self.guid else f"fileID {file_id}"
-        self._namer = namer
+        self._get_name = get_name
 
     def __str__(self) -> str:
-        return self._namer(self)
+        return self._get_name(self)
 
 
-def asset_name(source: Source, reference: Reference) -> str:
+def asset_name(source: FileContent, reference: ObjectRef) -> str:
     if reference.guid.startswith("0" * 16):
         return f"built-in asset {reference.file_id}"
     if not reference.guid:
         return reference.key
-    return source.neighbours.unity_assets.get(reference.guid) or f"guid {reference.guid} (not in this repository)"
+    return source.tree.unity_assets.get(reference.guid) or f"guid {reference.guid} (not in this repository)"

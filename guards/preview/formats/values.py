@@ -10,12 +10,12 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 ABSENT: Any = object()
-SHORT = 100
+MAX_VALUE_CHARS = 100
 _INVISIBLE = re.compile("[\xad\u200b-\u200d\u2060\ufeff]")
-_LEAD = 30  # of what two long texts have in common, before the place where they differ
+_CONTEXT_CHARS = 30  # of what two long texts have in common, before the place where they differ
 
 
-class Bare(NamedTuple):
+class RawValue(NamedTuple):
     """A word that is no string, such as YAML's unquoted NO or Godot's Vector2(1, 2). A tuple hashes fastest."""
 
     text: str
@@ -24,7 +24,7 @@ class Bare(NamedTuple):
         return self.text
 
 
-class Named:
+class NamedRef:
     """A reference. It is compared by what it points at, and shown by that thing's name."""
 
     __slots__ = ("key", "name")
@@ -34,7 +34,7 @@ class Named:
         self.name = name
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Named) and self.key == other.key
+        return isinstance(other, NamedRef) and self.key == other.key
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -54,13 +54,13 @@ class Tagged:
     value: Any
 
 
-def shortened(text: str, most: int = SHORT) -> str:
-    if len(text) <= most:
+def truncate(text: str, limit: int = MAX_VALUE_CHARS) -> str:
+    if len(text) <= limit:
         return text
-    return text[: most - 3] + "..."
+    return text[: limit - 3] + "..."
 
 
-def visible(text: str) -> str:
+def quote_if_padded(text: str) -> str:
     """A name or a cell, in quotes if its ends could not be seen otherwise."""
     if not text:
         return "(empty)"
@@ -69,20 +69,20 @@ def visible(text: str) -> str:
     return text
 
 
-def shown(value: Any, most: int = SHORT, depth: int = 0) -> str:
+def format_value(value: Any, limit: int = MAX_VALUE_CHARS, depth: int = 0) -> str:
     if isinstance(value, str):
         text = _string(value)
     elif isinstance(value, dict | list):
-        text = _collection(value, most, depth)
+        text = _collection(value, limit, depth)
     elif isinstance(value, Tagged):
-        text = f"{value.tag} {shown(value.value, most, depth)}"
+        text = f"{value.tag} {format_value(value.value, limit, depth)}"
     elif isinstance(value, bool):
         text = str(value).lower()
     elif value is None:
         text = "null"
     else:
         text = str(value)
-    return shortened(text, most)
+    return truncate(text, limit)
 
 
 def _string(text: str) -> str:
@@ -91,13 +91,13 @@ def _string(text: str) -> str:
     return f'"{text}"'
 
 
-def _collection(value: dict[Any, Any] | list[Any], most: int, depth: int) -> str:
+def _collection(value: dict[Any, Any] | list[Any], limit: int, depth: int) -> str:
     if depth > 1 and value:
         inside = ["..."]
     elif isinstance(value, dict):
-        inside = [f"{key}: {shown(each, most, depth + 1)}" for key, each in islice(value.items(), 40)]
+        inside = [f"{key}: {format_value(each, limit, depth + 1)}" for key, each in islice(value.items(), 40)]
     else:
-        inside = [shown(each, most, depth + 1) for each in value[:40]]
+        inside = [format_value(each, limit, depth + 1) for each in value[:40]]
     if depth <= 1 and len(value) > 40:
         inside.append("...")
     if isinstance(value, dict):
@@ -105,31 +105,31 @@ def _collection(value: dict[Any, Any] | list[Any], most: int, depth: int) -> str
     return "[" + ", ".join(inside) + "]"
 
 
-def contrasted(old: Any, new: Any, most: int = SHORT) -> tuple[str, str]:
+def format_pair(old: Any, new: Any, limit: int = MAX_VALUE_CHARS) -> tuple[str, str]:
     """Two values that differ, in words that differ too."""
-    before = shown(old, 1 << 30)
-    after = shown(new, 1 << 30)
+    before = format_value(old, 1 << 30)
+    after = format_value(new, 1 << 30)
     if before == after:
-        before = _exact(old, before)
-        after = _exact(new, after)
-    elif not (before + after).isascii() and _as_it_looks(before) == _as_it_looks(after):
+        before = _disambiguate(old, before)
+        after = _disambiguate(new, after)
+    elif not (before + after).isascii() and _normalize_lookalikes(before) == _normalize_lookalikes(after):
         before = before.encode("ascii", "backslashreplace").decode()
         after = after.encode("ascii", "backslashreplace").decode()
-    if max(len(before), len(after)) > most:
+    if max(len(before), len(after)) > limit:
         common = len(os.path.commonprefix([before, after]))
-        if common > most // 2:
-            before = "..." + before[common - _LEAD :]
-            after = "..." + after[common - _LEAD :]
-    return shortened(before, most), shortened(after, most)
+        if common > limit // 2:
+            before = "..." + before[common - _CONTEXT_CHARS :]
+            after = "..." + after[common - _CONTEXT_CHARS :]
+    return truncate(before, limit), truncate(after, limit)
 
 
-def _as_it_looks(text: str) -> str:
+def _normalize_lookalikes(text: str) -> str:
     """A no-break space looks like a space, and a letter with its accent like the two apart."""
     return _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).replace("\xa0", " ").replace("\u202f", " ")
 
 
-def _exact(value: Any, text: str) -> str:
-    if isinstance(value, Named):
+def _disambiguate(value: Any, text: str) -> str:
+    if isinstance(value, NamedRef):
         return f"{text} ({value.key})"
     if isinstance(value, str):
         return f'"{value}"'

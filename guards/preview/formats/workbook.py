@@ -14,12 +14,12 @@ import openpyxl
 
 from guards.core.text import pluralize
 from guards.preview.formats import tables
-from guards.preview.formats.base import Source, UnreadableError
+from guards.preview.formats.base import FileContent, FormatError
 from guards.preview.formats.description import Description
-from guards.preview.formats.matching import is_reordered, paired
-from guards.preview.formats.values import Named
+from guards.preview.formats.matching import is_reordered, pair_by
+from guards.preview.formats.values import NamedRef
 
-_LARGEST_UNPACKED = 64 << 20
+_MAX_UNPACKED_BYTES = 64 << 20
 _RELATIVE_ROW = re.compile(r'"[^"]*"|(?<![\w.])(\$?[A-Z]{1,3})([0-9]+)(?![\w(])')
 _LOOKS_TYPED = re.compile(r"-?[0-9]+(?:\.[0-9]+)?|TRUE|FALSE|=.*|[0-9]{4}-[0-9]{2}-[0-9]{2}.*")
 
@@ -51,31 +51,31 @@ class Sheet:
     table: tables.Table
 
 
-def read(source: Source) -> list[Sheet]:
+def read(source: FileContent) -> list[Sheet]:
     with zipfile.ZipFile(io.BytesIO(source.data)) as archive:  # zipfile never unpacks more than an entry declares
-        if sum(entry.file_size for entry in archive.infolist()) > _LARGEST_UNPACKED:
-            raise UnreadableError(f"it unpacks to over {_LARGEST_UNPACKED >> 20} MB, which is too large")
+        if sum(entry.file_size for entry in archive.infolist()) > _MAX_UNPACKED_BYTES:
+            raise FormatError(f"it unpacks to over {_MAX_UNPACKED_BYTES >> 20} MB, which is too large")
     with warnings.catch_warnings(action="ignore"):
         book = openpyxl.load_workbook(io.BytesIO(source.data), read_only=True, keep_links=False)
         sheets = []
-        room = tables.MOST_CELLS
+        remaining = tables.MAX_CELLS
         for sheet in book.worksheets:
-            rows, room = _rows(sheet, room)
-            sheets.append(Sheet(sheet.title, sheet.sheet_state, tables.table_of(rows)))
+            rows, remaining = _rows(sheet, remaining)
+            sheets.append(Sheet(sheet.title, sheet.sheet_state, tables.build_table(rows)))
     return sheets
 
 
-def _rows(sheet: Any, room: int) -> tuple[list[tables.Row], int]:
+def _rows(sheet: Any, remaining: int) -> tuple[list[tables.Row], int]:
     sheet.reset_dimensions()  # many programs declare a wrong size
     rows = []
     for number, cells in enumerate(sheet.iter_rows(), 1):
-        room -= len(cells) or 1
-        if room < 0:
-            raise UnreadableError(f"it has over {tables.MOST_CELLS:,} cells")
+        remaining -= len(cells) or 1
+        if remaining < 0:
+            raise FormatError(f"it has over {tables.MAX_CELLS:,} cells")
         row = [_content(cell, number) for cell in cells]
         if any(row):
             rows.append(row)
-    return rows, room
+    return rows, remaining
 
 
 def _content(cell: Any, row: int) -> Any:
@@ -95,7 +95,7 @@ def _content(cell: Any, row: int) -> Any:
 
 def _text(value: str) -> Any:
     if _LOOKS_TYPED.fullmatch(value):
-        return Named(f'the text "{value}"', value)
+        return NamedRef(f'the text "{value}"', value)
     return value
 
 
@@ -112,24 +112,28 @@ def summary(sheets: list[Sheet]) -> str:
 
 
 def compare(old: list[Sheet], new: list[Sheet]) -> Description:
-    told = Description(otherwise="no value or formula changed; styles, layout, charts and notes are not compared")
-    pairs = paired(old, new, lambda sheet: sheet.name, lambda sheet: repr(sheet.table.columns))
+    description = Description(
+        no_change_remark="no value or formula changed; styles, layout, charts and notes are not compared"
+    )
+    pairs = pair_by(old, new, lambda sheet: sheet.name, lambda sheet: repr(sheet.table.columns))
     for before, after in pairs:
         if before and after:
-            _compare_sheet(told, before, after)
+            _compare_sheet(description, before, after)
         elif sheet := before or after:
-            told.say(f"sheet {sheet.name}", f"{'added' if after else 'removed'}, with {sheet.table.extent}")
+            description.add_text(
+                f"sheet {sheet.name}", f"{'added' if after else 'removed'}, with {sheet.table.size_text}"
+            )
     if is_reordered(pairs, new):
-        told.say("", "the order of the sheets changed")
-    return told
+        description.add_text("", "the order of the sheets changed")
+    return description
 
 
-def _compare_sheet(told: Description, old: Sheet, new: Sheet) -> None:
+def _compare_sheet(description: Description, old: Sheet, new: Sheet) -> None:
     if old.name != new.name:
-        told.say(f"sheet {old.name}", f"renamed to {new.name}")
+        description.add_text(f"sheet {old.name}", f"renamed to {new.name}")
     if old.state != new.state:
-        told.value(f"sheet {new.name}", old.state, new.state)
-    known = len(told.changes)
-    tables.compare(told, old.table, new.table, f"{new.name} > ")
-    if len(told.changes) == known and old.table != new.table:
-        told.say(f"sheet {new.name}", "cells moved")
+        description.add_value(f"sheet {new.name}", old.state, new.state)
+    known = len(description.changes)
+    tables.compare(description, old.table, new.table, f"{new.name} > ")
+    if len(description.changes) == known and old.table != new.table:
+        description.add_text(f"sheet {new.name}", "cells moved")

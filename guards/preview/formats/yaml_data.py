@@ -9,10 +9,10 @@ from typing import Any
 import yaml
 
 from guards.preview.formats import keyed
-from guards.preview.formats.base import Source
+from guards.preview.formats.base import FileContent
 from guards.preview.formats.description import ONLY_COMMENTS, ONLY_FORMATTING, Description
-from guards.preview.formats.values import Bare
-from guards.preview.formats.yaml_events import Builder
+from guards.preview.formats.values import RawValue
+from guards.preview.formats.yaml_events import YamlBuilder
 
 _TOP_LEVEL_KEY = re.compile(r"\n(?=\w[^\n:]*:)")
 # With none of these there is no anchor, second document, quote or bracket, so a top-level entry stands by itself.
@@ -23,11 +23,11 @@ _REACHES_ACROSS = re.compile(
 _INTEGER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,50})")
 _NUMBER_SINCE_1_2 = re.compile(r"0o[0-7]+|[-+]?(?:\.[0-9]+|[0-9]+\.?[0-9]*)(?:[eE][-+]?[0-9]+)?")
 _COMMENT = re.compile(r"(?m)(?:^|\s)(#.*)")
-_MERGE = Bare("<<")
+_MERGE = RawValue("<<")
 _RESOLVERS = yaml.resolver.Resolver.yaml_implicit_resolvers
 
 
-def read(source: Source) -> str:
+def read(source: FileContent) -> str:
     return source.text.rstrip("\x1a\0")
 
 
@@ -38,14 +38,16 @@ def summary(text: str) -> str:
 
 def compare(old: str, new: str) -> Description:
     try:
-        told = _compare(*_changed_entries(old, new))
+        description = _compare(*_changed_entries(old, new))
     except yaml.YAMLError:  # its line number must be that of the whole file
-        told = Description()
-    if not told.changes:
-        told = _compare(old, new)
+        description = Description()
+    if not description.changes:
+        description = _compare(old, new)
         if _all_documents(old) == _all_documents(new):
-            told.otherwise = ONLY_FORMATTING if _COMMENT.findall(old) == _COMMENT.findall(new) else ONLY_COMMENTS
-    return told
+            description.no_change_remark = (
+                ONLY_FORMATTING if _COMMENT.findall(old) == _COMMENT.findall(new) else ONLY_COMMENTS
+            )
+    return description
 
 
 def _changed_entries(old: str, new: str) -> tuple[str, str]:
@@ -67,15 +69,15 @@ def _entries(text: str) -> list[str]:
 
 
 def _compare(old: str, new: str) -> Description:
-    told = Description()
-    comparer = keyed.Comparer(told, has_flags=False)
+    description = Description()
+    comparer = keyed.DataComparer(description, has_booleans=False)
     before = _documents(old)
     after = _documents(new)
     if len(before) > 1 or len(after) > 1:
-        comparer.by_place(before, after)
+        comparer.compare_by_index(before, after)
     else:
         comparer.compare(before[0] if before else {}, after[0] if after else {})
-    return told
+    return description
 
 
 def _documents(text: str) -> list[Any]:
@@ -83,10 +85,10 @@ def _documents(text: str) -> list[Any]:
 
 
 def _all_documents(text: str) -> list[Any]:
-    return Builder(_plain, _merged if "<<" in text else None).documents(text)
+    return YamlBuilder(_plain_scalar, _apply_merge_key if "<<" in text else None).documents(text)
 
 
-def _merged(fields: keyed.Fields) -> keyed.Fields:
+def _apply_merge_key(fields: keyed.Fields) -> keyed.Fields:
     bases = fields.get(_MERGE)
     if isinstance(bases, dict):
         bases = [bases]
@@ -99,14 +101,14 @@ def _merged(fields: keyed.Fields) -> keyed.Fields:
 
 
 @lru_cache(4096)
-def _plain(text: str) -> Any:
+def _plain_scalar(text: str) -> Any:
     """A fraction stays as it is written: many programs read 3.10 as a version, and 1.0 has another type than 1."""
     if _INTEGER.fullmatch(text):
         return int(text)
     if text in ("", "~", "null", "Null", "NULL"):
         return None
     if text in ("true", "True", "TRUE", "false", "False", "FALSE"):
-        return Bare(text.lower())
+        return RawValue(text.lower())
     if _NUMBER_SINCE_1_2.fullmatch(text) or any(pattern.match(text) for _, pattern in _RESOLVERS.get(text[0], ())):
-        return Bare(text)
+        return RawValue(text)
     return text

@@ -8,17 +8,17 @@ from typing import Any
 import yaml
 
 from guards.preview.formats import keyed
-from guards.preview.formats.base import UnreadableError
+from guards.preview.formats.base import FormatError
 from guards.preview.formats.values import Tagged
 
 _PARSER: Any = getattr(getattr(yaml, "cyaml", None), "CParser", yaml.BaseLoader)  # PyYAML can be built without libyaml
 _STARTS = (yaml.MappingStartEvent, yaml.SequenceStartEvent)
 _ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
-_DEEPEST = 150
-_MOST_REPEATED = 1_000_000
+_MAX_DEPTH = 150
+_MAX_ALIASED_VALUES = 1_000_000
 
 
-class Builder:
+class YamlBuilder:
     """`plain` gives an unquoted scalar its meaning. `mapping` may put something else in a finished mapping's place."""
 
     def __init__(self, plain: Callable[[str], Any], mapping: Callable[[keyed.Fields], Any] | None = None) -> None:
@@ -37,8 +37,8 @@ class Builder:
             elif kind in _STARTS:
                 parents.append((items, event))
                 items = []
-                if len(parents) > _DEEPEST:
-                    raise UnreadableError("it is nested too deeply")
+                if len(parents) > _MAX_DEPTH:
+                    raise FormatError("it is nested too deeply")
                 continue
             elif kind in _ENDS:
                 value = self._finished(items) if kind is yaml.MappingEndEvent else items
@@ -53,15 +53,15 @@ class Builder:
         if not isinstance(event, yaml.AliasEvent):
             return
         if event.anchor not in self._anchors:
-            raise UnreadableError(f"the alias *{event.anchor} refers to itself or to nothing")
+            raise FormatError(f"the alias *{event.anchor} refers to itself or to nothing")
         value, size = self._anchors[event.anchor]
         self._count(size)
         items.append(value)
 
     def _count(self, size: int) -> None:
         self._repeated += size
-        if self._repeated > _MOST_REPEATED:
-            raise UnreadableError(f"its aliases expand to over {_MOST_REPEATED:,} values")
+        if self._repeated > _MAX_ALIASED_VALUES:
+            raise FormatError(f"its aliases expand to over {_MAX_ALIASED_VALUES:,} values")
 
     def _with_properties(self, event: Any, value: Any) -> Any:
         if event.tag:
@@ -76,11 +76,11 @@ class Builder:
         try:
             found = dict(zip(keys, items[1::2], strict=True))
         except TypeError:
-            raise UnreadableError("it has a list or a mapping as a key") from None
+            raise FormatError("it has a list or a mapping as a key") from None
         if len(found) < len(keys):
             found = {}
             for key, value in zip(keys, items[1::2], strict=True):
-                found[keyed.unused(key, found)] = value
+                found[keyed.unique_key(key, found)] = value
         if self._mapping:
             return self._mapping(found)
         return found

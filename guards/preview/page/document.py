@@ -10,17 +10,17 @@ from pathlib import Path
 import jinja2
 
 from guards.core.text import escape_controls, pluralize
-from guards.preview.model import Preview
+from guards.preview.model import PushPreview
 from guards.preview.page import rows
-from guards.preview.page.sections import Section, of_repository
-from guards.preview.views import Budget, Picture, Pictures, Sound
+from guards.preview.page.sections import Section, repository_sections
+from guards.preview.views import Figure, FigureRow, PageBudget, Sound
 
-_SMALLEST_SHOWN = 192  # pixel art is enlarged to about this
-_LARGEST_SHOWN = 560
+_MIN_DISPLAY_SIDE = 192  # pixel art is enlarged to about this
+_MAX_DISPLAY_SIDE = 560
 
 
-def render(preview: Preview) -> str:
-    sections = [section for repository in preview.repositories for section in of_repository(repository)]
+def render(preview: PushPreview) -> str:
+    sections = [section for repository in preview.repositories for section in repository_sections(repository)]
     return _page(f"Guards preview {preview.id}", "What this push does", f"preview {preview.id}", sections)
 
 
@@ -42,7 +42,7 @@ def _page(title: str, heading: str, aside: str, sections: list[Section]) -> str:
             total=len(files),
             counts=Counter(file.change for file in files),
             warned=sum(1 for file in files if file.warnings),
-            budget=Budget(),
+            budget=PageBudget(),
         )
     )
 
@@ -52,35 +52,35 @@ def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
-        finalize=_spelled_out,
+        finalize=_escape_controls,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     templates.globals |= {"counted": pluralize, "rows": rows, "shown_width": _shown_width}
-    templates.filters["data_address"] = _data_address
+    templates.filters["data_url"] = _data_url
     templates.tests["a"] = lambda view, name: type(view).__name__ == name
     return templates
 
 
-def _spelled_out(value: object) -> object:
+def _escape_controls(value: object) -> object:
     """Control characters and direction marks could hide or reorder what stands beside them."""
     return escape_controls(value, keep="\t\n") if type(value) is str else value
 
 
-def _data_address(content: Picture | Sound) -> str:
+def _data_url(content: Figure | Sound) -> str:
     return f"data:{content.media_type};base64,{base64.b64encode(content.data).decode()}"
 
 
-def _shown_width(view: Pictures, picture: Picture) -> int:
+def _shown_width(view: FigureRow, picture: Figure) -> int:
     """In CSS pixels, at one scale for all of the view's pictures. A narrow window shrinks them."""
     longest = max(max(each.width, each.height) for each in view.pictures)
     if not longest:
-        return _SMALLEST_SHOWN
-    if view.is_a_map:
-        scale = min(4, _LARGEST_SHOWN * 2 / longest)
-    elif longest < _SMALLEST_SHOWN:
-        scale = _SMALLEST_SHOWN // longest
+        return _MIN_DISPLAY_SIDE
+    if view.is_map:
+        scale = min(4, _MAX_DISPLAY_SIDE * 2 / longest)
+    elif longest < _MIN_DISPLAY_SIDE:
+        scale = _MIN_DISPLAY_SIDE // longest
     else:
-        scale = min(1, _LARGEST_SHOWN / longest)
+        scale = min(1, _MAX_DISPLAY_SIDE / longest)
     return max(1, round(picture.width * scale))

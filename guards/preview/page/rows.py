@@ -5,38 +5,38 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import groupby
 
-from guards.preview.formats import words
-from guards.preview.formats.description import Change
-from guards.preview.formats.values import ABSENT, contrasted, shown
-from guards.preview.views import Line
+from guards.preview.formats import word_diff
+from guards.preview.formats.description import Difference
+from guards.preview.formats.values import ABSENT, format_pair, format_value
+from guards.preview.views import DiffLine
 
-_LONGEST_VALUE = 1500
-_LONGEST_RECORD = 200
+_MAX_VALUE_CHARS = 1500
+_MAX_RECORD_CHARS = 200
 
 
 @dataclass(frozen=True)
-class Piece:
+class TextSpan:
     text: str
-    is_marked: bool = False
+    is_highlighted: bool = False
 
 
-def has_values(change: Change) -> bool:
+def has_values(change: Difference) -> bool:
     return change.old is not ABSENT or change.new is not ABSENT
 
 
-def sides(change: Change) -> tuple[list[Piece], list[Piece]]:
+def value_cells(change: Difference) -> tuple[list[TextSpan], list[TextSpan]]:
     if change.old is ABSENT:
-        return [], [_whole(change.new)]
+        return [], [_value_span(change.new)]
     if change.new is ABSENT:
-        return [_whole(change.old)], []
-    return _marked(*contrasted(change.old, change.new, _LONGEST_VALUE))
+        return [_value_span(change.old)], []
+    return _highlight_words(*format_pair(change.old, change.new, _MAX_VALUE_CHARS))
 
 
-def _whole(value: object) -> Piece:
-    return Piece(shown(value, _LONGEST_RECORD if isinstance(value, dict | list) else _LONGEST_VALUE))
+def _value_span(value: object) -> TextSpan:
+    return TextSpan(format_value(value, _MAX_RECORD_CHARS if isinstance(value, dict | list) else _MAX_VALUE_CHARS))
 
 
-def runs(groups: list[list[Change]]) -> list[tuple[str, list[list[Change]]]]:
+def by_owner(groups: list[list[Difference]]) -> list[tuple[str, list[list[Difference]]]]:
     """Several changes in a row to one object stand under its name. For all others the owner is ""."""
     found = []
     for owner, each in groupby(groups, lambda group: group[0].owner if len(group) == 1 else ""):
@@ -45,23 +45,23 @@ def runs(groups: list[list[Change]]) -> list[tuple[str, list[list[Change]]]]:
     return found
 
 
-def _marked(old: str, new: str) -> tuple[list[Piece], list[Piece]]:
+def _highlight_words(old: str, new: str) -> tuple[list[TextSpan], list[TextSpan]]:
     """Texts with little in common would be nothing but marks, and get none."""
-    stretches = words.stretches(old, new)
-    kept = sum(len(each.old) for each in stretches if not each.is_changed)
+    segments = word_diff.segments(old, new)
+    kept = sum(len(each.old) for each in segments if not each.is_changed)
     if kept < min(len(old), len(new)) / 3:
-        return [Piece(old)], [Piece(new)]
-    before = [Piece(each.old, each.is_changed) for each in stretches if each.old]
-    after = [Piece(each.new, each.is_changed) for each in stretches if each.new]
+        return [TextSpan(old)], [TextSpan(new)]
+    before = [TextSpan(each.old, each.is_changed) for each in segments if each.old]
+    after = [TextSpan(each.new, each.is_changed) for each in segments if each.new]
     return before, after
 
 
-def diff_lines(lines: list[Line]) -> list[tuple[Line, list[Piece]]]:
+def diff_lines(lines: list[DiffLine]) -> list[tuple[DiffLine, list[TextSpan]]]:
     """Where as many lines come as go, each is compared with the one in its place."""
-    pieces = {id(line): [Piece(line.text)] for line in lines}
+    pieces = {id(line): [TextSpan(line.text)] for line in lines}
     blocks = [list(block) for _, block in groupby(lines, lambda line: line.kind)]
-    for gone, come in zip(blocks, blocks[1:], strict=False):
-        if gone[0].kind == "removed" and come[0].kind == "added" and len(gone) == len(come):
-            for old, new in zip(gone, come, strict=True):
-                pieces[id(old)], pieces[id(new)] = _marked(old.text, new.text)
+    for removed, added in zip(blocks, blocks[1:], strict=False):
+        if removed[0].kind == "removed" and added[0].kind == "added" and len(removed) == len(added):
+            for old, new in zip(removed, added, strict=True):
+                pieces[id(old)], pieces[id(new)] = _highlight_words(old.text, new.text)
     return [(line, pieces[id(line)]) for line in lines]

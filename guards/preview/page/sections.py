@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from guards.core.text import join_limited
 from guards.preview.files import File
-from guards.preview.model import Repository, Side
-from guards.preview.terminal import lists
+from guards.preview.model import CommitSet, RepositoryPreview
+from guards.preview.terminal import labelled_lists
 
-_MOST_LISTED = 200
+_MAX_LISTED = 200
 
 
 @dataclass(frozen=True)
@@ -36,21 +36,21 @@ class Section:
         return dict(sorted(found.items()))
 
 
-def of_repository(found: Repository) -> Iterator[Section]:
+def repository_sections(found: RepositoryPreview) -> Iterator[Section]:
     notes = [line for note in found.notes for line in note.split("\n")]
     alerts = list(found.verdicts)
-    for label, items, colour in lists(found):
+    for label, items, colour in labelled_lists(found):
         lines = alerts if colour else notes
-        lines.append(f"{label}: {join_limited(items, _MOST_LISTED)}")
+        lines.append(f"{label}: {join_limited(items, _MAX_LISTED)}")
     yield Section(found.title, notes, (), alerts, found.state.value)
     for heading, side in (("Goes out", found.outgoing), ("Comes in", found.incoming)):
         if side.commits:
-            yield Section(f"{heading}: {side.extent}", list(_commits(side)), side.files, within=found.title)
+            yield Section(f"{heading}: {side.size_text}", list(_commits(side)), side.files, within=found.title)
 
 
-def _commits(side: Side) -> Iterator[str]:
+def _commits(side: CommitSet) -> Iterator[str]:
     for author, commits in side.by_author().items():
-        for commit in commits[:_MOST_LISTED]:
+        for commit in commits[:_MAX_LISTED]:
             yield f"{author}: {commit.subject} ({commit.id[:8]})"
-        if len(commits) > _MOST_LISTED:
-            yield f"{author}: and {len(commits) - _MOST_LISTED} more"
+        if len(commits) > _MAX_LISTED:
+            yield f"{author}: and {len(commits) - _MAX_LISTED} more"

@@ -10,24 +10,24 @@ from typing import NamedTuple
 
 from guards.core.text import decode
 from guards.preview.formats import tiled_reader
-from guards.preview.formats.base import Source, UnreadableError, beside
+from guards.preview.formats.base import FileContent, FormatError, resolve_relative
+from guards.preview.formats.drawings import Drawing, PlacedSprite, Sprite
 from guards.preview.formats.keyed import Fields
-from guards.preview.formats.scenes import Look, Scene, Stamp
-from guards.preview.formats.tiled_reader import Layer, Map
-from guards.preview.formats.tileset import Tileset
+from guards.preview.formats.tiled_reader import TiledLayer, TiledMap
+from guards.preview.formats.tiled_tileset import Tileset
 from guards.preview.views import Box
 
 _FLAG_SHIFT = 28  # a tile's four highest bits say how it is flipped
-_POINT = 8
+_POINT_SIZE = 8
 
 
-class Tile(NamedTuple):
+class TiledTile(NamedTuple):
     tileset: int  # -1 if it belongs to none
     number: int
     flips: int
 
 
-class Numbering:
+class TileNumbering:
     """Turns the numbers in a map's file into tiles. A tileset is known by its place in the list that is given."""
 
     def __init__(self, tilesets: Sequence[Fields | None]) -> None:
@@ -35,31 +35,31 @@ class Numbering:
         self.starts = [(0, -1), *sorted(known)]
         self.tile = cache(self._tile)
 
-    def _tile(self, gid: int) -> Tile:
+    def _tile(self, gid: int) -> TiledTile:
         flips, number = divmod(gid, 1 << _FLAG_SHIFT)
         first, tileset = self.starts[bisect_right(self.starts, number, key=lambda start: start[0]) - 1]
-        return Tile(tileset, number - first, flips)
+        return TiledTile(tileset, number - first, flips)
 
 
-class Painter:
-    def __init__(self, content: Map) -> None:
+class MapLayout:
+    def __init__(self, content: TiledMap) -> None:
         self.map = content
         self._width = int(content.fields.get("tilewidth", 16))
         self._height = int(content.fields.get("tileheight", 16))
         self._orientation = content.fields.get("orientation", "orthogonal")
-        self._numbering = Numbering(content.tilesets)
+        self._numbering = TileNumbering(content.tilesets)
         self._tilesets = [self._loaded(each) for each in content.tilesets]
-        self._look = cache(self._look_of)
+        self._sprite = cache(self._sprite_of)
 
     def _loaded(self, fields: Fields) -> Tileset:
         source = self.map.source
         if "source" not in fields:
             return Tileset(source, fields)
-        path = beside(source.path, str(fields["source"]))
-        data = source.neighbours.read(path) or b""
+        path = resolve_relative(source.path, str(fields["source"]))
+        data = source.tree.read(path) or b""
         try:
-            return Tileset(Source(path, data, source.neighbours), tiled_reader.fields_of(decode(data)))
-        except (UnreadableError, ValueError, SyntaxError):  # its name then stands for the image that is missing
+            return Tileset(FileContent(path, data, source.tree), tiled_reader.parse(decode(data)))
+        except (FormatError, ValueError, SyntaxError):  # its name then stands for the image that is missing
             size = {"tilewidth": self._width, "tileheight": self._height}
             return Tileset(source, {"image": fields["source"], **size})
 
@@ -97,62 +97,64 @@ class Painter:
         if "gid" in fields:  # a tile object stands on its position
             return Box(x, y - (height or self._height), width or self._width, height or self._height)
         if not width or not height:
-            return Box(x - _POINT / 2, y - _POINT / 2, width + _POINT, height + _POINT)
+            return Box(x - _POINT_SIZE / 2, y - _POINT_SIZE / 2, width + _POINT_SIZE, height + _POINT_SIZE)
         return Box(x, y, width, height)
 
-    def scene(self) -> Scene:
+    def scene(self) -> Drawing:
         fields = self.map.fields
         areas = [Box(0, 0, int(fields.get("width", 1)), int(fields.get("height", 1)))]
         for layer in self.map.layers:
             areas += [Box(each.x, each.y, each.width, len(each.tiles) // each.width) for each in layer.chunks]
         last_cells = [Box(area.x, area.y, area.width - 1, area.height - 1) for area in areas]
         points = [point for area in last_cells for x, y in area.corners for point in self.cell(x, y).corners]
-        return Scene(Box.around(points), self._stamps(), self.map.source.neighbours)
+        return Drawing(Box.around(points), self._sprites(), self.map.source.tree)
 
-    def _stamps(self) -> Iterator[Stamp]:
+    def _sprites(self) -> Iterator[PlacedSprite]:
         for layer in self.map.layers:
             if layer.is_visible:
                 right, down = _offset(layer)
-                for stamp in self._of_layer(layer):
+                for placed in self._of_layer(layer):
                     if right or down:
-                        stamp.box = replace(stamp.box, x=stamp.box.x + right, y=stamp.box.y + down)
-                    yield stamp
+                        placed.box = replace(placed.box, x=placed.box.x + right, y=placed.box.y + down)
+                    yield placed
 
-    def _of_layer(self, layer: Layer) -> Iterator[Stamp]:
+    def _of_layer(self, layer: TiledLayer) -> Iterator[PlacedSprite]:
         opacity = _opacity(layer)
         path, size = Tileset(self.map.source, {}).image(layer.fields)
         if path and size.width:
-            yield Stamp(size, Look(path, opacity=opacity))
+            yield PlacedSprite(size, Sprite(path, opacity=opacity))
         for chunk in layer.chunks:
             for at, gid in enumerate(chunk.tiles):
                 if gid:
                     row, column = divmod(at, chunk.width)
-                    yield _standing_in(self.cell(chunk.x + column, chunk.y + row), self._look(gid, opacity))
+                    yield _place_in_cell(self.cell(chunk.x + column, chunk.y + row), self._sprite(gid, opacity))
         for fields in layer.objects:
             if "gid" in fields:
-                yield Stamp(self.object_box(fields), self._look(int(fields["gid"]), opacity))
+                yield PlacedSprite(self.object_box(fields), self._sprite(int(fields["gid"]), opacity))
             else:
-                yield Stamp(self.object_box(fields), Look(colour="#dddddd", is_hollow=True, opacity=0.5))
+                yield PlacedSprite(self.object_box(fields), Sprite(colour="#dddddd", is_hollow=True, opacity=0.5))
 
-    def _look_of(self, gid: int, opacity: float) -> Look:
+    def _sprite_of(self, gid: int, opacity: float) -> Sprite:
         tile = self._numbering.tile(gid)
         if tile.tileset < 0:
-            return Look(colour=f"tile {tile.number}", opacity=opacity)
+            return Sprite(colour=f"tile {tile.number}", opacity=opacity)
         path, part = self._tilesets[tile.tileset].part(tile.number)
-        return Look(path, part, bool(tile.flips & 8), bool(tile.flips & 4), bool(tile.flips & 2), opacity)
+        return Sprite(path, part, bool(tile.flips & 8), bool(tile.flips & 4), bool(tile.flips & 2), opacity)
 
 
-def _standing_in(cell: Box, look: Look) -> Stamp:
+def _place_in_cell(cell: Box, sprite: Sprite) -> PlacedSprite:
     """A tile that is larger than its cell reaches up and to the right."""
-    if look.part is None or not look.part.width:
-        return Stamp(cell, look)
-    return Stamp(Box(cell.x, cell.y + cell.height - look.part.height, look.part.width, look.part.height), look)
+    if sprite.part is None or not sprite.part.width:
+        return PlacedSprite(cell, sprite)
+    return PlacedSprite(
+        Box(cell.x, cell.y + cell.height - sprite.part.height, sprite.part.width, sprite.part.height), sprite
+    )
 
 
-def _offset(layer: Layer) -> tuple[float, float]:
+def _offset(layer: TiledLayer) -> tuple[float, float]:
     right, down = _offset(layer.group) if layer.group else (0, 0)
     return right + float(layer.fields.get("offsetx", 0)), down + float(layer.fields.get("offsety", 0))
 
 
-def _opacity(layer: Layer) -> float:
+def _opacity(layer: TiledLayer) -> float:
     return float(layer.fields.get("opacity", 1)) * (_opacity(layer.group) if layer.group else 1)

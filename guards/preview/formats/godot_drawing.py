@@ -10,11 +10,11 @@ from functools import cache
 from typing import Any
 
 from guards.core.text import decode
-from guards.preview.formats import godot_document, godot_tiles, scenes
-from guards.preview.formats.base import Source
-from guards.preview.formats.godot_document import Document
-from guards.preview.formats.godot_reader import Link, Section
-from guards.preview.formats.godot_tiles import Tile
+from guards.preview.formats import drawings, godot_document, godot_tiles
+from guards.preview.formats.base import FileContent
+from guards.preview.formats.godot_document import GodotDocument
+from guards.preview.formats.godot_reader import GodotSection, ResourceLink
+from guards.preview.formats.godot_tiles import GodotTile
 from guards.preview.views import Box, View
 
 _NUMBER = re.compile(r"(?<![\w.])-?[0-9.]+")
@@ -32,36 +32,36 @@ def _vector(value: Any, default: float = 0) -> tuple[float, float]:
     return numbers[0], numbers[1]
 
 
-def _located(source: Source, address: str) -> str:
+def _located(source: FileContent, address: str) -> str:
     """res:// is the folder of project.godot."""
     folder = posixpath.dirname(source.path)
-    while folder and source.neighbours.read(posixpath.join(folder, "project.godot")) is None:
+    while folder and source.tree.read(posixpath.join(folder, "project.godot")) is None:
         folder = posixpath.dirname(folder)
     return posixpath.join(folder, address.removeprefix("res://"))
 
 
 class _TileSet:
-    def __init__(self, document: Document, link: Link) -> None:
+    def __init__(self, document: GodotDocument, link: ResourceLink) -> None:
         self._document = document
-        self._section = document.resource(link) or Section("")
+        self._section = document.resource(link) or GodotSection("")
         if self._section.tag == "ext_resource":
             self._load(_located(document.source, str(link)))
         self.size = _vector(self._section.properties.get("tile_size"), _DEFAULT_SIZE)
         self.is_square = "tile_shape" not in self._section.properties
-        self.look = cache(self._look)
+        self.sprite = cache(self._sprite)
 
     def _load(self, path: str) -> None:
-        neighbours = self._document.source.neighbours
-        data = neighbours.read(path) if path.endswith(".tres") else None
+        tree = self._document.source.tree
+        data = tree.read(path) if path.endswith(".tres") else None
         if data:
-            self._document = godot_document.read(Source(path, data, neighbours, decode(data)))
+            self._document = godot_document.read(FileContent(path, data, tree, decode(data)))
             self._section = self._document.tagged("resource")[0]
 
-    def _look(self, tile: Tile) -> scenes.Look:
+    def _sprite(self, tile: GodotTile) -> drawings.Sprite:
         link = self._section.properties.get(f"sources/{tile.source}")
         atlas = self._document.resource(link) if link else None
         if atlas is None or "texture" not in atlas.properties:
-            return scenes.Look(colour=str(tile))
+            return drawings.Sprite(colour=str(tile))
         settings = atlas.properties
         width, height = _vector(settings.get("texture_region_size"), _DEFAULT_SIZE)
         left, top = _vector(settings.get("margins"))
@@ -71,33 +71,33 @@ class _TileSet:
             left + tile.column * (width + gap_x), top + tile.row * (height + gap_y), width * columns, height * rows
         )
         flips_x, flips_y, is_transposed = (bool(tile.alternative & bit) for bit in (_FLIPS_X, _FLIPS_Y, _IS_TRANSPOSED))
-        return scenes.Look(
+        return drawings.Sprite(
             _located(self._document.source, str(settings["texture"])), part, flips_x, flips_y, is_transposed
         )
 
 
 @dataclass
-class _Layer:
+class _TileLayer:
     tileset: _TileSet
     origin: tuple[float, float]
-    cells: dict[tuple[int, int], Tile]
+    cells: dict[tuple[int, int], GodotTile]
 
     def box(self, cell: tuple[int, int]) -> Box:
         width, height = self.tileset.size
         return Box(self.origin[0] + cell[0] * width, self.origin[1] + cell[1] * height, width, height)
 
-    def stamps(self) -> Iterator[scenes.Stamp]:
+    def sprites(self) -> Iterator[drawings.PlacedSprite]:
         """Godot centres a tile on its cell."""
         for cell, tile in self.cells.items():
             box = self.box(cell)
-            look = self.tileset.look(tile)
-            size = look.part or box
+            sprite = self.tileset.sprite(tile)
+            size = sprite.part or box
             left = box.x + (box.width - size.width) / 2
             top = box.y + (box.height - size.height) / 2
-            yield scenes.Stamp(Box(left, top, size.width, size.height), look)
+            yield drawings.PlacedSprite(Box(left, top, size.width, size.height), sprite)
 
 
-def _layers(document: Document | None) -> dict[tuple[str, str], _Layer]:
+def _layers(document: GodotDocument | None) -> dict[tuple[str, str], _TileLayer]:
     """By node and property, from the bottom up."""
     if document is None:
         return {}
@@ -108,35 +108,39 @@ def _layers(document: Document | None) -> dict[tuple[str, str], _Layer]:
         right, down = _vector(node.properties.get("position"))
         origins[node.label] = (left + right, top + down)
         link = node.properties.get("tile_set")
-        if not isinstance(link, Link):
+        if not isinstance(link, ResourceLink):
             continue
         tileset = _TileSet(document, link)
         for key, value in node.properties.items():
             is_of_godot_4 = key != "tile_data" and godot_tiles.is_tile_data(key)
             if is_of_godot_4 and tileset.is_square and (cells := godot_tiles.cells(value)):
-                found[node.label, key] = _Layer(tileset, origins[node.label], cells)
+                found[node.label, key] = _TileLayer(tileset, origins[node.label], cells)
     return found
 
 
-def _scene(document: Document | None, layers: list[_Layer]) -> scenes.Scene | None:
+def _drawing(document: GodotDocument | None, layers: list[_TileLayer]) -> drawings.Drawing | None:
     if document is None or not layers:
         return None
     box = Box.around([corner for layer in layers for cell in layer.cells for corner in layer.box(cell).corners])
-    return scenes.Scene(box, (stamp for layer in layers for stamp in layer.stamps()), document.source.neighbours)
+    return drawings.Drawing(box, (placed for layer in layers for placed in layer.sprites()), document.source.tree)
 
 
-def _marks(old: dict[tuple[str, str], _Layer], new: dict[tuple[str, str], _Layer]) -> Iterator[scenes.Mark]:
+def _highlights(
+    old: dict[tuple[str, str], _TileLayer], new: dict[tuple[str, str], _TileLayer]
+) -> Iterator[drawings.Highlight]:
     for key, layer in (old | new).items():
         before = old[key].cells if key in old else {}
         after = new[key].cells if key in new else {}
-        for cell, kind in scenes.changed_cells(before, after):
-            yield scenes.Mark(kind, layer.box(cell).corners)
+        for cell, kind in drawings.changed_cells(before, after):
+            yield drawings.Highlight(kind, layer.box(cell).corners)
 
 
-def tile_maps(old: Document | None, new: Document | None) -> Iterator[View]:
+def tile_maps(old: GodotDocument | None, new: GodotDocument | None) -> Iterator[View]:
     before = _layers(old)
     after = _layers(new)
-    marks = list(_marks(before, after))
-    if marks:
-        outlined = marks if old and new else []
-        yield scenes.drawn("Tile maps", _scene(old, list(before.values())), _scene(new, list(after.values())), outlined)
+    highlights = list(_highlights(before, after))
+    if highlights:
+        outlined = highlights if old and new else []
+        yield drawings.render(
+            "Tile maps", _drawing(old, list(before.values())), _drawing(new, list(after.values())), outlined
+        )

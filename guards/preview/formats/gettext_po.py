@@ -8,17 +8,17 @@ import polib
 
 from guards.core.text import pluralize
 from guards.preview.formats import keyed
-from guards.preview.formats.base import Source
+from guards.preview.formats.base import FileContent
 from guards.preview.formats.description import ONLY_COMMENTS, ONLY_FORMATTING, Description
-from guards.preview.formats.matching import is_reordered, paired
-from guards.preview.formats.values import ABSENT, shortened
+from guards.preview.formats.matching import is_reordered, pair_by
+from guards.preview.formats.values import ABSENT, truncate
 
 _TIGHT_COMMENT = re.compile(r"(?m)^#(?=[^\s,.:|~])")  # gettext allows `#note`, and polib does not
-_SAME_END = 30
+_MATCH_CHARS = 30
 _NOISE = ("POT-Creation-Date", "PO-Revision-Date", "X-Generator", "Last-Translator", "source lines", "earlier source")
 
 
-def read(source: Source) -> polib.POFile:
+def read(source: FileContent) -> polib.POFile:
     text = _TIGHT_COMMENT.sub("# ", source.text)
     # polib opens a text that happens to be a file's path. With a line end in front it is none.
     return polib.pofile("\n" + text, encoding="utf-8")
@@ -30,32 +30,32 @@ def summary(catalogue: polib.POFile) -> str:
 
 
 def compare(old: polib.POFile, new: polib.POFile) -> Description:
-    told = Description(otherwise=ONLY_FORMATTING if old.header == new.header else ONLY_COMMENTS)
-    comparer = keyed.Comparer(told, _NOISE)
-    pairs = paired(
+    description = Description(no_change_remark=ONLY_FORMATTING if old.header == new.header else ONLY_COMMENTS)
+    comparer = keyed.DataComparer(description, _NOISE)
+    pairs = pair_by(
         old,
         new,
         lambda entry: (entry.msgctxt, entry.msgid, entry.obsolete),
         lambda entry: (entry.msgctxt, entry.msgid),
         lambda entry: entry.msgstr or None,
         # A long source text in which a word was corrected still starts or ends as it did.
-        lambda entry: (entry.msgctxt, entry.msgid[:_SAME_END]),
-        lambda entry: (entry.msgctxt, entry.msgid[-_SAME_END:]),
+        lambda entry: (entry.msgctxt, entry.msgid[:_MATCH_CHARS]),
+        lambda entry: (entry.msgctxt, entry.msgid[-_MATCH_CHARS:]),
     )
     for before, after in pairs:
         if before and after:
             _compare_message(comparer, before, after)
         elif after:
-            told.value(_label(after), ABSENT, _translation(after))
+            description.add_value(_label(after), ABSENT, _translation(after))
         elif before:
-            told.value(_label(before), _translation(before), ABSENT)
+            description.add_value(_label(before), _translation(before), ABSENT)
     comparer.compare(dict(old.metadata), dict(new.metadata), "header ")
     if is_reordered(pairs, new):
-        told.noise.add("the order of the messages")
-    return told
+        description.noise.add("the order of the messages")
+    return description
 
 
-def _compare_message(comparer: keyed.Comparer, old: polib.POEntry, new: polib.POEntry) -> None:
+def _compare_message(comparer: keyed.DataComparer, old: polib.POEntry, new: polib.POEntry) -> None:
     label = _label(new)
     if _translation(old) != _translation(new):
         comparer.compare(_translation(old), _translation(new), label + " " if new.msgstr_plural else label)
@@ -63,7 +63,7 @@ def _compare_message(comparer: keyed.Comparer, old: polib.POEntry, new: polib.PO
 
 
 def _label(entry: polib.POEntry) -> str:
-    label = '"' + shortened(entry.msgid, 60).replace("\n", "\\n") + '"'
+    label = '"' + truncate(entry.msgid, 60).replace("\n", "\\n") + '"'
     if entry.msgctxt:
         return f"{label} ({entry.msgctxt})"
     return label

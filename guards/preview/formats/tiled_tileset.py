@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from guards.core.text import pluralize
-from guards.preview.formats import keyed, scenes, tiled_reader
-from guards.preview.formats.base import Source, UnreadableError, beside
+from guards.preview.formats import drawings, keyed, tiled_reader
+from guards.preview.formats.base import FileContent, FormatError, resolve_relative
 from guards.preview.formats.description import ONLY_FORMATTING, Description
 from guards.preview.formats.keyed import Fields
 from guards.preview.formats.values import ABSENT
@@ -17,7 +17,7 @@ from guards.preview.views import Box, View
 
 @dataclass
 class Tileset:
-    source: Source  # the file that its paths start from
+    source: FileContent  # the file that its paths start from
     fields: Fields
 
     def __post_init__(self) -> None:
@@ -31,7 +31,7 @@ class Tileset:
             image = image[0].get("source")
         else:
             size = Box(0, 0, int(fields.get("imagewidth", 0)), int(fields.get("imageheight", 0)))
-        return beside(self.source.path, str(image)) if image else "", size
+        return resolve_relative(self.source.path, str(image)) if image else "", size
 
     def part(self, number: int) -> tuple[str, Box]:
         """Where a tile's picture is."""
@@ -55,14 +55,14 @@ def tiles_of(fields: Fields) -> dict[str, Fields]:
         return tiles
     found: dict[str, Fields] = {}
     for tile in tiles:
-        found[keyed.unused(str(tile.get("id")), found)] = keyed.without(tile, "id")
+        found[keyed.unique_key(str(tile.get("id")), found)] = keyed.without(tile, "id")
     return found
 
 
-def read(source: Source) -> Tileset:
-    fields = tiled_reader.fields_of(source.text)
+def read(source: FileContent) -> Tileset:
+    fields = tiled_reader.parse(source.text)
     if "tilewidth" not in fields or "layers" in fields:
-        raise UnreadableError("it is no Tiled tileset")
+        raise FormatError("it is no Tiled tileset")
     return Tileset(source, fields)
 
 
@@ -73,12 +73,12 @@ def summary(tileset: Tileset) -> str:
 
 
 def compare(old: Tileset, new: Tileset) -> Description:
-    told = Description(otherwise=ONLY_FORMATTING, noise_is="the editor's counters")
-    compare_fields(keyed.Comparer(told, tiled_reader.OF_THE_EDITOR), old.fields, new.fields, "tileset")
-    return told
+    description = Description(no_change_remark=ONLY_FORMATTING, noise_label="the editor's counters")
+    compare_fields(keyed.DataComparer(description, tiled_reader.EDITOR_KEYS), old.fields, new.fields, "tileset")
+    return description
 
 
-def compare_fields(comparer: keyed.Comparer, old: Fields, new: Fields, label: str) -> None:
+def compare_fields(comparer: keyed.DataComparer, old: Fields, new: Fields, label: str) -> None:
     compare_with_properties(comparer, _settings(old), _settings(new), f"{label}.")
     before = tiles_of(old)
     after = tiles_of(new)
@@ -89,7 +89,9 @@ def compare_fields(comparer: keyed.Comparer, old: Fields, new: Fields, label: st
         if was or now:
             compare_with_properties(comparer, was, now, f"{owner}tile {number} ")
         elif number not in before or number not in after:
-            comparer.told.value(f"{owner}tile {number}", before.get(number, ABSENT), after.get(number, ABSENT))
+            comparer.description.add_value(
+                f"{owner}tile {number}", before.get(number, ABSENT), after.get(number, ABSENT)
+            )
 
 
 def _settings(fields: Fields) -> Fields:
@@ -99,7 +101,7 @@ def _settings(fields: Fields) -> Fields:
     return settings
 
 
-def compare_with_properties(comparer: keyed.Comparer, old: Fields, new: Fields, owner: str) -> None:
+def compare_with_properties(comparer: keyed.DataComparer, old: Fields, new: Fields, owner: str) -> None:
     """Custom properties are the user's, so none is noise, whatever its name."""
     comparer.compare(keyed.without(old, "properties"), keyed.without(new, "properties"), owner)
     replace(comparer, noise=()).compare(_properties(old), _properties(new), owner, "properties")
@@ -112,23 +114,23 @@ def _properties(fields: Fields) -> Any:
         return listed
     properties: Fields = {}
     for each in listed:
-        properties[keyed.unused(str(each.get("name")), properties)] = keyed.without(each, "name")
+        properties[keyed.unique_key(str(each.get("name")), properties)] = keyed.without(each, "name")
     return properties
 
 
 def views(old: Tileset | None, new: Tileset | None) -> Iterator[View]:
-    marks = []
+    highlights = []
     if old and new:
-        for number, _ in scenes.changed_cells(old.tiles, new.tiles):
-            marks.append(scenes.Mark("changed", new.part(int(number))[1].corners))
-    before = _scene(old) if old else None
-    after = _scene(new) if new else None
+        for number, _ in drawings.changed_cells(old.tiles, new.tiles):
+            highlights.append(drawings.Highlight("changed", new.part(int(number))[1].corners))
+    before = _drawing(old) if old else None
+    after = _drawing(new) if new else None
     if before or after:
-        yield scenes.drawn("", before, after, marks)
+        yield drawings.render("", before, after, highlights)
 
 
-def _scene(tileset: Tileset) -> scenes.Scene | None:
+def _drawing(tileset: Tileset) -> drawings.Drawing | None:
     path, size = tileset.image(tileset.fields)
     if not path or not size.width:
         return None
-    return scenes.Scene(size, [scenes.Stamp(size, scenes.Look(path))], tileset.source.neighbours)
+    return drawings.Drawing(size, [drawings.PlacedSprite(size, drawings.Sprite(path))], tileset.source.tree)

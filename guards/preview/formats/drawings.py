@@ -6,16 +6,16 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from guards.preview.formats.base import Neighbours
-from guards.preview.views import Box, Pictures
+from guards.preview.formats.base import FileTree
+from guards.preview.views import Box, FigureRow
 
-Place = TypeVar("Place", bound=Hashable)
+Cell = TypeVar("Cell", bound=Hashable)
 BEFORE = ("Before",)
 AFTER = ("After",)
 
 
 @dataclass(frozen=True, slots=True)
-class Look:
+class Sprite:
     sheet: str = ""  # an image's path in the repository
     part: Box | None = None  # None for the whole image
     flips_x: bool = False
@@ -27,27 +27,27 @@ class Look:
 
 
 @dataclass(slots=True)
-class Stamp:
+class PlacedSprite:
     box: Box
-    look: Look
+    sprite: Sprite
 
 
 @dataclass
-class Scene:
+class Drawing:
     box: Box
-    stamps: Iterable[Stamp]  # from the bottom up; read once
-    neighbours: Neighbours
+    sprites: Iterable[PlacedSprite]  # from the bottom up; read once
+    tree: FileTree
     background: str = ""
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class Highlight:
     kind: str  # added, removed or changed
     corners: tuple[tuple[float, float], ...]
     sides: tuple[str, ...] = BEFORE + AFTER
 
 
-def changed_cells(old: Mapping[Place, object], new: Mapping[Place, object]) -> Iterator[tuple[Place, str]]:
+def changed_cells(old: Mapping[Cell, object], new: Mapping[Cell, object]) -> Iterator[tuple[Cell, str]]:
     for place, content in old.items():
         if place not in new:
             yield place, "removed"
@@ -58,15 +58,15 @@ def changed_cells(old: Mapping[Place, object], new: Mapping[Place, object]) -> I
             yield place, "added"
 
 
-def object_marks(old: Box | None, new: Box | None) -> Iterator[Mark]:
+def object_highlights(old: Box | None, new: Box | None) -> Iterator[Highlight]:
     """An object is outlined on each side where it stands."""
     if old:
-        yield Mark("changed" if new else "removed", old.corners, BEFORE)
+        yield Highlight("changed" if new else "removed", old.corners, BEFORE)
     if new:
-        yield Mark("changed" if old else "added", new.corners, AFTER)
+        yield Highlight("changed" if old else "added", new.corners, AFTER)
 
 
-def drawn(title: str, old: Scene | None, new: Scene | None, marks: Iterable[Mark]) -> Pictures:
-    from guards.preview.formats import drawing  # Pillow is slow to import, and only the page needs it
+def render(title: str, old: Drawing | None, new: Drawing | None, highlights: Iterable[Highlight]) -> FigureRow:
+    from guards.preview.formats import canvas  # Pillow is slow to import, and only the page needs it
 
-    return drawing.before_and_after(title, old, new, marks)
+    return canvas.before_and_after(title, old, new, highlights)
