@@ -61,6 +61,16 @@ class Change:
         return [writer for writer in self.writers if writer not in (roles.HUMAN, roles.APPROVED)]
 
 
+class FileRead(NamedTuple):
+    """A tool or a command would show a file's content to the model."""
+
+    role: str
+    path: str
+    is_granted: bool = False  # a person has opened the path
+    key_names: tuple[str, ...] = ()  # of an env file
+    next_step: str = ""  # how to get the rest of the output without this file
+
+
 class ToolUse(NamedTuple):
     """A tool call as a whole."""
 
@@ -173,6 +183,7 @@ class UnmetSpec(NamedTuple):
 
 AgentAction = (
     Change
+    | FileRead
     | BranchUse
     | Discard
     | UnmetSpec

@@ -20,6 +20,7 @@ from guards.core.rules import (
     history,
     outside,
     ownership,
+    readers,
     reminders,
     specs,
     tests,
@@ -40,6 +41,8 @@ def _judge(policy: Policy, checkpoint: Checkpoint, act: AgentAction) -> Iterable
     match act:
         case actions.ToolUse():
             return [*commands.judge(policy, checkpoint, act), *reminders.questions(policy, checkpoint, act)]
+        case actions.FileRead():
+            return readers.judge(policy, checkpoint, act)
         case actions.OutsideWrite():
             return outside.judge(policy, checkpoint, act)
         case actions.BranchUse():

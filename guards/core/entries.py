@@ -68,6 +68,15 @@ class Owner:
     frees_new_files: bool = False
     others: Severity = Severity.REFUSE
     basis: OwnerSource = OwnerSource.MAP
+    readers: tuple[str, ...] | None = None  # who may read besides `roles`; None means everybody
+
+    @property
+    def allowed_readers(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.roles, *(self.readers or ()))))
+
+    @property
+    def read_summary(self) -> str:
+        return f"only {', '.join(self.allowed_readers)} may read it" if self.allowed_readers else "no agent may read it"
 
     @property
     def summary(self) -> str:
@@ -76,6 +85,8 @@ class Owner:
             text += f"; it changes through {join_limited([f'`{via}`' for via in self.via])}"
         if self.frees_new_files:
             text += "; only new files there are free"
+        if self.readers is not None:
+            text += f"; {self.read_summary}"
         return f"{text} ({self.place})"
 
     @property

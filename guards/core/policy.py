@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from guards.core import own_files, roles
@@ -134,6 +135,24 @@ class Policy:
     def owners_matching(self, path: str) -> list[Owner]:
         key = self.key(path)
         return [owner for owner in self.owners if owner.paths.matches_key(key)]
+
+    @cached_property
+    def read_restrictions(self) -> tuple[Owner, ...]:
+        """The owners entries that have `readers`."""
+        return tuple(owner for owner in self.owners if owner.readers is not None)
+
+    def read_restriction(self, path: str) -> Owner | None:
+        """Return the entry that limits who may read `path`. As for writes, the first entry that matches decides."""
+        key = self.key(path)
+        if not any(owner.paths.matches_key(key) for owner in self.read_restrictions):
+            return None
+        first = next(owner for owner in self.owners_matching(path) if owner.basis is OwnerSource.MAP)
+        return first if first.readers is not None else None
+
+    def hides(self, path: str, role: str) -> bool:
+        """Whether `readers` keeps `role` from reading `path`."""
+        entry = self.read_restriction(path)
+        return entry is not None and role != roles.HUMAN and role not in entry.allowed_readers
 
     def forbidden_in(self, path: str) -> list[Forbid]:
         return [entry for entry in self.forbid if self.covers(entry.paths, path)]

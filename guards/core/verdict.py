@@ -43,6 +43,7 @@ class Guard(StrEnum):
     OUTSIDE = "outside"
     DISCARD = "discard"
     SPEC = "spec"
+    READ = "read"
 
 
 @dataclass(frozen=True)

@@ -130,6 +130,7 @@ class _Builder:
             frees_new_files=item.get("new_files") == "free",
             others=Severity(item.get("others", Severity.REFUSE)),
             basis=OwnerSource.RIG if item.get("fixed") else OwnerSource.MAP,
+            readers=_agent_roles(item["readers"]) if "readers" in item else None,
         )
 
     def role(self, item: Item) -> Role:

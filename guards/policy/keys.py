@@ -65,6 +65,7 @@ _OWNER = RecordShape(
     {
         "paths": _paths("The patterns that this entry decides."),
         "roles": _roles("The owners. Without any, no agent may change these paths."),
+        "readers": _roles("Who may read these files, besides `roles`. Default: every agent."),
         "why": _WHY,
         "via": ListShape(TextShape(), "What these commands write passes for any role."),
         "new_files": Choice("free", "owned", doc="free: a file that is not yet on the default branch is anyone's."),

@@ -31,6 +31,7 @@ def lint(tree: WorkTree) -> tuple[list[Problem], Policy]:
         paths = _paths(tree)
         keys = [policy.key(path) for path in paths]
         problems += _shadowed_owners(policy, keys)
+        problems += _bypassed_readers(policy, paths)
         problems += _unworkable_owners(policy)
         problems += _patterns(policy, tree, keys)
         problems += lint_restrictions.never_matching(policy)
@@ -80,6 +81,18 @@ def _shadow(policy: Policy, owner: Owner) -> Owner | None:
     return firsts[0] if firsts and all(each is not owner for each in firsts) else None
 
 
+def _bypassed_readers(policy: Policy, paths: list[str]) -> Iterator[Problem]:
+    """Find files that `readers` names but an earlier, broader entry leaves open, as `/api/` does for `api/.env`."""
+    for owner in policy.read_restrictions:
+        for path in paths:
+            if policy.covers(owner.paths, path) and not policy.read_restriction(path):
+                first = next(each for each in policy.owners_matching(path) if each.basis is OwnerSource.MAP)
+                if not first.paths.spells(policy.key(path)):
+                    cause = f"every agent may read {path}: the entry on line {first.place.line} matches it first"
+                    yield _problem(owner.place, cause, "Move this entry above that one.")
+                    break
+
+
 def _unworkable_owners(policy: Policy) -> Iterator[Problem]:
     for owner in policy.owners:
         if _is_written_here(policy, owner) and (fault := _why_unworkable(owner)):
@@ -111,7 +124,9 @@ def _sample(pattern: str) -> str:
 
 def _patterns(policy: Policy, tree: WorkTree, keys: list[str]) -> Iterator[Problem]:
     for entry in building.entries_with_paths(policy):
-        if _is_written_here(policy, entry) and not (isinstance(entry, Owner) and _why_unworkable(entry)):
+        # Secrets are protected before they exist, and no clone has them.
+        is_exempt = isinstance(entry, Owner) and (_why_unworkable(entry) or entry.readers == ())
+        if _is_written_here(policy, entry) and not is_exempt:
             for pattern in entry.paths.written:
                 yield from _pattern(policy, entry.place, pattern, tree, keys)
 
@@ -162,7 +177,7 @@ def _roles(policy: Policy, tree: WorkTree) -> Iterator[Problem]:
 
 def _role_uses(policy: Policy) -> list[tuple[str, MapLocation]]:
     uses = [(role, policy.admins_place) for role in policy.admins]
-    uses += [(role, owner.place) for owner in policy.owners for role in owner.roles]
+    uses += [(role, owner.place) for owner in policy.owners for role in owner.allowed_readers]
     uses += [(role, entry.place) for entry in (*policy.commands, *policy.branches) for role in entry.roles]
     for name, entry in policy.roles.items():
         uses += [(role, entry.place) for role in (name, *(entry.started_by or ()))]
