@@ -9,7 +9,9 @@ from guards.core.actions import Acceptance
 from guards.core.decision import decide
 from guards.core.text import as_arguments, escape_controls, shell_quote
 from guards.core.verdict import Checkpoint, Guard, Stage, Violation
-from guards.session.event import Answer
+from guards.session.event import (
+    HookAnswer,
+)
 from guards.tracking import remedies, standing
 from guards.tracking.disk import copies
 from guards.tracking.disk.differences import Difference
@@ -22,7 +24,7 @@ _LONGEST_NOTES = 6000
 _PAST_THE_GATE = "That was committed past the commit gate. Mend it, and amend the commit."
 
 
-def after_call(ledger: Ledger, guarded: GuardedRepo, key: str, findings: Findings) -> Answer:
+def after_call(ledger: Ledger, guarded: GuardedRepo, key: str, findings: Findings) -> HookAnswer:
     """What the agent must hear, and what it should know."""
     call = ledger.calls[key]
     ours, others = _newly_told(ledger, key)
@@ -37,7 +39,7 @@ def after_call(ledger: Ledger, guarded: GuardedRepo, key: str, findings: Finding
         notes += [f"Guards will refuse this at commit: {line}" for line in waiting]
         alarms += [f"Guards: {line} {_PAST_THE_GATE}" for line in committed]
     notes.append(describe(ledger, guarded, others, call.role))
-    return Answer(alarm="\n".join(filter(None, alarms)), context="\n".join(filter(None, notes))[:_LONGEST_NOTES])
+    return HookAnswer(alarm="\n".join(filter(None, alarms)), context="\n".join(filter(None, notes))[:_LONGEST_NOTES])
 
 
 def _newly_told(ledger: Ledger, key: str) -> tuple[list[str], list[str]]:

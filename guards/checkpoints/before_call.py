@@ -13,9 +13,12 @@ from guards.core.patterns import ANY_FILE
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Stage, Verdict
 from guards.session import delegation, reminders
-from guards.session.event import Answer, ToolKind
-from guards.session.plan import Part, Plan
-from guards.session.planning import plan_of
+from guards.session.event import (
+    HookAnswer,
+    ToolCall,
+)
+from guards.session.plan import CallPlan, RepoPlan
+from guards.session.planning import plan_call
 from guards.session.session import Session
 from guards.tracking import grants, standing
 from guards.tracking.ledger import Ledger
@@ -26,48 +29,50 @@ _ROOM_IN_A_REFUSAL = 25_000
 _LONGEST_NOTICES = 3000
 
 
-def answer(session: Session) -> Answer:
-    plan = plan_of(session)
+def answer(session: Session, call: ToolCall) -> HookAnswer:
+    plan = plan_call(session, call)
     judged = judge(plan) + early_gate.judge(plan)
-    notices = [part.guarded.notice for part in plan.parts.values() if part.writes or part.is_free]
+    notices = [part.repo.notice for part in plan.parts.values() if part.writes or part.may_write_anywhere]
     if any(each.verdict.refusals for each in judged):
-        return Answer(refusal=call_wording.refusal(plan, judged, notices))
-    items = reminders.due(plan)
+        return HookAnswer(refusal=call_wording.refusal(plan, judged, notices))
+    items = reminders.unseen(plan)
     first = [item for item in items if item.read_first]
     if first and (text := reminders.deliver(plan, first, _ROOM_IN_A_REFUSAL, is_holding=True)):
-        return Answer(refusal=_HOLD + text)
+        return HookAnswer(refusal=_HOLD + text)
     question = call_wording.question(plan, judged)
     notices.append(call_wording.warning(plan, judged))
     notices += start_call.open_calls(plan, judged, is_asked=bool(question))
-    if session.event.tool_kind is ToolKind.DELEGATE:
-        delegation.begin(session)
+    if call.subagent:
+        delegation.record_request(session, call.id, call.subagent)
     kept = journaling.before_call(plan)
-    return Answer(ask=question, context=_context(plan, [*notices, kept.context], items), for_person=kept.for_person)
+    return HookAnswer(ask=question, context=_context(plan, [*notices, kept.context], items), for_person=kept.for_person)
 
 
-def judge(plan: Plan) -> list[Judged]:
-    can_ask = plan.session.event.can_ask
+def judge(plan: CallPlan) -> list[Judged]:
+    can_ask = plan.session.origin.capabilities.can_ask
     branches.add_planned(plan)
     journaling.add_discards(plan)
     judged = [Judged(part, _judge_part(plan, part)) for part in plan.parts.values()]
-    if plan.loose_acts:
-        judged.append(Judged(None, decide(Policy(), Checkpoint(Stage.BEFORE_CALL, can_ask), plan.loose_acts)))
+    if plan.ungoverned_acts:
+        judged.append(Judged(None, decide(Policy(), Checkpoint(Stage.BEFORE_CALL, can_ask), plan.ungoverned_acts)))
     return judged
 
 
-def _judge_part(plan: Plan, part: Part) -> Verdict:
-    policy = part.guarded.policy
+def _judge_part(plan: CallPlan, part: RepoPlan) -> Verdict:
+    policy = part.repo.policy
     acts: list[AgentAction] = [*part.acts, *_changes(part)]
     if policy.commands or any(entry.asks for entry in policy.reminders):
         acts.append(plan.tool_use(part))  # without its reads, which Guards does not guard
     if not acts:
         return Verdict()
-    checkpoint = Checkpoint(Stage.BEFORE_CALL, plan.session.event.can_ask, grants.is_paused(part.guarded.tree))
+    checkpoint = Checkpoint(
+        Stage.BEFORE_CALL, plan.session.origin.capabilities.can_ask, grants.is_paused(part.repo.tree)
+    )
     return decide(policy, checkpoint, acts)
 
 
-def _changes(part: Part) -> list[Change]:
-    policy = part.guarded.policy
+def _changes(part: RepoPlan) -> list[Change]:
+    policy = part.repo.policy
     matter = {
         path: write
         for path, write in part.writes.items()
@@ -75,7 +80,7 @@ def _changes(part: Part) -> list[Change]:
     }
     if not matter:
         return []
-    known = standing.of(part.guarded.tree, policy, matter)
+    known = standing.of(part.repo.tree, policy, matter)
     own_work = _own_work(part, [path for path, write in matter.items() if write.only_discards])
     return [
         replace(
@@ -89,27 +94,27 @@ def _changes(part: Part) -> list[Change]:
     ]
 
 
-def _is_there(part: Part, path: str) -> bool:
+def _is_there(part: RepoPlan, path: str) -> bool:
     """A program that is given a folder is seen to write ANY_FILE in it."""
-    return os.path.basename(path) == ANY_FILE or os.path.isfile(part.guarded.tree.absolute(path))
+    return os.path.basename(path) == ANY_FILE or os.path.isfile(part.repo.tree.absolute(path))
 
 
-def _own_work(part: Part, discarded: list[str]) -> set[str]:
+def _own_work(part: RepoPlan, discarded: list[str]) -> set[str]:
     if not discarded:
         return set()
-    ledger = Ledger(part.guarded.tree)
-    scan(ledger, part.guarded.policy)
+    ledger = Ledger(part.repo.tree)
+    scan(ledger, part.repo.policy)
     return {path for path in discarded if ledger.is_own_work(path, part.role)}
 
 
-def _context(plan: Plan, notices: list[str], items: list[reminders.Item]) -> str:
-    event = plan.session.event
+def _context(plan: CallPlan, notices: list[str], items: list[reminders.ContextItem]) -> str:
+    origin = plan.session.origin
     context = "\n".join(filter(None, dict.fromkeys(notices)))[:_LONGEST_NOTICES]
     if items:
-        room = event.context_cap - reminders.size(context + "\n\n")
+        room = origin.capabilities.max_context - reminders.utf16_length(context + "\n\n")
         context = "\n\n".join(filter(None, [context, reminders.deliver(plan, items, room)]))
-    if context and not event.takes_context:
+    if context and not origin.capabilities.takes_context_before_call:
         with plan.session.memory.changing() as memory:
-            memory.held.setdefault(event.context, []).append(context)
+            memory.held.setdefault(origin.conversation, []).append(context)
         return ""
     return context

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from guards.core.actions import AgentAction, BranchUse
-from guards.session.plan import Plan
+from guards.session.plan import CallPlan
 from guards.shell.effects import UNKNOWN, Effects
 from guards.system.git import Git
 from guards.tracking import actor
@@ -16,7 +16,7 @@ _CHANGE_THE_BRANCH = ("switch", "checkout", "branch", "worktree", "symbolic-ref"
 _PUSH_OPTIONS_WITH_VALUE = ("-o", "--push-option", "--repo", "--receive-pack", "--exec")
 
 
-def add_planned(plan: Plan) -> None:
+def add_planned(plan: CallPlan) -> None:
     """Only what is certain. After a switch in the same command, git's hooks will know the branch."""
     effects = plan.effects
     if effects is None:
@@ -29,11 +29,11 @@ def add_planned(plan: Plan) -> None:
             _add(plan, effects, push.cwd, "push", _destinations(push.arguments))
 
 
-def _add(plan: Plan, effects: Effects, cwd: str, verb: str, names: list[str]) -> None:
-    guarded = plan.session.maps.quietly_governing(cwd)
+def _add(plan: CallPlan, effects: Effects, cwd: str, verb: str, names: list[str]) -> None:
+    guarded = plan.session.policies.quietly_governing(cwd)
     if guarded is None or not guarded.policy.branches:
         return
-    part = plan.part(guarded)
+    part = plan.part_for(guarded)
     stays = not any(run.verb in _CHANGE_THE_BRANCH for run in effects.git_runs)
     for name in names:
         branch = name if name != "HEAD" else stays and current(guarded.tree.git)

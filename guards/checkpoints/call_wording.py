@@ -9,7 +9,7 @@ from guards.core.entries import Severity
 from guards.core.text import escape_controls, shell_quote
 from guards.core.verdict import Guard, Stage, Verdict, Violation
 from guards.core.wildcards import escaped
-from guards.session.plan import Part, Plan, PlannedWrite
+from guards.session.plan import CallPlan, PlannedWrite, RepoPlan
 from guards.shell.effects import UNKNOWN
 from guards.tracking import log
 
@@ -22,21 +22,21 @@ _MOST_SPARED = 30
 
 
 class Judged(NamedTuple):
-    part: Part | None  # None for acts that no map governs
+    part: RepoPlan | None  # None for acts that no map governs
     verdict: Verdict
 
 
-def _logged(plan: Plan, judged: list[Judged], action: Severity) -> list[Violation]:
+def _logged(plan: CallPlan, judged: list[Judged], action: Severity) -> list[Violation]:
     found = []
     for part, verdict in judged:
         violations = verdict.having(action)
         if part and violations:
-            log.add_violations(part.guarded.tree, violations, Stage.BEFORE_CALL, plan.session.event.what)
+            log.add_violations(part.repo.tree, violations, Stage.BEFORE_CALL, plan.call.summary)
         found += violations
     return found
 
 
-def refusal(plan: Plan, judged: list[Judged], notices: list[str]) -> str:
+def refusal(plan: CallPlan, judged: list[Judged], notices: list[str]) -> str:
     refusals = _logged(plan, judged, Severity.REFUSE)
     writes = _refused_writes(judged)
     lines = [advice.format_report(refusals), *_causes(writes), *_spared(writes)]
@@ -49,7 +49,7 @@ def _refused_writes(judged: list[Judged]) -> dict[str, PlannedWrite]:
     found = {}
     for part, verdict in judged:
         for violation in verdict.refusals:
-            if part and (write := part.writes.get(violation.path.removeprefix(part.guarded.policy.prefix))):
+            if part and (write := part.writes.get(violation.path.removeprefix(part.repo.policy.prefix))):
                 found[violation.path] = write
     return found
 
@@ -72,12 +72,12 @@ def _spared(writes: dict[str, PlannedWrite]) -> list[str]:
     return [f"This spares them: {head}{options}{tail}"]
 
 
-def question(plan: Plan, judged: list[Judged]) -> str:
+def question(plan: CallPlan, judged: list[Judged]) -> str:
     lines = advice.reason_lines(_logged(plan, judged, Severity.ASK))
     return escape_controls("Guards asks you first. " + "\n".join(lines), keep="\n") if lines else ""
 
 
-def warning(plan: Plan, judged: list[Judged]) -> str:
+def warning(plan: CallPlan, judged: list[Judged]) -> str:
     violations = _logged(plan, judged, Severity.WARN)
     lines = advice.reason_lines(violations)
     if any(violation.guard is Guard.TESTS for violation in violations):

@@ -9,7 +9,7 @@ from guards.core import roles
 from guards.core.actions import Discard
 from guards.core.errors import GuardsError
 from guards.core.text import as_arguments, join_limited
-from guards.session.plan import Part, Plan
+from guards.session.plan import CallPlan, RepoPlan
 from guards.session.session import Session
 from guards.shell.effects import Loss
 from guards.system import worktree
@@ -26,17 +26,17 @@ _MOST_ADVISED = 8
 _WHOLE_TREE = "."
 
 
-def add_acts(plan: Plan) -> None:
+def add_acts(plan: CallPlan) -> None:
     for loss in _losses(plan):
         with suppress(OSError, GuardsError):  # the journal's look fails too then, and says so
             for root, tops in _by_work_tree(plan, loss).items():
-                if guarded := plan.session.maps.quietly_governing(root):
-                    _add_lost_files(plan, plan.part(guarded), tops, loss.why)
-            if loss.stashes and (guarded := plan.session.maps.quietly_governing(loss.cwd)):
-                _add_lost_stashes(plan, plan.part(guarded), loss)
+                if guarded := plan.session.policies.quietly_governing(root):
+                    _add_lost_files(plan, plan.part_for(guarded), tops, loss.why)
+            if loss.stashes and (guarded := plan.session.policies.quietly_governing(loss.cwd)):
+                _add_lost_stashes(plan, plan.part_for(guarded), loss)
 
 
-def _losses(plan: Plan) -> list[Loss]:
+def _losses(plan: CallPlan) -> list[Loss]:
     """One for each cause, as a loop makes one for each file."""
     merged: dict[tuple[str, str], Loss] = {}
     for loss in plan.effects.losses if plan.effects else []:
@@ -47,7 +47,7 @@ def _losses(plan: Plan) -> list[Loss]:
     return list(merged.values())
 
 
-def _by_work_tree(plan: Plan, loss: Loss) -> dict[str, list[str]]:
+def _by_work_tree(plan: CallPlan, loss: Loss) -> dict[str, list[str]]:
     """A clone that goes as a whole takes its journal with it, but a linked worktree does not."""
     found: dict[str, list[str]] = {}
     folders = []
@@ -59,20 +59,20 @@ def _by_work_tree(plan: Plan, loss: Loss) -> dict[str, list[str]]:
             found.setdefault(root, []).append(place.removeprefix(root + "/"))
         if os.path.isdir(place) and not os.path.islink(place):
             folders.append(place + "/")
-    home = plan.session.here or plan.session.home
+    home = plan.session.current_repo or plan.session.home_repo
     if home and folders:
         linked = [tree.root for tree in worktrees.others(home.tree) if tree.is_linked]
         found |= {root: [_WHOLE_TREE] for root in linked if (root + "/").startswith(tuple(folders))}
     return found
 
 
-def _add_lost_files(plan: Plan, part: Part, tops: list[str], why: str) -> None:
-    tree = part.guarded.tree
+def _add_lost_files(plan: CallPlan, part: RepoPlan, tops: list[str], why: str) -> None:
+    tree = part.repo.tree
     found = status.of(tree.git, tops)
     below = {*tops, *(top + "/" for top in tops)}
     is_whole = _WHOLE_TREE in tops
     spares_the_index = not (why.startswith("git") or is_whole)
-    guarded_too = [path for path in found.ignored if path in part.writes and part.guarded.policy.is_watched(path)]
+    guarded_too = [path for path in found.ignored if path in part.writes and part.repo.policy.is_watched(path)]
     at_stake = [
         path
         for path in [*found.uncommitted, *guarded_too]
@@ -81,20 +81,20 @@ def _add_lost_files(plan: Plan, part: Part, tops: list[str], why: str) -> None:
         and not (spares_the_index and path in found.staged)
     ]
     if at_stake:
-        part.is_free = True
+        part.may_write_anywhere = True
         authors = authorship.at_present(Journal(tree), at_stake)
         if lost := [path for path in at_stake if not _is_own(plan, authors.of(path))]:
             part.acts.append(Discard(part.role, tuple(lost), why))
 
 
-def _is_own(plan: Plan, authors: list[Author]) -> bool:
-    return all(author.session == plan.session.event.session for author in authors)
+def _is_own(plan: CallPlan, authors: list[Author]) -> bool:
+    return all(author.session == plan.session.origin.session for author in authors)
 
 
-def _add_lost_stashes(plan: Plan, part: Part, loss: Loss) -> None:
-    part.is_free = True
-    tree = part.guarded.tree
-    policy = part.guarded.policy
+def _add_lost_stashes(plan: CallPlan, part: RepoPlan, loss: Loss) -> None:
+    part.may_write_anywhere = True
+    tree = part.repo.tree
+    policy = part.repo.policy
     authors = authorship.at_present(Journal(tree), [])
     records = stash_records.records(Ledger(tree))
     lost = []
@@ -113,14 +113,14 @@ def _add_lost_stashes(plan: Plan, part: Part, loss: Loss) -> None:
         part.acts.append(Discard(part.role, tuple(dict.fromkeys(lost)), loss.why))
 
 
-def kept_stashes(journal: Journal, plan: Plan, part: Part) -> dict[str, DroppedStash]:
+def kept_stashes(journal: Journal, plan: CallPlan, part: RepoPlan) -> dict[str, DroppedStash]:
     """Copies those that the call drops in this repository, its own too."""
-    here = [loss for loss in _losses(plan) if loss.stashes and worktree.root_of(loss.cwd) == part.guarded.root]
+    here = [loss for loss in _losses(plan) if loss.stashes and worktree.root_of(loss.cwd) == part.repo.root]
     names = [name for loss in here for name in loss.stashes]
-    return stashes.read(part.guarded.tree.git, names, journal.objects.add) if names else {}
+    return stashes.read(part.repo.tree.git, names, journal.objects.add) if names else {}
 
 
-def notice(journal: Journal, session: Session, part: Part, beginning: Record) -> str:
+def notice(journal: Journal, session: Session, part: RepoPlan, beginning: Record) -> str:
     """Call it after a look, when the call's beginning has been logged."""
     discards = [act for act in part.acts if isinstance(act, Discard)]
     if not discards:
@@ -146,7 +146,7 @@ def notice(journal: Journal, session: Session, part: Part, beginning: Record) ->
 def late_notice(journal: Journal, session: Session) -> str:
     """Call it after the look at a turn's end. What a script throws away shows only then."""
     last = snapshot.load(journal.own_folder)
-    conversation = last.conversations.get(session.event.session)
+    conversation = last.conversations.get(session.origin.session)
     if conversation is None or conversation.turn in session.memory.read().discarding:
         return ""
     turn = turns.load(journal, conversation.turn)

@@ -2,38 +2,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import suppress
 
 from guards.checkpoints import after_call, before_call, between_calls, journaling
-from guards.session.event import Answer, Event, Kind
+from guards.session import reminders
+from guards.session.event import (
+    AfterCall,
+    BatchEnd,
+    BeforeCall,
+    ContextCompacted,
+    Event,
+    HookAnswer,
+    InstructionsLoaded,
+    NewPrompt,
+    SessionEnd,
+    SessionStart,
+    TurnEnd,
+)
 from guards.session.session import Session
 from guards.system import state
 from guards.system.invocation import Invocation
 from guards.tracking.policy_lookup import PolicyCache
 
-_HANDLERS: dict[Kind, Callable[[Session], Answer]] = {
-    Kind.BEFORE: before_call.answer,
-    Kind.AFTER: after_call.answer,
-    Kind.FINISHED: between_calls.finished,
-    Kind.PROMPT: between_calls.prompt,
-    Kind.START: between_calls.start,
-    Kind.FORGOT: between_calls.forgot,
-    Kind.LOADED: between_calls.loaded,
-    Kind.STOP: between_calls.stop,
-    Kind.END: between_calls.end,
-}
 
-
-def answer(event: Event, invocation: Invocation) -> Answer:
+def answer(event: Event, invocation: Invocation) -> HookAnswer:
     maps = PolicyCache(invocation)
-    session = Session(event, maps)
-    if event.kind is not Kind.AFTER and session.home:  # an after-check is by the map under which the call began
+    session = Session(event.origin, maps)
+    if not isinstance(event, AfterCall) and session.home_repo:  # an after-check uses the map that the call began with
         with suppress(OSError, state.BusyError):  # the last good copy then goes on applying
             maps.resolve_doubts()
-    session.remember_helper()
+    session.record_actor(event)
     try:
         journaling.before_event(session)
-        return journaling.after_event(session, _HANDLERS[event.kind](session))
+        return journaling.after_event(session, event, _handle(session, event))
     finally:
         maps.keep()
+
+
+def _handle(session: Session, event: Event) -> HookAnswer:
+    match event:
+        case BeforeCall():
+            return before_call.answer(session, event.call)
+        case AfterCall():
+            return after_call.answer(session, event)
+        case SessionStart():
+            return between_calls.start(session, event)
+        case TurnEnd():
+            return between_calls.stop(session, event)
+        case BatchEnd():
+            between_calls.finished(session, event)
+        case NewPrompt():
+            between_calls.prompt(session, event)
+        case ContextCompacted():
+            reminders.forget(session)
+        case InstructionsLoaded():
+            reminders.record_loaded(session, event.path)
+        case SessionEnd():
+            between_calls.end(session)
+    return HookAnswer()

@@ -19,7 +19,7 @@ def mend(guarded: GuardedRepo) -> Condition:
 
 def around_a_call(session: Session, guarded: GuardedRepo) -> None:
     """A script may commit or push at any time, and hook runners install themselves over Guards' shims."""
-    if session.event.runs_git_hooks:
+    if session.origin.capabilities.runs_git_hooks:
         _mend_if_changed(guarded)
 
 

@@ -7,17 +7,24 @@ from contextlib import suppress
 
 from guards.core.errors import describe_error
 from guards.core.text import escape_controls
-from guards.session.event import Answer, Kind
+from guards.session.event import (
+    AfterCall,
+    BeforeCall,
+    Event,
+    HookAnswer,
+    NewPrompt,
+    SessionEnd,
+)
 from guards.session.session import Session
 from guards.system import files, state
 from guards.tracking.policy_lookup import GuardedRepo
 
 _TROUBLE = "Guards cannot keep its journal whole, so `guards undo` may not bring this turn back. Calls go on."
-_HEARD = (Kind.BEFORE, Kind.AFTER, Kind.PROMPT)
 
 
 class Notices:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, event: Event) -> None:
+        self._event = event
         self._session = session
         self._lines: list[str] = []
         self._for_the_person: list[str] = []
@@ -33,19 +40,19 @@ class Notices:
 
     def trouble(self, guarded: GuardedRepo, cause: Exception | str) -> None:
         """It is said once in a session. Where this event's answer reaches nobody, it waits for a later one."""
-        event = self._session.event
-        if event.kind is Kind.END or not self._is_first_trouble(guarded):
+        event = self._event
+        if isinstance(event, SessionEnd) or not self._is_first_trouble(guarded):
             return
         line = escape_controls(f"{_TROUBLE} The cause: {cause if isinstance(cause, str) else describe_error(cause)}")
-        if event.kind in _HEARD:
+        if isinstance(event, BeforeCall | AfterCall | NewPrompt):
             self.add(line)
             return
         with self._session.memory.changing() as memory:
-            memory.held.setdefault(event.context, []).append(line)
+            memory.held.setdefault(event.origin.conversation, []).append(line)
 
     def _is_first_trouble(self, guarded: GuardedRepo) -> bool:
         """An empty file remembers it, as that can be made on a full disk."""
-        name = "journal-trouble-" + files.digest(os.fsencode(f"{guarded.root}/{self._session.event.session}"))
+        name = "journal-trouble-" + files.digest(os.fsencode(f"{guarded.root}/{self._session.origin.session}"))
         places = [f"{guarded.tree.shared_state}/sessions/{name}", f"{self._session.invocation.temporary_folder}/{name}"]
         if any(map(os.path.lexists, places)):
             return False
@@ -55,7 +62,7 @@ class Notices:
                 break
         return True
 
-    def added_to(self, answer: Answer) -> Answer:
+    def added_to(self, answer: HookAnswer) -> HookAnswer:
         if not (self._lines or self._for_the_person):
             return answer
         return answer._replace(

@@ -10,8 +10,19 @@ from dataclasses import replace
 
 from guards.checkpoints.journal_notices import Notices
 from guards.core.actions import Discard
-from guards.session.event import Answer, Event, Kind, ToolKind
-from guards.session.plan import Part, Plan
+from guards.session.event import (
+    AfterCall,
+    BatchEnd,
+    BeforeCall,
+    Event,
+    HookAnswer,
+    NewPrompt,
+    SessionEnd,
+    ToolCall,
+    ToolKind,
+    TurnEnd,
+)
+from guards.session.plan import CallPlan, RepoPlan
 from guards.session.session import Session
 from guards.system.worktree import is_trackable
 from guards.tracking.journal import log, pace
@@ -20,13 +31,12 @@ from guards.tracking.journal.store import Journal
 from guards.tracking.journal.versions import Reader, Version
 from guards.tracking.policy_lookup import GuardedRepo
 
-_WRITING_TOOLS = (ToolKind.EDIT, ToolKind.SHELL, ToolKind.MCP)
 _MOST_NAMED = 100  # for more, a look is quicker
 _LONGEST_LOG = 4 << 20
 _LONGEST_WAIT = 3.0
 
 
-def add_discards(plan: Plan) -> None:
+def add_discards(plan: CallPlan) -> None:
     """Adds acts for what the call would throw away. It only looks, as `guards check --command` also asks."""
     if plan.effects and plan.effects.losses:
         from guards.checkpoints import discards  # most calls do without it
@@ -36,36 +46,46 @@ def add_discards(plan: Plan) -> None:
 
 def before_event(session: Session) -> None:
     """Makes the journal at the first event in a work tree, before that touches the ledger."""
-    if session.here and not session.invocation.is_probe:
-        journal = Journal(session.here.tree)
+    if session.current_repo and not session.invocation.is_probe:
+        journal = Journal(session.current_repo.tree)
         if not journal.exists():
             with suppress(OSError):  # whatever needs the journal says so
                 log.begin(journal)
 
 
-def before_call(plan: Plan) -> Answer:
+def before_call(plan: CallPlan) -> HookAnswer:
     """The call will run, or the person is being asked. Returns what to tell the agent and the person."""
     session = plan.session
-    notices = Notices(session)
-    if session.event.tool_kind in _WRITING_TOOLS and not session.invocation.is_probe:
+    notices = Notices(session, BeforeCall(session.origin, plan.call))
+    if plan.call.may_write and not session.invocation.is_probe:
         for part in plan.parts.values():
-            if part.writes or part.is_free or part.guarded is session.here:
-                session.visit(part.guarded)
-                with _opened(part.guarded, notices) as journal:
+            if part.writes or part.may_write_anywhere or part.repo is session.current_repo:
+                session.visit(part.repo)
+                with _opened(part.repo, notices) as journal:
                     _begin_call(journal, plan, part, notices)
-    return notices.added_to(Answer())
+    return notices.added_to(HookAnswer())
 
 
-def after_event(session: Session, answer: Answer) -> Answer:
+def after_event(session: Session, event: Event, answer: HookAnswer) -> HookAnswer:
     """For every event but a call's beginning. An agent that `answer` sends back to work has not stopped."""
-    event = session.event
-    is_logged = event.kind in _HANDLERS and (event.kind is not Kind.AFTER or event.tool_kind in _WRITING_TOOLS)
-    if not is_logged or session.invocation.is_probe or (event.kind is Kind.STOP and answer.alarm):
+    if isinstance(event, AfterCall):
+        is_logged = event.call.may_write
+    else:
+        is_logged = isinstance(event, BatchEnd | NewPrompt | TurnEnd | SessionEnd)
+    if not is_logged or session.invocation.is_probe or (isinstance(event, TurnEnd) and answer.alarm):
         return answer
-    notices = Notices(session)
+    notices = Notices(session, event)
     for guarded in session.repositories():
         with _opened(guarded, notices) as journal:
-            _HANDLERS[event.kind](journal, session, guarded, notices)
+            match event:
+                case AfterCall():
+                    _end_call(journal, session, event, guarded, notices)
+                case BatchEnd():
+                    _end_batch(journal, event)
+                case NewPrompt():
+                    _begin_turn(journal, session, event, guarded, notices)
+                case _:
+                    _end_turn(journal, session, event, guarded, notices)
     return notices.added_to(answer)
 
 
@@ -80,8 +100,8 @@ def _opened(guarded: GuardedRepo, notices: Notices) -> Iterator[Journal]:
 
 
 def _record(mark: Mark, event: Event) -> Record:
-    key = event.call_key if mark in (Mark.BEGIN, Mark.END) else ""
-    return Record(mark, key, event.session, event.agent_id)
+    key = event.origin.call_key(event.call.id) if isinstance(event, BeforeCall | AfterCall) else ""
+    return Record(mark, key, event.origin.session, event.origin.agent_id)
 
 
 def _seen(journal: Journal, guarded: GuardedRepo, paths: list[str], notices: Notices) -> dict[str, Version]:
@@ -99,27 +119,27 @@ def _look(journal: Journal, guarded: GuardedRepo, notices: Notices) -> None:
         notices.trouble(guarded, trouble)
 
 
-def _begin_call(journal: Journal, plan: Plan, part: Part, notices: Notices) -> None:
-    event = plan.session.event
+def _begin_call(journal: Journal, plan: CallPlan, part: RepoPlan, notices: Notices) -> None:
+    event = BeforeCall(plan.session.origin, plan.call)
     record = _record(Mark.BEGIN, event)
     record.role = part.role
-    record.is_serial = event.is_serial
-    record.is_free = part.is_free
+    record.is_serial = event.origin.capabilities.is_serial
+    record.is_free = part.may_write_anywhere
     record.goes_on = bool(plan.effects and plan.effects.background)
     record.paths = list(filter(is_trackable, part.writes))
     needs_a_look = _may_hide_work(plan, part)
-    if part.is_free and len(record.paths) > _MOST_NAMED:
+    if part.may_write_anywhere and len(record.paths) > _MOST_NAMED:
         record.paths = []
         needs_a_look = True
     with journal.locked(_LONGEST_WAIT):
         try:
             _look_if_due(journal, part, event, notices, needs_a_look)
         finally:
-            record.seen = _seen(journal, part.guarded, record.paths, notices)
+            record.seen = _seen(journal, part.repo, record.paths, notices)
             _append_beginning(journal, plan, part, record, notices)
 
 
-def _may_hide_work(plan: Plan, part: Part) -> bool:
+def _may_hide_work(plan: CallPlan, part: RepoPlan) -> bool:
     """Whether the call may take away uncommitted work in files that it does not name."""
     if plan.effects is None:
         return False
@@ -130,19 +150,19 @@ def _may_hide_work(plan: Plan, part: Part) -> bool:
     return any(os.path.isdir(path) for loss in plan.effects.losses for path in loss.paths)
 
 
-def _look_if_due(journal: Journal, part: Part, event: Event, notices: Notices, is_needed: bool) -> None:
-    if not part.is_free:
+def _look_if_due(journal: Journal, part: RepoPlan, event: Event, notices: Notices, is_needed: bool) -> None:
+    if not part.may_write_anywhere:
         return
     last = pace.read(journal)
-    if is_needed or last.needs_a_look(event.session, part.role):
+    if is_needed or last.needs_a_look(event.origin.session, part.role):
         start = time.monotonic()
-        _look(journal, part.guarded, notices)
-        pace.write(journal, last.after_a_look(event.session, part.role, time.monotonic() - start))
+        _look(journal, part.repo, notices)
+        pace.write(journal, last.after_a_look(event.origin.session, part.role, time.monotonic() - start))
     elif not last.role:
         pace.write(journal, replace(last, role=part.role))
 
 
-def _append_beginning(journal: Journal, plan: Plan, part: Part, record: Record, notices: Notices) -> None:
+def _append_beginning(journal: Journal, plan: CallPlan, part: RepoPlan, record: Record, notices: Notices) -> None:
     if not (plan.effects and plan.effects.losses):
         log.append(journal, record)
         return
@@ -153,54 +173,51 @@ def _append_beginning(journal: Journal, plan: Plan, part: Part, record: Record, 
     notices.add(discards.notice(journal, plan.session, part, record))
 
 
-def _end_call(journal: Journal, session: Session, guarded: GuardedRepo, notices: Notices) -> None:
-    event = session.event
+def _end_call(journal: Journal, session: Session, event: AfterCall, guarded: GuardedRepo, notices: Notices) -> None:
     record = _record(Mark.END, event)
-    record.goes_on = event.background
+    record.goes_on = event.is_still_running
     with journal.locked(_LONGEST_WAIT):
-        if beginning := log.beginning_of(journal, event.call_key):
+        if beginning := log.beginning_of(journal, event.origin.call_key(event.call.id)):
             paths = beginning.paths
             record.goes_on |= beginning.goes_on
         else:
-            paths = record.paths = _edited(session, guarded)
+            paths = record.paths = _edited(session, event.call, guarded)
             record.role = session.role_in(guarded)
-            record.is_free = event.tool_kind is not ToolKind.EDIT and guarded is session.here
+            record.is_free = event.call.kind is not ToolKind.EDIT and guarded is session.current_repo
         record.seen = _seen(journal, guarded, paths, notices)
         if log.append(journal, record) > _LONGEST_LOG:
             _look(journal, guarded, notices)
 
 
-def _edited(session: Session, guarded: GuardedRepo) -> list[str]:
-    paths = [os.path.realpath(session.native(edit.path)) for edit in session.event.edits]
+def _edited(session: Session, call: ToolCall, guarded: GuardedRepo) -> list[str]:
+    paths = [os.path.realpath(session.absolute_path(edit.path)) for edit in call.edits]
     inside = [path.removeprefix(guarded.root + "/") for path in paths if path.startswith(guarded.root + "/")]
     return list(filter(is_trackable, inside))
 
 
-def _end_batch(journal: Journal, session: Session, guarded: GuardedRepo, notices: Notices) -> None:
-    record = _record(Mark.OVER, session.event)
-    record.ended = list(map(session.event.key_of, session.event.call_ids))
+def _end_batch(journal: Journal, event: BatchEnd) -> None:
+    record = _record(Mark.OVER, event)
+    record.ended = list(map(event.origin.call_key, event.call_ids))
     with journal.locked(_LONGEST_WAIT):
         log.append(journal, record)
 
 
-def _begin_turn(journal: Journal, session: Session, guarded: GuardedRepo, notices: Notices) -> None:
-    event = session.event
-    is_new_turn = event.is_from_a_person and not event.agent_id
+def _begin_turn(journal: Journal, session: Session, event: NewPrompt, guarded: GuardedRepo, notices: Notices) -> None:
+    is_new_turn = event.is_from_person and not event.origin.agent_id
     record = _record(Mark.PROMPT if is_new_turn else Mark.NOTICE, event)
-    record.ended = list(map(event.key_of, event.call_ids))
+    record.ended = list(map(event.origin.call_key, event.ended_call_ids))
     with journal.locked(_LONGEST_WAIT):
         pace.forget(journal)
         log.append(journal, record)
-        if guarded is session.here:  # elsewhere, the turn's first call looks
+        if guarded is session.current_repo:  # elsewhere, the turn's first call looks
             _look(journal, guarded, notices)
-            pace.write(journal, pace.Pace(event.session))
+            pace.write(journal, pace.Pace(event.origin.session))
 
 
-def _end_turn(journal: Journal, session: Session, guarded: GuardedRepo, notices: Notices) -> None:
-    event = session.event
+def _end_turn(journal: Journal, session: Session, event: Event, guarded: GuardedRepo, notices: Notices) -> None:
     with journal.locked(_LONGEST_WAIT):
-        log.append(journal, _record(Mark.STOP if event.kind is Kind.STOP else Mark.EXIT, event))
-        if event.agent_id:  # a subagent's stop ends no turn
+        log.append(journal, _record(Mark.STOP if isinstance(event, TurnEnd) else Mark.EXIT, event))
+        if event.origin.agent_id:  # a subagent's stop ends no turn
             return
         pace.forget(journal)
         _look(journal, guarded, notices)
@@ -209,12 +226,3 @@ def _end_turn(journal: Journal, session: Session, guarded: GuardedRepo, notices:
 
         notices.tell_the_person(discards.late_notice(journal, session))
         tidy(journal)
-
-
-_HANDLERS = {
-    Kind.AFTER: _end_call,
-    Kind.FINISHED: _end_batch,
-    Kind.PROMPT: _begin_turn,
-    Kind.STOP: _end_turn,
-    Kind.END: _end_turn,
-}

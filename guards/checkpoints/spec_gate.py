@@ -7,6 +7,9 @@ from collections.abc import Mapping, Sequence
 from guards.checkpoints.required_specs import among, is_required_at, required
 from guards.core.actions import AgentAction
 from guards.core.verdict import Stage
+from guards.session.event import (
+    TurnEnd,
+)
 from guards.session.session import Session
 from guards.system.trees import Delta
 from guards.tracking.policy_lookup import GuardedRepo
@@ -28,11 +31,11 @@ def unmet(
     return list(among(guarded, actors[0], places, results.version_of(guarded, entries)))
 
 
-def at_stop(session: Session) -> str:
+def at_stop(session: Session, event: TurnEnd) -> str:
     """Why the agent must go on working, or ""."""
     requiring = [guarded for guarded in session.repositories() if is_required_at(guarded.policy, Stage.STOP)]
     if not requiring or session.invocation.is_probe:
         return ""
     from guards.checkpoints.spec_stop import reason_to_go_on  # with the journal's readers
 
-    return "\n".join(filter(None, (reason_to_go_on(session, guarded) for guarded in requiring)))
+    return "\n".join(filter(None, (reason_to_go_on(session, event, guarded) for guarded in requiring)))

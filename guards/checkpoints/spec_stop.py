@@ -10,6 +10,9 @@ from guards.core.decision import decide
 from guards.core.entries import MapLocation
 from guards.core.errors import GuardsError
 from guards.core.verdict import Checkpoint, Stage, Violation
+from guards.session.event import (
+    TurnEnd,
+)
 from guards.session.session import Session
 from guards.system import state
 from guards.tracking import grants, log
@@ -35,14 +38,14 @@ class _Account:
     )  # by spec: older changes, by the journal's clock, hold nothing
 
 
-def reason_to_go_on(session: Session, guarded: GuardedRepo) -> str:
+def reason_to_go_on(session: Session, event: TurnEnd, guarded: GuardedRepo) -> str:
     role = session.role_in(guarded)
-    if role in roles.READ_ONLY or session.event.agent_type in roles.HELPERS:  # whoever started a helper answers for it
+    if role in roles.READ_ONLY or session.origin.agent_type in roles.HELPERS:  # whoever started a helper answers for it
         return ""
     try:
         return _judge(session, guarded, role)
     except (OSError, GuardsError) as error:
-        if session.event.stopped_before:  # the holds cannot be counted, so there is only one
+        if event.was_blocked_before:  # the holds cannot be counted, so there is only one
             return ""
         return f"Guards cannot tell whether the required specs are green: {error}\nTell the person."
 
@@ -57,20 +60,20 @@ def _judge(session: Session, guarded: GuardedRepo, role: str) -> str:
         return ""
     with state.update_tables(guarded.tree.state + "/stops.json", "contexts") as tables:
         contexts = tables["contexts"]
-        account = _Account(**contexts.pop(session.event.context, {}))
+        account = _Account(**contexts.pop(session.origin.conversation, {}))
         reason = _settle(account, guarded, role, _due(account, guarded, steps), now)
-        contexts[session.event.context] = asdict(account)
+        contexts[session.origin.conversation] = asdict(account)
         tables["contexts"] = dict(list(contexts.items())[-_MOST_CONTEXTS:])
     return reason
 
 
 def _steps(session: Session, journal: Journal, role: str) -> list[Step]:
     """The main conversation answers for every agent of its session, and a subagent for its own role."""
-    event = session.event
+    origin = session.origin
     ours = [
-        turn for turn in turns.listing(journal).turns if turn.session == event.session and turn.tree == journal.name
+        turn for turn in turns.listing(journal).turns if turn.session == origin.session and turn.tree == journal.name
     ]
-    edits = [edit for turn in ours for edit in turn.edits(role if event.agent_id else "").values()]
+    edits = [edit for turn in ours for edit in turn.edits(role if origin.agent_id else "").values()]
     return [step for edit in edits for step in edit.steps if step.role != roles.HUMAN]
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from guards.core.entries import DocumentKind, Severity
 from guards.core.patterns import ANY_FILE
 from guards.session import targets
-from guards.session.targets import Target
+from guards.session.targets import RepoPath
 from guards.tracking.policy_lookup import PolicyCache
 
 _FOR_OTHERS = {
@@ -38,7 +38,7 @@ def explain(maps: PolicyCache, paths: list[str]) -> tuple[list[Explanation], lis
     found = []
     notices = []
     for path in paths:
-        full = targets.native(path, cwd, maps.invocation)
+        full = targets.absolute_path(path, cwd, maps.invocation)
         if os.path.isdir(full) or path.endswith("/"):
             full += f"/{ANY_FILE}"
         places = targets.locate(maps, full, home=home)
@@ -49,7 +49,7 @@ def explain(maps: PolicyCache, paths: list[str]) -> tuple[list[Explanation], lis
     return found, list(filter(None, dict.fromkeys(notices)))
 
 
-def _explanation(places: list[Target]) -> Explanation:
+def _explanation(places: list[RepoPath]) -> Explanation:
     guarded, path = next((each for each in places if each.guarded.policy.owner_of(each.path)), places[0])
     policy = guarded.policy
     free = Explanation(

@@ -7,7 +7,11 @@ from typing import Any
 from guards.hosts import mcp_commands
 from guards.hosts.mcp_names import Name, bare_key, words_of
 from guards.hosts.payloads import edit_of
-from guards.session.event import Edit, Event, ToolKind
+from guards.session.event import (
+    FileEdit,
+    ToolCall,
+    ToolKind,
+)
 
 
 def _set(text: str) -> frozenset[str]:
@@ -43,21 +47,18 @@ _DESTINATIONS = _OUTPUTS | _set("destination dest dst to target newpath topath t
 _TEXTS = _set("content contents text newtext edits spans patch diff changes code")
 
 
-def fill(event: Event, name: str, arguments: Any) -> None:
+def parse(call_id: str, tool: str, name: str, arguments: Any) -> ToolCall:
     """`name` is the tool's own, without its server's."""
-    event.tool_kind = ToolKind.MCP
+    call = ToolCall(call_id, tool, ToolKind.MCP)
     if not isinstance(arguments, dict) or _is_on_a_code_host(arguments):
-        return
-    called = Name(words_of(name), words_of(event.tool))
+        return call
+    called = Name(words_of(name), words_of(tool))
     if command := mcp_commands.command_of(called, arguments):
-        event.command = command
-        event.is_powershell = mcp_commands.is_powershell(called, arguments)
-        return
+        return call._replace(command=command, is_powershell=mcp_commands.is_powershell(called, arguments))
     verb = _verb(called, arguments)
     if verb and verb not in _READS and not _is_a_dry_run(arguments) and not called.works_elsewhere(arguments):
-        event.edits = _edits(verb, _objects(called, verb), arguments)
-    if not event.edits:
-        event.reads = _values(arguments, _PATHS)
+        call = call._replace(edits=tuple(_edits(verb, _objects(called, verb), arguments)))
+    return call if call.edits else call._replace(reads=tuple(_values(arguments, _PATHS)))
 
 
 def _is_on_a_code_host(arguments: dict[str, Any]) -> bool:
@@ -83,10 +84,10 @@ def _objects(called: Name, verb: str) -> set[str]:
     return set(called.own[position + 1 :] or called.own[:position][-1:])
 
 
-def _edits(verb: str, objects: set[str], arguments: dict[str, Any]) -> list[Edit]:
+def _edits(verb: str, objects: set[str], arguments: dict[str, Any]) -> list[FileEdit]:
     paths = _values(arguments, _PATHS)
-    destinations = [Edit(path) for path in _values(arguments, _DESTINATIONS)]
-    outputs = [Edit(path) for path in _values(arguments, _OUTPUTS)]
+    destinations = [FileEdit(path) for path in _values(arguments, _DESTINATIONS)]
+    outputs = [FileEdit(path) for path in _values(arguments, _OUTPUTS)]
     if not _are_about_files(verb, objects):
         return outputs
     if verb in _COPIES:
@@ -106,10 +107,10 @@ def _are_about_files(verb: str, objects: set[str]) -> bool:
     return objects <= _ABOUT_FILES
 
 
-def _removals(verb: str, arguments: dict[str, Any], destinations: list[Edit]) -> list[Edit]:
+def _removals(verb: str, arguments: dict[str, Any], destinations: list[FileEdit]) -> list[FileEdit]:
     if verb in _REMOVES:
-        return [Edit(path, deletes=True) for path in _values(arguments, _PATHS)]
-    return [Edit(path, deletes=True) for path in _values(arguments, _PATHS | _SOURCES)] + destinations
+        return [FileEdit(path, deletes=True) for path in _values(arguments, _PATHS)]
+    return [FileEdit(path, deletes=True) for path in _values(arguments, _PATHS | _SOURCES)] + destinations
 
 
 def _has_text(arguments: dict[str, Any]) -> bool:

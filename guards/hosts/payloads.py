@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from typing import Any, NamedTuple, Protocol
 
 from guards.core.text import decode
-from guards.session.event import Answer, Edit, Event, Replacement
+from guards.session.event import (
+    Event,
+    FileEdit,
+    HookAnswer,
+    StartReason,
+    TextReplacement,
+)
 from guards.shell import envelope
 from guards.system import files, worktree
 from guards.system.invocation import Invocation
@@ -27,7 +34,7 @@ class Host(Protocol):
     def read(self, payload: dict[str, Any], arguments: list[str], invocation: Invocation) -> Event | None:
         """The event, or None for one that Guards ignores. Raises if a write cannot be understood."""
 
-    def render(self, event: Event, answer: Answer) -> Reply: ...
+    def render(self, event: Event, answer: HookAnswer) -> Reply: ...
 
     def fail(self, payload: dict[str, Any] | None, arguments: list[str], message: str) -> Reply:
         """The reply when judging failed: block what may write, and nothing else. None: unreadable payload."""
@@ -48,34 +55,45 @@ def optional_text(fields: object, *keys: str) -> str:
         return ""
 
 
-def edit_of(arguments: Any, *path_keys: str) -> Edit:
+def start_reason(payload: dict[str, Any]) -> StartReason:
+    reasons = {"resume": StartReason.RESUMED, "compact": StartReason.COMPACTED}
+    return reasons.get(optional_text(payload, "source"), StartReason.NEW)
+
+
+def duration_of(payload: dict[str, Any]) -> int | None:
+    """Return how long a finished call ran, in milliseconds, if the payload says."""
+    duration = payload.get("duration_ms", payload.get("duration"))
+    return round(duration) if isinstance(duration, int | float) and 0 <= duration < math.inf else None
+
+
+def edit_of(arguments: Any, *path_keys: str) -> FileEdit:
     """A file tool's edit, under any of the names that hosts give its arguments."""
     path = required_text(arguments, *path_keys)
     for key in _CONTENT_KEYS:
         if isinstance(arguments.get(key), str):
-            return Edit(path, content=arguments[key])
+            return FileEdit(path, content=arguments[key])
     steps = arguments["edits"] if isinstance(arguments.get("edits"), list) else [arguments]
-    return Edit(path, replacements=tuple(_replacement(step) for step in steps if isinstance(step, dict)))
+    return FileEdit(path, replacements=tuple(_replacement(step) for step in steps if isinstance(step, dict)))
 
 
-def _replacement(step: dict[str, Any]) -> Replacement:
-    return Replacement(
+def _replacement(step: dict[str, Any]) -> TextReplacement:
+    return TextReplacement(
         old=optional_text(step, "old_string", "old_str", "oldString", "oldText"),
         new=optional_text(step, "new_string", "new_str", "newString", "newText", "new_source", "code"),
         everywhere=any(step.get(key) is True for key in ("replace_all", "replaceAll", "allow_multiple")),
     )
 
 
-def patch_edits(text: str, trims_names: bool = True) -> list[Edit]:
+def patch_edits(text: str, trims_names: bool = True) -> list[FileEdit]:
     edits = []
     for operation in envelope.parse(text, trims_names=trims_names):
         if operation.kind != envelope.UPDATE:
-            edits.append(Edit(operation.path, deletes=operation.kind == envelope.DELETE, content=operation.content))
+            edits.append(FileEdit(operation.path, deletes=operation.kind == envelope.DELETE, content=operation.content))
             continue
-        steps = tuple(Replacement(old, new) for _, old, new in operation.hunks)
-        edits.append(Edit(operation.move_to or operation.path, replacements=steps))
+        steps = tuple(TextReplacement(old, new) for _, old, new in operation.hunks)
+        edits.append(FileEdit(operation.move_to or operation.path, replacements=steps))
         if operation.move_to:
-            edits.append(Edit(operation.path, deletes=True))
+            edits.append(FileEdit(operation.path, deletes=True))
     if not edits:
         raise ValueError("the patch names no file")
     return edits
@@ -95,7 +113,7 @@ def nested(event_name: str, **fields: str) -> dict[str, Any]:
     return {"hookSpecificOutput": {"hookEventName": event_name, **kept}}
 
 
-def with_system_message(fields: dict[str, Any], answer: Answer) -> dict[str, Any]:
+def with_system_message(fields: dict[str, Any], answer: HookAnswer) -> dict[str, Any]:
     """Claude Code, Codex and Gemini show this field to the person, and not to the model."""
     return {**fields, "systemMessage": answer.for_person} if answer.for_person else fields
 
@@ -104,7 +122,7 @@ def json_reply(value: dict[str, Any], code: int = 0, stderr: str = "") -> Reply:
     return Reply(code, json.dumps(value) if value else "", stderr)
 
 
-def held_stop(answer: Answer) -> Reply:
+def held_stop(answer: HookAnswer) -> Reply:
     """Codex and Copilot send the agent back to work on this answer."""
     if not answer.alarm:
         return Reply()

@@ -130,7 +130,7 @@ class HttpTools(Tools):
         for path in paths:
             if len(path) > _MAX_PATH_LENGTH:
                 raise UsageError(f"{path[:40]}... is longer than {_MAX_PATH_LENGTH} characters, so it names no file.")
-            spellings = targets.spellings(targets.native(path, self._root, self._invocation), follows=True)
+            spellings = targets.spellings(targets.absolute_path(path, self._root, self._invocation), follows=True)
             if not all(map(self._is_inside, spellings)):
                 raise UsageError(f"{path} is not among this repository's files, and nothing else is read over HTTP.")
 

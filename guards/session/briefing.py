@@ -13,7 +13,7 @@ _LONGEST_LINE = 250
 
 
 def text(session: Session) -> str:
-    guarded = session.home and (session.here or session.home)
+    guarded = session.home_repo and (session.current_repo or session.home_repo)
     if not guarded:
         return _about_a_broken_map(session)
     role = session.role_in(guarded)
@@ -24,7 +24,7 @@ def text(session: Session) -> str:
 
 def _about_a_broken_map(session: Session) -> str:
     try:
-        session.maps.governing(session.cwd)
+        session.policies.governing(session.cwd)
     except BrokenMapError as error:
         return escape_controls(f"Guards refuses every write here until a person mends it: {error}", keep="\n")[:3000]
     return ""

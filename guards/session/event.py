@@ -1,118 +1,193 @@
-"""What every host's payload is turned into, and what Guards answers."""
+"""The events that every host's hook payloads are translated into, and Guards' answer to one."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
 
-class Kind(Enum):
-    BEFORE = auto()
-    AFTER = auto()  # success and failure alike
-    FINISHED = auto()  # the calls in `call_ids` are over; one that is still open was denied, or its hook died
-    PROMPT = auto()  # a new prompt; `call_ids` holds the background calls that it reports as ended
-    START = auto()  # a session or subagent starts, resumes or was compacted
-    FORGOT = auto()  # the context was compacted, and the host takes no text now
-    LOADED = auto()  # the host itself put the files in `reads` into the context
-    STOP = auto()  # an agent or subagent ends its turn
-    END = auto()
+class Capabilities(NamedTuple):
+    """What the host can do with an answer, and how it runs tools."""
+
+    can_ask: bool = False  # a permission prompt will really reach a person
+    takes_context_before_call: bool = True  # text in the answer to `BeforeCall` reaches the model
+    max_context: int = 10_000  # in UTF-16 code units
+    is_serial: bool = False  # a conversation starts a writing call only when its last one is over
+    runs_git_hooks: bool = True
+    native_rule_dirs: tuple[str, ...] = ()  # the host itself sends the rules in these to the model
+
+
+class Origin(NamedTuple):
+    """The part that all events share: which host, session and agent an event comes from."""
+
+    host: str
+    session: str  # as the agent's shell sees it in the host's marker variable
+    cwd: str  # relative paths and shell commands start here
+    event_name: str = ""  # the host's own name for the event
+    project: str = ""  # where the session started, if the host says
+    transcript_path: str = ""
+    host_pid: int = 0  # 0 if unknown
+    agent_id: str = ""  # "" in the main conversation
+    agent_type: str = ""
+    is_teammate: bool = False  # `agent_type` is then only a nickname that a model picked
+    capabilities: Capabilities = Capabilities()
+
+    @property
+    def conversation(self) -> str:
+        """The key of the main conversation or of one subagent's."""
+        return f"{self.session}/{self.agent_id}"
+
+    def call_key(self, call_id: str) -> str:
+        """Return a key for a call that is unique across sessions."""
+        return f"{self.session}/{call_id}"
 
 
 class ToolKind(Enum):
     READ = auto()
     EDIT = auto()
     SHELL = auto()
-    MCP = auto()  # may write anything; `edits` and `command` hold what its name and arguments make certain
-    DELEGATE = auto()
-    OTHER = auto()
+    DELEGATE = auto()  # starts a subagent
+    MCP = auto()  # `edits` and `command` hold what its name and arguments make certain
+    UNKNOWN = auto()  # a built-in tool that Guards has not heard of
+    HARMLESS = auto()  # known to write no file
 
 
-class Replacement(NamedTuple):
+class TextReplacement(NamedTuple):
     old: str
     new: str
     everywhere: bool = False
 
 
-class Edit(NamedTuple):
+class FileEdit(NamedTuple):
     """One file that a tool is about to change."""
 
     path: str  # as the host gave it
     deletes: bool = False
     content: str | None = None  # the whole new text
-    replacements: tuple[Replacement, ...] = ()
+    replacements: tuple[TextReplacement, ...] = ()
 
 
-@dataclass
-class Event:
-    """A host's adapter fills in what its payload tells."""
+class Subagent(NamedTuple):
+    """The agent that a call starts."""
 
-    host: str
-    kind: Kind
-    session: str  # as the agent's shell will show it in the host's marker variable
-    cwd: str  # relative paths and the command start here
-    name: str = ""  # the host's own name for the event
-    project: str = ""  # where the session started, if the host says
-    host_pid: int = 0  # 0 if unknown
-    agent_id: str = ""  # "" in the main conversation
-    agent_type: str = ""
-    is_teammate: bool = False  # `agent_type` is then only a nickname, which a model has picked
+    type: str
+    nickname: str = ""  # before the call, the one asked for; after it, the one that the host gave
+    id: str = ""  # known only after the call
 
-    call_id: str = ""  # the same in the before-event and the after-event
-    tool: str = ""
-    tool_kind: ToolKind = ToolKind.OTHER
-    edits: list[Edit] = field(default_factory=list)
-    reads: list[str] = field(default_factory=list)
+
+class ToolCall(NamedTuple):
+    id: str  # the same before and after the call
+    tool: str
+    kind: ToolKind
+    edits: tuple[FileEdit, ...] = ()
+    reads: tuple[str, ...] = ()
     command: str = ""
     is_powershell: bool = False
-    background: bool = False  # BEFORE: asked for; AFTER: it is still running
-    delegate: str = ""  # the agent type that a DELEGATE call starts
-    nickname: str = ""  # what a DELEGATE call names the agent; AFTER: what the host has named it, if it has started
-    child_id: str = ""  # AFTER a DELEGATE call: the agent that it started
-
-    call_ids: list[str] = field(default_factory=list)
-    answered_ids: list[str] = field(default_factory=list)  # FINISHED: the calls whose result shows that they ran
-    is_from_a_person: bool = True  # PROMPT: False when the host itself speaks, as when a background task has ended
-    fresh: bool = True  # START: False when the old context lives on, as on resume
-    compacted: bool = False  # START: the same process goes on
-    stopped_before: bool = False  # STOP: a hook has already sent the agent back
-
-    # What the host can do:
-    can_ask: bool = False  # a prompt will really reach a person
-    takes_context: bool = True  # text in this event's answer reaches the model
-    context_cap: int = 10_000  # in UTF-16 code units
-    is_serial: bool = False  # a context starts a writing call only when its last one is over
-    runs_git_hooks: bool = True
-    loads_itself: tuple[str, ...] = ()  # folders whose rules the host sends for this call anyway
-
-    def key_of(self, call_id: str) -> str:
-        return f"{self.session}/{call_id}"
+    subagent: Subagent | None = None
 
     @property
-    def call_key(self) -> str:
-        return self.key_of(self.call_id)
+    def is_opaque(self) -> bool:
+        """Whether the tool may write any file, whatever its arguments say."""
+        return self.kind in (ToolKind.MCP, ToolKind.UNKNOWN)
 
     @property
-    def context(self) -> str:
-        """Names the conversation that this event belongs to."""
-        return f"{self.session}/{self.agent_id}"
+    def may_write(self) -> bool:
+        return self.is_opaque or self.kind in (ToolKind.EDIT, ToolKind.SHELL)
 
     @property
-    def what(self) -> str:
-        """The call, for people."""
+    def summary(self) -> str:
+        """A short description for people."""
         return (self.command or self.tool)[:200]
 
 
-class Answer(NamedTuple):
+class BeforeCall(NamedTuple):
+    origin: Origin
+    call: ToolCall
+
+
+class AfterCall(NamedTuple):
+    """The call has succeeded or failed."""
+
+    origin: Origin
+    call: ToolCall
+    is_still_running: bool = False  # in the background
+    duration_ms: int | None = None
+
+
+class BatchEnd(NamedTuple):
+    """All calls of one model response are over. One that is still open was denied, or its hook died."""
+
+    origin: Origin
+    call_ids: tuple[str, ...]
+    executed_ids: tuple[str, ...]  # those whose result shows that they ran
+
+
+class NewPrompt(NamedTuple):
+    origin: Origin
+    is_from_person: bool = True  # False when the host speaks, as when a background task has ended
+    ended_call_ids: tuple[str, ...] = ()  # the background calls that it reports as ended
+
+
+class StartReason(Enum):
+    NEW = auto()
+    RESUMED = auto()  # a new process with the old context
+    COMPACTED = auto()  # the same process with a new context
+
+
+class SessionStart(NamedTuple):
+    """A session or a subagent starts."""
+
+    origin: Origin
+    reason: StartReason = StartReason.NEW
+
+
+class ContextCompacted(NamedTuple):
+    """The model has lost what it was shown. The host takes no text in the answer."""
+
+    origin: Origin
+
+
+class InstructionsLoaded(NamedTuple):
+    """The host itself has put a file into the model's context."""
+
+    origin: Origin
+    path: str
+
+
+class TurnEnd(NamedTuple):
+    """An agent or a subagent stops."""
+
+    origin: Origin
+    was_blocked_before: bool = False  # a hook has already sent the agent back to work
+
+
+class SessionEnd(NamedTuple):
+    origin: Origin
+
+
+Event = (
+    BeforeCall
+    | AfterCall
+    | BatchEnd
+    | NewPrompt
+    | SessionStart
+    | ContextCompacted
+    | InstructionsLoaded
+    | TurnEnd
+    | SessionEnd
+)
+
+
+class HookAnswer(NamedTuple):
     """At most one of `refusal`, `ask` and `alarm` is set."""
 
-    refusal: str = ""  # BEFORE: the call must not run
-    ask: str = ""  # BEFORE: the person decides; only if `Event.can_ask`
-    alarm: str = ""  # AFTER, STOP: the agent must read this and go on working
+    refusal: str = ""  # BeforeCall: the call must not run
+    ask: str = ""  # BeforeCall: the person decides; only if `Capabilities.can_ask`
+    alarm: str = ""  # AfterCall, TurnEnd: the agent must read this and go on working
     context: str = ""  # for the model; never a decision
     for_person: str = ""  # shown to the person, where the host can
 
     @property
     def text(self) -> str:
-        """For hosts that have one channel for both."""
+        """The alarm and the context together, for hosts that have one channel for both."""
         return "\n\n".join(filter(None, [self.alarm, self.context]))

@@ -12,7 +12,11 @@ from guards.core.actions import AgentAction, OutsideWrite, Program, Texts, ToolU
 from guards.core.errors import BrokenMapError
 from guards.core.text import decode
 from guards.session import free_places, targets
-from guards.session.event import Edit, ToolKind
+from guards.session.event import (
+    FileEdit,
+    ToolCall,
+    ToolKind,
+)
 from guards.session.session import Session
 from guards.shell.effects import Command, Effects
 from guards.tracking.disk import contents
@@ -38,51 +42,52 @@ class PlannedWrite:
             self.texts = Texts(self.texts.before, change(self.texts.after))
 
 
-class Part:
+class RepoPlan:
     """The share of one repository."""
 
     def __init__(self, guarded: GuardedRepo, role: str) -> None:
-        self.guarded = guarded
+        self.repo = guarded
         self.role = role
         self.writes: dict[str, PlannedWrite] = {}
         self.reads: list[str] = []
         self.acts: list[AgentAction] = []  # besides its writes
-        self.is_free = False  # the call may write here what it does not name
+        self.may_write_anywhere = False  # the call may write here what it does not name
 
 
-class Plan:
+class CallPlan:
     """`role` stands in for the session's own."""
 
-    def __init__(self, session: Session, role: str = "") -> None:
+    def __init__(self, session: Session, call: ToolCall, role: str = "") -> None:
         self.session = session
+        self.call = call
         self._role = role
-        self.parts: dict[str, Part] = {}
+        self.parts: dict[str, RepoPlan] = {}
         self.effects: Effects | None = None
-        self.loose_acts: list[AgentAction] = []  # those that no map governs
+        self.ungoverned_acts: list[AgentAction] = []  # those that no map governs
 
-    def part(self, guarded: GuardedRepo) -> Part:
+    def part_for(self, guarded: GuardedRepo) -> RepoPlan:
         if guarded.root not in self.parts:
-            self.parts[guarded.root] = Part(guarded, self._role or self.session.role_in(guarded))
+            self.parts[guarded.root] = RepoPlan(guarded, self._role or self.session.role_in(guarded))
         return self.parts[guarded.root]
 
     def add_act(self, guarded: GuardedRepo | None, act_of: Callable[[str], AgentAction]) -> None:
         """`act_of` is given the role that acts there."""
         if guarded:
-            part = self.part(guarded)
+            part = self.part_for(guarded)
             part.acts.append(act_of(part.role))
         else:
-            self.loose_acts.append(act_of(self._role or self.session.agent))
+            self.ungoverned_acts.append(act_of(self._role or self.session.agent))
 
-    def places(self, path: str, follows: bool) -> list[tuple[Part, str]]:
+    def places(self, path: str, follows: bool) -> list[tuple[RepoPlan, str]]:
         """Where a write to an absolute path is judged. One that lies in no repository is noted as an act."""
         evidence = self._evidence_folder()
         if evidence and (os.path.realpath(path) + "/").startswith(os.path.realpath(evidence) + "/"):
             return []
-        found = targets.locate(self.session.maps, path, follows, self.session.home)
+        found = targets.locate(self.session.policies, path, follows, self.session.home_repo)
         if not found:
             is_free = free_places.is_free(path, self.session.invocation)
-            self.add_act(self.session.home, lambda role: OutsideWrite(role, path, is_free, evidence))
-        return [(self.part(guarded), relative) for guarded, relative in found]
+            self.add_act(self.session.home_repo, lambda role: OutsideWrite(role, path, is_free, evidence))
+        return [(self.part_for(guarded), relative) for guarded, relative in found]
 
     def _evidence_folder(self) -> str:
         if (self._role or self.session.agent) != roles.SPEC_RUNNER:
@@ -91,22 +96,21 @@ class Plan:
 
     def add_read(self, path: str) -> None:
         with suppress(BrokenMapError):
-            for guarded, relative in targets.locate(self.session.maps, path):
-                self.part(guarded).reads.append(relative)
+            for guarded, relative in targets.locate(self.session.policies, path):
+                self.part_for(guarded).reads.append(relative)
 
-    def add_edit(self, edit: Edit) -> None:
-        path = self.session.native(edit.path)
+    def add_edit(self, edit: FileEdit) -> None:
+        path = self.session.absolute_path(edit.path)
         for part, relative in self.places(path, follows=not edit.deletes):
             write = part.writes.setdefault(relative, PlannedWrite())
-            part.is_free |= _has_other_names(path)
-            if part.guarded.policy.needs_texts(relative):
+            part.may_write_anywhere |= _has_other_names(path)
+            if part.repo.policy.needs_texts(relative):
                 write.rewrite(path, lambda text: _edited(text, edit))
 
-    def tool_use(self, part: Part, with_reads: bool = False) -> ToolUse:
-        event = self.session.event
+    def tool_use(self, part: RepoPlan, with_reads: bool = False) -> ToolUse:
         programs = tuple(map(program_of, self.effects.commands)) if self.effects else ()
         paths = (*part.writes, *part.reads) if with_reads else tuple(part.writes)
-        return ToolUse(part.role, event.tool, event.tool_kind is ToolKind.MCP, programs, paths)
+        return ToolUse(part.role, self.call.tool, self.call.kind is ToolKind.MCP, programs, paths)
 
 
 def program_of(command: Command | None) -> Program:
@@ -123,7 +127,7 @@ def _has_other_names(path: str) -> bool:
         return False
 
 
-def _edited(text: str, edit: Edit) -> str:
+def _edited(text: str, edit: FileEdit) -> str:
     if edit.deletes or edit.content is not None:
         return (edit.content or "").replace("\r\n", "\n")
     for replacement in edit.replacements:

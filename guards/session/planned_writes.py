@@ -7,7 +7,7 @@ import os
 from dataclasses import replace
 
 from guards.core.patterns import ANY_FILE
-from guards.session.plan import Part, Plan, PlannedWrite, program_of
+from guards.session.plan import CallPlan, PlannedWrite, RepoPlan, program_of
 from guards.shell.effects import Write, WriteKind
 from guards.system import files, trees
 from guards.tracking.disk.scope import Scope, Walk
@@ -16,14 +16,14 @@ _LARGEST_COMPARED = 1 << 20
 _GITS_OWN = (".git/config", ".git/hooks/pre-commit", ".git/guards/ledger.json")
 
 
-def add(plan: Plan, write: Write) -> None:
+def add(plan: CallPlan, write: Write) -> None:
     if write.tree:
         _add_folder(plan, write, write.tree)
         return
     for part, path in plan.places(write.path, follows=write.kind is WriteKind.WRITE):
         planned = _add_file(part, path, write)
         text = "" if write.kind is WriteKind.DELETE else write.text
-        if text is not None and part.guarded.policy.needs_texts(path):
+        if text is not None and part.repo.policy.needs_texts(path):
             _note_text(planned, write, text)
 
 
@@ -31,7 +31,7 @@ def _note_text(planned: PlannedWrite, write: Write, text: str) -> None:
     planned.rewrite(write.path, lambda before: before + text if write.appends else text)
 
 
-def _add_file(part: Part, path: str, write: Write) -> PlannedWrite:
+def _add_file(part: RepoPlan, path: str, write: Write) -> PlannedWrite:
     planned = part.writes.setdefault(path, PlannedWrite(write.why, only_discards=True))
     planned.removes |= write.kind is WriteKind.DELETE
     planned.only_discards &= write.discards
@@ -40,7 +40,7 @@ def _add_file(part: Part, path: str, write: Write) -> PlannedWrite:
     return planned
 
 
-def _add_folder(plan: Plan, write: Write, source: str) -> None:
+def _add_folder(plan: CallPlan, write: Write, source: str) -> None:
     removes = write.kind is WriteKind.DELETE
     for part, inside in plan.places(f"{write.path}/{ANY_FILE}", follows=False):
         top = os.path.dirname(inside)
@@ -48,13 +48,13 @@ def _add_folder(plan: Plan, write: Write, source: str) -> None:
             _add_removed_work_tree(plan, part, write)
         else:
             _add_files_below(part, top, write, source)
-    here = plan.session.here
+    here = plan.session.current_repo
     if removes and here and here.root.startswith(write.path.rstrip("/") + "/"):
-        _add_files_below(plan.part(here), "", write, here.root)
+        _add_files_below(plan.part_for(here), "", write, here.root)
 
 
-def _add_removed_work_tree(plan: Plan, part: Part, write: Write) -> None:
-    tree = part.guarded.tree
+def _add_removed_work_tree(plan: CallPlan, part: RepoPlan, write: Write) -> None:
+    tree = part.repo.tree
     if tree.is_linked:  # only the work that no commit holds is lost
         for path in trees.uncommitted(tree.git):
             _add_file(part, path, replace(write, discards=True))
@@ -62,17 +62,17 @@ def _add_removed_work_tree(plan: Plan, part: Part, write: Write) -> None:
         _add_files_below(part, "", write, write.tree or write.path)
 
 
-def _is_scratch_copy(plan: Plan, part: Part) -> bool:
+def _is_scratch_copy(plan: CallPlan, part: RepoPlan) -> bool:
     """Agents clone their repository into a temporary folder to try something, and then tidy up."""
-    home = plan.session.home
-    copy = part.guarded
+    home = plan.session.home_repo
+    copy = part.repo
     temporary = tuple(os.path.realpath(each) + "/" for each in ("/tmp", plan.session.invocation.temporary_folder))
     if home is None or home.tree.common_dir == copy.tree.common_dir or not copy.root.startswith(temporary):
         return False
     return not copy.policy.prefix and copy.policy.map_digests == home.policy.map_digests
 
 
-def _add_files_below(part: Part, top: str, write: Write, source: str) -> None:
+def _add_files_below(part: RepoPlan, top: str, write: Write, source: str) -> None:
     """`source` is where the files lie now, and `top` the folder of the repository that they leave or arrive in."""
     removes = write.kind is WriteKind.DELETE
     is_gits = (top + "/").startswith(".git/")
@@ -81,11 +81,11 @@ def _add_files_below(part: Part, top: str, write: Write, source: str) -> None:
     if is_gits or (removes and not top):
         _add_gits_own(part, top, write)
     for path in _guarded_files_below(part, top, source):
-        if source == write.path or not _is_same(f"{source}/{path[len(top) :]}", part.guarded.tree.absolute(path)):
+        if source == write.path or not _is_same(f"{source}/{path[len(top) :]}", part.repo.tree.absolute(path)):
             _add_file(part, path, write)
 
 
-def _add_gits_own(part: Part, top: str, write: Write) -> None:
+def _add_gits_own(part: RepoPlan, top: str, write: Write) -> None:
     """No walk enters the git directory, so a few of its files stand for all."""
     if _is_unwired(part):
         return
@@ -94,21 +94,21 @@ def _add_gits_own(part: Part, top: str, write: Write) -> None:
             _add_file(part, path, write)
 
 
-def _is_unwired(part: Part) -> bool:
+def _is_unwired(part: RepoPlan) -> bool:
     """A nested repository whose git directory holds nothing of ours."""
-    hook = part.guarded.tree.absolute(".git/hooks/pre-push")
-    return bool(part.guarded.policy.prefix) and b"guards" not in (files.read(hook) or b"")
+    hook = part.repo.tree.absolute(".git/hooks/pre-push")
+    return bool(part.repo.policy.prefix) and b"guards" not in (files.read(hook) or b"")
 
 
-def scopes_of(part: Part) -> list[Scope]:
-    tree = part.guarded.tree
-    policy = part.guarded.policy
+def scopes_of(part: RepoPlan) -> list[Scope]:
+    tree = part.repo.tree
+    policy = part.repo.policy
     if policy.is_confined(part.role):
         return [Scope(tree, policy), Scope(tree, policy, is_inverted=True)]
     return [Scope(tree, policy)]
 
 
-def _guarded_files_below(part: Part, top: str, source: str) -> list[str]:
+def _guarded_files_below(part: RepoPlan, top: str, source: str) -> list[str]:
     found = []
     for scope in scopes_of(part):
         if not top or top.startswith(".git") or (scope.may_hold(top) and scope.unignored([top], {top})):

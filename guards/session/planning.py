@@ -6,34 +6,35 @@ import os
 
 from guards.core.actions import Delegation
 from guards.session import planned_writes
-from guards.session.event import Edit, ToolKind
-from guards.session.plan import Plan
+from guards.session.event import (
+    FileEdit,
+    ToolCall,
+)
+from guards.session.plan import CallPlan
 from guards.session.session import Session
 from guards.session.shell_plan import add_command
 from guards.shell.effects import Write, WriteKind
 
 
-def plan_of(session: Session, role: str = "") -> Plan:
-    event = session.event
-    plan = Plan(session, role)
-    if session.here:
-        plan.part(session.here).is_free = event.tool_kind is ToolKind.MCP
-    for path in event.reads:
-        plan.add_read(session.native(path))
-    for edit in event.edits:
+def plan_call(session: Session, call: ToolCall, role: str = "") -> CallPlan:
+    plan = CallPlan(session, call, role)
+    if session.current_repo:
+        plan.part_for(session.current_repo).may_write_anywhere = call.is_opaque
+    for path in call.reads:
+        plan.add_read(session.absolute_path(path))
+    for edit in call.edits:
         _add_edit(plan, edit)
-    if event.command:
+    if call.command:
         add_command(plan)
-    if event.tool_kind is ToolKind.DELEGATE:
-        plan.add_act(session.here or session.home, lambda caller: Delegation(caller, event.delegate))
+    if subagent := call.subagent:
+        plan.add_act(session.current_repo or session.home_repo, lambda caller: Delegation(caller, subagent.type))
     return plan
 
 
-def _add_edit(plan: Plan, edit: Edit) -> None:
+def _add_edit(plan: CallPlan, edit: FileEdit) -> None:
     """An MCP tool's path argument may name a folder, which a file tool's never does."""
-    event = plan.session.event
-    path = plan.session.native(edit.path)
-    if event.tool_kind is not ToolKind.MCP or not os.path.isdir(path) or os.path.islink(path):
+    path = plan.session.absolute_path(edit.path)
+    if not plan.call.is_opaque or not os.path.isdir(path) or os.path.islink(path):
         plan.add_edit(edit)
     elif edit.deletes:
-        planned_writes.add(plan, Write(path, WriteKind.DELETE, event.tool, tree=path))
+        planned_writes.add(plan, Write(path, WriteKind.DELETE, plan.call.tool, tree=path))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from guards.core.entries import Document, DocumentKind
 from guards.core.rules.reminders import triggered
 from guards.core.text import decode, escape_controls
-from guards.session.plan import Part, Plan
+from guards.session.plan import CallPlan, RepoPlan
 from guards.session.session import Session
 from guards.system import files
 
@@ -19,7 +19,7 @@ _ROOM_FOR_A_NAME = 60
 
 
 @dataclass
-class Item:
+class ContextItem:
     """One thing to say: a short text, or a document."""
 
     key: str  # names it; for a document, its absolute path
@@ -41,80 +41,80 @@ class Item:
         return 1 if self.document.kind is DocumentKind.SPEC else 2
 
 
-def size(text: str) -> int:
+def utf16_length(text: str) -> int:
     """In UTF-16 code units, as hosts count."""
     return len(text.encode("utf-16-le", "replace")) // 2
 
 
-def due(plan: Plan) -> list[Item]:
+def unseen(plan: CallPlan) -> list[ContextItem]:
     """What this context has not seen yet."""
-    items: dict[str, Item] = {}
+    items: dict[str, ContextItem] = {}
     for part in plan.parts.values():
         items |= {item.key: item for item in _texts(plan, part)}
         _add_documents(plan, part, items)
     if not items:
         return []
-    shown = plan.session.memory.read().shown.get(plan.session.event.context, {})
+    shown = plan.session.memory.read().shown.get(plan.session.origin.conversation, {})
     seen = set(shown.values()) - {""}  # each worktree has its own copy of a document
     fresh = [item for item in items.values() if shown.get(item.key) != item.digest and item.digest not in seen]
     return sorted(fresh, key=lambda item: item.rank)
 
 
-def _texts(plan: Plan, part: Part) -> list[Item]:
-    policy = part.guarded.policy
+def _texts(plan: CallPlan, part: RepoPlan) -> list[ContextItem]:
+    policy = part.repo.policy
     texts = []
     if policy.reminders:
         texts = [entry.say for entry in triggered(policy, plan.tool_use(part, with_reads=True)) if entry.say]
     if part.writes or part.reads:
         texts += policy.unreadable[:5]
-    return [Item(files.digest(text.encode(errors="replace")), text) for text in texts]
+    return [ContextItem(files.digest(text.encode(errors="replace")), text) for text in texts]
 
 
-def _add_documents(plan: Plan, part: Part, items: dict[str, Item]) -> None:
+def _add_documents(plan: CallPlan, part: RepoPlan, items: dict[str, ContextItem]) -> None:
     for path in [*part.writes, *part.reads][:_MOST_PATHS]:
-        for document, read_first in part.guarded.policy.bound(path):
-            file = os.path.normpath(f"{part.guarded.home}/{document.file}")
+        for document, read_first in part.repo.policy.bound(path):
+            file = os.path.normpath(f"{part.repo.home}/{document.file}")
             shown_as = file.removeprefix(plan.session.cwd + "/")
-            item = items.setdefault(file, Item(file, document=document, path=path, shown_as=shown_as))
+            item = items.setdefault(file, ContextItem(file, document=document, path=path, shown_as=shown_as))
             item.read_first |= read_first and path in part.writes
 
 
-def deliver(plan: Plan, items: list[Item], room: int, is_holding: bool = False) -> str:
+def deliver(plan: CallPlan, items: list[ContextItem], room: int, is_holding: bool = False) -> str:
     """The text of the items that fit, which are then recorded as shown."""
-    event = plan.session.event
-    for_names = size(_LATER) + sum(size(item.shown_as) + _ROOM_FOR_A_NAME for item in items)
+    origin = plan.session.origin
+    for_names = utf16_length(_LATER) + sum(utf16_length(item.shown_as) + _ROOM_FOR_A_NAME for item in items)
     whole = room = room - min(room // 4, for_names)
     said = []
     later = []
     with plan.session.memory.changing() as memory:
-        shown = memory.shown.setdefault(event.context, {})
+        shown = memory.shown.setdefault(origin.conversation, {})
         for item in items:
             if shown.get(item.key) == item.digest:  # by a hook that ran meanwhile
                 continue
             text = "" if not is_holding and _host_loads(plan, item) else _text(item, whole)
-            if size(text + _BETWEEN) > room:
+            if utf16_length(text + _BETWEEN) > room:
                 later.append(item)
                 continue
             said.append(text)
-            room -= size(text + _BETWEEN)
+            room -= utf16_length(text + _BETWEEN)
             shown[item.key] = item.digest
-    return _BETWEEN.join(filter(None, [_named(later, event.context_cap // 10), *said]))
+    return _BETWEEN.join(filter(None, [_named(later, origin.capabilities.max_context // 10), *said]))
 
 
-def _named(items: list[Item], room: int) -> str:
+def _named(items: list[ContextItem], room: int) -> str:
     names = ", ".join(f"{item.document.name} ({item.shown_as})" for item in items if item.document)
     return _LATER + names[:room] if names else ""
 
 
-def _host_loads(plan: Plan, item: Item) -> bool:
+def _host_loads(plan: CallPlan, item: ContextItem) -> bool:
     session = plan.session
-    project = os.path.realpath(session.native(session.event.project or session.event.cwd))
-    folders = tuple(f"{project}/{folder}" for folder in session.event.loads_itself)
+    project = os.path.realpath(session.absolute_path(session.origin.project or session.origin.cwd))
+    folders = tuple(f"{project}/{folder}" for folder in session.origin.capabilities.native_rule_dirs)
     is_read = any(item.path in part.reads and item.path not in part.writes for part in plan.parts.values())
     return item.key.startswith(folders) and item.key.endswith(".md") and (plan.effects is None or is_read)
 
 
-def _text(item: Item, room: int) -> str:
+def _text(item: ContextItem, room: int) -> str:
     document = item.document
     if document is None:
         return item.text[: room // 2]
@@ -123,26 +123,26 @@ def _text(item: Item, room: int) -> str:
         f"{kind} `{document.name}` ({item.shown_as}) applies to {item.path}. {document.description}"
     ).rstrip()
     body = decode(files.read(item.key) or b"")[document.body_start :].strip()
-    if size(f"{head}\n{body}{_BETWEEN}") > room:
+    if utf16_length(f"{head}\n{body}{_BETWEEN}") > room:
         return f"{head}\nIt is too long to send here: read {item.shown_as}."
     return f"{head}\n{body}"
 
 
 def forget(session: Session) -> None:
     """The context has lost what it was shown."""
-    if session.event.context in session.memory.read().shown:
+    if session.origin.conversation in session.memory.read().shown:
         with session.memory.changing() as memory:
-            memory.shown.pop(session.event.context, None)
+            memory.shown.pop(session.origin.conversation, None)
 
 
-def note_loaded(session: Session) -> None:
-    """The host itself has put some files into the context."""
-    guarded = session.here
+def record_loaded(session: Session, path: str) -> None:
+    """The host itself has put a file into the context."""
+    guarded = session.current_repo
     if guarded is None:
         return
-    loaded = {os.path.realpath(session.native(path)) for path in session.event.reads}
+    loaded = os.path.realpath(session.absolute_path(path))
     for document in guarded.policy.documents:
         file = os.path.normpath(f"{guarded.home}/{document.file}")
-        if file in loaded:
+        if file == loaded:
             with session.memory.changing() as memory:
-                memory.shown.setdefault(session.event.context, {})[file] = document.digest
+                memory.shown.setdefault(session.origin.conversation, {})[file] = document.digest

@@ -15,12 +15,12 @@ _DRIVE = re.compile(r"/?([A-Za-z]):(/.*|)", re.DOTALL)
 _MOST_LINKS = 40
 
 
-class Target(NamedTuple):
+class RepoPath(NamedTuple):
     guarded: GuardedRepo
     path: str  # from its root
 
 
-def native(path: str, cwd: str, invocation: Invocation, project: str = "") -> str:
+def absolute_path(path: str, cwd: str, invocation: Invocation, project: str = "") -> str:
     """An absolute path of this machine, from any form that a payload may hold. `..` is left in."""
     path = path.replace("\0", "").removeprefix("file://").removeprefix("\\\\?\\")
     if "\\" in path and not os.path.lexists(os.path.join(invocation.cwd, cwd, path)):
@@ -31,7 +31,7 @@ def native(path: str, cwd: str, invocation: Invocation, project: str = "") -> st
         return invocation.with_home(path)
     if path.startswith("/"):
         return "/" + path.lstrip("/")
-    base = invocation.cwd if path == cwd else native(cwd, cwd, invocation, project)
+    base = invocation.cwd if path == cwd else absolute_path(cwd, cwd, invocation, project)
     return f"{base}/{path}"
 
 
@@ -70,25 +70,25 @@ def _in_its_real_folder(path: str) -> str:
     return os.path.normpath(os.path.join(os.path.realpath(folder), name))
 
 
-def locate(maps: PolicyCache, path: str, follows: bool = True, home: GuardedRepo | None = None) -> list[Target]:
+def locate(maps: PolicyCache, path: str, follows: bool = True, home: GuardedRepo | None = None) -> list[RepoPath]:
     """Everything that an absolute path stands for. Some files outside `home` are that one's own."""
     found = []
     for spelling in spellings(path, follows):
         if target := _in_a_tree(maps, spelling):
             found.append(target)
         if home and (own := _in_the_git_directory(spelling, home) or _own_outside(spelling, home)):
-            found.append(Target(home, own))
+            found.append(RepoPath(home, own))
     return list({(target.guarded.root, target.path): target for target in found}.values())
 
 
-def _in_a_tree(maps: PolicyCache, path: str) -> Target | None:
+def _in_a_tree(maps: PolicyCache, path: str) -> RepoPath | None:
     folder = next(filter(worktree.git_dir_at, files.parents(path)), None)
     if folder is None:
         return None
     guarded = maps.governing(folder)
     if guarded is None or guarded.root not in (folder, os.path.realpath(folder)):
         return None
-    return Target(guarded, path.removeprefix(folder + "/"))
+    return RepoPath(guarded, path.removeprefix(folder + "/"))
 
 
 def _in_the_git_directory(path: str, home: GuardedRepo) -> str:

@@ -3,13 +3,10 @@
 import pytest
 
 from guards.hosts import mcp_tools
-from guards.session.event import Event, Kind
 
 
 def read(tool, **given):
-    event = Event("claude", Kind.BEFORE, "s", "/repo", tool=f"mcp__{tool}")
-    mcp_tools.fill(event, tool.rpartition("__")[2], given)
-    return event
+    return mcp_tools.parse("call", f"mcp__{tool}", tool.rpartition("__")[2], given)
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def of_paths(maps: PolicyCache, paths: list[str], role: str | None) -> Outcome:
     home = maps.governing(cwd)
     found = []
     for path in paths:
-        full = targets.native(path, cwd, maps.invocation)
+        full = targets.absolute_path(path, cwd, maps.invocation)
         found += targets.locate(maps, f"{full}/{ANY_FILE}" if os.path.isdir(full) else full, home=home)
     if not found:
         maps.required(cwd)

@@ -9,39 +9,51 @@ from typing import Any, cast
 
 from guards import hosts
 from guards.core.errors import REFUSED
-from guards.hosts import mcp_tools
 from guards.hosts.copilot import payloads as copilot
 from guards.hosts.cursor import payloads as cursor
 from guards.hosts.payloads import (
     Host,
     Reply,
-    edit_of,
+    duration_of,
     json_reply,
     nested,
     optional_text,
-    required_text,
+    start_reason,
     with_system_message,
 )
-from guards.session.event import Answer, Event, Kind, ToolKind
+from guards.hosts.tools import ToolTable
+from guards.session.event import (
+    AfterCall,
+    BatchEnd,
+    BeforeCall,
+    Capabilities,
+    ContextCompacted,
+    Event,
+    HookAnswer,
+    InstructionsLoaded,
+    NewPrompt,
+    Origin,
+    SessionEnd,
+    SessionStart,
+    Subagent,
+    ToolCall,
+    ToolKind,
+    TurnEnd,
+)
 from guards.system.invocation import Invocation
 
-KINDS = {
-    "PreToolUse": Kind.BEFORE,
-    "PostToolUse": Kind.AFTER,
-    "PostToolUseFailure": Kind.AFTER,
-    "PostToolBatch": Kind.FINISHED,
-    "UserPromptSubmit": Kind.PROMPT,
-    "SessionStart": Kind.START,
-    "SubagentStart": Kind.START,
-    "PostCompact": Kind.FORGOT,
-    "InstructionsLoaded": Kind.LOADED,
-    "Stop": Kind.STOP,
-    "SubagentStop": Kind.STOP,
-    "SessionEnd": Kind.END,
-}
 _FILE_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _SHELLS = ("Bash", "PowerShell", "Monitor")
 _DELEGATES = ("Agent", "Task")
+TOOLS = ToolTable(
+    edit=_FILE_TOOLS,
+    read=("Read",),
+    shell=_SHELLS,
+    delegate=_DELEGATES,
+    path_keys=("file_path", "notebook_path"),
+    default_agent="general-purpose",
+)
+CALL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 _NOTICES = ("<task-notification>", "<teammate-message", "<agent-message")  # prompts that the client writes
 _DENIALS = "permi denie deny reject declin refus block approv allow cancel interrupt proceed error guards".split()
 
@@ -60,99 +72,95 @@ def read(payload: dict[str, Any], arguments: list[str], invocation: Invocation) 
         if borrower.is_wired(payload, invocation):
             return None
         return cast(Host, borrower).read(payload, [], invocation)
-    event = common(payload, "claude")
-    if event is None or (event.name == "SubagentStop" and not event.agent_type):  # the compaction helper
+    origin = origin_of(payload, "claude")
+    if origin.event_name == "SubagentStop" and not origin.agent_type:  # the compaction helper
         return None
-    event.project = invocation.environ.get("CLAUDE_PROJECT_DIR", "")
-    if invocation.environ.get("CLAUDE_PID", "").isdecimal():
-        event.host_pid = int(invocation.environ["CLAUDE_PID"])
-    event.is_teammate = _is_a_teammate(event)
-    event.can_ask = payload.get("permission_mode") not in ("bypassPermissions", "dontAsk")
-    event.is_serial = True
-    event.loads_itself = (".claude/rules/",)
-    _fill_by_kind(event, payload)
-    return event
+    pid = invocation.environ.get("CLAUDE_PID", "")
+    can_ask = payload.get("permission_mode") not in ("bypassPermissions", "dontAsk")
+    origin = origin._replace(
+        project=invocation.environ.get("CLAUDE_PROJECT_DIR", ""),
+        host_pid=int(pid) if pid.isdecimal() else 0,
+        is_teammate=_is_a_teammate(origin),
+        capabilities=Capabilities(can_ask=can_ask, is_serial=True, native_rule_dirs=(".claude/rules/",)),
+    )
+    return _call_event(origin, payload) if origin.event_name in CALL_EVENTS else other_event(origin, payload)
 
 
-def _is_a_teammate(event: Event) -> bool:
+def _is_a_teammate(origin: Origin) -> bool:
     """A subagent's id is `a` and hex digits. That of a teammate in the same process also holds its nickname."""
-    found = re.fullmatch(r"a(.+)-[0-9a-f]+", event.agent_id)
-    return found is not None and found[1] == event.agent_type
+    found = re.fullmatch(r"a(.+)-[0-9a-f]+", origin.agent_id)
+    return found is not None and found[1] == origin.agent_type
 
 
-def _fill_by_kind(event: Event, payload: dict[str, Any]) -> None:
-    if event.kind in (Kind.BEFORE, Kind.AFTER):
-        _fill_tool(event, payload.get("tool_input"), payload.get("tool_response"))
-    elif event.kind is Kind.FINISHED:
-        batch = payload.get("tool_calls") or ()
-        event.call_ids = [optional_text(call, "tool_use_id") for call in batch]
-        event.answered_ids = [optional_text(call, "tool_use_id") for call in batch if _has_run(call)]
-    elif event.kind is Kind.PROMPT:
-        prompt = optional_text(payload, "prompt")
-        event.call_ids = _ended_tasks(prompt)
-        event.is_from_a_person = not event.agent_id and not prompt.lstrip().startswith(_NOTICES)
-    elif event.kind is Kind.LOADED:
-        event.reads = [optional_text(payload, "file_path")]
-
-
-def common(payload: dict[str, Any], host: str) -> Event | None:
-    """The fields that Codex shares."""
+def origin_of(payload: dict[str, Any], host: str) -> Origin:
     name = optional_text(payload, "hook_event_name")
     if not name and "tool_name" in payload:
         name = "PreToolUse"
     if not name:
         raise ValueError("the payload names no event")
-    if name not in KINDS:
-        return None
-    event = Event(host, KINDS[name], optional_text(payload, "session_id"), optional_text(payload, "cwd") or ".")
-    event.name = name
-    event.call_id = optional_text(payload, "tool_use_id")
-    event.agent_id = optional_text(payload, "agent_id")
-    event.agent_type = optional_text(payload, "agent_type")
-    event.tool = optional_text(payload, "tool_name")
-    if event.kind is Kind.BEFORE and not event.tool:
+    if name == "PreToolUse" and not optional_text(payload, "tool_name"):
         raise ValueError("the payload names no tool")
-    event.fresh = payload.get("source") != "resume"
-    event.compacted = payload.get("source") == "compact"
-    event.stopped_before = bool(payload.get("stop_hook_active"))
-    return event
+    return Origin(
+        host,
+        session=optional_text(payload, "session_id"),
+        cwd=optional_text(payload, "cwd") or ".",
+        event_name=name,
+        transcript_path=optional_text(payload, "transcript_path"),
+        agent_id=optional_text(payload, "agent_id"),
+        agent_type=optional_text(payload, "agent_type"),
+    )
 
 
-def _fill_tool(event: Event, given: Any, response: Any) -> None:
-    if event.tool in _FILE_TOOLS:
-        event.tool_kind = ToolKind.EDIT
-        event.edits = [edit_of(given, "file_path", "notebook_path")]
-    elif event.tool == "Read":
-        event.tool_kind = ToolKind.READ
-        event.reads = [required_text(given, "file_path")]
-    elif event.tool in _SHELLS:
-        _fill_shell(event, given, response)
-    elif event.tool in _DELEGATES:
-        _fill_delegation(event, given, response)
-    elif event.tool.startswith("mcp__"):
-        mcp_tools.fill(event, event.tool.rpartition("__")[2], given)
+def other_event(origin: Origin, payload: dict[str, Any]) -> Event | None:
+    match origin.event_name:
+        case "PostToolBatch":
+            batch = payload.get("tool_calls") or ()
+            call_ids = tuple(optional_text(call, "tool_use_id") for call in batch)
+            return BatchEnd(
+                origin, call_ids, tuple(optional_text(call, "tool_use_id") for call in batch if _has_run(call))
+            )
+        case "UserPromptSubmit":
+            prompt = optional_text(payload, "prompt")
+            is_from_person = not origin.agent_id and not prompt.lstrip().startswith(_NOTICES)
+            return NewPrompt(origin, is_from_person, tuple(_ended_tasks(prompt)))
+        case "SessionStart" | "SubagentStart":
+            return SessionStart(origin, start_reason(payload))
+        case "PostCompact":
+            return ContextCompacted(origin)
+        case "InstructionsLoaded":
+            return InstructionsLoaded(origin, optional_text(payload, "file_path"))
+        case "Stop" | "SubagentStop":
+            return TurnEnd(origin, bool(payload.get("stop_hook_active")))
+        case "SessionEnd":
+            return SessionEnd(origin)
+    return None
 
 
-def _fill_shell(event: Event, given: Any, response: Any) -> None:
-    is_monitor = event.tool == "Monitor"
-    if not isinstance(given.get("command"), str) and not is_monitor:
-        raise ValueError("the tool's input has no command")
-    event.tool_kind = ToolKind.SHELL
-    event.command = optional_text(given, "command")
-    event.is_powershell = event.tool == "PowerShell"
-    if event.name == "PostToolUse":
+def _call_event(origin: Origin, payload: dict[str, Any]) -> Event:
+    call_id = optional_text(payload, "tool_use_id")
+    tool = optional_text(payload, "tool_name")
+    given: Any = payload.get("tool_input")
+    response = payload.get("tool_response")
+    if tool in _SHELLS and (given.get("command") == "" or (tool == "Monitor" and not optional_text(given, "command"))):
+        call = ToolCall(call_id, tool, ToolKind.SHELL)
+    else:
+        call = TOOLS.parse(call_id, tool, given)
+    if call.subagent and origin.event_name != "PostToolUseFailure":
+        call = call._replace(subagent=_started(call.subagent, given, response))
+    if origin.event_name == "PreToolUse":
+        return BeforeCall(origin, call)
+    is_still_running = False
+    if tool in _SHELLS and origin.event_name == "PostToolUse":
         has_timed_out = bool(optional_text(response, "backgroundTaskId"))
-        event.background = is_monitor or has_timed_out or given.get("run_in_background") is True
+        is_still_running = tool == "Monitor" or has_timed_out or given.get("run_in_background") is True
+    return AfterCall(origin, call, is_still_running, duration_of(payload))
 
 
-def _fill_delegation(event: Event, given: Any, response: Any) -> None:
-    event.tool_kind = ToolKind.DELEGATE
-    event.delegate = optional_text(given, "subagent_type") or "general-purpose"
-    event.child_id = optional_text(response, "agentId", "agent_id")
-    if event.name != "PostToolUseFailure":
-        event.nickname = optional_text(response, "name") or optional_text(given, "name")
-    if event.nickname:  # the answer spells the definition as its file does
-        event.delegate = optional_text(response, "agent_type") or event.delegate
+def _started(subagent: Subagent, given: Any, response: Any) -> Subagent:
+    nickname = optional_text(response, "name") or optional_text(given, "name")
+    # For a teammate, the response spells the definition as its file does.
+    definition = optional_text(response, "agent_type") if nickname else ""
+    return Subagent(definition or subagent.type, nickname, optional_text(response, "agentId", "agent_id"))
 
 
 def _has_run(call: dict[str, Any]) -> bool:
@@ -171,15 +179,17 @@ def _ended_tasks(prompt: str) -> list[str]:
     return ended
 
 
-def render(event: Event, answer: Answer) -> Reply:
-    if event.host != "claude":
-        return hosts.payloads_of(event.host).render(event, answer)
+def render(event: Event, answer: HookAnswer) -> Reply:
+    if event.origin.host != "claude":
+        return hosts.payloads_of(event.origin.host).render(event, answer)
     if answer.refusal:
         return _refusal(answer.refusal)
     if answer.alarm:
         return Reply(REFUSED, stderr=answer.text)
     decision = {"permissionDecision": "ask", "permissionDecisionReason": answer.ask} if answer.ask else {}
-    return json_reply(with_system_message(nested(event.name, additionalContext=answer.context, **decision), answer))
+    return json_reply(
+        with_system_message(nested(event.origin.event_name, additionalContext=answer.context, **decision), answer)
+    )
 
 
 def _refusal(reason: str) -> Reply:

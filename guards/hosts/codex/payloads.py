@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from guards.core.errors import REFUSED
-from guards.hosts import mcp_tools
 from guards.hosts.claude import payloads as claude
 from guards.hosts.payloads import (
     Reply,
+    duration_of,
     held_stop,
     json_reply,
     nested,
@@ -17,38 +17,51 @@ from guards.hosts.payloads import (
     required_text,
     with_system_message,
 )
-from guards.session.event import Answer, Event, Kind, ToolKind
+from guards.hosts.tools import ToolTable
+from guards.session.event import (
+    AfterCall,
+    BeforeCall,
+    Event,
+    HookAnswer,
+    Subagent,
+    ToolCall,
+    ToolKind,
+    TurnEnd,
+)
 from guards.system.invocation import Invocation
+
+TOOLS = ToolTable(shell=("Bash",))
 
 
 def read(payload: dict[str, Any], arguments: list[str], invocation: Invocation) -> Event | None:
-    event = claude.common(payload, "codex")
-    given = payload.get("tool_input")
-    if event is None or event.kind not in (Kind.BEFORE, Kind.AFTER):
-        return event
+    origin = claude.origin_of(payload, "codex")
+    if origin.event_name not in claude.CALL_EVENTS:
+        return claude.other_event(origin, payload)
+    origin = origin._replace(project=optional_text(payload, "workspace_cwd"))
     # A patch sent through the shell comes again as a call of its own, and only that one has an after-event.
-    event.call_id = optional_text(payload, "parent_tool_use_id") or event.call_id
-    event.project = optional_text(payload, "workspace_cwd")
-    if event.tool == "apply_patch":
-        event.tool_kind = ToolKind.EDIT
-        event.edits = patch_edits(required_text(given, "command"), trims_names=False)
-    elif event.tool == "Bash":
-        event.tool_kind = ToolKind.SHELL
-        event.command = required_text(given, "command")
-    elif event.tool.endswith("spawn_agent"):
-        event.tool_kind = ToolKind.DELEGATE
-        event.delegate = optional_text(given, "agent_type") or "default"
-    elif event.tool.startswith("mcp__"):
-        mcp_tools.fill(event, event.tool.rpartition("__")[2], given)
-    return event
+    call_id = optional_text(payload, "parent_tool_use_id", "tool_use_id")
+    call = _call(call_id, optional_text(payload, "tool_name"), payload.get("tool_input"))
+    if origin.event_name == "PreToolUse":
+        return BeforeCall(origin, call)
+    return AfterCall(origin, call, duration_ms=duration_of(payload))
 
 
-def render(event: Event, answer: Answer) -> Reply:
+def _call(call_id: str, tool: str, given: Any) -> ToolCall:
+    if tool == "apply_patch":
+        edits = patch_edits(required_text(given, "command"), trims_names=False)
+        return ToolCall(call_id, tool, ToolKind.EDIT, tuple(edits))
+    if tool.endswith("spawn_agent"):
+        subagent = Subagent(optional_text(given, "agent_type") or "default")
+        return ToolCall(call_id, tool, ToolKind.DELEGATE, subagent=subagent)
+    return TOOLS.parse(call_id, tool, given)
+
+
+def render(event: Event, answer: HookAnswer) -> Reply:
     if answer.refusal:
         return _refusal(answer.refusal)
-    if event.kind is Kind.STOP:
+    if isinstance(event, TurnEnd):
         return held_stop(answer)
-    return json_reply(with_system_message(nested(event.name, additionalContext=answer.text), answer))
+    return json_reply(with_system_message(nested(event.origin.event_name, additionalContext=answer.text), answer))
 
 
 def _refusal(reason: str) -> Reply:

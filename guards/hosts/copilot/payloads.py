@@ -6,10 +6,10 @@ import json
 from typing import Any
 
 from guards.core.errors import REFUSED
-from guards.hosts import mcp_tools
 from guards.hosts.payloads import (
     Reply,
     call_id,
+    duration_of,
     edit_of,
     held_stop,
     is_wired_in,
@@ -18,24 +18,27 @@ from guards.hosts.payloads import (
     optional_text,
     patch_edits,
     required_text,
+    start_reason,
 )
-from guards.session.event import Answer, Edit, Event, Kind, ToolKind
+from guards.hosts.tools import ToolTable
+from guards.session.event import (
+    AfterCall,
+    BeforeCall,
+    Capabilities,
+    ContextCompacted,
+    Event,
+    FileEdit,
+    HookAnswer,
+    NewPrompt,
+    Origin,
+    SessionEnd,
+    SessionStart,
+    ToolCall,
+    ToolKind,
+    TurnEnd,
+)
 from guards.system.invocation import Invocation
 
-_KINDS = {
-    "pretooluse": Kind.BEFORE,
-    "posttooluse": Kind.AFTER,
-    "posttoolusefailure": Kind.AFTER,
-    "sessionstart": Kind.START,
-    "userpromptsubmitted": Kind.PROMPT,
-    "userpromptsubmit": Kind.PROMPT,
-    "subagentstart": Kind.START,
-    "precompact": Kind.FORGOT,
-    "agentstop": Kind.STOP,
-    "stop": Kind.STOP,
-    "subagentstop": Kind.STOP,
-    "sessionend": Kind.END,
-}
 # The camelCase dialect names no event. Without an argument that does, a field gives it away.
 _TELLING = {
     "toolResult": "postToolUse",
@@ -67,24 +70,36 @@ def _name(payload: dict[str, Any], arguments: list[str]) -> str:
 
 def read(payload: dict[str, Any], arguments: list[str], invocation: Invocation) -> Event | None:
     name = _name(payload, arguments)
-    if name.lower() not in _KINDS:
-        return None
-    # In a subagent, the session id is the agent's.
-    session = optional_text(payload, "parentAgentId", "parent_agent_id", "sessionId", "session_id")
-    event = Event("copilot", _KINDS[name.lower()], session, optional_text(payload, "cwd") or ".")
-    event.name = name
-    event.project = invocation.environ.get("COPILOT_PROJECT_DIR", "")
-    event.agent_id = optional_text(payload, "agentId", "agent_id")
-    event.agent_type = optional_text(payload, "agentType", "agent_type")
-    event.fresh = payload.get("source") != "resume"
-    event.stopped_before = bool(payload.get("stop_hook_active"))
-    event.context_cap = 8_000  # about 10 KB arrive after a tool
-    if event.kind in (Kind.BEFORE, Kind.AFTER):
-        event.tool = required_text(payload, "toolName", "tool_name")
-        given = _arguments(payload)
-        event.call_id = optional_text(payload, "tool_use_id") or call_id(event.agent_id + event.tool, given)
-        _fill_tool(event, given)
-    return event
+    origin = Origin(
+        "copilot",
+        # In a subagent, the session id is the agent's.
+        session=optional_text(payload, "parentAgentId", "parent_agent_id", "sessionId", "session_id"),
+        cwd=optional_text(payload, "cwd") or ".",
+        event_name=name,
+        project=invocation.environ.get("COPILOT_PROJECT_DIR", ""),
+        transcript_path=optional_text(payload, "transcriptPath", "transcript_path"),
+        agent_id=optional_text(payload, "agentId", "agent_id"),
+        agent_type=optional_text(payload, "agentType", "agent_type"),
+        capabilities=Capabilities(max_context=8_000),  # about 10 KB arrive after a tool
+    )
+    match name.lower():
+        case "pretooluse":
+            return BeforeCall(origin, _call(origin, payload))
+        case "posttooluse" | "posttoolusefailure":
+            call = _call(origin, payload)
+            is_still_running = call.kind is ToolKind.SHELL and _is_in_the_background(_arguments(payload))
+            return AfterCall(origin, call, is_still_running, duration_of(payload))
+        case "sessionstart" | "subagentstart":
+            return SessionStart(origin, start_reason(payload))
+        case "userpromptsubmitted" | "userpromptsubmit":
+            return NewPrompt(origin)
+        case "precompact":
+            return ContextCompacted(origin)
+        case "agentstop" | "stop" | "subagentstop":
+            return TurnEnd(origin, bool(payload.get("stop_hook_active")))
+        case "sessionend":
+            return SessionEnd(origin)
+    return None
 
 
 def _arguments(payload: dict[str, Any]) -> Any:
@@ -95,26 +110,18 @@ def _arguments(payload: dict[str, Any]) -> Any:
     return given
 
 
-def _fill_tool(event: Event, given: Any) -> None:
-    if event.tool in _READERS or (event.tool == "str_replace_editor" and given.get("command") == "view"):
-        event.tool_kind = ToolKind.READ
-        event.reads = [required_text(given, *_PATH_KEYS)]
-    elif event.tool in FILE_TOOLS:
-        event.tool_kind = ToolKind.EDIT
-        event.edits = _edits(given)
-    elif event.tool in SHELLS:
-        event.tool_kind = ToolKind.SHELL
-        event.command = required_text(given, "command")
-        event.is_powershell = event.tool == "powershell"
-        event.background = _is_in_the_background(given)
-    elif event.tool in DELEGATES:
-        event.tool_kind = ToolKind.DELEGATE
-        event.delegate = optional_text(given, "agent_type", "subagent_type")
-    elif "-" in event.tool or event.tool.startswith("mcp_"):
-        mcp_tools.fill(event, _without_server(event.tool), given)
+def _call(origin: Origin, payload: dict[str, Any]) -> ToolCall:
+    tool = required_text(payload, "toolName", "tool_name")
+    given = _arguments(payload)
+    identity = optional_text(payload, "tool_use_id") or call_id(origin.agent_id + tool, given)
+    if tool == "str_replace_editor" and given.get("command") == "view":
+        return ToolCall(identity, tool, ToolKind.READ, reads=(required_text(given, *_PATH_KEYS),))
+    if tool in FILE_TOOLS:
+        return ToolCall(identity, tool, ToolKind.EDIT, tuple(_edits(given)))
+    return TOOLS.parse(identity, tool, given)
 
 
-def _edits(given: Any) -> list[Edit]:
+def _edits(given: Any) -> list[FileEdit]:
     if isinstance(given, str):
         return patch_edits(given)
     if patch := optional_text(given, "input", "patch"):
@@ -128,20 +135,32 @@ def _is_in_the_background(given: dict[str, Any]) -> bool:
 
 def _without_server(tool: str) -> str:
     """The name is SERVER-TOOL, and either half may hold dashes of its own."""
+    if "-" not in tool and not tool.startswith("mcp_"):
+        return ""
     last = tool.rpartition("-")[2]
     if last.isalpha() and last.islower():
         return tool.partition("-")[2]
     return last
 
 
-def render(event: Event, answer: Answer) -> Reply:
+TOOLS = ToolTable(
+    read=_READERS,
+    shell=SHELLS,
+    delegate=DELEGATES,
+    path_keys=_PATH_KEYS,
+    agent_keys=("agent_type", "subagent_type"),
+    mcp_name=_without_server,
+)
+
+
+def render(event: Event, answer: HookAnswer) -> Reply:
     if answer.refusal:
-        return _refusal(event.name, answer.refusal)
-    if event.kind is Kind.STOP:
+        return _refusal(event.origin.event_name, answer.refusal)
+    if isinstance(event, TurnEnd):
         return held_stop(answer)
     if not answer.text:
         return Reply()
-    return _in_both_forms(event.name, additionalContext=answer.text)
+    return _in_both_forms(event.origin.event_name, additionalContext=answer.text)
 
 
 def _refusal(name: str, reason: str) -> Reply:

@@ -3,28 +3,46 @@
 from __future__ import annotations
 
 import json
-import os
 from typing import Any
 
 from guards.core.errors import REFUSED
-from guards.hosts import mcp_tools
-from guards.hosts.payloads import Reply, call_id, edit_of, is_wired_in, json_reply, optional_text, required_text
-from guards.session.event import Answer, Edit, Event, Kind, ToolKind
+from guards.hosts.payloads import (
+    Reply,
+    call_id,
+    duration_of,
+    is_wired_in,
+    json_reply,
+    optional_text,
+    required_text,
+)
+from guards.hosts.tools import ToolTable
+from guards.session.event import (
+    AfterCall,
+    BeforeCall,
+    ContextCompacted,
+    Event,
+    HookAnswer,
+    NewPrompt,
+    Origin,
+    SessionEnd,
+    SessionStart,
+    ToolKind,
+    TurnEnd,
+)
 from guards.system.invocation import Invocation
 
-_KINDS = {
-    "pretooluse": Kind.BEFORE,
-    "beforeshellexecution": Kind.BEFORE,
-    "posttooluse": Kind.AFTER,
-    "posttoolusefailure": Kind.AFTER,
-    "aftershellexecution": Kind.AFTER,
-    "sessionstart": Kind.START,
-    "beforesubmitprompt": Kind.PROMPT,
-    "precompact": Kind.FORGOT,
-    "stop": Kind.STOP,
-    "sessionend": Kind.END,
-}
-_PATH_KEYS = ("file_path", "path", "target_notebook")
+TOOLS = ToolTable(
+    edit=("Write", "Edit", "StrReplace", "MultiEdit", "EditNotebook"),
+    delete=("Delete",),
+    read=("Read",),
+    shell=("Shell", "Bash"),
+    delegate=("Task",),
+    path_keys=("file_path", "path", "target_notebook"),
+    directory_keys=("cwd", "working_directory"),
+    mcp_name=lambda tool: tool.removeprefix("MCP:") if tool.startswith("MCP:") else "",
+)
+_BEFORE_CALL = ("pretooluse", "beforeshellexecution")
+_AFTER_CALL = ("posttooluse", "posttoolusefailure", "aftershellexecution")
 _LONGEST_CONTEXT = 10_000  # a longer one is thrown away whole
 
 
@@ -39,54 +57,56 @@ def is_wired(payload: dict[str, Any], invocation: Invocation) -> bool:
 
 def read(payload: dict[str, Any], arguments: list[str], invocation: Invocation) -> Event | None:
     name = required_text(payload, "hook_event_name").lower()
-    if name not in _KINDS:
-        return None
     project = _root(payload) or invocation.environ.get("CURSOR_PROJECT_DIR", "")
-    session = optional_text(payload, "conversation_id", "session_id")
-    event = Event("cursor", _KINDS[name], session, optional_text(payload, "cwd") or project or ".")
-    event.project = project
-    event.stopped_before = bool(payload.get("loop_count"))
-    if name.endswith("shellexecution"):
-        event.tool = "Shell"
+    origin = Origin(
+        "cursor",
+        session=optional_text(payload, "conversation_id", "session_id"),
+        cwd=optional_text(payload, "cwd") or project or ".",
+        event_name=name,
+        project=project,
+        transcript_path=optional_text(payload, "transcript_path"),
+    )
+    if name in (*_BEFORE_CALL, *_AFTER_CALL):
+        return _call_event(origin, payload)
+    match name:
+        case "sessionstart":
+            return SessionStart(origin)
+        case "beforesubmitprompt":
+            return NewPrompt(origin)
+        case "precompact":
+            return ContextCompacted(origin)
+        case "stop":
+            return TurnEnd(origin, bool(payload.get("loop_count")))
+        case "sessionend":
+            return SessionEnd(origin)
+    return None
+
+
+def _call_event(origin: Origin, payload: dict[str, Any]) -> Event:
+    if origin.event_name.endswith("shellexecution"):
+        tool = "Shell"
         given: Any = payload
     else:
-        event.tool = optional_text(payload, "tool_name")
+        tool = optional_text(payload, "tool_name")
         given = payload.get("tool_input")
-    made_up_id = call_id(event.tool, optional_text(given, "command") or given)
-    event.call_id = optional_text(payload, "tool_use_id") or made_up_id
-    _fill_tool(event, given)
-    return event
+    identity = optional_text(payload, "tool_use_id") or call_id(tool, optional_text(given, "command") or given)
+    call = TOOLS.parse(identity, tool, given)
+    if tool == "Delete":  # it may name a directory
+        call = call._replace(kind=ToolKind.MCP)
+    origin = TOOLS.with_directory(origin, tool, given)
+    if origin.event_name in _BEFORE_CALL:
+        return BeforeCall(origin, call)
+    return AfterCall(origin, call, duration_ms=duration_of(payload))
 
 
-def _fill_tool(event: Event, given: Any) -> None:
-    if event.tool in ("Write", "Edit", "StrReplace", "MultiEdit", "EditNotebook"):
-        event.tool_kind = ToolKind.EDIT
-        event.edits = [edit_of(given, *_PATH_KEYS)]
-    elif event.tool == "Delete":
-        event.tool_kind = ToolKind.MCP
-        event.edits = [Edit(required_text(given, *_PATH_KEYS), deletes=True)]
-    elif event.tool in ("Shell", "Bash"):
-        event.tool_kind = ToolKind.SHELL
-        event.command = required_text(given, "command")
-        event.cwd = os.path.join(event.cwd, optional_text(given, "cwd", "working_directory"))
-    elif event.tool == "Read":
-        event.tool_kind = ToolKind.READ
-        event.reads = [required_text(given, *_PATH_KEYS)]
-    elif event.tool == "Task":
-        event.tool_kind = ToolKind.DELEGATE
-        event.delegate = optional_text(given, "subagent_type")
-    elif event.tool.startswith("MCP:"):
-        mcp_tools.fill(event, event.tool.removeprefix("MCP:"), given)
-
-
-def render(event: Event, answer: Answer) -> Reply:
+def render(event: Event, answer: HookAnswer) -> Reply:
     if answer.refusal:
         return _refusal(answer.refusal)
     fields: dict[str, Any] = {}
-    if event.kind is Kind.PROMPT:
+    if isinstance(event, NewPrompt):
         fields["continue"] = True
     if answer.text:
-        key = "followup_message" if event.kind is Kind.STOP else "additional_context"
+        key = "followup_message" if isinstance(event, TurnEnd) else "additional_context"
         fields[key] = answer.text[:_LONGEST_CONTEXT]
     return Reply(stdout=json.dumps(fields))  # under failClosed, no output at all blocks
 
@@ -98,9 +118,9 @@ def _refusal(reason: str) -> Reply:
 def fail(payload: dict[str, Any] | None, arguments: list[str], message: str) -> Reply:
     if payload is None:
         return Reply(REFUSED, _refusal(message).stdout, message)
-    kind = _KINDS.get(optional_text(payload, "hook_event_name").lower() or "pretooluse")
-    if kind is Kind.BEFORE and payload.get("tool_name") != "Read":
+    name = optional_text(payload, "hook_event_name").lower() or "pretooluse"
+    if name in _BEFORE_CALL and payload.get("tool_name") != "Read":
         return _refusal(message)
-    if kind is Kind.PROMPT:
+    if name == "beforesubmitprompt":
         return json_reply({"continue": True}, stderr=message)
     return Reply(0, "{}", message)

@@ -7,76 +7,91 @@ from typing import Any
 from urllib.parse import unquote
 
 from guards.core.errors import REFUSED
-from guards.hosts import mcp_tools
 from guards.hosts.payloads import (
     Reply,
     call_id,
-    edit_of,
     json_reply,
     nested,
     optional_text,
     required_text,
+    start_reason,
     with_system_message,
 )
-from guards.session.event import Answer, Edit, Event, Kind, ToolKind
+from guards.hosts.tools import ToolTable
+from guards.session.event import (
+    AfterCall,
+    BeforeCall,
+    Capabilities,
+    Event,
+    FileEdit,
+    HookAnswer,
+    NewPrompt,
+    Origin,
+    SessionEnd,
+    SessionStart,
+    ToolKind,
+    TurnEnd,
+)
 from guards.system.git import Git, split_nul
 from guards.system.invocation import Invocation
 
-_KINDS = {
-    "BeforeTool": Kind.BEFORE,
-    "AfterTool": Kind.AFTER,
-    "SessionStart": Kind.START,
-    "BeforeAgent": Kind.PROMPT,
-    "AfterAgent": Kind.STOP,
-    "SessionEnd": Kind.END,
-}
+TOOLS = ToolTable(
+    edit=("write_file", "replace"),
+    read=("read_file",),
+    shell=("run_shell_command",),
+    delegate=("invoke_agent",),
+    path_keys=("file_path", "absolute_path"),
+    directory_keys=("dir_path",),
+    agent_keys=("agent_name",),
+    mcp_name=lambda tool: tool.split("_", 2)[-1] if tool.startswith("mcp_") else "",
+)
 _WRITING = ("write_file", "replace", "run_shell_command", "invoke_agent", "mcp_")
 
 
 def read(payload: dict[str, Any], arguments: list[str], invocation: Invocation) -> Event | None:
-    name = required_text(payload, "hook_event_name")
-    if name not in _KINDS:
-        return None
-    event = Event("gemini", _KINDS[name], optional_text(payload, "session_id"), optional_text(payload, "cwd") or ".")
-    event.name = name
-    event.project = event.cwd
-    event.tool = optional_text(payload, "tool_name")
-    event.takes_context = event.kind is not Kind.BEFORE
-    event.runs_git_hooks = False
-    event.fresh = payload.get("source") != "resume"
-    event.stopped_before = bool(payload.get("stop_hook_active"))
+    cwd = optional_text(payload, "cwd") or "."
+    origin = Origin(
+        "gemini",
+        session=optional_text(payload, "session_id"),
+        cwd=cwd,
+        event_name=required_text(payload, "hook_event_name"),
+        project=cwd,
+        transcript_path=optional_text(payload, "transcript_path"),
+        capabilities=Capabilities(takes_context_before_call=False, runs_git_hooks=False),
+    )
+    match origin.event_name:
+        case "BeforeTool" | "AfterTool":
+            return _call_event(origin, payload, invocation)
+        case "SessionStart":
+            return SessionStart(origin, start_reason(payload))
+        case "BeforeAgent":
+            return NewPrompt(origin)
+        case "AfterAgent":
+            return TurnEnd(origin, bool(payload.get("stop_hook_active")))
+        case "SessionEnd":
+            return SessionEnd(origin)
+    return None
+
+
+def _call_event(origin: Origin, payload: dict[str, Any], invocation: Invocation) -> Event:
+    tool = optional_text(payload, "tool_name")
     given: Any = payload.get("tool_input")
-    event.call_id = call_id(event.tool, optional_text(given, "command", "content", "new_string") or given)
-    _fill_tool(event, given, invocation)
-    return event
+    call = TOOLS.parse(call_id(tool, optional_text(given, "command", "content", "new_string") or given), tool, given)
+    if call.kind is ToolKind.EDIT:
+        [edit] = call.edits
+        call = call._replace(edits=tuple(edit._replace(path=path) for path in _meant(origin, tool, edit, invocation)))
+    origin = TOOLS.with_directory(origin, tool, given)
+    if origin.event_name == "BeforeTool":
+        return BeforeCall(origin, call)
+    return AfterCall(origin, call, call.kind is ToolKind.SHELL and given.get("is_background") is True)
 
 
-def _fill_tool(event: Event, given: Any, invocation: Invocation) -> None:
-    if event.tool in ("write_file", "replace"):
-        event.tool_kind = ToolKind.EDIT
-        edit = edit_of(given, "file_path")
-        event.edits = [edit._replace(path=path) for path in _meant(event, edit, invocation)]
-    elif event.tool == "run_shell_command":
-        event.tool_kind = ToolKind.SHELL
-        event.command = required_text(given, "command")
-        event.cwd = os.path.join(event.cwd, optional_text(given, "dir_path"))
-        event.background = given.get("is_background") is True
-    elif event.tool == "read_file":
-        event.tool_kind = ToolKind.READ
-        event.reads = [required_text(given, "file_path", "absolute_path")]
-    elif event.tool == "invoke_agent":
-        event.tool_kind = ToolKind.DELEGATE
-        event.delegate = optional_text(given, "agent_name")
-    elif event.tool.startswith("mcp_"):
-        mcp_tools.fill(event, event.tool.split("_", 2)[-1], given)
-
-
-def _meant(event: Event, edit: Edit, invocation: Invocation) -> list[str]:
+def _meant(origin: Origin, tool: str, edit: FileEdit, invocation: Invocation) -> list[str]:
     """Every file that Gemini may make of the path: it drops `@`, decodes `%20`, and searches for a missing file."""
     paths = [edit.path, edit.path.replace("\0", "").removeprefix("@")]
     paths += [unquote(path) for path in paths]
-    cwd = invocation.absolute(event.cwd)
-    if event.tool == "replace" and not any(os.path.exists(os.path.join(cwd, path)) for path in paths):
+    cwd = invocation.absolute(origin.cwd)
+    if tool == "replace" and not any(os.path.exists(os.path.join(cwd, path)) for path in paths):
         git = Git(cwd, invocation.environ)
         listing = split_nul(git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard").out)
         endings = tuple("/" + os.path.normpath(path) for path in paths)
@@ -84,10 +99,10 @@ def _meant(event: Event, edit: Edit, invocation: Invocation) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
-def render(event: Event, answer: Answer) -> Reply:
-    if answer.refusal or (answer.alarm and event.kind is Kind.STOP):
+def render(event: Event, answer: HookAnswer) -> Reply:
+    if answer.refusal or (answer.alarm and isinstance(event, TurnEnd)):
         return json_reply({"decision": "deny", "reason": answer.refusal or answer.alarm})
-    return json_reply(with_system_message(nested(event.name, additionalContext=answer.text), answer))
+    return json_reply(with_system_message(nested(event.origin.event_name, additionalContext=answer.text), answer))
 
 
 def fail(payload: dict[str, Any] | None, arguments: list[str], message: str) -> Reply:

@@ -1,0 +1,61 @@
+"""Translates a host's tool name and arguments into a `ToolCall`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from guards.hosts import mcp_tools
+from guards.hosts.payloads import edit_of, optional_text, patch_edits, required_text
+from guards.session.event import FileEdit, Origin, Subagent, ToolCall, ToolKind
+
+
+def _after_double_underscore(tool: str) -> str:
+    return tool.rpartition("__")[2] if tool.startswith("mcp__") else ""
+
+
+class ToolTable(NamedTuple):
+    """The names of a host's built-in tools, by what they do, and the names of their arguments."""
+
+    edit: tuple[str, ...] = ()
+    patch: tuple[str, ...] = ()
+    delete: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()
+    shell: tuple[str, ...] = ()
+    delegate: tuple[str, ...] = ()
+    path_keys: tuple[str, ...] = ("file_path",)
+    patch_keys: tuple[str, ...] = ()
+    directory_keys: tuple[str, ...] = ()  # where a shell command starts
+    agent_keys: tuple[str, ...] = ("subagent_type",)
+    default_agent: str = ""
+    mcp_name: Callable[[str], str] = _after_double_underscore  # without the server's name; "" if not an MCP tool
+
+    def parse(self, call_id: str, tool: str, arguments: Any) -> ToolCall:
+        """Raises ValueError if a tool that writes does not say what."""
+        if tool in self.read:
+            return ToolCall(call_id, tool, ToolKind.READ, reads=(required_text(arguments, *self.path_keys),))
+        if tool in (*self.edit, *self.patch, *self.delete):
+            return ToolCall(call_id, tool, ToolKind.EDIT, edits=tuple(self._edits(tool, arguments)))
+        if tool in self.shell:
+            command = required_text(arguments, "command")
+            return ToolCall(call_id, tool, ToolKind.SHELL, command=command, is_powershell=tool.lower() == "powershell")
+        if tool in self.delegate:
+            subagent = Subagent(optional_text(arguments, *self.agent_keys) or self.default_agent)
+            return ToolCall(call_id, tool, ToolKind.DELEGATE, subagent=subagent)
+        if name := self.mcp_name(tool):
+            return mcp_tools.parse(call_id, tool, name, arguments)
+        return ToolCall(call_id, tool, ToolKind.HARMLESS)
+
+    def _edits(self, tool: str, arguments: Any) -> list[FileEdit]:
+        if tool in self.delete:
+            return [FileEdit(required_text(arguments, *self.path_keys), deletes=True)]
+        if tool in self.patch:
+            return patch_edits(required_text(arguments, *self.patch_keys))
+        return [edit_of(arguments, *self.path_keys)]
+
+    def with_directory(self, origin: Origin, tool: str, arguments: Any) -> Origin:
+        """Move `origin` to the directory that a shell tool's arguments name."""
+        if tool in self.shell and (directory := optional_text(arguments, *self.directory_keys)):
+            return origin._replace(cwd=os.path.join(origin.cwd, directory))
+        return origin
