@@ -60,11 +60,11 @@ def test_a_powershell_tool_is_read_as_powershell():
     "create_diff remove_script remove_node create_project".split(),
 )
 def test_a_tool_that_only_names_a_path_writes_nothing(tool):
-    assert read(f"x__{tool}", path="a", line=3).edits == []
+    assert read(f"x__{tool}", path="a", line=3).edits == ()
 
 
 def test_a_comments_text_is_not_the_files():
-    assert read("review__add_comment", file="a", content="Why?").edits == []
+    assert read("review__add_comment", file="a", content="Why?").edits == ()
 
 
 @pytest.mark.parametrize(
