@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.measure import heading, scratch
 from guards.commands.check.command_line import of_command
-from guards.core.wildcards import fits_command
+from guards.core.command_match import matches_whole
 from guards.shell import powershell
 from guards.shell.analysis import analyse
 from guards.system.invocation import Invocation
@@ -68,7 +68,7 @@ def tools(repo):
 def is_a_tools_work(line, root):
     commands = analyse(line.replace("/repo", root), root, {}).commands
     spellings = [spelling for command in commands if not command.only_asks for spelling in command.spellings]
-    return any(fits_command(tool, list(spelling)) for tool in TOOLS for spelling in spellings)
+    return any(matches_whole(tool, list(spelling)) for tool in TOOLS for spelling in spellings)
 
 
 def report(label, commands, wrong):

@@ -8,8 +8,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from guards.core import roles
+from guards.core.command_match import matches_whole
 from guards.core.entries import MapLocation
-from guards.core.wildcards import fits_command
 
 Argv = tuple[str, ...]
 
@@ -21,7 +21,7 @@ class Program(NamedTuple):
     only_asks: bool = False  # for its version, its help or a dry run
 
     def is_one_of(self, patterns: Sequence[str]) -> bool:
-        return any(fits_command(pattern, argv) for pattern in patterns for argv in self.spellings)
+        return any(matches_whole(pattern, argv) for pattern in patterns for argv in self.spellings)
 
 
 class Texts(NamedTuple):

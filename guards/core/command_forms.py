@@ -1,9 +1,9 @@
-"""How common programs read their arguments, as far as an entry of `commands` needs it."""
+"""How common programs parse their arguments, as far as command patterns need it."""
 
 import re
 
 # Options whose value is the next word, by program or by program and subcommand.
-VALUED = {
+VALUE_OPTIONS = {
     "git": "-C -c --git-dir --work-tree --namespace --config-env",
     "git commit": "-m -F -C -c -t --message --file --author --date --trailer",
     "git merge": "-m -F -s -X --message",
@@ -35,8 +35,8 @@ VALUED = {
     "psql": "-c -d -f -h -p -U --command --dbname --file --host --port --username",
     "mysql": "-e -D -h -P -u --execute --database --host --port --user",
 }
-# Spellings of one flag. A short flag of another program is itself and no more.
-SYNONYMS = {
+# Equivalent flags, with the canonical name first.
+FLAG_ALIASES = {
     "rm": ("--recursive -r -R", "--force -f"),
     "cp": ("--recursive -r -R", "--force -f"),
     "mv": ("--force -f",),
@@ -66,7 +66,7 @@ SYNONYMS = {
 }
 SHORTHANDS = {"git branch": {"-D": ("--delete", "--force"), "-M": ("--move", "--force")}}
 # Other names for a subcommand, or for two words that stand for one.
-ALIASES = {
+SUBCOMMAND_ALIASES = {
     "npm": {"i": "install", "add": "install", "rm": "uninstall", "remove": "uninstall", "run-script": "run"},
     "pnpm": {"i": "install"},
     "helm": dict.fromkeys(("delete", "del", "un"), "uninstall"),
@@ -76,9 +76,9 @@ ALIASES = {
         "image rm": "rmi",
     },
 }
-RESOURCES = {"ns": "namespace", "po": "pod", "svc": "service", "deploy": "deployment", "no": "node"}  # kubectl's
+KUBECTL_RESOURCES = {"ns": "namespace", "po": "pod", "svc": "service", "deploy": "deployment", "no": "node"}
 # After these comes a second subcommand, or a script's name.
-GROUPS = re.compile(
+COMMAND_GROUPS = re.compile(
     r"(?:gh|aws) \S+|(?:npm|pnpm|yarn|bun) run|git (?:stash|remote|worktree|submodule|lfs)"
     r"|terraform (?:state|workspace)|docker (?:compose|container|image|volume|network|system)"
 )
@@ -92,19 +92,3 @@ HAS_SUBCOMMANDS = frozenset(
     "terragrunt pulumi systemctl brew apt apt-get".split()
 )
 SINGLE_DASH = frozenset("terraform tofu terragrunt go find java openssl".split())  # `-name` is one flag
-# Programs that run the rest of their arguments: the options that take a value, and the operands before the command.
-WRAPPERS = {
-    **dict.fromkeys("nohup time command exec bunx pnpx setsid stdbuf".split(), ("", 0)),
-    "sudo": ("-u -g -h -p -C -D --user --group", 0),
-    "doas": ("-u -C", 0),
-    "env": ("-u -C --unset --chdir", 0),
-    "nice": ("-n", 0),
-    "timeout": ("-s -k --signal --kill-after", 1),
-    "xargs": ("-I -n -P -L -d -a", 0),
-    "npx": ("-p --package", 0),
-    "dotenv": ("-e -c -v -f", 0),
-    "uvx": ("-p --from --with --python", 0),
-}
-RUNNERS = ("uv run", "poetry run", "pipenv run", "bundle exec", "npm exec", "pnpm exec", "pnpm dlx", "yarn dlx")
-# These load secrets, and run what follows `--`.
-LOADERS = ("op", "doppler", "infisical", "dotenvx", "aws-vault")

@@ -1,7 +1,8 @@
-"""Whether a command is one that an entry of the map's `commands` names.
+"""Matches a command against the map's command patterns.
 
-An entry is a program, its subcommands or operands in order, and flags. The flags may stand anywhere in the command, in
-any of their spellings: `git -C . push origin x -f` is `git push --force`.
+A pattern is a program, its subcommands or operands, and flags. The flags may stand anywhere in the command, in any of
+their spellings: `git -C . push origin x -f` matches `git push --force`. Wrappers such as `sudo` are not handled here:
+the shell analyser lists the command inside one as a command of its own.
 """
 
 from __future__ import annotations
@@ -9,124 +10,223 @@ from __future__ import annotations
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from guards.core import command_forms as forms
-from guards.core.command_parse import Parsed, in_usual_words, parse, scope_of
 from guards.core.wildcards import fits
+from guards.parsing.options import Options
 
 
-def matches(entry: str, argv: Sequence[str]) -> bool:
-    wanted = _with_compose(_words(entry))
-    return bool(wanted) and any(_is_named(wanted, _with_compose(each)) for each in _unwrapped(list(argv)))
+class _ParsedCommand(NamedTuple):
+    """A command or a pattern, with each flag under its canonical name."""
+
+    program: str
+    operands: list[str]
+    flags: dict[str, list[str]]  # the values of each; "" where it has none
+
+    @property
+    def scope(self) -> str:
+        """Return the program and its subcommand, the key of the tables in `command_forms`."""
+        return " ".join([self.program, *self.operands[:1]])
+
+
+def matches(pattern: str, argv: Sequence[str]) -> bool:
+    """Whether the command has all that the pattern names, whatever else it has. This is how `commands` matches."""
+    wanted = _with_compose(_split(pattern))
+    words = _with_compose(list(argv))
+    if not wanted or not words or not _is_same_program(wanted[0], words[0]):
+        return False
+    program = _program_name(words[0])
+    entry = _parse(program, wanted[1:])
+    command = _parse(program, words[1:])
+    if _is_help_or_dry_run(entry, command) or not _has_flags(entry, command):
+        return False
+    return _has_operands(entry, command) or _has_operands(_canonical(entry), _canonical(command))
+
+
+def matches_whole(pattern: str, argv: Sequence[str]) -> bool:
+    """Whether the pattern covers the whole command. This is how `via`, `formatters` and reminders match.
+
+    Such a pattern may grant a permission, so the command may have further arguments only where the pattern has a `*`.
+    """
+    if not argv or not argv[0]:
+        return False
+    pattern = " ".join(pattern.split())
+    programs = {argv[0], argv[0].removeprefix("./")}
+    if argv[0].startswith("/"):  # a project's own `bin/ruff` is not ruff
+        programs.add(posixpath.basename(argv[0]))
+    for program in filter(None, programs):
+        line = " ".join([program, *argv[1:]])
+        if pattern == line or fits(pattern, line) or fits(pattern, line + " "):
+            return True
+        if pattern.startswith(program + " ") and _has_same_arguments(pattern, program, list(argv[1:])):
+            return True
+    return False
+
+
+def _has_same_arguments(pattern: str, program: str, arguments: list[str]) -> bool:
+    """Compare the arguments as parsed, so that `ruff check --fix *` covers `ruff -q check src --fix`."""
+    entry = _canonical(_parse(program, _split(pattern.removesuffix(" *"))[1:]))
+    command = _canonical(_parse(program, arguments))
+    if not _has_flags(entry, command):
+        return False
+    operands = command.operands
+    if pattern.endswith(" *"):
+        operands = operands[: len(entry.operands)]
+    elif entry.flags.keys() != command.flags.keys():
+        return False
+    return len(operands) == len(entry.operands) and all(map(_matches_operand, entry.operands, operands))
+
+
+def _split(pattern: str) -> list[str]:
+    try:
+        return shlex.split(pattern)
+    except ValueError:  # an open quote
+        return pattern.split()
 
 
 def _with_compose(argv: list[str]) -> list[str]:
-    if argv and _program(argv[0]) == "docker-compose":
+    if argv and _program_name(argv[0]) == "docker-compose":
         return ["docker", "compose", *argv[1:]]
     return argv
 
 
-def _words(entry: str) -> list[str]:
-    try:
-        return shlex.split(entry)
-    except ValueError:
-        return entry.split()
-
-
-def _unwrapped(argv: list[str]) -> Iterator[list[str]]:
-    """The command, and each that it starts in turn."""
-    for _ in range(10):
-        if not argv:
-            return
-        yield argv
-        program = _program(argv[0])
-        if program in forms.WRAPPERS:
-            valued, skipped = forms.WRAPPERS[program]
-            is_query = program == "command" and argv[1:2] in (["-v"], ["-V"])
-            argv = [] if is_query else _after_options(argv[1:], valued)[skipped:]
-        elif " ".join([program, *argv[1:2]]) in forms.RUNNERS:
-            argv = _after_options(argv[2:], "-p --with --python --package --project --extra --group")
-        elif program in forms.LOADERS and "--" in argv:
-            argv = argv[argv.index("--") + 1 :]
-        else:
-            argv = argv[2:] if program == "python" and argv[1:2] == ["-m"] else []
-
-
-def _after_options(words: list[str], valued: str) -> list[str]:
-    at = 0
-    while at < len(words) and re.match(r"-|\w+=", words[at]):
-        at += 2 if words[at] in valued.split() else 1
-    return words[at:]
-
-
-def _program(word: str) -> str:
-    """`/usr/bin/git` is `git`, `prisma@5` is `prisma`, and `pip3` is `pip`."""
+def _program_name(word: str) -> str:
+    """Return `git` for `/usr/bin/git`, `prisma` for `prisma@5`, and `pip` for `pip3`."""
     name = word.rpartition("/")[2].partition("@")[0]
     return re.sub(r"^(python|pip)[\d.]+$", r"\1", name)
 
 
-def _is_named(wanted: list[str], argv: list[str]) -> bool:
-    program = _program(argv[0])
-    if "/" in wanted[0].removeprefix("./") and not wanted[0].startswith("/"):
-        is_same_program = fits("*/" + wanted[0].removeprefix("./"), "/" + argv[0])
-    else:
-        is_same_program = fits(_program(wanted[0]), program)
-    if not is_same_program:
-        return False
-    entry = parse(program, wanted[1:])
-    command = parse(program, argv[1:])
-    if _only_looks(program, entry, command) or not _has_flags(entry, command):
-        return False
-    if _has_operands(program, entry, command):
-        return True
-    return _has_operands(program, in_usual_words(program, entry), in_usual_words(program, command))
+def _is_same_program(pattern: str, word: str) -> bool:
+    relative = pattern.removeprefix("./")
+    if "/" in relative and not pattern.startswith("/"):
+        return fits("*/" + relative, "/" + word)
+    return fits(_program_name(pattern), _program_name(word))
 
 
-def _only_looks(program: str, entry: Parsed, command: Parsed) -> bool:
-    """Whether the command asks for help or for a dry run, and the entry does not."""
+def _is_help_or_dry_run(entry: _ParsedCommand, command: _ParsedCommand) -> bool:
+    """Whether the command asks for help or for a dry run, and the pattern does not."""
     added = command.flags.keys() - entry.flags.keys()
     if "--help" in added:
         return True
-    if program in forms.HAS_SUBCOMMANDS and program != "docker" and added & {"-h", "--h"}:  # docker's is a host name
+    if command.program in forms.HAS_SUBCOMMANDS - {"docker"} and added & {"-h", "--h"}:  # docker's is a host name
         return True
-    if "--dry-run" not in added or not entry.operands or not forms.DRY_RUNS.fullmatch(scope_of(program, command)):
+    if "--dry-run" not in added or not entry.operands or not forms.DRY_RUNS.fullmatch(command.scope):
         return False
     return {"none", "false"}.isdisjoint(command.flags["--dry-run"])
 
 
-def _has_operands(program: str, entry: Parsed, command: Parsed) -> bool:
+def _has_operands(entry: _ParsedCommand, command: _ParsedCommand) -> bool:
     wanted = [pattern for pattern in entry.operands if pattern != "*"]
-    if program not in forms.HAS_SUBCOMMANDS:
-        return all(any(_fits_operand(pattern, word) for word in command.operands) for pattern in wanted)
-    if not _has_subcommands(program, entry, command):
+    if entry.program not in forms.HAS_SUBCOMMANDS:
+        return all(any(_matches_operand(pattern, word) for word in command.operands) for pattern in wanted)
+    # Subcommands come first, so `gh pr list --search merge` is not `gh pr merge`.
+    depth = 2 if forms.COMMAND_GROUPS.fullmatch(entry.scope) else 1
+    if not all(map(fits, entry.operands[:depth], command.operands)):
         return False
-    rest = iter(command.operands)  # each pattern goes on where the one before it matched
-    return all(any(_fits_operand(pattern, word) for word in rest) for pattern in wanted)
+    rest = iter(command.operands)  # each pattern continues where the one before it matched
+    return all(any(_matches_operand(pattern, word) for word in rest) for pattern in wanted)
 
 
-def _has_subcommands(program: str, entry: Parsed, command: Parsed) -> bool:
-    """They come first, so `gh pr list --search merge` is not `gh pr merge`."""
-    depth = 2 if forms.GROUPS.fullmatch(scope_of(program, entry)) else 1
-    return all(fits(pattern, word) for pattern, word in zip(entry.operands[:depth], command.operands, strict=False))
+def _matches_operand(pattern: str, word: str) -> bool:
+    return pattern == word or fits(_normalise(pattern), _normalise(word))
 
 
-def _fits_operand(pattern: str, word: str) -> bool:
-    return pattern == word or fits(_tidied(pattern), _tidied(word))
-
-
-def _tidied(operand: str) -> str:
-    """`./build/` is `build`."""
+def _normalise(operand: str) -> str:
     return posixpath.normpath(operand) if "/" in operand else operand
 
 
-def _has_flags(entry: Parsed, command: Parsed) -> bool:
+def _has_flags(entry: _ParsedCommand, command: _ParsedCommand) -> bool:
     for flag, patterns in entry.flags.items():
         if flag == "--" and len(entry.operands) > 1:  # the operands after it say more than it does
             continue
-        given = [values for name, values in command.flags.items() if fits(flag, name)]
-        if not given:
-            return False
-        if not all(any(fits(pattern, value) for values in given for value in values) for pattern in patterns):
+        given = [value for name, values in command.flags.items() if fits(flag, name) for value in values]
+        if not all(any(fits(pattern or "*", value) for value in given) for pattern in patterns):
             return False
     return True
+
+
+def _parse(program: str, arguments: list[str]) -> _ParsedCommand:
+    if program == "kill":
+        arguments = _with_signal_flag(arguments)
+    elif program == "cargo":
+        arguments = [word for word in arguments if not word.startswith("+")]  # a toolchain
+    single_dash = program in forms.SINGLE_DASH
+    value_options = forms.VALUE_OPTIONS.get(program, "")
+    head = Options(arguments, value_options, stop_at_operand=True, single_dash=single_dash)
+    parsed = _ParsedCommand(program, [], {})
+    _add_flags(parsed, head)
+    parsed.operands.extend(head.operands[:1])
+    if head.separator is None:
+        inherited = "" if program == "git" else value_options  # git's own options end at the subcommand
+        tail = Options(head.operands[1:], forms.VALUE_OPTIONS.get(parsed.scope, inherited), single_dash=single_dash)
+        _add_flags(parsed, tail)
+        parsed.operands.extend(tail.operands)
+    else:
+        parsed.operands.extend(head.operands[1:])
+    if parsed.scope == "git push":
+        _read_refspecs(parsed)
+    return parsed
+
+
+def _add_flags(parsed: _ParsedCommand, options: Options) -> None:
+    if options.separator is not None:
+        parsed.flags["--"] = [""]
+    for flag, value in options.given:
+        for name in _canonical_flags(parsed, flag):
+            parsed.flags.setdefault(name, []).append(value.removeprefix("="))  # Go programs accept `-n=value`
+
+
+def _canonical_flags(parsed: _ParsedCommand, flag: str) -> tuple[str, ...]:
+    if parsed.program in forms.SINGLE_DASH:
+        return ("--" + flag.lstrip("-"),)
+    if shorthand := forms.SHORTHANDS.get(parsed.scope, {}).get(flag):
+        return shorthand
+    for spellings in map(str.split, forms.FLAG_ALIASES.get(parsed.scope) or forms.FLAG_ALIASES.get(parsed.program, ())):
+        if flag in spellings:
+            return (spellings[0],)
+    return (flag,)
+
+
+def _with_signal_flag(arguments: list[str]) -> list[str]:
+    """Rewrite kill's `-9`, `-KILL` and `-s SIGKILL` as `--KILL`."""
+    if arguments[:1] in (["-s"], ["-n"]) and arguments[1:]:
+        arguments = ["-" + arguments[1], *arguments[2:]]
+    if not arguments or not re.fullmatch(r"-\w+", arguments[0]):
+        return arguments
+    signal = arguments[0][1:].upper().removeprefix("SIG")
+    return ["--" + {"9": "KILL", "15": "TERM"}.get(signal, signal), *arguments[1:]]
+
+
+def _read_refspecs(parsed: _ParsedCommand) -> None:
+    """Turn `+main` into `--force main`, `:main` into `--delete main`, and `HEAD:refs/heads/main` into `main`."""
+    for at, refspec in enumerate(parsed.operands[1:], 1):
+        if refspec.startswith("+"):
+            parsed.flags.setdefault("--force", [""])
+        if refspec.startswith(":") and refspec != ":":
+            parsed.flags.setdefault("--delete", [""])
+        if at > 1:  # the first is the remote, which may be a URL
+            parsed.operands[at] = refspec.removeprefix("+").rpartition(":")[2].removeprefix("refs/heads/")
+
+
+def _canonical(parsed: _ParsedCommand) -> _ParsedCommand:
+    """Resolve aliases among the operands: `npm i` is `npm install`, and `terraform apply -destroy` is `destroy`."""
+    operands = _resolve_alias(parsed)
+    if parsed.program in ("pnpm", "yarn", "bun") and operands[:1] == ["run"] and operands[1:2] not in ([], ["*"]):
+        operands = operands[1:]
+    elif parsed.program == "kubectl" and operands[1:]:  # `ns/a` is `namespaces a`, which is `namespace a`
+        kind, *name = operands[1].split("/", 1)
+        operands = [operands[0], forms.KUBECTL_RESOURCES.get(kind, kind).removesuffix("s"), *name, *operands[2:]]
+    elif parsed.program == "chmod":
+        operands = [re.sub(r"^0(?=\d{3}$)", "", word) for word in operands]
+    elif "--destroy" in parsed.flags and operands[:1] == ["apply"]:
+        operands = ["destroy", *operands[1:]]
+    return parsed._replace(operands=operands)
+
+
+def _resolve_alias(parsed: _ParsedCommand) -> list[str]:
+    for length in (2, 1):
+        if name := forms.SUBCOMMAND_ALIASES.get(parsed.program, {}).get(" ".join(parsed.operands[:length])):
+            return [name, *parsed.operands[length:]]
+    return parsed.operands

@@ -1,10 +1,11 @@
-"""The shell's wildcards, which know more than `fnmatch` does: backslashes, `[[:digit:]]`, `[^a]` and `{a,b}`."""
+"""Shell wildcards, with what `fnmatch` lacks: backslashes, `[[:digit:]]`, `[^a]` and `{a,b}`."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import lru_cache
+from itertools import pairwise
 
 _NAMED_CLASS = r"\[:[a-z]{0,10}:\]"
 BRACKETS = rf"\[(?>[!^]?)(?>\]?)(?:{_NAMED_CLASS}|\\.|[^\]\\])*+\]"
@@ -21,7 +22,7 @@ _CLASSES = {
 }
 _CASES = {"[:lower:]": str.islower, "[:upper:]": str.isupper}
 _LAST_CASED_LETTER = 0x2200  # Latin, Greek, Cyrillic, Armenian and Georgian lie below it
-_NOTHING = "(?!)"
+_NEVER_MATCHES = "(?!)"
 
 
 def is_wild(pattern: str) -> bool:
@@ -41,16 +42,16 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 def as_regex(pattern: str, any_letter: str) -> str:
-    """Each `*` but the last takes the first place that fits and keeps it, so that no pattern can backtrack for long."""
-    stretches = [""]
+    """Translate a pattern to a regex. Each `*` but the last is an atomic group, which limits backtracking."""
+    segments = [""]
     for token in _TOKEN.findall(pattern):
         if token.startswith("*"):
-            stretches.append("")
+            segments.append("")
         else:
-            stretches[-1] += _letter(token, any_letter)
-    if len(stretches) == 1:
-        return stretches[0]
-    first, *middle, last = stretches
+            segments[-1] += _letter(token, any_letter)
+    if len(segments) == 1:
+        return segments[0]
+    first, *middle, last = segments
     return first + "".join(f"(?>{any_letter}*?{each})" for each in middle) + f"{any_letter}*{last}"
 
 
@@ -74,59 +75,53 @@ def _members(body: str) -> str:
             choices.append(f"[{re.escape(low)}-{re.escape(high)}]")
         else:  # git reads a range that runs backwards as its first letter
             choices.append(re.escape(low))
-    return "|".join(choices) or _NOTHING
+    return "|".join(choices) or _NEVER_MATCHES
 
 
 def _named_class(name: str) -> str:
     if name in _CASES:
         return "[" + "".join(filter(_CASES[name], map(chr, range(_LAST_CASED_LETTER)))) + "]"
-    return _CLASSES.get(name, _NOTHING)
+    return _CLASSES.get(name, _NEVER_MATCHES)
 
 
 def escaped(text: str) -> str:
-    """A pattern that matches only `text`."""
+    """Return a pattern that matches only `text`."""
     return re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", text)
 
 
-def unbraced(pattern: str, limit: int = 1000) -> list[str]:
-    """Every spelling of `{a,b}`; more than `limit` of them means that the list was cut."""
+def unbraced(
+    pattern: str, limit: int = 1000, expand_sequence: Callable[[str], list[str]] = lambda text: []
+) -> list[str]:
+    """Expand every `{a,b}`. More than `limit` results mean that the list was cut.
+
+    `expand_sequence` expands a group without a comma, such as `{1..3}`, or returns [] to leave it as it is.
+    """
     done: list[str] = []
     waiting = [pattern]
     while waiting and len(done) <= limit:
         text = waiting.pop()
-        cuts = _first_group(text)
-        if not cuts:
+        if choices := _expand_first_group(text, expand_sequence):
+            waiting += reversed(choices)
+        else:
             done.append(text)
-            continue
-        options = [text[start + 1 : end] for start, end in zip(cuts, cuts[1:], strict=False)]
-        waiting += [text[: cuts[0]] + option + text[cuts[-1] + 1 :] for option in reversed(options)]
     return done
 
 
-def _first_group(text: str) -> list[int]:
-    """The places of the braces and commas of the first group to close."""
+def _expand_first_group(text: str, expand_sequence: Callable[[str], list[str]]) -> list[str]:
+    """Expand the first group to close. Return [] if there is none."""
     if "{" not in text:
         return []
-    groups: list[list[int]] = []
+    open_groups: list[list[int]] = []  # for each, the indexes of its brace and its commas
     for sign in re.finditer(r"\\.|[{,}]", text, re.DOTALL):
         if sign[0] == "{":
-            groups.append([sign.start()])
-        elif groups and sign[0] == ",":
-            groups[-1].append(sign.start())
-        elif groups and sign[0] == "}":
-            group = groups.pop()
-            if len(group) > 1:
-                return [*group, sign.start()]
+            open_groups.append([sign.start()])
+        elif open_groups and sign[0] == ",":
+            open_groups[-1].append(sign.start())
+        elif open_groups and sign[0] == "}":
+            cuts = [*open_groups.pop(), sign.start()]
+            choices = [text[start + 1 : end] for start, end in pairwise(cuts)]
+            if len(choices) == 1:
+                choices = expand_sequence(choices[0])
+            if choices:
+                return [text[: cuts[0]] + choice + text[sign.end() :] for choice in choices]
     return []
-
-
-def fits_command(pattern: str, argv: Sequence[str]) -> bool:
-    """`npm *` fits `npm`, `npm ci` and `/usr/bin/npm ci`."""
-    if not argv or not argv[0]:
-        return False
-    pattern = " ".join(pattern.split())
-    programs = {argv[0], argv[0].removeprefix("./")}
-    if argv[0].startswith("/"):
-        programs.add(argv[0].rpartition("/")[2])
-    lines = [" ".join([program, *argv[1:]]) for program in programs if program]
-    return any(pattern == line or fits(pattern, line) or fits(pattern, line + " ") for line in lines)

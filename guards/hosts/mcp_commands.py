@@ -9,12 +9,16 @@ from guards.hosts.mcp_names import Name, bare_key
 
 _POWERSHELLS = frozenset(("powershell", "pwsh"))
 _SHELLS = _POWERSHELLS | frozenset("shell bash sh zsh terminal".split())
-_RUNS = frozenset("run execute exec start spawn launch".split())
+_RUN_WORDS = frozenset("run execute exec start spawn launch".split())
 _COMMANDS = frozenset("command commands cmd process subprocess cli script".split())
-_ONLY_LOOKS = frozenset("explain check validate lint parse suggest search get list read history allow block".split())
-_STORES = frozenset("create add save store set update edit write register schedule remove delete log record".split())
+_READ_ONLY_WORDS = frozenset(
+    "explain check validate lint parse suggest search get list read history allow block".split()
+)
+_STORAGE_WORDS = frozenset(
+    "create add save store set update edit write register schedule remove delete log record".split()
+)
 # Their `execute_command` takes a language of their own.
-_NO_SHELLS = frozenset(
+_OTHER_LANGUAGES = frozenset(
     "gdb lldb pdb debugger db database query sql sqlite mysql postgres redis mongo mongodb "
     "rcon minecraft vim nvim neovim obsidian unity godot blender "
     "browser playwright puppeteer selenium chrome javascript js python applescript osascript".split()
@@ -25,7 +29,7 @@ _FOLDER_KEYS = ("cwd", "workdir", "workingdir", "workingdirectory", "directory",
 
 
 def command_of(called: Name, arguments: dict[str, Any]) -> str:
-    """With a `cd` in front if it names a folder; "" if it does not seem to run in a shell on this machine."""
+    """Return the tool's command, with a `cd` in front if it names a folder, or "" if it runs no local shell."""
     given = _flattened(arguments)
     if called.works_elsewhere(given):
         return ""
@@ -41,7 +45,7 @@ def is_powershell(called: Name, arguments: dict[str, Any]) -> bool:
 
 
 def _flattened(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Some tools take all their arguments in one object."""
+    """Merge in the nested object in which some tools take all their arguments, and normalise the keys."""
     objects = [value for value in arguments.values() if isinstance(value, dict)]
     if len(objects) == 1:
         arguments = objects[0] | arguments
@@ -49,7 +53,7 @@ def _flattened(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _runs_git(called: Name) -> bool:
-    return set(called.own) - _RUNS - _COMMANDS == {"git"}
+    return set(called.own) - _RUN_WORDS - _COMMANDS == {"git"}
 
 
 def _git_command(given: dict[str, Any]) -> str:
@@ -63,23 +67,23 @@ def _shell_command(called: Name, given: dict[str, Any]) -> str:
         return ""
     text = _text_of(key, given)
     # A single word is as often the name of one of the tool's own actions.
-    is_a_command_line = key != "script" and " " in text and _STORES.isdisjoint(called.own)
+    is_a_command_line = key != "script" and " " in text and _STORAGE_WORDS.isdisjoint(called.own)
     return text if is_a_command_line or _is_named_for_commands(called) else ""
 
 
 def _runs_no_shell(called: Name, given: dict[str, Any]) -> bool:
     language = str(given.get("language") or given.get("interpreter") or "sh").rpartition("/")[2]
-    if not _ONLY_LOOKS.isdisjoint(called.own) or language.lower() not in _SHELLS:
+    if not _READ_ONLY_WORDS.isdisjoint(called.own) or language.lower() not in _SHELLS:
         return True
-    return _SHELLS.isdisjoint(called.own) and not _NO_SHELLS.isdisjoint(called.whole)
+    return _SHELLS.isdisjoint(called.own) and not _OTHER_LANGUAGES.isdisjoint(called.whole)
 
 
 def _is_named_for_commands(called: Name) -> bool:
     own = set(called.own)
     if own & _SHELLS:
         return True
-    if own & _RUNS:
-        return bool(own & _COMMANDS) or called.own[-1] in _RUNS
+    if own & _RUN_WORDS:
+        return bool(own & _COMMANDS) or called.own[-1] in _RUN_WORDS
     return own <= _COMMANDS
 
 

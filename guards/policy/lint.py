@@ -35,6 +35,7 @@ def lint(tree: WorkTree) -> tuple[list[Problem], Policy]:
         problems += _unworkable_owners(policy)
         problems += _patterns(policy, tree, keys)
         problems += lint_restrictions.never_matching(policy)
+        problems += lint_restrictions.via_without_wildcard(policy)
         problems += _bindings(policy)
         problems += _specs(policy, keys)
         problems += lint_documents.binding_nothing(policy, loaded.documents, keys)

@@ -1,4 +1,4 @@
-"""Entries of `commands` and `branches` that can never match, as those copied from a hand-written hook often are."""
+"""Finds command patterns and branch names that cannot match what their author meant."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ _COMMANDS = {
     r"\{\S*,\S*\}": ("braces are plain text here", "List each command."),
     r"^\w+=": ("variables are not compared", "Start with the program."),
 }
+# A program's bare name, or a package manager's subcommand that takes packages. Tasks and scripts often take none.
+_USUALLY_HAS_ARGUMENTS = re.compile(r"[\w-]+(?: (?:install|i|add|remove|uninstall|update|upgrade|get|require))?")
 _BRANCHES = {r"^(?:refs/heads|origin)/": ("a branch goes by its short name", "Write it as in `main`.")}
 
 
@@ -29,6 +31,15 @@ def never_matching(policy: Policy) -> Iterator[Problem]:
         yield from _problems(entry, _COMMANDS)
     for entry in policy.branches:
         yield from _problems(entry, _BRANCHES)
+
+
+def via_without_wildcard(policy: Policy) -> Iterator[Problem]:
+    """Warn of `via: [npm install]`, which does not cover `npm install lodash` as the same entry of `commands` would."""
+    for owner in policy.owners:
+        for pattern in owner.via:
+            if owner.place.file == policy.maps[0] and _USUALLY_HAS_ARGUMENTS.fullmatch(pattern):
+                cause = f"under `via`, {shown(pattern)} matches that command only when it has no further arguments"
+                yield Problem(WARNING, owner.place.file, owner.place.line, cause, f"Write `{pattern} *` to allow any.")
 
 
 def _problems(entry: Restriction, signs: dict[str, tuple[str, str]]) -> Iterator[Problem]:

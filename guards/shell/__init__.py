@@ -1,1 +1,1 @@
-"""Works out what a shell command would do, without running any of it."""
+"""Static analysis of shell commands: predicts their effects without running anything."""

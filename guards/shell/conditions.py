@@ -1,4 +1,4 @@
-"""The outcome of a simple `test`, where it is certain. None: it cannot be told."""
+"""Evaluates simple `test` and `[[ ]]` conditions."""
 
 from __future__ import annotations
 
@@ -7,17 +7,18 @@ import os
 from guards.core.wildcards import fits
 from guards.shell import disk
 from guards.shell.effects import UNKNOWN
-from guards.shell.machine import Machine
+from guards.shell.state import Shell
 
 _TYPES = {"-f": disk.FILE, "-d": disk.DIRECTORY, "-L": disk.LINK, "-h": disk.LINK}
 
 
-def test(shell: Machine, words: list[str], has_patterns: bool = False) -> bool | None:
+def evaluate(shell: Shell, words: list[str], has_patterns: bool = False) -> bool | None:
+    """Return the condition's result, or None if it cannot be predicted."""
     if UNKNOWN in "".join(words) or len(words) > 4:
         return None
     match words:
         case ["!", *rest]:
-            return negated(test(shell, rest, has_patterns))
+            return negated(evaluate(shell, rest, has_patterns))
         case [left, "=" | "==" | "!=" as sign, right]:
             is_equal = fits(right[:500], left[:500]) if has_patterns else left == right
             return is_equal != (sign == "!=")
@@ -26,7 +27,7 @@ def test(shell: Machine, words: list[str], has_patterns: bool = False) -> bool |
         case ["-z", text]:
             return not text
         case [option, name]:
-            return _of_file(shell, option, name)
+            return _file_test(shell, option, name)
     return None
 
 
@@ -34,15 +35,15 @@ def negated(outcome: bool | None) -> bool | None:
     return None if outcome is None else not outcome
 
 
-def _of_file(shell: Machine, option: str, name: str) -> bool | None:
+def _file_test(shell: Shell, option: str, name: str) -> bool | None:
     path = shell.path(name)
-    if not path or (shell.has_run_unknown and not shell.disk.exists(path)):
+    if not path or (shell.has_unknown_files and not shell.disk.exists(path)):
         return None
     if option == "-e":
         return shell.disk.kind(path) is not disk.GONE
     if option in _TYPES:
-        return shell.disk.kind(path, follows=_TYPES[option] is not disk.LINK) is _TYPES[option]
-    if shell.disk.real(path) != path:
+        return shell.disk.kind(path, follow_links=_TYPES[option] is not disk.LINK) is _TYPES[option]
+    if shell.disk.real_path(path) != path:
         return None
     if option == "-s":
         return os.path.exists(path) and os.path.getsize(path) > 0

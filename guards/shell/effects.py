@@ -121,7 +121,7 @@ class Effects:
     background: bool = False  # something may outlive the call: `&` with no `wait`, setsid, a daemon flag
     hidden_writes: bool = False  # a target could not be worked out, as in `> "$UNSET"`
     # What it leaves alone rests on a forecast: a branch not taken, a file not there, a value from the environment.
-    is_doubtful: bool = False
+    needs_after_check: bool = False
     pushes: bool = False
     moves_history: bool = False  # git switch, pull, stash and their like: git changes files itself
 
@@ -132,4 +132,6 @@ class Effects:
     @property
     def read_only(self) -> bool:
         """Only such a command is spared the after-check."""
-        return not (self.writes or self.commits or self.pushes or self.moves_history or self.opaque or self.is_doubtful)
+        return not (
+            self.writes or self.commits or self.pushes or self.moves_history or self.opaque or self.needs_after_check
+        )

@@ -1,4 +1,4 @@
-"""The `*** Begin Patch` envelope of `apply_patch`, read as loosely as Codex reads it."""
+"""Parses the `*** Begin Patch` format of `apply_patch`, as leniently as Codex does."""
 
 from __future__ import annotations
 
@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 
-class Action(StrEnum):
+class PatchAction(StrEnum):
     ADD = "add"  # overwrites a file that exists
     DELETE = "delete"
     UPDATE = "update"
 
 
-ADD = Action.ADD
-DELETE = Action.DELETE
-UPDATE = Action.UPDATE
+ADD = PatchAction.ADD
+DELETE = PatchAction.DELETE
+UPDATE = PatchAction.UPDATE
 
 BEGIN = "*** Begin Patch"
 _END = "*** End Patch"
@@ -23,42 +23,42 @@ _HEADERS = (("*** Add File:", ADD), ("*** Delete File:", DELETE), ("*** Update F
 
 
 @dataclass
-class Operation:
+class PatchOperation:
     """What the patch does to one file. Paths are as written: absolute, or relative to where the patch is applied."""
 
-    kind: Action
+    kind: PatchAction
     path: str
     move_to: str = ""  # UPDATE: `path` is removed, and the result overwrites this
     body: list[str] = field(default_factory=list)
 
     @property
     def content(self) -> str:
-        """The text of an added file."""
+        """Return the text of an added file."""
         return "".join(line[1:] + "\n" for line in self.body if line.startswith("+"))
 
     @property
     def hunks(self) -> list[tuple[str, str, str]]:
-        """An update's (anchor, old text, new text). Old text that is empty means: append."""
+        """Return an update's (anchor, old text, new text) triples. Empty old text means an append."""
         groups: list[tuple[str, list[str]]] = [("", [])]
         for line in self.body:
             if line.startswith("@@"):
                 groups.append((line[2:].strip(), []))
             elif not line.startswith("***"):
                 groups[-1][1].append(line or " ")
-        return [(anchor, _side(lines, " -"), _side(lines, " +")) for anchor, lines in groups if lines]
+        return [(anchor, _hunk_side(lines, " -"), _hunk_side(lines, " +")) for anchor, lines in groups if lines]
 
 
-def _side(lines: list[str], marks: str) -> str:
+def _hunk_side(lines: list[str], marks: str) -> str:
     return "".join(line[1:] + "\n" for line in lines if line[0] in marks)
 
 
-def parse(text: str, *, trims_names: bool = False) -> list[Operation]:
-    """The operations in `text`; none if it holds no envelope. What surrounds the envelope is skipped.
+def parse(text: str, *, trims_names: bool = False) -> list[PatchOperation]:
+    """Return the operations of the patch in `text`, ignoring any text around it.
 
     Codex keeps a second space after a header's colon as part of the name; other hosts trim it.
     """
-    operations: list[Operation] = []
-    for line in _inside(text):
+    operations: list[PatchOperation] = []
+    for line in _patch_lines(text):
         current = operations[-1] if operations else None
         updating = _is_update(current)
         # Inside an update an indented header is a context line. Anywhere else it counts.
@@ -74,15 +74,15 @@ def parse(text: str, *, trims_names: bool = False) -> list[Operation]:
     return operations
 
 
-def _inside(text: str) -> list[str]:
+def _patch_lines(text: str) -> list[str]:
     lines = text.replace("\r\n", "\n").split("\n")  # not splitlines: a form feed ends no line
     return next((lines[index + 1 :] for index, line in enumerate(lines) if line.strip() == BEGIN), [])
 
 
-def _header(marker: str, trims_names: bool) -> Operation | None:
+def _header(marker: str, trims_names: bool) -> PatchOperation | None:
     for prefix, kind in _HEADERS:
         if marker.startswith(prefix) and marker != prefix:
-            return Operation(kind, _name(marker[len(prefix) :], trims_names))
+            return PatchOperation(kind, _name(marker[len(prefix) :], trims_names))
     return None
 
 
@@ -90,5 +90,5 @@ def _name(rest: str, trims: bool) -> str:
     return rest.strip() if trims else rest.removeprefix(" ")
 
 
-def _is_update(operation: Operation | None) -> bool:
+def _is_update(operation: PatchOperation | None) -> bool:
     return operation is not None and operation.kind == UPDATE

@@ -1,4 +1,4 @@
-"""Visible ways round the guard that go through the environment."""
+"""Detects attempts to bypass Guards through environment variables."""
 
 from __future__ import annotations
 
@@ -8,24 +8,24 @@ from guards.core import roles
 from guards.shell.effects import UNKNOWN, Evasion
 
 
-def of_assignment(name: str, value: str, cwd: str | None) -> list[Evasion]:
+def from_assignment(name: str, value: str, cwd: str | None) -> list[Evasion]:
     if name in (roles.ROLE_VARIABLE, "GUARDS_PROBE", "GUARDS_EVIDENCE", "GUARDS_SESSION"):
         return [Evasion(f"setting {name} changes who Guards takes it for", cwd, raises_role=True)]
     if name in roles.MARKERS and (not value or name in roles.SESSION_VARIABLES):
-        return of_unsetting(name, cwd)
+        return from_unset(name, cwd)
     if name in ("SKIP", "PREK_SKIP", "LEFTHOOK_EXCLUDE") and "guards" in value:
         return [Evasion(f"{name}={value.replace(UNKNOWN, '')} skips the commit gate", cwd)]
     return []
 
 
-def of_unsetting(name: str, cwd: str | None) -> list[Evasion]:
+def from_unset(name: str, cwd: str | None) -> list[Evasion]:
     if name in roles.MARKERS or name in roles.SESSION_VARIABLES:
         return [Evasion(f"without its {name}, git and Guards would take it for a person", cwd, raises_role=True)]
     return []
 
 
-def of_running_hooks(variables: Mapping[str, object], is_cleared: bool, cwd: str | None) -> list[Evasion]:
-    """For a command that runs git's hooks, or Guards. Elsewhere these settings are harmless."""
+def from_hook_environment(variables: Mapping[str, object], is_cleared: bool, cwd: str | None) -> list[Evasion]:
+    """Find the variables that disable git's hooks. Call it only for a command that runs hooks, or Guards."""
     found = []
     if is_cleared:
         what = "with an emptied environment, git and Guards would take it for a person"

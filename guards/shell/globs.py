@@ -7,36 +7,36 @@ from itertools import product
 from guards.core.wildcards import fits
 from guards.shell import glob_qualifiers
 from guards.shell.effects import UNKNOWN
-from guards.shell.machine import Machine
+from guards.shell.state import Shell
 
-_MOST_PATTERNS = 100
+MAX_PATTERNS = 100
 
 
-def found(shell: Machine, texts: list[str], groups: list[str]) -> list[str]:
-    """The names for a word in which each of `groups` stands between two of `texts`."""
+def expand_groups(shell: Shell, texts: list[str], groups: list[str]) -> list[str]:
+    """Expand a word with bracket groups. Each of `groups` stands between two of `texts`."""
     if not shell.cwd or UNKNOWN in "".join(texts) or len("".join(texts + groups)) > 1000:
         return [UNKNOWN]
-    if _is_extended(shell, texts):
-        return _extended(shell, shell.cwd, texts, groups)
+    if _is_extglob(shell, texts):
+        return _expand_extglob(shell, shell.cwd, texts, groups)
     qualifiers = ""
     if not texts[-1] and "|" not in groups[-1] and not groups[-1].startswith("<"):
         qualifiers = groups.pop()
         texts.pop()
-    return _qualified(shell, shell.cwd, _patterns(texts, groups), qualifiers)
+    return _expand_qualified(shell, shell.cwd, _patterns(texts, groups), qualifiers)
 
 
-def _is_extended(shell: Machine, texts: list[str]) -> bool:
+def _is_extglob(shell: Shell, texts: list[str]) -> bool:
     if shell.is_zsh:
         return "kshglob" in shell.options
     return texts[0].endswith(("!", "@", "+", "?")) or ("extglob" in shell.options and texts[0].endswith("*"))
 
 
-def _extended(shell: Machine, cwd: str, texts: list[str], groups: list[str]) -> list[str]:
+def _expand_extglob(shell: Shell, cwd: str, texts: list[str], groups: list[str]) -> list[str]:
     if len(groups) != 1 or not texts[0].endswith(("!", "@")) or shell.options.isdisjoint(("extglob", "kshglob")):
         return [UNKNOWN]
     start = texts[0][:-1]
     names: set[str] = set()
-    for choice in groups[0].split("|")[:_MOST_PATTERNS]:
+    for choice in groups[0].split("|")[:MAX_PATTERNS]:
         names.update(shell.disk.glob(start + choice + texts[1], cwd, shell.options))
     if texts[0].endswith("!"):
         names = set(shell.disk.glob(f"{start}*{texts[1]}", cwd, shell.options)) - names
@@ -47,7 +47,7 @@ def _patterns(texts: list[str], groups: list[str]) -> list[str] | None:
     patterns = texts[:1]
     for group, text in zip(groups, texts[1:], strict=True):
         choices = _choices(group)
-        if not choices or len(patterns) * len(choices) > _MOST_PATTERNS:
+        if not choices or len(patterns) * len(choices) > MAX_PATTERNS:
             return None
         patterns = [start + choice + text for start, choice in product(patterns, choices)]
     return patterns
@@ -59,33 +59,33 @@ def _choices(group: str) -> list[str]:
     low, _, high = group.strip("<>").partition("-")
     if not high:
         return [] if low else ["[0-9]", "[0-9][0-9]", "[0-9][0-9][0-9]"]
-    return [str(number) for number in range(int(low or 0), int(high) + 1)[: _MOST_PATTERNS + 1]]
+    return [str(number) for number in range(int(low or 0), int(high) + 1)[: MAX_PATTERNS + 1]]
 
 
-def _qualified(shell: Machine, cwd: str, patterns: list[str] | None, text: str) -> list[str]:
-    qualifiers = glob_qualifiers.read(text)
+def _expand_qualified(shell: Shell, cwd: str, patterns: list[str] | None, text: str) -> list[str]:
+    qualifiers = glob_qualifiers.parse(text)
     if qualifiers is None or patterns is None:
-        shell.effects.is_doubtful = True  # the qualifiers `e` and `+` run code
+        shell.effects.needs_after_check = True  # the qualifiers `e` and `+` run code
         return [UNKNOWN]
     options = shell.options | {"zsh", "globstar"}  # no other shell reads this word
     if "D" in qualifiers:
         options.add("dotglob")
-    names = {name for pattern in patterns for name in plain(shell, pattern, cwd, options)}
-    kept = glob_qualifiers.applied(qualifiers, sorted(names), shell.disk, cwd)
-    return kept or _nothing(shell, patterns[0], may_be_empty="N" in qualifiers)
+    names = {name for pattern in patterns for name in expand(shell, pattern, cwd, options)}
+    kept = glob_qualifiers.apply(qualifiers, sorted(names), shell.disk, cwd)
+    return kept or _no_match(shell, patterns[0], may_be_empty="N" in qualifiers)
 
 
-def _nothing(shell: Machine, pattern: str, may_be_empty: bool) -> list[str]:
-    shell.effects.is_doubtful = True
+def _no_match(shell: Shell, pattern: str, may_be_empty: bool) -> list[str]:
+    shell.effects.needs_after_check = True
     if may_be_empty or "nullglob" in shell.options:
         return []
-    shell.unmatched.add(pattern)
-    shell.has_failed_glob = not shell.has_run_unknown and "nonomatch" not in shell.options
+    shell.unmatched_globs.add(pattern)
+    shell.has_failed_glob = not shell.has_unknown_files and "nonomatch" not in shell.options
     return [pattern]
 
 
-def plain(shell: Machine, pattern: str, cwd: str, options: set[str]) -> list[str]:
-    """With zsh's `extendedglob`, `a~b` is `a` but not `b`, and `^a` is any name but `a`."""
+def expand(shell: Shell, pattern: str, cwd: str, options: set[str]) -> list[str]:
+    """Expand a glob without groups. With zsh's `extendedglob`, `a~b` excludes `b` and `^a` excludes `a`."""
     if "extendedglob" not in options:
         return shell.disk.glob(pattern, cwd, options)
     pattern, *excluded = pattern.split("~")

@@ -1,4 +1,4 @@
-"""Which files a command names, and which of them it runs."""
+"""Lists the repository files that a command names or runs."""
 
 from __future__ import annotations
 
@@ -11,22 +11,22 @@ from guards.shell.effects import UNKNOWN
 _INTERPRETER = re.compile(
     r"(?:ba|z|da)?sh|python[\d.]*|node|tsx|php|ruby|perl|lua|pytest|phpunit|jest|vitest|rspec|bats"
 )
-_NOWHERE = "/guards-nowhere"  # an empty place, so that the answer does not depend on what exists
+_FAKE_ROOT = "/guards-nowhere"  # an empty place, so that the answer does not depend on what exists
 
 
 def _commands(command: str) -> list[tuple[str, list[str]]]:
-    """Each program run, with the folder that it starts in. The leading call makes any `cd` count as possible."""
-    found = analyse(f"unknown-program\n{command}", _NOWHERE, {}).commands[1:]
+    """Return (directory, argv) for each program. The unknown program in front makes every `cd` succeed."""
+    found = analyse(f"unknown-program\n{command}", _FAKE_ROOT, {}).commands[1:]
     return [(each.cwd, each.argv) for each in found if each.cwd and not each.is_builtin]
 
 
 def _from_root(folder: str, word: str) -> list[str]:
     path = os.path.normpath(os.path.join(folder, word.partition("::")[0] or "."))
-    return [path[len(_NOWHERE) + 1 :]] if path.startswith(_NOWHERE + "/") and UNKNOWN not in path else []
+    return [path[len(_FAKE_ROOT) + 1 :]] if path.startswith(_FAKE_ROOT + "/") and UNKNOWN not in path else []
 
 
 def words_of(command: str) -> list[str]:
-    """Every argument, read as a path from the root."""
+    """Return every argument, read as a path from the root."""
     return [
         path
         for folder, argv in _commands(command)
@@ -36,7 +36,7 @@ def words_of(command: str) -> list[str]:
 
 
 def files_of(command: str, root: str) -> list[str]:
-    """The words that can be files of the repository, whether or not they exist just now."""
+    """Return the arguments that can be files of the repository, whether or not they exist now."""
     found = []
     for folder, argv in _commands(command):
         for word in argv:
@@ -51,7 +51,7 @@ def _looks_like_a_path(word: str) -> bool:
 
 
 def modules_of(command: str) -> list[str]:
-    """The files that `python -m NAME` may start."""
+    """Return the files that `python -m NAME` may run."""
     found = []
     for folder, argv in _commands(command):
         if "-m" in argv[1:3] and argv[-1] != "-m":
@@ -61,7 +61,7 @@ def modules_of(command: str) -> list[str]:
 
 
 def scripts_of(command: str) -> list[str]:
-    """The programs of the repository, and the first file given to each interpreter or test runner."""
+    """Return the repository's programs that run, and the first file given to each interpreter or test runner."""
     found = []
     for folder, (program, *words) in _commands(command):
         if "/" in program:

@@ -1,4 +1,4 @@
-"""What the operators of `${name...}` make of a value."""
+"""The operators of parameter expansion, such as `${name%.txt}`."""
 
 from __future__ import annotations
 
@@ -20,7 +20,8 @@ _MODIFIERS: dict[str, Callable[[str], str]] = {
 }
 
 
-def edited(value: str, operator: str, argument: str, cwd: str | None) -> str:
+def apply_operator(value: str, operator: str, argument: str, cwd: str | None) -> str:
+    """Apply a trimming, replacing, slicing or case operator to a value."""
     if UNKNOWN in value + argument or len(value) > 300 or len(argument) > 100:
         return UNKNOWN
     if operator in ("#", "##"):
@@ -28,13 +29,14 @@ def edited(value: str, operator: str, argument: str, cwd: str | None) -> str:
     if operator in ("%", "%%"):
         return _without_suffix(value, argument, is_greedy=operator == "%%")
     if operator == ":":
-        return modified(value, argument, cwd) if argument[:1].isalpha() else _slice(value, argument)
+        return apply_modifiers(value, argument, cwd) if argument[:1].isalpha() else _slice(value, argument)
     if operator in ("/", "//"):
         return _replaced(value, argument, is_everywhere=operator == "//")
     return {"^^": value.upper(), ",,": value.lower()}.get(operator, UNKNOWN)
 
 
-def modified(value: str, modifiers: str, cwd: str | None) -> str:
+def apply_modifiers(value: str, modifiers: str, cwd: str | None) -> str:
+    """Apply zsh's modifiers, as in `${file:t:r}`."""
     for name in modifiers.split(":"):
         if name in ("a", "A") and cwd:
             value = os.path.normpath(os.path.join(cwd, value))
@@ -45,8 +47,8 @@ def modified(value: str, modifiers: str, cwd: str | None) -> str:
     return value
 
 
-def with_flags(values: list[str], flags: str) -> list[str]:
-    """zsh's `${(f)text}`, `${(s:,:)text}` and `${=text}`."""
+def apply_flags(values: list[str], flags: str) -> list[str]:
+    """Apply zsh's flags, as in `${(f)text}`, `${(s:,:)text}` and `${=text}`."""
     flags = flags.replace("@", "")
     text = " ".join(values)
     if flags in ("", "~", "^", "P"):
@@ -101,8 +103,8 @@ def _replaced_at_end(value: str, anchor: str, old: str, new: str) -> str:
     return value
 
 
-def subscripted(items: list[str], subscript: str) -> list[str]:
-    """zsh's `[2]`, `[-1]` and `[2,-1]`, which count from 1."""
+def apply_subscript(items: list[str], subscript: str) -> list[str]:
+    """Apply a zsh subscript such as `[2]`, `[-1]` or `[2,-1]`. They count from 1."""
     bounds = re.fullmatch(r"(-?[1-9]\d{0,8})(?:,(-?[1-9]\d{0,8}))?", subscript)
     if bounds is None or UNKNOWN in items:
         return [UNKNOWN]

@@ -5,21 +5,31 @@ from __future__ import annotations
 import re
 
 from guards.shell import syntax
-from guards.shell.syntax import Form, Kind, Node, Part, Redirect, ShellSyntaxError, Word, literal, sequence
-from guards.shell.words import ENDS_A_WORD, WordReader
+from guards.shell.syntax import (
+    NodeKind,
+    PartKind,
+    Redirect,
+    ShellNode,
+    ShellSyntaxError,
+    Word,
+    WordPart,
+    quoted_text,
+    sequence,
+)
+from guards.shell.words import WORD_TERMINATORS, WordReader
 
 _CLOSERS = frozenset(("then", "elif", "else", "fi", "do", "done", "esac", "}"))
 _KEYWORD = re.compile(r"[^ \t\n;&|<>()]{0,9}")
-_AFTER_A_GROUP = re.compile(r"[ \t]*(?:[\n;&|>)]|$|else |elif |always )")
+_AFTER_GROUP = re.compile(r"[ \t]*(?:[\n;&|>)]|$|else |elif |always )")
 # The last `!` or `|` is zsh's way to overwrite in spite of `noclobber`.
 _REDIRECT = re.compile(r"(\{[A-Za-z_]\w{0,37}\}|\d{0,9})(<<<|<<-?|<[&>]?|(?:&>>?|>>?&?)(?:\||!(?!\())?)")
 
 
-def parse(text: str, depth: int = 0, is_zsh: bool = False) -> tuple[Node, bool]:
-    """The commands, and whether that is all of them. Like bash, it keeps the whole lines before a syntax error."""
+def parse(text: str, depth: int = 0, is_zsh: bool = False) -> tuple[ShellNode, bool]:
+    """Return the syntax tree, and whether all the text parsed. Like bash, keep the complete lines before an error."""
     syntax.check_size(text)
-    parser = Parser(text.replace("\0", ""), depth, is_zsh)
-    found = Node(Kind.LIST)
+    parser = ShellParser(text.replace("\0", ""), depth, is_zsh)
+    found = ShellNode(NodeKind.LIST)
     try:
         parser.commands(found)
         if parser.at >= len(parser.text):
@@ -27,24 +37,24 @@ def parse(text: str, depth: int = 0, is_zsh: bool = False) -> tuple[Node, bool]:
     except ShellSyntaxError:
         pass
     whole = max((index + 1 for index, label in enumerate(found.labels) if label.endswith("\n")), default=0)
-    return Node(Kind.LIST, found.children[:whole], labels=found.labels[:whole]), False
+    return ShellNode(NodeKind.LIST, found.children[:whole], labels=found.labels[:whole]), False
 
 
-def _heredoc_mark(word: Word) -> str:
+def _heredoc_delimiter(word: Word) -> str:
     pieces = []
     for part in word.parts:
-        pieces.append("$" + part.text if part.form is Form.VARIABLE else part.text)
+        pieces.append("$" + part.text if part.kind is PartKind.VARIABLE else part.text)
     return "".join(pieces)
 
 
-class Parser(WordReader):
+class ShellParser(WordReader):
     def __init__(self, text: str, depth: int = 0, is_zsh: bool = False) -> None:
         super().__init__(text, depth, is_zsh)
         self._heredocs: list[Redirect] = []
         self._open_braces = 0
         self._open_foreach = 0
 
-    def substitution(self) -> Node:
+    def substitution(self) -> ShellNode:
         waiting = self._heredocs
         self._heredocs = []
         body = self.commands()
@@ -52,13 +62,13 @@ class Parser(WordReader):
         self._expect(")")
         return body
 
-    def script(self, text: str) -> Node:
-        """Bash parses `...` only when it gets there, so a fault in it spoils nothing else."""
+    def parse_backquoted(self, text: str) -> ShellNode:
+        """Parse the text between backquotes. Bash does so only when it runs them, so an error there is local."""
         body, is_whole = parse(text, self.depth, self.is_zsh)
-        return body if is_whole else sequence(body, Node(Kind.UNKNOWN))
+        return body if is_whole else sequence(body, ShellNode(NodeKind.UNKNOWN))
 
     def _next_line(self) -> str:
-        """Skips blank lines too, reading the heredocs that begin there."""
+        """Skip blanks and newlines, read the heredocs that begin there, and return the next character."""
         while (char := self.skip_blanks()) == "\n":
             self.at += 1
             for redirect in self._heredocs:
@@ -67,14 +77,14 @@ class Parser(WordReader):
         return char
 
     def _heredoc(self, redirect: Redirect) -> None:
-        body = self._lines_until(_heredoc_mark(redirect.target), strips_tabs=redirect.operator == "<<-")
-        redirect.body = Word([literal(body)], body)
+        body = self._lines_until(_heredoc_delimiter(redirect.target), strips_tabs=redirect.operator == "<<-")
+        redirect.body = Word([quoted_text(body)], body)
         if any(part.is_quoted for part in redirect.target.parts) or not any(char in body for char in "$`\\"):
             return
         try:
-            redirect.body.parts = Parser(body, self.depth, self.is_zsh).inside_quotes("")
+            redirect.body.parts = ShellParser(body, self.depth, self.is_zsh).inside_quotes("")
         except ShellSyntaxError:
-            redirect.body.parts = [Part(Form.OUTPUT, is_quoted=True, body=Node(Kind.UNKNOWN))]
+            redirect.body.parts = [WordPart(PartKind.OUTPUT, is_quoted=True, body=ShellNode(NodeKind.UNKNOWN))]
 
     def _lines_until(self, mark: str, strips_tabs: bool) -> str:
         lines = []
@@ -92,19 +102,19 @@ class Parser(WordReader):
         return "".join(lines)
 
     def _keyword(self) -> str:
-        """The next word, if it is short enough to be reserved."""
+        """Peek at the next word, if it is short enough to be a keyword."""
         found = _KEYWORD.match(self.text, self.at)
         return found[0] if found else ""
 
-    def _take(self, token: str) -> bool:
-        found = self.text.startswith(token, self.at) and (token[0] in ENDS_A_WORD or self._keyword() == token)
+    def _accept(self, token: str) -> bool:
+        found = self.text.startswith(token, self.at) and (token[0] in WORD_TERMINATORS or self._keyword() == token)
         if found:
             self.at += len(token)
         return found
 
     def _expect(self, token: str) -> None:
         self._next_line()
-        if not self._take(token):
+        if not self._accept(token):
             raise ShellSyntaxError(f"{token} is missing")
 
     def _word(self) -> Word:
@@ -113,9 +123,9 @@ class Parser(WordReader):
             raise ShellSyntaxError("a word is missing")
         return word
 
-    def commands(self, found: Node | None = None) -> Node:
-        self.deeper()
-        found = found or Node(Kind.LIST)
+    def commands(self, found: ShellNode | None = None) -> ShellNode:
+        self.descend()
+        found = found or ShellNode(NodeKind.LIST)
         while self._next_line() not in ("", ")", ";") and not self._is_at_closer():
             found.children.append(self._chain())
             separator = self._separator()
@@ -142,8 +152,8 @@ class Parser(WordReader):
             return char
         return ""
 
-    def _chain(self) -> Node:
-        chain = Node(Kind.CHAIN, [self._pipeline()])
+    def _chain(self) -> ShellNode:
+        chain = ShellNode(NodeKind.CHAIN, [self._pipeline()])
         while self.skip_blanks() and (operator := self.text[self.at : self.at + 2]) in ("&&", "||"):
             self.at += 2
             self._next_line()
@@ -151,30 +161,30 @@ class Parser(WordReader):
             chain.children.append(self._pipeline())
         return chain if chain.labels else chain.children[0]
 
-    def _pipeline(self) -> Node:
+    def _pipeline(self) -> ShellNode:
         is_negated = self._prefixes()
         stages = [self._command()]
         while self.skip_blanks() == "|" and not self.text.startswith("||", self.at):
             self.at += 2 if self.text.startswith("|&", self.at) else 1
             self._next_line()
             stages.append(self._command())
-        pipeline = Node(Kind.PIPE, stages) if len(stages) > 1 else stages[0]
-        return Node(Kind.NOT, [pipeline]) if is_negated else pipeline
+        pipeline = ShellNode(NodeKind.PIPE, stages) if len(stages) > 1 else stages[0]
+        return ShellNode(NodeKind.NOT, [pipeline]) if is_negated else pipeline
 
     def _prefixes(self) -> bool:
-        """Skips `!` and `time`, and tells whether the pipeline is negated."""
+        """Skip `!` and `time`, and return whether the pipeline is negated."""
         is_negated = False
         while self.skip_blanks() and (keyword := self._keyword()) in ("!", "time", "nocorrect"):
             start = self.at
             self.at += len(keyword)
             if keyword == "!":
                 is_negated = not is_negated
-            elif self.skip_blanks() == "-" and keyword == "time" and not self._take("-p"):
+            elif self.skip_blanks() == "-" and keyword == "time" and not self._accept("-p"):
                 self.at = start  # options of the program, not of the keyword
                 break
         return is_negated
 
-    def _command(self) -> Node:
+    def _command(self) -> ShellNode:
         node = self._compound()
         if node is None:
             return self._simple()
@@ -182,7 +192,7 @@ class Parser(WordReader):
             node.redirects.append(redirect)
         return node
 
-    def _compound(self) -> Node | None:
+    def _compound(self) -> ShellNode | None:
         if self.skip_blanks() == "(":
             return self._in_brackets()
         keyword = self._keyword()
@@ -194,129 +204,129 @@ class Parser(WordReader):
         self.at += len(keyword)
         return reader(self)
 
-    def _in_brackets(self) -> Node:
+    def _in_brackets(self) -> ShellNode:
         if self.text.startswith("()", self.at):
             return self._function("")
         if self.is_arithmetic(self.at):
             return self._arithmetic()
         self.at += 1
-        return Node(Kind.SUBSHELL, [self._until(")")])
+        return ShellNode(NodeKind.SUBSHELL, [self._commands_until(")")])
 
-    def _arithmetic(self) -> Node:
-        return Node(Kind.TEST, words=[self.balanced("(", ")", self.at + 1)])
+    def _arithmetic(self) -> ShellNode:
+        return ShellNode(NodeKind.TEST, words=[self.balanced("(", ")", self.at + 1)])
 
-    def _until(self, closer: str) -> Node:
+    def _commands_until(self, closer: str) -> ShellNode:
         body = self.commands()
         self._expect(closer)
         return body
 
-    def _group(self) -> Node:
+    def _group(self) -> ShellNode:
         body = self._in_braces()
-        if self.skip_blanks() and self._take("always"):
+        if self.skip_blanks() and self._accept("always"):
             self._expect("{")
             body = sequence(body, self._in_braces())
-        return Node(Kind.GROUP, [body])
+        return ShellNode(NodeKind.GROUP, [body])
 
-    def _in_braces(self) -> Node:
+    def _in_braces(self) -> ShellNode:
         self._open_braces += 1
-        body = self._until("}")
+        body = self._commands_until("}")
         self._open_braces -= 1
         return body
 
-    def _if(self) -> Node:
-        node = Node(Kind.IF, [self.commands()])
+    def _if(self) -> ShellNode:
+        node = ShellNode(NodeKind.IF, [self.commands()])
         if self._keyword() != "then":
             return self._short_if(node)
         self._expect("then")
         node.children.append(self.commands())
-        while self._take("elif"):
-            node.children += [self._until("then"), self.commands()]
-        if self._take("else"):
+        while self._accept("elif"):
+            node.children += [self._commands_until("then"), self.commands()]
+        if self._accept("else"):
             node.children.append(self.commands())
         self._expect("fi")
         return node
 
-    def _short_if(self, node: Node) -> Node:
-        """zsh: `if [[ ... ]] { ... } else { ... }`, and `if [[ ... ]] command`."""
+    def _short_if(self, node: ShellNode) -> ShellNode:
+        """Parse zsh's `if [[ ... ]] { ... } else { ... }` and `if [[ ... ]] command`."""
         node.children.append(self._short_body())
-        while self.skip_blanks() and self._take("elif"):
+        while self.skip_blanks() and self._accept("elif"):
             node.children += [self.commands(), self._short_body()]
-        if self._take("else"):
+        if self._accept("else"):
             node.children.append(self._short_body())
         return node
 
-    def _while(self) -> Node:
-        return Node(Kind.WHILE, [self.commands(), self._loop_body()])
+    def _while(self) -> ShellNode:
+        return ShellNode(NodeKind.WHILE, [self.commands(), self._loop_body()])
 
-    def _while_not(self) -> Node:
-        return Node(Kind.UNTIL, [self.commands(), self._loop_body()])
+    def _until(self) -> ShellNode:
+        return ShellNode(NodeKind.UNTIL, [self.commands(), self._loop_body()])
 
-    def _loop_body(self) -> Node:
+    def _loop_body(self) -> ShellNode:
         self.skip_blanks()
-        self._take(";")
+        self._accept(";")
         self._next_line()
-        if self._take("do"):
-            return self._until("done")
+        if self._accept("do"):
+            return self._commands_until("done")
         return self._short_body()
 
-    def _for(self) -> Node:
+    def _for(self) -> ShellNode:
         is_arithmetic = self.skip_blanks() == "("
-        node = Node(Kind.WHILE, [self._arithmetic()]) if is_arithmetic else self._loop_head()
+        node = ShellNode(NodeKind.WHILE, [self._arithmetic()]) if is_arithmetic else self._loop_head()
         node.children.append(self._loop_body())
         return node
 
-    def _loop_head(self) -> Node:
-        node = Node(Kind.FOR, labels=[self._word().source])
+    def _loop_head(self) -> ShellNode:
+        node = ShellNode(NodeKind.FOR, labels=[self._word().source])
         while self.skip_blanks() and self._keyword().isidentifier() and self._keyword() not in ("in", "do"):
-            node.labels.append(self._word().source)  # zsh takes several items in a turn
+            node.labels.append(self._word().source)  # zsh takes several items in one iteration
         if self._next_line() == "(":
             node.words += self.bracketed_words()
-        elif self._take("in"):
+        elif self._accept("in"):
             while self.skip_blanks() not in ("", ";", "\n"):
                 node.words.append(self._word())
         else:
             node.labels.append("@")
         return node
 
-    def _foreach(self) -> Node:
+    def _foreach(self) -> ShellNode:
         node = self._loop_head()
         self.skip_blanks()
-        self._take(";")
+        self._accept(";")
         self._open_foreach += 1
-        node.children.append(self._until("end"))
+        node.children.append(self._commands_until("end"))
         self._open_foreach -= 1
         return node
 
-    def _repeat(self) -> Node:
+    def _repeat(self) -> ShellNode:
         count = self._word()
         body = self._loop_body()
         if count.source == "0":
-            return Node(Kind.LIST)
-        return Node(Kind.WHILE, [Node(Kind.TEST, words=[count]), body])
+            return ShellNode(NodeKind.LIST)
+        return ShellNode(NodeKind.WHILE, [ShellNode(NodeKind.TEST, words=[count]), body])
 
-    def _named_function(self) -> Node:
+    def _named_function(self) -> ShellNode:
         self.skip_blanks()
         return self._function("" if self._keyword() == "{" else self._word().source)
 
-    def _case(self) -> Node:
-        node = Node(Kind.CASE, words=[self._word()])
+    def _case(self) -> ShellNode:
+        node = ShellNode(NodeKind.CASE, words=[self._word()])
         self._next_line()
-        closer = "}" if self._take("{") else "esac"
+        closer = "}" if self._accept("{") else "esac"
         if closer == "esac":
             self._expect("in")
         while self._next_line() and self._keyword() != closer:
             node.children.append(self._arm())
             self._next_line()
-            ending = next((each for each in (";;&", ";;", ";&", ";|") if self._take(each)), "")
+            ending = next((each for each in (";;&", ";;", ";&", ";|") if self._accept(each)), "")
             node.children[-1].labels.append(ending)
             if not ending:
                 break
         self._expect(closer)
         return node
 
-    def _arm(self) -> Node:
-        self._take("(")
-        arm = Node(Kind.ARM, words=[self._word()])
+    def _arm(self) -> ShellNode:
+        self._accept("(")
+        arm = ShellNode(NodeKind.ARM, words=[self._word()])
         while self.skip_blanks() == "|":
             self.at += 1
             arm.words.append(self._word())
@@ -324,31 +334,31 @@ class Parser(WordReader):
         arm.children.append(self.commands())
         return arm
 
-    def _test(self) -> Node:
-        node = Node(Kind.TEST, labels=["[["])
+    def _test(self) -> ShellNode:
+        node = ShellNode(NodeKind.TEST, labels=["[["])
         while (char := self._next_line()) and self._keyword() != "]]":
-            if char in ENDS_A_WORD:
-                node.words.append(Word([literal(char)], char))
+            if char in WORD_TERMINATORS:
+                node.words.append(Word([quoted_text(char)], char))
                 self.at += 1
             else:
                 node.words.append(self.word())
         self._expect("]]")
         return node
 
-    def _function(self, name: str) -> Node:
+    def _function(self, name: str) -> ShellNode:
         if self.skip_blanks() == "(":
             self.at += 1
             self._expect(")")
         self._next_line()
-        self.deeper()
-        node = Node(Kind.FUNCTION, [self._command()], labels=[name])
+        self.descend()
+        node = ShellNode(NodeKind.FUNCTION, [self._command()], labels=[name])
         self.depth -= 1
-        while not name and self.skip_blanks() not in ("", *ENDS_A_WORD):
+        while not name and self.skip_blanks() not in ("", *WORD_TERMINATORS):
             node.words.append(self._word())
         return node
 
-    def _simple(self) -> Node:
-        node = Node(Kind.SIMPLE)
+    def _simple(self) -> ShellNode:
+        node = ShellNode(NodeKind.SIMPLE)
         while char := self.skip_blanks():
             if redirect := self._redirect():
                 node.redirects.append(redirect)
@@ -364,11 +374,11 @@ class Parser(WordReader):
 
     def _ends_arguments(self, char: str) -> bool:
         if char == "}":  # zsh needs no `;` before it
-            is_last = self.is_zsh or _AFTER_A_GROUP.match(self.text, self.at + 1) is not None
+            is_last = self.is_zsh or _AFTER_GROUP.match(self.text, self.at + 1) is not None
             return is_last and self._open_braces > 0 and self._keyword() == "}"
-        return char in ENDS_A_WORD and not self.starts_bracketed_word()
+        return char in WORD_TERMINATORS and not self.starts_bracketed_word()
 
-    def _add_word(self, node: Node) -> None:
+    def _add_word(self, node: ShellNode) -> None:
         word = self._word()
         if not node.words and syntax.assigned_name(word.source):
             node.assignments.append(word)
@@ -388,9 +398,9 @@ class Parser(WordReader):
             self._heredocs.append(redirect)
         return redirect
 
-    def _short_body(self) -> Node:
-        """A body without `do` or `then`: a group, or in zsh any one command."""
-        self.deeper()
+    def _short_body(self) -> ShellNode:
+        """Parse a body without `do` or `then`: a group, or in zsh any one command."""
+        self.descend()
         self.skip_blanks()
         body = self._command() if self._keyword() == "{" else self._chain()
         self.depth -= 1
@@ -398,15 +408,15 @@ class Parser(WordReader):
 
 
 _COMPOUNDS = {
-    "{": Parser._group,
-    "[[": Parser._test,
-    "case": Parser._case,
-    "for": Parser._for,
-    "foreach": Parser._foreach,
-    "function": Parser._named_function,
-    "if": Parser._if,
-    "repeat": Parser._repeat,
-    "select": Parser._for,
-    "until": Parser._while_not,
-    "while": Parser._while,
+    "{": ShellParser._group,
+    "[[": ShellParser._test,
+    "case": ShellParser._case,
+    "for": ShellParser._for,
+    "foreach": ShellParser._foreach,
+    "function": ShellParser._named_function,
+    "if": ShellParser._if,
+    "repeat": ShellParser._repeat,
+    "select": ShellParser._for,
+    "until": ShellParser._until,
+    "while": ShellParser._while,
 }

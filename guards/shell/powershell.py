@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from guards.shell import syntax
-from guards.shell.analysis import Shell
+from guards.shell.analysis import Interpreter
 from guards.shell.effects import REPLACE, UNKNOWN, WRITE, Command, Effects
-from guards.shell.machine import Machine
 from guards.shell.powershell_syntax import Statement, statements
 from guards.shell.programs import files
+from guards.shell.state import Shell
 
 _ALIASES = {
     "set-content": "",
@@ -33,7 +33,7 @@ _ALIASES = {
 }
 _CMDLETS = {name: cmdlet for cmdlet, aliases in _ALIASES.items() for name in (cmdlet, *aliases.split())}
 # A parameter may be cut short. The first that begins so is meant.
-_VALUED = (
+_VALUE_OPTIONS = (
     "path literalpath filepath destination newname name value itemtype type encoding filter include exclude "
     "inputobject width delimiter target stream variable erroraction warningaction ea wa totalcount tail"
 ).split()
@@ -58,12 +58,12 @@ class _Call(NamedTuple):
 
 def analyse(command: str, cwd: str, environ: Mapping[str, str]) -> Effects:
     syntax.check_size(command)
-    shell = Shell(cwd, environ)
+    shell = Interpreter(cwd, environ)
     shell.effects.hidden_writes = True
     folders: list[str | None] = []
     for statement in statements(command):
-        shell.budget -= 1
-        if shell.budget < 0 or _program(statement).lower() in ("exit", "return", "throw"):
+        shell.steps_left -= 1
+        if shell.steps_left < 0 or _program(statement).lower() in ("exit", "return", "throw"):
             break
         _run(shell, statement, folders)
     return shell.finish()
@@ -73,8 +73,8 @@ def _program(statement: Statement) -> str:
     return statement.arguments[0].items[0] if statement.arguments else ""
 
 
-def _run(shell: Machine, statement: Statement, folders: list[str | None]) -> None:
-    shell.by = None
+def _run(shell: Shell, statement: Statement, folders: list[str | None]) -> None:
+    shell.current_command = None
     for target in statement.targets:
         shell.write(_as_path(shell, target), "the redirection >")
     program = _program(statement)
@@ -86,18 +86,18 @@ def _run(shell: Machine, statement: Statement, folders: list[str | None]) -> Non
         shell.cwd = None
 
 
-def _run_command(shell: Machine, statement: Statement, folders: list[str | None]) -> None:
+def _run_command(shell: Shell, statement: Statement, folders: list[str | None]) -> None:
     program, *words = [item for argument in statement.arguments for item in argument.items]
     cmdlet = _CMDLETS.get(program.lower())
     call = _bound(statement) if cmdlet else None
     if cmdlet and call:
-        shell.by = Command([program, *words], shell.cwd, opaque=False, spellings=((program, *words),))
-        shell.effects.commands.append(shell.by)
+        shell.current_command = Command([program, *words], shell.cwd, opaque=False, spellings=((program, *words),))
+        shell.effects.commands.append(shell.current_command)
         _run_cmdlet(shell, cmdlet, call, folders)
     elif cmdlet and cmdlet.endswith("-location"):
         shell.cwd = None
     else:  # away from Windows, `rm -rf` and its like are the system's own programs
-        shell.program([program.replace("\\", "/").removesuffix(".exe"), *words])
+        shell.run_program([program.replace("\\", "/").removesuffix(".exe"), *words])
 
 
 def _bound(statement: Statement) -> _Call | None:
@@ -125,17 +125,17 @@ def _bound(statement: Statement) -> _Call | None:
 def _parameter(given: str) -> str | None:
     if given == "f":  # PowerShell finds it ambiguous, so this is the system's own `rm -f`
         return None
-    return next((name for name in (*_VALUED, *_SWITCHES) if name.startswith(given)), None)
+    return next((name for name in (*_VALUE_OPTIONS, *_SWITCHES) if name.startswith(given)), None)
 
 
-def _as_path(shell: Machine, word: str) -> str:
+def _as_path(shell: Shell, word: str) -> str:
     word = word.replace("\\", "/")
     if word.startswith("~/"):
         return (shell.value("HOME") or UNKNOWN) + word.removeprefix("~")
     return UNKNOWN if re.match(r"\w+:", word) else word  # a drive, such as Env:
 
 
-def _paths(shell: Machine, call: _Call) -> list[str]:
+def _paths(shell: Shell, call: _Call) -> list[str]:
     found = []
     for word in call.take(*_PATH):
         path = _as_path(shell, word)
@@ -146,7 +146,7 @@ def _paths(shell: Machine, call: _Call) -> list[str]:
     return found
 
 
-def _run_cmdlet(shell: Machine, cmdlet: str, call: _Call, folders: list[str | None]) -> None:
+def _run_cmdlet(shell: Shell, cmdlet: str, call: _Call, folders: list[str | None]) -> None:
     if any(parameter in call.named for parameter in _PICKING):
         return
     paths = _paths(shell, call)
@@ -162,15 +162,15 @@ def _run_cmdlet(shell: Machine, cmdlet: str, call: _Call, folders: list[str | No
         _use_content(shell, cmdlet, call, paths)
 
 
-def _use_content(shell: Machine, cmdlet: str, call: _Call, paths: list[str]) -> None:
+def _use_content(shell: Shell, cmdlet: str, call: _Call, paths: list[str]) -> None:
     for path in paths:
         if cmdlet == "get-content":
-            shell.note_read(path)
+            shell.record_read(path)
         else:
             shell.write(path, call.name, appends=cmdlet == "add-content" or "append" in call.named)
 
 
-def _change_folder(shell: Machine, cmdlet: str, paths: list[str], folders: list[str | None]) -> None:
+def _change_folder(shell: Shell, cmdlet: str, paths: list[str], folders: list[str | None]) -> None:
     if cmdlet == "pop-location":
         shell.cwd = folders.pop() if folders else None
         return
@@ -179,7 +179,7 @@ def _change_folder(shell: Machine, cmdlet: str, paths: list[str], folders: list[
     shell.cwd = shell.path(paths[0]) if paths and shell.is_directory(paths[0]) else None
 
 
-def _create(shell: Machine, call: _Call, paths: list[str]) -> None:
+def _create(shell: Shell, call: _Call, paths: list[str]) -> None:
     kind = "".join(call.named.get("itemtype") or call.named.get("type", [])).lower()
     name = _as_path(shell, "".join(call.named.get("name", [])))
     for path in paths:
@@ -190,16 +190,16 @@ def _create(shell: Machine, call: _Call, paths: list[str]) -> None:
             shell.write(path, call.name)
 
 
-def _remove(shell: Machine, call: _Call, paths: list[str]) -> None:
+def _remove(shell: Shell, call: _Call, paths: list[str]) -> None:
     if call.name == "rm":  # the system's own takes several
         paths += [_as_path(shell, item) for items in call.positional for item in items]
     recursive = "recurse" in call.named
-    shell.note_loss(call.name, [path for path in paths if recursive or not shell.is_directory(path)])
+    shell.record_loss(call.name, [path for path in paths if recursive or not shell.is_directory(path)])
     for path in paths:
         shell.remove(path, call.name, recursive)
 
 
-def _transfer(shell: Machine, cmdlet: str, call: _Call, sources: list[str]) -> None:
+def _transfer(shell: Shell, cmdlet: str, call: _Call, sources: list[str]) -> None:
     destination = _as_path(shell, "".join(call.take("destination", "newname"))) or "."
     for source in sources:
         target = destination
@@ -210,6 +210,6 @@ def _transfer(shell: Machine, cmdlet: str, call: _Call, sources: list[str]) -> N
         if cmdlet != "copy-item":
             files.move(shell, source, target, call.name)
         elif not shell.is_directory(source):
-            files.place(shell, source, target, call.name, WRITE)
+            files.copy_content(shell, source, target, call.name, WRITE)
         elif "recurse" in call.named:
             shell.write_tree(target, call.name, REPLACE, source)

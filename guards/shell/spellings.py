@@ -1,57 +1,47 @@
-"""The names that one run of a program may fairly go by, for the map's `via` and `formatters`."""
+"""The equivalent ways to write one command, against which the map's command patterns are matched."""
 
 from __future__ import annotations
 
 import os
 import re
 
+from guards.parsing.options import Options
 from guards.shell.effects import Spelling
-from guards.shell.options import Options
 
 _INTERPRETER = re.compile(r"(python|pypy|pip)[\d.]*|(?:ba|z|da)?sh|node|tsx|ruby|perl|php")
-_MANNER = re.compile(r"-q|--quiet|--silent|--verbose|\+[\w.-]+")  # the last is a toolchain: `cargo +nightly fmt`
-_MENDING = ("--fix", "--write", "-w")
-_MOST = 16
-_MOST_WORDS = 100  # no pattern spells out more, and a sweep can hand a program thousands of files
+_NEUTRAL_OPTION = re.compile(
+    r"-q|--quiet|--silent|--verbose|\+[\w.-]+"
+)  # the last is a toolchain: `cargo +nightly fmt`
+MAX_SPELLINGS = 16
+MAX_WORDS = 100  # no pattern is longer, and xargs can hand a program thousands of files
 
 
-def of(argv: list[str], cwd: str | None) -> tuple[Spelling, ...]:
-    """As typed comes first. What a runner such as `npx` starts is added when the runner is followed."""
-    found = [tuple(argv[:_MOST_WORDS])]
+def spellings_of(argv: list[str], cwd: str | None) -> tuple[Spelling, ...]:
+    """Return the command's spellings, first the one that was typed. Runners such as `npx` add theirs later."""
+    found = [tuple(argv[:MAX_WORDS])]
     for spelling in found:
-        for other in _others(spelling, cwd):
-            if other and other not in found and len(found) < _MOST:
+        for other in _variants(spelling, cwd):
+            if other and other not in found and len(found) < MAX_SPELLINGS:
                 found.append(other)
     return tuple(found)
 
 
-def _others(spelling: Spelling, cwd: str | None) -> list[Spelling]:
+def _variants(spelling: Spelling, cwd: str | None) -> list[Spelling]:
     program = spelling[0]
     arguments = spelling[1:]
-    found = [(name, *arguments) for name in _names(program, cwd)]
+    found = [(name, *arguments) for name in _program_names(program, cwd)]
     if interpreter := _INTERPRETER.fullmatch(program):
         if family := interpreter[1]:  # python3.12
             found += [(family, *arguments), (family + "3", *arguments)]
         found += _started_by(program, list(arguments), cwd)
     elif program == "go" and arguments[:1] in (("run",), ("tool",)) and arguments[1:]:
         found.append((without_version(arguments[1]).rpartition("/")[2], *arguments[2:]))
-    else:
-        found += _in_the_usual_order(program, arguments)
+    elif arguments and _NEUTRAL_OPTION.fullmatch(arguments[0]):
+        found.append((program, *arguments[1:]))
     return found
 
 
-def _in_the_usual_order(program: str, arguments: Spelling) -> list[Spelling]:
-    """A map says `ruff check --fix *`, and an agent may type `ruff -q check src --fix`."""
-    if arguments and _MANNER.fullmatch(arguments[0]):
-        return [(program, *arguments[1:])]
-    mending = next((word for word in arguments if word in _MENDING), None)
-    if mending is None or mending in arguments[:1]:
-        return []
-    first, *rest = (word for word in arguments if word != mending)
-    return [(program, mending, first, *rest), (program, first, mending, *rest)]
-
-
-def _names(program: str, cwd: str | None) -> list[str]:
+def _program_names(program: str, cwd: str | None) -> list[str]:
     folder, slash, name = program.rpartition("/")
     if not slash:
         return []
@@ -62,7 +52,7 @@ def _names(program: str, cwd: str | None) -> list[str]:
 
 
 def _is_installed(folder: str) -> bool:
-    """A project's own `bin/ruff` is not ruff; that of an environment, such as `.venv/bin`, is."""
+    """Whether a `bin` folder belongs to an environment, like `.venv/bin`, and not to the project itself."""
     return "/" in folder.removeprefix("./")
 
 
@@ -76,8 +66,8 @@ def _relative(path: str, cwd: str | None) -> list[str]:
 
 
 def _started_by(interpreter: str, arguments: list[str], cwd: str | None) -> list[Spelling]:
-    """`python -m ruff` is `ruff`, and `bash ./gen.sh` is `bash gen.sh` and `./gen.sh`."""
-    options = Options(arguments, "-W -X", stops=True)
+    """Return what an interpreter runs: `python -m ruff` is `ruff`, and `bash ./gen.sh` is `./gen.sh`."""
+    options = Options(arguments, "-W -X", stop_at_operand=True)
     if not options.operands or interpreter.startswith("pip"):
         return []
     first, *rest = options.operands
@@ -90,7 +80,7 @@ def _started_by(interpreter: str, arguments: list[str], cwd: str | None) -> list
 
 
 def without_version(package: str) -> str:
-    """`prettier@3`, `ruff==0.6` and `@biomejs/biome@latest` name the programs `prettier`, `ruff` and `biome`."""
+    """Return a package's program: `prettier` for `prettier@3`, and `biome` for `@biomejs/biome@latest`."""
     if package.startswith("@"):
         package = package.partition("/")[2]
     return re.split(r"@|[=~<>]=|\[", package, maxsplit=1)[0] or package

@@ -1,4 +1,4 @@
-"""The tree that the parser makes."""
+"""The syntax tree of a shell command."""
 
 from __future__ import annotations
 
@@ -8,21 +8,21 @@ from enum import StrEnum, auto
 
 from guards.core.errors import GuardsError
 
-LONGEST = 1 << 20
-DEEPEST = 100
+MAX_COMMAND_BYTES = 1 << 20
+MAX_DEPTH = 100
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(?:\[[^=]*\])?\+?=", re.ASCII)
 
 
 class ShellSyntaxError(Exception):
-    """The shell would refuse it too, or we do not understand it."""
+    """The text is invalid, or uses syntax that the parser does not support."""
 
 
-class TooMuchError(GuardsError):
-    pass
+class CommandTooLargeError(GuardsError):
+    """The command is too large or too deeply nested to analyse."""
 
 
-class Form(StrEnum):
+class PartKind(StrEnum):
     """What a part of a word is, and which of its fields count."""
 
     TEXT = auto()  # `text`
@@ -36,41 +36,41 @@ class Form(StrEnum):
 
 
 @dataclass(eq=False, repr=False)
-class Part:
+class WordPart:
     """A piece of a word."""
 
-    form: Form
+    kind: PartKind
     text: str = ""
     is_quoted: bool = False
-    body: Node | None = None
+    body: ShellNode | None = None
     words: tuple[Word, ...] = ()
     operator: str = ""
     flags: str = ""  # zsh: the `f` of `${(f)name}`, the `=` of `${=name}`
 
     @property
-    def is_bare_text(self) -> bool:
-        return self.form is Form.TEXT and not self.is_quoted
+    def is_unquoted_text(self) -> bool:
+        return self.kind is PartKind.TEXT and not self.is_quoted
 
 
-def literal(text: str) -> Part:
-    return Part(Form.TEXT, text, True)
+def quoted_text(text: str) -> WordPart:
+    return WordPart(PartKind.TEXT, text, True)
 
 
-def bare(text: str) -> Part:
-    """Text in which wildcards and braces count."""
-    return Part(Form.TEXT, text, False)
+def unquoted(text: str) -> WordPart:
+    """Make an unquoted text part, in which wildcards and braces are expanded."""
+    return WordPart(PartKind.TEXT, text, False)
 
 
 @dataclass(eq=False, repr=False)
 class Word:
     """One word, before it is expanded."""
 
-    parts: list[Part]
+    parts: list[WordPart]
     source: str = ""
 
     @property
     def is_plain(self) -> bool:
-        return all(part.form is Form.TEXT for part in self.parts)
+        return all(part.kind is PartKind.TEXT for part in self.parts)
 
 
 @dataclass(eq=False, repr=False)
@@ -83,7 +83,7 @@ class Redirect:
     body: Word = field(default_factory=lambda: Word([]))  # of a heredoc
 
 
-class Kind(StrEnum):
+class NodeKind(StrEnum):
     """What a node is, and which of its fields count."""
 
     SIMPLE = auto()  # words and assignments
@@ -105,11 +105,11 @@ class Kind(StrEnum):
 
 
 @dataclass(eq=False, repr=False)
-class Node:
+class ShellNode:
     """One command, simple or compound."""
 
-    kind: Kind
-    children: list[Node] = field(default_factory=list)
+    kind: NodeKind
+    children: list[ShellNode] = field(default_factory=list)
     words: list[Word] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
     assignments: list[Word] = field(default_factory=list)
@@ -117,22 +117,22 @@ class Node:
 
     @property
     def program(self) -> str:
-        """The first word of a simple command, as it is written."""
-        if self.kind is Kind.SIMPLE and self.words:
+        """Return the first word of a simple command, unexpanded."""
+        if self.kind is NodeKind.SIMPLE and self.words:
             return self.words[0].source
         return ""
 
 
-def sequence(*children: Node) -> Node:
-    return Node(Kind.LIST, list(children), labels=[";"] * len(children))
+def sequence(*children: ShellNode) -> ShellNode:
+    return ShellNode(NodeKind.LIST, list(children), labels=[";"] * len(children))
 
 
 def assigned_name(source: str) -> str:
-    """The `a` of `a=1`, `a+=1` and `a[0]=1`, or "" if the word assigns nothing."""
+    """Return the `a` of `a=1`, `a+=1` or `a[0]=1`, or "" if the word is no assignment."""
     found = _ASSIGNMENT.match(source, 0, 300)
     return found[1] if found else ""
 
 
 def check_size(text: str) -> None:
-    if len(text) > LONGEST or len(text.encode(errors="replace")) > LONGEST:
-        raise TooMuchError("the command is larger than 1 MB. Write the text with a file tool instead.")
+    if len(text) > MAX_COMMAND_BYTES or len(text.encode(errors="replace")) > MAX_COMMAND_BYTES:
+        raise CommandTooLargeError("the command is larger than 1 MB. Write the text with a file tool instead.")

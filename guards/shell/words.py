@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 
 from guards.shell import syntax
-from guards.shell.syntax import Form, Node, Part, ShellSyntaxError, Word, literal
+from guards.shell.syntax import PartKind, ShellNode, ShellSyntaxError, Word, WordPart, quoted_text
 
-ENDS_A_WORD = frozenset(" \t\n;&|<>()")
+WORD_TERMINATORS = frozenset(" \t\n;&|<>()")
 _SPECIAL = frozenset("\\'\"$`")
-_STOPS = ENDS_A_WORD | _SPECIAL
+_STOPS = WORD_TERMINATORS | _SPECIAL
 _ESCAPES = dict(zip("abefnrtv\\'\"", "\a\b\x1b\f\n\r\t\v\\'\"", strict=True))
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|u[0-9a-fA-F]{1,4}|U[0-9a-fA-F]{1,6}|[0-7]{1,3}|.)", re.DOTALL)
 _NAME = re.compile(r"[A-Za-z_]\w*|[\d@*#?$!-]", re.ASCII)
@@ -20,8 +20,8 @@ _GLOB_GROUP = re.compile(r"\([^\s();&<>]{1,200}\)")
 _NUMBER_RANGE = re.compile(r"<\d{0,9}-\d{0,9}>")
 
 
-def unescaped(text: str) -> str:
-    """As $'...', printf and `echo -e` read backslashes."""
+def unescape(text: str) -> str:
+    """Replace backslash escapes, as $'...', printf and `echo -e` do."""
     return _ESCAPE.sub(_escaped_character, text)
 
 
@@ -37,7 +37,7 @@ def _escaped_character(found: re.Match[str]) -> str:
 
 
 class WordReader:
-    """Forms that only zsh has are read wherever bash would find a syntax error; the others only with `is_zsh`."""
+    """Parses words. Syntax that only zsh has is accepted where bash would fail, and elsewhere only with `is_zsh`."""
 
     def __init__(self, text: str, depth: int = 0, is_zsh: bool = False) -> None:
         self.text = text
@@ -45,28 +45,28 @@ class WordReader:
         self.depth = depth
         self.is_zsh = is_zsh
 
-    def substitution(self) -> Node:
-        """The commands up to and including the `)`."""
+    def substitution(self) -> ShellNode:
+        """Parse the commands of a substitution, up to and including its `)`."""
         raise NotImplementedError
 
-    def script(self, text: str) -> Node:
+    def parse_backquoted(self, text: str) -> ShellNode:
         raise NotImplementedError
 
-    def deeper(self) -> None:
+    def descend(self) -> None:
         self.depth += 1
-        if self.depth > syntax.DEEPEST + 1:
-            raise syntax.TooMuchError(f"the command is nested more than {syntax.DEEPEST} deep. Split it up.")
+        if self.depth > syntax.MAX_DEPTH + 1:
+            raise syntax.CommandTooLargeError(f"the command is nested more than {syntax.MAX_DEPTH} deep. Split it up.")
 
     def word(self) -> Word:
         text = self.text
         start = self.at
-        parts: list[Part] = []
+        parts: list[WordPart] = []
         while self.at < len(text):
             char = text[self.at]
             if char in _SPECIAL:
                 self._special(parts, quoted=False)
-            elif char not in ENDS_A_WORD:
-                self._run(parts, _STOPS, quoted=False)
+            elif char not in WORD_TERMINATORS:
+                self._read_plain_text(parts, _STOPS, quoted=False)
             elif char not in "<>(" or not self._bracketed(parts, start):
                 break
         return Word(parts, text[start : self.at])
@@ -81,25 +81,25 @@ class WordReader:
     def _number_range(self) -> re.Match[str] | None:
         return _NUMBER_RANGE.match(self.text, self.at) if self.is_zsh else None
 
-    def _bracketed(self, parts: list[Part], start: int) -> bool:
-        """Reads a part that begins with `<`, `>` or `(`. False if the word ends there instead."""
+    def _bracketed(self, parts: list[WordPart], start: int) -> bool:
+        """Parse a part that begins with `<`, `>` or `(`. Return False if the word ends there instead."""
         text = self.text
         if text.startswith(("<(", ">("), self.at):
             self.at += 2
-            parts.append(Part(Form.PROCESS, is_quoted=True, body=self.substitution()))
+            parts.append(WordPart(PartKind.PROCESS, is_quoted=True, body=self.substitution()))
         elif numbers := self._number_range():
             self.at = numbers.end()
-            parts.append(Part(Form.GROUP, numbers[0], True))
+            parts.append(WordPart(PartKind.GROUP, numbers[0], True))
         elif text[self.at] != "(":
             return False
         elif self.at == start + 1 and text[start] == "=":
             self.at += 1
-            parts[-1] = Part(Form.PROCESS, is_quoted=True, body=self.substitution())
+            parts[-1] = WordPart(PartKind.PROCESS, is_quoted=True, body=self.substitution())
         elif self.at > start and text[self.at - 1] == "=":
-            parts.append(Part(Form.ARRAY, is_quoted=True, words=self.bracketed_words()))
+            parts.append(WordPart(PartKind.ARRAY, is_quoted=True, words=self.bracketed_words()))
         elif self._is_glob_group(start):
             inside = self.balanced("(", ")", self.at + 1)
-            parts.append(Part(Form.GROUP, inside.source, True, words=(inside,)))
+            parts.append(WordPart(PartKind.GROUP, inside.source, True, words=(inside,)))
         else:
             return False
         return True
@@ -113,47 +113,47 @@ class WordReader:
             return False
         return _GLOB_GROUP.match(self.text, self.at) is not None
 
-    def _run(self, parts: list[Part], stops: frozenset[str], quoted: bool) -> None:
+    def _read_plain_text(self, parts: list[WordPart], stops: frozenset[str], quoted: bool) -> None:
         text = self.text
         at = self.at + 1
         end = len(text)
         while at < end and text[at] not in stops:
             at += 1
-        parts.append(Part(Form.TEXT, text[self.at : at], quoted))
+        parts.append(WordPart(PartKind.TEXT, text[self.at : at], quoted))
         self.at = at
 
-    def _special(self, parts: list[Part], quoted: bool) -> None:
+    def _special(self, parts: list[WordPart], quoted: bool) -> None:
         char = self.text[self.at]
         if char == "\\":
             self._backslash(parts, quoted)
         elif char == "$":
             self._dollar(parts, quoted)
         elif char == "`":
-            parts.append(Part(Form.OUTPUT, is_quoted=quoted, body=self._backquoted(quoted)))
+            parts.append(WordPart(PartKind.OUTPUT, is_quoted=quoted, body=self._backquoted(quoted)))
         elif char == "'":
             end = self.text.find("'", self.at + 1)
             if end < 0:
                 raise ShellSyntaxError("no closing '")
-            parts.append(literal(self.text[self.at + 1 : end]))
+            parts.append(quoted_text(self.text[self.at + 1 : end]))
             self.at = end + 1
         else:
             self.at += 1
-            parts += self.inside_quotes('"') or [literal("")]
+            parts += self.inside_quotes('"') or [quoted_text("")]
 
-    def _backslash(self, parts: list[Part], quoted: bool) -> None:
+    def _backslash(self, parts: list[WordPart], quoted: bool) -> None:
         following = self.text[self.at + 1 : self.at + 2]
         self.at += 1 + len(following)
         if following == "\n":
             return
         if not following or (quoted and following not in '$`"\\'):
             following = "\\" + following
-        parts.append(literal(following))
+        parts.append(quoted_text(following))
 
-    def inside_quotes(self, closer: str) -> list[Part]:
-        """Without a closer, the body of a heredoc."""
+    def inside_quotes(self, closer: str) -> list[WordPart]:
+        """Parse double-quoted text up to `closer`, or a heredoc's body if `closer` is empty."""
         text = self.text
         stops = frozenset("\\$`" + closer)
-        parts: list[Part] = []
+        parts: list[WordPart] = []
         while self.at < len(text):
             if text[self.at] == closer:
                 self.at += 1
@@ -161,7 +161,7 @@ class WordReader:
             if text[self.at] in stops and (closer or not text.startswith('\\"', self.at)):
                 self._special(parts, quoted=True)
             else:
-                self._run(parts, stops, quoted=True)
+                self._read_plain_text(parts, stops, quoted=True)
         if closer:
             raise ShellSyntaxError(f"no closing {closer}")
         return parts
@@ -176,43 +176,43 @@ class WordReader:
         self.at += 1
         return text[start : self.at - 1]
 
-    def _backquoted(self, quoted: bool) -> Node:
+    def _backquoted(self, quoted: bool) -> ShellNode:
         self.at += 1
         escape = r'\\([\\`$"])' if quoted else r"\\([\\`$])"
-        return self.script(re.sub(escape, r"\1", self._escaped_until("`")))
+        return self.parse_backquoted(re.sub(escape, r"\1", self._escaped_until("`")))
 
-    def _dollar(self, parts: list[Part], quoted: bool) -> None:
+    def _dollar(self, parts: list[WordPart], quoted: bool) -> None:
         at = self.at + 1
         char = self.text[at : at + 1]
         self.at = at + 1
         if char == "(" and self.is_arithmetic(at):
-            parts.append(Part(Form.ARITHMETIC, is_quoted=quoted, words=(self.balanced("(", ")", at + 1),)))
+            parts.append(WordPart(PartKind.ARITHMETIC, is_quoted=quoted, words=(self.balanced("(", ")", at + 1),)))
         elif char == "(":
-            parts.append(Part(Form.OUTPUT, is_quoted=quoted, body=self.substitution()))
+            parts.append(WordPart(PartKind.OUTPUT, is_quoted=quoted, body=self.substitution()))
         elif char == "{":
             parts.append(self._braced(quoted))
         elif char == "'" and not quoted:
-            parts.append(literal(unescaped(self._escaped_until("'"))))
+            parts.append(quoted_text(unescape(self._escaped_until("'"))))
         elif char == '"' and not quoted:  # a string to be translated
             self.at = at
         else:
             parts.append(self._variable(at, quoted))
 
-    def _variable(self, at: int, quoted: bool) -> Part:
+    def _variable(self, at: int, quoted: bool) -> WordPart:
         flags = ""
         if self.is_zsh and self.text.startswith(("=", "~", "^"), at):
             flags = self.text[at]
         name = _NAME.match(self.text, at + len(flags))
         if name is None:
             self.at = at
-            return literal("$")
+            return quoted_text("$")
         self.at = name.end()
-        part = Part(Form.VARIABLE, name[0], quoted, flags=flags)
+        part = WordPart(PartKind.VARIABLE, name[0], quoted, flags=flags)
         if self.is_zsh and (suffix := _ZSH_SUFFIX.match(self.text, self.at)):  # `$files[1]`, `$file:r`
             self.at = suffix.end()
             part.text += suffix[1] or ""
             part.operator = suffix[2][:1]
-            part.words = (Word([syntax.bare(suffix[2][1:])]),)
+            part.words = (Word([syntax.unquoted(suffix[2][1:])]),)
         return part
 
     def is_arithmetic(self, at: int) -> bool:
@@ -225,17 +225,17 @@ class WordReader:
             depth += nesting(text[index], "(", ")")
             if depth == 0:
                 return text.startswith(")", index + 1)
-            if depth > syntax.DEEPEST:
+            if depth > syntax.MAX_DEPTH:
                 break
         return False
 
     def balanced(self, opener: str, closer: str, start: int, quoted: bool = False) -> Word:
-        """From `start` up to and including the closer that has no opener."""
-        self.deeper()
+        """Parse from `start` up to and including the first unmatched `closer`."""
+        self.descend()
         self.at = start
         text = self.text
         depth = 0
-        parts: list[Part] = []
+        parts: list[WordPart] = []
         stops = _SPECIAL | {opener, closer}
         while self.at < len(text):
             char = text[self.at]
@@ -247,21 +247,21 @@ class WordReader:
             if char in _SPECIAL and not (quoted and char == "'"):
                 self._special(parts, quoted and char != "\\")
             else:
-                self._run(parts, stops, False)
+                self._read_plain_text(parts, stops, False)
         raise ShellSyntaxError(f"no closing {closer}")
 
-    def _braced(self, quoted: bool) -> Part:
+    def _braced(self, quoted: bool) -> WordPart:
         head = _BRACED_NAME.match(self.text, self.at)
         assert head is not None  # every piece of the pattern is optional
-        part = Part(Form.VARIABLE, head[2], quoted, flags=(head[1] or "").strip("()"))
+        part = WordPart(PartKind.VARIABLE, head[2], quoted, flags=(head[1] or "").strip("()"))
         self.at = head.end()
         if self.text.startswith(("${", "$(", '"'), head.start(2)):
-            self.deeper()
+            self.descend()
             self.at = head.start(2)
             inner = Word([])
             self._special(inner.parts, quoted=True)
             self.depth -= 1
-            part.form = Form.NESTED
+            part.kind = PartKind.NESTED
             part.words = (inner,)
         operator = _OPERATOR.match(self.text, self.at)
         assert operator is not None
@@ -273,7 +273,7 @@ class WordReader:
         return part
 
     def bracketed_words(self) -> tuple[Word, ...]:
-        self.deeper()
+        self.descend()
         self.at += 1
         items = []
         while self.skip_blanks(newlines=True) != ")":
@@ -286,7 +286,7 @@ class WordReader:
         return tuple(items)
 
     def skip_blanks(self, newlines: bool = False) -> str:
-        """Skips blanks and a comment, and returns the next character."""
+        """Skip blanks and a comment, and return the next character."""
         text = self.text
         while self.at < len(text):
             char = text[self.at]
@@ -306,7 +306,7 @@ class WordReader:
 
 
 def nesting(token: str, opener: str, closer: str) -> int:
-    """How `token` changes the depth of brackets."""
+    """Return how `token` changes the bracket depth: 1, -1 or 0."""
     if token == closer:
         return -1
     return 1 if token == opener else 0

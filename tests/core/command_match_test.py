@@ -1,8 +1,7 @@
-import shlex
-
 import pytest
 
-from guards.core.command_match import matches
+from guards.core.command_match import matches, matches_whole
+from guards.shell.analysis import analyse
 
 MATCHING = {
     "git push --force": [
@@ -58,6 +57,34 @@ MATCHING = {
     "psql -c DROP*": ["psql -h db --command='DROP TABLE a'"],
     "chmod 777": ["chmod 0777 a"],
     "deploy": ["deploy --dry-run"],
+    "cat": ["find . -name none | xargs cat"],
+    "rails db:drop": [
+        "ssh prod rails db:drop",
+        "ssh -p 22 -i key me@prod -t 'cd /srv/app && [ -f Gemfile ] && sudo -u app bin/rails db:drop'",
+        "ssh prod <<EOF\ncd app\nrails db:drop\nEOF",
+        "ssh prod bash -s <<< 'rails db:drop'",
+        "ssh jump ssh prod rails db:drop",
+        "vagrant ssh web -c 'rails db:drop'",
+        "gcloud compute ssh vm --zone a --command 'rails db:drop'",
+        "fly ssh console -a app -C 'rails db:drop'",
+        "heroku run -a app rails db:drop",
+        "docker exec -it -e A=1 -u root web rails db:drop",
+        "docker --context prod container exec web sh -c 'bundle exec rails db:drop'",
+        "docker run --rm -v .:/app --entrypoint rails image db:drop",
+        "docker compose -f a.yml exec -T web rails db:drop",
+        "docker-compose run --rm web rails db:drop",
+        "kubectl -n prod exec -it deploy/web -c app -- rails db:drop",
+        "kubectl exec web rails db:drop",
+        "conda run -n env rails db:drop",
+        "direnv exec . rails db:drop",
+        "mise exec ruby@3 -- rails db:drop",
+        "nix develop .#ci -c rails db:drop",
+        "nix-shell -p ruby git --run 'rails db:drop'",
+        "devbox run -- rails db:drop",
+        "doppler run -p a --command 'rails db:drop'",
+        "aws-vault exec prod -- rails db:drop",
+        "sops exec-env secrets.yaml 'rails db:drop'",
+    ],
 }
 OTHERS = {
     "git push --force": [
@@ -98,7 +125,20 @@ OTHERS = {
     "kubectl apply": ["kubectl apply -f a --dry-run=client"],
     "": ["ls"],
     "ls": [""],
+    "rails db:drop": [
+        "ssh rails db:drop",
+        "ssh prod grep 'rails db:drop' log",
+        "ssh prod echo rails db:drop",
+        "docker exec rails db:drop",
+        "docker compose logs rails db:drop",
+        "kubectl exec -c rails web -- echo db:drop",
+    ],
 }
+
+
+def is_matched(entry, line):
+    commands = analyse(line, "/guards-nowhere", {}).commands
+    return any(matches(entry, argv) for command in commands for argv in command.spellings)
 
 
 def pairs(table):
@@ -107,9 +147,35 @@ def pairs(table):
 
 @pytest.mark.parametrize(("entry", "command"), pairs(MATCHING))
 def test_an_entry_matches_every_spelling(entry, command):
-    assert matches(entry, shlex.split(command))
+    assert is_matched(entry, command)
 
 
 @pytest.mark.parametrize(("entry", "command"), pairs(OTHERS))
 def test_an_entry_matches_nothing_else(entry, command):
-    assert not matches(entry, shlex.split(command))
+    assert not is_matched(entry, command)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "command", "expected"),
+    [
+        ("npm install", "npm install", True),
+        ("npm install", "npm i", True),
+        ("npm install", "npm install lodash", False),
+        ("npm install", "npm install --global", False),
+        ("npm install *", "npm --prefix web i lodash", True),
+        ("npm install *", "npm run install", False),
+        ("ruff check --fix *", "ruff check src --fix", True),
+        ("ruff check --fix *", "ruff check src", False),
+        ("python gen.py *", "python other.py gen.py", False),
+        ("ruff *", "bin/ruff format", False),
+        ("* *gen.py *", "python3 tools/gen.py", True),
+    ],
+)
+def test_a_via_pattern_covers_the_whole_command(pattern, command, expected):
+    assert matches_whole(pattern, command.split()) == expected
+
+
+def test_a_remote_command_has_no_effect_here(tmp_path):
+    (tmp_path / "a").write_text("")
+    effects = analyse(f"ssh prod 'rm {tmp_path}/a; git commit -n; git push'", str(tmp_path), {})
+    assert (effects.writes, effects.losses, effects.evasions, effects.git_runs) == ([], [], [], [])

@@ -7,7 +7,7 @@ import pytest
 
 from guards.shell import powershell
 from guards.shell.analysis import analyse
-from guards.shell.syntax import TooMuchError
+from guards.shell.syntax import CommandTooLargeError
 from tests.support import shell_cases, shell_fixture
 from tests.support.repo import need
 
@@ -158,7 +158,7 @@ def test_evasions_in_powershell(root, command):
 
 
 def test_too_much_powershell_is_refused():
-    with pytest.raises(TooMuchError):
+    with pytest.raises(CommandTooLargeError):
         powershell.analyse("x" * (2 << 20), "/", {})
 
 

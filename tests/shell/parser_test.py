@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from guards.shell.analysis import analyse
-from guards.shell.syntax import TooMuchError
+from guards.shell.syntax import CommandTooLargeError
 from tests.support import shell_cases, shell_fixture, shfmt
 from tests.support.repo import need, shared
 
@@ -41,7 +41,7 @@ def test_any_text_can_be_analysed(text):
     "command", ["(" * 101 + " a " + " )" * 101, "echo " + "$(" * 101 + ")" * 101, "echo " + "x" * (1 << 20)], ids=len
 )
 def test_too_large_or_too_deep_is_refused_clearly(main, command):
-    with pytest.raises(TooMuchError):
+    with pytest.raises(CommandTooLargeError):
         analyse(command, "/", {})
     assert any(cause in main.open("Bash", command=command)[0].error for cause in ("1 MB", "100 deep"))
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from guards.core.wildcards import fits_command
+from guards.core.command_match import matches_whole
 from guards.shell.analysis import analyse
 
 SCRIPTS = {
@@ -67,7 +67,7 @@ def root(tmp_path_factory):
 
 
 def is_called(pattern, command):
-    return any(fits_command(pattern, list(spelling)) for spelling in command.spellings)
+    return any(matches_whole(pattern, list(spelling)) for spelling in command.spellings)
 
 
 def works_as(pattern, command, root):

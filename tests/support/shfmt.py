@@ -14,7 +14,7 @@ def ours(command):
 
 
 def _visit(item, found):
-    if isinstance(item, syntax.Node):
+    if isinstance(item, syntax.ShellNode):
         if item.kind == "simple" and item.words and item.words[0].source not in DECLARATIONS:
             found[0].append([_plain(word.source) for word in item.words])
         found[1].extend([each.number + each.operator, _plain(each.target.source)] for each in item.redirects)

@@ -11,6 +11,7 @@ from guards.core.patterns import Patterns
 from guards.core.wildcards import escaped
 from guards.install.starter.inventory import Inventory, anchored
 from guards.install.starter.toolchain import LOCKFILES
+from guards.parsing.makefile import Makefile
 from guards.system import files
 from guards.system.git import join_fields
 
@@ -124,7 +125,7 @@ def commands(inventory: Inventory, generated: list[str]) -> list[str]:
 
 
 def _tasks(inventory: Inventory) -> list[str]:
-    targets = re.findall(r"(?m)^(\w[\w-]*) *:(?!=)", inventory.text("Makefile"))
+    targets = [name for name in Makefile(inventory.text("Makefile")).rules if re.fullmatch(r"\w[\w-]*", name)]
     found = [f"make {target} *" for target in targets if _GENERATING_TASK.search(target)]
     runner = _script_runner(inventory)
     for script in _package_scripts(inventory):

@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 
 from guards.shell.effects import REPLACE, UNKNOWN
-from guards.shell.machine import Machine
 from guards.shell.programs import archives
+from guards.shell.state import Shell
 
-WHY = "an inline script"
+INLINE_SCRIPT = "an inline script"
 CHANGING_SQL = ("insert", "update", "delete", "create", "drop", "alter", "replace")
 
 
 def is_writing_mode(mode: str) -> bool:
-    """As in fopen. After `:` or `|` comes an encoding or a compression."""
+    """Whether an fopen mode writes. After `:` or `|` comes an encoding or a compression."""
     letters = {*mode.replace("|", ":").partition(":")[0]}
     return letters <= {*"rwaxcbts+>"} and bool(letters & {*"waxc+>"})
 
@@ -22,19 +22,20 @@ def is_writing_flag(name: str) -> bool:
     return name.endswith(("WRONLY", "RDWR", "CREAT", "TRUNC"))
 
 
-def act(shell: Machine, action: str, values: list[str]) -> None:
+def perform(shell: Shell, action: str, values: list[str]) -> None:
+    """Apply one of the actions named in `languages.py` to its arguments."""
     first, second = [*values, UNKNOWN, UNKNOWN][:2]
     for name in _written(action, values, first, second):
-        shell.write(name, WHY)
+        shell.write(name, INLINE_SCRIPT)
     match action:
         case "remove" | "remove all":
             _remove(shell, values if action == "remove all" else [first])
         case "copy" | "move":
             _transfer(shell, first, second, is_move=action == "move")
         case "link":
-            shell.write(second, WHY, REPLACE)
+            shell.write(second, INLINE_SCRIPT, REPLACE)
         case "extract":
-            archives.extract(shell, archives.members(shell, first), second, WHY)
+            archives.extract(shell, archives.members(shell, first), second, INLINE_SCRIPT)
         case "cd":
             shell.cwd = shell.path(first)
         case "run":
@@ -47,24 +48,24 @@ def _written(action: str, values: list[str], first: str, second: str) -> list[st
     return {"write second": [second], "write rest": values[1:]}.get(action, [])
 
 
-def _remove(shell: Machine, names: list[str]) -> None:
-    shell.note_loss(WHY, names)
+def _remove(shell: Shell, names: list[str]) -> None:
+    shell.record_loss(INLINE_SCRIPT, names)
     for name in names:
-        shell.remove(name, WHY)
+        shell.remove(name, INLINE_SCRIPT)
 
 
-def _transfer(shell: Machine, source: str, destination: str, is_move: bool) -> None:
+def _transfer(shell: Shell, source: str, destination: str, is_move: bool) -> None:
     target = f"{destination}/{os.path.basename(source)}" if shell.is_directory(destination) else destination
     if shell.is_directory(source):
-        shell.write_tree(target if is_move else destination, WHY, REPLACE, source)
+        shell.write_tree(target if is_move else destination, INLINE_SCRIPT, REPLACE, source)
     else:
-        shell.write(target, WHY)
+        shell.write(target, INLINE_SCRIPT)
     if is_move:
-        shell.remove(source, WHY)
+        shell.remove(source, INLINE_SCRIPT)
 
 
-def _run(shell: Machine, values: list[str]) -> None:
+def _run(shell: Shell, values: list[str]) -> None:
     if len(values) == 1:
-        shell.script(values[0], UNKNOWN, [])
+        shell.run_script(values[0], UNKNOWN, [])
     else:
-        shell.program(values)
+        shell.run_program(values)

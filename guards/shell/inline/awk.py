@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 from guards.shell.effects import UNKNOWN
-from guards.shell.inline.scripts import Reader
-from guards.shell.machine import Machine
+from guards.shell.inline.scripts import ScriptScanner
+from guards.shell.state import Shell
 from guards.shell.words import nesting
 
 
-def analyse(shell: Machine, script: str, settings: dict[str, str], files: list[str]) -> None:
-    reader = Reader(shell, "awk", script, files)
+def analyse(shell: Shell, script: str, settings: dict[str, str], files: list[str]) -> None:
+    reader = ScriptScanner(shell, "awk", script, files)
     reader.values["FILENAME"] = tuple(files) or (UNKNOWN,)
     for name, value in settings.items():
         reader.values[name] = (value,)
     reader.read()
     if "system" in script or UNKNOWN in script or "|" in reader.tokens:
-        shell.hide()
+        shell.mark_opaque()
     _follow_redirections(reader)
 
 
-def _follow_redirections(reader: Reader) -> None:
+def _follow_redirections(reader: ScriptScanner) -> None:
     is_printing = False
     depth = 0
     for at, token in enumerate(reader.tokens):
@@ -34,7 +34,7 @@ def _follow_redirections(reader: Reader) -> None:
             _follow_pipe(reader, at, is_printing)
 
 
-def _follow_pipe(reader: Reader, at: int, is_printing: bool) -> None:
+def _follow_pipe(reader: ScriptScanner, at: int, is_printing: bool) -> None:
     if is_printing:
         reader.act("run", [reader.expression(at + 1)[0]])
     elif reader.tokens[at + 1] == "getline" and reader.tokens[at - 2] in ("{", ";", "(", "\n"):

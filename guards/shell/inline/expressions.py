@@ -12,17 +12,17 @@ from functools import partial, reduce
 
 from guards.shell.effects import UNKNOWN
 from guards.shell.inline.tokens import is_name, is_string, tokens_of
-from guards.shell.machine import Machine
+from guards.shell.state import Shell
 
 Value = tuple[str, ...]
 NOT_KNOWN: Value = (UNKNOWN,)
 
-_MOST_ITEMS = 200
-_MOST_TOKENS = 100
-_DEEPEST = 4
+MAX_ITEMS = 200
+MAX_TOKENS = 100
+MAX_DEPTH = 4
 PADDING = 6  # empty tokens at the end, so that looking ahead needs no test
 _ENDS = ("", ",", ")", "]", ";", "}", "\n", "|", "{", "||", "&&", *"or and if unless do as for foreach".split())
-_HERE = "process.cwd getcwd Dir.pwd Deno.cwd getwd pwd cwd __dirname __DIR__ __dir__".split()
+_CURRENT_DIRECTORY = "process.cwd getcwd Dir.pwd Deno.cwd getwd pwd cwd __dirname __DIR__ __dir__".split()
 _JOINS = "join resolve joinpath path catfile expand_path realpath Pathname Pathname.new Path.of Paths.get File".split()
 _GLOBS = ("glob", "Dir.glob", "fs.globSync", "globSync")
 _LISTINGS = ("readdirSync", "Dir.children", "scandir")
@@ -37,8 +37,9 @@ _ARGUMENTS = {
 }
 
 
-def crossed(join: Callable[[str, str], str], left: Value, right: Value) -> Value:
-    pairs = [(one, other) for one in left[:_MOST_ITEMS] for other in right[: _MOST_ITEMS // len(left[:_MOST_ITEMS])]]
+def cross_join(join: Callable[[str, str], str], left: Value, right: Value) -> Value:
+    """Join every left item with every right item."""
+    pairs = [(one, other) for one in left[:MAX_ITEMS] for other in right[: MAX_ITEMS // len(left[:MAX_ITEMS])]]
     return tuple(join(*pair) if len(pair[0]) + len(pair[1]) < 10_000 else UNKNOWN for pair in pairs)
 
 
@@ -48,8 +49,8 @@ def is_called(name: str, known: list[str] | tuple[str, ...]) -> bool:
     return any(name.endswith("." + each) for each in known)
 
 
-class Expressions:
-    def __init__(self, shell: Machine, language: str, code: str, arguments: list[str]) -> None:
+class TokenEvaluator:
+    def __init__(self, shell: Shell, language: str, code: str, arguments: list[str]) -> None:
         self.shell = shell
         self.language = language
         self.tokens = tokens_of(code, language) + [""] * PADDING
@@ -59,9 +60,10 @@ class Expressions:
             self.values["shift"] = tuple(arguments[:1]) or NOT_KNOWN
         self.steps = 100_000
 
-    def after_brackets(self, at: int, most: int = _MOST_TOKENS) -> int:
+    def after_brackets(self, at: int, max_tokens: int = MAX_TOKENS) -> int:
+        """Return the index after the bracket that closes the one at `at`."""
         depth = 0
-        limit = min(at + most, len(self.tokens) - PADDING)
+        limit = min(at + max_tokens, len(self.tokens) - PADDING)
         while at < limit:
             if self.tokens[at] in ("(", "[", "{"):
                 depth += 1
@@ -74,12 +76,12 @@ class Expressions:
         return at
 
     def arguments(self, at: int, depth: int = 0) -> list[Value]:
-        """Those of a call whose name is before `at`, with or without brackets."""
+        """Evaluate the arguments of the call whose name is before `at`, with or without brackets."""
         if self.language == "words":
             return self._words(at)
         found: list[Value] = []
         at = self.past(at, "(")
-        while len(found) < 20 and depth < _DEEPEST and self.tokens[at] not in (")", "]"):
+        while len(found) < 20 and depth < MAX_DEPTH and self.tokens[at] not in (")", "]"):
             value, at = self.expression(self._past_label(self.past(at, "my")), depth)
             found.append(value)
             if self.tokens[at] != ",":
@@ -88,7 +90,7 @@ class Expressions:
         return found
 
     def _past_label(self, at: int) -> int:
-        """R's `file = ...` and Ruby's `mode: ...`."""
+        """Skip an argument's name, as in R's `file = ...` and Ruby's `mode: ...`."""
         is_named = self.language == "r" and self.tokens[at + 1] == "="
         return at + 2 if is_named or self.tokens[at : at + 2] == ["mode", ":"] else at
 
@@ -102,16 +104,16 @@ class Expressions:
         return found
 
     def expression(self, at: int, depth: int = 0) -> tuple[Value, int]:
-        """Terms that are joined, and where they end."""
+        """Evaluate concatenated terms, and return the value and the index after them."""
         value = NOT_KNOWN
         start = at
-        while at < start + _MOST_TOKENS and self.tokens[at] not in _ENDS and self.steps > 0:
+        while at < start + MAX_TOKENS and self.tokens[at] not in _ENDS and self.steps > 0:
             if self.tokens[at] == "." and self.language not in ("perl", "php"):
                 value, at = self._method(value, at + 1, depth)
             else:
                 is_first = at == start
                 (term, at) = self.term(at, depth)
-                value = term if is_first else crossed(str.__add__, value, term)
+                value = term if is_first else cross_join(str.__add__, value, term)
         return value, at
 
     def _method(self, owner: Value, at: int, depth: int) -> tuple[Value, int]:
@@ -129,15 +131,15 @@ class Expressions:
             items = self.arguments(self.past(at + 1, "\n"), depth + 1)
             return tuple(each for item in items for each in item), self.after_brackets(at)
         if token == "glob" and is_string(following):
-            return self._called(token, [self.term_of(following)]), at + 2
+            return self._call_result(token, [self.term_of(following)]), at + 2
         if is_name(token) and following == "(":
-            return self._called(token, self.arguments(at + 1, depth + 1)), self.after_brackets(at + 1)
+            return self._call_result(token, self.arguments(at + 1, depth + 1)), self.after_brackets(at + 1)
         if key := self._key(at):
             return self._item(token, key), self.after_brackets(at + 1)
         return self.term_of(token), at + 1
 
     def _key(self, at: int) -> str:
-        """That of `name[key]` or `$ENV{key}`, or "" if neither stands here."""
+        """Return the key of `name[key]` or `$ENV{key}`, or "" if neither is at `at`."""
         name, opener, key, closer = self.tokens[at : at + 4]
         if not is_name(name) or not (opener == "[" or (opener == "{" and name == "$ENV")):
             return ""
@@ -151,28 +153,28 @@ class Expressions:
         if token in self.values:
             return self.values[token]
         owner, _, key = token.rpartition(".")
-        return (self.shell.cwd or UNKNOWN,) if token in _HERE else self._item(owner, key)
+        return (self.shell.cwd or UNKNOWN,) if token in _CURRENT_DIRECTORY else self._item(owner, key)
 
     def _item(self, owner: str, key: str) -> Value:
         if owner in _ENVIRONMENTS:
             return (self.shell.value(key) or UNKNOWN,)
         if owner == "Dir" and "*" in key:
-            return self._called("glob", [(key,)])
+            return self._call_result("glob", [(key,)])
         if key.isdecimal():
             return self.values.get(owner, ())[int(key[:9]) :][:1] or NOT_KNOWN
         return self.values.get(f"{owner}.{key}", NOT_KNOWN)
 
-    def _called(self, name: str, given: list[Value]) -> Value:
+    def _call_result(self, name: str, given: list[Value]) -> Value:
         first = given[0][0] if given and len(given[0]) == 1 else UNKNOWN
         if self._is_join_of_a_list(name):
             return (first.join(self.values[name.removesuffix(".join")]),)
         if _joins_paths(name, len(given)):
-            return reduce(partial(crossed, os.path.join), given)
+            return reduce(partial(cross_join, os.path.join), given)
         if name == "sprintf":
             return _formatted(first, given[1:])
         if is_called(name, ("getenv", "ENV.fetch")):
             return self._item("ENV", first)
-        return self.term_of(name) if name in _HERE else self._listed(name, first, len(given))
+        return self.term_of(name) if name in _CURRENT_DIRECTORY else self._listed(name, first, len(given))
 
     def _is_join_of_a_list(self, name: str) -> bool:
         owner, _, method = name.rpartition(".")
@@ -183,9 +185,9 @@ class Expressions:
     def _listed(self, name: str, first: str, argument_count: int) -> Value:
         shell = self.shell
         if name in _GLOBS and shell.cwd and UNKNOWN not in first:
-            return tuple(shell.disk.glob(first, shell.cwd, {"globstar"})[:_MOST_ITEMS])
+            return tuple(shell.disk.glob(first, shell.cwd, {"globstar"})[:MAX_ITEMS])
         if is_called(name, _LISTINGS) and argument_count == 1 and (folder := shell.path(first)):
-            return tuple(shell.disk.names(folder)[:_MOST_ITEMS])
+            return tuple(shell.disk.listdir(folder)[:MAX_ITEMS])
         return NOT_KNOWN
 
     def _interpolated(self, text: str) -> Value:
@@ -193,14 +195,14 @@ class Expressions:
         first, *pieces = text.split(sign, 20)
         value: Value = (first,)
         for piece in pieces:
-            hole, rest = self._hole(sign, piece)
-            value = crossed(str.__add__, crossed(str.__add__, value, hole), (rest,))
+            hole, rest = self._placeholder(sign, piece)
+            value = cross_join(str.__add__, cross_join(str.__add__, value, hole), (rest,))
         return value
 
-    def _hole(self, sign: str, piece: str) -> tuple[Value, str]:
-        """What `${name}`, `#{name}`, `$name` or `$ENV{NAME}` at the start of `piece` stands for, and the rest."""
+    def _placeholder(self, sign: str, piece: str) -> tuple[Value, str]:
+        """Evaluate the `${name}`, `#{name}`, `$name` or `$ENV{NAME}` that starts `piece`, and return the rest too."""
         if piece.startswith(("{", "ENV{")):
-            return self._braced_hole(piece)
+            return self._braced_placeholder(piece)
         name = re.match(r"\w+", piece)
         if name is None or self.language in ("ruby", "javascript"):
             return (sign,), piece
@@ -209,7 +211,7 @@ class Expressions:
             return NOT_KNOWN, rest
         return self.values.get("$" + name[0], NOT_KNOWN), rest
 
-    def _braced_hole(self, piece: str) -> tuple[Value, str]:
+    def _braced_placeholder(self, piece: str) -> tuple[Value, str]:
         name, _, rest = piece.partition("{")[2].partition("}")
         if piece.startswith("ENV"):
             name = "ENV." + name
@@ -218,7 +220,7 @@ class Expressions:
         return self.term_of(name.removesuffix("()")) if is_name(name) else NOT_KNOWN, rest
 
     def past(self, at: int, *tokens: str) -> int:
-        """The place after `at` if one of `tokens` stands there, else `at`."""
+        """Return `at + 1` if one of `tokens` is at `at`, else `at`."""
         return at + 1 if self.tokens[at] in tokens else at
 
 
@@ -234,5 +236,5 @@ def _formatted(form: str, holes: list[Value]) -> Value:
     value, *pieces = [(piece,) for piece in form.split("%s")]
     text: Value = value
     for hole, piece in zip(holes, pieces, strict=True):
-        text = crossed(str.__add__, crossed(str.__add__, text, hole), piece)
+        text = cross_join(str.__add__, cross_join(str.__add__, text, hole), piece)
     return text

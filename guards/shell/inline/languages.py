@@ -108,10 +108,10 @@ LANGUAGES = {
     "awk": ("#", {"run": "system"}),
 }
 
-_OTHER_SIGNS = ("open", "Pathname", "`", "qx", "%x")
+_OTHER_WRITE_HINTS = ("open", "Pathname", "`", "qx", "%x")
 
 
 def may_write(language: str, code: str) -> bool:
-    """Code that names none of these functions is spared the reader."""
+    """Whether the code names a function that writes. If not, it need not be parsed."""
     names = (name for each in LANGUAGES[language][1].values() for name in each.split())
-    return any(name in code for name in (*names, *_OTHER_SIGNS))
+    return any(name in code for name in (*names, *_OTHER_WRITE_HINTS))

@@ -1,4 +1,4 @@
-"""Follows a Python script's statements to the calls that write. Where a branch is not certain, it takes both."""
+"""Simulates a Python script's statements to find the calls that write. It follows both sides of an unknown branch."""
 
 from __future__ import annotations
 
@@ -8,23 +8,23 @@ from typing import Any
 
 from guards.shell.effects import UNKNOWN
 from guards.shell.inline import python_calls
-from guards.shell.inline.python_expressions import HOLE, Expressions, combined
-from guards.shell.inline.python_values import Named, items_of, truth
-from guards.shell.machine import Machine
+from guards.shell.inline.python_expressions import PLACEHOLDER, PythonEvaluator, binary_operation
+from guards.shell.inline.python_values import External, items_of, truth
+from guards.shell.state import Shell
 
 _JUMPS = {"Return": "return", "Break": "break", "Continue": "continue", "Raise": "exit"}
 
 
-def analyse(shell: Machine, code: str, arguments: list[str]) -> None:
+def analyse(shell: Shell, code: str, arguments: list[str]) -> None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            _Reader(shell, arguments).execute(code.replace(UNKNOWN, HOLE))
+            _PythonInterpreter(shell, arguments).execute(code.replace(UNKNOWN, PLACEHOLDER))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return
 
 
-def _steers_a_walk(node: ast.For | ast.AsyncFor) -> bool:
-    """A loop over `os.walk` can take folders out of the list that it is given."""
+def _may_prune_walk(node: ast.For | ast.AsyncFor) -> bool:
+    """Whether a loop over `os.walk` uses its list of folders, and so may prune the walk."""
     match node.target:
         case ast.Tuple(elts=[_, ast.Name(id=folders), _]):
             inner = (each for statement in node.body for each in ast.walk(statement))
@@ -32,8 +32,8 @@ def _steers_a_walk(node: ast.For | ast.AsyncFor) -> bool:
     return False
 
 
-class _Reader(Expressions):
-    def __init__(self, shell: Machine, arguments: list[str]) -> None:
+class _PythonInterpreter(PythonEvaluator):
+    def __init__(self, shell: Shell, arguments: list[str]) -> None:
         super().__init__(shell, arguments)
         self._depth = 0
         self._shared = set[str]()
@@ -60,14 +60,14 @@ class _Reader(Expressions):
         self.values = outer
         self._returned = returned
         self._depth = self._depth - 1
-        if self.leaving == "return":
-            self.leaving = ""
+        if self.pending_jump == "return":
+            self.pending_jump = ""
         return result
 
     def _block(self, statements: list[Any]) -> None:
         for node in statements:
             self.steps -= 1
-            if self.steps > 0 and not self.leaving:
+            if self.steps > 0 and not self.pending_jump:
                 self._statement(node)
 
     def _statement(self, node: ast.stmt) -> None:
@@ -79,7 +79,7 @@ class _Reader(Expressions):
             case ast.If() | ast.While():
                 self._branch(node)
             case ast.Try():
-                self._perhaps([[*node.body, *node.orelse]])  # a handler runs only if something goes wrong
+                self._run_alternatives([[*node.body, *node.orelse]])  # a handler runs only if something goes wrong
                 self._block(node.finalbody)
             case ast.Assign() | ast.AnnAssign() | ast.AugAssign():
                 self._assign(node)
@@ -90,7 +90,7 @@ class _Reader(Expressions):
 
     def _assign(self, node: ast.Assign | ast.AnnAssign | ast.AugAssign) -> None:
         if isinstance(node, ast.AugAssign):
-            self.bind(node.target, combined(node.op, self.value(node.target), self.value(node.value)))
+            self.bind(node.target, binary_operation(node.op, self.value(node.target), self.value(node.value)))
             return
         value = self.value(node.value)
         targets = node.targets if isinstance(node, ast.Assign) else [node.target]
@@ -112,7 +112,7 @@ class _Reader(Expressions):
             case _:
                 for child in ast.iter_child_nodes(node):
                     self.value(child)
-        self.leaving = self.leaving or _JUMPS.get(type(node).__name__, "")
+        self.pending_jump = self.pending_jump or _JUMPS.get(type(node).__name__, "")
 
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
         prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
@@ -120,14 +120,14 @@ class _Reader(Expressions):
             every = [
                 name for name in python_calls.ACTIONS if each.name == "*" and name.rpartition(".")[0] == prefix[:-1]
             ]
-            self.values |= {name.rpartition(".")[2]: Named(name) for name in every}
-            self.values[each.asname or each.name] = self.values.get(prefix + each.name, Named(prefix + each.name))
+            self.values |= {name.rpartition(".")[2]: External(name) for name in every}
+            self.values[each.asname or each.name] = self.values.get(prefix + each.name, External(prefix + each.name))
 
     def _with(self, node: ast.With | ast.AsyncWith) -> None:
         cwd = self.shell.cwd
         for item in node.items:
             self.bind(item.optional_vars, value := self.value(item.context_expr))
-            if isinstance(value, Named) and "mock." in value.name:  # any call in the block may be a fake
+            if isinstance(value, External) and "mock." in value.name:  # any call in the block may be a fake
                 return
         has_moved = self.shell.cwd != cwd  # contextlib.chdir
         self._block(node.body)
@@ -136,16 +136,16 @@ class _Reader(Expressions):
 
     def _loop(self, node: ast.For | ast.AsyncFor) -> None:
         items = items_of(self.shell, self.value(node.iter))
-        if items is None or _steers_a_walk(node):
+        if items is None or _may_prune_walk(node):
             items = [UNKNOWN]
         outer = self._before_loop
         self._before_loop = outer or dict(self.values)
         for item in items:
             self.bind(node.target, item)
             self._block(node.body)
-            leaving = self.leaving
+            leaving = self.pending_jump
             if leaving in ("break", "continue"):
-                self.leaving = ""
+                self.pending_jump = ""
             if leaving not in ("", "continue") or self.steps < 0:
                 break
         self._before_loop = outer
@@ -157,10 +157,10 @@ class _Reader(Expressions):
             return
         if self._before_loop:  # a loop that picks among its files may leave the owned ones alone
             self._keep_only(self._before_loop)
-        self._perhaps([node.body, node.orelse])
+        self._run_alternatives([node.body, node.orelse])
 
-    def _perhaps(self, branches: list[list[ast.stmt]]) -> None:
-        """One of `branches` runs. What they leave different is no longer known."""
+    def _run_alternatives(self, branches: list[list[ast.stmt]]) -> None:
+        """Run each possible branch. Variables on which the branches disagree become unknown."""
         before = self.values
         cwd = self.shell.cwd
         ends = []
@@ -168,9 +168,9 @@ class _Reader(Expressions):
             self.values = dict(before)
             self.shell.cwd = cwd
             self._block(branch)
-            if not self.leaving:
+            if not self.pending_jump:
                 ends.append((self.values, self.shell.cwd))
-            self.leaving = ""
+            self.pending_jump = ""
         self.values, self.shell.cwd = ends[0] if ends else (before, cwd)
         for values, folder in ends[1:]:
             self._keep_only(values, unless_missing=True)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from guards.shell.effects import UNKNOWN
-from guards.shell.inline.actions import CHANGING_SQL, WHY, act, is_writing_flag
-from guards.shell.inline.python_values import Named, Opened, Path, text_of
-from guards.shell.machine import Machine
+from guards.shell.inline.actions import CHANGING_SQL, INLINE_SCRIPT, is_writing_flag, perform
+from guards.shell.inline.python_values import External, OpenFile, PathValue, text_of
+from guards.shell.state import Shell
 
 _FUNCTIONS = {
     "open": "open io.open io.FileIO codecs.open gzip.open bz2.open lzma.open tarfile.open zipfile.ZipFile wave.open",
@@ -32,7 +32,7 @@ ACTIONS, _PATH_ACTIONS = (
     {name: action for action, names in table.items() for name in names.split()} for table in (_FUNCTIONS, _PATH_METHODS)
 )
 _WRITTEN_KEYWORDS = {"logging.basicConfig": "filename", "py_compile.compile": "cfile"}
-_SAVERS = ("to_csv", "to_json", "to_excel", "to_parquet", "to_pickle", "savefig")
+_SAVE_METHODS = ("to_csv", "to_json", "to_excel", "to_parquet", "to_pickle", "savefig")
 _KEYWORDS = ("file", "path", "filename", "name", "src", "args", "dst", "target", "mode")
 
 
@@ -40,52 +40,52 @@ def texts_of(values: list[Any], named: dict[str, Any]) -> list[str]:
     return [text_of(each) for each in [*values, *(named[key] for key in _KEYWORDS if key in named)]]
 
 
-def call_method(shell: Machine, owner: Any, method: str, values: list[Any], named: dict[str, Any]) -> None:
+def call_method(shell: Shell, owner: Any, method: str, values: list[Any], named: dict[str, Any]) -> None:
     texts = texts_of(values, named)
-    kind = owner.kind if isinstance(owner, Opened) else ""
-    if isinstance(owner, Path) and method in _PATH_ACTIONS:
-        act(shell, _PATH_ACTIONS[method], [owner, *texts])
+    kind = owner.kind if isinstance(owner, OpenFile) else ""
+    if isinstance(owner, PathValue) and method in _PATH_ACTIONS:
+        perform(shell, _PATH_ACTIONS[method], [owner, *texts])
     elif kind == "archive":
         _unpack(shell, owner.path, method, texts, is_whole="members" not in named and len(values) < 2)
     elif kind == "database":
         _query(shell, owner.path, "".join(texts[:1]))
-    elif method in _SAVERS and texts:
-        act(shell, "write", texts)
+    elif method in _SAVE_METHODS and texts:
+        perform(shell, "write", texts)
 
 
-def _unpack(shell: Machine, archive: str, method: str, texts: list[str], is_whole: bool) -> None:
+def _unpack(shell: Shell, archive: str, method: str, texts: list[str], is_whole: bool) -> None:
     if method == "extractall" and is_whole:
-        act(shell, "extract", [archive, *texts[:1], "."])
+        perform(shell, "extract", [archive, *texts[:1], "."])
     elif method == "extract" and texts and UNKNOWN not in texts[0]:
         member, folder, *_ = [*texts, "."]
-        act(shell, "write", [f"{folder}/{member}"])
+        perform(shell, "write", [f"{folder}/{member}"])
 
 
-def _query(shell: Machine, database: str, sql: str) -> None:
+def _query(shell: Shell, database: str, sql: str) -> None:
     if sql.lstrip().lower().startswith(CHANGING_SQL) and database != ":memory:" and not database.startswith("file:"):
-        act(shell, "write", [database])
+        perform(shell, "write", [database])
 
 
-def call_function(shell: Machine, name: str, values: list[Any], named: dict[str, Any]) -> None:
+def call_function(shell: Shell, name: str, values: list[Any], named: dict[str, Any]) -> None:
     texts = texts_of(values, named)
     if ACTIONS.get(name) == "run":
         _run(shell, next(iter(values), named.get("args")), named)
     elif name in ACTIONS:
-        act(shell, ACTIONS[name], texts)
+        perform(shell, ACTIONS[name], texts)
     elif name.startswith(("os.execv", "os.execl")) and values[1:]:
         _run(shell, values[1] if name.startswith("os.execv") else values[1:], {})
     elif name == "shutil.unpack_archive":
-        act(shell, "extract", [*texts, "."])
+        perform(shell, "extract", [*texts, "."])
     else:
         for target in _written_by_arguments(name, values, texts) + _written_by_keywords(name, values, named):
-            shell.write(target, WHY)
+            shell.write(target, INLINE_SCRIPT)
         call_method(shell, None, name.rpartition(".")[2], values, named)
 
 
 def _written_by_arguments(name: str, values: list[Any], texts: list[str]) -> list[str]:
     if name == "shutil.make_archive" and texts[1:]:
         return [f"{texts[0]}.{texts[1].replace('gztar', 'tar.gz')}"]
-    if name == "os.open" and values[1:] and isinstance(values[1], Named):
+    if name == "os.open" and values[1:] and isinstance(values[1], External):
         return texts[:1] if any(map(is_writing_flag, values[1].name.split("|"))) else []
     return texts[:1] if name.endswith(".save") else []
 
@@ -101,11 +101,11 @@ def _written_by_keywords(name: str, values: list[Any], named: dict[str, Any]) ->
     return []
 
 
-def _run(shell: Machine, command: Any, named: dict[str, Any]) -> None:
+def _run(shell: Shell, command: Any, named: dict[str, Any]) -> None:
     before = shell.cwd
     shell.cwd = shell.path(text_of(named["cwd"])) if "cwd" in named else before
     if isinstance(command, list):
-        shell.program(list(map(text_of, command)), text_of(named.get("input")))
+        shell.run_program(list(map(text_of, command)), text_of(named.get("input")))
     else:
-        shell.script(text_of(command), text_of(named.get("input")), [])
+        shell.run_script(text_of(command), text_of(named.get("input")), [])
     shell.cwd = before

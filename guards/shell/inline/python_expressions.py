@@ -1,4 +1,4 @@
-"""Works out the expressions of a Python script. One method reads each kind of node."""
+"""Evaluates the expressions of a Python script, with one method for each kind of node."""
 
 from __future__ import annotations
 
@@ -9,18 +9,18 @@ from typing import Any
 from guards.shell.effects import UNKNOWN
 from guards.shell.inline import python_calls as calls
 from guards.shell.inline import python_values as pure
-from guards.shell.inline.python_values import Named, Path, is_known, text_of, truth
-from guards.shell.machine import Machine
+from guards.shell.inline.python_values import External, PathValue, is_known, text_of, truth
+from guards.shell.state import Shell
 
-HOLE = "_guards_unknown_"  # stands in the source for a part that the shell could not work out
+PLACEHOLDER = "_guards_unknown_"  # stands in the source for a part that the shell could not work out
 
 
-class Expressions:
-    def __init__(self, shell: Machine, arguments: list[str]) -> None:
+class PythonEvaluator:
+    def __init__(self, shell: Shell, arguments: list[str]) -> None:
         self.shell = shell
         self.steps = 50_000
         self.values: dict[str, Any] = {"sys.argv": ["-c", *arguments], "__name__": "__main__"}
-        self.leaving = ""  # exit, return, break or continue
+        self.pending_jump = ""  # exit, return, break or continue
 
     def enter(self, function: Any, values: list[Any], named: dict[str, Any]) -> Any:
         """Call a function or a lambda of the script."""
@@ -51,10 +51,10 @@ class Expressions:
 
     def _constant(self, node: ast.Constant) -> Any:
         value = os.fsdecode(node.value) if isinstance(node.value, bytes) else node.value
-        return value.replace(UNKNOWN, "").replace(HOLE, UNKNOWN) if isinstance(value, str) else value
+        return value.replace(UNKNOWN, "").replace(PLACEHOLDER, UNKNOWN) if isinstance(value, str) else value
 
     def _name(self, node: ast.Name) -> Any:
-        return self.values.get(node.id, Named(node.id))
+        return self.values.get(node.id, External(node.id))
 
     def _lambda(self, node: ast.Lambda) -> Any:
         return node
@@ -82,7 +82,7 @@ class Expressions:
         return "".join(text_of(self.value(each)) for each in node.values)
 
     def _binop(self, node: ast.BinOp) -> Any:
-        return combined(node.op, self.value(node.left), self.value(node.right))
+        return binary_operation(node.op, self.value(node.left), self.value(node.right))
 
     def _unaryop(self, node: ast.UnaryOp) -> Any:
         value = self.value(node.operand)
@@ -117,7 +117,7 @@ class Expressions:
     def _subscript(self, node: ast.Subscript) -> Any:
         owner = self.value(node.value)
         key = self.value(node.slice)
-        if isinstance(owner, Named) and owner.name == "os.environ":
+        if isinstance(owner, External) and owner.name == "os.environ":
             return self.shell.value(text_of(key)) or UNKNOWN
         if isinstance(owner, dict):
             return owner.get(text_of(key), UNKNOWN) if is_known(key) else UNKNOWN
@@ -128,8 +128,8 @@ class Expressions:
         return slice(*ends) if not node.step and all(isinstance(each, int | None) for each in ends) else UNKNOWN
 
     def _attribute(self, node: ast.Attribute) -> Any:
-        found = pure.of_attribute(self.value(node.value), node.attr)
-        return self.values.get(found.name, found) if isinstance(found, Named) else found
+        found = pure.attribute_value(self.value(node.value), node.attr)
+        return self.values.get(found.name, found) if isinstance(found, External) else found
 
     def _listcomp(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp) -> Any:
         outer = dict(self.values)
@@ -138,14 +138,14 @@ class Expressions:
             items = pure.items_of(self.shell, self.value(node.generators[0].iter))
         found = []
         if items is None:
-            self._turn(node, UNKNOWN)  # for the calls in it
+            self._comprehension_item(node, UNKNOWN)  # for the calls in it
         for item in (items or [])[: max(0, self.steps)]:
-            found += self._turn(node, item)
+            found += self._comprehension_item(node, item)
         self.values = outer
         return UNKNOWN if items is None else found
 
-    def _turn(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp, item: Any) -> list[Any]:
-        """What one item adds to a comprehension."""
+    def _comprehension_item(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp, item: Any) -> list[Any]:
+        """Return what one item adds to a comprehension."""
         loop = node.generators[0]
         self.bind(loop.target, item)
         tests = [truth(self.value(each)) for each in loop.ifs]
@@ -163,8 +163,8 @@ class Expressions:
         named = {each.arg or "": self.value(each.value) for each in node.keywords}
         if not isinstance(callee, ast.Attribute):
             return self._apply(owner, values, named)
-        if isinstance(owner, Named):
-            return self._apply(pure.of_attribute(owner, callee.attr), values, named)
+        if isinstance(owner, External):
+            return self._apply(pure.attribute_value(owner, callee.attr), values, named)
         return self._call_method(callee, owner, values, named)
 
     def _call_method(self, callee: ast.Attribute, owner: Any, values: list[Any], named: dict[str, Any]) -> Any:
@@ -172,12 +172,12 @@ class Expressions:
         calls.call_method(self.shell, owner, method, values, named)
         if isinstance(owner, list | dict) and method not in ("items", "keys", "values", "get", "index", "copy"):
             self.bind(callee.value, [*owner, *values] if method == "append" else UNKNOWN)
-        return pure.of_method(self.shell, owner, method, values, named)
+        return pure.method_result(self.shell, owner, method, values, named)
 
     def _apply(self, function: Any, values: list[Any], named: dict[str, Any]) -> Any:
         if isinstance(function, ast.AST):
             return self.enter(function, values, named)
-        if not isinstance(function, Named):
+        if not isinstance(function, External):
             return UNKNOWN
         if function.name == "map" and len(values) == 2:
             return [self._apply(values[0], [item], {}) for item in pure.items_of(self.shell, values[1]) or [UNKNOWN]]
@@ -188,9 +188,9 @@ class Expressions:
         if name == "exec" and texts and is_known(texts[0]):
             self.execute(texts[0])
         elif name in ("sys.exit", "exit", "quit", "os._exit"):
-            self.leaving = "exit"
+            self.pending_jump = "exit"
         calls.call_function(self.shell, name, values, named)
-        return pure.of_function(self.shell, name, values, texts)
+        return pure.function_result(self.shell, name, values, texts)
 
 
 def _item_of(owner: Any, key: Any) -> Any:
@@ -201,10 +201,10 @@ def _item_of(owner: Any, key: Any) -> Any:
     return UNKNOWN
 
 
-def combined(sign: ast.operator, left: Any, right: Any) -> Any:
+def binary_operation(sign: ast.operator, left: Any, right: Any) -> Any:
     match sign, left, right:
-        case ast.BitOr(), Named(), Named():
-            return Named(f"{left.name}|{right.name}")
+        case ast.BitOr(), External(), External():
+            return External(f"{left.name}|{right.name}")
         case ast.Add(), list(), list():
             return left + right if len(left) + len(right) < 2000 else UNKNOWN
     if isinstance(left, str) or isinstance(right, str):
@@ -214,7 +214,7 @@ def combined(sign: ast.operator, left: Any, right: Any) -> Any:
 
 def _combined_with_text(sign: ast.operator, left: str, right: Any) -> str:
     if isinstance(sign, ast.Mod):
-        return pure.filled(left.replace("%d", "%s"), "%s", right if isinstance(right, list) else [right])
+        return pure.format_string(left.replace("%d", "%s"), "%s", right if isinstance(right, list) else [right])
     if isinstance(sign, ast.Div):
-        return Path(os.path.join(left, text_of(right)).removeprefix("./"))
+        return PathValue(os.path.join(left, text_of(right)).removeprefix("./"))
     return left + text_of(right) if isinstance(sign, ast.Add) else UNKNOWN

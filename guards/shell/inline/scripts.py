@@ -1,4 +1,4 @@
-"""Languages other than Python, read as tokens: a known function whose arguments can be worked out."""
+"""Finds calls of known file functions in scripts of languages other than Python, from their tokens."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from guards.shell.effects import UNKNOWN
 from guards.shell.inline import actions
-from guards.shell.inline.expressions import NOT_KNOWN, PADDING, Expressions, Value, is_called
+from guards.shell.inline.expressions import NOT_KNOWN, PADDING, TokenEvaluator, Value, is_called
 from guards.shell.inline.languages import LANGUAGES
 from guards.shell.inline.tokens import is_name, is_string
-from guards.shell.machine import Machine
+from guards.shell.state import Shell
 
 _PATHNAME = {"write": "write", "binwrite": "write", "open": "open", "rename": "move"}
 _PATHNAME |= dict.fromkeys(("delete", "unlink", "rmtree"), "remove")
@@ -18,24 +18,24 @@ _DEFINITIONS = ("function", "def")
 _ITERATORS = ("forEach", "each", "map")
 
 
-class _Function(NamedTuple):
+class _ScriptFunction(NamedTuple):
     parameters: list[str]
     start: int  # where its body lies among the tokens
     end: int
 
 
-def _at_turn(value: Value, turn: int, turns: int) -> str:
-    if len(value) == turns:
-        return value[turn]
+def _at_iteration(value: Value, iteration: int, iterations: int) -> str:
+    if len(value) == iterations:
+        return value[iteration]
     return value[0] if len(value) == 1 else UNKNOWN
 
 
-class Reader(Expressions):
-    def __init__(self, shell: Machine, language: str, code: str, arguments: list[str]) -> None:
+class ScriptScanner(TokenEvaluator):
+    def __init__(self, shell: Shell, language: str, code: str, arguments: list[str]) -> None:
         super().__init__(shell, language, code, arguments)
         self._actions = {name: action for action, names in LANGUAGES[language][1].items() for name in names.split()}
-        self._picks = any(each in self.tokens for each in _CONDITIONS)
-        self._functions: dict[str, _Function] = {}
+        self._has_condition = any(each in self.tokens for each in _CONDITIONS)
+        self._functions: dict[str, _ScriptFunction] = {}
         self._loop_variable = 0  # where the latest one is declared
         self._pathnames: set[str] = set()
         self._folders: dict[int, str | None] = {}  # where a block's `chdir` ends, and the folder before it
@@ -56,17 +56,17 @@ class Reader(Expressions):
         elif self.tokens[at] == "(" and self.language in ("javascript", "php"):
             self._shadow(at)
         elif self.tokens[at - 1] == "[" and self.tokens[at + 1 : at + 3] == ["]", "("] and self.language != "words":
-            self._do(self._action(self.tokens[at][1:]), at + 2)  # fs["rmSync"](...)
+            self._perform_call(self._action(self.tokens[at][1:]), at + 2)  # fs["rmSync"](...)
 
     def act(self, action: str, values: list[Value]) -> None:
         if action in ("run", "remove all", "write rest"):
-            actions.act(self.shell, action, [each for value in values for each in value])
+            actions.perform(self.shell, action, [each for value in values for each in value])
             return
         size = max(map(len, values), default=0)
         if not all(values):
             return
-        for turn in range(size):  # a loop's variable takes the same turn in each argument
-            actions.act(self.shell, action, [_at_turn(each, turn, size) for each in values])
+        for iteration in range(size):  # a loop's variable has the same value in each argument
+            actions.perform(self.shell, action, [_at_iteration(each, iteration, size) for each in values])
 
     def _action(self, name: str) -> str:
         if self.language == "javascript":
@@ -78,7 +78,7 @@ class Reader(Expressions):
         return next((self._actions[each] for each in spellings if each in self._actions), "")
 
     def _binds(self, at: int) -> bool:
-        """Whether a name gets a meaning here: as a variable, a function, or another name for one."""
+        """Handle a token that defines a variable, a function or an alias, and return whether it does."""
         before = self.tokens[at - 1]
         name, sign, value = self.tokens[at : at + 3]
         if before in _DEFINITIONS:
@@ -96,11 +96,11 @@ class Reader(Expressions):
         return True
 
     def _is_renamed(self, name: str, sign: str, other: str) -> bool:
-        """JavaScript's `{rm: remove}` and `{rm as remove}`."""
+        """Whether the tokens are JavaScript's `{rm: remove}` or `{rm as remove}`."""
         return sign in (":", "as") and self.language == "javascript" and bool(self._action(name)) and is_name(other)
 
     def _changes(self, at: int) -> bool:
-        """Whether a variable is changed here in a way that we do not follow."""
+        """Make a variable unknown if it is modified here, and return whether it is."""
         name, sign, value = self.tokens[at : at + 3]
         if (sign in ("+", ".") and value == "=") or sign in ("=~", "!"):  # `$name =~ s/a/b/`, `name.sub!(a, b)`
             changed = name.partition(".")[0]
@@ -131,7 +131,7 @@ class Reader(Expressions):
                 self.values[f"{name}.{key}"] = self.expression(at + 2)[0]
 
     def _define(self, name: str, at: int) -> None:
-        """Its body is read where it stands, with nothing known of its parameters, and again at each call."""
+        """Record a function. Its body is read in place with unknown parameters, and again at each call."""
         tokens = self.tokens
         start = self.after_brackets(at)
         parameters = [tokens[each] for each in range(at, start) if each == at or tokens[each - 1] in ("(", ",")]
@@ -140,18 +140,18 @@ class Reader(Expressions):
         ends = ("end",) if self.language in ("ruby", "lua") else (";", "\n")
         last = next((each for each in range(start, min(start + 500, len(tokens))) if tokens[each] in ends), start)
         end = self.after_brackets(start, 500) if tokens[start] == "{" else last
-        self._functions[name] = _Function(parameters, start, end)
+        self._functions[name] = _ScriptFunction(parameters, start, end)
         self.values |= dict.fromkeys(parameters, NOT_KNOWN)
 
     def _shadow(self, at: int) -> None:
-        """The parameters of a function without a name hide the variables around it."""
+        """Make the parameters of an anonymous function unknown, since they shadow outer variables."""
         end = self.after_brackets(at)
         if self.tokens[end] == "=>" or self.tokens[at - 1] == "function":
             names = [self.tokens[each] for each in range(at, end) if each != self._loop_variable]
             self.values |= dict.fromkeys(filter(is_name, names), NOT_KNOWN)
 
     def _loop(self, at: int) -> None:
-        """A loop with a condition may leave the owned files alone, so its variable stays unknown."""
+        """Bind a loop's variable. It stays unknown if the script has a condition, which may skip some items."""
         tokens = self.tokens
         passed = ("(", "{", "do", "|", "async", "function", "const", "let", "var", "my")
         place = next((each for each in range(at + 1, at + 6) if tokens[each] not in passed), at)
@@ -163,7 +163,7 @@ class Reader(Expressions):
             place = end + (3 if tokens[end + 2] == "=>" else 1)
         else:
             items = self._items_after(place)
-        self.values[tokens[place]] = NOT_KNOWN if self._picks else items
+        self.values[tokens[place]] = NOT_KNOWN if self._has_condition else items
         self._loop_variable = place
 
     def _items_after(self, variable: int) -> Value:
@@ -201,7 +201,7 @@ class Reader(Expressions):
         name = self.tokens[at]
         is_of_a_regex = name.rpartition(".")[2] == "exec" and "child" not in "".join(self.tokens[:50])
         if self.tokens[at + 1] == "(" and not is_of_a_regex:
-            self._do(self._action(name), at + 1)
+            self._perform_call(self._action(name), at + 1)
 
     def _call_library(self, at: int) -> None:
         tokens = self.tokens
@@ -213,7 +213,7 @@ class Reader(Expressions):
             self._perl_open(at + 1)
         elif not is_method:
             is_constructor = tokens[at + 1 : at + 3] == ["->", "new"]
-            self._do(self._action(name), at + 3 if is_constructor else at + 1)
+            self._perform_call(self._action(name), at + 3 if is_constructor else at + 1)
 
     def _enter(self, name: str, given: list[Value], depth: int) -> None:
         (parameters, start, end) = self._functions[name]
@@ -223,7 +223,7 @@ class Reader(Expressions):
             self.read(start, end, depth + 1)
             self.values = outer
 
-    def _do(self, action: str, at: int) -> None:
+    def _perform_call(self, action: str, at: int) -> None:
         if not action:
             return
         tokens = self.tokens

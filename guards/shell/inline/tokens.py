@@ -11,7 +11,7 @@ from guards.shell.words import nesting
 REGEX = "<regex>"
 _PAIRS = ("..", ">>", "==", "=~", "=>", "->", "<-", "||", "&&", "!=", ">=", "<=")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
-_BEFORE_A_REGEX = ("", "\n", *"(,~={;!?:", "=~", "||", "&&", "if", "unless", "return", "split")
+_BEFORE_REGEX = ("", "\n", *"(,~={;!?:", "=~", "||", "&&", "if", "unless", "return", "split")
 # What each quoting operator makes of its text.
 _QUOTES = {
     "perl": {"q": "'", "qq": '"', "qw": "words", "qx": "`", "m": REGEX, "qr": REGEX, "s": "twice", "tr": "twice"},
@@ -20,7 +20,7 @@ _QUOTES = {
 
 
 def tokens_of(code: str, language: str) -> list[str]:
-    return _Lexer(code, language).run()
+    return _ScriptLexer(code, language).run()
 
 
 def is_string(token: str) -> bool:
@@ -31,7 +31,7 @@ def is_name(token: str) -> bool:
     return token.lstrip("$@")[:1].isidentifier()
 
 
-class _Lexer:
+class _ScriptLexer:
     def __init__(self, code: str, language: str) -> None:
         self._code = code
         self._language = language
@@ -98,7 +98,7 @@ class _Lexer:
     def _regex(self) -> bool:
         code = self._code
         start = self._at
-        if code[start] != "/" or self._language == "words" or "".join(self._found[-1:]) not in _BEFORE_A_REGEX:
+        if code[start] != "/" or self._language == "words" or "".join(self._found[-1:]) not in _BEFORE_REGEX:
             return False
         if "/" not in code[start + 1 : start + 500].partition("\n")[0]:
             return False
@@ -162,7 +162,7 @@ class _Lexer:
             self._at += 1
 
     def _end_of_comment(self) -> str:
-        """What ends the comment that begins here, or "" if none does."""
+        """Return what ends the comment that begins here, or "" if none begins."""
         if self._code.startswith(self._comments, self._at):
             return "\n"
         return "*/" if "//" in self._comments and self._code.startswith("/*", self._at) else ""

@@ -1,1 +1,1 @@
-"""What each program does. A module's `run(shell, name, arguments, stdin)` gives the output, or None if not known."""
+"""Handlers for known programs. Each `run(shell, name, arguments, stdin)` returns the output, or None if unknown."""

@@ -1,4 +1,4 @@
-"""Archives. Extracting writes the members that the archive really holds."""
+"""tar, zip and other archivers. Extracting writes the members that the real archive holds."""
 
 from __future__ import annotations
 
@@ -6,22 +6,22 @@ import itertools
 import os
 
 from guards.core.wildcards import fits
+from guards.parsing.options import Options, split_at
 from guards.shell import disk
 from guards.shell.effects import REPLACE, UNKNOWN
-from guards.shell.machine import Machine, Stream, read
-from guards.shell.options import Options, split_at
 from guards.shell.programs.regexes import Substitution
+from guards.shell.state import Shell, Stream, read
 
-LISTING = "\1archive\n"  # an archive that an earlier command makes is imagined as this line and its members' names
-_TAR_VALUED = (
+ARCHIVE_HEADER = "\1archive\n"  # a simulated archive's content is this line, then its members' names
+_TAR_VALUE_OPTIONS = (
     "-f -C -T -X -b -I -H -N -g --file --directory --files-from --exclude --exclude-from --strip-components "
     "--transform --xform --use-compress-program --owner --group --mode --mtime --format --to-command "
     "--listed-incremental --index-file"
 )
-_MOST_MEMBERS = 20_000
+MAX_MEMBERS = 20_000
 
 
-def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
+def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
     if name == "tar":
         return _tar(shell, arguments, stdin)
     if name == "cpio":
@@ -33,51 +33,51 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
     return None
 
 
-def members(shell: Machine, archive: str, stdin: Stream = UNKNOWN) -> list[str] | None:
-    """The names of the files in an archive, if it can be read."""
+def members(shell: Shell, archive: str, stdin: Stream = UNKNOWN) -> list[str] | None:
+    """Return the names of the files in an archive, or None if it cannot be read."""
     path = shell.path(archive)
-    text = shell.disk.planned_text(path or "")
+    text = shell.disk.pending_text(path or "")
     if archive == "-":
         text = read(stdin)
         path = _piped_file(shell) if text else None
-    if text.startswith(LISTING):
+    if text.startswith(ARCHIVE_HEADER):
         return text.split("\n")[1:-1]
-    real = shell.disk.real(path) if path else None
-    return _listed(real) if real and os.path.isfile(real) else None
+    real = shell.disk.real_path(path) if path else None
+    return _read_members(real) if real and os.path.isfile(real) else None
 
 
-def _piped_file(shell: Machine) -> str | None:
-    """For `cat a.tar | tar x` and `tar x < a.tar`."""
+def _piped_file(shell: Shell) -> str | None:
+    """Return the file that feeds stdin in `cat a.tar | tar x` or `tar x < a.tar`."""
     if shell.effects.reads and not any(each.opaque for each in shell.effects.commands[-3:]):
         return shell.effects.reads[-1]
     return None
 
 
-def _listed(path: str) -> list[str] | None:
+def _read_members(path: str) -> list[str] | None:
     import tarfile  # these two are costly, and few commands unpack anything
     import zipfile
 
     try:
         if zipfile.is_zipfile(path) and not tarfile.is_tarfile(path):
             with zipfile.ZipFile(path) as zipped:
-                return [name for name in zipped.namelist()[:_MOST_MEMBERS] if not name.endswith("/")]
+                return [name for name in zipped.namelist()[:MAX_MEMBERS] if not name.endswith("/")]
         with tarfile.open(path) as tar:  # listing a tar file means unpacking all of it
-            early = itertools.takewhile(lambda member: member.offset < 200 << 20, itertools.islice(tar, _MOST_MEMBERS))
+            early = itertools.takewhile(lambda member: member.offset < 200 << 20, itertools.islice(tar, MAX_MEMBERS))
             return [member.name for member in early if not member.isdir()]
     except Exception:  # each decompressor has errors of its own
         return None
 
 
-def extract(shell: Machine, names: list[str] | None, folder: str, why: str, keeps: bool = False) -> None:
+def extract(shell: Shell, names: list[str] | None, folder: str, why: str, keep_existing: bool = False) -> None:
     if names is None:
         shell.write_into(folder, why)
     for name in names or ():
         target = f"{folder}/{name.lstrip('/')}"
-        if name and ".." not in name.split("/") and not (keeps and shell.exists(target)):
+        if name and ".." not in name.split("/") and not (keep_existing and shell.exists(target)):
             shell.write(target, why, REPLACE)
 
 
-def _chosen(names: list[str] | None, wanted: list[str], unwanted: list[str]) -> list[str] | None:
+def _select_members(names: list[str] | None, wanted: list[str], unwanted: list[str]) -> list[str] | None:
     def is_under(pattern: str, name: str) -> bool:
         pattern = pattern.removeprefix("./").rstrip("/")
         name = name.removeprefix("./")
@@ -91,7 +91,7 @@ def _chosen(names: list[str] | None, wanted: list[str], unwanted: list[str]) -> 
     ]
 
 
-def _packed(shell: Machine, folder: str, operands: list[str], unwanted: list[str]) -> str:
+def _simulated_archive(shell: Shell, folder: str, operands: list[str], unwanted: list[str]) -> str:
     names = []
     for operand in operands:
         path = shell.path(os.path.join(folder, operand))
@@ -102,19 +102,19 @@ def _packed(shell: Machine, folder: str, operands: list[str], unwanted: list[str
             if shell.disk.is_directory(path)
             else [operand]
         )
-    return LISTING + "".join(name + "\n" for name in _chosen(names, [], unwanted) or ())
+    return ARCHIVE_HEADER + "".join(name + "\n" for name in _select_members(names, [], unwanted) or ())
 
 
-def _tar(shell: Machine, arguments: list[str], stdin: Stream) -> Stream | None:
-    options = Options(_with_dashes(arguments), _TAR_VALUED)
+def _tar(shell: Shell, arguments: list[str], stdin: Stream) -> Stream | None:
+    options = Options(_with_dashes(arguments), _TAR_VALUE_OPTIONS)
     archive = options.value("-f --file", "-")
     folder = os.path.join(".", *options.values("-C --directory"))
     if options.has("-X --exclude-from -I --to-command --use-compress-program"):
-        shell.hide()
+        shell.mark_opaque()
     for target in options.values("-g --listed-incremental --index-file"):
         shell.write(target, "tar's record")
     for source in options.values("-T --files-from"):
-        options.operands += (read(stdin) if source == "-" else shell.text(source)).splitlines()
+        options.operands += (read(stdin) if source == "-" else shell.read_text(source)).splitlines()
     if options.has("-x --extract --get") and not options.has("-O --to-stdout -X --exclude-from --to-command"):
         _untar(shell, options, archive, folder, stdin)
     elif options.has("-c -r -u -A --create --append --update --delete"):
@@ -123,7 +123,7 @@ def _tar(shell: Machine, arguments: list[str], stdin: Stream) -> Stream | None:
 
 
 def _with_dashes(arguments: list[str]) -> list[str]:
-    """tar's old style has the letters first, and then their values in order."""
+    """Convert tar's old style, with all letters first and then their values, to ordinary options."""
     if not arguments or arguments[0].startswith("-"):
         return arguments
     letters, *rest = arguments
@@ -135,27 +135,29 @@ def _with_dashes(arguments: list[str]) -> list[str]:
     return words + rest
 
 
-def _untar(shell: Machine, options: Options, archive: str, folder: str, stdin: Stream) -> None:
-    names = _chosen(members(shell, archive, stdin), options.operands, options.values("--exclude"))
+def _untar(shell: Shell, options: Options, archive: str, folder: str, stdin: Stream) -> None:
+    names = _select_members(members(shell, archive, stdin), options.operands, options.values("--exclude"))
     if options.has("--one-top-level"):
         top = options.value("--one-top-level") or os.path.basename(archive).partition(".")[0]
         folder = os.path.join(folder, top)
-    extract(shell, _renamed(names, options), folder, "tar -x", options.has("-k --keep-old-files --skip-old-files"))
+    extract(
+        shell, _transform_names(names, options), folder, "tar -x", options.has("-k --keep-old-files --skip-old-files")
+    )
 
 
-def _pack_tar(shell: Machine, options: Options, archive: str, folder: str) -> str | None:
+def _pack_tar(shell: Shell, options: Options, archive: str, folder: str) -> str | None:
     listing = UNKNOWN
     if (archive == "-" or len(options.operands) < 20) and not options.has("--transform --xform -X --exclude-from"):
-        listing = _packed(shell, folder, options.operands, options.values("--exclude"))
+        listing = _simulated_archive(shell, folder, options.operands, options.values("--exclude"))
     if archive != "-":
-        _make(shell, archive, listing, "tar -c")
+        _write_archive(shell, archive, listing, "tar -c")
     if options.has("--remove-files"):
         for operand in options.operands:
             shell.remove(os.path.join(folder, operand), "tar --remove-files")
     return listing if archive == "-" else None
 
 
-def _renamed(names: list[str] | None, options: Options) -> list[str] | None:
+def _transform_names(names: list[str] | None, options: Options) -> list[str] | None:
     strip = options.value("--strip-components", "0")
     if names is None or not strip.isdecimal():
         return None
@@ -167,13 +169,13 @@ def _renamed(names: list[str] | None, options: Options) -> list[str] | None:
     return ["/".join(name.split("/")[int(strip[:3]) :]) for name in names]
 
 
-def _make(shell: Machine, archive: str, listing: str, why: str) -> None:
+def _write_archive(shell: Shell, archive: str, listing: str, why: str) -> None:
     shell.write(archive, why)
     if path := shell.path(archive):
-        shell.disk.plan(path, disk.FILE, listing)
+        shell.disk.set_pending(path, disk.FILE, listing)
 
 
-def _unzip(shell: Machine, arguments: list[str]) -> None:
+def _unzip(shell: Shell, arguments: list[str]) -> None:
     before, after = split_at(arguments, "-x")
     options = Options(before, "-d -P")
     left_out = Options(after, "-d")
@@ -182,13 +184,13 @@ def _unzip(shell: Machine, arguments: list[str]) -> None:
     archive, *wanted = options.operands
     if not shell.exists(archive):
         archive += ".zip"
-    names = _chosen(members(shell, archive), wanted, left_out.operands)
+    names = _select_members(members(shell, archive), wanted, left_out.operands)
     if names and options.has("-j"):
         names = [os.path.basename(name) for name in names]
     extract(shell, names, options.value("-d") or left_out.value("-d", "."), "unzip", options.has("-n"))
 
 
-def _zip(shell: Machine, arguments: list[str], stdin: Stream) -> None:
+def _zip(shell: Shell, arguments: list[str], stdin: Stream) -> None:
     before, left_out = split_at(arguments, "-x")
     options = Options(before, "-P -b -n -t -O --out")
     archive, *names = options.operands or ["-"]
@@ -201,17 +203,19 @@ def _zip(shell: Machine, arguments: list[str], stdin: Stream) -> None:
             shell.remove(name, "zip -m", options.has("-r"))
 
 
-def _pack_zip(shell: Machine, options: Options, archive: str, names: list[str], is_whole: bool) -> None:
+def _pack_zip(shell: Shell, options: Options, archive: str, names: list[str], is_whole: bool) -> None:
     if "." not in os.path.basename(archive):
         archive += ".zip"
     archive = options.value("-O --out") or archive
     is_plain = is_whole and not options.has("-j -i") and not shell.exists(archive) and len(names) < 20
     has_all_files = options.has("-r") or not any(map(shell.is_directory, names))
-    _make(shell, archive, _packed(shell, ".", names, []) if is_plain and has_all_files else UNKNOWN, "zip")
+    _write_archive(
+        shell, archive, _simulated_archive(shell, ".", names, []) if is_plain and has_all_files else UNKNOWN, "zip"
+    )
 
 
-def _ar(shell: Machine, arguments: list[str]) -> None:
-    shell.hide()
+def _ar(shell: Shell, arguments: list[str]) -> None:
+    shell.mark_opaque()
     letters, archive, *_ = [*(word for word in arguments if not word.startswith("--")), "", ""]
     if "x" in letters:
         extract(shell, None, ".", "ar x")
@@ -219,20 +223,23 @@ def _ar(shell: Machine, arguments: list[str]) -> None:
         shell.write(archive, "ar")
 
 
-def _seven_zip(shell: Machine, arguments: list[str]) -> None:
-    shell.hide()
+def _seven_zip(shell: Shell, arguments: list[str]) -> None:
+    shell.mark_opaque()
     options = Options(arguments, "-o? -p? -x? -i? -t? -m?")
     verb, archive, *wanted = [*options.operands, "", ""]
     if verb in ("a", "u", "d"):
         shell.write(archive, "7z")
     elif verb == "x" and "-so" not in arguments and not options.has("-x"):
         extract(
-            shell, _chosen(members(shell, archive), list(filter(None, wanted)), []), options.value("-o", "."), "7z x"
+            shell,
+            _select_members(members(shell, archive), list(filter(None, wanted)), []),
+            options.value("-o", "."),
+            "7z x",
         )
 
 
-def _cpio(shell: Machine, options: Options, stdin: Stream) -> None:
-    shell.hide()
+def _cpio(shell: Shell, options: Options, stdin: Stream) -> None:
+    shell.mark_opaque()
     if options.has("-p --pass-through") and options.operands:
         extract(shell, read(stdin).splitlines(), options.operands[0], "cpio -p")
     elif options.has("-i --extract") and not options.has("-t --list --to-stdout"):

@@ -1,18 +1,18 @@
-"""awk and its options."""
+"""awk: its options, in-place editing, and output."""
 
 from __future__ import annotations
 
+from guards.parsing.options import Options
 from guards.shell.effects import REPLACE, UNKNOWN
-from guards.shell.machine import Machine, Stream
-from guards.shell.options import Options
 from guards.shell.programs import filters, line_scripts, sed
+from guards.shell.state import Shell, Stream
 
-_VALUED = "-f -v -F -i -e --file --assign --include --source --field-separator"
+_VALUE_OPTIONS = "-f -v -F -i -e --file --assign --include --source --field-separator"
 _REPORTS = "-o? -p? -d?"  # gawk's listing, profile and variables
 
 
-def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream:
-    options = Options(arguments, f"{_VALUED} {_REPORTS}", stops=True)
+def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> Stream:
+    options = Options(arguments, f"{_VALUE_OPTIONS} {_REPORTS}", stop_at_operand=True)
     script, operands = sed.script_and_operands(shell, options, "-e --source")
     settings = _settings(options.values("-v --assign") + operands)
     files = [word for word in operands if "=" not in word]
@@ -23,7 +23,7 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
         from guards.shell.inline import awk  # the readers of inline scripts are costly, and few commands need them
 
         awk.analyse(shell, script[:200_000], settings, files)
-    source = filters.source_of(shell, files, stdin)
+    source = filters.input_of(shell, files, stdin)
     return lambda: line_scripts.awk(script, options.value("-F --field-separator"), source)
 
 
@@ -36,10 +36,10 @@ def _settings(words: list[str]) -> dict[str, str]:
     return settings
 
 
-def _load_extensions(shell: Machine, options: Options, script: str, settings: dict[str, str], files: list[str]) -> None:
+def _load_extensions(shell: Shell, options: Options, script: str, settings: dict[str, str], files: list[str]) -> None:
     if any(key.startswith("inplace::enable") for key in settings):
-        shell.hide()
+        shell.mark_opaque()
     elif "inplace" in " ".join(options.values("-i --include")) or '@include "inplace"' in script:
-        sed.in_place(shell, files, "awk -i inplace", "", "", REPLACE)
-    elif "@" in script or options.has("-i --include") or not options.has_only(_VALUED):
-        shell.hide()
+        sed.edit_in_place(shell, files, "awk -i inplace", "", "", REPLACE)
+    elif "@" in script or options.has("-i --include") or not options.has_only(_VALUE_OPTIONS):
+        shell.mark_opaque()

@@ -1,4 +1,4 @@
-"""One program that works for another shares its spellings: `npx prettier` is `prettier`, and the other way round."""
+"""Shares spellings between a runner and the program that it starts, so that `npx prettier` matches `prettier`."""
 
 from __future__ import annotations
 
@@ -6,29 +6,29 @@ import os
 from collections.abc import Iterable
 
 from guards.shell.effects import Command, Spelling
-from guards.shell.machine import Machine, Stream
+from guards.shell.state import Shell, Stream
 
-_MOST_SPELLINGS = 40
-# They write whatever they are told to, so that a runner is only a way to start them.
+MAX_SPELLINGS = 40
+# General file tools. `uv run sed -i` is a plain edit, and must not count as uv's.
 _FILE_TOOLS = frozenset(
     "sed gsed awk gawk ed ex vi vim dd cp mv rm ln install unlink rename rimraf shx trash tee sponge touch truncate "
     "shred chmod patch tar unzip rsync find xargs curl wget sort yq sd git".split()
 )
-# What these visibly write is the work of the code that they are handed.
+# Likewise, a visible write by one of these comes from the code that it is given, not from the runner.
 _CODE_RUNNERS = frozenset(
     "python pypy perl ruby node nodejs deno bun tsx php lua sh bash zsh dash env cross-env timeout sudo".split()
 )
 
 
 def add_spellings(command: Command, spellings: Iterable[Spelling]) -> None:
-    command.spellings = tuple(dict.fromkeys((*command.spellings, *spellings)))[:_MOST_SPELLINGS]
+    command.spellings = tuple(dict.fromkeys((*command.spellings, *spellings)))[:MAX_SPELLINGS]
 
 
-def run_synonym(shell: Machine, argv: list[str], stdin: Stream) -> Stream:
-    """The running program is `argv` by another name."""
-    outer = shell.by
+def run_alias(shell: Shell, argv: list[str], stdin: Stream) -> Stream:
+    """Run `argv` as another name for the current program."""
+    outer = shell.current_command
     first = len(shell.effects.commands)
-    output = shell.program(argv, stdin)
+    output = shell.run_program(argv, stdin)
     if outer and shell.effects.commands[first:]:
         inner = shell.effects.commands[first]
         add_spellings(inner, outer.spellings)
@@ -36,12 +36,12 @@ def run_synonym(shell: Machine, argv: list[str], stdin: Stream) -> Stream:
     return output
 
 
-def run_inside(shell: Machine, argv: list[str], stdin: Stream, cwd: str | None = "") -> Stream:
-    """The running program starts `argv` in a project's environment, as `uv run` does."""
-    runner = shell.by
+def run_in_environment(shell: Shell, argv: list[str], stdin: Stream) -> Stream:
+    """Run `argv` in a project's environment on behalf of the current program, as `uv run` does."""
+    runner = shell.current_command
     first_command = len(shell.effects.commands)
     first_write = len(shell.effects.writes)
-    output = shell.program(argv, stdin, cwd)
+    output = shell.run_program(argv, stdin)
     started = shell.effects.commands[first_command:]
     if runner is None or not started:
         return output

@@ -1,15 +1,15 @@
-"""Hands a program to the module that knows it. Any other may write anything, which the after-check then finds."""
+"""Dispatches a program to its handler. An unknown program may write anything, which the after-check then finds."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable
 
-from guards.shell import asking, spellings
+from guards.parsing.options import Options
+from guards.shell import dry_runs, spellings
 from guards.shell.effects import UNKNOWN, Command
-from guards.shell.machine import Machine, Stream
-from guards.shell.options import Options
 from guards.shell.programs import (
+    aliases,
     archives,
     awk,
     compressors,
@@ -18,22 +18,22 @@ from guards.shell.programs import (
     filters,
     find,
     git,
+    git_evasions,
     grep,
     interpreters,
     patches,
     printers,
-    runners,
+    rsync,
     sed,
     shells,
-    sweepers,
-    syncing,
-    synonyms,
-    table,
     wrappers,
+    write_rules,
+    xargs,
 )
+from guards.shell.state import Shell, Stream
 from guards.shell.tasks import make, mise, packages
 
-Handler = Callable[[Machine, str, list[str], Stream], Stream | None]
+Handler = Callable[[Shell, str, list[str], Stream], Stream | None]
 
 # They write nothing, whatever their arguments.
 _HARMLESS = frozenset(
@@ -47,7 +47,7 @@ _READERS = frozenset(
     "md5sum sha1sum sha256sum sha512sum shasum cksum b2sum md5 zcat bzcat xzcat zgrep zipinfo colordiff look".split()
 )
 # ... unless they are given one of these.
-_EXCEPTIONS = {
+_UNSAFE_OPTIONS = {
     "history": "-w -a -W -A",
     "hash": "-p",
     "jobs": "-x",
@@ -61,7 +61,7 @@ _EXCEPTIONS = {
 # No argument makes these write, so it does not matter if one is not known.
 _ALWAYS_SAFE = (
     (_HARMLESS | _READERS)
-    .difference(_EXCEPTIONS)
+    .difference(_UNSAFE_OPTIONS)
     .union(
         "echo printf pwd ls cat head tail tr cut grep egrep fgrep basename dirname realpath readlink seq which".split()
     )
@@ -71,7 +71,7 @@ _PROGRAMS: dict[Handler, str] = {
     filters.run: "cat head tail tr cut tac rev paste",
     grep.run: "grep egrep fgrep rg ag",
     files.run: "cp mv ln install rm unlink mkdir rename zmv trash trash-put rimraf",
-    syncing.run: "rsync scp ditto",
+    rsync.run: "rsync scp ditto",
     sed.run: "sed",
     awk.run: "awk gawk mawk nawk",
     editors.run: "ed ex vi vim nvim dd sqlite3",
@@ -79,27 +79,26 @@ _PROGRAMS: dict[Handler, str] = {
     compressors.run: "gzip gunzip bzip2 bunzip2 xz unxz lzma unlzma zstd unzstd lz4 unlz4 brotli compress uncompress",
     patches.run: "patch apply_patch applypatch",
     find.run: "find",
-    sweepers.run: "xargs parallel fd",
+    xargs.run: "xargs parallel fd",
     wrappers.run: " ".join(wrappers.NAMES),
     shells.run: "sh bash rbash zsh dash ksh ash mksh su runuser sg script watch tmux screen at daemonize pm2",
-    runners.run: " ".join(runners.NAMES),
-    runners.run_hook_tool: "guards pre-commit prek lefthook",
+    git_evasions.run_hook_tool: "guards pre-commit prek lefthook",
     packages.run: "npm pnpm yarn bun",
     make.run: "make gmake",
     mise.run: "mise",
-    synonyms.run: " ".join(synonyms.NAMES),
+    aliases.run: " ".join(aliases.NAMES),
     interpreters.run: "python pypy perl ruby node nodejs deno tsx php lua luajit Rscript julia pwsh tclsh irb jshell",
     git.run: "git",
 }
 _HANDLERS = {name: handler for handler, names in _PROGRAMS.items() for name in names.split()}
 _WRITERS = (files.run, archives.run, compressors.run, patches.run)
-_NO_WORK = ("node -v", "npm -v", "pnpm -v", "yarn -v", "go version", "nvm use", "fnm use")
+_VERSION_COMMANDS = ("node -v", "npm -v", "pnpm -v", "yarn -v", "go version", "nvm use", "fnm use")
 _SYSTEM_FOLDERS = ("", "/bin", "/usr/bin", "/usr/local/bin", "/sbin", "/usr/sbin", "/opt/homebrew/bin")
 
 
-def run(shell: Machine, argv: list[str], stdin: Stream) -> Stream:
+def run(shell: Shell, argv: list[str], stdin: Stream) -> Stream:
     name = _name_of(argv[0])
-    command = _start(shell, name, argv)
+    command = _record_command(shell, name, argv)
     is_early = len(shell.effects.commands) <= 200
     output = _run(shell, name, argv, stdin)
     if command.opaque and is_early:  # `make -C ../server` works there too
@@ -109,63 +108,63 @@ def run(shell: Machine, argv: list[str], stdin: Stream) -> Stream:
 
 
 def _name_of(program: str) -> str:
-    """`/usr/bin/python3.12` is `python`."""
+    """Return the name under which a program is known: `python` for `/usr/bin/python3.12`."""
     name = program.rpartition("/")[2]
     unnumbered = name.rstrip("0123456789.")
     return unnumbered if name not in _HANDLERS and unnumbered in _HANDLERS else name
 
 
-def _start(shell: Machine, name: str, argv: list[str]) -> Command:
+def _record_command(shell: Shell, name: str, argv: list[str]) -> Command:
     command = Command(
         [name, *argv[1:]] if name == "guards" else list(argv),
         shell.cwd,
         opaque=False,
-        spellings=spellings.of(argv, shell.cwd),
-        only_asks=asking.only_asks(name, argv[1:]),
+        spellings=spellings.spellings_of(argv, shell.cwd),
+        only_asks=dry_runs.is_dry_run(name, argv[1:]),
     )
     shell.effects.commands.append(command)
-    shell.by = command
+    shell.current_command = command
     if shell.cwd and shell.cwd not in shell.effects.directories[-5:]:
         shell.effects.directories.append(shell.cwd)
     return command
 
 
-def _run(shell: Machine, name: str, argv: list[str], stdin: Stream) -> Stream | None:
+def _run(shell: Shell, name: str, argv: list[str], stdin: Stream) -> Stream | None:
     folder = argv[0].rpartition("/")[0]
     if folder not in _SYSTEM_FOLDERS:
-        shell.hide()
-        if interpreter := _written_earlier(shell, argv[0]):
-            return shell.program([*interpreter, *argv], stdin)
+        shell.mark_opaque()
+        if interpreter := _interpreter_of_new_script(shell, argv[0]):
+            return shell.run_program([*interpreter, *argv], stdin)
         if not folder.endswith(("/bin", "/.bin")) or UNKNOWN in name:  # the project's own `./install` is not GNU's
             return None
-    if not folder and _does_no_work(argv):
-        shell.effects.is_doubtful = True  # so `node --version && npm install` is still npm's work alone
+    if not folder and _is_version_query(argv):
+        shell.effects.needs_after_check = True  # so `node --version && npm install` is still npm's work alone
         return None
     return _run_known(shell, name, argv[1:], stdin)
 
 
-def _does_no_work(argv: list[str]) -> bool:
-    return argv[1:] in (["--version"], ["--help"]) or (len(argv) <= 3 and " ".join(argv[:2]) in _NO_WORK)
+def _is_version_query(argv: list[str]) -> bool:
+    return argv[1:] in (["--version"], ["--help"]) or (len(argv) <= 3 and " ".join(argv[:2]) in _VERSION_COMMANDS)
 
 
-def _run_known(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
-    handler = _HANDLERS.get(name, table.run)
-    if name in _EXCEPTIONS and Options(arguments).has(_EXCEPTIONS[name]):
-        shell.hide()
+def _run_known(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
+    handler = _HANDLERS.get(name, write_rules.run)
+    if name in _UNSAFE_OPTIONS and Options(arguments).has(_UNSAFE_OPTIONS[name]):
+        shell.mark_opaque()
     if handler in _WRITERS and name != "mkdir":
-        shell.effects.is_doubtful = True
+        shell.effects.needs_after_check = True
     if name not in _ALWAYS_SAFE and UNKNOWN in "".join(arguments):  # it may be an option that writes
-        shell.effects.is_doubtful = True
+        shell.effects.needs_after_check = True
     if name in _READERS:
         for word in arguments:
-            shell.note_read(word)
+            shell.record_read(word)
         return None
     return None if name in _HARMLESS else handler(shell, name, arguments, stdin)
 
 
-def _written_earlier(shell: Machine, program: str) -> list[str]:
-    """The interpreter of a script that this very command has written."""
-    text = shell.text(program) if shell.is_planned(program) else UNKNOWN
+def _interpreter_of_new_script(shell: Shell, program: str) -> list[str]:
+    """Return the interpreter of a script that an earlier part of the command wrote, or []."""
+    text = shell.read_text(program) if shell.was_written(program) else UNKNOWN
     if text.startswith(UNKNOWN):
         return []
     if text.startswith("#!"):

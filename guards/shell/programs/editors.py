@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from guards.parsing.options import Options
 from guards.shell.effects import UNKNOWN
 from guards.shell.inline.actions import CHANGING_SQL
-from guards.shell.machine import Machine, Stream, read
-from guards.shell.options import Options
+from guards.shell.state import Shell, Stream, read
 
-_SAVES = ("w", "W", "wq", "x", "wa", "wqa", "xa", "write", "up", "update", "saveas", "exit")
+_SAVE_COMMANDS = ("w", "W", "wq", "x", "wa", "wqa", "xa", "write", "up", "update", "saveas", "exit")
 _CHANGING_VERBS = (*CHANGING_SQL, ".import")
 
 
-def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> None:
+def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> None:
     if name == "dd":
         for word in arguments:
             if word.startswith("of="):
@@ -24,8 +24,8 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> None:
         _line_editor(shell, name, arguments, stdin)
 
 
-def _line_editor(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> None:
-    shell.hide()
+def _line_editor(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> None:
+    shell.mark_opaque()
     options = Options(arguments, "-p" if name == "ed" else "-c --cmd -u -S -i -T")
     files = [word for word in options.operands if word[:1] not in "+-"]
     script = options.values("-c --cmd") + [word[1:] for word in options.operands if word.startswith("+")]
@@ -41,7 +41,7 @@ def _saved_files(lines: list[str], files: list[str], is_for_all: bool) -> list[s
             files = [argument]
         elif command.startswith("norm") and argument.endswith("ZZ"):
             saved += files[:1]
-        elif command not in _SAVES:
+        elif command not in _SAVE_COMMANDS:
             continue
         elif argument:
             saved.append(argument.lstrip("> "))
@@ -51,7 +51,7 @@ def _saved_files(lines: list[str], files: list[str], is_for_all: bool) -> list[s
 
 
 def _editor_commands(lines: list[str]) -> Iterator[tuple[str, str]]:
-    """Each command and its argument, without the text that is inserted."""
+    """Yield each editor command and its argument, skipping inserted text."""
     is_text = False
     for line in lines:
         command, _, argument = line.strip().lstrip(":%,0123456789$").partition(" ")
@@ -62,14 +62,14 @@ def _editor_commands(lines: list[str]) -> Iterator[tuple[str, str]]:
             yield command, argument.strip()
 
 
-def _save(shell: Machine, name: str, targets: list[str]) -> None:
+def _save(shell: Shell, name: str, targets: list[str]) -> None:
     for target in targets:
         if not target.startswith("!"):
             shell.write(target, name)
 
 
-def _sqlite(shell: Machine, arguments: list[str], stdin: Stream) -> None:
-    shell.hide()
+def _sqlite(shell: Shell, arguments: list[str], stdin: Stream) -> None:
+    shell.mark_opaque()
     options = Options(arguments, "-cmd -separator -init -nullvalue -newline", single_dash=True)
     database, *statements = options.operands or [""]
     text = "\n".join(statements) if statements else read(stdin)
@@ -79,15 +79,15 @@ def _sqlite(shell: Machine, arguments: list[str], stdin: Stream) -> None:
             database = words[-1].strip("'\"")
         elif verb.lower() in _CHANGING_VERBS and database not in ("", ":memory:") and not options.has("-readonly"):
             shell.write(database, "sqlite3")
-        _reach_out_of_sqlite(shell, line)
+        _sqlite_side_effects(shell, line)
 
 
-def _reach_out_of_sqlite(shell: Machine, line: str) -> None:
+def _sqlite_side_effects(shell: Shell, line: str) -> None:
     verb, *words = line.split()
     if verb in (".output", ".once", ".backup", ".save", ".clone") and words and words[-1] != "stdout":
         shell.write(words[-1].strip("'\""), f"sqlite3 {verb}")
     elif verb in (".shell", ".system"):
-        shell.script(" ".join(words), UNKNOWN, [])
+        shell.run_script(" ".join(words), UNKNOWN, [])
     for start in ("vacuum into '", "writefile('"):
         if (at := line.lower().find(start)) >= 0:
             shell.write(line[at + len(start) :].partition("'")[0], "sqlite3")

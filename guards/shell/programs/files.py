@@ -6,18 +6,20 @@ import os
 import re
 import sys
 
+from guards.parsing.options import Options, word_at
 from guards.shell import disk
 from guards.shell.effects import REPLACE, UNKNOWN, WRITE, WriteKind
-from guards.shell.machine import Machine, Stream
-from guards.shell.options import Options, word_at
 from guards.shell.programs.regexes import Substitution
+from guards.shell.state import Shell, Stream
 
-_VALUED = "-t --target-directory -S --suffix"
-_INSTALL = " -B -f -m --mode -o --owner -g --group --strip-program"
+_VALUE_OPTIONS = "-t --target-directory -S --suffix"
+_INSTALL_VALUE_OPTIONS = " -B -f -m --mode -o --owner -g --group --strip-program"
 
 
-def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> str:
-    options = Options(arguments, {"mkdir": "-m --mode", "install": _VALUED + _INSTALL}.get(name, _VALUED))
+def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> str:
+    options = Options(
+        arguments, {"mkdir": "-m --mode", "install": _VALUE_OPTIONS + _INSTALL_VALUE_OPTIONS}.get(name, _VALUE_OPTIONS)
+    )
     if options.has("--help --version"):
         return UNKNOWN
     if name == "mkdir" or (name == "install" and options.has("-d --directory")):
@@ -26,25 +28,25 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> str:
     elif name in ("rename", "zmv"):
         _rename(shell, name, options)
     elif name in ("cp", "mv", "ln", "install"):
-        for source, target in pairs(shell, options, name):
+        for source, target in source_target_pairs(shell, options, name):
             _transfer(shell, source, target, name, options)
     else:
         _remove(shell, name, options)
     return UNKNOWN if options.has("-v --verbose") else ""
 
 
-def _remove(shell: Machine, name: str, options: Options) -> None:
+def _remove(shell: Shell, name: str, options: Options) -> None:
     recursive = name not in ("rm", "unlink") or options.has("-r -R --recursive")
     if not name.startswith("trash"):
         lost = [each for each in options.operands if recursive or not shell.is_directory(each)]
-        shell.note_loss("rm -r" if name == "rm" and recursive else name, lost)
+        shell.record_loss("rm -r" if name == "rm" and recursive else name, lost)
     for operand in options.operands:
         shell.remove(operand, name, recursive, even_if_absent=not options.has("-f --force"))
 
 
-def _transfer(shell: Machine, source: str, target: str, name: str, options: Options) -> None:
-    spares = name in ("cp", "mv") and options.has("-n --no-clobber")
-    if spares and shell.exists(target) and not shell.is_directory(source):
+def _transfer(shell: Shell, source: str, target: str, name: str, options: Options) -> None:
+    no_clobber = name in ("cp", "mv") and options.has("-n --no-clobber")
+    if no_clobber and shell.exists(target) and not shell.is_directory(source):
         return
     if name == "mv":
         move(shell, source, target, name)
@@ -56,8 +58,8 @@ def _transfer(shell: Machine, source: str, target: str, name: str, options: Opti
         _copy_tree(shell, source, target, name, options)
 
 
-def pairs(shell: Machine, options: Options, name: str) -> list[tuple[str, str]]:
-    """Each source with its destination."""
+def source_target_pairs(shell: Shell, options: Options, name: str) -> list[tuple[str, str]]:
+    """Pair each source of `cp`, `mv`, `ln` or `install` with its destination."""
     sources = options.operands
     target = options.value("-t --target-directory")
     is_folder = True
@@ -70,11 +72,11 @@ def pairs(shell: Machine, options: Options, name: str) -> list[tuple[str, str]]:
     return [
         (source, f"{target}/{_name_inside(source, name, options)}" if is_folder else target)
         for source in sources
-        if source not in shell.unmatched
+        if source not in shell.unmatched_globs
     ]
 
 
-def _goes_inside(shell: Machine, options: Options, name: str, sources: list[str], target: str) -> bool:
+def _goes_inside(shell: Shell, options: Options, name: str, sources: list[str], target: str) -> bool:
     if options.has("-T --no-target-directory") or _replaces_link(shell, options, name, target):
         return False
     if len(sources) != 1 or shell.is_directory(target):
@@ -83,11 +85,11 @@ def _goes_inside(shell: Machine, options: Options, name: str, sources: list[str]
     return target.endswith("/") and not is_renamed_folder
 
 
-def _replaces_link(shell: Machine, options: Options, name: str, target: str) -> bool:
+def _replaces_link(shell: Shell, options: Options, name: str, target: str) -> bool:
     path = shell.path(target)
     if path is None or not options.has({"ln": "-n -h --no-dereference", "mv": "-h"}.get(name, "")):
         return False
-    return shell.disk.kind(path, follows=False) is disk.LINK
+    return shell.disk.kind(path, follow_links=False) is disk.LINK
 
 
 def _name_inside(source: str, name: str, options: Options) -> str:
@@ -100,15 +102,15 @@ def _name_inside(source: str, name: str, options: Options) -> str:
     return os.path.basename(source.rstrip("/"))
 
 
-def _copy_file(shell: Machine, source: str, target: str, name: str, options: Options) -> None:
+def _copy_file(shell: Shell, source: str, target: str, name: str, options: Options) -> None:
     if name == "cp" and options.has("-s -l --symbolic-link --link"):
         _link(shell, source, target, name, options)
     else:
-        follows = name == "cp" and not options.has("--remove-destination")
-        place(shell, source, target, name, WRITE if follows else REPLACE)
+        follow_links = name == "cp" and not options.has("--remove-destination")
+        copy_content(shell, source, target, name, WRITE if follow_links else REPLACE)
 
 
-def _copy_tree(shell: Machine, source: str, target: str, name: str, options: Options) -> None:
+def _copy_tree(shell: Shell, source: str, target: str, name: str, options: Options) -> None:
     path = shell.path(source)
     if path and not source.endswith(("/", "/.")) and os.path.islink(path) and not options.has("-L -H"):
         shell.write(target, name, REPLACE)
@@ -120,31 +122,32 @@ def _copy_tree(shell: Machine, source: str, target: str, name: str, options: Opt
         shell.write_tree(target, f"{name} -r", REPLACE, source)
 
 
-def place(shell: Machine, source: str, target: str, why: str, kind: WriteKind) -> None:
+def copy_content(shell: Shell, source: str, target: str, why: str, kind: WriteKind) -> None:
+    """Write `target` with the content of `source`."""
     path = shell.path(source)
-    is_small = path and (path in shell.disk.planned or (os.path.isfile(path) and os.path.getsize(path) < 100_000))
-    shell.write(target, why, kind, shell.text(source) if is_small else UNKNOWN)
+    is_small = path and (path in shell.disk.pending or (os.path.isfile(path) and os.path.getsize(path) < 100_000))
+    shell.write(target, why, kind, shell.read_text(source) if is_small else UNKNOWN)
 
 
-def move(shell: Machine, source: str, target: str, why: str) -> None:
+def move(shell: Shell, source: str, target: str, why: str) -> None:
     path = shell.path(source)
-    if path and shell.disk.is_directory(path, follows=False):
+    if path and shell.disk.is_directory(path, follow_links=False):
         shell.write_tree(target, why, REPLACE, source)
     else:
-        place(shell, source, target, why, REPLACE)
+        copy_content(shell, source, target, why, REPLACE)
     shell.remove(source, why, even_if_absent=True)
 
 
-def _link(shell: Machine, source: str, target: str, name: str, options: Options) -> None:
+def _link(shell: Shell, source: str, target: str, name: str, options: Options) -> None:
     write = shell.write(target, name, REPLACE)
     is_as_written = options.has("-s --symbolic") and not options.has("-r --relative")
     points_to = source if is_as_written else shell.path(source)
     if write and points_to and UNKNOWN not in points_to:  # a write to a hard link changes both names too
-        shell.disk.plan(write.path, disk.LINK, points_to)
+        shell.disk.set_pending(write.path, disk.LINK, points_to)
 
 
-def _rename(shell: Machine, name: str, options: Options) -> None:
-    shell.hide()
+def _rename(shell: Shell, name: str, options: Options) -> None:
+    shell.mark_opaque()
     if options.has("-n --no-act --nono") or len(options.operands) < 2:
         return
     moves = _zmv(shell, options) if name == "zmv" else _renamings(options.operands)
@@ -154,15 +157,15 @@ def _rename(shell: Machine, name: str, options: Options) -> None:
 
 
 def _renamings(operands: list[str]) -> list[tuple[str, str]]:
-    """Perl's `rename` takes an expression, util-linux's two strings."""
+    """Return the (old, new) names. Perl's `rename` takes an expression, and util-linux's takes two strings."""
     first, *rest = operands
     if change := Substitution.read(first, extended=True):
         return [(name, change.apply(name)) for name in rest]
     return [(name, name.replace(first, rest[0], 1)) for name in rest[1:]]
 
 
-def _zmv(shell: Machine, options: Options) -> list[tuple[str, str]]:
-    """zsh's `zmv '(*).md' '$1.txt'`. The files that leave are certain; of their new names, only the folder."""
+def _zmv(shell: Shell, options: Options) -> list[tuple[str, str]]:
+    """Return the (old, new) names for zsh's `zmv '(*).md' '$1.txt'`. Of a new name, only the folder is known."""
     pattern, target = options.operands[:2]
     if not shell.cwd or UNKNOWN in pattern or "|" in pattern or not options.has_only("-f -v -w -W -q"):
         return []

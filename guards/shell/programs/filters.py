@@ -7,33 +7,33 @@ import re
 from collections.abc import Callable
 from itertools import groupby, pairwise
 
+from guards.parsing.options import Options
 from guards.shell.effects import UNKNOWN
-from guards.shell.machine import Machine, Stream, Unordered, as_lines, read
-from guards.shell.options import Options
-from guards.shell.words import unescaped
+from guards.shell.state import Shell, Stream, Unordered, as_lines, read
+from guards.shell.words import unescape
 
-Lines = list[str] | None  # None: it cannot be worked out
+Lines = list[str] | None  # None if unknown
 
-_VALUED = {"head": "-n -c --lines --bytes", "tail": "-n -c --lines --bytes", "cut": "-d -f -c -b", "paste": "-d"}
+_VALUE_OPTIONS = {"head": "-n -c --lines --bytes", "tail": "-n -c --lines --bytes", "cut": "-d -f -c -b", "paste": "-d"}
 _CLASSES = {"[:upper:]": "A-Z", "[:lower:]": "a-z", "[:space:]": " \t\r\n"}
 
 
-def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream:
+def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> Stream:
     if name in ("head", "tail"):
         arguments = _with_count_option(arguments)
-    options = Options(arguments, _VALUED.get(name, ""))
+    options = Options(arguments, _VALUE_OPTIONS.get(name, ""))
     if name == "tr":
-        return lambda: _translated(options, read(stdin))
-    source = source_of(shell, options.operands, stdin)
+        return lambda: _tr(options, read(stdin))
+    source = input_of(shell, options.operands, stdin)
     if name == "cat":
         return UNKNOWN if options.given else source
     if name in ("head", "tail"):
-        return UNKNOWN if len(options.operands) > 1 else lambda: _some(name, options, read(source))
+        return UNKNOWN if len(options.operands) > 1 else lambda: _head_or_tail(name, options, read(source))
     return by_line(source, lambda lines: _FILTERS[name](options, lines))
 
 
 def _with_count_option(arguments: list[str]) -> list[str]:
-    """`head -5` is `head -n5`."""
+    """Rewrite `head -5` as `head -n5`."""
     words = []
     for before, word in pairwise(["", *arguments]):
         is_count = word.startswith("-") and word[1:].isdecimal() and before != "-n"
@@ -41,10 +41,10 @@ def _with_count_option(arguments: list[str]) -> list[str]:
     return words
 
 
-def source_of(shell: Machine, operands: list[str], stdin: Stream) -> Stream:
-    """What a filter reads: its files, or else its input."""
+def input_of(shell: Shell, operands: list[str], stdin: Stream) -> Stream:
+    """Return a filter's input: its files, or else stdin."""
     for operand in operands:
-        shell.note_read(operand)
+        shell.record_read(operand)
     if operands in ([], ["-"]):
         return stdin
     paths = ["-" if each == "-" else shell.path(each) for each in operands]
@@ -52,7 +52,7 @@ def source_of(shell: Machine, operands: list[str], stdin: Stream) -> Stream:
     def text_of(path: str | None) -> str:
         if path is None:
             return UNKNOWN
-        return read(stdin) if path == "-" else shell.disk.text(path)
+        return read(stdin) if path == "-" else shell.disk.read_text(path)
 
     return lambda: "".join(map(text_of, paths))
 
@@ -66,22 +66,22 @@ def by_line(source: Stream, change: Callable[[list[str]], Lines]) -> Stream:
     return output
 
 
-def reordered(name: str, options: Options, text: str) -> str:
-    """sort, uniq and shuf."""
+def sort_lines(name: str, options: Options, text: str) -> str:
+    """Return the output of sort, uniq or shuf."""
     lines = text.splitlines()
     if not options.has_only("-u -r -z -n -V -f" if name == "sort" else ""):
         return UNKNOWN
     if name == "uniq":
         return as_lines((line for line, _ in groupby(lines)), like=text)
     lines = sorted(set(lines) if options.has("-u") else lines, reverse=options.has("-r"))
-    # Most locales pass over case and punctuation.
+    # Most locales ignore case and punctuation.
     by_letters = sorted(lines, key=lambda line: "".join(filter(str.isalnum, line.lower())), reverse=options.has("-r"))
     if name == "sort" and lines == by_letters and options.has_only("-u -r -z"):
         return as_lines(lines)
     return Unordered(as_lines(lines))
 
 
-def _some(name: str, options: Options, text: str) -> str:
+def _head_or_tail(name: str, options: Options, text: str) -> str:
     lines = text.splitlines()
     count = options.value("-n --lines", "10")
     if UNKNOWN in text or not count.lstrip("+-").isdecimal() or options.has("-c -f -F --bytes"):
@@ -103,11 +103,11 @@ def _cut(options: Options, lines: list[str]) -> Lines:
     if not mark or not is_plain or not options.has_only("-d -f -c -b"):
         return None
     if not options.has("-f"):
-        return ["".join(_within(spans, list(line))) for line in lines]
-    return [mark.join(_within(spans, line.split(mark))) if mark in line else line for line in lines]
+        return ["".join(_select_fields(spans, list(line))) for line in lines]
+    return [mark.join(_select_fields(spans, line.split(mark))) if mark in line else line for line in lines]
 
 
-def _within(spans: list[str], items: list[str]) -> list[str]:
+def _select_fields(spans: list[str], items: list[str]) -> list[str]:
     wanted: set[int] = set()
     for span in spans:
         bounds = span.split("-")
@@ -116,12 +116,12 @@ def _within(spans: list[str], items: list[str]) -> list[str]:
 
 
 def _paste(options: Options, lines: list[str]) -> Lines:
-    mark = unescaped(options.value("-d", "\t"))
+    mark = unescape(options.value("-d", "\t"))
     return [mark.join(lines)] if options.has("-s") and len(mark) == 1 and not options.operands[1:] else None
 
 
-def _translated(options: Options, text: str) -> str:
-    sets = [_characters(_CLASSES.get(each) or unescaped(each)) for each in options.operands]
+def _tr(options: Options, text: str) -> str:
+    sets = [_characters(_CLASSES.get(each) or unescape(each)) for each in options.operands]
     letters = "".join(sets)
     if UNKNOWN in text + letters or not all(sets) or "[" in letters:
         return UNKNOWN
@@ -134,7 +134,7 @@ def _translated(options: Options, text: str) -> str:
 
 
 def _characters(given: str) -> str:
-    """With ranges written out."""
+    """Expand the ranges in a character set of `tr`."""
     for at in reversed(range(1, min(len(given), 20) - 1)):
         if given[at] == "-" and given.isascii():
             given = given[:at] + "".join(map(chr, range(ord(given[at - 1]) + 1, ord(given[at + 1])))) + given[at + 1 :]

@@ -1,4 +1,4 @@
-"""find: its expression runs over the real files. A test that we cannot decide leaves the file to the after-check."""
+"""find: evaluates the expression over the real files. A file whose test is unpredictable is left to the after-check."""
 
 from __future__ import annotations
 
@@ -6,35 +6,35 @@ import os
 from itertools import pairwise, takewhile
 
 from guards.core.wildcards import fits
+from guards.parsing.options import word_at
 from guards.shell import conditions, disk
 from guards.shell.effects import UNKNOWN, Loss
-from guards.shell.machine import Machine, Stream, Unordered, as_lines, read
-from guards.shell.options import word_at
-from guards.shell.programs import file_tests, find_expression
-from guards.shell.programs.find_expression import RUNS, Term
-from guards.shell.programs.regexes import compiled
-from guards.shell.programs.sweepers import ONLY_READ, only_reads, sweep
+from guards.shell.programs import find_expression, find_tests
+from guards.shell.programs.find_expression import EXEC_ACTIONS, FindTerm
+from guards.shell.programs.regexes import compile_posix
+from guards.shell.programs.xargs import READ_ONLY_PROGRAMS, is_read_only, run_bulk
+from guards.shell.state import Shell, Stream, Unordered, as_lines, read
 
-_GENERAL = ("-H", "-L", "-P", "-E", "-X", "-d", "-s", "-x")  # the last five are BSD's
-_FILES = ("-fprint", "-fprint0", "-fprintf", "-fls")
-_ACTIONS = ("-print", "-print0", "-printf", "-delete", *RUNS, *_FILES)
-_ALWAYS = "-true -depth -d -xdev -mount -daystart -noleaf -maxdepth -mindepth -regextype -readable -writable -ls"
+_GLOBAL_OPTIONS = ("-H", "-L", "-P", "-E", "-X", "-d", "-s", "-x")  # the last five are BSD's
+_OUTPUT_FILE_ACTIONS = ("-fprint", "-fprint0", "-fprintf", "-fls")
+_ACTIONS = ("-print", "-print0", "-printf", "-delete", *EXEC_ACTIONS, *_OUTPUT_FILE_ACTIONS)
+_ALWAYS_TRUE = "-true -depth -d -xdev -mount -daystart -noleaf -maxdepth -mindepth -regextype -readable -writable -ls"
 _TYPES = {disk.FILE: "f", disk.DIRECTORY: "d", disk.LINK: "l"}
 
 
-def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream:
-    general = list(takewhile(_GENERAL.__contains__, arguments))
-    starts = list(takewhile(_is_start, arguments[len(general) :]))
-    words = arguments[len(general) + len(starts) :]
-    finder = _Finder(shell, general, starts or ["."], words)
+def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> Stream:
+    global_options = list(takewhile(_GLOBAL_OPTIONS.__contains__, arguments))
+    starts = list(takewhile(_is_start, arguments[len(global_options) :]))
+    words = arguments[len(global_options) + len(starts) :]
+    finder = _Finder(shell, global_options, starts or ["."], words)
     for flag, target in pairwise(words):
-        if flag in _FILES:
+        if flag in _OUTPUT_FILE_ACTIONS:
             shell.write(target, f"find {flag}")
     if UNKNOWN in words:
-        shell.hide()
-    if _only_looks(words):
+        shell.mark_opaque()
+    if _is_read_only(words):
         return finder.output
-    shell.hide()
+    shell.mark_opaque()
     output = finder.output()
     finder.finish()
     return output
@@ -44,23 +44,25 @@ def _is_start(word: str) -> bool:
     return not word.startswith("-") and word not in ("(", "!")
 
 
-def _only_looks(words: list[str]) -> bool:
-    return "-delete" not in words and all(only_reads(words[at + 1 :]) for at, word in enumerate(words) if word in RUNS)
+def _is_read_only(words: list[str]) -> bool:
+    return "-delete" not in words and all(
+        is_read_only(words[at + 1 :]) for at, word in enumerate(words) if word in EXEC_ACTIONS
+    )
 
 
 class _Finder:
-    def __init__(self, shell: Machine, general: list[str], starts: list[str], words: list[str]) -> None:
+    def __init__(self, shell: Shell, global_options: list[str], starts: list[str], words: list[str]) -> None:
         self._shell = shell
         self._cwd = shell.cwd
-        self._follows = "-L" in general
-        self._is_extended = "-E" in general or "-regextype" in words
-        if self._follows or "-H" in general:
+        self._follows = "-L" in global_options
+        self._is_extended = "-E" in global_options or "-regextype" in words
+        if self._follows or "-H" in global_options:
             starts = [os.path.join(each, "") if shell.is_directory(each) else each for each in starts]
         self._starts = starts
         self._words = words
         self._printed: list[str] = []
         self._deleted: list[str] = []
-        self._batches: dict[Term, list[str]] = {}  # for each `-exec ... {} +`, its files
+        self._batches: dict[FindTerm, list[str]] = {}  # for each `-exec ... {} +`, its files
         self._is_pruned = False
 
     def output(self) -> str:
@@ -68,10 +70,10 @@ class _Finder:
             return UNKNOWN
         expression = find_expression.parse(self._words)
         if not any(word in _ACTIONS or word == "-ls" for word in self._words):
-            expression = Term("and", terms=(expression, Term("-print")))
+            expression = FindTerm("and", terms=(expression, FindTerm("-print")))
         self._printed = []
         self._walk(expression)
-        if self._shell.disk.budget <= 0 or self._shell.has_run_unknown:
+        if self._shell.disk.entries_left <= 0 or self._shell.has_unknown_files:
             self._printed.append(UNKNOWN)
         return Unordered(as_lines(dict.fromkeys(self._printed)))
 
@@ -82,48 +84,50 @@ class _Finder:
             argv = []
             for word in term.words[:-1]:
                 argv += paths if word == "{}" else [word]
-            sweep(self._shell, [argv])
+            run_bulk(self._shell, [argv], self._cwd)
 
-    def _walk(self, expression: Term) -> None:
+    def _walk(self, expression: FindTerm) -> None:
         files = self._shell.disk
-        shallowest = self._limit("-mindepth", 0)
-        deepest = self._limit("-maxdepth", 99)
-        waiting = [(start, 0) for start in reversed(self._starts) if files.exists(self._full(start))]
+        min_depth = self._limit("-mindepth", 0)
+        max_depth = self._limit("-maxdepth", 99)
+        waiting = [(start, 0) for start in reversed(self._starts) if files.exists(self._absolute(start))]
         while waiting:
             path, depth = waiting.pop()
-            is_entered = self._is_entered(path, depth) and depth < deepest
+            is_entered = self._is_entered(path, depth) and depth < max_depth
             self._is_pruned = False
-            if depth >= shallowest and self._holds(expression, path) is None:
+            if depth >= min_depth and self._evaluate(expression, path) is None:
                 self._printed.append(UNKNOWN)
             if is_entered and not self._is_pruned:
-                waiting += [(os.path.join(path, name), depth + 1) for name in reversed(files.names(self._full(path)))]
+                waiting += [
+                    (os.path.join(path, name), depth + 1) for name in reversed(files.listdir(self._absolute(path)))
+                ]
 
     def _is_entered(self, path: str, depth: int) -> bool:
         if depth > 0 and path.endswith("/.git"):
             return False
-        return self._shell.disk.is_directory(self._full(path), follows=self._follows or path.endswith("/"))
+        return self._shell.disk.is_directory(self._absolute(path), follow_links=self._follows or path.endswith("/"))
 
-    def _limit(self, name: str, usual: int) -> int:
+    def _limit(self, name: str, default: int) -> int:
         text = dict(pairwise(self._words)).get(name, "")
-        return int(text[:9]) if text.isdecimal() else usual
+        return int(text[:9]) if text.isdecimal() else default
 
-    def _full(self, path: str) -> str:
+    def _absolute(self, path: str) -> str:
         return os.path.normpath(os.path.join(self._cwd or "", path))
 
-    def _holds(self, term: Term, path: str) -> bool | None:
+    def _evaluate(self, term: FindTerm, path: str) -> bool | None:
         if term.name in ("and", "or"):
             goes_on = term.name == "and"
             for each in term.terms:
-                outcome = self._holds(each, path)
+                outcome = self._evaluate(each, path)
                 if outcome is not goes_on:
                     return outcome
             return goes_on
         if term.name == "not":
-            return conditions.negated(self._holds(term.terms[0], path))
+            return conditions.negated(self._evaluate(term.terms[0], path))
         if term.name in _ACTIONS or term.name == "-prune":
             return self._act(term, path)
         argument = "".join(term.words)
-        if term.name in _ALWAYS.split():
+        if term.name in _ALWAYS_TRUE.split():
             return True
         return None if UNKNOWN in argument else self._test_name(term.name, argument, path)
 
@@ -135,25 +139,25 @@ class _Finder:
         if name in ("-path", "-wholename"):
             return fits(argument, path)
         if name in ("-regex", "-iregex"):
-            pattern = compiled(argument, self._is_extended, ignore_case=name == "-iregex")
+            pattern = compile_posix(argument, self._is_extended, ignore_case=name == "-iregex")
             return pattern and bool(pattern.fullmatch(path))
-        return self._test_file(name, argument, self._full(path))
+        return self._test_file(name, argument, self._absolute(path))
 
     def _test_file(self, name: str, argument: str, full: str) -> bool | None:
         files = self._shell.disk
         if name == "-type":
-            return _TYPES.get(files.kind(full, follows=self._follows), "?") in argument
+            return _TYPES.get(files.kind(full, follow_links=self._follows), "?") in argument
         if name == "-empty" and files.is_directory(full):
-            return not files.names(full)
+            return not files.listdir(full)
         if name == "-empty":
             return os.path.isfile(full) and not os.path.getsize(full)
         if name == "-executable":
             return os.access(full, os.X_OK)
-        if name in file_tests.NAMES and full not in files.planned:
-            return file_tests.holds(name, argument, full, self._cwd or "")
+        if name in find_tests.NAMES and full not in files.pending:
+            return find_tests.evaluate(name, argument, full, self._cwd or "")
         return False if name == "-false" else None
 
-    def _act(self, term: Term, path: str) -> bool | None:
+    def _act(self, term: FindTerm, path: str) -> bool | None:
         if term.name == "-printf":
             self._printed.append(_formatted("".join(term.words), path))
         elif term.name.startswith("-print"):
@@ -161,39 +165,40 @@ class _Finder:
         elif term.name == "-prune":
             self._is_pruned = True
         elif term.name == "-delete":
-            self._delete(self._full(path))
-        elif term.name in RUNS and len(term.words) > 1:
+            self._delete(self._absolute(path))
+        elif term.name in EXEC_ACTIONS and len(term.words) > 1:
             return self._execute(term, path)
         return True
 
     def _delete(self, full: str) -> None:
-        if not self._shell.disk.is_directory(full, follows=False) and os.path.lexists(full):
+        if not self._shell.disk.is_directory(full, follow_links=False) and os.path.lexists(full):
             self._deleted.append(full)
         self._shell.remove(full, "find -delete", recursive=False)
 
-    def _execute(self, term: Term, path: str) -> bool | None:
+    def _execute(self, term: FindTerm, path: str) -> bool | None:
         *template, end = term.words
         argv = [word.replace("{}", path) for word in template]
         if end == ";" and template[0] in ("grep", "test", "["):
-            return self._ask(argv)
-        if template[0] in ONLY_READ:
+            return self._run_test(argv)
+        if template[0] in READ_ONLY_PROGRAMS:
             return None  # its exit code decides what follows
         if term.name.endswith("dir"):
             argv = [word.replace("{}", "./" + os.path.basename(path)) for word in template]
-            sweep(self._shell, [argv], os.path.dirname(self._full(path)))
+            run_bulk(self._shell, [argv], os.path.dirname(self._absolute(path)))
         elif end == "+":
             self._batches.setdefault(term, []).append(path)
         else:
-            sweep(self._shell, [argv])
+            run_bulk(self._shell, [argv], self._cwd)
             if word_at(argv, 0) in ("sh", "bash", "cmp"):
                 return None
         return True
 
-    def _ask(self, argv: list[str]) -> bool | None:
+    def _run_test(self, argv: list[str]) -> bool | None:
         if argv[0] != "grep":
-            return conditions.test(self._shell, [word for word in argv[1:] if word != "]"])
+            return conditions.evaluate(self._shell, [word for word in argv[1:] if word != "]"])
         words = [word for word in argv[1:] if word not in ("-q", "--quiet")]
-        found = read(self._shell.program(["grep", "-l", *words], "", self._cwd))
+        with self._shell.in_directory(self._cwd):
+            found = read(self._shell.run_program(["grep", "-l", *words], ""))
         return None if UNKNOWN in found else bool(found)
 
 

@@ -1,29 +1,29 @@
-"""The files that git's rarer commands write beside its own work: archives, patches, clones and worktrees."""
+"""The files that git's rarer commands create: archives, patches, clones and worktrees."""
 
 from __future__ import annotations
 
 import os
 
+from guards.parsing.options import Options
 from guards.shell.effects import UNKNOWN
-from guards.shell.machine import Machine
-from guards.shell.options import Options
-from guards.shell.programs.git_queries import Repository
+from guards.shell.programs.git_queries import GitQueries
+from guards.shell.state import Shell
 
 
-def write(shell: Machine, verb: str, options: Options) -> None:
-    for target in options.values("--output") + _named_files(verb, options):
+def write(shell: Shell, verb: str, options: Options) -> None:
+    for target in options.values("--output") + _output_files(verb, options):
         shell.write(target, f"git {verb}")
-    if folder := _folder(verb, options):
+    if folder := _output_folder(verb, options):
         shell.write_into(folder, "git worktree add" if verb == "worktree" else f"git {verb}")
     if verb == "read-tree":
         _read_tree(shell, options)
     if verb == "worktree" and options.operand(0) == "remove" and options.has("-f --force") and options.operand(1):
         why = "git worktree remove --force"
-        shell.note_loss(why, [options.operand(1)])
+        shell.record_loss(why, [options.operand(1)])
         shell.remove(options.operand(1), why)
 
 
-def _named_files(verb: str, options: Options) -> list[str]:
+def _output_files(verb: str, options: Options) -> list[str]:
     match verb:
         case "archive":
             return options.values("-o")
@@ -38,8 +38,8 @@ def _named_files(verb: str, options: Options) -> list[str]:
     return []
 
 
-def _folder(verb: str, options: Options) -> str:
-    """The one that gets files whose names we do not know."""
+def _output_folder(verb: str, options: Options) -> str:
+    """Return the folder that receives files of unknown names, or ""."""
     match verb:
         case "format-patch" if not options.has("--stdout --output"):
             return options.value("-o --output-directory", ".")
@@ -53,8 +53,8 @@ def _folder(verb: str, options: Options) -> str:
     return ""
 
 
-def _read_tree(shell: Machine, options: Options) -> None:
+def _read_tree(shell: Shell, options: Options) -> None:
     if options.has("-u") and len(options.operands) == 1 and not options.has("--prefix -n --dry-run"):
-        repository = Repository(shell, shell.cwd)
+        repository = GitQueries(shell, shell.cwd)
         for path in repository.changed([repository.resolve(options.operand(0)) or UNKNOWN], []) or ():
             shell.write(path, "git read-tree -u")

@@ -1,28 +1,29 @@
-"""Asks git what a command would touch. Only queries run, and none of the command's own options reaches it."""
+"""Asks git what a command would touch. Only read-only queries run, with options that are known to be safe."""
 
 from __future__ import annotations
 
 import os
 
+from guards.parsing.options import Options
 from guards.shell.effects import UNKNOWN
-from guards.shell.machine import Machine
-from guards.shell.options import Options
-from guards.shell.programs.archives import LISTING
+from guards.shell.programs.archives import ARCHIVE_HEADER
+from guards.shell.state import Shell
 from guards.system.git import Git
 from guards.system.worktree import root_of
 
 
-class Repository:
-    """Lists come as absolute paths, and as None where git cannot tell."""
+class GitQueries:
+    """Queries the repository at `cwd`. Paths are absolute, and a result is None if git cannot answer."""
 
-    def __init__(self, shell: Machine, cwd: str | None) -> None:
+    def __init__(self, shell: Shell, cwd: str | None) -> None:
         self._shell = shell
         self.cwd = cwd or ""
         self.root = root_of(cwd) if cwd and os.path.isdir(cwd) else None
 
     def ask(self, *words: str) -> list[str] | None:
-        self._shell.queries -= 1
-        if not self.root or self._shell.queries < 0 or UNKNOWN in "".join(words) or len(words) > 2000:
+        """Run a git query, and return its NUL-separated fields."""
+        self._shell.git_queries_left -= 1
+        if not self.root or self._shell.git_queries_left < 0 or UNKNOWN in "".join(words) or len(words) > 2000:
             return None
         result = Git(self.cwd, self._shell.environ).run("-c", "core.fsmonitor=false", *words)
         return None if result.code else os.fsdecode(result.out).split("\0")
@@ -34,9 +35,9 @@ class Repository:
         return any(self.resolve(name) for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD"))
 
     def is_stale(self) -> bool:
-        """Earlier parts of the command have changed what git would say."""
+        """Whether earlier parts of the command have changed what git would answer."""
         shell = self._shell
-        return shell.has_run_unknown or bool(shell.staged or shell.effects.writes or shell.effects.commits)
+        return shell.has_unknown_files or bool(shell.staged or shell.effects.writes or shell.effects.commits)
 
     def _absolute(self, names: list[str] | None) -> list[str] | None:
         return None if names is None or not self.root else [f"{self.root}/{name}" for name in names if name]
@@ -49,7 +50,7 @@ class Repository:
         return self._absolute(self.ask("ls-files", "-z", "--full-name", *options, "--", *pathspecs))
 
     def changed(self, revisions: list[str], pathspecs: list[str], *options: str) -> list[str] | None:
-        """Between the index, or a commit, and the work tree; or between two commits."""
+        """List the files that differ, as `git diff` does with none, one or two revisions."""
         verb = ("diff-files", "diff-index", "diff-tree")[len(revisions)]
         # --numstat leaves out a file of which only the timestamp differs.
         rows = self.ask(
@@ -63,9 +64,9 @@ class Repository:
         return commits and [path for each in commits[0].split() for path in self.changed([each + "^", each], []) or ()]
 
 
-def output(shell: Machine, cwd: str | None, verb: str, options: Options) -> str:
-    """What a reading command would print, where that is a list of files, a patch or an archive."""
-    repository = Repository(shell, cwd)
+def output(shell: Shell, cwd: str | None, verb: str, options: Options) -> str:
+    """Predict the output of a read-only git command that prints a list of files, a patch or an archive."""
+    repository = GitQueries(shell, cwd)
     given = {name for name, _ in options.given} - {"-z"}
     if repository.root is None:
         return UNKNOWN
@@ -81,7 +82,7 @@ def _first(fields: list[str] | None) -> str:
     return fields[0] if fields else UNKNOWN
 
 
-def _place(repository: Repository, options: Options, given: set[str]) -> str:
+def _rev_parse(repository: GitQueries, options: Options, given: set[str]) -> str:
     place = None
     if given == {"--git-dir"}:
         place = repository.git_dir()
@@ -90,44 +91,46 @@ def _place(repository: Repository, options: Options, given: set[str]) -> str:
     return (place or UNKNOWN) + "\n"
 
 
-def _status(repository: Repository, options: Options, given: set[str]) -> str:
+def _status(repository: GitQueries, options: Options, given: set[str]) -> str:
     if given not in ({"-s"}, {"--short"}, {"--porcelain"}) or repository.is_stale():
         return UNKNOWN
     return _first(repository.ask("-c", "color.status=false", "status", *given, "--no-branch", "--", *options.operands))
 
 
-def _archive(repository: Repository, options: Options, given: set[str]) -> str:
+def _archive(repository: GitQueries, options: Options, given: set[str]) -> str:
     if not options.operands or not given <= {"--format", "--prefix"}:
         return UNKNOWN
     names = repository.ask("ls-tree", "-r", "-z", "--name-only", "--end-of-options", *options.operands)
-    return LISTING + _lines(names and [options.value("--prefix") + name for name in names if name])
+    return ARCHIVE_HEADER + _lines(names and [options.value("--prefix") + name for name in names if name])
 
 
-def _ls_files(repository: Repository, options: Options, given: set[str]) -> str:
+def _ls_files(repository: GitQueries, options: Options, given: set[str]) -> str:
     if not options.has_only("-z -m -o -c --modified --others --cached --exclude-standard"):
         return UNKNOWN
     return _lines(repository.ask("ls-files", "-z", *given, "--", *options.operands))
 
 
-def _grep(repository: Repository, options: Options, given: set[str]) -> str:
+def _grep(repository: GitQueries, options: Options, given: set[str]) -> str:
     if "-l" not in given or not options.operands or not options.has_only("-z -l -i -w -F -E -I"):
         return UNKNOWN
     return _lines(repository.ask("grep", "-z", *given, "-e", options.operands[0], "--", *options.operands[1:]))
 
 
-_READERS = {"rev-parse": _place, "status": _status, "archive": _archive, "ls-files": _ls_files, "grep": _grep}
+_READERS = {"rev-parse": _rev_parse, "status": _status, "archive": _archive, "ls-files": _ls_files, "grep": _grep}
 
 
-def _diff(repository: Repository, verb: str, options: Options) -> str:
+def _diff(repository: GitQueries, verb: str, options: Options) -> str:
     if not options.has_only("-z --name-only -R --binary --stdout -1 -p"):
         return UNKNOWN
-    names = [path.removeprefix(f"{repository.root}/") for path in _diffed(repository, verb, options) or [UNKNOWN]]
+    names = [
+        path.removeprefix(f"{repository.root}/") for path in _changed_files(repository, verb, options) or [UNKNOWN]
+    ]
     if options.has("--name-only"):
         return _lines(names)
     return _lines([f"diff --git a/{name} b/{name}" for name in names])
 
 
-def _diffed(repository: Repository, verb: str, options: Options) -> list[str] | None:
+def _changed_files(repository: GitQueries, verb: str, options: Options) -> list[str] | None:
     words = options.operands[: options.separator]
     revisions = _revisions(repository, words)
     if not all(revisions) or len(revisions) > 2 or (verb == "format-patch" and not options.has("-1")):
@@ -138,7 +141,7 @@ def _diffed(repository: Repository, verb: str, options: Options) -> list[str] | 
     return repository.changed(revisions, options.operands[len(words) :])
 
 
-def _revisions(repository: Repository, words: list[str]) -> list[str]:
+def _revisions(repository: GitQueries, words: list[str]) -> list[str]:
     names = [side or "HEAD" for word in words for side in word.replace("...", "..").split("..")]
     revisions = [repository.resolve(name) for name in names]
     if "..." in "".join(words) and all(revisions):

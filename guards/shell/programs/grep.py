@@ -1,4 +1,4 @@
-"""grep and its like: they write nothing, but `grep -rl old . | xargs sed -i` is how agents rename things."""
+"""grep, rg and ag. They write nothing, but their output matters in `grep -rl old . | xargs sed -i`."""
 
 from __future__ import annotations
 
@@ -6,34 +6,34 @@ import os
 import re
 
 from guards.core.wildcards import fits
+from guards.parsing.options import Options
 from guards.shell.effects import UNKNOWN
-from guards.shell.machine import Machine, Stream, Unordered, read
-from guards.shell.options import Options
-from guards.shell.programs.regexes import compiled
+from guards.shell.programs.regexes import compile_posix
+from guards.shell.state import Shell, Stream, Unordered, read
 
-_VALUED = "-e -f -m -A -B -C -d -D --regexp --file --include --exclude --exclude-dir --max-count --context"
+_VALUE_OPTIONS = "-e -f -m -A -B -C -d -D --regexp --file --include --exclude --exclude-dir --max-count --context"
 _RIPGREP = " -g --glob -t --type -T -r --replace -E -j --pre"
-_UNDERSTOOD = (
+_SUPPORTED_OPTIONS = (
     "-e -l -L -n -c -H -h -r -R -i -v -F -E -w -s -I -Z -z -0 --null --regexp --include --exclude "
     "--exclude-dir --recursive --files-with-matches --fixed-strings --ignore-case --files -q --quiet"
 )
 
 
-def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream:
-    options = Options(arguments, _VALUED + _RIPGREP if name == "rg" else _VALUED)
-    search = _Search(shell, name, options, stdin)
+def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> Stream:
+    options = Options(arguments, _VALUE_OPTIONS + _RIPGREP if name == "rg" else _VALUE_OPTIONS)
+    search = _Grep(shell, name, options, stdin)
     if options.has("--pre --hostname-bin --pager"):
-        shell.hide()
+        shell.mark_opaque()
     for operand in search.operands:
-        shell.note_read(operand)
+        shell.record_read(operand)
     if options.has("-q --quiet"):
         shell.status = search.finds()
         return ""
     return search.output
 
 
-class _Search:
-    def __init__(self, shell: Machine, name: str, options: Options, stdin: Stream) -> None:
+class _Grep:
+    def __init__(self, shell: Shell, name: str, options: Options, stdin: Stream) -> None:
         self._shell = shell
         self._cwd = shell.cwd or ""
         self._name = name
@@ -48,7 +48,7 @@ class _Search:
             return None
         is_word = self._patterns[0].replace(" ", "_").isidentifier()
         if is_word and self._options.has_only("-q --quiet") and len(self.operands) == 1:
-            text = self._shell.text(self.operands[0])
+            text = self._shell.read_text(self.operands[0])
             return None if UNKNOWN in text else self._patterns[0] in text
         found = self.output()
         return None if UNKNOWN in found else bool(found)
@@ -56,14 +56,14 @@ class _Search:
     def output(self) -> str:
         regexes = [self._compiled(pattern) for pattern in self._patterns]
         self._regexes = list(filter(None, regexes))
-        if None in regexes or not self._options.has_only(_UNDERSTOOD):
+        if None in regexes or not self._options.has_only(_SUPPORTED_OPTIONS):
             return UNKNOWN
         if not self._cwd or UNKNOWN in "".join(self.operands):
             return UNKNOWN
         if self.operands or self._searches_here():
-            return self._of_files()
+            return self._search_files()
         text = read(self._stdin)
-        return UNKNOWN if UNKNOWN in text else type(text)(self._shown("", text))
+        return UNKNOWN if UNKNOWN in text else type(text)(self._format_lines("", text))
 
     def _searches_here(self) -> bool:
         return self._options.has("-r -R --recursive") or (
@@ -77,34 +77,34 @@ class _Search:
         if self._options.has("-w"):
             pattern = rf"\b{pattern}\b"
         is_extended = is_fixed or self._name != "grep" or self._options.has("-E")
-        return compiled(pattern, is_extended, self._options.has("-i --ignore-case"))
+        return compile_posix(pattern, is_extended, self._options.has("-i --ignore-case"))
 
-    def _of_files(self) -> str:
+    def _search_files(self) -> str:
         paths = [path for path in self._files() if self._is_included(path)]
         is_as_given = paths == self.operands
         shows_names = (not is_as_given or len(paths) > 1 or self._options.has("-H")) and not self._options.has("-h")
-        output = "".join(self._of_file(path, shows_names) for path in paths)
+        output = "".join(self._search_file(path, shows_names) for path in paths)
         return output if is_as_given else Unordered(output)
 
-    def _of_file(self, path: str, shows_name: bool) -> str:
+    def _search_file(self, path: str, shows_name: bool) -> str:
         options = self._options
-        text = self._shell.disk.text(os.path.normpath(os.path.join(self._cwd, path)))
+        text = self._shell.disk.read_text(os.path.normpath(os.path.join(self._cwd, path)))
         if UNKNOWN in text:
             return UNKNOWN + "\n"
         if not options.has("-l -L --files-with-matches --files"):
-            return self._shown(f"{path}:" if shows_name else "", text)
-        is_hit = bool(self._picked(text)) if options.has("-v") else self._matches(text)
+            return self._format_lines(f"{path}:" if shows_name else "", text)
+        is_hit = bool(self._selected_lines(text)) if options.has("-v") else self._matches(text)
         return path + "\n" if options.has("--files") or is_hit != options.has("-L") else ""
 
     def _matches(self, text: str) -> bool:
         return any(regex.search(text) for regex in self._regexes)
 
-    def _picked(self, text: str) -> list[tuple[int, str]]:
+    def _selected_lines(self, text: str) -> list[tuple[int, str]]:
         is_wanted = not self._options.has("-v")
         return [(at, line) for at, line in enumerate(text.splitlines(), 1) if self._matches(line[:2000]) == is_wanted]
 
-    def _shown(self, prefix: str, text: str) -> str:
-        lines = self._picked(text)
+    def _format_lines(self, prefix: str, text: str) -> str:
+        lines = self._selected_lines(text)
         if self._options.has("-c"):
             return f"{prefix}{len(lines)}\n"
         if self._options.has("-n"):

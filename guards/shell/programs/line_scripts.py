@@ -1,16 +1,16 @@
-"""What the simplest sed and awk scripts print, for pipelines that make a list of files."""
+"""Predicts the output of simple sed and awk scripts, for pipelines that produce a list of files."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable
 
+from guards.parsing.options import Options
 from guards.shell.effects import UNKNOWN
-from guards.shell.machine import Stream, Unordered, as_lines, read
-from guards.shell.options import Options
-from guards.shell.programs.regexes import Substitution, compiled
+from guards.shell.programs.regexes import Substitution, compile_posix
+from guards.shell.state import Stream, Unordered, as_lines, read
 
-Test = Callable[[int, str], bool]  # of a line's number and its text
+LineTest = Callable[[int, str], bool]  # of a line's number and its text
 
 _SED = r"(?:(\d{1,9})(?:,(\d{1,9}|\$))?|/((?:\\.|[^/\\])+)/)([pd])"
 _AWK = r"\s*([^{}]*?)\s*(?:\{\s*print\b([^{};>|]*);?\s*\})?\s*"
@@ -26,14 +26,14 @@ _COMPARISONS = {
 
 
 def _lines(text: str, script: str, counts: bool) -> list[str] | None:
-    """`counts`: the script looks at line numbers, and so needs the lines' order."""
+    """Split the input, or return None if it is unknown. With `counts`, the order of the lines must be known too."""
     if UNKNOWN in text + script or len(text) >= 100_000 or len(script) >= 300:
         return None
     return None if counts and isinstance(text, Unordered) else text.splitlines()
 
 
-def _matching(source: str, extended: bool) -> Test | None:
-    search = compiled(source.replace("\\/", "/"), extended)
+def _matching(source: str, extended: bool) -> LineTest | None:
+    search = compile_posix(source.replace("\\/", "/"), extended)
     return search and (lambda number, line: bool(search.search(line[:1000])))
 
 
@@ -74,14 +74,14 @@ def awk(script: str, separator: str, source: Stream) -> str:
     lines = _lines(text, script, counts="NR" in script)
     if lines is None or len(separator) > 1 or not (parts := re.fullmatch(_AWK, script)):
         return UNKNOWN
-    chosen = _chosen(parts[1], separator, lines)
+    chosen = _selected_lines(parts[1], separator, lines)
     printed = (parts[2] or "").strip() or "$0"
     if chosen is None or re.sub(_AWK_TERM, "", printed):
         return UNKNOWN
     return as_lines((_printed(printed, line, separator) for line in chosen), like=text)
 
 
-def _chosen(conditions: str, separator: str, lines: list[str]) -> list[str] | None:
+def _selected_lines(conditions: str, separator: str, lines: list[str]) -> list[str] | None:
     if not conditions:
         return lines
     numbered = list(enumerate(lines, 1))
@@ -106,7 +106,7 @@ def _field(line: str, separator: str, name: str) -> str:
     return fields[-1] if name == "NF" else "".join(fields[int(name) : int(name) + 1])
 
 
-def _condition(text: str, separator: str) -> Test | None:
+def _condition(text: str, separator: str) -> LineTest | None:
     if found := re.fullmatch(r"(!?)/((?:\\.|[^/\\])+)/", text):
         test = _matching(found[2], extended=True)
         wanted = not found[1]

@@ -7,30 +7,32 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from guards.parsing.options import Options, word_at
 from guards.shell import envelope
 from guards.shell.effects import DELETE, REPLACE, UNKNOWN
-from guards.shell.machine import Machine, Stream, read
-from guards.shell.options import Options, word_at
-from guards.shell.words import unescaped
+from guards.shell.state import Shell, Stream, read
+from guards.shell.words import unescape
 
-_VALUED = "-p -i -o -d -r -B -D -F -V -Y -z -g --strip --input --output --directory --reject-file --fuzz --suffix"
+_VALUE_OPTIONS = (
+    "-p -i -o -d -r -B -D -F -V -Y -z -g --strip --input --output --directory --reject-file --fuzz --suffix"
+)
 
 
 class Patched(NamedTuple):
-    """One file of a patch. "" stands for /dev/null."""
+    """One file of a patch. An empty name stands for /dev/null."""
 
     old: str
     new: str
     is_git: bool  # the patch is in git's format
 
 
-def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> None:
+def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> None:
     if name == "patch":
-        _patch(shell, Options(arguments, _VALUED), stdin)
+        _patch(shell, Options(arguments, _VALUE_OPTIONS), stdin)
         return
     operations = envelope.parse(arguments[0] if arguments else read(stdin))
     if not operations:
-        shell.hide()
+        shell.mark_opaque()
     for each in operations:
         if each.kind == envelope.DELETE or each.move_to:
             shell.write(each.path, name, DELETE)
@@ -38,23 +40,23 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> None:
             shell.write(each.move_to or each.path, name, text=each.content if each.kind == envelope.ADD else UNKNOWN)
 
 
-def _patch(shell: Machine, options: Options, stdin: Stream) -> None:
+def _patch(shell: Shell, options: Options, stdin: Stream) -> None:
     if options.has("--dry-run -C --check --version --help"):
         return
-    shell.hide()  # rejects and backups
+    shell.mark_opaque()  # rejects and backups
     folder = options.value("-d --directory")
     if target := options.value("-o --output") or options.operand(0):
         if target != "-":
             shell.write(os.path.join(folder, target), "patch", REPLACE)
         return
     source = options.value("-i --input", "-")
-    text = read(stdin) if source in ("", "-") else shell.text(os.path.join(folder, source))
+    text = read(stdin) if source in ("", "-") else shell.read_text(os.path.join(folder, source))
     for patched in files_in(text):
         for name in _targets(shell, patched, folder, options.value("-p --strip")):
             shell.write(name, "patch", REPLACE)
 
 
-def _targets(shell: Machine, patched: Patched, folder: str, strip: str) -> list[str]:
+def _targets(shell: Shell, patched: Patched, folder: str, strip: str) -> list[str]:
     names = [stripped(name, strip) for name in (patched.old, patched.new)]
     names = [os.path.join(folder, name) for name in names if name]
     if patched.is_git:
@@ -84,7 +86,7 @@ def files_in(patch: str) -> list[Patched]:
 
 
 def _outside_hunks(patch: str) -> Iterator[tuple[str, str]]:
-    """Each line that is no part of a hunk's body, after the line before it."""
+    """Yield (previous line, line) for each line outside a hunk's body."""
     old_left = 0
     new_left = 0
     for before, line in pairwise(["", *patch.replace("\r\n", "\n").split("\n")]):
@@ -120,5 +122,5 @@ def _of_git_header(names: str) -> Patched:
 def _name(text: str) -> str:
     name = text.partition("\t")[0].strip()
     if name.startswith('"'):
-        name = os.fsdecode(unescaped(os.fsencode(name.strip('"')).decode("latin-1")).encode("latin-1", "replace"))
+        name = os.fsdecode(unescape(os.fsencode(name.strip('"')).decode("latin-1")).encode("latin-1", "replace"))
     return "" if name == "/dev/null" else name

@@ -1,4 +1,4 @@
-"""Programs that write no file, but whose output may name one."""
+"""echo, printf, ls and other programs that write no file, but whose output may name one."""
 
 from __future__ import annotations
 
@@ -6,13 +6,13 @@ import os
 import re
 from itertools import takewhile
 
+from guards.parsing.options import Options
 from guards.shell.effects import UNKNOWN
-from guards.shell.machine import Machine, Stream, as_lines
-from guards.shell.options import Options
-from guards.shell.words import unescaped
+from guards.shell.state import Shell, Stream, as_lines
+from guards.shell.words import unescape
 
 
-def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
+def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
     if name in ("echo", "printf", "print"):
         shell.status = True
         return {"echo": _echo, "printf": _printf, "print": _print}[name](shell, arguments)
@@ -25,29 +25,29 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
     return as_lines(_names(shell, name, options))
 
 
-def _echo(shell: Machine, arguments: list[str]) -> str:
+def _echo(shell: Shell, arguments: list[str]) -> str:
     options = list(takewhile(lambda word: re.fullmatch(r"-[neE]+", word), arguments))
     flags = "".join(options)
     text = " ".join(arguments[len(options) :])
     if "e" in flags or (shell.is_zsh and "E" not in flags):
-        text = unescaped(text)
+        text = unescape(text)
     return text if "n" in flags else text + "\n"
 
 
-def _print(shell: Machine, arguments: list[str]) -> str:
-    """zsh's own echo."""
-    options = Options(arguments, "-f -u -v -C", stops=True)
-    shell.effects.is_doubtful |= not shell.is_zsh  # elsewhere it is some program
+def _print(shell: Shell, arguments: list[str]) -> str:
+    """Return the output of zsh's `print`."""
+    options = Options(arguments, "-f -u -v -C", stop_at_operand=True)
+    shell.effects.needs_after_check |= not shell.is_zsh  # elsewhere it is some program
     if not options.has_only("-l -r -n -N"):
         return UNKNOWN
     text = ("\n" if options.has("-l -N") else " ").join(options.operands)
     if not options.has("-r"):
-        text = unescaped(text)
+        text = unescape(text)
     return text if options.has("-n") else text + "\n"
 
 
-def _printf(shell: Machine, arguments: list[str]) -> str:
-    options = Options(arguments, "-v", stops=True)
+def _printf(shell: Shell, arguments: list[str]) -> str:
+    options = Options(arguments, "-v", stop_at_operand=True)
     text = _formatted(options.operand(0), options.operands[1:])
     for variable in options.values("-v"):
         shell.assign(variable, text)
@@ -55,7 +55,7 @@ def _printf(shell: Machine, arguments: list[str]) -> str:
 
 
 def _formatted(form: str, values: list[str]) -> str:
-    pieces = unescaped(form).replace("%%", "\1").replace("%d", "%s").split("%s")
+    pieces = unescape(form).replace("%%", "\1").replace("%d", "%s").split("%s")
     if "%" in "".join(pieces) or len(form) * len(values) >= 1 << 20:
         return UNKNOWN
     waiting = values[::-1]
@@ -67,7 +67,7 @@ def _formatted(form: str, values: list[str]) -> str:
     return "".join(output).replace("\1", "%")
 
 
-def _names(shell: Machine, name: str, options: Options) -> list[str]:
+def _names(shell: Shell, name: str, options: Options) -> list[str]:
     operands = options.operands
     if name == "pwd":
         return [shell.cwd or UNKNOWN]
@@ -80,7 +80,7 @@ def _names(shell: Machine, name: str, options: Options) -> list[str]:
     return [_name(shell, name, options, operand) for operand in operands]
 
 
-def _name(shell: Machine, program: str, options: Options, operand: str) -> str:
+def _name(shell: Shell, program: str, options: Options, operand: str) -> str:
     if program == "which":
         return f"/usr/bin/{operand}"
     if program == "dirname":
@@ -107,12 +107,12 @@ def _seq(options: Options) -> list[str]:
     return [str(number) for number in range(first, last + 1)] if last - first < 50 else [UNKNOWN]
 
 
-def _mktemp(shell: Machine, options: Options) -> str:
+def _mktemp(shell: Shell, options: Options) -> str:
     template = "".join(options.operands[:1])
     folder = options.value("-p --tmpdir")
     if not folder and (not template or options.has("-t --tmpdir")):
         folder = shell.value("TMPDIR") or "/tmp"
-    name = os.path.join(folder, f"{template or 'tmp.XXXXXX'}{len(shell.disk.planned)}")
+    name = os.path.join(folder, f"{template or 'tmp.XXXXXX'}{len(shell.disk.pending)}")
     if options.has("-d --directory"):
         shell.make_directory(name)
     elif not options.has("-u --dry-run"):
@@ -120,7 +120,7 @@ def _mktemp(shell: Machine, options: Options) -> str:
     return name + "\n"
 
 
-def _ls(shell: Machine, options: Options, cwd: str | None) -> str:
+def _ls(shell: Shell, options: Options, cwd: str | None) -> str:
     if not options.has_only("-1 -d -A") or not cwd or UNKNOWN in "".join(options.operands):
         return UNKNOWN
     paths = {each: os.path.normpath(os.path.join(cwd, each)) for each in options.operands or ["."]}
@@ -129,7 +129,7 @@ def _ls(shell: Machine, options: Options, cwd: str | None) -> str:
     return _listing(shell, options, list(paths.values()))
 
 
-def _listing(shell: Machine, options: Options, paths: list[str]) -> str:
+def _listing(shell: Shell, options: Options, paths: list[str]) -> str:
     if len(paths) > 1:  # each folder gets a heading
         return UNKNOWN
-    return as_lines(name for name in shell.disk.names(paths[0]) if options.has("-A") or not name.startswith("."))
+    return as_lines(name for name in shell.disk.listdir(paths[0]) if options.has("-A") or not name.startswith("."))

@@ -1,4 +1,4 @@
-"""POSIX regular expressions, where they are simple enough to run here safely."""
+"""Translates POSIX regular expressions to Python's, if they are simple enough to run safely."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from guards.shell.effects import UNKNOWN
 _CLASSES = {"space": r"\s", "digit": "0-9", "alpha": "a-zA-Z", "alnum": "a-zA-Z0-9", "blank": r" \t"}
 
 
-def compiled(source: str, extended: bool, ignore_case: bool = False) -> re.Pattern[str] | None:
+def compile_posix(source: str, extended: bool, ignore_case: bool = False) -> re.Pattern[str] | None:
     if not extended:  # in basic syntax, these are special only after a backslash
         source = re.sub(
             r"\\.|[(){}|+?]",
@@ -48,7 +48,7 @@ class Substitution:
         parts = script.rstrip(";").replace("\\" + mark, "\1").split(mark)
         if len(parts) != 4 or parts[3].strip("gIi") or not parts[1] or "\\n" in parts[1]:
             return None
-        search = compiled(parts[1].replace("\1", f"[{mark}]"), extended, ignore_case="i" in parts[3].lower())
+        search = compile_posix(parts[1].replace("\1", f"[{mark}]"), extended, ignore_case="i" in parts[3].lower())
         return search and cls(search, parts[2].replace("\1", mark), "g" in parts[3])
 
     def apply(self, line: str) -> str:
@@ -66,15 +66,15 @@ class Substitution:
         return re.sub(r"\\.|\$\d|&", piece, self._new)
 
 
-def searches_of(script: str, extended: bool) -> list[re.Pattern[str]] | None:
-    """What an editing script looks for, if it does nothing to a file that holds none of it."""
+def search_patterns(script: str, extended: bool) -> list[re.Pattern[str]] | None:
+    """Return the patterns that an editing script looks for, or None if it may change a file without any of them."""
     if whole := Substitution.read(script, extended):
         return [whole.search]
     found = []
     for step in filter(str.strip, re.split(r"[;\n]", script)):
         change = Substitution.read(step.strip(), extended)
         addressed = re.match(r"\s*/([^/]+)/\s*[daics]", step)
-        search = change.search if change else addressed and compiled(addressed[1], extended)
+        search = change.search if change else addressed and compile_posix(addressed[1], extended)
         if search is None:
             return None
         found.append(search)

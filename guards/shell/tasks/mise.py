@@ -8,44 +8,44 @@ import shlex
 from typing import NamedTuple
 
 from guards.core.wildcards import fits
+from guards.parsing.options import Options, split_at
 from guards.shell.effects import UNKNOWN
-from guards.shell.machine import Machine, Stream
-from guards.shell.options import Options, split_at
 from guards.shell.programs import delegation
-from guards.shell.tasks import following
+from guards.shell.state import Shell, Stream
+from guards.shell.tasks import execution
 
 _CONFIGURATIONS = "mise.toml .mise.toml mise/config.toml .mise/config.toml .config/mise.toml .config/mise/config.toml"
 _TASK_FOLDERS = "mise-tasks .mise-tasks mise/tasks .mise/tasks .config/mise/tasks"
-_VALUED = "-C --cd -E --env -j --jobs -o --output"
+_VALUE_OPTIONS = "-C --cd -E --env -j --jobs -o --output"
 _OWN_COMMANDS = frozenset(
     "activate cache config current doctor env help i install list ls outdated plugins self-update set settings "
     "tasks trust u uninstall up upgrade use version watch where which".split()
 )
 
 
-class _Task(NamedTuple):
+class _MiseTask(NamedTuple):
     code: list[str]
     depends: list[str]
     folder: str = ""
     may_be_fresh: bool = False  # with `sources`, mise skips a task whose outputs are newer
 
 
-def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
-    shell.hide()
-    general = Options(arguments, _VALUED, stops=True)
-    verb, *words = general.operands or ["help"]
+def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
+    shell.mark_opaque()
+    global_options = Options(arguments, _VALUE_OPTIONS, stop_at_operand=True)
+    verb, *words = global_options.operands or ["help"]
     if verb in ("exec", "x"):
-        return delegation.run_inside(shell, split_at(words, "--")[1], stdin)
+        return delegation.run_in_environment(shell, split_at(words, "--")[1], stdin)
     if verb in _OWN_COMMANDS:
         return None
-    call = Options(words if verb in ("run", "r") else general.operands, _VALUED, stops=True)
-    call.given += general.given
+    call = Options(words if verb in ("run", "r") else global_options.operands, _VALUE_OPTIONS, stop_at_operand=True)
+    call.given += global_options.given
     if not call.has("-n --dry-run -h --help"):
         _run_tasks(shell, call)
     return None
 
 
-def _run_tasks(shell: Machine, call: Options) -> None:
+def _run_tasks(shell: Shell, call: Options) -> None:
     project = _project(shell, shell.path(call.value("-C --cd", ".")))
     if project is None:
         return
@@ -56,21 +56,21 @@ def _run_tasks(shell: Machine, call: Options) -> None:
         words, rest = split_at(rest, ":::")
         if words:
             project.follow(words[0], [word for word in words[1:] if word != "--"])
-    following.note_if_only_asked(shell, first_command, first_write)
+    execution.propagate_dry_run(shell, first_command, first_write)
 
 
-def _project(shell: Machine, start: str | None) -> _Project | None:
-    for folder in following.folders_upward(start):
+def _project(shell: Shell, start: str | None) -> _MiseProject | None:
+    for folder in execution.folders_upward(start):
         for name in _CONFIGURATIONS.split():
-            text = following.text_of(shell, f"{folder}/{name}")
+            text = execution.read_task_file(shell, f"{folder}/{name}")
             if text is not None:
-                return _Project(shell, folder, _tasks_in(text))
+                return _MiseProject(shell, folder, _tasks_in(text))
         if any(shell.disk.is_directory(f"{folder}/{name}") for name in _TASK_FOLDERS.split()):
-            return _Project(shell, folder, {})
+            return _MiseProject(shell, folder, {})
     return None
 
 
-def _tasks_in(text: str) -> dict[str, _Task]:
+def _tasks_in(text: str) -> dict[str, _MiseTask]:
     import tomllib  # costly, and only mise needs it
 
     try:
@@ -83,7 +83,9 @@ def _tasks_in(text: str) -> dict[str, _Task]:
     for name, entry in table.items():
         fields = entry if isinstance(entry, dict) else {"run": entry}
         code = _strings(fields.get("run")) or [shlex.quote(file) for file in _strings(fields.get("file"))]
-        task = _Task(code, _strings(fields.get("depends")), "".join(_strings(fields.get("dir"))), "sources" in fields)
+        task = _MiseTask(
+            code, _strings(fields.get("depends")), "".join(_strings(fields.get("dir"))), "sources" in fields
+        )
         for each in [name, *_strings(fields.get("alias"))]:
             tasks[each] = task
     return tasks
@@ -99,8 +101,8 @@ def _is_shell_code(code: str) -> bool:
     return not first_line.startswith("#!") or re.search(r"\b(?:ba|z|da)?sh\b", first_line) is not None
 
 
-class _Project:
-    def __init__(self, shell: Machine, root: str, tasks: dict[str, _Task]) -> None:
+class _MiseProject:
+    def __init__(self, shell: Shell, root: str, tasks: dict[str, _MiseTask]) -> None:
         self._shell = shell
         self._root = root
         self._tasks = tasks
@@ -109,24 +111,24 @@ class _Project:
     def follow(self, name: str, arguments: list[str]) -> None:
         key = f"{self._root}/mise {name}"
         task = self._tasks.get(name) or self._file_task(name)
-        if task is None or name in self._done or not following.may_enter(self._shell, key):
+        if task is None or name in self._done or not execution.may_enter(self._shell, key):
             return
         self._done.add(name)
-        with following.entered(self._shell, key, [("mise", "run", name, *arguments), ("mise", name, *arguments)]):
+        with execution.running_task(self._shell, key, [("mise", "run", name, *arguments), ("mise", name, *arguments)]):
             for pattern in task.depends:
                 for other in self._names(pattern.partition(" ")[0]):
                     self.follow(other, [])
             self._run(task, arguments)
 
-    def _run(self, task: _Task, arguments: list[str]) -> None:
-        folder = self._shell.path(os.path.join(self._root, self._filled(task.folder)))
-        scripts = [self._filled(code).strip() for code in task.code]
+    def _run(self, task: _MiseTask, arguments: list[str]) -> None:
+        folder = self._shell.path(os.path.join(self._root, self._render(task.folder)))
+        scripts = [self._render(code).strip() for code in task.code]
         if scripts and "\n" not in scripts[-1]:
             scripts[-1] += " " + shlex.join(arguments)
         for code in filter(_is_shell_code, scripts):
-            following.run_code(self._shell, code, folder, is_certain=not task.may_be_fresh)
+            execution.run_code(self._shell, code, folder, is_certain=not task.may_be_fresh)
 
-    def _filled(self, template: str) -> str:
+    def _render(self, template: str) -> str:
         text = re.sub(r"\{\{ *config_root *\}\}", lambda _: self._root, template)
         return re.sub(r"\{[{%][^{}]*[}%]\}", UNKNOWN, text)
 
@@ -138,18 +140,18 @@ class _Project:
             names += [file.replace("/", ":") for file in self._shell.disk.files_below(f"{self._root}/{folder}")]
         return [name for name in names if fits(pattern, name)]
 
-    def _file_task(self, name: str) -> _Task | None:
+    def _file_task(self, name: str) -> _MiseTask | None:
         if UNKNOWN in name:
             return None
         for folder in _TASK_FOLDERS.split():
             path = f"{self._root}/{folder}/{name.replace(':', '/')}"
             for candidate in (path, path + ".sh", path + "/_default"):
-                if code := following.text_of(self._shell, candidate):
+                if code := execution.read_task_file(self._shell, candidate):
                     return _file_task(code)
         return None
 
 
-def _file_task(code: str) -> _Task:
+def _file_task(code: str) -> _MiseTask:
     settings = dict(re.findall(r"^# ?\[?MISE\]? +(\w+) *= *(.*)$", code, re.MULTILINE))
     depends = re.findall(r'"([^"]+)"', settings.get("depends", ""))
-    return _Task([code], depends, settings.get("dir", "").strip('"'), "sources" in settings)
+    return _MiseTask([code], depends, settings.get("dir", "").strip('"'), "sources" in settings)

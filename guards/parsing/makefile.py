@@ -5,42 +5,49 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from guards.shell.effects import UNKNOWN
-
 _ASSIGNMENT = r"(?:(?:export|override)\s+)*([\w.-]+)\s*(:{0,3}=|[?+!]=)\s*(.*)"
 _REFERENCE = re.compile(r"\$(?:\(([\w.-]+)\)|\{([\w.-]+)\}|([^({])|[({])")
+_NOT_A_COMMAND = (
+    r"$|#|(?:ifn?eq|ifn?def|else|endif|-?include|export|override)\b|\$\(|\S+\s*[:?+!]*=|[^=\s]+\s*:(?:\s|$)"
+)
 _CONDITIONS = ("ifeq", "ifneq", "ifdef", "ifndef")
-_LONGEST_VALUE = 20_000
+MAX_VALUE_LENGTH = 20_000
 
 
 @dataclass(eq=False, repr=False)
-class Rule:
-    """All that the file says of one target."""
+class MakeRule:
+    """One target's prerequisites and recipe."""
 
     prerequisites: list[str] = field(default_factory=list)
     recipe: list[str] = field(default_factory=list)
-    is_conditional: bool = False  # some of it stands under an `ifeq` or its like
+    is_conditional: bool = False  # part of it is inside an `ifeq` or a similar block
 
 
 class Makefile:
-    """`fixed` are the variables of the command line, which no assignment in the file changes."""
+    """The rules and variables of a Makefile. The recipes of a justfile are read too.
 
-    def __init__(self, fixed: dict[str, str]) -> None:
-        self.rules: dict[str, Rule] = {}
+    `overrides` are the command line's variables, which the file cannot change. `unknown` replaces what only make could
+    evaluate: functions, and undefined or conditional variables. Without it, such text stays as it is written.
+    """
+
+    def __init__(self, text: str = "", overrides: dict[str, str] | None = None, unknown: str = "") -> None:
+        self.rules: dict[str, MakeRule] = {}
         self.variables = {"MAKE": "make", "RM": "rm -f"}
         self.includes: list[str] = []
-        self._fixed = fixed
-        self._current: list[Rule] = []
+        self._overrides = overrides or {}
+        self._unknown = unknown
+        self._current: list[MakeRule] = []
         self._conditions = 0
         self._steps = 20_000
+        self.read(text)
 
     def read(self, text: str) -> None:
         is_in_define = False
-        for line in re.sub(r"\\\n\t?", " ", text).split("\n"):
+        for line in re.sub(r"\\\n\t?", " ", text.replace("\r\n", "\n")).split("\n"):
             first = line.strip().partition(" ")[0]
             if is_in_define or first == "define":
                 is_in_define = first != "endef"
-            elif line.startswith("\t") and self._current:
+            elif self._current and _is_recipe_line(line):
                 self._add_to_recipe(line.strip())
             else:
                 self._read_line(line.partition("#")[0].strip())
@@ -48,6 +55,12 @@ class Makefile:
     def default_goal(self) -> str:
         named = self.expand(self.variables.get(".DEFAULT_GOAL", ""))
         return named or next((name for name in self.rules if not name.startswith(".") and "%" not in name), "")
+
+    def recipe(self, target: str) -> list[str]:
+        """Return a target's expanded recipe lines, with their `@`, `-` and `+` prefixes."""
+        rule = self.rules[target]
+        automatic = {"@": target, "<": "".join(rule.prerequisites[:1]), "^": " ".join(rule.prerequisites)}
+        return [self.expand(line, automatic) for line in rule.recipe]
 
     def _add_to_recipe(self, line: str) -> None:
         for rule in self._current:
@@ -70,8 +83,8 @@ class Makefile:
     def _assign(self, name: str, operator: str, value: str) -> None:
         if operator == "?=" and name in self.variables:
             return
-        if self._conditions or operator == "!=":
-            value = UNKNOWN
+        if self._unknown and (self._conditions or operator == "!="):
+            value = self._unknown
         elif operator == "+=":
             value = f"{self.variables.get(name, '')} {value}".strip()
         elif operator.startswith(":"):
@@ -82,9 +95,9 @@ class Makefile:
         head, semicolon, recipe = line.partition(";")
         targets, _, prerequisites = head.partition(":")
         if assignment := re.fullmatch(_ASSIGNMENT, prerequisites.strip()):  # a variable for one target
-            self.variables[assignment[1]] = UNKNOWN
+            self.variables[assignment[1]] = self._unknown or assignment[3]
             return
-        self._current = [self.rules.setdefault(name, Rule()) for name in self.expand(targets).split()[:100]]
+        self._current = [self.rules.setdefault(name, MakeRule()) for name in self.expand(targets).split()[:100]]
         names = self.expand(prerequisites.lstrip(":").replace("|", " ")).split()
         for rule in self._current:
             rule.prerequisites += names
@@ -93,26 +106,35 @@ class Makefile:
             self._add_to_recipe(recipe.strip())
 
     def expand(self, text: str, automatic: dict[str, str] | None = None, depth: int = 0) -> str:
-        """A function, and a variable that the file does not set, give UNKNOWN."""
+        """Replace the variables in `text`. `automatic` holds those of one rule, such as `$@`."""
         pieces = []
         at = 0
         while found := _REFERENCE.search(text, at):
             pieces.append(text[at : found.start()])
             name = found[1] or found[2] or found[3]
-            pieces.append(self._value(name, automatic or {}, depth) if name else UNKNOWN)
             at = found.end() if name else _end_of_call(text, found.end())
+            value = self._value(name, automatic or {}, depth) if name else None
+            pieces.append((self._unknown or text[found.start() : at]) if value is None else value)
         expanded = "".join(pieces) + text[at:]
-        return expanded if len(expanded) < _LONGEST_VALUE else UNKNOWN
+        return expanded if len(expanded) < MAX_VALUE_LENGTH else self._unknown or text
 
-    def _value(self, name: str, automatic: dict[str, str], depth: int) -> str:
+    def _value(self, name: str, automatic: dict[str, str], depth: int) -> str | None:
         self._steps -= 1
         if name == "$":
             return name
         if name in automatic:
             return automatic[name]
-        if depth > 10 or self._steps < 0:
-            return UNKNOWN
-        return self.expand(self._fixed.get(name, self.variables.get(name, UNKNOWN)), automatic, depth + 1)
+        value = self._overrides.get(name, self.variables.get(name))
+        if value is None or depth > 10 or self._steps < 0:
+            return None
+        return self.expand(value, automatic, depth + 1)
+
+
+def _is_recipe_line(line: str) -> bool:
+    """make indents recipes with a tab, and only assignments and directives with spaces. just uses spaces."""
+    if not line.startswith(" "):
+        return line.startswith("\t")
+    return not re.match(_NOT_A_COMMAND, line.strip())
 
 
 def _end_of_call(text: str, at: int) -> int:

@@ -1,16 +1,16 @@
-"""Tells a run that only asks, such as `--version` or a dry run, from one that does the tool's work."""
+"""Recognises runs that change nothing, such as `--version`, `--check` or a dry run."""
 
 from __future__ import annotations
 
-_EVERYWHERE = frozenset(
+_COMMON_FLAGS = frozenset(
     "--version --help --dry-run --dryrun --dry-run=client --dry-run=server --dry-run=true --check --check-only "
     "--diff --list-different --noEmit --verify-no-changes --fix-dry-run".split()
 )
-_ALONE = ("-v", "-V", "-version", "version", "help")
-_LAST = ("-h", "-help")  # before a value, `-h` names a host
-_WRITING = frozenset(("--write", "-w"))
-# Short options, and the like, that mean "only ask" to one tool.
-_OPTIONS = {
+_SOLE_ARGUMENTS = ("-v", "-V", "-version", "version", "help")
+_FINAL_ARGUMENTS = ("-h", "-help")  # before a value, `-h` names a host
+_WRITE_FLAGS = frozenset(("--write", "-w"))
+# Flags that mean a dry run only to these tools.
+_DRY_RUN_FLAGS = {
     "make gmake": "-n -q --just-print --recon --question",
     "mise rsync": "-n",
     "go": "-n -diff",
@@ -21,7 +21,7 @@ _OPTIONS = {
     "uv": "--check-exists",
 }
 # These print their result, unless they are given one of the options.
-_ONLY_WITH = {
+_REQUIRED_WRITE_FLAGS = {
     "gofmt gofumpt goimports shfmt": "-w --write",
     "prettier": "-w --write",
     "eslint stylelint markdownlint": "--fix -o --output-file --cache",
@@ -48,31 +48,32 @@ def _by_name(table: dict[str, str], separator: str = " ") -> dict[str, frozenset
     return {name: frozenset(words.split(separator)) for names, words in table.items() for name in names.split()}
 
 
-_OPTIONS_OF = _by_name(_OPTIONS)
-_ONLY_WITH_OF = _by_name(_ONLY_WITH)
+_DRY_RUN_FLAGS_OF = _by_name(_DRY_RUN_FLAGS)
+_REQUIRED_WRITE_FLAGS_OF = _by_name(_REQUIRED_WRITE_FLAGS)
 _SUBCOMMANDS_OF = _by_name(_SUBCOMMANDS, ",")
 _BARE_SUBCOMMANDS_OF = _by_name(_BARE_SUBCOMMANDS)
 
 
-def only_asks(name: str, arguments: list[str]) -> bool:
-    if _asks_about_the_tool(arguments):
+def is_dry_run(name: str, arguments: list[str]) -> bool:
+    """Whether the program only reports, and so cannot be the cause of a changed file."""
+    if _is_help_or_version(arguments):
         return True
-    if name in _ONLY_WITH_OF and not _is_told_to_write(_ONLY_WITH_OF[name], arguments):
+    if name in _REQUIRED_WRITE_FLAGS_OF and not _has_any_flag(_REQUIRED_WRITE_FLAGS_OF[name], arguments):
         return True
-    if not _EVERYWHERE.isdisjoint(arguments):
-        return _WRITING.isdisjoint(arguments) or "--dry-run" in arguments or "--help" in arguments
-    if name in _OPTIONS_OF and not _OPTIONS_OF[name].isdisjoint(arguments):
+    if not _COMMON_FLAGS.isdisjoint(arguments):
+        return _WRITE_FLAGS.isdisjoint(arguments) or "--dry-run" in arguments or "--help" in arguments
+    if name in _DRY_RUN_FLAGS_OF and not _DRY_RUN_FLAGS_OF[name].isdisjoint(arguments):
         return True
-    return _is_a_query(name, arguments)
+    return _is_query(name, arguments)
 
 
-def _asks_about_the_tool(arguments: list[str]) -> bool:
-    if len(arguments) == 1 and arguments[0] in _ALONE:
+def _is_help_or_version(arguments: list[str]) -> bool:
+    if len(arguments) == 1 and arguments[0] in _SOLE_ARGUMENTS:
         return True
-    return bool(arguments) and arguments[-1] in _LAST
+    return bool(arguments) and arguments[-1] in _FINAL_ARGUMENTS
 
 
-def _is_a_query(name: str, arguments: list[str]) -> bool:
+def _is_query(name: str, arguments: list[str]) -> bool:
     words = [word for word in arguments if not word.startswith("-")]
     if " ".join(words) in _BARE_SUBCOMMANDS_OF.get(name, ()):
         return "--fix" not in arguments
@@ -80,7 +81,7 @@ def _is_a_query(name: str, arguments: list[str]) -> bool:
     return " ".join(words[:1]) in subcommands or " ".join(words[:2]) in subcommands
 
 
-def _is_told_to_write(options: frozenset[str], arguments: list[str]) -> bool:
+def _has_any_flag(options: frozenset[str], arguments: list[str]) -> bool:
     for word in arguments:
         if word.partition("=")[0] in options:
             return True

@@ -1,11 +1,11 @@
-"""Commands that do what another one does. A new one is a row here."""
+"""Commands that do the same as another command. To add one, add a row."""
 
 from __future__ import annotations
 
-from guards.shell.machine import Machine, Stream
 from guards.shell.programs import delegation
+from guards.shell.state import Shell, Stream
 
-_SYNONYMS = {
+_ALIASES = {
     **{"g" + name: name for name in "sed find timeout cp mv rm ln install touch xargs patch tar".split()},
     **dict.fromkeys(("bsdtar", "ptar", "jar"), "tar"),
     **dict.fromkeys(("7za", "7zz"), "7z"),
@@ -36,13 +36,13 @@ _SYNONYMS = {
     "gio trash": "rm -r",
     "gio save": "tee",
 }
-NAMES = tuple(dict.fromkeys(command.partition(" ")[0] for command in _SYNONYMS))
+NAMES = tuple(dict.fromkeys(command.partition(" ")[0] for command in _ALIASES))
 
 
-def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
+def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
     if name in ("cmake", "gio", "jar"):
-        shell.hide()
+        shell.mark_opaque()
     for count in range(3):
-        if synonym := _SYNONYMS.get(" ".join([name, *arguments[:count]])):
-            return delegation.run_synonym(shell, [*synonym.split(), *arguments[count:]], stdin)
+        if synonym := _ALIASES.get(" ".join([name, *arguments[:count]])):
+            return delegation.run_alias(shell, [*synonym.split(), *arguments[count:]], stdin)
     return None

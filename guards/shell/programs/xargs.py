@@ -1,4 +1,4 @@
-"""Programs that run another program on a list of files."""
+"""xargs, parallel and fd: programs that run another program on a list of files."""
 
 from __future__ import annotations
 
@@ -6,22 +6,24 @@ import os
 import shlex
 
 from guards.core.wildcards import fits
+from guards.parsing.options import Options, split_at
 from guards.shell.effects import UNKNOWN
-from guards.shell.machine import Machine, Stream, Unordered, as_lines, read
-from guards.shell.options import Options, split_at
-from guards.shell.programs.regexes import compiled
-from guards.shell.words import unescaped
+from guards.shell.programs.delegation import add_spellings
+from guards.shell.programs.regexes import compile_posix
+from guards.shell.spellings import spellings_of
+from guards.shell.state import Shell, Stream, Unordered, as_lines, read
+from guards.shell.words import unescape
 
-_XARGS = (
+_XARGS_VALUE_OPTIONS = (
     "-I -J -R -S -n -P -L -d -a -s -E -i? -l? -e? --max-args --max-procs --delimiter --arg-file --max-lines --max-chars"
 )
 # Handing files to these changes nothing, so the list need not be worked out.
-ONLY_READ = frozenset(
+READ_ONLY_PROGRAMS = frozenset(
     "grep egrep fgrep rg cat wc head tail ls stat file du basename dirname echo md5sum sha256sum".split()
 )
 
 
-def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
+def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
     if name == "fd":
         return _fd(shell, arguments)
     if name == "xargs":
@@ -30,35 +32,39 @@ def run(shell: Machine, name: str, arguments: list[str], stdin: Stream) -> Strea
     return None
 
 
-def only_reads(argv: list[str]) -> bool:
-    if not argv or argv[0] not in ONLY_READ:
+def is_read_only(argv: list[str]) -> bool:
+    if not argv or argv[0] not in READ_ONLY_PROGRAMS:
         return False
     return not Options(argv[1:]).has({"rg": "--pre --hostname-bin", "file": "-C --compile"}.get(argv[0], ""))
 
 
-def sweep(shell: Machine, commands: list[list[str]], cwd: str | None = "") -> Stream:
-    was_sweeping = shell.is_sweeping
-    shell.is_sweeping = True
-    outputs = [shell.program(argv, "", cwd) for argv in commands]
-    shell.is_sweeping = was_sweeping
+def run_bulk(shell: Shell, commands: list[list[str]], cwd: str | None) -> Stream:
+    """Run the commands that were generated for a list of files."""
+    was_in_bulk_edit = shell.in_bulk_edit
+    shell.in_bulk_edit = True
+    with shell.in_directory(cwd):
+        outputs = [shell.run_program(argv, "") for argv in commands]
+    shell.in_bulk_edit = was_in_bulk_edit
     shell.status = None
     return lambda: "".join(map(read, outputs))
 
 
-def _xargs(shell: Machine, arguments: list[str], stdin: Stream) -> Stream:
-    options = Options(arguments, _XARGS, stops=True)
+def _xargs(shell: Shell, arguments: list[str], stdin: Stream) -> Stream:
+    options = Options(arguments, _XARGS_VALUE_OPTIONS, stop_at_operand=True)
     argv = options.operands or ["echo"]
-    if only_reads(argv):
+    if shell.current_command:  # `commands` applies even if no file is predicted
+        add_spellings(shell.current_command, spellings_of(argv, shell.cwd))
+    if is_read_only(argv):
         cwd = shell.cwd
-        return lambda: read(sweep(shell, _xargs_commands(shell, options, argv, stdin), cwd))
-    shell.effects.is_doubtful = True
+        return lambda: read(run_bulk(shell, _xargs_commands(shell, options, argv, stdin), cwd))
+    shell.effects.needs_after_check = True
     commands = _xargs_commands(shell, options, argv, stdin)
     if not commands and not options.has("-I -J -i --replace -r --no-run-if-empty"):
         commands = [argv]
-    return sweep(shell, commands)
+    return run_bulk(shell, commands, shell.cwd)
 
 
-def _xargs_commands(shell: Machine, options: Options, argv: list[str], stdin: Stream) -> list[list[str]]:
+def _xargs_commands(shell: Shell, options: Options, argv: list[str], stdin: Stream) -> list[list[str]]:
     items = _xargs_items(shell, options, stdin)
     if options.has("-I -i --replace"):
         mark = options.value("-I -i --replace") or "{}"
@@ -70,10 +76,10 @@ def _xargs_commands(shell: Machine, options: Options, argv: list[str], stdin: St
     return [before + items[start : start + step] + after for start in range(0, len(items), step)]
 
 
-def _xargs_items(shell: Machine, options: Options, stdin: Stream) -> list[str]:
+def _xargs_items(shell: Shell, options: Options, stdin: Stream) -> list[str]:
     source = options.value("-a --arg-file")
-    text = shell.text(source) if source else read(stdin)
-    text = text.replace(unescaped(options.value("-d --delimiter") or "\n"), "\n")
+    text = shell.read_text(source) if source else read(stdin)
+    text = text.replace(unescape(options.value("-d --delimiter") or "\n"), "\n")
     if options.has("-I -i --replace -0 --null -d --delimiter"):
         return [line.strip() for line in text.split("\n") if line.strip()]
     return _words(text)
@@ -88,7 +94,7 @@ def _words(text: str) -> list[str]:
         return [UNKNOWN]
 
 
-def _filled(word: str, item: str) -> str:
+def _fill_placeholders(word: str, item: str) -> str:
     stem = os.path.splitext(item)[0]
     name = os.path.basename(item)
     for mark, value in (
@@ -102,9 +108,9 @@ def _filled(word: str, item: str) -> str:
     return word
 
 
-def _parallel(shell: Machine, arguments: list[str], stdin: Stream) -> None:
-    shell.hide()
-    options = Options(arguments, "-j --jobs -n -N -a -S -I -d --colsep --timeout --joblog", stops=True)
+def _parallel(shell: Shell, arguments: list[str], stdin: Stream) -> None:
+    shell.mark_opaque()
+    options = Options(arguments, "-j --jobs -n -N -a -S -I -d --colsep --timeout --joblog", stop_at_operand=True)
     words, items = split_at(options.operands, ":::")
     if options.has("--dry-run -S -I -a --colsep") or ":::" in items or "::::" in options.operands:
         return
@@ -112,25 +118,26 @@ def _parallel(shell: Machine, arguments: list[str], stdin: Stream) -> None:
     if template and "{" not in template:
         template += " {}"
     for item in items or read(stdin).splitlines():
-        shell.script(_filled(template, shlex.quote(item)) if template else item, "", [])
+        shell.run_script(_fill_placeholders(template, shlex.quote(item)) if template else item, "", [])
 
 
-def _fd(shell: Machine, arguments: list[str]) -> Stream:
+def _fd(shell: Shell, arguments: list[str]) -> Stream:
     words, argv = split_at(arguments, "-x", "-X", "--exec", "--exec-batch")
     options = Options(words, "-e -t -d -E --extension --type")
     cwd = shell.cwd
     if options.has("-x -X --exec --exec-batch"):  # in a cluster, or with `=`
-        shell.hide()
+        shell.mark_opaque()
     if not argv:
-        return lambda: Unordered(as_lines(_found_by_fd(shell, options, cwd)))
+        return lambda: Unordered(as_lines(_fd_matches(shell, options, cwd)))
     argv = [word for word in argv if word != ";"]
     if "{" not in "".join(argv):
         argv.append("{}")
-    shell.hide()
-    return sweep(shell, [[_filled(word, path) for word in argv] for path in _found_by_fd(shell, options, cwd)])
+    shell.mark_opaque()
+    commands = [[_fill_placeholders(word, path) for word in argv] for path in _fd_matches(shell, options, cwd)]
+    return run_bulk(shell, commands, cwd)
 
 
-def _found_by_fd(shell: Machine, options: Options, cwd: str | None) -> list[str]:
+def _fd_matches(shell: Shell, options: Options, cwd: str | None) -> list[str]:
     pattern, *folders = options.operands or ["."]
     is_understood = options.has_only("-e --extension -H -g --glob -0 -t --type")
     if not cwd or UNKNOWN in "".join(folders) or not is_understood or options.value("-t --type", "f")[:1] != "f":
@@ -139,13 +146,13 @@ def _found_by_fd(shell: Machine, options: Options, cwd: str | None) -> list[str]
     for top in folders or [""]:
         below = shell.disk.files_below(os.path.normpath(os.path.join(cwd, top)), options.has("-H"))
         paths += [os.path.join(top, each) for each in below]
-    return _picked_by_fd(options, pattern, paths)
+    return _filter_fd_matches(options, pattern, paths)
 
 
-def _picked_by_fd(options: Options, pattern: str, paths: list[str]) -> list[str]:
+def _filter_fd_matches(options: Options, pattern: str, paths: list[str]) -> list[str]:
     if suffixes := tuple("." + each.lstrip(".") for each in options.values("-e --extension")):
         paths = [path for path in paths if path.endswith(suffixes)]
     if options.has("-g --glob"):
         return [path for path in paths if fits(pattern, os.path.basename(path))]
-    search = compiled(pattern, extended=True, ignore_case=pattern.islower())
+    search = compile_posix(pattern, extended=True, ignore_case=pattern.islower())
     return [path for path in paths if search and search.search(os.path.basename(path))]

@@ -1,4 +1,4 @@
-"""find's tests of a file's size, age and mode. None: it cannot be told."""
+"""Evaluates find's tests of a file's size, age and mode."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ NAMES = ("-size", "-mtime", "-mmin", "-ctime", "-cmin", "-newer", "-perm", "-lin
 _UNITS = {"c": 1, "w": 2, "b": 512, "k": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 
 
-def holds(name: str, argument: str, path: str, cwd: str) -> bool | None:
+def evaluate(name: str, argument: str, path: str, cwd: str) -> bool | None:
+    """Return the test's result, or None if it cannot be evaluated."""
     try:
         status = os.lstat(path)
         if name == "-newer":

@@ -1,0 +1,1 @@
+"""Parsers that several packages share. They depend on nothing else in Guards."""
