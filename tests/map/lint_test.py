@@ -32,6 +32,7 @@ def test_every_error_comes_at_once_with_line_and_remedy(make_repo):
     [
         ("[{paths: /hooks/}, {paths: /hooks/x.sh}]", "shadowed"),
         ("[{paths: /nothing/}]", "matches nothing"),
+        ("[{paths: /hooks/, via: [make generate, npm install]}]", "Write `npm install *`"),
         ("[{paths: hooks/}]", "several depths"),
         ("[{paths: /hooks/, roles: team-laed}]", "Did you mean `team-lead`"),
     ],

@@ -1,7 +1,6 @@
 """The commands, maps and links that the manual shows."""
 
 import re
-import shlex
 
 import pytest
 
@@ -9,6 +8,7 @@ from guards.cli.main import COMMANDS
 from guards.core.command_match import matches
 from guards.core.verdict import Guard
 from guards.policy.keys import MAP as KEYS
+from guards.shell.analysis import analyse
 from tests.project.pages import DOCS, PAGES, README, anchors, blocks, exchanges, is_as_shown, maps, prose
 from tests.support.repo import FILES, files_of
 
@@ -62,13 +62,17 @@ def test_the_spec_and_the_certificate_that_are_shown_work(make_repo):
     assert repo.guards("cert", DOCS / "specs.md").returncode == 0
 
 
+def runs(entry, line):
+    return any(matches(entry, command.argv) for command in analyse(line, "/guards-nowhere", {}).commands)
+
+
 @pytest.mark.parametrize(
     ("entry", "matched", "unmatched"),
     re.findall(r"(?m)^\| `(.*?)` \| (.*) \| (.*) \|$", prose(DOCS / "shell.md")),
 )
 def test_command_entries_match_as_shown(entry, matched, unmatched):
     commands = re.findall("`(.*?)`", matched + unmatched)
-    assert [each for each in commands if matches(entry, shlex.split(each))] == re.findall("`(.*?)`", matched)
+    assert [each for each in commands if runs(entry, each)] == re.findall("`(.*?)`", matched)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
