@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import json
-import re
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from guards.hosts import jsonc
 from guards.preview.formats import keyed
 from guards.preview.formats.base import FileContent
 from guards.preview.formats.description import ONLY_COMMENTS, ONLY_FORMATTING, Description
 from guards.preview.formats.values import RawValue
-
-# A string or comment that is left open matches to the end. Otherwise each of its quotes would start another search.
-_STRING = r'("(?:\\.|[^"\\]++)*+"?)'
-_COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*(?s:.*?)\*/)|(/\*(?s:.*))")
-_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
 
 
 def _with_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[Any, Any]:
@@ -42,11 +37,7 @@ class JsonDocument:
 
 
 def parse(text: str, decoder: json.JSONDecoder = _DECODER) -> Any:
-    text = text.rstrip("\x1a\0")
-    try:
-        return decoder.decode(text)
-    except json.JSONDecodeError:
-        return decoder.decode(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1\3", text)))
+    return jsonc.loads(text, decoder)
 
 
 def no_change_remark(old: str, new: str) -> str:
@@ -57,13 +48,9 @@ def no_change_remark(old: str, new: str) -> str:
     )
     if description.changes:
         return ""
-    if _comments(old) != _comments(new):
+    if jsonc.comments(old) != jsonc.comments(new):
         return ONLY_COMMENTS
     return ONLY_FORMATTING
-
-
-def _comments(text: str) -> list[str]:
-    return [comment for _, comment, _ in _COMMENT.findall(text) if comment]
 
 
 def _has_booleans(text: str) -> bool:

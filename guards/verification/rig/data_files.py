@@ -6,6 +6,7 @@ import json
 import math
 import re
 
+from guards.hosts import jsonc
 from guards.policy import yaml_reader
 from guards.policy.nodes import NOTHING, Mapping, Node, Sequence
 from guards.policy.problems import ProblemCollector
@@ -15,25 +16,15 @@ _INTEGER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,4000})")
 _FLOAT = re.compile(r"[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+|\.(?=[eE]))?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _WORDS: dict[str, Json] = {"true": True, "false": False, ".nan": math.nan, ".inf": math.inf, "-.inf": -math.inf}
 _DOCUMENT_START = re.compile(r"(?m)^(?=---(?:\s|$))")
-_STRING = r'("(?:\\.|[^"\\])*")'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
 
 
 def documents(name: str, text: str) -> list[Json]:
     """Parse the non-empty documents of a file. Raises ValueError."""
     if name.lower().endswith((".json", ".jsonc")):
-        return _of_json(text)
+        return [] if jsonc.is_blank(text) else [jsonc.loads(text, json.JSONDecoder(strict=False))]
     if name.lower().endswith((".jsonl", ".ndjson")):
         return [[json.loads(line) for line in text.split("\n") if line.strip()]]
     return _of_yaml(text)
-
-
-def _of_json(text: str) -> list[Json]:
-    """Parse JSON that may have comments and trailing commas."""
-    text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
-    text = _TRAILING_COMMA.sub(r"\1", text).rstrip("\x1a\0")
-    return [json.loads(text, strict=False)] if text.strip() else []
 
 
 def _of_yaml(text: str) -> list[Json]:
