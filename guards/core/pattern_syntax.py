@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from guards.core.wildcards import unbraced
+from guards.core.wildcards import expand_braces
 
 ANY_DEPTH = "**"
 _MOST_SPELLINGS = 1000
@@ -45,7 +45,7 @@ def expand_pattern(pattern: str) -> tuple[ExpandedPattern, ...]:
     body = body_of(pattern)
     if "{" not in body:
         return (_spelling(body),)
-    texts = dict.fromkeys([*unbraced(body, _MOST_SPELLINGS), body])  # a name may hold braces too
+    texts = dict.fromkeys([*expand_braces(body, _MOST_SPELLINGS), body])  # a name may hold braces too
     return tuple(_spelling(body_of(text)) for text in texts)
 
 
@@ -72,6 +72,6 @@ def pattern_error(pattern: str) -> str | None:
         return "it ends in a lone backslash"
     if re.search(r"\\[^\W_]", body):
         return "folders are separated by /, not by a backslash"
-    if len(body) > _LONGEST or len(unbraced(body, _MOST_SPELLINGS)) > _MOST_SPELLINGS:
+    if len(body) > _LONGEST or len(expand_braces(body, _MOST_SPELLINGS)) > _MOST_SPELLINGS:
         return f"it is longer than {_LONGEST} characters or has more than {_MOST_SPELLINGS} spellings"
     return None

@@ -89,7 +89,7 @@ def escaped(text: str) -> str:
     return re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", text)
 
 
-def unbraced(
+def expand_braces(
     pattern: str, limit: int = 1000, expand_sequence: Callable[[str], list[str]] = lambda text: []
 ) -> list[str]:
     """Expand every `{a,b}`. More than `limit` results mean that the list was cut.

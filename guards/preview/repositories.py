@@ -6,7 +6,7 @@ import glob
 import os
 
 from guards.core.policy import Policy
-from guards.core.wildcards import unbraced
+from guards.core.wildcards import expand_braces
 from guards.system import git, trees, worktree
 from guards.system.worktree import WorkTree
 
@@ -38,7 +38,7 @@ def _with_submodules(tree: WorkTree) -> list[WorkTree]:
 def _matching_work_trees(tree: WorkTree, pattern: str) -> list[WorkTree]:
     """In a linked worktree, `../assets` may mean the folder beside the main checkout."""
     pattern = tree.invocation.with_home(pattern)
-    spellings = [pattern, *unbraced(pattern)]
+    spellings = [pattern, *expand_braces(pattern)]
     if pattern.startswith("/"):  # elsewhere in the map, a leading slash means the top of the repository
         spellings.append(pattern.lstrip("/"))
     for base in dict.fromkeys([tree.root, tree.common_dir.removesuffix("/.git")]):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from guards.core.wildcards import unbraced
+from guards.core.wildcards import expand_braces
 from guards.shell.effects import UNKNOWN
 from guards.shell.syntax import WordPart, quoted_text, unquoted
 
@@ -21,7 +21,7 @@ def expand(parts: list[WordPart]) -> list[list[WordPart]]:
     text = "".join(part.text if part.is_unquoted_text else _MASK.format(index) for index, part in enumerate(parts, 1))
     if len(text) > MAX_WORD_LENGTH:
         return [masked]
-    words = unbraced(text, MAX_WORDS, _sequence)
+    words = expand_braces(text, MAX_WORDS, _sequence)
     if len(words) > MAX_WORDS:
         words.append(_MASK.format(0))
     return [_unmask(word, masked) for word in words]

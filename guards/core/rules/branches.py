@@ -7,7 +7,7 @@ from guards.core.actions import BranchUse
 from guards.core.entries import Restriction, Severity
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Guard, Violation
-from guards.core.wildcards import fits, unbraced
+from guards.core.wildcards import expand_braces, fits
 
 _OTHER_BRANCH = (
     "Next: work on a branch of your own (`git switch -c NAME`), and push that. "
@@ -36,4 +36,4 @@ def judge(policy: Policy, checkpoint: Checkpoint, use: BranchUse) -> list[Violat
 
 
 def _names(entry: Restriction, branch: str) -> bool:
-    return any(fits(spelling, branch) for name in entry.names for spelling in unbraced(name))
+    return any(fits(spelling, branch) for name in entry.names for spelling in expand_braces(name))

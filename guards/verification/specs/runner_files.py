@@ -13,6 +13,7 @@ from pathlib import Path
 from guards.core.errors import GuardsError
 from guards.core.text import decode
 from guards.hosts import jsonc
+from guards.parsing.makefile import Makefile
 from guards.shell import named_files
 from guards.system import files
 from guards.verification.specs.spec_files import PROMPT, Spec
@@ -20,7 +21,6 @@ from guards.verification.specs.spec_files import PROMPT, Spec
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn")
 _RECIPES = {"make": "Makefile", "just": "justfile", "tox": "tox.ini", "composer": "composer.json"}
 _RECIPES |= dict.fromkeys(_PACKAGE_MANAGERS, "package.json")
-_MAKE_RULE = re.compile(r"(?m)^([\w.-]+) *:([\w./ -]*).*\n((?:\t.*\n?)*)")
 _INPUT = re.compile(r"(?<!<)< *(\w[\w./-]*|\./[\w./-]+)")
 # What each runner looks for when it is given no test. A `*` also matches slashes.
 _DISCOVERED = {
@@ -133,9 +133,11 @@ def _recipes_of(home: str, words: list[str]) -> list[str]:
     for file in {_RECIPES[program] for program in (*_PACKAGE_MANAGERS, "composer") if program in words}:
         found += _scripts_in(Path(home, file), words)
     if "make" in words:
-        for target, needed, lines in _MAKE_RULE.findall(decode(files.read(f"{home}/Makefile") or b"")):
+        makefile = Makefile(decode(files.read(f"{home}/Makefile") or b""))
+        for target, rule in makefile.rules.items():
             if target in words:
-                found += [f"make {needed}", re.sub(r"(?m)^\t[@+-]*", "", lines)]
+                found.append(" ".join(["make", *rule.prerequisites]))
+                found += [line.lstrip("@+-") for line in makefile.recipe(target)]
     return found
 
 

@@ -2,40 +2,30 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 import yaml
 
+from guards.parsing.makefile import Makefile
 from guards.weakening.runners.commands import BuildTask, parse_script
 
-_VARIABLE = re.compile(r"^(?:export +)?(\w+) *([:?+]?)= *(.*)$", re.MULTILINE)
-_RULE = re.compile(r"^([\w./%-][\w./% -]*):(?!=)(.*)\n((?:[\t ].*\n|#.*\n|\n|(?:if|else|endif).*\n)*)", re.MULTILINE)
 _COMMAND_KEYS = ("run", "script", "command", "cmd", "cmds")
 _IGNORE_FAILURE_KEYS = ("continue-on-error", "allow_failure", "ignore_error")
 MAX_YAML_NODES = 20_000  # YAML's aliases can make a small file stand for a huge one
 
 
 def read_makefile(text: str) -> dict[str, BuildTask]:
-    text = text.replace("\\\n", " ") + "\n"
-    variables: dict[str, str] = {}
-    for name, operator, value in _VARIABLE.findall(text):
-        earlier = variables.get(name, "") if operator == "+" else ""
-        variables[name] = f"{earlier} {_expanded(value, variables)}".strip()[:1000]
-    recipes = {name.strip(): (needs, recipe) for name, needs, recipe in _RULE.findall(text) if name[0] != "."}
+    makefile = Makefile(text)
+    recipes = {name: "\n".join(makefile.recipe(name)) for name in makefile.rules if not name.startswith(".")}
     tasks = {}
-    for name, (needs, recipe) in recipes.items():
-        tasks[name] = _read_recipe(_expanded(recipe, variables))
-        for need in needs.partition("#")[0].split():
+    for name, recipe in recipes.items():
+        tasks[name] = _read_recipe(recipe)
+        for need in makefile.rules[name].prerequisites:
             if need in recipes:
-                tasks[name].add(_read_recipe(_expanded(recipes[need][1], variables)))
+                tasks[name].add(_read_recipe(recipes[need]))
             tasks[name].others.add(need)
     return tasks
-
-
-def _expanded(text: str, variables: dict[str, str]) -> str:
-    return re.sub(r"\$[({](\w+)[)}]", lambda found: variables.get(found[1], found[0]), text)
 
 
 def _read_recipe(recipe: str) -> BuildTask:
