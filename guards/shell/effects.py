@@ -93,8 +93,10 @@ class Loss(NamedTuple):
 
     cwd: str
     why: str  # for people: "git reset --hard"
-    paths: tuple[str, ...] = ()  # absolute, of files or folders
+    paths: tuple[str, ...] = ()  # absolute, of files or folders; a submodule or a nested clone is its folder
     stashes: tuple[str, ...] = ()  # commit ids
+    staged: tuple[str, ...] = ()  # absolute paths whose version in the index is in neither HEAD nor the work tree
+    unignored: tuple[str, ...] = ()  # like `paths`, but ignored until the command itself drops their ignore rule
 
 
 class Evasion(NamedTuple):

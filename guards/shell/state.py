@@ -44,6 +44,15 @@ class SavedState(NamedTuple):
     options: set[str]
 
 
+class Checkout(NamedTuple):
+    """A git command that has replaced files of the work tree."""
+
+    cwd: str
+    source: str  # a revision, or "" for the index
+    pathspecs: list[str]
+    keeps_changes: bool = False  # as a switch of branches does
+
+
 class Unordered(str):
     """Lines in an unknown order, such as the output of `find`."""
 
@@ -96,6 +105,7 @@ class Shell:
         self.uncertain_writes: set[int] = set()  # indexes into `effects.writes`
         self.stashes: dict[str, list[str]] = {}  # for each repository: ids, newest first; "" if none is at stake
         self.has_stashed = False
+        self.checkouts: list[Checkout] = []
         self.has_moved_hooks = False  # core.hooksPath has been set
         self.staged: list[Staging] = []
         self.steps_left = 20_000  # a limit, so that loops and recursion end

@@ -104,16 +104,7 @@ def test_an_agents_squash_keeps_each_writer(guarded, staging, committer):
     assert objections(repo) == []
 
 
-@pytest.mark.parametrize(
-    "staging",
-    [
-        "git cherry-pick -n topic",
-        pytest.param(
-            "git cherry-pick -n $(git rev-list base..topic)",
-            marks=pytest.mark.xfail(strict=True, reason="git keeps no record of these picks, and the text names none"),
-        ),
-    ],
-)
+@pytest.mark.parametrize("staging", ["git cherry-pick -n topic", "git cherry-pick -n $(git rev-list base..topic)"])
 def test_a_backport_to_a_file_of_another_name_keeps_its_writer(guarded, staging):
     repo = guarded(TEAM)
     must(repo, "git tag base; git switch -qc topic")

@@ -3,7 +3,7 @@
 import pytest
 
 from guards.shell.analysis import analyse
-from guards.shell.effects import GitRun, Push
+from guards.shell.effects import UNKNOWN, GitRun, Push
 
 
 @pytest.fixture
@@ -117,3 +117,107 @@ IS_EVASION = {
 
 def test_moving_the_hooks(work):
     assert {command: bool(effects_of(command, work).evasions) for command in IS_EVASION} == IS_EVASION
+
+
+def lost(command, repo, field="paths"):
+    paths = [path for loss in effects_of(command, repo).losses for path in getattr(loss, field)]
+    return sorted(path.removeprefix(f"{repo.root}/") for path in paths)
+
+
+def test_files_that_a_dropped_ignore_rule_exposes_to_clean(make_repo):
+    repo = make_repo({".gitignore": "*.log\n", "web/.gitignore": "", "a": ""})
+    repo.git("branch", "old")
+    repo.write(".gitignore", "*.log\nbuild/\n")
+    repo.git("commit", "-qam", "Ignore build")
+    repo.write(".gitignore", "*.log\nbuild/\n# mine\ndata/\n")
+    repo.write("web/.gitignore", "/.env\n")
+    for name in ("data/save.db", "data/a.log", "web/.env", "build/out"):
+        repo.write(name, "")
+    both = ["data/save.db", "web/.env"]
+    expected = {
+        "git reset --hard && git clean -fd": both,
+        "git checkout . && git clean -fd": both,
+        "git stash && git clean -fd": both,
+        "git stash -u && git clean -fd": both,
+        "git reset --hard old && git clean -fd": ["build/out", *both],
+        "git reset --hard && git clean -f": ["web/.env"],
+        "git reset --hard && git clean -fd -e data": ["web/.env"],
+        "cd web && git restore .gitignore && git clean -fd": ["web/.env"],
+        "rm web/.gitignore; git clean -fd": ["web/.env"],
+        "echo x >> .gitignore; git clean -fd": [],
+        "git clean -fd && git reset --hard": [],
+        "git checkout a && git clean -fd": [],
+        "git switch main && git clean -fd": [],
+        "git commit -am x && git reset --hard && git clean -fd": [],
+    }
+    assert {command: lost(command, repo, "unignored") for command in expected} == expected
+
+
+def test_versions_that_only_the_index_has(make_repo):
+    repo = make_repo({"reverted": "1", "same": "1"})
+    for name in ("reverted", "same", "removed"):
+        repo.write(name, "2")
+    repo.git("add", ".")
+    repo.write("reverted", "1")
+    (repo.root / "removed").unlink()
+    both = ["removed", "reverted"]
+    expected = {
+        "git reset --hard": both,
+        "git reset": both,
+        "git checkout -f main": both,
+        "git reset HEAD reverted": ["reverted"],
+        "git restore --staged reverted same": ["reverted"],
+        "git checkout HEAD -- reverted": ["reverted"],
+        "git rm -f --cached reverted": ["reverted"],
+        "rm same && git reset same": ["same"],
+        "git reset --soft HEAD": [],
+        "git checkout .": [],
+        "git stash && git reset --hard": [],
+    }
+    assert {command: lost(command, repo, "staged") for command in expected} == expected
+
+
+def test_submodules_and_nested_clones_are_lost_as_folders(make_repo):
+    repo = make_repo({"a": "1"})
+    for name in ("lib/edited", "lib/clean"):
+        repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(repo.root), name)
+    repo.git("commit", "-qm", "Add submodules")
+    repo.git("clone", "-q", ".", "vendor/clone")
+    repo.write("lib/edited/a", "2")
+    repo.write("lib/clean/new", "")
+    expected = {
+        "git submodule deinit -f lib/clean": ["lib/clean"],
+        "git submodule deinit --all --force": ["lib/clean", "lib/edited"],
+        "git submodule update --init -f": ["lib/edited"],
+        "git reset --hard --recurse-submodules": ["lib/edited"],
+        "git checkout -f --recurse-submodules main": ["lib/edited"],
+        "git switch --discard-changes --recurse-submodules main": ["lib/edited"],
+        "git restore --recurse-submodules lib": ["lib/edited"],
+        "git submodule foreach --recursive git reset --hard": ["lib/edited/a"],
+        "git submodule foreach 'git clean -fd'": ["lib/clean/new"],
+        "git clean -ffd": ["vendor/clone"],
+        "git clean -fd": [],
+        "git reset --hard": [],
+        "git restore --recurse-submodules a": [],
+        "git submodule deinit lib/edited": [],
+        "git submodule update --init": [],
+    }
+    assert {command: lost(command, repo) for command in expected} == expected
+    repo.git("config", "submodule.recurse", "true")
+    assert lost("git reset --hard", repo) == ["lib/edited"]
+
+
+def test_commits_that_git_lists_for_a_pick_are_resolved(work):
+    work.git("switch", "-qc", "topic")
+    for message in "ab":
+        work.git("commit", "-q", "--allow-empty", "-m", message)
+    ids = work.git("rev-list", "--reverse", "main..topic").split()
+    for command in (
+        "git switch main && git cherry-pick -n $(git rev-list --reverse main..topic)",
+        "git cherry-pick -n `git log --reverse --format=%H -2`",
+        "git rev-list main..topic | tac | xargs git cherry-pick -n",
+        "git rev-list --reverse $(git merge-base main topic)..topic | git cherry-pick -n --stdin",
+    ):
+        assert effects_of(command, work).git_runs[-1].arguments == ("-n", *ids), command
+    for command in ("git switch main && git cherry-pick $(git rev-list -1 HEAD)", "git revert $(git log --output=x)"):
+        assert effects_of(command, work).git_runs[-1].arguments == (UNKNOWN,), command

@@ -6,7 +6,7 @@ import shlex
 
 from guards.parsing.options import Options
 from guards.shell.effects import UNKNOWN, Commit, GitRun, Push, Staging
-from guards.shell.programs import git_evasions, git_outputs, git_queries, git_stashes, git_writes
+from guards.shell.programs import git_evasions, git_outputs, git_queries, git_stashes, git_submodules, git_writes
 from guards.shell.programs.git_queries import GitQueries
 from guards.shell.state import Shell, Stream, read
 from guards.system.worktree import root_of
@@ -57,6 +57,8 @@ def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> Stream 
     verb, *words = global_options.operands or ["version"]
     if alias := _alias(shell, global_options, verb):
         return _run_alias(shell, alias, global_options, stdin)
+    if verb == "cherry-pick" and "--stdin" in words:
+        words = [word for word in words if word != "--stdin"] + read(stdin).split()
     options = _options(shell, verb, words, stdin)
     if options.has("--help"):
         return None
@@ -69,10 +71,12 @@ def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> Stream 
     git_outputs.write(shell, verb, options)
     if verb in _ANALYSED:
         git_writes.run(shell, verb, options, stdin, arguments)
+    if verb == "submodule":
+        git_submodules.run(shell, words)
     if verb == "push":
         _record_push(shell, options, words)
     _record_history(shell, verb, options)
-    return _output(shell, verb, options)
+    return _output(shell, verb, options, words)
 
 
 def _change_directory(shell: Shell, global_options: Options) -> None:
@@ -80,9 +84,8 @@ def _change_directory(shell: Shell, global_options: Options) -> None:
         shell.cwd = shell.path(folder or ".")
     if shell.cwd:
         shell.effects.directories.append(shell.cwd)
-    shell.effects.needs_after_check |= global_options.has(
-        "-c --config-env --exec-path -p --paginate"
-    )  # a pager, a filter
+    if global_options.has("-c --config-env --exec-path -p --paginate"):  # these may start a pager or a filter
+        shell.effects.needs_after_check = True
 
 
 def _run_alias(shell: Shell, alias: str, global_options: Options, stdin: Stream) -> Stream:
@@ -139,11 +142,13 @@ def _alias(shell: Shell, global_options: Options, verb: str) -> str:
     return "".join(GitQueries(shell, shell.cwd).ask("config", "-z", "--get", key) or ())
 
 
-def _output(shell: Shell, verb: str, options: Options) -> Stream | None:
+def _output(shell: Shell, verb: str, options: Options, words: list[str]) -> Stream | None:
     cwd = shell.cwd
     if verb == "stash" and options.operand(0) == "show" and options.has("-p"):
         stash = options.operand(1) or "stash"
         return lambda: git_queries.output(shell, cwd, "diff", Options([f"{stash}^", stash]))
+    if git_queries.lists_commits(verb, words):
+        return lambda: git_queries.commit_ids(shell, cwd, verb, words)
     if verb in _QUERIES:
         return lambda: git_queries.output(shell, cwd, verb, options)
     return None

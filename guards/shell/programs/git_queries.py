@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from guards.parsing.options import Options
 from guards.shell.effects import UNKNOWN
@@ -10,6 +11,14 @@ from guards.shell.programs.archives import ARCHIVE_HEADER
 from guards.shell.state import Shell
 from guards.system.git import Git
 from guards.system.worktree import root_of
+
+MAX_LISTED_COMMITS = 500
+_ID_FORMAT = re.compile(r"--(?:format|pretty)=(?:t?format:)?%[Hh]")
+# The options that only select commits, and so are safe to pass on.
+_COMMIT_SELECTION = re.compile(
+    r"--|-n?\d*|--(?:reverse|no-merges|merges|first-parent|topo-order|date-order|ancestry-path|not|no-walk|verify|short"
+    r"|cherry-pick|right-only|left-only)|--(?:max-count|skip|author|grep|since|until|after|before)(?:=.*)?"
+)
 
 
 class GitQueries:
@@ -76,6 +85,26 @@ def output(shell: Shell, cwd: str | None, verb: str, options: Options) -> str:
         return _diff(repository, verb, options)
     reader = _READERS.get(verb)
     return reader(repository, options, given) if reader else UNKNOWN
+
+
+def lists_commits(verb: str, words: list[str]) -> bool:
+    """Whether a git command prints nothing but commit ids, as in `git cherry-pick -n $(git rev-list main..topic)`."""
+    options = [word for word in words if word.startswith("-") and not _ID_FORMAT.fullmatch(word)]
+    if verb == "log":
+        return any(map(_ID_FORMAT.fullmatch, words)) and all(map(_COMMIT_SELECTION.fullmatch, options))
+    is_plain = all(_COMMIT_SELECTION.fullmatch(word) for word in words if word.startswith("-"))
+    return verb in ("rev-list", "rev-parse", "merge-base") and is_plain
+
+
+def commit_ids(shell: Shell, cwd: str | None, verb: str, words: list[str]) -> str:
+    """Run a command for which `lists_commits` holds, and return its output."""
+    revisions = [word for word in words if not word.startswith("-")]
+    uses_head = not revisions or any(re.search(r"HEAD|@|^\.\.|\.\.$", word) for word in revisions)
+    if uses_head and (shell.effects.moves_history or shell.effects.commits):
+        return UNKNOWN
+    limit = [f"--max-count={MAX_LISTED_COMMITS + 1}"] if verb in ("log", "rev-list") else []
+    ids = _first(GitQueries(shell, cwd).ask("-c", "log.showSignature=false", verb, *limit, *words))
+    return ids if len(ids.split()) <= MAX_LISTED_COMMITS else UNKNOWN
 
 
 def _first(fields: list[str] | None) -> str:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import shlex
 
 from guards.core.wildcards import fits
 from guards.parsing.options import Options
-from guards.shell.effects import DELETE, REPLACE, UNKNOWN, Loss, Write, WriteKind
-from guards.shell.programs import files, patches
+from guards.shell.effects import DELETE, REPLACE, UNKNOWN, Loss, WriteKind
+from guards.shell.programs import files, git_clean, git_submodules, patches
 from guards.shell.programs.git_queries import GitQueries
-from guards.shell.state import Shell, Stream, read
+from guards.shell.state import Checkout, Shell, Stream, read
 
 _SEQUENCER_OPTIONS = "--abort --continue --skip --quit"
 
@@ -24,7 +23,7 @@ def run(shell: Shell, verb: str, options: Options, stdin: Stream, arguments: lis
     if verb in ("apply", "am"):
         _apply(shell, repository, verb, options, stdin)
     elif verb == "clean":
-        _clean(shell, repository, options, arguments)
+        git_clean.run(shell, repository, options, arguments)
     elif verb in ("checkout", "restore", "reset", "switch"):
         _check_out(shell, repository, verb, options)
     elif verb in ("mv", "rm"):
@@ -37,9 +36,13 @@ def _move_or_remove(shell: Shell, repository: GitQueries, verb: str, options: Op
     if verb == "mv":
         for source, target in files.source_target_pairs(shell, options, "mv"):
             files.move(shell, source, target, "git mv")
-    elif not options.has("--cached"):
+        return
+    is_forced = options.has("-f --force")  # without it, git refuses to lose a change
+    if is_forced and options.operands:
+        _record_index_loss(shell, repository, "git rm -f", options.operands)
+    if not options.has("--cached"):
         paths = _without_conflicts(repository, repository.files([], options.operands or [UNKNOWN]))
-        if options.has("-f --force"):  # without it, git refuses to lose a change
+        if is_forced:
             _record_loss(shell, "git rm -f", paths)
         _write(shell, paths, "git rm", DELETE)
 
@@ -61,11 +64,24 @@ def _write(shell: Shell, paths: list[str] | None, why: str, kind: WriteKind = RE
 
 
 def _record_loss(shell: Shell, why: str, paths: list[str] | None) -> None:
-    """Record the loss of these files, except what the same command has stashed or committed first."""
+    shell.record_loss(why, _unsaved(shell, paths))
+
+
+def _record_index_loss(shell: Shell, repository: GitQueries, why: str, pathspecs: list[str]) -> None:
+    """Record the staged versions that neither HEAD nor the work tree has, when a command resets their entries."""
+    staged = repository.changed(["HEAD"], pathspecs, "--cached", "--diff-filter=AMT", "--ita-invisible-in-index")
+    if staged := _unsaved(shell, staged):
+        edited = {*(repository.changed([], pathspecs) or ()), *shell.disk.pending}
+        if lost := tuple(path for path in staged if path in edited):
+            shell.effects.losses.append(Loss(repository.cwd, why, staged=lost))
+
+
+def _unsaved(shell: Shell, paths: list[str] | None) -> list[str]:
+    """Drop the paths that an earlier part of the command has stashed or committed."""
     if not paths or shell.has_stashed:
-        return
+        return []
     committed = {path for commit in shell.effects.commits for path, is_taken in commit.contents().items() if is_taken}
-    shell.record_loss(why, [path for path in paths if path not in committed])
+    return [path for path in paths if path not in committed]
 
 
 def _without_conflicts(repository: GitQueries, paths: list[str] | None) -> list[str] | None:
@@ -77,16 +93,31 @@ def _without_conflicts(repository: GitQueries, paths: list[str] | None) -> list[
 
 def _check_out(shell: Shell, repository: GitQueries, verb: str, options: Options) -> None:
     source = options.value("-s --source")
-    operands = options.operands
-    if verb == "checkout" and _starts_with_revision(repository, options):
-        source, *operands = operands
-    if verb in ("checkout", "restore") and operands:
-        _check_out_paths(shell, repository, verb, options, source, operands)
-    elif options.has("--hard -f --force --discard-changes"):
-        changed = repository.changed(["HEAD"], [])
-        _record_loss(shell, "git reset --hard" if verb == "reset" else f"git {verb} --force", changed)
-        if not _head_has_changed(shell) and (changed == [] or not repository.is_merging()):
-            _write(shell, changed, f"git {verb}, which discards changes", discards=True)
+    pathspecs = options.operands
+    is_forced = options.has("--hard -f --force --discard-changes")
+    if verb == "switch" or options.has("--hard") or (verb != "restore" and _starts_with_revision(repository, options)):
+        source, *pathspecs = pathspecs or [""]
+    if verb in ("checkout", "restore") and pathspecs:
+        _check_out_paths(shell, repository, verb, options, source, pathspecs)
+    elif is_forced:
+        _discard_all(shell, repository, verb, options, source or "HEAD")
+    elif verb == "reset":
+        if not options.has("--soft -p --patch"):
+            _record_index_loss(shell, repository, "git reset", pathspecs)
+    elif source:
+        shell.checkouts.append(Checkout(repository.cwd, source, [], keeps_changes=True))
+
+
+def _discard_all(shell: Shell, repository: GitQueries, verb: str, options: Options, source: str) -> None:
+    why = "git reset --hard" if verb == "reset" else f"git {verb} --force"
+    changed = repository.changed(["HEAD"], [])
+    _record_loss(shell, why, changed)
+    _record_index_loss(shell, repository, why, [])
+    git_submodules.record_recursion(shell, repository, why, options, [])
+    if source != "HEAD" or not shell.effects.commits:
+        shell.checkouts.append(Checkout(repository.cwd, source, []))
+    if not _head_has_changed(shell) and (changed == [] or not repository.is_merging()):
+        _write(shell, changed, f"git {verb}, which discards changes", discards=True)
 
 
 def _starts_with_revision(repository: GitQueries, options: Options) -> bool:
@@ -108,12 +139,17 @@ def _check_out_paths(
 ) -> None:
     if options.has("--ours --theirs -m --merge -p --patch"):
         return
-    if verb == "restore" and options.has("-S --staged"):
+    unstages = options.has("-S --staged") if verb == "restore" else bool(source)
+    if unstages:
+        _record_index_loss(shell, repository, f"git {verb}", pathspecs)
+    if verb == "restore" and unstages:
         if not options.has("-W --worktree"):
             return
         source = source or "HEAD"
     changed = _without_conflicts(repository, _differing(repository, verb, source, pathspecs))
     _record_loss(shell, f"git {verb}", changed)
+    git_submodules.record_recursion(shell, repository, f"git {verb}", options, pathspecs)
+    shell.checkouts.append(Checkout(repository.cwd, source, pathspecs))
     discards = source in ("", "HEAD", "@")
     if not (discards and _head_has_changed(shell)):
         _write(shell, changed, f"git {verb}", discards=discards)
@@ -125,69 +161,6 @@ def _differing(repository: GitQueries, verb: str, source: str, pathspecs: list[s
     # checkout leaves the files that its source does not have; restore removes them.
     keeps = ["--diff-filter=a"] if verb == "checkout" else []
     return repository.changed([repository.resolve(source) or UNKNOWN], pathspecs, *keeps)
-
-
-def _clean(shell: Shell, repository: GitQueries, options: Options, arguments: list[str]) -> None:
-    stashes = [run for run in shell.effects.git_runs[-9:] if run.verb == "stash"]
-    if not options.has("-f --force") or any(_saves_untracked(run.arguments) for run in stashes):
-        shell.mark_opaque()
-        return
-    first = len(shell.effects.writes)
-    for path in (
-        repository.files([*_clean_selection(options), "--directory", "--no-empty-directory"], options.operands) or ()
-    ):
-        if path.endswith("/"):
-            _clean_folder(shell, repository, options, path)
-        else:
-            _write(shell, [path], "git clean", DELETE, discards=True)
-    _record_cleaned(shell, repository, shell.effects.writes[first:], _remedy(options, arguments))
-
-
-def _saves_untracked(arguments: tuple[str, ...]) -> bool:
-    return Options(list(arguments), "-m --message").has("-u --include-untracked -a --all")
-
-
-def _record_cleaned(shell: Shell, repository: GitQueries, writes: list[Write], remedy: str) -> None:
-    for write in writes:
-        write.remedy = remedy
-    staged = {path for step in shell.staged[-20:] if step.is_taken for path in step.paths()}
-    if paths := tuple(write.path for write in writes if write.path not in staged):
-        shell.effects.losses.append(Loss(repository.cwd, "git clean", paths))
-
-
-def _clean_selection(options: Options) -> list[str]:
-    """Return the options with which `ls-files` lists what `clean` removes."""
-    which = ["--others", *(f"--exclude={each}" for each in options.values("-e --exclude"))]
-    if not options.has("-x"):
-        which.append("--exclude-standard")
-    if options.has("-X"):
-        which.append("--ignored")
-    return which
-
-
-def _clean_folder(shell: Shell, repository: GitQueries, options: Options, path: str) -> None:
-    if not (options.has("-d") or options.operands) or os.path.exists(path + ".git"):
-        return
-    spared = "".join(options.values("-e --exclude"))
-    may_be_spared = spared and ("/." in path.removeprefix(repository.cwd) or os.path.basename(path[:-1]) in spared)
-    if options.has("-x -X") and not may_be_spared:
-        shell.write_tree(path, "git clean", DELETE)
-    else:
-        _write(
-            shell,
-            repository.files(_clean_selection(options), [f":(literal){path}"]),
-            "git clean",
-            DELETE,
-            discards=True,
-        )
-
-
-def _remedy(options: Options, arguments: list[str]) -> str:
-    """Return the same `git clean` command, split where an `-e` option can be inserted."""
-    words = [word.replace(UNKNOWN, "") for word in arguments]
-    cut = words.index("--") if "--" in words else len(words)
-    tail = "".join(" " + shlex.quote(word) for word in words[cut:])
-    return UNKNOWN.join((shlex.join(["git", *words[:cut]]), "!" if options.has("-X") else "", tail))
 
 
 def _apply(shell: Shell, repository: GitQueries, verb: str, options: Options, stdin: Stream) -> None:
