@@ -34,7 +34,7 @@ def test_it_asks_pushes_and_says_how_to_undo(two):
     assert (on_remote(game), on_remote(art)) == earlier
 
 
-@pytest.mark.parametrize("obstacle", ["moved", "map", "hook", "unreachable", "differs"])
+@pytest.mark.parametrize("blocker", ["moved", "map", "hook", "unreachable", "differs"])
 def test_if_one_would_be_refused_none_is_pushed(two, blocker):
     game, art, colleague = two
     flags, earlier = ["--previewed", game.json("preview")["id"]] * (blocker == "differs"), on_remote(art)
