@@ -169,4 +169,64 @@ class OpenCode(Client):
         return [call("task", subagent_type=name, description="A test", prompt="go")]
 
 
-CLIENTS = {client.name: client for client in (Codex, Gemini, Copilot, OpenCode)}
+class OpenCode2(OpenCode):
+    def locate(self):
+        return next(MODULES.glob("@opencode/cli-linux-*/bin/opencode"), MODULES / "opencode2")
+
+    def set_up(self, model="m1"):
+        super().set_up(model)
+        self.flags = ["run", "--standalone", "--auto", "go"]
+
+    def write(self, path, text):
+        return call("write", path=path, content=text + "\n")
+
+    def shell(self, command):
+        return call("shell", command=command)
+
+    def delegate(self, name):
+        super().delegate(name)
+        return [call("subagent", agent=name, description="A test", prompt="go")]
+
+
+class Qwen(Client):
+    name = "qwen"
+
+    def set_up(self):
+        self.env |= {"OPENAI_BASE_URL": f"{URL}/v1", "OPENAI_API_KEY": "made-up", "OPENAI_MODEL": "m1"}
+        self.flags = ["--auth-type", "openai", "--yolo", "-p", "go"]
+        self.configure(".qwen/settings.json", {"privacy": {"usageStatisticsEnabled": False}})
+
+    def write(self, path, text):
+        return call("write_file", file_path=str(self.repo.root / path), content=text + "\n")
+
+    def shell(self, command):
+        return call("run_shell_command", command=command)
+
+    def delegate(self, name):
+        self.configure(f".qwen/agents/{name}.md", AGENT.format(name=name, more=""))
+        return [call("agent", subagent_type=name, description="A test", prompt="go", run_in_background=False)]
+
+
+class Grok(Client):
+    name = "grok"
+
+    def locate(self):
+        return MODULES.parent / "grok"
+
+    def set_up(self):
+        self.flags = ["--trust", "--always-approve", "-m", "m1", "-p", "go"]
+        lines = ["[model.m1]", f'base_url = "{URL}/v1"', 'api_key = "made-up"', 'api_backend = "chat_completions"']
+        self.configure(".grok/config.toml", "\n".join(lines))
+
+    def write(self, path, text):
+        return call("write", file_path=str(self.repo.root / path), content=text + "\n")
+
+    def shell(self, command):
+        return call("run_terminal_command", command=command, description="A test")
+
+    def delegate(self, name):
+        self.configure(f".grok/agents/{name}.md", AGENT.format(name=name, more=""))
+        return [call("spawn_subagent", subagent_type=name, description="A test", prompt="go", background=False)]
+
+
+CLIENTS = {client.__name__.lower(): client for client in (Codex, Gemini, Copilot, OpenCode, OpenCode2, Qwen, Grok)}

@@ -49,9 +49,10 @@ def chat_api(step):
         function = {"name": step["tool"], "arguments": json.dumps(step["input"])}
         message["tool_calls"] = [{"index": 0, "id": f"call_{number}", "type": "function", "function": function}]
         reason = "tool_calls"
-    head = {"id": f"chat_{number}", "created": 1, "model": "scripted"}
+    head = {"id": f"chat_{number}", "object": "chat.completion.chunk", "created": 1, "model": "scripted"}
     usage = {"prompt_tokens": tokens, "completion_tokens": 1, "total_tokens": tokens + 1}
-    whole = {**head, "choices": [{"index": 0, "message": message, "finish_reason": reason}], "usage": usage}
+    choice = {"index": 0, "message": message, "finish_reason": reason}
+    whole = {**head, "object": "chat.completion", "choices": [choice], "usage": usage}
     return whole, [
         {**head, "choices": [{"index": 0, "delta": message}]},
         {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage},
@@ -81,7 +82,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send("application/json", json.dumps(whole))
 
     def next_step(self, text, body):
-        if not body.get("tools") and '"additional_tools"' not in text:  # a title or a summary
+        is_a_title = '"name":"session_title"' in text  # Grok asks for it through a tool
+        if is_a_title or (not body.get("tools") and '"additional_tools"' not in text):  # or a summary
             return {"text": "ok"}
         name = next(iter(re.findall(r"\[\[script:([\w-]+)\]\]", text)), "main")
         self.server.requests.append({"script": name, "body": body})
