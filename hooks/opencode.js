@@ -43,10 +43,13 @@ export async function Guards({ directory }) {
     },
     "tool.execute.before": async (input, output) => {
       const answer = await ask(input.sessionID, input, output);
-      if (answer.code !== 0 && !HARMLESS.has(input.tool)) throw new Error(answer.err || "Guards gave no verdict.");
+      const isBlocked = HARMLESS.has(input.tool) ? answer.out.includes('"refused"') : answer.code !== 0;
+      if (isBlocked) throw new Error(answer.err || "Guards gave no verdict.");
     },
     "tool.execute.after": async (input, output) => {
-      const text = textOf(await ask(input.sessionID, { args: {}, ...input }));
+      const answer = await ask(input.sessionID, { args: {}, ...input }, { output: output.output, content: output.content });
+      if (answer.code === 0) Object.assign(output, JSON.parse(answer.out || "{}").output); // with secrets masked
+      const text = textOf(answer);
       if (text && Array.isArray(output.content)) output.content.push({ type: "text", text });
       else if (text) output.output = `${output.output}\n\n${text}`;
     },

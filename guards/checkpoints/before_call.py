@@ -48,6 +48,15 @@ def answer(session: Session, call: ToolCall) -> HookAnswer:
     return HookAnswer(ask=question, context=_context(plan, [*notices, kept.context], items), for_person=kept.for_person)
 
 
+def verdict_only(session: Session, call: ToolCall) -> HookAnswer:
+    """Refuse the call or let it pass, without recording it."""
+    plan = plan_call(session, call)
+    judged = judge(plan)
+    if any(each.verdict.refusals for each in judged):
+        return HookAnswer(refusal=call_wording.refusal(plan, judged, []))
+    return HookAnswer(ask=call_wording.question(plan, judged))
+
+
 def judge(plan: CallPlan) -> list[Judged]:
     can_ask = plan.session.origin.capabilities.can_ask
     branches.add_planned(plan)
@@ -62,7 +71,7 @@ def _judge_part(plan: CallPlan, part: RepoPlan) -> Verdict:
     policy = part.repo.policy
     acts: list[AgentAction] = [*part.acts, *_changes(part)]
     if policy.commands or any(entry.asks for entry in policy.reminders):
-        acts.append(plan.tool_use(part))  # without its reads, which Guards does not guard
+        acts.append(plan.tool_use(part))  # a reminder asks only about writes
     if not acts:
         return Verdict()
     checkpoint = Checkpoint(

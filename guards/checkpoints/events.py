@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from guards.checkpoints import after_call, before_call, between_calls, journaling
+from guards.checkpoints import after_call, before_call, between_calls, journaling, masking
 from guards.session import reminders
 from guards.session.event import (
     AfterCall,
@@ -28,13 +28,16 @@ from guards.tracking.policy_lookup import PolicyCache
 def answer(event: Event, invocation: Invocation) -> HookAnswer:
     maps = PolicyCache(invocation)
     session = Session(event.origin, maps)
+    if invocation.is_probe:  # `guards doctor` wants the verdict, and must leave no trace
+        return before_call.verdict_only(session, event.call) if isinstance(event, BeforeCall) else HookAnswer()
     if not isinstance(event, AfterCall) and session.home_repo:  # an after-check uses the map that the call began with
         with suppress(OSError, state.BusyError):  # the last good copy then goes on applying
             maps.resolve_doubts()
     session.record_actor(event)
     try:
         journaling.before_event(session)
-        return journaling.after_event(session, event, _handle(session, event))
+        reply = journaling.after_event(session, event, _handle(session, event))
+        return masking.with_masked_output(session, event, reply) if isinstance(event, AfterCall) else reply
     finally:
         maps.keep()
 

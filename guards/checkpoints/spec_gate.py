@@ -34,7 +34,7 @@ def unmet(
 def at_stop(session: Session, event: TurnEnd) -> str:
     """Why the agent must go on working, or ""."""
     requiring = [guarded for guarded in session.repositories() if is_required_at(guarded.policy, Stage.STOP)]
-    if not requiring or session.invocation.is_probe:
+    if not requiring:
         return ""
     from guards.checkpoints.spec_stop import reason_to_go_on  # with the journal's readers
 

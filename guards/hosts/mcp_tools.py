@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from guards.core.shown import Shown
 from guards.hosts import mcp_commands
 from guards.hosts.mcp_names import Name, bare_key, words_of
 from guards.hosts.payloads import edit_of
@@ -26,6 +27,7 @@ _REMOVES = _set("delete remove unlink rm rmdir trash")
 _MOVES = _set("move rename mv")
 _COPIES = _set("copy cp export download")
 _READS = _set("read get list search find view show describe stat check preview explain query fetch upload open")
+_SHOWS = _set("read get view show fetch")  # with a file as their object: not `get_file_info`
 _VERBS = _WRITES | _WRITES_GIVEN_TEXT | _REMOVES | _MOVES | _COPIES | _READS
 
 # What they act on. With any other word, as in `set_breakpoint`, the path may only say where something else belongs.
@@ -58,7 +60,11 @@ def parse(call_id: str, tool: str, name: str, arguments: Any) -> ToolCall:
     verb = _verb(called, arguments)
     if verb and verb not in _READS and not _is_a_dry_run(arguments) and not called.works_elsewhere(arguments):
         call = call._replace(edits=tuple(_edits(verb, _objects(called, verb), arguments)))
-    return call if call.edits else call._replace(reads=tuple(_values(arguments, _PATHS)))
+    if call.edits:
+        return call
+    paths = tuple(_values(arguments, _PATHS))
+    shows_content = verb in _SHOWS and verb in called.own and _objects(called, verb) <= _ABOUT_FILES - _FOLDERS
+    return call._replace(reads=paths, shown=tuple(map(Shown, paths)) if shows_content else ())
 
 
 def _is_on_a_code_host(arguments: dict[str, Any]) -> bool:

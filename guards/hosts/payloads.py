@@ -105,7 +105,7 @@ def call_id(tool: str, arguments: object) -> str:
     return files.digest(json.dumps([tool, ordered], separators=(",", ":")).encode())
 
 
-def nested(event_name: str, **fields: str) -> dict[str, Any]:
+def nested(event_name: str, **fields: object) -> dict[str, Any]:
     """The answer format of Claude Code, which Codex and Gemini borrow."""
     kept = {name: value for name, value in fields.items() if value}
     if not kept:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from guards.core.shown import Search, Shown
 from guards.hosts import mcp_tools
 from guards.hosts.payloads import edit_of, optional_text, patch_edits, required_text
 from guards.session.event import FileEdit, Origin, Subagent, ToolCall, ToolKind
@@ -15,6 +16,23 @@ def _after_double_underscore(tool: str) -> str:
     return tool.rpartition("__")[2] if tool.startswith("mcp__") else ""
 
 
+def _searched(arguments: Any) -> list[Shown]:
+    """Return what a search tool prints. The hosts' tools differ only in the names of their arguments."""
+    globs = optional_text(arguments, "glob", "include", "include_pattern", "includePattern").split()
+    suffixes = optional_text(arguments, "type").split()
+    search = Search(
+        (optional_text(arguments, "pattern", "query"),),
+        ignores_case=arguments.get("-i") is True,
+        globs=(*globs, *(f"*.{suffix}" for suffix in suffixes)),
+        skips_ignored=arguments.get("no_ignore") is not True,
+    )
+    # A list of names or counts shows nothing of a folder's files, so it is refused only for a hidden path itself.
+    lists_names = optional_text(arguments, "output_mode") in ("files_with_matches", "count")
+    given = arguments.get("paths")
+    paths = given if isinstance(given, list) else [optional_text(arguments, "path", "paths", "dir_path") or "."]
+    return [Shown(str(path), None if lists_names else search) for path in paths]
+
+
 class ToolTable(NamedTuple):
     """The names of a host's built-in tools, by what they do, and the names of their arguments."""
 
@@ -22,6 +40,7 @@ class ToolTable(NamedTuple):
     patch: tuple[str, ...] = ()
     delete: tuple[str, ...] = ()
     read: tuple[str, ...] = ()
+    search: tuple[str, ...] = ()  # print the lines that match a regex, as ripgrep does
     shell: tuple[str, ...] = ()
     delegate: tuple[str, ...] = ()
     path_keys: tuple[str, ...] = ("file_path",)
@@ -35,6 +54,8 @@ class ToolTable(NamedTuple):
         """Raises ValueError if a tool that writes does not say what."""
         if tool in self.read:
             return ToolCall(call_id, tool, ToolKind.READ, reads=(required_text(arguments, *self.path_keys),))
+        if tool in self.search:
+            return ToolCall(call_id, tool, ToolKind.READ, shown=tuple(_searched(arguments)))
         if tool in (*self.edit, *self.patch, *self.delete):
             return ToolCall(call_id, tool, ToolKind.EDIT, edits=tuple(self._edits(tool, arguments)))
         if tool in self.shell:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from enum import Enum, auto
 from typing import NamedTuple
 
+from guards.core.shown import Shown
+
 
 class Capabilities(NamedTuple):
     """What the host can do with an answer, and how it runs tools."""
@@ -15,6 +17,7 @@ class Capabilities(NamedTuple):
     is_serial: bool = False  # a conversation starts a writing call only when its last one is over
     runs_git_hooks: bool = True
     native_rule_dirs: tuple[str, ...] = ()  # the host itself sends the rules in these to the model
+    masks_output: bool = False  # the answer to `AfterCall` can replace the tool's output
 
 
 class Origin(NamedTuple):
@@ -84,6 +87,7 @@ class ToolCall(NamedTuple):
     command: str = ""
     is_powershell: bool = False
     subagent: Subagent | None = None
+    shown: tuple[Shown, ...] = ()  # what a search tool or an MCP tool prints; a READ tool also prints its `reads`
 
     @property
     def is_opaque(self) -> bool:
@@ -112,6 +116,7 @@ class AfterCall(NamedTuple):
     call: ToolCall
     is_still_running: bool = False  # in the background
     duration_ms: int | None = None
+    output: object = None  # the tool's result, as JSON in the host's own shape
 
 
 class BatchEnd(NamedTuple):
@@ -186,6 +191,7 @@ class HookAnswer(NamedTuple):
     alarm: str = ""  # AfterCall, TurnEnd: the agent must read this and go on working
     context: str = ""  # for the model; never a decision
     for_person: str = ""  # shown to the person, where the host can
+    masked_output: object = None  # AfterCall: replaces `AfterCall.output`; only if `Capabilities.masks_output`
 
     @property
     def text(self) -> str:

@@ -31,7 +31,6 @@ class MemoryFile:
     """It lies in the session's repository or, for a session that has none, among the temporary files."""
 
     def __init__(self, invocation: Invocation, session: str, home: WorkTree | None, place: str) -> None:
-        self._is_probe = invocation.is_probe
         self._is_temporary = home is None
         if home:
             self._folder = f"{home.shared_state}/sessions"
@@ -50,11 +49,10 @@ class MemoryFile:
     def changing(self) -> Iterator[Memory]:
         """If it cannot be saved, as on a full disk, a reminder comes twice, and no call is held up."""
         with suppress(OSError), ExitStack() as stack:
-            if not self._is_probe:
-                with suppress(OSError, state.BusyError):
-                    self._make_folder()
-                    tables = state.update_tables(self._path, *Memory._fields, lock=self._folder + "/lock")
-                    self._memory = Memory(**stack.enter_context(tables))
+            with suppress(OSError, state.BusyError):
+                self._make_folder()
+                tables = state.update_tables(self._path, *Memory._fields, lock=self._folder + "/lock")
+                self._memory = Memory(**stack.enter_context(tables))
             yield self.read()
 
     def _make_folder(self) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from guards.core.actions import Delegation
-from guards.session import planned_writes
+from guards.session import planned_writes, read_plan
 from guards.session.event import (
     FileEdit,
     ToolCall,
@@ -26,6 +26,7 @@ def plan_call(session: Session, call: ToolCall, role: str = "") -> CallPlan:
         _add_edit(plan, edit)
     if call.command:
         add_command(plan)
+    read_plan.add_restricted_reads(plan)
     if subagent := call.subagent:
         plan.add_act(session.current_repo or session.home_repo, lambda caller: Delegation(caller, subagent.type))
     return plan

@@ -2,10 +2,18 @@
 
 import pytest
 
-from tests.hosts.clients import CLIENTS
+from tests.hosts.clients import CLIENTS, call
 from tests.support.repo import FILES, MAP
 
 pytestmark = pytest.mark.hosts
+
+# Each host's calls that read one file and that search the repository for its content.
+READ_TOOLS = {
+    "codex": lambda path: [],
+    "gemini": lambda path: [call("read_file", file_path=path), call("grep_search", pattern="API_TOKEN")],
+    "copilot": lambda path: [call("view", path=path), call("grep", pattern="API_TOKEN", output_mode="content")],
+    "opencode": lambda path: [call("read", filePath=path), call("grep", pattern="API_TOKEN")],
+}
 
 
 def wired(make_repo, *hosts):
@@ -59,3 +67,16 @@ def test_copilot_with_claudes_hooks_fires_once(make_repo, hosts):
     client.run(client.write("hooks/new.sh", "bad"))
     assert [each["path"] for each in repo.json("log")["entries"]] == ["hooks/new.sh"]
     assert not (repo.root / "hooks/new.sh").exists()
+
+
+@pytest.mark.parametrize("host", READ_TOOLS)
+def test_a_secret_is_refused_or_masked(make_repo, host):
+    repo, client = wired(make_repo, host)
+    repo.write("guards.yaml", "version: 1\nowners: [{paths: secret.env, readers: []}]")
+    repo.write("secret.env", "API_TOKEN=made0up1token2for3tests\n")
+    reads = [client.shell("cat secret.env"), *READ_TOOLS[host](str(repo.root / "secret.env"))]
+    uses = [client.shell(f". ./secret.env; echo {code}:$API_TOKEN; exit {code}") for code in (0, 1)]
+    told = client.run(*reads, *uses).seen()
+    assert told.count("main may not read secret.env") == len(reads)
+    assert "0:[hidden by Guards: API_TOKEN]" in told and "1:[hidden by Guards: API_TOKEN]" in told
+    assert "made0up1" not in told

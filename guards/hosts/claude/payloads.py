@@ -48,6 +48,7 @@ _DELEGATES = ("Agent", "Task")
 TOOLS = ToolTable(
     edit=_FILE_TOOLS,
     read=("Read",),
+    search=("Grep",),
     shell=_SHELLS,
     delegate=_DELEGATES,
     path_keys=("file_path", "notebook_path"),
@@ -81,7 +82,12 @@ def read(payload: dict[str, Any], arguments: list[str], invocation: Invocation) 
         project=invocation.environ.get("CLAUDE_PROJECT_DIR", ""),
         host_pid=int(pid) if pid.isdecimal() else 0,
         is_teammate=_is_a_teammate(origin),
-        capabilities=Capabilities(can_ask=can_ask, is_serial=True, native_rule_dirs=(".claude/rules/",)),
+        capabilities=Capabilities(
+            can_ask=can_ask,
+            is_serial=True,
+            native_rule_dirs=(".claude/rules/",),
+            masks_output=origin.event_name != "PostToolUseFailure",
+        ),
     )
     return _call_event(origin, payload) if origin.event_name in CALL_EVENTS else other_event(origin, payload)
 
@@ -144,7 +150,8 @@ def _call_event(origin: Origin, payload: dict[str, Any]) -> Event:
     if tool in _SHELLS and (given.get("command") == "" or (tool == "Monitor" and not optional_text(given, "command"))):
         call = ToolCall(call_id, tool, ToolKind.SHELL)
     else:
-        call = TOOLS.parse(call_id, tool, given)
+        defaults = {"output_mode": "files_with_matches"} if tool == "Grep" else {}
+        call = TOOLS.parse(call_id, tool, defaults | given if defaults else given)
     if call.subagent and origin.event_name != "PostToolUseFailure":
         call = call._replace(subagent=_started(call.subagent, given, response))
     if origin.event_name == "PreToolUse":
@@ -153,7 +160,7 @@ def _call_event(origin: Origin, payload: dict[str, Any]) -> Event:
     if tool in _SHELLS and origin.event_name == "PostToolUse":
         has_timed_out = bool(optional_text(response, "backgroundTaskId"))
         is_still_running = tool == "Monitor" or has_timed_out or given.get("run_in_background") is True
-    return AfterCall(origin, call, is_still_running, duration_of(payload))
+    return AfterCall(origin, call, is_still_running, duration_of(payload), response or payload.get("error"))
 
 
 def _started(subagent: Subagent, given: Any, response: Any) -> Subagent:
@@ -184,6 +191,10 @@ def render(event: Event, answer: HookAnswer) -> Reply:
         return hosts.payloads_of(event.origin.host).render(event, answer)
     if answer.refusal:
         return _refusal(answer.refusal)
+    if answer.masked_output:  # JSON is read only after exit code 0
+        fields = nested("PostToolUse", updatedToolOutput=answer.masked_output, additionalContext=answer.context)
+        alarm = {"decision": "block", "reason": answer.alarm} if answer.alarm else {}
+        return json_reply(with_system_message(fields | alarm, answer))
     if answer.alarm:
         return Reply(REFUSED, stderr=answer.text)
     decision = {"permissionDecision": "ask", "permissionDecisionReason": answer.ask} if answer.ask else {}

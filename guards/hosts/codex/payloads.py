@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from guards.core.errors import REFUSED
@@ -21,6 +22,7 @@ from guards.hosts.tools import ToolTable
 from guards.session.event import (
     AfterCall,
     BeforeCall,
+    Capabilities,
     Event,
     HookAnswer,
     Subagent,
@@ -37,13 +39,15 @@ def read(payload: dict[str, Any], arguments: list[str], invocation: Invocation) 
     origin = claude.origin_of(payload, "codex")
     if origin.event_name not in claude.CALL_EVENTS:
         return claude.other_event(origin, payload)
-    origin = origin._replace(project=optional_text(payload, "workspace_cwd"))
+    origin = origin._replace(
+        project=optional_text(payload, "workspace_cwd"), capabilities=Capabilities(masks_output=True)
+    )
     # A patch sent through the shell comes again as a call of its own, and only that one has an after-event.
     call_id = optional_text(payload, "parent_tool_use_id", "tool_use_id")
     call = _call(call_id, optional_text(payload, "tool_name"), payload.get("tool_input"))
     if origin.event_name == "PreToolUse":
         return BeforeCall(origin, call)
-    return AfterCall(origin, call, duration_ms=duration_of(payload))
+    return AfterCall(origin, call, duration_ms=duration_of(payload), output=payload.get("tool_response"))
 
 
 def _call(call_id: str, tool: str, given: Any) -> ToolCall:
@@ -61,7 +65,11 @@ def render(event: Event, answer: HookAnswer) -> Reply:
         return _refusal(answer.refusal)
     if isinstance(event, TurnEnd):
         return held_stop(answer)
-    return json_reply(with_system_message(nested(event.origin.event_name, additionalContext=answer.text), answer))
+    fields = nested(event.origin.event_name, additionalContext=answer.text)
+    if answer.masked_output:  # after a tool, the reason for a block takes the place of its output
+        output = answer.masked_output
+        fields |= {"decision": "block", "reason": output if isinstance(output, str) else json.dumps(output)}
+    return json_reply(with_system_message(fields, answer))
 
 
 def _refusal(reason: str) -> Reply:

@@ -80,7 +80,8 @@ def read(payload: dict[str, Any], arguments: list[str], invocation: Invocation) 
         transcript_path=optional_text(payload, "transcriptPath", "transcript_path"),
         agent_id=optional_text(payload, "agentId", "agent_id"),
         agent_type=optional_text(payload, "agentType", "agent_type"),
-        capabilities=Capabilities(max_context=8_000),  # about 10 KB arrive after a tool
+        # About 10 KB of context arrive after a tool. Only the CLI's own dialect can replace a result.
+        capabilities=Capabilities(max_context=8_000, masks_output=name in ("preToolUse", "postToolUse")),
     )
     match name.lower():
         case "pretooluse":
@@ -88,7 +89,7 @@ def read(payload: dict[str, Any], arguments: list[str], invocation: Invocation) 
         case "posttooluse" | "posttoolusefailure":
             call = _call(origin, payload)
             is_still_running = call.kind is ToolKind.SHELL and _is_in_the_background(_arguments(payload))
-            return AfterCall(origin, call, is_still_running, duration_of(payload))
+            return AfterCall(origin, call, is_still_running, duration_of(payload), payload.get("toolResult"))
         case "sessionstart" | "subagentstart":
             return SessionStart(origin, start_reason(payload))
         case "userpromptsubmitted" | "userpromptsubmit":
@@ -145,6 +146,7 @@ def _without_server(tool: str) -> str:
 
 TOOLS = ToolTable(
     read=_READERS,
+    search=("grep", "rg", "Grep", "grep_search"),
     shell=SHELLS,
     delegate=DELEGATES,
     path_keys=_PATH_KEYS,
@@ -158,6 +160,8 @@ def render(event: Event, answer: HookAnswer) -> Reply:
         return _refusal(event.origin.event_name, answer.refusal)
     if isinstance(event, TurnEnd):
         return held_stop(answer)
+    if answer.masked_output:
+        return json_reply({"modifiedResult": answer.masked_output, "additionalContext": answer.text})
     if not answer.text:
         return Reply()
     return _in_both_forms(event.origin.event_name, additionalContext=answer.text)

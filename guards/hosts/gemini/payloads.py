@@ -38,6 +38,7 @@ from guards.system.invocation import Invocation
 TOOLS = ToolTable(
     edit=("write_file", "replace"),
     read=("read_file",),
+    search=("grep_search", "search_file_content"),
     shell=("run_shell_command",),
     delegate=("invoke_agent",),
     path_keys=("file_path", "absolute_path"),
@@ -57,7 +58,7 @@ def read(payload: dict[str, Any], arguments: list[str], invocation: Invocation) 
         event_name=required_text(payload, "hook_event_name"),
         project=cwd,
         transcript_path=optional_text(payload, "transcript_path"),
-        capabilities=Capabilities(takes_context_before_call=False, runs_git_hooks=False),
+        capabilities=Capabilities(takes_context_before_call=False, runs_git_hooks=False, masks_output=True),
     )
     match origin.event_name:
         case "BeforeTool" | "AfterTool":
@@ -83,7 +84,8 @@ def _call_event(origin: Origin, payload: dict[str, Any], invocation: Invocation)
     origin = TOOLS.with_directory(origin, tool, given)
     if origin.event_name == "BeforeTool":
         return BeforeCall(origin, call)
-    return AfterCall(origin, call, call.kind is ToolKind.SHELL and given.get("is_background") is True)
+    is_still_running = call.kind is ToolKind.SHELL and given.get("is_background") is True
+    return AfterCall(origin, call, is_still_running, output=optional_text(payload.get("tool_response"), "llmContent"))
 
 
 def _meant(origin: Origin, tool: str, edit: FileEdit, invocation: Invocation) -> list[str]:
@@ -102,6 +104,8 @@ def _meant(origin: Origin, tool: str, edit: FileEdit, invocation: Invocation) ->
 def render(event: Event, answer: HookAnswer) -> Reply:
     if answer.refusal or (answer.alarm and isinstance(event, TurnEnd)):
         return json_reply({"decision": "deny", "reason": answer.refusal or answer.alarm})
+    if answer.masked_output:  # after a tool, the reason for a denial takes the place of its output
+        return json_reply({"decision": "deny", "reason": f"{answer.masked_output}\n\n{answer.text}".rstrip()})
     return json_reply(with_system_message(nested(event.origin.event_name, additionalContext=answer.text), answer))
 
 

@@ -31,6 +31,7 @@ TOOLS = ToolTable(
     edit=("write", "edit", "multiedit"),
     patch=("apply_patch", "patch"),
     read=("read",),
+    search=("grep",),
     shell=("bash",),
     delegate=("task",),
     path_keys=("filePath",),
@@ -53,13 +54,13 @@ def read(payload: dict[str, Any], arguments: list[str], invocation: Invocation) 
         host_pid=payload["pid"] if isinstance(payload.get("pid"), int) else 0,
         agent_id="" if own_session == root_session else own_session,
         agent_type="" if payload.get("agent") in _MAIN_AGENTS else optional_text(payload, "agent"),
-        capabilities=Capabilities(takes_context_before_call=False),
+        capabilities=Capabilities(takes_context_before_call=False, masks_output=True),
     )
     if tool := optional_text(given, "tool"):
         tool_input = given["args"] if "args" in given else payload["output"]["args"]
         call = TOOLS.parse(f"{own_session}/{optional_text(given, 'callID')}", tool, tool_input)
         origin = TOOLS.with_directory(origin, tool, tool_input)
-        return AfterCall(origin, call) if "args" in given else BeforeCall(origin, call)
+        return AfterCall(origin, call, output=payload.get("output")) if "args" in given else BeforeCall(origin, call)
     match optional_text(given, "type"):
         case "session.start":
             return SessionStart(origin)
@@ -74,7 +75,9 @@ def read(payload: dict[str, Any], arguments: list[str], invocation: Invocation) 
 
 def render(event: Event, answer: HookAnswer) -> Reply:
     if answer.refusal:
-        return Reply(REFUSED, stderr=answer.refusal)
+        return json_reply({"refused": True}, REFUSED, answer.refusal)  # a read is blocked by this, not by a failure
+    if answer.masked_output:
+        return json_reply({"context": answer.text, "output": answer.masked_output})
     if answer.text:
         return json_reply({"context": answer.text})
     return Reply()

@@ -1,0 +1,135 @@
+"""Adds to a call's plan the restricted files whose content the call would show to the model."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from guards.core import secret_values
+from guards.core.actions import FileRead
+from guards.core.errors import BrokenMapError
+from guards.core.patterns import ANY_FILE
+from guards.core.shown import Search, Shown
+from guards.core.text import join_limited, shell_quote
+from guards.session import hidden_files, targets
+from guards.session.event import ToolKind
+from guards.session.plan import CallPlan, RepoPlan
+from guards.system import trees
+from guards.tracking.policy_lookup import GuardedRepo
+
+# The PowerShell reader does not follow pipes. After these, what Get-Content reads is probably not printed.
+_POWERSHELL_CONSUMES = re.compile(r"(?i)foreach|%\s*\{|\$\w+\s*=|out-null|out-file|set-content|measure|(?<!2)>")
+
+
+def add_restricted_reads(plan: CallPlan) -> None:
+    restricting = [part for part in plan.parts.values() if part.repo.policy.read_restrictions]
+    if not restricting:
+        return
+    for part in restricting if plan.call.kind is ToolKind.READ else ():
+        part.acts += [read_of(part.repo, part.role, path) for path in part.reads if _is_hidden(part, path)]
+        if not part.acts and plan.session.origin.capabilities.masks_output:
+            _add_copied_secrets(plan, part)
+    for shown in [*plan.call.shown, *_shown_by_command(plan)]:
+        if not shown.is_incidental or any(_names_hidden_file(part, shown.path) for part in restricting):
+            with suppress(BrokenMapError):
+                _add_shown(plan, shown._replace(path=plan.session.absolute_path(shown.path)))
+
+
+def _shown_by_command(plan: CallPlan) -> list[Shown]:
+    if plan.effects is None:
+        return []
+    if plan.call.is_powershell:
+        return [] if _POWERSHELL_CONSUMES.search(plan.call.command) else list(map(Shown, plan.effects.reads))
+    from guards.shell import shown_files  # with the shell analyser, which a file tool's hook does without
+
+    return shown_files.find_shown(plan.call.command, plan.effects, plan.session.cwd, plan.session.invocation.environ)
+
+
+def _names_hidden_file(part: RepoPlan, path: str) -> bool:
+    """A quick test that follows no link, for the thousands of paths that `find` or git may list."""
+    return _is_hidden(part, os.path.normpath(path).removeprefix(part.repo.root + "/"))
+
+
+def read_of(repo: GuardedRepo, role: str, path: str, next_step: str = "") -> FileRead:
+    """Describe a read. For an env file that includes its key names, which are usually what the agent wanted."""
+    text = hidden_files.read_text(repo.tree.absolute(path)) if _is_env_file(path) else ""
+    return FileRead(role, path, hidden_files.is_granted(repo, path), secret_values.key_names(text), next_step)
+
+
+def _is_hidden(part: RepoPlan, path: str) -> bool:
+    return part.repo.policy.hides(path, part.role)
+
+
+def _is_env_file(path: str) -> bool:
+    return secret_values.is_env_file(os.path.basename(path))
+
+
+def _add_shown(plan: CallPlan, shown: Shown) -> None:
+    is_folder = os.path.isdir(shown.path)
+    for repo, path in targets.locate(plan.session.policies, f"{shown.path}/{ANY_FILE}" if is_folder else shown.path):
+        if not repo.policy.read_restrictions:
+            continue
+        part = plan.part_for(repo)
+        if not _is_hidden(part, path):
+            if is_folder and shown.search:
+                part.acts += _search_hits(plan, part, path.removesuffix(ANY_FILE), shown.search)
+        elif shown.is_incidental and shown.search:
+            part.acts += _reads_by_search(plan, part, [path], shown.search)
+        elif not (shown.only_keys and _is_env_file(path)):
+            part.acts.append(read_of(repo, part.role, path, _how_to_omit(part, path) if shown.is_incidental else ""))
+
+
+def _search_hits(plan: CallPlan, part: RepoPlan, folder: str, search: Search) -> Iterator[FileRead]:
+    """Yield the hidden files below `folder` from which a recursive search would print a line."""
+    opened = [
+        path
+        for path, is_ignored in hidden_files.list_restricted(part.repo).items()
+        if path.startswith(folder) and _is_hidden(part, path) and search.opens(path.removeprefix(folder), is_ignored)
+    ]
+    return _reads_by_search(plan, part, opened, search)
+
+
+def _reads_by_search(plan: CallPlan, part: RepoPlan, paths: list[str], search: Search) -> Iterator[FileRead]:
+    # Searching a project for a variable's name is everyday work, so it passes where the values will be masked.
+    is_masked = plan.session.origin.capabilities.masks_output and plan.effects is not None and plan.effects.read_only
+    for path in paths:
+        if is_masked and _is_env_file(path) and hidden_files.is_refused(part.repo, path, part.role):
+            continue
+        if search.prints_from(hidden_files.read_text(part.repo.tree.absolute(path))):
+            yield read_of(part.repo, part.role, path, _how_to_omit(part, path))
+
+
+def _how_to_omit(part: RepoPlan, path: str) -> str:
+    folder, name = os.path.split(path)
+    option = "--exclude"
+    while folder and _is_hidden(part, f"{folder}/{ANY_FILE}"):
+        folder, name = os.path.split(folder)
+        option = "--exclude-dir"
+    return (
+        f"Next: name narrower paths, or leave it out: `{option}={shell_quote(name)}` for grep, the glob `!{name}` "
+        f"for ripgrep and search tools, `-- {shell_quote(':(top,exclude)' + os.path.join(folder, name))}` for git."
+    )
+
+
+def _add_copied_secrets(plan: CallPlan, part: RepoPlan) -> None:
+    """Catch a read tool that opens a log or a copy with a secret in it.
+
+    Masking a read tool's output would take a second hook on every read, which would double its cost.
+    """
+    for name in plan.call.reads:
+        full = plan.session.absolute_path(name)
+        found = hidden_files.secrets_in(hidden_files.read_text(full), part.repo, part.role, max_age=math.inf)
+        for source, secrets in found.items():
+            # A development password often stands in a committed compose file too.
+            if any(secret.looks_random for secret in secrets) or not _is_tracked(part, full):
+                keys = join_limited(list(dict.fromkeys(secret.name for secret in secrets)))
+                step = f"Next: {name} holds its {keys}. Print that file with `cat`, whose output Guards masks."
+                part.acts.append(FileRead(part.role, source, next_step=step))
+
+
+def _is_tracked(part: RepoPlan, path: str) -> bool:
+    relative = os.path.relpath(os.path.realpath(path), part.repo.root)
+    return not relative.startswith("../") and bool(trees.tracked_among(part.repo.tree.git, {relative}))

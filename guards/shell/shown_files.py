@@ -1,0 +1,139 @@
+"""Works out which files' content a command line would print, for `readers`.
+
+It simulates the command a second time, and follows content through pipes, redirections, substitutions and copies.
+So `cat .env | sort` shows the file, while `export $(cat .env | xargs)` and `cat .env | wc -l` do not.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from guards.core.shown import Shown
+from guards.shell import expansion
+from guards.shell.analysis import Interpreter
+from guards.shell.effects import UNKNOWN, Effects
+from guards.shell.programs import printed_files
+from guards.shell.programs.find_expression import EXEC_ACTIONS
+from guards.shell.state import Stream, read
+from guards.shell.syntax import NodeKind, ShellNode
+
+_MAX_PIPELINE_STAGES = 50
+_TERMINAL = ("/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2", "1", "2")
+
+
+def find_shown(command: str, effects: Effects, cwd: str, environ: Mapping[str, str]) -> list[Shown]:
+    """Return the files that a bash or zsh command prints. `effects` are those of its ordinary analysis."""
+    if not any(printed_files.may_print(each.argv) for each in effects.commands) and "<" not in command:
+        return []
+    tracer = _Tracer(cwd, environ)
+    tracer.steps_left += len(command)
+    tracer.run_script(command)
+    return list(dict.fromkeys([*tracer.on_stdout, *tracer.on_terminal]))
+
+
+class _Tracer(Interpreter):
+    """A simulated shell that knows which files' content each stream carries."""
+
+    def __init__(self, cwd: str, environ: Mapping[str, str]) -> None:
+        super().__init__(cwd, environ)
+        self.on_stdout: list[Shown] = []
+        self.on_terminal: list[Shown] = []  # past any pipe, as with `>&2`
+        self._on_stdin: list[Shown] | None = None  # None: no pipe or file is connected
+        self._in_arguments: list[Shown] = []  # from `$(...)` in the current command
+        self._in_files: dict[str, list[Shown]] = {}  # by absolute path: what this command line has put there
+
+    @contextmanager
+    def _capturing(self) -> Iterator[list[Shown]]:
+        outer = self.on_stdout
+        self.on_stdout = []
+        yield self.on_stdout
+        self.on_stdout = outer
+
+    def _content_of(self, name: str) -> list[Shown]:
+        path = self.path(name)
+        if path is None:
+            return []
+        if path in self._in_files:
+            return self._in_files[path]
+        real = self.disk.resolve(path)
+        return [Shown(real)] if os.path.exists(real) else []
+
+    def run(self, node: ShellNode, stdin: Stream) -> Stream:
+        outer = self._on_stdin, self._in_arguments
+        self._in_arguments = []
+        destination = None
+        for redirect in node.redirects:
+            if redirect.operator == "<" and redirect.number in ("", "0"):
+                self._on_stdin = self._content_of(expansion.expand_string(self, redirect.target))
+            elif ">" in redirect.operator and redirect.number in ("", "1"):
+                destination = expansion.expand_string(self, redirect.target)
+        with self._capturing() as printed:
+            output = super().run(node, stdin)
+        self._send(printed, destination)
+        self._on_stdin, self._in_arguments = outer
+        return output
+
+    def _send(self, content: list[Shown], destination: str | None) -> None:
+        if destination is None:
+            self.on_stdout += content
+        elif destination in _TERMINAL:
+            self.on_terminal += content
+        elif content and (path := self.path(destination)) and path != os.devnull:
+            self._in_files[path] = content
+
+    def _pipe(self, node: ShellNode, stdin: Stream) -> Stream:
+        if len(node.children) > _MAX_PIPELINE_STAGES:
+            return self.give_up()
+        for stage in node.children[:-1]:
+            with self._capturing() as piped:
+                stdin = self._run_in_subshell(stage, stdin)
+            self._on_stdin = piped
+        output = self._run_in_subshell(node.children[-1], stdin)
+        self.status = None
+        return output
+
+    def output_of(self, node: ShellNode) -> str:
+        body = node.children[0] if len(node.children) == 1 else node
+        with self._capturing() as captured:
+            text = super().output_of(node)
+        if body.kind is NodeKind.SIMPLE and not body.words and body.redirects:  # `$(<file)`
+            captured += self._content_of(expansion.expand_string(self, body.redirects[0].target))
+        self._in_arguments += captured
+        return text
+
+    def process_file(self, node: ShellNode) -> str:
+        known = len(self._in_arguments)
+        name = super().process_file(node)
+        self._in_files[name] = self._in_arguments[known:]
+        del self._in_arguments[known:]
+        return name
+
+    def run_program(self, argv: list[str], stdin: Stream = UNKNOWN) -> Stream:
+        name = os.path.basename(argv[0]) if argv else ""
+        git_runs = len(self.effects.git_runs)
+        if name in ("echo", "printf"):
+            self.on_stdout += self._in_arguments
+        elif name == "find" and printed_files.may_print(argv):
+            # The analyser skips an action that writes nothing. Behind `env` it follows it.
+            argv = [each for word in argv for each in ([word, "env"] if word in EXEC_ACTIONS else [word])]
+        elif name == "cp" and len(argv) == 3:
+            self._send(self._content_of(argv[1]), argv[2])
+        elif printing := printed_files.parse(self, name, argv[1:]):
+            self.on_stdout += self._printed(printing)
+        output = super().run_program(argv, stdin)
+        if name == "git" and len(self.effects.git_runs) == git_runs + 1:
+            self.on_stdout += printed_files.by_git(self, self.effects.git_runs[-1])
+        is_lazy = name == "xargs" and printed_files.may_print(argv)  # it runs `cat` only when its output is read
+        return read(output) if is_lazy else output
+
+    def _printed(self, printing: printed_files.Printing) -> list[Shown]:
+        names = printing.files or (["."] if printing.is_recursive and self._on_stdin is None else [])
+        if not printing.is_recursive:
+            names = [name for name in names if not self.is_directory(name)]
+        sources = [each for name in names for each in self._content_of(name)]
+        sources = [each._replace(search=printing.search, is_incidental=self.in_bulk_edit) for each in sources]
+        if not printing.files or "-" in printing.files:
+            sources += self._on_stdin or ()
+        return [each._replace(only_keys=each.only_keys or printing.only_keys) for each in sources]
