@@ -78,7 +78,7 @@ def test_what_it_guards(started, action):
 def test_it_finds_the_tools_and_the_tests(started):
     written = yaml.safe_load(started.read("guards.yaml"))
     generated = next(entry for entry in written["owners"] if "/schema.json" in entry["paths"])
-    assert generated["via"] == ["npm run gen:api *", "go generate *", "protoc *", "buf generate *"]
+    assert generated["via"] == ["npm run gen:api *", "buf generate *", "protoc *", "go generate *", "npm run *"]
     assert written["formatters"] == ["prettier *", "eslint *--fix*"]
     assert started.json("explain")["tests"] == 3
 
@@ -137,12 +137,12 @@ def test_env_files_that_the_team_keeps_in_git_are_settings(make_repo):
         ".env.test": "export APP_SECRET='made up'\n",
         "api/.env": "DB=postgres://user:word@db/shop\n",
     }
-    repo = make_repo({**revised, "old/.env": "A=1\n", "tests/fixtures/a/.env": "TOKEN=1\n"})
+    repo = make_repo({**revised, "old/.env": "TOKEN=1\n", "once/.env": "A=1\n", "tests/fixtures/a/.env": "TOKEN=1\n"})
     revise(repo, revised)
     repo.guards("init")
     wanted = {
         **dict.fromkeys([".env", "[web]/.env.development", "deploy/versions.env", "tests/fixtures/b/.env"], "free"),
-        **dict.fromkeys([".env.test", "api/.env"], "ask"),
+        **dict.fromkeys([".env.test", "api/.env", "once/.env"], "ask"),
         **dict.fromkeys([".env.local", "old/.env", "new/.env", "[web]/.env"], "refuse"),
     }
     assert actions(repo, list(wanted)) == wanted

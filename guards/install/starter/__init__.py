@@ -1,1 +1,1 @@
-"""A first map, fitted to what the repository holds."""
+"""Writes the starter map of `guards init`, from what the repository contains."""

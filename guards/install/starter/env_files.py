@@ -1,4 +1,4 @@
-"""Env files: those that hold one machine's secrets, and those that a team keeps in git as settings."""
+"""Finds env files, and tells those with one machine's secrets from the settings that a team keeps in git."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from guards.core.wildcards import escaped
 from guards.install.starter.inventory import SAMPLE_FOLDERS, Inventory, anchored, names_of
 from guards.system import trees
 
-_USUAL = re.compile(r"\.env(?:\..+)?")
-_OTHER = re.compile(r".+\.env|\.envrc|\.dev\.vars|\.env[-_].+")
+_DOTENV = re.compile(r"\.env(?:\..+)?")
+_OTHER_ENV_FILE = re.compile(r".+\.env|\.envrc|\.dev\.vars|\.env[-_].+")
 _EXAMPLE_WORDS = ("example", "sample", "template", "dist")
 _RARER_EXAMPLE_WORDS = ("default", "schema", "tpl", "tmpl", "j2")
 _PROJECT_FILES = ("package.json", "pyproject.toml", "go.mod", "Gemfile", "composer.json", "{docker-,}compose.y*ml")
@@ -23,28 +23,34 @@ _SECRET = re.compile(
 
 
 class EnvFiles(NamedTuple):
-    """Patterns. A file that the team revises in git, and that shows no secret, is under neither."""
+    """Patterns. A file that the team edits in git, and that shows no secret, is under neither."""
 
-    private: list[str]
-    shared: list[str]  # revised in git, though they seem to hold a secret
+    private: list[str]  # untracked, or committed once with a secret, probably by mistake
+    committed: list[str]  # edited in git despite a secret, or committed once without one
 
 
 def find(inventory: Inventory) -> EnvFiles:
-    paths = [*inventory.paths, *filter(str.isprintable, trees.ignored(inventory.git))]
-    usual = _named(_USUAL, paths)
-    names = " ".join(names_of(usual))
+    """Sort the env files by how they are to be guarded."""
+    paths = [*inventory.paths, *inventory.ignored]
+    dotenvs = _named(_DOTENV, paths)
+    names = " ".join(names_of(dotenvs))
     words = [*_EXAMPLE_WORDS, *(word for word in _RARER_EXAMPLE_WORDS if f".{word}" in names)]
-    others = _without_examples(_named(_OTHER, paths), words)
-    revised = _revised(inventory, [*_without_examples(usual, words), *others])
+    others = _without_examples(_named(_OTHER_ENV_FILE, paths), words)
+
+    tracked = trees.tracked_among(inventory.git, {*_without_examples(dotenvs, words), *others})
+    edited = _edited_in_history(inventory, tracked)
+    with_secret = {path for path in tracked if _SECRET.search(inventory.text(path))}
+    readable = edited | (tracked - with_secret)
+    free = edited - with_secret
     private = [
-        *_usual_patterns(inventory, usual),
-        *anchored(set(others) - set(revised)),
+        *_dotenv_patterns(inventory, dotenvs),
+        *anchored(set(others) - readable),
         f"!.env*.{{{','.join(words)}}}*",
         "!.env/",  # a folder of that name is a virtual environment
-        *_samples(inventory),
-        *(f"!/{escaped(path)}" for path in revised if path in usual),
+        *_sample_exceptions(inventory),
+        *(f"!/{escaped(path)}" for path in sorted(readable)),
     ]
-    return EnvFiles(private, [f"/{escaped(path)}" for path in revised if _SECRET.search(inventory.text(path))])
+    return EnvFiles(private, [f"/{escaped(path)}" for path in sorted(readable - free)])
 
 
 def _named(name: re.Pattern[str], paths: list[str]) -> list[str]:
@@ -55,24 +61,24 @@ def _without_examples(paths: list[str], words: list[str]) -> list[str]:
     return [path for path in paths if not re.search("|".join(words), posixpath.basename(path))]
 
 
-def _usual_patterns(inventory: Inventory, usual: list[str]) -> list[str]:
+def _dotenv_patterns(inventory: Inventory, dotenvs: list[str]) -> list[str]:
+    """Cover `.env` files that do not exist yet too: everywhere, or in a large tree in each project's folder."""
     if inventory.is_small:
         return [".env", ".env.*"]
-    folders = {"", *map(posixpath.dirname, [*usual, *inventory.matching(*_PROJECT_FILES)])}
+    folders = {"", *map(posixpath.dirname, [*dotenvs, *inventory.matching(*_PROJECT_FILES)])}
     return [each + "{,.*}" for each in anchored(posixpath.join(folder, ".env") for folder in folders)]
 
 
-def _samples(inventory: Inventory) -> list[str]:
-    """Exceptions for the folders whose env files are the input of tests."""
-    folders = {name for path in _named(_USUAL, inventory.all_paths) for name in path.split("/")}
+def _sample_exceptions(inventory: Inventory) -> list[str]:
+    """Return exceptions for the folders whose env files are the input of tests."""
+    folders = {name for path in _named(_DOTENV, inventory.all_paths) for name in path.split("/")}
     return [f"!{name}/" for name in SAMPLE_FOLDERS if name in folders]
 
 
-def _revised(inventory: Inventory, paths: list[str]) -> list[str]:
-    """Those that git tracks and a commit has changed. One that was only ever added may be in git by mistake."""
-    tracked = trees.tracked_among(inventory.git, set(paths))
+def _edited_in_history(inventory: Inventory, tracked: set[str]) -> set[str]:
+    """Return the paths that a commit has modified, as opposed to added."""
     if not tracked or not inventory.git.commit_id("HEAD"):
-        return []
+        return set()
     options = ("--format=", "--name-only", "-z", "--diff-filter=M", "--no-show-signature")
     changed = inventory.git.names("--literal-pathspecs", "log", *options, "HEAD", "--", *sorted(tracked))
-    return sorted(tracked.intersection(changed))
+    return tracked.intersection(changed)

@@ -1,23 +1,21 @@
-"""Files that a program writes, and the commands that write them."""
+"""Finds generated files, by their header or by `linguist-generated`."""
 
 from __future__ import annotations
 
-import json
 import posixpath
 import re
 from collections import Counter
 
 from guards.core.patterns import Patterns
 from guards.core.wildcards import escaped
-from guards.install.starter.inventory import Inventory, anchored
+from guards.install.starter.inventory import TEMPLATES, Inventory, anchored
 from guards.install.starter.toolchain import LOCKFILES
-from guards.parsing.makefile import Makefile
 from guards.system import files
 from guards.system.git import join_fields
 
-_HEAD = 2048
+HEADER_BYTES = 2048
 # The comments before a file's first line of content.
-_OPENING = re.compile(
+_LEADING_COMMENTS = re.compile(
     r"""(?:\s+|/\*.*?(?:\*/|\Z)|<!--.*?(?:-->|\Z)|(?://|\#|--|;|<\?)[^\n]*|["']use \w+["'];?)*""", re.DOTALL
 )
 _DOCSTRING = re.compile(r'""".{0,200}?"""', re.DOTALL)
@@ -27,123 +25,61 @@ _FORBIDS_EDITS = re.compile(
     r"(?i)\b(?:do not|don't|never|not be) (?:\w+ )?(?:edit|modif|chang)|will be (?:lost|overwritten)"
 )
 _MARKER = re.compile(r"(?i)@generated\b|<auto-?generated|\bfile (?:is|was|has been) (?:auto-?|automatically )generated")
-_NOT_COUNTED = Patterns([*LOCKFILES, "*.lock", "*.snap", ".git*", "!.github/", "*.{tmpl,tpl,j2,jinja,mustache,hbs}"])
-
-_GENERATING_TASK = re.compile(
-    r"(?i)(?:^|[-_:.])(?:re)?(?:gen|generate|codegen|protos?|mocks?|openapi|swagger)(?![a-z])"
-)
-# By what a header says.
-_GENERATORS = {
-    r"protoc|protocol buffer": ("protoc *", "buf generate *"),
-    r"\bmoq\b": ("moq *",),
-    r"mockgen": ("mockgen *",),
-    r"mockery": ("mockery *",),
-    r"\bsqlc\b": ("sqlc generate *",),
-    r"swaggo": ("swag init *",),
-    r"controller-gen": ("controller-gen *",),
-    r"openapi-typescript": ("openapi-typescript *",),
-    r"openapi.generator": ("openapi-generator* *",),
-    r"\bprisma\b": ("prisma generate *",),
-    r"pip-compile": ("pip-compile *",),
-    r"uv (?:pip compile|export)": ("uv pip compile *", "uv export *"),
-    r"current state of the database": ("rails db:*", "bin/rails db:*"),
-}
-_NAMED_COMMAND = re.compile(r"\b(?:(?:npm|pnpm|yarn|bun) run [\w:-]+|(?<=[`'\"])(?:make|just|pnpm|yarn) [\w:-]+)")
-_NAMED_SCRIPT = re.compile(r"[\w./-]+\.(?:sh|py|[cm]?[jt]s|rb)\b")
+_EXCLUDED = Patterns([*LOCKFILES, "*.lock", "*.snap", ".git*", "!.github/", TEMPLATES])
 
 
-def find(inventory: Inventory) -> list[str]:
-    """`linguist-generated=false` overrides a header."""
-    paths = [path for path in inventory.paths if not _NOT_COUNTED.matches(path)]
+def find(inventory: Inventory) -> dict[str, str]:
+    """Return the header of each generated file, by its path. `linguist-generated=false` overrides a header."""
+    paths = [path for path in inventory.paths if not _EXCLUDED.matches(path)]
     fields = inventory.git.names("check-attr", "-z", "--stdin", "linguist-generated", stdin=join_fields(paths))
-    found = []
+    found = {}
     for path, value in zip(fields[0::3], fields[2::3], strict=True):
-        if value in ("set", "true") or (value == "unspecified" and _claims_it(_header(inventory, path))):
-            found.append(path)
+        header = _header(inventory, path)
+        if value in ("set", "true") or (value == "unspecified" and _says_generated(header)):
+            found[path] = header
     return found
 
 
 def _header(inventory: Inventory, path: str) -> str:
-    text = inventory.text(path, _HEAD)
+    text = inventory.text(path, HEADER_BYTES)
     if path.endswith((".md", ".mdx")):  # there `#` starts a heading
         return " ".join(re.findall(r"(?s)\A(?:---\n.*?\n---)?\s*(<!--.*?-->)", text))
-    opening = next(_OPENING.finditer(text))
+    opening = next(_LEADING_COMMENTS.finditer(text))
     docstring = _DOCSTRING.match(text, opening.end())
     return opening[0] + (docstring[0] if docstring else "")
 
 
-def _claims_it(header: str) -> bool:
+def _says_generated(header: str) -> bool:
     return bool(_MARKER.search(header) or (_SAYS_GENERATED.search(header) and _FORBIDS_EDITS.search(header)))
 
 
 def patterns(inventory: Inventory, generated: list[str]) -> list[str]:
-    """A folder, or an ending in a folder, stands for its files if every one of them is generated."""
+    """Return few patterns that cover the files. A folder or a suffix is used if all its files are generated."""
     found = set(generated)
-    by_hand = {group for path in inventory.all_paths if path not in found for group in _groups(path)}
-    sizes = Counter(group for path in generated for group in _groups(path))
+    handwritten = {group for path in inventory.all_paths if path not in found for group in _covering_patterns(path)}
+    sizes = Counter(group for path in generated for group in _covering_patterns(path))
     grouped = []
     single = []
     for path in generated:
-        usable = [group for group in _groups(path) if group not in by_hand and sizes[group] > 1]
+        usable = [group for group in _covering_patterns(path) if group not in handwritten and sizes[group] > 1]
         if usable:
-            grouped.append(_best(usable, sizes))
+            grouped.append(_largest(usable, sizes))
         else:
             single.append(path)
     return [*dict.fromkeys(grouped), *anchored(single)]
 
 
-def _best(groups: list[str], sizes: Counter[str]) -> str:
-    """The one with most files. Among equals it is the narrowest, which is least likely to catch a new file."""
+def _largest(groups: list[str], sizes: Counter[str]) -> str:
+    """Return the pattern with most files. Among equals, the narrowest is least likely to catch a new file."""
     return max(reversed(groups), key=sizes.__getitem__)
 
 
-def _groups(path: str) -> list[str]:
-    """From the widest to the narrowest."""
+def _covering_patterns(path: str) -> list[str]:
+    """Return the folder and suffix patterns that match the path, widest first."""
     folders = sorted(map(escaped, files.parents(path)), key=len)
     name = posixpath.basename(path)
-    ending = re.search(r"(?i)[._-](?:pb2?|pb2_grpc|gen|generated|g|mock|freezed|designer|min)\.\w+$", name)
+    suffix = re.search(r"(?i)[._-](?:pb2?|pb2_grpc|gen|generated|g|mock|freezed|designer|min)\.\w+$", name)
     groups = [f"/{folder}/" for folder in folders]
-    if ending:
-        groups += [f"/{folder}/**/*{ending[0]}" for folder in folders]
+    if suffix:
+        groups += [f"/{folder}/**/*{suffix[0]}" for folder in folders]
     return groups
-
-
-def commands(inventory: Inventory, generated: list[str]) -> list[str]:
-    """Those that the headers name, then the repository's tasks that sound like generators."""
-    headers = "\n".join(dict.fromkeys(_header(inventory, path) for path in generated))
-    found = [f"{command} *" for command in _NAMED_COMMAND.findall(headers)]
-    named = {script.removeprefix("./") for script in _NAMED_SCRIPT.findall(headers)}
-    for script in sorted(named.intersection(inventory.paths).difference(generated)):
-        found += [f"{escaped(script)} *", f"* *{escaped(script)} *"]
-    found += _tasks(inventory)
-    if any(path.endswith(".go") for path in generated):
-        found.append("go generate *")
-    for sign, programs in _GENERATORS.items():
-        if re.search(sign, headers, re.IGNORECASE):
-            found += programs
-    return list(dict.fromkeys(found))
-
-
-def _tasks(inventory: Inventory) -> list[str]:
-    targets = [name for name in Makefile(inventory.text("Makefile")).rules if re.fullmatch(r"\w[\w-]*", name)]
-    found = [f"make {target} *" for target in targets if _GENERATING_TASK.search(target)]
-    runner = _script_runner(inventory)
-    for script in _package_scripts(inventory):
-        if _GENERATING_TASK.search(script):
-            found.append(f"{runner} {escaped(script)} *")
-    return found
-
-
-def _script_runner(inventory: Inventory) -> str:
-    """All but npm also take a script without `run`."""
-    for lockfile, runner in (("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun")):
-        if lockfile in inventory.paths:
-            return f"{runner}*"
-    return "npm run"
-
-
-def _package_scripts(inventory: Inventory) -> list[str]:
-    try:
-        return [name for name in json.loads(inventory.text("package.json"))["scripts"] if name.isprintable()]
-    except (ValueError, LookupError, TypeError, AttributeError):
-        return []

@@ -1,4 +1,4 @@
-"""Where a repository keeps its tests. Without `may_weaken` no scan looks for them, so any depth costs nothing."""
+"""Finds a repository's tests. Without `may_weaken` no scan looks for them, so unanchored patterns cost nothing."""
 
 from __future__ import annotations
 
@@ -25,10 +25,10 @@ _NAMES = {
 
 def patterns(inventory: Inventory) -> list[str]:
     code = inventory.matching(_CODE)
-    return [*_folders(code), *_names(code), *_rust_modules(inventory)]
+    return [*_folder_patterns(code), *_name_patterns(code), *_rust_modules(inventory)]
 
 
-def _folders(code: list[str]) -> list[str]:
+def _folder_patterns(code: list[str]) -> list[str]:
     found = []
     for name in _FOLDERS:
         inside = list(filter(Patterns([f"{name}/"]).matches, code))
@@ -39,7 +39,7 @@ def _folders(code: list[str]) -> list[str]:
     return found
 
 
-def _names(code: list[str]) -> list[str]:
+def _name_patterns(code: list[str]) -> list[str]:
     found = []
     for stem, suffixes in _NAMES.items():
         named = filter(Patterns([f"{stem}.*"]).matches, code)
@@ -53,7 +53,7 @@ def _names(code: list[str]) -> list[str]:
 
 
 def _rust_modules(inventory: Inventory) -> list[str]:
-    """Rust's unit tests stand in the file that they test."""
+    """Return `*.rs` if there are unit tests, which Rust keeps in the file that they test."""
     if any("#[cfg(test)]" in inventory.text(path) for path in inventory.matching("*.rs")):
         return ["*.rs"]
     return []

@@ -7,6 +7,7 @@ import shlex
 from guards.parsing.options import Options
 from guards.shell.effects import UNKNOWN, Commit, GitRun, Push, Staging
 from guards.shell.programs import git_evasions, git_outputs, git_queries, git_stashes, git_submodules, git_writes
+from guards.shell.programs.delegation import add_spellings
 from guards.shell.programs.git_queries import GitQueries
 from guards.shell.state import Shell, Stream, read
 from guards.system.worktree import root_of
@@ -158,6 +159,21 @@ def _record_push(shell: Shell, options: Options, words: list[str]) -> None:
     shell.effects.pushes = True
     if not options.has("-n --dry-run"):
         shell.effects.sends.append(Push(shell.cwd, None if UNKNOWN in "".join(words) else tuple(words)))
+    is_forced = options.has("-f --force --force-with-lease") and not options.has("--tags")
+    if is_forced and options.operands[1:] in ([], ["HEAD"]) and shell.current_command:
+        # Spell out the branch, so that the pattern `git push --force main` also matches a bare `git push -f` there.
+        remote = [] if options.operands else ["origin"]
+        add_spellings(shell.current_command, [("git", "push", *words, *remote, _current_branch(shell))])
+
+
+def _current_branch(shell: Shell) -> str:
+    """Return the branch that the command has last switched to, or else the one that is checked out."""
+    for earlier in reversed(shell.effects.git_runs):
+        if earlier.cwd == shell.cwd and earlier.verb in ("switch", "checkout"):
+            options = Options(list(earlier.arguments), "-b -B -c -C --create --orphan")
+            if options.separator is None:
+                return options.value("-b -B -c -C --create --orphan", options.operand(0))
+    return "".join(GitQueries(shell, shell.cwd).ask("branch", "--show-current") or ()).strip()
 
 
 def _record_history(shell: Shell, verb: str, options: Options) -> None:
