@@ -11,7 +11,7 @@ import time
 from itertools import islice
 
 from guards.weakening.compare import weakened
-from guards.weakening.languages import language_of
+from guards.parsing.languages import language_of
 from guards.weakening.runner_files import is_runner_configuration
 
 # What a team would list under `tests.paths`.

@@ -1,4 +1,4 @@
-"""What two versions of a file have in common."""
+"""Compares versions of a file: was it only formatted, and was a change kept or undone?"""
 
 from __future__ import annotations
 
@@ -7,76 +7,48 @@ from collections import Counter
 
 from guards.core.actions import Texts
 
-_PROSE = (".md", ".markdown")
-_IMPORT = re.compile(
-    r"""^[ \t]*(?:
-        (?:from\ [\w.]+\ )?import\ \([^()]*\)   # Python and Go, over several lines
-      | import\ [\w ,$]*\{[^{}]*\}.*            # JavaScript, likewise
-      | use\ [\w:]+\{[\w\s:,{}*]*;              # Rust, likewise
-      | (?:import|use|using|from\ [\w.]+\ import)\ .*
-    )$""",
-    re.MULTILINE | re.VERBOSE,
-)
-_LETTERS = re.compile(r"[^\W_]+")
-# Formatters add and drop brackets, quotes, commas and semicolons, so those are no words.
-_WORD = re.compile(r"[^\W_]+|[!<>=&|/%^~@$?#]|(?<=[\w\])])(?:\+\+|--)|(?<=\S) ?[-+*] ?(?=[\w(])")
-# When prettier breaks a union type over several lines, it gives the first member a bar too.
-_FIRST_BAR = re.compile(r"(?:(?<=[=:(<,\[?])|(?<==>)|(?<= as)|(?<= extends)) ?\|(?= )")
 _LAYOUT = re.compile(r"""[\s'"(),;]""")
-_SHORTEST_BROKEN_LINE = 20
-_MOST_BROKEN_LINES = 50
+MIN_WRAPPED_LINE_LENGTH = 20
+MAX_WRAPPED_LINES = 50
 
 
 def is_formatting_only(path: str, before: bytes, after: bytes) -> bool:
     """Return whether a formatter or an import sorter could have turned `before` into `after`."""
-    return keeps_its_words(path, Texts(before.decode(errors="surrogateescape"), after.decode(errors="surrogateescape")))
+    from guards.formatting.compare import has_same_syntax  # loads the parsers of every language
 
-
-def keeps_its_words(path: str, texts: Texts) -> bool:
-    """Whether a change looks like a formatter's: the same words in the same order, and no import gained."""
-    if path.endswith(_PROSE):  # bullets, emphasis, rules and tables are all respelled
-        return _LETTERS.findall(texts.before.lower()) == _LETTERS.findall(texts.after.lower())
-    if not _imported(texts.after) <= _imported(texts.before):
-        return False
-    return _words(_IMPORT.sub("", texts.before)) == _words(_IMPORT.sub("", texts.after))
-
-
-def _imported(text: str) -> set[str]:
-    return set(_words("\n".join(_IMPORT.findall(text))))
-
-
-def _words(text: str) -> list[str]:
-    on_one_line = _FIRST_BAR.sub("", " ".join(text.split()))
-    return [word.strip().lower() for word in _WORD.findall(on_one_line)]
+    if b"\0" in before or b"\0" in after:  # in a binary file no byte is white space
+        return before == after
+    old, new = (data.decode("utf-8-sig", "backslashreplace").replace("\r\n", "\n") for data in (before, after))
+    return has_same_syntax(path, old, new)
 
 
 def is_undone(change: Texts, now: str) -> bool:
-    """Whether nothing of a change is left in `now`. One that only removed lines is undone when they are back."""
+    """Return whether nothing of a change is left in `now`. One that only removed lines is undone when they are back."""
     before = Counter(_bare_lines(change.before))
     after = Counter(_bare_lines(change.after))
     present = Counter(_bare_lines(now))
     if added := after - before:
         is_gone = all(present[line] <= before[line] for line in added)
-        return is_gone and not _holds_broken_up(list(added), change.before, now)
+        return is_gone and not _has_wrapped_line(list(added), change.before, now)
     removed = before - after
     return bool(removed) and all(present[line] >= before[line] for line in removed)
 
 
 def _bare_lines(text: str) -> list[str]:
-    """Without their layout, so that a formatter undoes nothing."""
+    """Return the lines without their layout, so that reformatting does not look like an undo."""
     return list(filter(None, (_LAYOUT.sub("", line) for line in text.split("\n"))))
 
 
-def _holds_broken_up(added: list[str], before: str, now: str) -> bool:
-    """Whether a formatter has spread one of the lines over several. A short one may turn up anywhere by chance."""
-    longest = sorted(added, key=len, reverse=True)[:_MOST_BROKEN_LINES]
+def _has_wrapped_line(added: list[str], before: str, now: str) -> bool:
+    """Return whether a formatter has wrapped one of the lines. Short ones are ignored: they match by chance."""
+    longest = sorted(added, key=len, reverse=True)[:MAX_WRAPPED_LINES]
     earlier = _LAYOUT.sub("", before)
     later = _LAYOUT.sub("", now)
-    return any(later.count(line) > earlier.count(line) for line in longest if len(line) >= _SHORTEST_BROKEN_LINE)
+    return any(later.count(line) > earlier.count(line) for line in longest if len(line) >= MIN_WRAPPED_LINE_LENGTH)
 
 
 def is_kept(change: Texts, now: str) -> bool:
-    """Whether `now` has every line that a change added, and none that it removed."""
+    """Return whether `now` has every line that a change added, and none that it removed."""
     before = Counter(change.before.split("\n"))
     after = Counter(change.after.split("\n"))
     present = Counter(now.split("\n"))

@@ -27,6 +27,7 @@ _DEFERRED = (
     "guards.tracking.journal.look",
     "guards.tracking.journal.pruning",
     "guards.tracking.people.evidence",
+    "guards.formatting.compare",
     "guards.weakening.compare",
     "guards.hooks.git_hooks",
     "guards.policy.compiler",

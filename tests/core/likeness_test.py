@@ -1,43 +1,9 @@
-"""What looks like a formatter's work, and what is left of a change."""
+"""What is left of a change."""
 
 import pytest
 
 from guards.core import likeness
 from guards.core.actions import Texts
-
-
-@pytest.mark.parametrize(
-    ("path", "before", "after"),
-    [
-        ("a.ts", "import type { A, B } from './a'\n", 'import type {\n  A,\n  B,\n} from "./a";\n'),
-        ("a.ts", "type A = B | C\n", "type A =\n  | B\n  | C;\n"),
-        ("a.ts", "count++\nnext()\n", "count++;\nnext();\n"),
-        ("a.go", 'import (\n"os"\n"fmt"\n)\n', 'import (\n\t"fmt"\n\t"os"\n)\n'),
-        ("a.rs", "use a::{c, b};\n", "use a::{\n    b,\n    c,\n};\n"),
-        ("a.md", "Say\n* *one*\n* two\n", "Say\n\n- _one_\n- two\n"),
-    ],
-)
-def test_formatting(path, before, after):
-    assert likeness.keeps_its_words(path, Texts(before, after))
-
-
-@pytest.mark.parametrize(
-    ("path", "before", "after"),
-    [
-        ("a.ts", "import { A } from './a'\n", "import {\n  A,\n  B,\n} from './a'\n"),
-        ("a.ts", "a = b | c\n", "a = b || c\n"),
-        ("a.ts", "count++;\n", "count--;\n"),
-        ("a.md", "Be kind, and\nuse the gate.\n", "Be kind, and\n"),
-        pytest.param(
-            "a.py",
-            "if a:\n    b()\n    c()\n",
-            "if a:\n    b()\nc()\n",
-            marks=pytest.mark.xfail(strict=True, reason="only the words are compared, and no syntax"),
-        ),
-    ],
-)
-def test_no_formatting(path, before, after):
-    assert not likeness.keeps_its_words(path, Texts(before, after))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 from guards.verification.proofs import build_errors
 from guards.verification.proofs.faults.sources import Source
-from guards.weakening.languages import language_of
+from guards.parsing.languages import language_of
 from tests.specs.support import command
 from tests.support.repo import need, snapshot
 

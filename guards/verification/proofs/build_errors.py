@@ -11,7 +11,7 @@ import yaml
 from ast_grep_py import SgRoot
 
 from guards.core.text import decode
-from guards.weakening.languages import language_of
+from guards.parsing.languages import language_of
 
 # What compilers and loaders print, by tool. `node --test` puts `# ` before each line.
 _ERROR_PATTERNS = {

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from guards.weakening.languages import JAVASCRIPT_FAMILY, language_of
+from guards.parsing.languages import JAVASCRIPT_FAMILY, language_of
 from guards.weakening.runner_files import is_runner_configuration
 from guards.weakening.runners.commands import BuildTask, TestCommand
 from guards.weakening.runners.readers import RunnerConfig, read_config

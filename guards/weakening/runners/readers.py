@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 
 import yaml
 
-from guards.weakening.languages import language_of
+from guards.parsing.languages import language_of
 from guards.weakening.runners import code_files, tasks
 from guards.weakening.runners.commands import BuildTask, parse_script, pytest_options
 from guards.weakening.runners.selection import TestSelection

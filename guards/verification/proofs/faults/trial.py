@@ -28,7 +28,7 @@ from guards.verification.specs import results, runner_files, running
 from guards.verification.specs.outcome import FAIL, PASS, SpecRunResult
 from guards.verification.specs.spec_files import PROMPT, Spec
 from guards.verification.specs.suite import Suite
-from guards.weakening.languages import language_of
+from guards.parsing.languages import language_of
 
 _LARGEST_SOURCE = 1 << 20
 _SLOWER = 5  # a run with a fault may take this many times as long as the clean one,
