@@ -10,8 +10,8 @@ import subprocess
 import time
 from itertools import islice
 
-from guards.weakening.compare import weakened
 from guards.parsing.languages import language_of
+from guards.weakening.compare import weakened
 from guards.weakening.runner_files import is_runner_configuration
 
 # What a team would list under `tests.paths`.

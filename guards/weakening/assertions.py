@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from guards.parsing.languages import JAVASCRIPT_FAMILY
 from guards.weakening import matchers
 from guards.weakening.check_builder import CheckBuilder
-from guards.parsing.languages import JAVASCRIPT_FAMILY
 from guards.weakening.model import Check, Relation
 from guards.weakening.syntax_tree import EMPTY_NODE, ChainLink, NodeKind, SyntaxNode, chain, last_name, positional
 

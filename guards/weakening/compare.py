@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from guards.parsing.languages import language_of
 from guards.weakening import findings
 from guards.weakening.discovery import find_units
 from guards.weakening.excerpt import excerpts
-from guards.parsing.languages import language_of
 from guards.weakening.model import TestUnit
 from guards.weakening.parsing import parse
 from guards.weakening.runner_files import is_runner_configuration

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from guards.parsing.languages import JAVASCRIPT_FAMILY
 from guards.weakening import skips, tables
 from guards.weakening.assertions import AssertionReader
 from guards.weakening.check_builder import CheckBuilder
-from guards.parsing.languages import JAVASCRIPT_FAMILY
 from guards.weakening.model import CALL_RELATIONS, Bypass, Check, DisabledReason, Relation
 from guards.weakening.syntax_tree import (
     ChainLink,

@@ -6,10 +6,10 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
+from guards.parsing.languages import JAVASCRIPT_FAMILY
 from guards.weakening import skips, tables
 from guards.weakening.check_builder import CheckBuilder
 from guards.weakening.control_flow import BodyAnalysis
-from guards.parsing.languages import JAVASCRIPT_FAMILY
 from guards.weakening.model import WHOLE_FILE, Bypass, Check, TestUnit
 from guards.weakening.syntax_tree import (
     EMPTY_NODE,

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from guards.parsing.languages import language_of
 from guards.verification.proofs import build_errors
 from guards.verification.proofs.faults.sources import Source
-from guards.parsing.languages import language_of
 from tests.specs.support import command
 from tests.support.repo import need, snapshot
 

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from guards.core.errors import GuardsError
+from guards.parsing.languages import language_of
 from guards.system import subprocesses
 from guards.verification.proofs import build_errors, control_proofs, scratch
 from guards.verification.proofs.control_proofs import ProofOutcome
@@ -28,7 +29,6 @@ from guards.verification.specs import results, runner_files, running
 from guards.verification.specs.outcome import FAIL, PASS, SpecRunResult
 from guards.verification.specs.spec_files import PROMPT, Spec
 from guards.verification.specs.suite import Suite
-from guards.parsing.languages import language_of
 
 _LARGEST_SOURCE = 1 << 20
 _SLOWER = 5  # a run with a fault may take this many times as long as the clean one,
