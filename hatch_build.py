@@ -1,6 +1,7 @@
 """Compiles the hook's client when the package is built. Without a C compiler, the package does without it."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -28,20 +29,27 @@ def compile_client(source: Path, target: Path) -> bool:
     return False
 
 
+def platform_tag() -> str:
+    """pyenv builds Python for `macosx-15.5`, but since macOS 11 installers accept only the minor version 0."""
+    platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
+    return re.sub(r"^(macosx_(?!10_)\d+)(_\d+)?_", r"\1_0_", platform)
+
+
 class ClientHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict) -> None:
         self.scratch = tempfile.TemporaryDirectory()
         built = Path(self.scratch.name, "guards-client")
         if not compile_client(Path(self.root, "hooks/client.c"), built):
             self.app.display_warning("No working C compiler: Guards will use its slower Python client.")
-        elif version == "editable":
+            return
+        build_data["shared_scripts"][str(built)] = built.name  # on PATH, for the commands of a shared install
+        if version == "editable":
             target = Path(self.root, CLIENT)
             os.replace(shutil.copy(built, target.with_suffix(".new")), target)  # a hook may be running the old one
         else:
-            platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
             build_data["force_include"][str(built)] = CLIENT
             build_data["pure_python"] = False
-            build_data["tag"] = f"py3-none-{platform}"
+            build_data["tag"] = f"py3-none-{platform_tag()}"
 
     def finalize(self, version: str, build_data: dict, artifact_path: str) -> None:
         self.scratch.cleanup()

@@ -5,21 +5,21 @@ import sys
 import time
 
 _UNCHECKED = 3
+_ON_WINDOWS = "Guards: native Windows is not supported, so nothing is guarded. Use Guards inside WSL."
 
 
 def main() -> None:
+    arguments = sys.argv[1:]
     if sys.platform == "win32":
-        sys.stderr.write("guards: native Windows is not supported, so nothing is guarded. Use Guards inside WSL.\n")
-        sys.exit(_UNCHECKED)
+        sys.exit(_decline_on_windows(arguments))
     from guards.server import client  # it imports `posix`, which Windows lacks
 
-    arguments = sys.argv[1:]
     if len(arguments) >= 2 and arguments[0] == "hook" and not {"-h", "--help"} & set(arguments):
         stdin, waited = client.answer_hook(arguments)
         _find_libraries()
-        from guards.server.alone import judge
+        from guards.server.fallback import answer_and_exit
 
-        judge(arguments, stdin, waited)
+        answer_and_exit(arguments, stdin, waited)
     elif arguments[:1] == [client.SERVE]:
         started = time.time()
         _find_libraries()
@@ -34,6 +34,20 @@ def main() -> None:
         code = run_cli(arguments)
         gc.freeze()  # spares the collections at Python's exit
         sys.exit(code)
+
+
+def _decline_on_windows(arguments: list[str]) -> int:
+    """Say that Guards is off, and return the exit code. A hook blocks nothing, and speaks once in a session."""
+    if len(arguments) < 2 or arguments[0] != "hook":
+        print(_ON_WINDOWS, file=sys.stderr)
+        return _UNCHECKED
+    from guards.hosts import NAMES, absence
+
+    if arguments[1] in NAMES:
+        print(absence.answer_to(arguments[1], arguments[2:], sys.stdin.buffer.read(), _ON_WINDOWS), end="")
+    elif arguments[1] == "pre-commit":
+        print(_ON_WINDOWS, file=sys.stderr)
+    return 0
 
 
 def _find_libraries() -> None:

@@ -1,4 +1,5 @@
-/* guards-client PYTHON -SEP RUN_PY hook NAME [ARGUMENT...]
+/* guards-client PYTHON -SEP RUN_PY hook NAME [ARGUMENT...]    (a local install)
+ * guards-client guards hook NAME [ARGUMENT...]                (a shared install, or the plugin)
  *
  * Asks the resident server for the answer to a hook. If no server answers, it runs the command that it was given.
  * guards/server/client.py does the same in Python, and docs/internals.md describes the protocol.
@@ -25,12 +26,13 @@
 #include <unistd.h>
 
 #define PROTOCOL "1"
-#define WORKER_PATIENCE_MS 250
-#define ANSWER_PATIENCE_MS 20000
+#define ACCEPT_TIMEOUT_MS 250
+#define ANSWER_TIMEOUT_MS 20000
 #define GIVE_UP_SECONDS 55 /* a host that reaches its own limit, 60 s, lets the tool run */
 
 enum { USAGE = 64, CANNOT_RUN = 127 };
-enum { PYTHON, FLAGS, LAUNCHER, HOOK, NAME }; /* the words of the command */
+enum { PYTHON, FLAGS, LAUNCHER, LOCAL_HOOK }; /* the words of a local install's command */
+enum { SCRIPT, SHARED_HOOK };                 /* those of a shared one's */
 
 struct buffer {
     char *data;
@@ -88,9 +90,9 @@ static void add_field(struct buffer *buffer, const char *text) {
     add_bytes(buffer, text, strlen(text) + 1);
 }
 
-static void add_number(struct buffer *buffer, unsigned number) {
-    char digits[16];
-    snprintf(digits, sizeof digits, "%u", number);
+static void add_number(struct buffer *buffer, unsigned long long number) {
+    char digits[24];
+    snprintf(digits, sizeof digits, "%llu", number);
     add_field(buffer, digits);
 }
 
@@ -109,7 +111,7 @@ static int starts_with(const char *text, const char *start) {
 }
 
 /* What tells one sandbox or container from another on Linux. */
-static void add_surroundings(struct buffer *identity) {
+static void add_sandbox(struct buffer *identity) {
     static const char *const links[] = {"/proc/self/ns/mnt", "/proc/self/ns/pid", NULL};
     static const char *const rights[] = {"Gid:", "Groups:", "CapEff:", "NoNewPrivs:", "Seccomp", NULL};
     for (const char *const *link = links; *link; link++) {
@@ -129,14 +131,40 @@ static void add_surroundings(struct buffer *identity) {
     free(status.data);
 }
 
-/* FNV-1a of the installation and the surroundings. */
-static unsigned long long server_name(char **command) {
-    struct buffer identity = {0};
+static int add_local_installation(struct buffer *identity, char **command) {
     const char *last_slash = strrchr(command[PYTHON], '/');
+    if (access(command[PYTHON], X_OK) != 0 || access(command[LAUNCHER], R_OK) != 0) return 0;
+    add_field(identity, command[LAUNCHER]);
+    if (last_slash) add_bytes(identity, command[PYTHON], (size_t)(last_slash - command[PYTHON]));
+    return 1;
+}
+
+/* Identifies the file that the shell would run. When it runs, it links this name to its own server's socket. */
+static int add_script_on_path(struct buffer *identity, const char *name) {
+    const char *folder = getenv("PATH");
+    while (folder) {
+        char path[PATH_MAX];
+        struct stat facts;
+        int length = (int)strcspn(folder, ":");
+        snprintf(path, sizeof path, "%.*s%s%s", length, folder, length ? "/" : "", name);
+        if (stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && access(path, X_OK) == 0) {
+            add_number(identity, facts.st_dev);
+            add_number(identity, facts.st_ino);
+            add_number(identity, facts.st_mtime);
+            return 1;
+        }
+        folder = folder[length] ? folder + length + 1 : NULL;
+    }
+    return 0;
+}
+
+/* FNV-1a of the installation and the sandbox. Exits if Guards is not there. */
+static unsigned long long socket_name(char **command, int is_shared) {
+    struct buffer identity = {0};
     add_field(&identity, PROTOCOL);
-    add_field(&identity, command[LAUNCHER]);
-    if (last_slash) add_bytes(&identity, command[PYTHON], (size_t)(last_slash - command[PYTHON]));
-    add_surroundings(&identity);
+    if (!(is_shared ? add_script_on_path(&identity, command[SCRIPT]) : add_local_installation(&identity, command)))
+        _exit(CANNOT_RUN);
+    add_sandbox(&identity);
     uint64_t hash = 0xcbf29ce484222325u;
     for (size_t index = 0; index < identity.size; index++)
         hash = (hash ^ (unsigned char)identity.data[index]) * 0x100000001b3u;
@@ -164,7 +192,7 @@ static int peer_is_this_user(int fd) {
 #endif
 }
 
-static void set_patience(int fd, int option, int milliseconds) {
+static void set_timeout(int fd, int option, int milliseconds) {
     struct timeval limit = {.tv_sec = milliseconds / 1000, .tv_usec = milliseconds % 1000 * 1000};
     setsockopt(fd, SOL_SOCKET, option, &limit, sizeof limit);
 }
@@ -213,7 +241,7 @@ static void relay_answer(int fd) {
     uint32_t worker;
     uint32_t header[3]; /* the exit code, and the sizes of stdout and stderr */
     if (!read_exactly(fd, &worker, sizeof worker)) return;
-    set_patience(fd, SO_RCVTIMEO, ANSWER_PATIENCE_MS);
+    set_timeout(fd, SO_RCVTIMEO, ANSWER_TIMEOUT_MS);
     errno = 0;
     if (!read_exactly(fd, header, sizeof header)) {
         pid_t hung = (pid_t)ntohl(worker);
@@ -229,16 +257,18 @@ static void relay_answer(int fd) {
     _exit((int)ntohl(header[0]));
 }
 
-static void ask_server(char **command, const struct buffer *input) {
+/* Exits with the server's answer. Otherwise returns whether there was a server to ask. */
+static int ask_server(unsigned long long name, char **hook, const struct buffer *input) {
     char folder[PATH_MAX];
-    if (!find_private_folder(folder, sizeof folder)) return;
+    if (!find_private_folder(folder, sizeof folder)) return 0;
     int fd = socket(AF_UNIX, SOCK_STREAM, 0);
-    if (fd < 0) return;
-    set_patience(fd, SO_SNDTIMEO, WORKER_PATIENCE_MS);
-    set_patience(fd, SO_RCVTIMEO, WORKER_PATIENCE_MS);
-    if (connect_in(fd, folder, server_name(command)) && peer_is_this_user(fd) && send_request(fd, command + HOOK, input))
-        relay_answer(fd);
+    if (fd < 0) return 0;
+    set_timeout(fd, SO_SNDTIMEO, ACCEPT_TIMEOUT_MS);
+    set_timeout(fd, SO_RCVTIMEO, ACCEPT_TIMEOUT_MS);
+    int is_connected = connect_in(fd, folder, name);
+    if (is_connected && peer_is_this_user(fd) && send_request(fd, hook, input)) relay_answer(fd);
     close(fd);
+    return is_connected;
 }
 
 /* `input` is what has been read from stdin already, or NULL if the command may read stdin itself. */
@@ -254,7 +284,7 @@ static _Noreturn void run_command(char **command, const struct buffer *input) {
             close(ends[1]);
             dup2(ends[0], STDIN_FILENO);
         }
-        execv(command[PYTHON], command);
+        execvp(command[0], command);
         _exit(CANNOT_RUN);
     }
     if (input) {
@@ -274,17 +304,21 @@ static long seconds_now(void) {
 }
 
 int main(int argc, char **argv) {
-    static const char usage[] = "usage: guards-client PYTHON -SEP RUN_PY hook NAME...\n";
-    if (argc <= 1 + NAME) {
+    static const char usage[] = "usage: guards-client guards hook NAME...\n`guards install` registers this program.\n";
+    char **command = argv + 1;
+    int is_shared = argc > 1 + SHARED_HOOK && strcmp(command[SHARED_HOOK], "hook") == 0;
+    int hook_index = is_shared ? SHARED_HOOK : LOCAL_HOOK;
+    if (argc < 1 + hook_index + 2) {
         write_all(STDERR_FILENO, usage, sizeof usage - 1);
         _exit(USAGE);
     }
-    char **command = argv + 1;
-    if (access(command[PYTHON], X_OK) != 0 || access(command[LAUNCHER], R_OK) != 0) _exit(CANNOT_RUN);
+    char **hook = command + hook_index;
+    const char *name = hook[1];
+    unsigned long long server = socket_name(command, is_shared);
 
     signal(SIGPIPE, SIG_IGN);
-    if (strcmp(command[NAME], "pre-push") == 0) run_command(command, NULL);
-    int is_commit = strcmp(command[NAME], "pre-commit") == 0 || strcmp(command[NAME], "prepare-commit-msg") == 0;
+    if (strcmp(name, "pre-push") == 0) run_command(command, NULL);
+    int is_commit = strcmp(name, "pre-commit") == 0 || strcmp(name, "prepare-commit-msg") == 0;
     if (!is_commit) {
         signal(SIGALRM, give_up);
         alarm(GIVE_UP_SECONDS);
@@ -295,10 +329,10 @@ int main(int argc, char **argv) {
     long start = seconds_now();
     struct buffer input = {0};
     if (!is_commit) add_file(&input, STDIN_FILENO);
-    ask_server(command, &input);
-
-    char waited[24];
-    snprintf(waited, sizeof waited, "%ld", seconds_now() - start);
-    setenv("GUARDS_CLIENT_WAITED", waited, 1);
+    if (ask_server(server, hook, &input)) {
+        char waited[24];
+        snprintf(waited, sizeof waited, "%ld", seconds_now() - start);
+        setenv("GUARDS_CLIENT_WAITED", waited, 1);
+    }
     run_command(command, &input);
 }

@@ -4,7 +4,7 @@ import click
 
 from guards.core.own_files import GIT_HOOKS
 from guards.hosts import wirings
-from guards.server import alone, client
+from guards.server import client, fallback
 
 
 @click.command("hook")
@@ -14,4 +14,4 @@ def command(name: str, arguments: tuple[str, ...]) -> None:
     """Answer one event of an agent host (its payload on stdin) or of git. `guards install` registers this."""
     words = ["hook", name, *arguments]
     stdin, waited = client.answer_hook(words)
-    alone.judge(words, stdin, waited)
+    fallback.answer_and_exit(words, stdin, waited)

@@ -18,7 +18,7 @@ from guards.core.own_files import GIT_HOOKS
 from guards.hosts.payloads import Host, Reply
 from guards.system.invocation import Invocation
 
-LONGEST = 50  # seconds; a host that reaches its own limit, 60, lets the tool run
+DEADLINE_SECONDS = 50  # seconds; a host that reaches its own limit, 60, lets the tool run
 # What a process of its own loads only when a call needs it.
 _DEFERRED = (
     "guards.checkpoints.discards",
@@ -59,7 +59,7 @@ def respond(invocation: Invocation, stdin: bytes) -> Reply:
     if name in GIT_HOOKS:
         return _to_git(name, arguments, invocation, stdin)
     if invocation.deadline is None:
-        invocation = replace(invocation, deadline=time.monotonic() + LONGEST)
+        invocation = replace(invocation, deadline=time.monotonic() + DEADLINE_SECONDS)
     return _to_a_host(hosts.payloads_of(name), arguments, invocation, stdin)
 
 
@@ -111,7 +111,7 @@ def _alarm(invocation: Invocation) -> Iterator[None]:
     if invocation.deadline is not None:
         if signal.getsignal(signal.SIGALRM) is not _give_up:
             signal.signal(signal.SIGALRM, _give_up)
-        signal.setitimer(signal.ITIMER_REAL, max(invocation.seconds_left(LONGEST), 0.001))
+        signal.setitimer(signal.ITIMER_REAL, max(invocation.seconds_left(DEADLINE_SECONDS), 0.001))
     try:
         yield
     finally:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import importlib
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
-from guards.hosts.payloads import Host
+if TYPE_CHECKING:  # `absence` runs on native Windows, where the adapters cannot be imported
+    from guards.hosts.payloads import Host
 
 NAMES = ("claude", "codex", "gemini", "copilot", "opencode", "cursor")
 
 
 def payloads_of(name: str) -> Host:
-    return cast(Host, importlib.import_module(f"guards.hosts.{name}.payloads"))
+    return cast("Host", importlib.import_module(f"guards.hosts.{name}.payloads"))

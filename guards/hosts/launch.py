@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ NOT_INSTALLED = (
 )
 NO_SOURCE = "PATH_OR_GIT_URL_OF_GUARDS"
 BROKEN = "Guards cannot run. To repair it, a person runs: guards install"
+_ON_PATH = "command -v guards >/dev/null"
 _REFUSED = f"[ $? = 2 ] && [ -r {shell_quote(LAUNCHER)} ]"  # Python also exits 2 when its script is missing
 
 
@@ -36,7 +38,7 @@ class Launch:
     def is_present(self) -> str:
         """A shell test for all that `argv` needs."""
         if self.shared:
-            return "command -v guards >/dev/null"
+            return _ON_PATH
         programs = [f"[ -x {shell_quote(path)} ]" for path in (*_client(), sys.executable)]
         return " && ".join([*programs, f"[ -r {shell_quote(LAUNCHER)} ]"])
 
@@ -46,28 +48,48 @@ class Launch:
         return [*_client(), sys.executable, "-SEP", LAUNCHER, "hook", *arguments]
 
     def strict(self, *arguments: str, if_absent: str = "") -> str:
-        """For tools that write: any failure exits 2. Only a teammate who has no Guards at all is let through."""
-        run = _joined(self.argv(*arguments))
-        complain = f"echo {shell_quote(BROKEN)} >&2"
+        """Return the command for tools that write. Any failure exits 2, unless a teammate has no Guards at all."""
         if self.shared:
-            return _group(self._leave_if_absent(if_absent), f"{run} || exit 2")
+            return _for_both_shells(arguments, if_absent, is_strict=True)
+        complain = f"echo {shell_quote(BROKEN)} >&2"
         if if_absent:
             complain = _group(complain, _print(if_absent))
-        return _group(f"{run} || " + _group(f"{_REFUSED} || {complain}", "exit 2"))
+        return _group(f"{_joined(self.argv(*arguments))} || " + _group(f"{_REFUSED} || {complain}", "exit 2"))
 
     def lenient(self, *arguments: str, if_absent: str = "") -> str:
-        """For reads and all other events: exits 2 only when a working Guards does, else 0."""
-        run = _joined(self.argv(*arguments))
+        """Return the command for reads and all other events. It exits 2 only when a working Guards does, else 0."""
         if self.shared:
-            return _group(self._leave_if_absent(if_absent), run, "[ $? != 2 ] || exit 2")
-        return _group(f"{run} || " + _group(f"{_REFUSED} && exit 2", _leave(if_absent)))
+            return _for_both_shells(arguments, if_absent, is_strict=False)
+        give_up = [_print(if_absent), "exit 0"] if if_absent else ["exit 0"]
+        return _group(f"{_joined(self.argv(*arguments))} || " + _group(f"{_REFUSED} && exit 2", *give_up))
 
-    def _leave_if_absent(self, if_absent: str) -> str:
-        return f"{self.is_present} || {_group(_leave(if_absent))}"
+
+def _for_both_shells(arguments: tuple[str, ...], if_absent: str, is_strict: bool) -> str:
+    r"""Return a command to commit. A teammate's host may start it with sh or with PowerShell.
+
+    The two disagree about \': for sh it is a literal quote, and for PowerShell it opens or closes a string. So each
+    takes the other's half for a string. Neither half may hold a single quote, or `$NAME`, which Grok wants to expand.
+    """
+    run = " ".join(["guards", "hook", *arguments])
+    sh_absent = f"echo {json.dumps(if_absent)}; exit 0" if if_absent else "exit 0"
+    sh = [
+        f"{_ON_PATH} || {_group(sh_absent)}",
+        f"if command -v guards-client >/dev/null; then guards-client {run}; else {run}; fi",
+        "[ $? = 0 ] || exit 2" if is_strict else "[ $? != 2 ] || exit 2",
+    ]
+    powershell_absent = 'echo "{}"; exit 0'.format(if_absent.replace('"', '""')) if if_absent else "exit 0"
+    blocks = "-not $?" if is_strict else "(Get-Variable LASTEXITCODE).Value -eq 2"
+    powershell = [
+        f"if (-not (Get-Command guards -ErrorAction Ignore)) {{ {powershell_absent} }}",
+        run,
+        f"if ({blocks}) {{ exit 2 }}",
+        "exit 0",
+    ]
+    return f"echo \\'' | Out-Null; {'; '.join(powershell)}; {{ ' >/dev/null; " + _group(*sh, ": \\'")
 
 
 def _client() -> list[str]:
-    """The compiled client stands before the command that it runs when no server answers.
+    """Return the compiled client, if there is one. It stands before the command that it falls back to.
 
     It is not started by `exec`: if that fails, bash and zsh end with a code that lets the tool run.
     """
@@ -79,7 +101,7 @@ def _joined(words: list[str]) -> str:
 
 
 def _group(*commands: str) -> str:
-    """Cursor appends the payload as a here-document, which without braces reaches only the last command."""
+    """Put commands in braces, so that all of them get the here-document that Cursor appends."""
     return f"{{ {'; '.join(commands)}; }}"
 
 
@@ -87,13 +109,9 @@ def _print(text: str) -> str:
     return f"printf '%s\\n' {shell_quote(text)}"
 
 
-def _leave(text: str) -> str:
-    return f"{_print(text)}; exit 0" if text else "exit 0"
-
-
 def is_ours(command: str) -> bool:
     """Whether `command` starts Guards as an install registers it, on this machine or another."""
-    if command.removeprefix("{ ").startswith("command -v guards >/dev/null || "):
+    if command.startswith(("command ", "{ command ", "echo \\'")) and f"{_ON_PATH} || " in command:
         return True
     return " -SEP " in command and any(f"/guards/run.py{quote} hook " in command for quote in ("", "'"))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fcntl
+import math
 import os
 import resource
 import socket
@@ -14,6 +15,13 @@ from dataclasses import dataclass
 from guards.server import client
 
 _LOADER_VARIABLES = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")  # some builds of Python cannot start without them
+_INHERITED_LIMITS = {  # each with the least that a server needs
+    resource.RLIMIT_FSIZE: ("file size", math.inf),
+    resource.RLIMIT_CPU: ("processor time", math.inf),
+    resource.RLIMIT_AS: ("memory", math.inf),
+    resource.RLIMIT_DATA: ("memory", math.inf),
+    resource.RLIMIT_NOFILE: ("open files", 256),
+}
 
 
 @dataclass(frozen=True)
@@ -34,14 +42,25 @@ class Address:
         """Locked for as long as the server lives, and holds its process id."""
         return f"{self.folder}/{self.name}.lock"
 
+    def is_locked(self) -> bool:
+        if not os.path.exists(self.lock) or not client.is_private(self.folder):
+            return False
+        try:
+            with open(self.lock, "rb") as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
 
-def obstacle(address: Address) -> str:
-    """Why this process starts no server, or nothing if it may."""
+
+def why_not_startable(address: Address) -> str:
+    """Return why this process must not start a server, or "" if it may."""
     if os.path.lexists(address.folder) and not client.is_private(address.folder):
         return f"{address.folder} is not a folder of yours with mode 700."
-    for limit in (resource.RLIMIT_FSIZE, resource.RLIMIT_CPU):
-        if resource.getrlimit(limit)[0] != resource.RLIM_INFINITY:
-            return "A server would inherit this process's limit on file size or processor time."
+    for limit, (name, needed) in _INHERITED_LIMITS.items():
+        soft = resource.getrlimit(limit)[0]
+        if soft != resource.RLIM_INFINITY and soft < needed:
+            return f"A server would pass this process's limit on {name} on to every repository."
     try:
         socket.socket(socket.AF_UNIX).close()
     except OSError as error:
@@ -54,7 +73,7 @@ def start_server(address: Address, home: str) -> None:
     with suppress(OSError):
         with suppress(FileExistsError):
             os.mkdir(address.folder, 0o700)
-        if obstacle(address):
+        if why_not_startable(address):
             return
         with open(address.lock, "ab", buffering=0) as lock:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # of many first calls, one gets past this line

@@ -15,10 +15,10 @@ LAUNCHER = __file__.removesuffix("server/client.py") + "run.py"
 SERVE = "--serve"  # the launcher's first argument when it is to be the server
 COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg")
 WAITED = "GUARDS_CLIENT_WAITED"  # the compiled client sets it, in seconds, when it has asked in vain
-WORKER_PATIENCE = 0.25
-ANSWER_PATIENCE = 20
+ACCEPT_TIMEOUT_SECONDS = 0.25
+ANSWER_TIMEOUT_SECONDS = 20
 _RIGHTS = (b"Gid:", b"Groups:", b"CapEff:", b"NoNewPrivs:", b"Seccomp")
-_LONGEST_SOCKET_PATH = 103  # on macOS; Linux takes 107 bytes
+_MAX_SOCKET_PATH = 103  # on macOS; Linux takes 107 bytes
 
 
 def answer_hook(arguments: list[str]) -> tuple[bytes, float]:
@@ -32,18 +32,18 @@ def answer_hook(arguments: list[str]) -> tuple[bytes, float]:
         return stdin, int(waited)
     if uses_server(arguments[1]):
         try:  # noqa: SIM105  # this client cannot afford to import contextlib
-            leave(*_ask(arguments, stdin))
+            exit_now(*_ask(arguments, stdin))
         except OSError:
             pass
     return stdin, time.monotonic() - start
 
 
 def uses_server(hook: str) -> bool:
-    """pre-push talks to remotes, which may ask for a password on the caller's terminal."""
+    """Whether to ask the server. Not for pre-push: a remote may ask for a password on the caller's terminal."""
     return hook != "pre-push" and posix.environ.get(b"GUARDS_RESIDENT") != b"0"
 
 
-def leave(code: int, stdout: bytes, stderr: bytes) -> None:
+def exit_now(code: int, stdout: bytes, stderr: bytes) -> None:
     """Exit without Python's teardown, which takes a tenth of the run."""
     for descriptor, data in ((1, stdout), (2, stderr)):
         try:
@@ -55,7 +55,7 @@ def leave(code: int, stdout: bytes, stderr: bytes) -> None:
 
 
 def folder() -> str:
-    """Where this user's sockets are. TMPDIR plays no part, because hosts give each session its own."""
+    """Return the folder of this user's sockets. TMPDIR plays no part, because hosts give each session its own."""
     user = posix.geteuid()
     base = _text(posix.environ.get(b"XDG_RUNTIME_DIR", b""))
     try:
@@ -72,16 +72,30 @@ def is_private(path: str) -> bool:
 
 
 def server_name() -> str:
-    """FNV-1a of the installation and the surroundings."""
-    python_folder = sys.executable.rpartition("/")[0]
+    """Return the name of the server for this installation in this sandbox."""
+    return _hashed(_bytes(LAUNCHER), _bytes(sys.executable.rpartition("/")[0]))
+
+
+def _link_script_to_server() -> None:
+    """Give the socket a second name, by which the compiled client finds it from the `guards` script on PATH."""
+    try:
+        script = posix.stat(sys.argv[0])
+        name = _hashed(b"%d\0%d\0%d\0" % (script.st_dev, script.st_ino, script.st_mtime_ns // 10**9))
+        posix.symlink(f"{server_name()}.sock", f"{folder()}/{name}.sock")
+    except OSError:
+        return
+
+
+def _hashed(*installation: bytes) -> str:
+    """FNV-1a, as in client.c."""
     digest = 0xCBF29CE484222325
-    for byte in b"\0".join([PROTOCOL, _bytes(LAUNCHER), _bytes(python_folder)]) + _surroundings():
+    for byte in b"\0".join([PROTOCOL, *installation]) + _sandbox_identity():
         digest = (digest ^ byte) * 0x100000001B3 % 2**64
     return f"{digest:016x}"
 
 
 def peer_of(connection: _socket.socket) -> tuple[int, int]:
-    """The process and the user at the other end."""
+    """Return the process id and the user id at the other end."""
     if sys.platform == "linux":
         credentials = memoryview(connection.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED, 12)).cast("I")
         return credentials[0], credentials[1]
@@ -97,8 +111,8 @@ def receive_all(connection: _socket.socket) -> bytes:
     return b"".join(chunks)
 
 
-def _surroundings() -> bytes:
-    """What tells one sandbox or container from another on Linux."""
+def _sandbox_identity() -> bytes:
+    """Return what tells one sandbox or container from another on Linux."""
     found = []
     for link in (b"/proc/self/ns/mnt", b"/proc/self/ns/pid"):
         try:
@@ -114,13 +128,13 @@ def _surroundings() -> bytes:
 
 
 def _read_stdin() -> bytes:
-    """Input that never ends counts as none, which is refused before the host's own limit lets the tool run."""
+    """Read the payload. One that never ends counts as empty, and is refused before the host's timeout."""
 
     def give_up(*_: object) -> None:
         raise TimeoutError
 
     _signal.signal(_signal.SIGALRM, give_up)
-    _signal.alarm(ANSWER_PATIENCE)
+    _signal.alarm(ANSWER_TIMEOUT_SECONDS)
     try:
         if posix.isatty(0):
             return b""
@@ -136,11 +150,13 @@ def _read_stdin() -> bytes:
 def _ask(arguments: list[str], stdin: bytes) -> tuple[int, bytes, bytes]:
     connection = _socket.socket(_socket.AF_UNIX)
     try:
-        connection.settimeout(WORKER_PATIENCE)
+        connection.settimeout(ACCEPT_TIMEOUT_SECONDS)
         _connect(connection)
+        if not sys.flags.no_site:  # a local install's command passes -S, and needs no second name
+            _link_script_to_server()
         connection.sendall(_request(arguments) + stdin)
         connection.shutdown(_socket.SHUT_WR)
-        return _answer(connection)
+        return _read_answer(connection)
     finally:
         connection.close()
 
@@ -150,7 +166,7 @@ def _connect(connection: _socket.socket) -> None:
     if not is_private(place):
         raise PermissionError(place)
     name = f"{server_name()}.sock"
-    if len(_bytes(f"{place}/{name}")) <= _LONGEST_SOCKET_PATH:
+    if len(_bytes(f"{place}/{name}")) <= _MAX_SOCKET_PATH:
         connection.connect(f"{place}/{name}")
     else:
         here = posix.open(".", posix.O_RDONLY)
@@ -176,11 +192,11 @@ def _request(arguments: list[str]) -> bytes:
     return b"\0".join([*numbers, cwd, *map(_bytes, arguments), *variables, b""])
 
 
-def _answer(connection: _socket.socket) -> tuple[int, bytes, bytes]:
+def _read_answer(connection: _socket.socket) -> tuple[int, bytes, bytes]:
     worker = int.from_bytes(connection.recv(4))
     if worker <= 1:
         raise ConnectionError("the server declined")
-    connection.settimeout(ANSWER_PATIENCE)
+    connection.settimeout(ANSWER_TIMEOUT_SECONDS)
     try:
         answer = receive_all(connection)
     except TimeoutError:

@@ -10,14 +10,14 @@ from guards.system.invocation import Invocation
 
 
 @dataclass(frozen=True)
-class Request:
+class HookRequest:
     invocation: Invocation
     umask: int
     stdin: bytes
 
 
-def read_request(data: bytes, pid: int) -> Request:
-    """Raises ValueError if the data is no request."""
+def read_request(data: bytes, pid: int) -> HookRequest:
+    """Parse what a client has sent. Raises ValueError if it is not a request."""
     first, second, umask, cwd, rest = data.split(b"\0", 4)
     argument_count = int(first)
     field_count = argument_count + int(second)
@@ -31,18 +31,18 @@ def read_request(data: bytes, pid: int) -> Request:
         if name and is_assigned:
             environ.setdefault(name, value)
     invocation = Invocation(tuple(fields[:argument_count]), environ, os.fsdecode(cwd), pid)
-    return Request(invocation, int(umask), stdin)
+    return HookRequest(invocation, int(umask), stdin)
 
 
-def acceptance(worker: int) -> bytes:
+def encode_acceptance(worker: int) -> bytes:
     return struct.pack("!I", worker)
 
 
-def answer(code: int, stdout: bytes, stderr: bytes) -> bytes:
+def encode_answer(code: int, stdout: bytes, stderr: bytes) -> bytes:
     return struct.pack("!III", code, len(stdout), len(stderr)) + stdout + stderr
 
 
-def printed(text: str) -> bytes:
+def encode_line(text: str) -> bytes:
     if not text:
         return b""
     return text.encode(errors="backslashreplace") + b"\n"

@@ -15,7 +15,7 @@ def may_serve() -> bool:
     return sys.platform != "darwin" or not _is_in_macos_sandbox(os.getpid())
 
 
-def shares_surroundings(pid: int) -> bool:
+def is_shared_with(pid: int) -> bool:
     if sys.platform == "darwin":
         return not _is_in_macos_sandbox(pid)
     # The id of a process in another PID namespace is 0. Landlock hides this link of every process outside its domain.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import glob
 import mmap
 import os
 import signal
@@ -13,7 +14,7 @@ import time
 from guards.hooks.dispatch import preload
 from guards.server import sandbox
 from guards.server.address import Address
-from guards.server.sources import Sources
+from guards.server.source_watch import SourceWatch
 from guards.server.worker import Worker
 
 WORKERS = 4
@@ -24,19 +25,20 @@ _TICKS_BETWEEN_SCANS = 10
 
 
 def serve(started: float, folder: str, name: str, lock: str, home: str) -> None:
-    """`started` is the time before the first import. `lock` is a descriptor that the starter has locked."""
+    """Run the server. `started` is the time before the first import, and `lock` an already locked descriptor."""
     signal.pthread_sigmask(signal.SIG_SETMASK, [])  # whatever the host had blocked or ignored
     for number in (signal.SIGCHLD, signal.SIGTERM):
         signal.signal(number, signal.SIG_DFL)
     os.set_inheritable(int(lock), False)
     preload()
-    sources = Sources()
+    sources = SourceWatch()
     if sandbox.may_serve() and not sources.written_since(started):
         Supervisor(Address(folder, name), int(lock), home, sources).run()
 
 
 class Supervisor:
-    def __init__(self, address: Address, lock: int, home: str, sources: Sources) -> None:
+    def __init__(self, address: Address, lock: int, home: str, sources: SourceWatch) -> None:
+        self._pid = os.getpid()
         self._address = address
         self._lock = lock
         self._needed_folders = list(filter(os.path.isdir, [home]))
@@ -54,16 +56,16 @@ class Supervisor:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         ticks = 0
         try:
-            while self._is_wanted(scan=ticks % _TICKS_BETWEEN_SCANS == 0):
+            while self._should_continue(scan=ticks % _TICKS_BETWEEN_SCANS == 0):
                 self._replace_workers()
                 self._sources.wait(_TICK_SECONDS)
                 ticks += 1
         except KeyboardInterrupt:
             pass
         finally:
-            self._leave()
+            self._shut_down()
 
-    def _is_wanted(self, scan: bool) -> bool:
+    def _should_continue(self, scan: bool) -> bool:
         if self._was_asked[0]:
             self._was_asked[0] = 0
             self._idle_at = time.monotonic() + IDLE_SECONDS
@@ -92,18 +94,18 @@ class Supervisor:
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             os.close(self._lock)
             os.close(self._lifeline_end)
-            Worker(self._listener, self._lifeline, self._sources, self._note_request).run()
+            Worker(self._pid, self._listener, self._lifeline, self._sources, self._note_request).run()
         finally:
             os._exit(0)
 
     def _note_request(self) -> None:
         self._was_asked[0] = 1
 
-    def _leave(self) -> None:
+    def _shut_down(self) -> None:
         """Make way for the next server at once. Each worker finishes the request that it has."""
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         if self._owns_socket():
-            for path in (self._address.socket, self._address.lock):
+            for path in (*_links_to_socket(self._address), self._address.socket, self._address.lock):
                 with contextlib.suppress(OSError):
                     os.unlink(path)
         self._listener.close()
@@ -113,6 +115,11 @@ class Supervisor:
             with contextlib.suppress(ChildProcessError):
                 os.waitpid(pid, 0)
         os._exit(0)
+
+
+def _links_to_socket(address: Address) -> list[str]:
+    sockets = glob.glob(f"{glob.escape(address.folder)}/*.sock")
+    return [path for path in sockets if os.path.islink(path) and os.readlink(path) == f"{address.name}.sock"]
 
 
 def _listen(address: Address) -> socket.socket:

@@ -16,26 +16,29 @@ from dataclasses import dataclass
 
 from guards.hooks.dispatch import respond
 from guards.server import client, protocol, sandbox
-from guards.server.sources import Sources
+from guards.server.source_watch import SourceWatch
 
-_MOST_GROWTH = 48 * 2**20  # Python seldom gives memory back, so a worker that has grown by this makes way for a new one
-_SOCKET_PATIENCE = struct.pack("ll", 2, 0)  # a struct timeval
+_MAX_GROWTH_BYTES = (
+    48 * 2**20
+)  # Python seldom gives memory back, so a worker that has grown by this makes way for a new one
+_SOCKET_TIMEOUT = struct.pack("ll", 2, 0)  # a struct timeval
 
 
 @dataclass(frozen=True)
 class Worker:
+    supervisor: int  # its process id
     listener: socket.socket
     lifeline: int  # a pipe that closes when the server ends, in whatever way
-    sources: Sources
+    sources: SourceWatch
     note_request: Callable[[], None]
 
     def run(self) -> None:
         wait = self._waiter()
-        most_memory = _peak_memory() + _MOST_GROWTH
-        while _peak_memory() < most_memory:
+        max_memory = _peak_memory() + _MAX_GROWTH_BYTES
+        while _peak_memory() < max_memory:
             if self.lifeline in dict(wait()):
                 return
-            # Another worker was quicker, or the client has gone or is none. A client without an answer helps itself.
+            # Another worker was quicker, the client has gone, or the request is invalid. The client then falls back.
             with suppress(OSError, ValueError), self.listener.accept()[0] as connection:
                 self._serve(connection)
 
@@ -52,24 +55,30 @@ class Worker:
 
     def _serve(self, connection: socket.socket) -> None:
         pid, user = client.peer_of(connection)
-        if user != os.geteuid() or not sandbox.shares_surroundings(pid) or self.sources.have_changed():
+        if user != os.geteuid() or not sandbox.is_shared_with(pid) or self.sources.have_changed():
+            return
+        if os.getpriority(os.PRIO_PROCESS, pid) < os.getpriority(os.PRIO_PROCESS, 0):
+            # Only root can lower its niceness again, so the server ends, and this caller starts the next.
+            os.kill(self.supervisor, signal.SIGTERM)
             return
         if sys.platform != "linux":
             connection.setblocking(True)  # elsewhere it inherits the listener's mode
-        connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, _SOCKET_PATIENCE)
-        connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, _SOCKET_PATIENCE)
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, _SOCKET_TIMEOUT)
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, _SOCKET_TIMEOUT)
         request = protocol.read_request(client.receive_all(connection), pid)
         with _ending_with_client(connection):
-            connection.sendall(protocol.acceptance(os.getpid()))  # fails if the client has stopped waiting
+            connection.sendall(protocol.encode_acceptance(os.getpid()))  # fails if the client has stopped waiting
             self.note_request()
             os.umask(request.umask)
             reply = respond(request.invocation, request.stdin)
-        connection.sendall(protocol.answer(reply.code, protocol.printed(reply.stdout), protocol.printed(reply.stderr)))
+        connection.sendall(
+            protocol.encode_answer(reply.code, protocol.encode_line(reply.stdout), protocol.encode_line(reply.stderr))
+        )
 
 
 @contextmanager
 def _ending_with_client(connection: socket.socket) -> Iterator[None]:
-    """A hook that its host has killed must not go on: it would reach the ledger after the agent's next call."""
+    """Exit if the host kills the hook, whose records would otherwise arrive after those of the next call."""
     if sys.platform != "linux":  # macOS reports a hang-up as soon as the client has sent its request
         yield
         return

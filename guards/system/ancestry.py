@@ -10,8 +10,8 @@ from typing import NamedTuple
 import psutil
 
 _MOST = 24
-# A sandbox may hide other processes, and Linux may have no /proc.
-_HIDDEN = (psutil.Error, OSError)
+# A sandbox may hide other processes, and Linux may have no /proc. On macOS, psutil 7.2.2 can raise SystemError.
+_HIDDEN = (psutil.Error, OSError, SystemError)
 
 
 class Ancestor(NamedTuple):

@@ -64,7 +64,7 @@ def test_powershell_in_the_real_client(guarded):
     assert repo.breaches() == {"hooks/y.sh": "main"}
 
 
-@pytest.mark.parametrize("arguments", [["status"], ["hook", "claude"]])
+@pytest.mark.parametrize("arguments", [["status"], ["check", "--staged"]])
 def test_native_windows_is_told_at_once(make_repo, arguments):
     as_on_windows = "import sys; sys.platform = 'win32'; sys.modules.update(posix=None, fcntl=None, termios=None)"
     done = make_repo().run(

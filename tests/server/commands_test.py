@@ -2,15 +2,18 @@
 
 import shlex
 import sys
+from pathlib import Path
 
+import psutil
 import pytest
 
 from guards.hosts import launch
 from guards.hosts.launch import Launch, is_ours, is_shared
+from guards.server import control
 from guards.system.package_data import LAUNCHER
-from tests.server.parts import need_client
+from tests.server.parts import eventually, need_client
 from tests.support.agent import Agent
-from tests.support.repo import MAP, Repo
+from tests.support.repo import MAP, Repo, need
 
 RELEASED = shlex.join([sys.executable, "-SEP", LAUNCHER, "hook", "claude"])
 RELEASED_SHARED = "command -v guards >/dev/null || { exit 0; }; guards hook claude || exit 2"
@@ -37,6 +40,32 @@ def test_status_and_stop(repo, main):
     assert repo.guards("server", "stop").stdout == "Stopped the server.\n"
     assert repo.guards("server", "stop").stdout == "The server is not running.\n"
     assert main.write("hooks/x.sh").refused
+
+
+def test_a_suspended_server_is_not_reported_as_running(repo, main):
+    main.write("src/app.py")
+    server = psutil.Process(repo.json("server", "status")["pid"])
+    server.suspend()
+    assert not repo.json("server", "status")["running"]
+    assert repo.guards("server", "stop").stdout == "Stopped the server.\n"
+    assert not control.is_running(server)
+
+
+def test_a_shared_command_reaches_the_server_without_starting_python(repo):
+    need_client()
+    need("guards-client")
+
+    def starts_python():
+        command = Launch(shared=True).strict("claude")
+        env = {"PYTHONPROFILEIMPORTTIME": "1"}
+        done = repo.run("sh", "-c", command, input=write_to(repo, "hooks/x.sh"), env=env)
+        assert done.returncode == 2 and "may not change" in done.stderr
+        return "import time" in done.stderr
+
+    assert starts_python()
+    assert eventually(lambda: not starts_python())
+    repo.guards("server", "stop")
+    assert not list(Path(repo.env["XDG_RUNTIME_DIR"]).glob("*/*"))
 
 
 def test_the_doctor_starts_no_server(repo):

@@ -18,7 +18,7 @@ JUDGE = """\
 import json, os, signal, time
 from types import SimpleNamespace
 
-LONGEST = 50
+DEADLINE_SECONDS = 50
 EDITION = "first"
 kept = []
 

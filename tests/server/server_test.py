@@ -77,16 +77,30 @@ def test_a_killed_server_takes_its_workers_along_and_is_replaced(echo):
     assert echo.start()[0] != processes[0]
 
 
-def test_a_stopped_server_holds_up_nobody_and_can_be_ended(echo):
+@pytest.mark.parametrize("payload", [b"{}", b" " * 2_000_000], ids=["small", "large"])
+def test_a_suspended_server_holds_up_nobody_and_is_replaced(echo, payload):
     processes = echo.start()
     for process in processes:
         process.suspend()
-    for payload in (b"{}", b" " * 2_000_000):
-        answer = echo.ask(payload=payload)
-        assert not answer["served"]
-        assert answer["seconds"] > 40
-    assert control.stop(echo.addresses()[0])
+    assert eventually(lambda: control.is_suspended(processes))
+    answer = echo.ask(payload=payload)
+    assert not answer["served"]
+    assert answer["seconds"] > 40
     assert have_ended(processes)
+    assert eventually(lambda: echo.ask()["served"])
+
+
+@pytest.mark.parametrize("limit", ["-v 4000000", "-d 4000000", "-n 64"])
+def test_a_callers_limits_do_not_reach_a_server(echo, limit):
+    assert echo.ask(before=["sh", "-c", f'ulimit {limit}; exec "$@"', "sh"])["code"] == 0
+    assert not echo.addresses()
+
+
+def test_a_niced_server_makes_way_for_a_caller_that_is_not(echo):
+    niced = echo.start(before=["nice", "-n", "5"])
+    assert not echo.ask()["served"]
+    assert have_ended(niced)
+    assert echo.start()[0].nice() == os.nice(0)
 
 
 def test_a_worker_that_hangs_is_killed_and_the_call_is_judged_in_the_time_left(echo):
@@ -131,7 +145,7 @@ def test_changed_code_counts_on_the_very_next_call(echo):
 
 
 def test_changed_code_counts_where_the_system_gives_no_notice(echo):
-    echo.change("server/sources.py", 'sys.platform != "linux"', "True")
+    echo.change("server/source_watch.py", 'sys.platform != "linux"', "True")
     echo.start()
     echo.change("hooks/dispatch.py", "first", "second")
     assert echo.ask()["edition"] == "second"

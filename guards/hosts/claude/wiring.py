@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from guards.hosts import jsonc
+from guards.hosts import absence, jsonc
 from guards.hosts.launch import Launch, is_ours
 from guards.hosts.wiring import Entries, Events, Finding, Level, OwnFile, Wiring, commands_of, hook_items
 from guards.system import package_data
@@ -28,7 +28,7 @@ class Claude(Wiring):
     def parts(self, launch: Launch) -> list[Entries | OwnFile]:
         """hooks/hooks.json, which the plugin uses as it is, with this launch's commands."""
         events = jsonc.read(Path(package_data.folder("hooks"), "hooks.json"))["hooks"]
-        greeting = json.dumps({"systemMessage": launch.notice})
+        greeting = absence.notice_answer(self.name, launch.notice)
         for event, items in events.items():
             if_absent = greeting if event == "SessionStart" else ""
             for item in items:

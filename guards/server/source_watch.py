@@ -13,10 +13,10 @@ from guards.server.client import LAUNCHER
 # IN_MODIFY, IN_ATTRIB, IN_MOVED_FROM, IN_MOVED_TO, IN_DELETE, IN_DELETE_SELF and IN_MOVE_SELF of inotify(7).
 _CHANGES = 0x2 | 0x4 | 0x40 | 0x80 | 0x200 | 0x400 | 0x800
 
-Stamp = tuple[int, int, int] | None
+_Stamp = tuple[int, int, int] | None
 
 
-class Sources:
+class SourceWatch:
     """Guards' own files, and the folders of its libraries, as they are when this is made."""
 
     def __init__(self) -> None:
@@ -61,7 +61,7 @@ class Sources:
             return set()
 
 
-def _stamp(path: str) -> Stamp:
+def _stamp(path: str) -> _Stamp:
     try:
         facts = os.stat(path)
     except OSError:

@@ -1,0 +1,34 @@
+"""What a hook prints when Guards is not installed or cannot run. It also runs on native Windows."""
+
+from __future__ import annotations
+
+import json
+
+# Cursor blocks a tool on empty output, and stops a prompt on an answer without `continue`.
+CURSOR_ALLOW = "{}"
+CURSOR_CONTINUE = json.dumps({"continue": True})
+# These hosts have no field that reaches the person directly.
+_CONTEXT_FIELDS = {"copilot": "additionalContext", "cursor": "additional_context", "opencode": "context"}
+
+
+def notice_answer(host: str, notice: str) -> str:
+    """Return the answer to a session's start that gets `notice` to the person."""
+    if host in _CONTEXT_FIELDS:
+        return json.dumps({_CONTEXT_FIELDS[host]: f"Tell the person once: {notice}"})
+    return json.dumps({"systemMessage": notice})
+
+
+def answer_to(host: str, arguments: list[str], stdin: bytes, notice: str) -> str:
+    """Return an answer that blocks nothing, and gives `notice` at the start of a session."""
+    try:
+        payload = json.loads(stdin)
+        event = str(payload.get("hook_event_name") or "".join(arguments[:1])).lower()
+    except (ValueError, AttributeError):
+        return ""
+    if "cursor_version" in payload:  # it also runs Claude Code's hooks
+        host = "cursor"
+    if event == "sessionstart" and payload.get("source") != "compact":
+        return notice_answer(host, notice)
+    if host == "cursor":
+        return CURSOR_CONTINUE if event == "beforesubmitprompt" else CURSOR_ALLOW
+    return ""
