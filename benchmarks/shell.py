@@ -10,8 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from benchmarks.measure import heading, scratch
 from guards.commands.check.command_line import of_command
 from guards.core.command_match import matches_whole
-from guards.shell import powershell
-from guards.shell.analysis import analyse
+from guards.shell.analysis import analyse, analyse_powershell
 from guards.system.invocation import Invocation
 from guards.tracking.policy_lookup import PolicyCache
 from tests.support import shell_cases, shell_fixture, shfmt
@@ -20,7 +19,7 @@ from tests.support.repo import FILES, SHARED
 DIALECTS = {
     "shell-cases-zsh.jsonl": analyse,
     "shell-cases-zsh-held-out.jsonl": analyse,
-    "shell-cases-powershell.jsonl": powershell.analyse,
+    "shell-cases-powershell.jsonl": analyse_powershell,
 }
 
 CHECKOUT = re.compile(r"/testbed|/code/[\w.-]+/[\w.-]+")  # where the agents had theirs

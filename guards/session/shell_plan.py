@@ -21,9 +21,9 @@ _MOST_READS = 200
 
 def analyse_command(session: Session, call: ToolCall) -> Effects:
     # The analyser is a third of Guards' code, and a file tool's hook does without it.
-    from guards.shell import analysis, powershell
+    from guards.shell import analysis
 
-    analyse = powershell.analyse if call.is_powershell else analysis.analyse
+    analyse = analysis.analyse_powershell if call.is_powershell else analysis.analyse
     return analyse(call.command, session.cwd, session.invocation.environ)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,16 +17,47 @@ from guards.shell.syntax import NodeKind, ShellNode, Word, assigned_name
 
 MAX_PROGRAM_DEPTH = 150
 MAX_FUNCTION_DEPTH = 20
+# A cmdlet's name, a .NET call, an assignment or a here-string. None of them is likely to start a command in bash.
+_POWERSHELL_HINT = re.compile(
+    r"(?i)\b(?:get|set|add|clear|new|remove|move|copy|rename|push|test|write|out|tee|export|invoke|expand|compress"
+    r"|foreach)-(?:content|item|childitem|location|path|object|archive|csv|webrequest|expression|output|host|file)\b"
+    r"|\]::|\$[\w:]{1,50} = |(?:^|(?<=\s))@['\"]?\n"
+)
 _LOCAL_DECLARATIONS = ("declare", "local", "typeset")
 _DECLARATIONS = ("export", "readonly", *_LOCAL_DECLARATIONS)
 
 
 def analyse(command: str, cwd: str, environ: Mapping[str, str]) -> Effects:
-    """Predict what a bash or zsh command would do if it ran in `cwd`."""
+    """Predict what a bash or zsh command would do if it ran in `cwd`. PowerShell is recognised by its text."""
     shell = Interpreter(cwd, environ)
     shell.steps_left += len(command)
     shell.run_script(command)
+    effects = shell.finish()
+    if not _is_powershell(command, effects):
+        return effects
+    as_powershell = analyse_powershell(command, cwd, environ)
+    # Bash may run it after all. The after-check would find its writes, but not these.
+    as_powershell.commands += effects.commands
+    as_powershell.evasions = as_powershell.evasions or effects.evasions
+    return as_powershell
+
+
+def analyse_powershell(command: str, cwd: str, environ: Mapping[str, str]) -> Effects:
+    """Predict what a PowerShell command would do if it ran in `cwd`."""
+    shell = Interpreter(cwd, environ)
+    shell.run_powershell(command)
     return shell.finish()
+
+
+def _is_powershell(command: str, as_bash: Effects) -> bool:
+    """Whether the text is PowerShell. Codex, Gemini CLI and Cursor do not say which shell runs a command."""
+    if not _POWERSHELL_HINT.search(command):
+        return False
+    from guards.shell.powershell import parser
+
+    programs = [each.argv for each in as_bash.commands if each.cwd]
+    is_odd_bash = any(_POWERSHELL_HINT.match(argv[0]) or argv[1:2] in (["="], ["{"]) for argv in programs)
+    return (is_odd_bash or not parse(command)[1]) and parser.parse(command)[1]
 
 
 class Interpreter(ControlFlow):
@@ -76,6 +108,11 @@ class Interpreter(ControlFlow):
         self.cwd = cwd
         self.current_command = caller
         return output
+
+    def run_powershell(self, code: str) -> None:
+        from guards.shell.powershell import interpreter  # costly to import, and few commands need it
+
+        interpreter.run(self, code)
 
     def run_remote(self, argv: list[str], stdin: Stream) -> None:
         remote = Interpreter("/", {})

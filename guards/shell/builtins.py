@@ -37,7 +37,7 @@ def _cd(shell: Shell, argv: list[str], stdin: Stream) -> None:
         shell.status = False
         return
     if argv[0] == "pushd":
-        _push_directory(shell)
+        push_directory(shell)
     shell.variables["OLDPWD"] = shell.cwd or UNKNOWN
     shell.cwd = target
     shell.status = is_there or None
@@ -63,12 +63,16 @@ def _resolve_directory(shell: Shell, name: str) -> str | None:
     return os.path.normpath(os.path.join(shell.cwd, name))
 
 
-def _push_directory(shell: Shell) -> None:
+def push_directory(shell: Shell) -> None:
     stack = shell.values("dirs[@]") or []
     shell.assign("dirs", [shell.cwd or UNKNOWN, *stack[:50]])
 
 
 def _popd(shell: Shell, argv: list[str], stdin: Stream) -> None:
+    pop_directory(shell)
+
+
+def pop_directory(shell: Shell) -> None:
     if stack := shell.values("dirs[@]"):
         shell.cwd = shell.path(stack[0])
         shell.variables["dirs"] = stack[1:]

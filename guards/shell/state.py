@@ -126,6 +126,9 @@ class Shell:
     def run_program(self, argv: list[str], stdin: Stream = UNKNOWN) -> Stream:
         raise NotImplementedError
 
+    def run_powershell(self, code: str) -> None:
+        raise NotImplementedError
+
     def run_remote(self, argv: list[str], stdin: Stream) -> None:
         """List the commands that `argv` runs on another machine. Their other effects do not apply here."""
         raise NotImplementedError

@@ -136,3 +136,8 @@ def assigned_name(source: str) -> str:
 def check_size(text: str) -> None:
     if len(text) > MAX_COMMAND_BYTES or len(text.encode(errors="replace")) > MAX_COMMAND_BYTES:
         raise CommandTooLargeError("the command is larger than 1 MB. Write the text with a file tool instead.")
+
+
+def check_depth(depth: int) -> None:
+    if depth > MAX_DEPTH + 1:  # the command itself is at depth 1
+        raise CommandTooLargeError(f"the command is nested more than {MAX_DEPTH} deep. Split it up.")

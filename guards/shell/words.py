@@ -54,8 +54,7 @@ class WordReader:
 
     def descend(self) -> None:
         self.depth += 1
-        if self.depth > syntax.MAX_DEPTH + 1:
-            raise syntax.CommandTooLargeError(f"the command is nested more than {syntax.MAX_DEPTH} deep. Split it up.")
+        syntax.check_depth(self.depth)
 
     def word(self) -> Word:
         text = self.text

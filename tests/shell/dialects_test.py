@@ -5,8 +5,7 @@ import subprocess
 
 import pytest
 
-from guards.shell import powershell
-from guards.shell.analysis import analyse
+from guards.shell.analysis import analyse, analyse_powershell
 from guards.shell.syntax import CommandTooLargeError
 from tests.support import shell_cases, shell_fixture
 from tests.support.repo import need
@@ -19,10 +18,6 @@ NOT_SEEN = {
     "setopt +o nomatch; rm -f *.zzz uv.lock",
     "coproc rm uv.lock; wait",
     "x=uv.txt; rm ${x:s/txt/lock/}",
-    "$f = 'uv.lock'; Remove-Item $f",
-    "Get-ChildItem specs -File | Remove-Item",
-    "if (Test-Path uv.lock) { Remove-Item uv.lock }",
-    "[IO.File]::WriteAllText('uv.lock', 'x')",
 }
 
 
@@ -141,25 +136,25 @@ def test_plain_reading_is_read_only(root, command):
 
 @pytest.mark.parametrize("case", cases("shell-cases-powershell.jsonl"))
 def test_powershell_writes_are_seen_and_harmless_commands_are_not(root, case):
-    effects = powershell.analyse(case["command"], str(root), {})
+    effects = analyse_powershell(case["command"], str(root), {})
     assert shell_cases.touches_protected(effects, root) == bool(case["changes"]), case["command"]
 
 
 @pytest.mark.parametrize("command", ["", "Get-Content README.md", "git status", "'open"])
 def test_powershell_is_never_read_only(root, command):
-    assert not powershell.analyse(command, str(root), {}).read_only
+    assert not analyse_powershell(command, str(root), {}).read_only
 
 
 @pytest.mark.parametrize(
     "command", ["git.exe commit --no-verify -m 'a; b'", "$env:HUSKY = '0'; git commit -m x", "$env:GUARDS_ROLE='lead'"]
 )
 def test_evasions_in_powershell(root, command):
-    assert len(powershell.analyse(command, str(root), {}).evasions) == 1
+    assert len(analyse_powershell(command, str(root), {}).evasions) == 1
 
 
 def test_too_much_powershell_is_refused():
     with pytest.raises(CommandTooLargeError):
-        powershell.analyse("x" * (2 << 20), "/", {})
+        analyse_powershell("x" * (2 << 20), "/", {})
 
 
 def test_a_glob_that_finds_nothing_hides_no_evasion(root):

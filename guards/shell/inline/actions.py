@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from guards.shell.effects import REPLACE, UNKNOWN
-from guards.shell.programs import archives
+from guards.shell.programs import archives, files
 from guards.shell.state import Shell
 
 INLINE_SCRIPT = "an inline script"
@@ -29,7 +29,7 @@ def perform(shell: Shell, action: str, values: list[str]) -> None:
         shell.write(name, INLINE_SCRIPT)
     match action:
         case "remove" | "remove all":
-            _remove(shell, values if action == "remove all" else [first])
+            files.remove(shell, values if action == "remove all" else [first], INLINE_SCRIPT, recursive=True)
         case "copy" | "move":
             _transfer(shell, first, second, is_move=action == "move")
         case "link":
@@ -46,12 +46,6 @@ def _written(action: str, values: list[str], first: str, second: str) -> list[st
     if action == "write" or (action == "open" and is_writing_mode(second)):
         return [first]
     return {"write second": [second], "write rest": values[1:]}.get(action, [])
-
-
-def _remove(shell: Shell, names: list[str]) -> None:
-    shell.record_loss(INLINE_SCRIPT, names)
-    for name in names:
-        shell.remove(name, INLINE_SCRIPT)
 
 
 def _transfer(shell: Shell, source: str, destination: str, is_move: bool) -> None:

@@ -77,7 +77,7 @@ class TokenEvaluator:
 
     def arguments(self, at: int, depth: int = 0) -> list[Value]:
         """Evaluate the arguments of the call whose name is before `at`, with or without brackets."""
-        if self.language == "words":
+        if self.language == "tcl":
             return self._words(at)
         found: list[Value] = []
         at = self.past(at, "(")

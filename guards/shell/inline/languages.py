@@ -93,15 +93,14 @@ LANGUAGES = {
             "move": "Files.move",
         },
     ),
-    "words": (
+    "tcl": (
         "#",
         {
             "open": "open",
-            "write": "Set-Content Add-Content Out-File Clear-Content New-Item",
-            "remove": "Remove-Item delete",
-            "copy": "Copy-Item copy",
-            "move": "Move-Item rename",
-            "cd": "Set-Location cd",
+            "remove": "delete",
+            "copy": "copy",
+            "move": "rename",
+            "cd": "cd",
             "run": "exec",
         },
     ),

@@ -55,7 +55,7 @@ class ScriptScanner(TokenEvaluator):
             self._call(at, depth)
         elif self.tokens[at] == "(" and self.language in ("javascript", "php"):
             self._shadow(at)
-        elif self.tokens[at - 1] == "[" and self.tokens[at + 1 : at + 3] == ["]", "("] and self.language != "words":
+        elif self.tokens[at - 1] == "[" and self.tokens[at + 1 : at + 3] == ["]", "("] and self.language != "tcl":
             self._perform_call(self._action(self.tokens[at][1:]), at + 2)  # fs["rmSync"](...)
 
     def act(self, action: str, values: list[Value]) -> None:
@@ -85,7 +85,7 @@ class ScriptScanner(TokenEvaluator):
             self._define(name, at + 1)
         elif name in ("for", "foreach") or is_called(name, _ITERATORS):
             self._loop(at)
-        elif before == "set" and self.language == "words":
+        elif before == "set" and self.language == "tcl":
             self.values["$" + name] = next(iter(self.arguments(at + 1)), NOT_KNOWN)
         elif self._is_renamed(name, sign, value):
             self._actions[value] = self._action(name)

@@ -98,7 +98,7 @@ class _ScriptLexer:
     def _regex(self) -> bool:
         code = self._code
         start = self._at
-        if code[start] != "/" or self._language == "words" or "".join(self._found[-1:]) not in _BEFORE_REGEX:
+        if code[start] != "/" or self._language == "tcl" or "".join(self._found[-1:]) not in _BEFORE_REGEX:
             return False
         if "/" not in code[start + 1 : start + 500].partition("\n")[0]:
             return False
@@ -132,7 +132,7 @@ class _ScriptLexer:
 
     def _step_in_name(self, at: int, is_first: bool) -> int:
         char = self._code[at]
-        if char.isalnum() or char == "_" or (self._language == "words" and char in "./-"):
+        if char.isalnum() or char == "_" or (self._language == "tcl" and char in "./-"):
             return 1
         if is_first:
             return 0

@@ -87,7 +87,8 @@ _PROGRAMS: dict[Handler, str] = {
     make.run: "make gmake",
     mise.run: "mise",
     aliases.run: " ".join(aliases.NAMES),
-    interpreters.run: "python pypy perl ruby node nodejs deno tsx php lua luajit Rscript julia pwsh tclsh irb jshell",
+    interpreters.run: "python pypy perl ruby node nodejs deno tsx php lua luajit Rscript julia tclsh irb jshell",
+    shells.run_powershell: "pwsh powershell pwsh.exe powershell.exe",
     git.run: "git",
 }
 _HANDLERS = {name: handler for handler, names in _PROGRAMS.items() for name in names.split()}

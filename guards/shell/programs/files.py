@@ -36,12 +36,20 @@ def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> str:
 
 
 def _remove(shell: Shell, name: str, options: Options) -> None:
-    recursive = name not in ("rm", "unlink") or options.has("-r -R --recursive")
-    if not name.startswith("trash"):
-        lost = [each for each in options.operands if recursive or not shell.is_directory(each)]
-        shell.record_loss("rm -r" if name == "rm" and recursive else name, lost)
-    for operand in options.operands:
-        shell.remove(operand, name, recursive, even_if_absent=not options.has("-f --force"))
+    if name.startswith("trash"):  # nothing is lost
+        for operand in options.operands:
+            shell.remove(operand, name)
+    else:
+        recursive = name == "rimraf" or options.has("-r -R --recursive")
+        remove(shell, options.operands, name, recursive, even_if_absent=not options.has("-f --force"))
+
+
+def remove(shell: Shell, names: list[str], why: str, recursive: bool, even_if_absent: bool = False) -> None:
+    """Delete files for good."""
+    lost = [name for name in names if recursive or not shell.is_directory(name)]
+    shell.record_loss("rm -r" if why == "rm" and recursive else why, lost)
+    for name in names:
+        shell.remove(name, why, recursive, even_if_absent)
 
 
 def _transfer(shell: Shell, source: str, target: str, name: str, options: Options) -> None:

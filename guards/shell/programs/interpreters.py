@@ -18,8 +18,7 @@ _INTERPRETERS = {
     "lua luajit": ("lua", "-e", "-l"),
     "Rscript": ("r", "-e", ""),
     "julia": ("julia", "-e -E --eval", ""),
-    "pwsh": ("words", "-c -Command", ""),
-    "tclsh": ("words", "", ""),
+    "tclsh": ("tcl", "", ""),
     "irb": ("ruby", "", "-r"),
     "jshell": ("java", "", ""),
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from guards.parsing.options import Options, word_at
+from guards.parsing.options import Options, split_at, word_at
 from guards.shell.effects import UNKNOWN
 from guards.shell.state import EMPTY_ENVIRONMENT, Shell, Stream, default_options, read
 
@@ -75,3 +75,17 @@ def _run_code(shell: Shell, options: Options, stdin: Stream) -> Stream | None:
         return shell.run_script(shell.read_text(first), stdin, options.operands)
     shell.mark_opaque()
     return None
+
+
+def run_powershell(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> None:
+    """Handle `pwsh -Command CODE`, which takes all remaining words as code, and code on stdin or in a new file."""
+    shell.mark_opaque()
+    marks = [word for word in arguments if len(word) > 1 and "-command".startswith(word.lower())]
+    words = split_at(arguments, *marks)[1]
+    scripts = [word for word in arguments if word.endswith(".ps1")]
+    if words and words != ["-"]:
+        shell.run_powershell(" ".join(words))
+    elif not scripts:
+        shell.run_powershell(read(stdin))
+    elif shell.was_written(scripts[0]):
+        shell.run_powershell(shell.read_text(scripts[0]))
