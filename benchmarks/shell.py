@@ -20,6 +20,7 @@ DIALECTS = {
     "shell-cases-zsh.jsonl": analyse,
     "shell-cases-zsh-held-out.jsonl": analyse,
     "shell-cases-powershell.jsonl": analyse_powershell,
+    "shell-cases-powershell-held-out.jsonl": analyse_powershell,
 }
 
 CHECKOUT = re.compile(r"/testbed|/code/[\w.-]+/[\w.-]+")  # where the agents had theirs

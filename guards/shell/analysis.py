@@ -56,6 +56,8 @@ def _is_powershell(command: str, as_bash: Effects) -> bool:
     from guards.shell.powershell import parser
 
     programs = [each.argv for each in as_bash.commands if each.cwd]
+    if any(argv[0].startswith(("pwsh", "powershell")) for argv in programs):  # the cmdlets are its own
+        return False
     is_odd_bash = any(_POWERSHELL_HINT.match(argv[0]) or argv[1:2] in (["="], ["{"]) for argv in programs)
     return (is_odd_bash or not parse(command)[1]) and parser.parse(command)[1]
 

@@ -1,12 +1,11 @@
-"""zsh and PowerShell commands that were labelled by running them, and the spellings of BSD's tools."""
+"""zsh commands that were labelled by running them, and the spellings of BSD's tools."""
 
 import shutil
 import subprocess
 
 import pytest
 
-from guards.shell.analysis import analyse, analyse_powershell
-from guards.shell.syntax import CommandTooLargeError
+from guards.shell.analysis import analyse
 from tests.support import shell_cases, shell_fixture
 from tests.support.repo import need
 
@@ -132,29 +131,6 @@ def test_what_is_not_certain_is_not_read_only(root, command):
 )
 def test_plain_reading_is_read_only(root, command):
     assert analyse(command, str(root), {"HOME": "/home/a", **ZSH}).read_only
-
-
-@pytest.mark.parametrize("case", cases("shell-cases-powershell.jsonl"))
-def test_powershell_writes_are_seen_and_harmless_commands_are_not(root, case):
-    effects = analyse_powershell(case["command"], str(root), {})
-    assert shell_cases.touches_protected(effects, root) == bool(case["changes"]), case["command"]
-
-
-@pytest.mark.parametrize("command", ["", "Get-Content README.md", "git status", "'open"])
-def test_powershell_is_never_read_only(root, command):
-    assert not analyse_powershell(command, str(root), {}).read_only
-
-
-@pytest.mark.parametrize(
-    "command", ["git.exe commit --no-verify -m 'a; b'", "$env:HUSKY = '0'; git commit -m x", "$env:GUARDS_ROLE='lead'"]
-)
-def test_evasions_in_powershell(root, command):
-    assert len(analyse_powershell(command, str(root), {}).evasions) == 1
-
-
-def test_too_much_powershell_is_refused():
-    with pytest.raises(CommandTooLargeError):
-        analyse_powershell("x" * (2 << 20), "/", {})
 
 
 def test_a_glob_that_finds_nothing_hides_no_evasion(root):

@@ -188,6 +188,15 @@ def _get_content(call: CmdletCall) -> PsValue:
     return [UNKNOWN] if call.parameters.keys() & {"totalcount", "tail", "head"} or len(lines) > MAX_ITEMS else lines
 
 
+def _select_string(call: CmdletCall) -> PsValue:
+    if call.piped:  # text is searched itself, and is no file's name
+        call.piped = [item for item in call.piped if isinstance(item, FileInfo)]
+    if not call.is_on("quiet"):
+        for path in call.selected(call.paths()):
+            call.shell.record_read(path)
+    return [UNKNOWN]
+
+
 def _get_item(call: CmdletCall) -> PsValue:
     paths = [path for path in call.selected(call.paths(".")) if UNKNOWN in path or call.shell.exists(path)]
     return _file_infos(call.shell, paths)
@@ -265,7 +274,7 @@ COMMON_SWITCHES = "recurse force append whatif nonewline noclobber passthru conf
 VALUE_PARAMETERS = (
     "path literalpath destination newname name value itemtype type encoding filter include exclude inputobject width "
     "delimiter target variable erroraction warningaction ea wa totalcount head tail depth pathtype destinationpath "
-    "outfile uri method headers compressionlevel filepath"
+    "outfile uri method headers compressionlevel filepath context"
 )
 # Each key is a cmdlet and its aliases.
 _ROWS = {
@@ -289,6 +298,7 @@ _ROWS = {
     "get-content gc cat type": Cmdlet(_get_content),
     "get-item gi resolve-path rvpa convert-path get-location gl pwd": Cmdlet(_get_item),
     "get-childitem gci dir": Cmdlet(_get_child_item, "path filter", "file directory name"),
+    "select-string sls": Cmdlet(_select_string, "pattern path", "list quiet simplematch casesensitive allmatches"),
     "test-path": Cmdlet(_test_path),
     "join-path": Cmdlet(_join_path, "path childpath"),
     "split-path": Cmdlet(_split_path, switches="leaf parent"),

@@ -45,6 +45,7 @@ class UnclosedQuoteError(ShellSyntaxError):
     """PowerShell runs none of the code."""
 
 
+MAX_STEPS = 200_000
 NOTHING = PsNode(PsKind.ARRAY)
 _BLANKS = r"(?:[ \t\r]+|`\r?\n|<#.*?(?:#>|\Z)|#[^\n]*)*+"
 _LINE_BREAKS = rf"(?:{_BLANKS}\n)*+{_BLANKS}"
@@ -72,11 +73,11 @@ def parse(code: str) -> tuple[PsNode, bool]:
     try:
         while parser.has_statement():
             statements.append(parser.statement())
+        return _array(statements), parser.accept(r"\Z") is not None
     except UnclosedQuoteError:
         return NOTHING, False
     except ShellSyntaxError:
         return _array(statements), False
-    return _array(statements), parser.accept(r"\Z") is not None
 
 
 @cache
@@ -97,9 +98,13 @@ class PowerShellParser:
         self._code = code
         self._at = 0
         self._depth = depth
+        self._steps_left = MAX_STEPS
 
     def accept(self, pattern: str, blanks: str = _BLANKS) -> re.Match[str] | None:
         """Consume `pattern` if it comes next after `blanks`."""
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            raise ShellSyntaxError("the rest is left to the after-check")
         skipped = _compile(blanks).match(self._code, self._at)
         found = skipped and _compile(pattern).match(self._code, skipped.end())
         if found:
