@@ -56,7 +56,7 @@ class GeneratorCommands(NamedTuple):
 
 def find(inventory: Inventory, headers: dict[str, str]) -> GeneratorCommands:
     """Return the commands that may write the generated files. `headers` has the opening comment of each."""
-    scripts = [path for path in inventory.paths if path not in headers]
+    scripts = [path for path in inventory.paths if path not in headers and _SCRIPT_IN_HEADER.fullmatch(path)]
     named = [_named_in_header(header, scripts) for header in dict.fromkeys(headers.values())]
     programs = [command for commands in named for command in commands]
     programs += _configured(inventory)
@@ -80,8 +80,10 @@ def _named_in_header(header: str, paths: list[str]) -> list[str]:
     """Return patterns for the tasks, scripts and generators that a header mentions."""
     commands = [f"{command} *" for command in _COMMAND_IN_HEADER.findall(header)]
     for name in _SCRIPT_IN_HEADER.findall(header):
-        if name.removeprefix("./") in paths:
-            commands += _script_patterns(name.removeprefix("./"))
+        suffix = "/" + name.lstrip("./")
+        found = [path for path in paths if f"/{path}".endswith(suffix)]
+        if len(found) == 1:
+            commands += _script_patterns(found[0])
     for generator in _GENERATORS:
         if re.search(generator.header, header, re.IGNORECASE):
             commands += generator.commands

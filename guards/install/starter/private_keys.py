@@ -11,16 +11,17 @@ from guards.install.starter.inventory import TEST_FOLDER, Inventory, anchored
 _KEY_STORES = Patterns(["*.{p12,pfx,jks,keystore}", "!debug.keystore"])  # Android's debug key is public
 _MAY_HOLD_A_KEY = Patterns(["*.{pem,key,p8,ppk,asc}", "id_*", "*_{rsa,dsa,ecdsa,ed25519}"])
 _KEY_FOLDERS = Patterns(["{,.}{cert,certs,keys,secrets,ssh,ssl,tls}/"])
+_EXAMPLES = Patterns(["{example,sample}{,s}/"])
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY|^PuTTY-User-Key-File")
 
 
 def patterns(inventory: Inventory) -> list[str]:
-    """Return patterns for the private keys, except those that tests use."""
+    """Return patterns for the private keys, except those of tests and examples."""
     ignored = _ignored_files(inventory)
     keys = [path for path in [*inventory.paths, *ignored] if _is_key(inventory, path, path in ignored)]
     if "config/credentials.yml.enc" in inventory.paths:  # Rails keeps its key beside it, in the clones that have one
         keys.append("config/master.key")
-    return anchored(path for path in keys if not TEST_FOLDER.search(path))
+    return anchored(path for path in keys if not TEST_FOLDER.search(path) and not _EXAMPLES.matches(path))
 
 
 def _ignored_files(inventory: Inventory) -> set[str]:
