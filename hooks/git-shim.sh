@@ -97,7 +97,7 @@ others_without_trailers() {
     case $name in
     pre-commit) guard "$@" && others_and_stay "$@" ;; # the gate looks before a formatter does
     prepare-commit-msg) others "$@" && guard "$@" ;;  # the trailers go in last
-    commit-msg) others_without_trailers "$@" ;;
+    commit-msg) others_without_trailers "$@" && guard "$@" ;;
     pre-push) refs=$(cat) && feed guard "$@" && others_and_stay "$@" ;;
     *) others "$@" ;;
     esac

@@ -22,6 +22,7 @@ def stamp(guarded: GuardedRepo, context: Occasion, path: str, role: str, staged:
         message_file.replace_trailers(guarded.tree.git, path, context, lines)
     elif _has_forged_approval(guarded, context, path):
         message_file.remove_approvals(path)
+    message_file.save_trailers(guarded.tree, path)
 
 
 def _has_forged_approval(guarded: GuardedRepo, context: Occasion, path: str) -> bool:

@@ -1,17 +1,20 @@
-"""Before an agent commits or pushes: git's hooks must reach Guards, or the gate is held here, before the call."""
+"""Judges an agent's commit or push before the call, wherever git's hooks will not get to judge it."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 
-from guards.checkpoints import commit, early_installs, hook_watch
+from guards.checkpoints import commit, hook_watch, jujutsu
 from guards.checkpoints.call_wording import Judged
 from guards.core.actions import UncheckedOperation
+from guards.core.command_forms import VALUE_OPTIONS
 from guards.core.decision import decide
 from guards.core.entries import Severity
 from guards.core.verdict import Checkpoint, Guard, Stage, Verdict, Violation
-from guards.install.condition import Condition
+from guards.install.hook_status import HookStatus
+from guards.parsing.options import Options
 from guards.session.plan import CallPlan, RepoPlan
 from guards.session.session import Session
 from guards.shell.effects import Commit, Effects, Push
@@ -19,10 +22,13 @@ from guards.tracking import grants, standing
 from guards.tracking import ledger as ledgers
 from guards.tracking.scan import scan
 
-_DELETES_UNTOLD = ("--m", "--pru")  # --mirror and --prune, as git lets them be shortened
-_MAY_DROP = (*_DELETES_UNTOLD, "--for", "--de", "+", ":")
-_MOVES_REFS = ("branch", "tag", "update-ref", "remote")
-_ON_ITS_OWN = "Next: run the push as a call of its own, with its arguments written out."
+# Git accepts any unambiguous start of a long option.
+_DELETES_WITHOUT_HOOK = ("--m", "--pru")  # --mirror and --prune: pre-push is not told of the refs that they delete
+_MAY_DROP_COMMITS = (*_DELETES_WITHOUT_HOOK, "--for", "--de", "-f", "-d")
+_COMMITS_WITHOUT_GATE = ("history", "am")
+_COMMITS_THE_INDEX = ("--continue", "--resolved", "fixup")
+_REF_COMMANDS = ("branch", "tag", "update-ref", "remote")
+_RUN_IT_ALONE = "Next: run the push as a call of its own, with its arguments written out."
 
 
 def judge(plan: CallPlan) -> list[Judged]:
@@ -31,133 +37,153 @@ def judge(plan: CallPlan) -> list[Judged]:
         return []
     for part in plan.parts.values():
         hook_watch.around_a_call(plan.session, part.repo)
-    gate = _Gate(plan, effects)
-    return [*filter(None, map(gate.commit, effects.commits)), *filter(None, map(gate.push, effects.sends))]
+    return _EarlyGate(plan, effects).judge()
 
 
 def at_start(session: Session) -> str:
-    """What is wrong with git's hooks in this work tree, or was repaired, for the agent and the person."""
+    """Repair git's hooks at a session's start, and return what to tell the agent and the person."""
     guarded = session.current_repo
-    if guarded is None or guarded.policy.prefix or not session.origin.capabilities.runs_git_hooks:
+    if guarded is None or guarded.policy.is_nested or not session.origin.capabilities.runs_git_hooks:
         return ""
-    return hook_watch.report(hook_watch.mend(guarded))
+    return hook_watch.describe(hook_watch.repair(guarded))
 
 
-class _Gate:
+class _EarlyGate:
     def __init__(self, plan: CallPlan, effects: Effects) -> None:
         self._plan = plan
         self._effects = effects
-        self._conditions: dict[str, Condition] = {}
+        self._policies = plan.session.policies
+        self._capabilities = plan.session.origin.capabilities
+        self._hook_statuses: dict[str, HookStatus] = {}
 
-    def commit(self, planned: Commit) -> Judged | None:
-        part = self._part_at(planned.cwd)
-        if part is None:
-            return None
-        if stopped := self._if_beyond_repair(part, "prepare-commit-msg"):
-            return stopped
-        is_heard = planned.verb != "history" and self._will_run(part, "prepare-commit-msg")
-        if is_heard or not self._takes_the_index(planned):
-            return None
-        return Judged(part, _judge_commit(part, planned))
+    def judge(self) -> list[Judged]:
+        judged = []
+        for planned_commit in self._effects.commits:
+            if part := self._part_at(planned_commit.cwd):
+                judged.append(Judged(part, self._judge_git_commit(part, planned_commit)))
+        for planned_push in self._effects.sends:
+            if part := self._part_at(planned_push.cwd):
+                judged.append(Judged(part, self._judge_git_push(part, planned_push)))
+        jj_commands = jujutsu.commands_in(self._effects)
+        for index, command in enumerate(jj_commands):
+            if (command.commits or command.pushes) and (part := self._part_at(command.repository)):
+                judged.append(Judged(part, self._judge_jj(part, command, jj_commands[:index])))
+        return judged
 
-    def push(self, planned: Push) -> Judged | None:
-        part = self._part_at(planned.cwd)
-        if part is None:
-            return None
-        if stopped := self._if_beyond_repair(part, "pre-push"):
-            return stopped
-        is_heard = self._will_run(part, "pre-push")
-        words = self._words_of(part, planned)
-        if is_heard and not any(word.startswith(_DELETES_UNTOLD) for word in words):
-            return None
-        if planned.arguments is None or any(map(_may_drop, words)):
-            return self._risky_push(part, planned, is_heard)
-        return Judged(part, self._dry_run(part, planned, is_heard) or Verdict())
+    def _judge_git_commit(self, part: RepoPlan, planned: Commit) -> Verdict:
+        if refusal := self._refuse_if_hook_is_broken(part, "prepare-commit-msg"):
+            return refusal
+        hook_will_run = planned.verb not in _COMMITS_WITHOUT_GATE and self._will_run(part, "prepare-commit-msg")
+        if hook_will_run or not self._commits_the_index(planned):
+            return Verdict()
+        return _judge_commit(part, planned.contents())
 
-    def _risky_push(self, part: RepoPlan, planned: Push, is_heard: bool) -> Judged:
-        what = "git's pre-push hook will not hear of all that this push takes off the remote"
-        if planned.arguments is None or self._moves_refs():
-            return self._unchecked(part, f"{what}, and that depends on the rest of the command", _ON_ITS_OWN)
-        if (verdict := self._dry_run(part, planned, is_heard)) is None:
-            next_step = "Next: see why with `git push --dry-run`, or ask the person to push."
-            return self._unchecked(part, f"{what}, and a dry run of it has failed", next_step)
-        return Judged(part, verdict)
-
-    def _dry_run(self, part: RepoPlan, planned: Push, is_heard: bool) -> Verdict | None:
+    def _judge_git_push(self, part: RepoPlan, planned: Push) -> Verdict:
+        if refusal := self._refuse_if_hook_is_broken(part, "pre-push"):
+            return refusal
+        hook_will_run = self._will_run(part, "pre-push")
+        options = self._push_options(part, planned)
+        if hook_will_run and not _has_option(options, _DELETES_WITHOUT_HOOK):
+            return Verdict()
+        may_drop = _has_option(options, _MAY_DROP_COMMITS) or any(
+            ref.startswith(("+", ":")) for ref in options.operands
+        )
+        problem = "git's pre-push hook will not see all that this push removes from the remote"
+        if planned.arguments is None or (may_drop and self._moves_refs()):
+            return _unchecked(part, f"{problem}, and that depends on the rest of the command", _RUN_IT_ALONE)
         from guards.checkpoints import early_push  # with GitPython, which no other call needs
 
         cwd = planned.cwd or part.repo.root
-        return early_push.judge(self._plan.session.policies, cwd, planned.arguments or (), part.role, is_heard)
+        verdict = early_push.judge_git(self._policies, cwd, planned.arguments, part.role, only_deletions=hook_will_run)
+        if verdict is None and may_drop:
+            next_step = "Next: see why with `git push --dry-run`, or ask the person to push."
+            return _unchecked(part, f"{problem}, and a dry run of it has failed", next_step)
+        return verdict or Verdict()
 
-    def _words_of(self, part: RepoPlan, planned: Push) -> list[str]:
-        """Its arguments, and what the remotes' settings add to them."""
+    def _judge_jj(self, part: RepoPlan, command: jujutsu.JjCommand, earlier: list[jujutsu.JjCommand]) -> Verdict:
+        """Jujutsu runs no git hook. Its working copy is a commit, so a push can send that too."""
+        violations = _judge_commit(part, command.contents(part.repo.tree)).violations
+        violations = tuple(each for each in violations if each.guard is not Guard.BRANCH)  # it moves no bookmark
+        if violations or not command.pushes:
+            return Verdict(violations)
+        if command.has_unknown_arguments or any(each.may_drop_commits for each in earlier):
+            return _unchecked(part, "what this push does depends on the rest of the command", _RUN_IT_ALONE)
+        from guards.checkpoints import early_push  # with GitPython, which no other call needs
+
+        verdict = early_push.judge_jj(self._policies, part, command, earlier, self._capabilities.can_ask)
+        if verdict is None:
+            return _unchecked(part, "Guards could not run `jj git push --dry-run`", "Next: ask the person to push.")
+        return verdict
+
+    def _push_options(self, part: RepoPlan, planned: Push) -> Options:
+        """Parse the push's arguments, with what the remotes' settings add to them."""
         runs = [run for run in self._effects.git_runs if run.verb == "push"]
         words = list(planned.arguments or (word for run in runs for word in run.arguments))
         settings = part.repo.tree.git.maybe("config", "--type=bool", "--get-regexp", r"^remote\..*\.mirror$")
         if "true" in (settings or "").split():
-            words.append("--mirror")
-        return words
+            words.insert(0, "--mirror")
+        return Options(words, VALUE_OPTIONS["git push"])
 
     def _moves_refs(self) -> bool:
         effects = self._effects
-        has_arguments = [run for run in effects.git_runs if run.verb in _MOVES_REFS and len(run.arguments) > 1]
-        return bool(effects.moves_history or effects.commits or has_arguments)
+        edits_a_ref = any(run.verb in _REF_COMMANDS and len(run.arguments) > 1 for run in effects.git_runs)
+        return bool(effects.moves_history or effects.commits or edits_a_ref)
 
-    def _takes_the_index(self, planned: Commit) -> bool:
+    def _commits_the_index(self, planned: Commit) -> bool:
         words = {word for run in self._effects.git_runs if run.verb == planned.verb for word in run.arguments}
-        return planned.verb == "commit" or ("fixup" if planned.verb == "history" else "--continue") in words
+        return planned.verb == "commit" or not words.isdisjoint(_COMMITS_THE_INDEX)
 
     def _part_at(self, cwd: str | None) -> RepoPlan | None:
-        guarded = self._plan.session.policies.quietly_governing(cwd or "")
+        guarded = self._policies.quietly_governing(cwd or "")
         return self._plan.part_for(guarded) if guarded else None
 
-    def _condition(self, part: RepoPlan) -> Condition:
-        if part.repo.root not in self._conditions:
-            self._conditions[part.repo.root] = hook_watch.mend(part.repo)
-        return self._conditions[part.repo.root]
+    def _hook_status(self, part: RepoPlan) -> HookStatus:
+        if part.repo.root not in self._hook_statuses:
+            self._hook_statuses[part.repo.root] = hook_watch.repair(part.repo)
+        return self._hook_statuses[part.repo.root]
 
     def _will_run(self, part: RepoPlan, hook: str) -> bool:
-        if not self._plan.session.origin.capabilities.runs_git_hooks:
+        if not self._capabilities.runs_git_hooks:
             return False
-        condition = self._condition(part)
-        if hook in condition.unreached:
+        status = self._hook_status(part)
+        if hook in status.missing:
             return False
-        return not any(early_installs.displaces(each, condition, part.repo.root) for each in self._effects.commands)
+        return not any(hook_watch.replaces_shims(each, status, part.repo.root) for each in self._effects.commands)
 
-    def _if_beyond_repair(self, part: RepoPlan, hook: str) -> Judged | None:
-        if not self._plan.session.origin.capabilities.runs_git_hooks:
+    def _refuse_if_hook_is_broken(self, part: RepoPlan, hook: str) -> Verdict | None:
+        if not self._capabilities.runs_git_hooks:
             return None
-        condition = self._condition(part)
-        if hook not in condition.unreached or not condition.cause:
+        status = self._hook_status(part)
+        if hook not in status.missing or not status.repair_error:
             return None
-        return self._unchecked(part, condition.trouble, f"Next: run `{condition.remedy}`, or ask the person to.")
-
-    def _unchecked(self, part: RepoPlan, what: str, next_step: str) -> Judged:
-        checkpoint = Checkpoint(Stage.BEFORE_CALL, is_paused=grants.is_paused(part.repo.tree))
-        return Judged(part, decide(part.repo.policy, checkpoint, [UncheckedOperation(part.role, what, next_step)]))
+        return _unchecked(part, status.problem, f"Next: run `{status.fix_command}`, or ask the person to.")
 
 
-def _may_drop(word: str) -> bool:
-    is_short = word.startswith("-") and not word.startswith("--")
-    return word.startswith(_MAY_DROP) or (is_short and ("f" in word or "d" in word))
+def _has_option(options: Options, prefixes: tuple[str, ...]) -> bool:
+    return any(name.startswith(prefixes) for name, _ in options.given)
 
 
-def _judge_commit(part: RepoPlan, planned: Commit) -> Verdict:
-    guarded = part.repo
-    is_taken = {os.path.relpath(path, guarded.root): each for path, each in planned.contents().items()}
-    violations = [*_as_it_stands(part, [path for path in is_taken if is_taken[path]]), *_still_to_come(part)]
-    left_out = {guarded.policy.prefix + path for path in is_taken if not is_taken[path]}
-    return Verdict(tuple(each for each in violations if each.action is Severity.REFUSE and each.path not in left_out))
+def _unchecked(part: RepoPlan, why: str, next_step: str) -> Verdict:
+    checkpoint = Checkpoint(Stage.BEFORE_CALL, is_paused=grants.is_paused(part.repo.tree))
+    return decide(part.repo.policy, checkpoint, [UncheckedOperation(part.role, why, next_step)])
 
 
-def _as_it_stands(part: RepoPlan, adds: list[str]) -> tuple[Violation, ...]:
+def _judge_commit(part: RepoPlan, contents: Mapping[str, bool]) -> Verdict:
+    """Judge the index as the command will leave it. `contents` says, by absolute path, what it adds or leaves out."""
+    is_added = {os.path.relpath(path, part.repo.root): each for path, each in contents.items()}
+    violations = [*_judge_index(part, [path for path in is_added if is_added[path]]), *_judge_planned_tests(part)]
+    refusals = [each for each in violations if each.action is Severity.REFUSE]
+    return Verdict(tuple(each for each in refusals if is_added.get(each.tree_path, True)))
+
+
+def _judge_index(part: RepoPlan, adds: list[str]) -> tuple[Violation, ...]:
     with ledgers.changing(part.repo.tree) as ledger:
         scan(ledger, part.repo.policy)
         return commit.judge(part.repo, ledger, (part.role,), adds=adds).verdict.violations
 
 
-def _still_to_come(part: RepoPlan) -> list[Violation]:
-    """A test that this very command weakens gets no later gate."""
+def _judge_planned_tests(part: RepoPlan) -> list[Violation]:
+    """Judge the tests that this same command weakens, since no later gate will."""
     policy = part.repo.policy
     known = standing.of(part.repo.tree, policy, [])
     changes = [replace(known.change(path, [part.role]), texts=write.texts) for path, write in part.writes.items()]

@@ -1,50 +1,74 @@
-"""The moments at which git's hooks are checked and repaired."""
+"""Decides when git's hooks are checked and repaired."""
 
 from __future__ import annotations
 
 import os
+import re
 
 from guards.core.text import join_limited
 from guards.install import hook_stamps
-from guards.install.condition import Condition, record_path
+from guards.install.hook_status import HookStatus, record_path
 from guards.session.session import Session
+from guards.shell.effects import Command
+from guards.system.hook_scripts import read_script
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
 
+_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_INSTALL_VERBS = ("install", "i", "ci", "add", "prepare")
+_INSTALL_WITHOUT_VERB = ("husky", "simple-git-hooks", "yarn")
+# The scripts of package.json that an install runs. Lefthook is recognised by its name.
+_HOOK_SETUP_SCRIPT = r'"(?:prepare|(?:pre|post)?install)"\s*:.*(?<!left)hook'
 
-def mend(guarded: GuardedRepo) -> Condition:
-    from guards.install import upkeep  # with the installer's editors, which an ordinary call does without
 
-    return upkeep.mend(guarded)
+def repair(guarded: GuardedRepo) -> HookStatus:
+    from guards.install import hook_repair  # with the installer's editors, which an ordinary call does without
+
+    return hook_repair.repair(guarded)
 
 
 def around_a_call(session: Session, guarded: GuardedRepo) -> None:
-    """A script may commit or push at any time, and hook runners install themselves over Guards' shims."""
-    if session.origin.capabilities.runs_git_hooks:
-        _mend_if_changed(guarded)
+    """Repair the hooks if they may have changed: a script may commit at any time, and runners overwrite the shims."""
+    if not session.invocation.is_probe and not hook_stamps.are_fresh(guarded.tree):
+        repair(guarded)
 
 
-def _mend_if_changed(guarded: GuardedRepo) -> None:
-    if not guarded.tree.invocation.is_probe and not hook_stamps.are_fresh(guarded.tree):
-        mend(guarded)
+def in_a_git_hook(policies: PolicyCache) -> None:
+    """Repair the hooks where they were installed, unless this is a Guards that pre-commit has fetched for itself."""
+    invocation = policies.invocation
+    guarded = policies.quietly_governing(invocation.cwd)
+    if guarded is None or invocation.is_probe or invocation.environ.get("PRE_COMMIT"):
+        return
+    if os.path.exists(record_path(guarded.tree)) and not hook_stamps.are_fresh(guarded.tree):
+        repair(guarded)
 
 
-def in_a_git_hook(maps: PolicyCache) -> None:
-    """Only where the shims have been, and not by a Guards that pre-commit has fetched for itself."""
-    guarded = maps.quietly_governing(maps.invocation.cwd)
-    if guarded and os.path.exists(record_path(guarded.tree)) and not maps.invocation.environ.get("PRE_COMMIT"):
-        _mend_if_changed(guarded)
-
-
-def report(condition: Condition) -> str:
-    """For the agent and the person, at a session's start."""
-    if condition.unreached and condition.cause:
-        return f"Guards: {condition.trouble}, so agents cannot commit or push here. Run `{condition.remedy}`."
-    if condition.unreached:
+def describe(status: HookStatus) -> str:
+    """Return what to tell the agent and the person at a session's start, or ""."""
+    if status.missing and status.repair_error:
+        return f"Guards: {status.problem}, so agents cannot commit or push here. Run `{status.fix_command}`."
+    if status.missing:
         return (
-            f"Guards: git's hooks ({join_limited(condition.unreached)}) do not run Guards here, "
-            "so commits get no trailers "
-            f"and a script's commits are not checked. Run `{condition.remedy}`."
+            f"Guards: git's hooks ({join_limited(status.missing)}) do not run Guards here, so commits get no trailers "
+            f"and a script's commits are not checked. Run `{status.fix_command}`."
         )
-    if condition.is_first_wired:
+    if status.is_newly_installed:
         return "Guards has added its git hooks to this clone. `guards uninstall` takes them out."
-    return "\n".join(f"Guards: {note}" for note in condition.notes)
+    return "\n".join(f"Guards: {note}" for note in status.notes)
+
+
+def replaces_shims(command: Command, status: HookStatus, root: str) -> bool:
+    """Return whether the command installs a hook runner over the shims, too late for a repair before git runs."""
+    program = os.path.basename(command.argv[0])
+    if not status.conflicting_runners or not _is_install(program, command.argv[1:]):
+        return False
+    if program not in _PACKAGE_MANAGERS:
+        return program in status.conflicting_runners
+    pattern = "|".join([_HOOK_SETUP_SCRIPT, *(rf"\b{name}\b" for name in status.conflicting_runners)])
+    packages = [read_script(f"{folder}/package.json") for folder in {root, command.cwd or root}]
+    return any(re.search(pattern, package, re.IGNORECASE) for package in packages)
+
+
+def _is_install(program: str, arguments: list[str]) -> bool:
+    if not arguments:
+        return program in _INSTALL_WITHOUT_VERB
+    return program == "husky" or any(word in _INSTALL_VERBS for word in arguments[:2])

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from guards.checkpoints.commit_context import Occasion
 from guards.core import trailers
-from guards.system import files
+from guards.system import files, state
 from guards.system.git import Git, split_nul
+from guards.system.worktree import WorkTree
 
+_SAVED_TRAILERS = "/last-trailers"
 _SETTINGS = r"^(core\.comment(char|string)|commit\.cleanup)$"
 _AUTO_COMMENT_CHARS = "#;@!$%^&|:"
 _SCISSORS = " ------------------------ >8 ------------------------"
@@ -46,6 +48,29 @@ def approvals(path: str) -> set[str]:
 
 def remove_approvals(path: str) -> None:
     _write_lines(path, [line for line in _read_lines(path) if not trailers.is_approval(line)])
+
+
+def save_trailers(tree: WorkTree, path: str) -> None:
+    """Remember the message's trailers for `restore_trailers`."""
+    lines = list(filter(trailers.is_trailer, _read_lines(path)))
+    if lines:
+        state.write(tree.state + _SAVED_TRAILERS, os.fsencode("\n".join(lines)))
+    else:
+        files.remove(tree.state + _SAVED_TRAILERS)
+
+
+def restore_trailers(tree: WorkTree, path: str) -> None:
+    """Put the saved trailers back if a commit-msg hook has dropped or changed any. An emptied message stays empty."""
+    saved = list(filter(None, _read_lines(tree.state + _SAVED_TRAILERS)))
+    files.remove(tree.state + _SAVED_TRAILERS)
+    message = _read_lines(path)
+    rest = [line for line in message if not trailers.is_trailer(line)]
+    if set(saved) <= set(message) or not "".join(rest).strip():
+        return
+    _write_lines(path, rest)
+    options = ("--in-place", "--no-divider", "--where=end", "--if-exists=add", "--if-missing=add")
+    additions = [f"--trailer={line}" for line in saved]
+    tree.git.output("-c", "trailer.separators=:", "interpret-trailers", *options, *additions, path)
 
 
 def _read_lines(path: str) -> list[str]:

@@ -14,24 +14,24 @@ from guards.install import doctor
 @click.option("--cert", is_flag=True, help="Also print an absence certificate for the guard itself.")
 @json_option
 def command(cert: bool, as_json: bool) -> int:
-    """Prove that the installed hooks bite."""
+    """Check that the installed hooks block a forbidden edit."""
     try:
-        result = doctor.examine(current_guarded())
+        report = doctor.examine(current_guarded())
     except BrokenMapError as error:
-        result = doctor.Examination([Finding(Level.RED, str(error))])
+        report = doctor.DoctorReport([Finding(Level.RED, str(error))])
     if as_json:
-        report: dict[str, object] = {"checks": list(map(asdict, result.findings))}
+        fields: dict[str, object] = {"checks": list(map(asdict, report.findings))}
         if cert:
-            report["certificate"] = result.certificate()
-        print_json(report)
+            fields["certificate"] = report.certificate()
+        print_json(fields)
     else:
-        for finding in result.findings:
+        for finding in report.findings:
             say(f"{finding.level:<5}{finding.message}")
-        say(_conclusion(result, cert))
-    return RED if result.reds else OK
+        say(_conclusion(report, cert))
+    return RED if report.failures else OK
 
 
-def _conclusion(result: doctor.Examination, cert: bool) -> str:
+def _conclusion(report: doctor.DoctorReport, cert: bool) -> str:
     if cert:
-        return result.certificate()
-    return "The guard is not whole." if result.reds else "The guard bites."
+        return report.certificate()
+    return "Guards is not fully working." if report.failures else "Guards is working."

@@ -11,6 +11,7 @@ from guards.core.errors import GuardsError, UsageError
 from guards.core.own_files import MAP
 from guards.core.text import decode
 from guards.install import codeowners, workflow
+from guards.install import source as sources
 from guards.install.starter import draft
 from guards.install.yaml_writer import Commented
 from guards.policy import map_cache
@@ -46,7 +47,7 @@ def command(
     owners = _from_codeowners(tree.git) if from_codeowners else None
     _write_rule_packs(tree, rules)
     if ci:
-        _write_workflow(tree, source or workflow.own_source(tree.invocation))
+        _write_workflow(tree, source or sources.for_ci(tree.invocation))
     if not os.path.lexists(tree.map_path):
         _write_map(tree, owners)
     run_install(tree, names, shared, source=source if shared else None)
@@ -60,7 +61,7 @@ def _check_source(source: str | None, ci: str | None, shared: bool) -> None:
         return
     if not ci and not shared:
         raise UsageError("--source goes with --ci or --shared.")
-    workflow.check_source(source)
+    sources.check_for_ci(source)
 
 
 def _check_existing_map(tree: WorkTree, from_codeowners: bool) -> None:

@@ -33,7 +33,7 @@ shared_option = click.option(
 @click.option("--content", is_flag=True, help="Put the git hooks in the content repositories too.")
 @click.option("--mcp", is_flag=True, help="Register the MCP server in .mcp.json.")
 def command(names: tuple[str, ...], shared: bool, source: str | None, content: bool, mcp: bool) -> int:
-    """Wire the agent hosts and git for this clone."""
+    """Add Guards' hooks to the agent hosts and to git, for this clone."""
     tree = current_tree()
     others = repositories.covered(tree, current_guarded().policy)[0][1:] if content else []
     run_install(tree, names, shared, mcp, source)
@@ -48,28 +48,28 @@ def run_install(
 ) -> None:
     chosen = list(names) or installer.hosts_in_use(tree)
     changed, notes = installer.install(tree, chosen, shared, mcp, source)
-    for name in by_folder(changed):
+    for name in collapse_hook_folders(changed):
         say(f"Wrote {name}")
     for note in notes:
         say(note)
-    guarded = _working_map(tree)
+    guarded = _check_map(tree)
     titles = ", ".join(wirings.named(name).title for name in chosen)
-    say(f"Guards is {'now' if changed else 'already'} wired for {titles} and git. Prove it with `guards doctor`.")
+    say(f"Guards is {'now' if changed else 'already'} wired for {titles} and git. Check it with `guards doctor`.")
     if guarded is None:
         warn("There is no guards.yaml yet, so nothing is guarded. Write one with `guards init`.")
 
 
-def by_folder(names: list[str]) -> list[str]:
-    """Guards' own hooks folders are named in place of their many files."""
+def collapse_hook_folders(names: list[str]) -> list[str]:
+    """Name Guards' own hooks folder in place of its many files."""
     return list(dict.fromkeys(re.sub(r"(/by-guards/|/hooks/guards/).*", r"\1", name) for name in names))
 
 
-def _working_map(tree: WorkTree) -> GuardedRepo | None:
-    """The wiring stays when the map is broken, so that mending the map is all that is left to do."""
+def _check_map(tree: WorkTree) -> GuardedRepo | None:
+    """Return the map in force. If it is broken the hooks stay, so that only the map is left to fix."""
     try:
         guarded = PolicyCache(tree.invocation).governing(tree.root)
         if os.path.lexists(tree.map_path):
             map_cache.compile_from_disk(tree)
     except BrokenMapError as error:
-        raise BrokenMapError(f"the hooks are in place, but guards.yaml must be mended first.\n{error}") from error
+        raise BrokenMapError(f"the hooks are in place, but guards.yaml must be fixed first.\n{error}") from error
     return guarded

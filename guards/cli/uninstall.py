@@ -1,15 +1,20 @@
 from __future__ import annotations
 
+import os
+from pathlib import Path
+
 import click
 
-from guards.cli.common import current_maps, current_tree, say
-from guards.cli.install import by_folder
+from guards.cli.common import current_maps, current_tree, invocation, say
+from guards.cli.install import collapse_hook_folders
 from guards.core.actions import Uninstall
 from guards.core.decision import decide
 from guards.core.errors import RefusedError
+from guards.core.text import shell_quote
 from guards.core.verdict import Checkpoint, Stage
 from guards.install import installer
 from guards.preview import repositories
+from guards.system.worktree import WorkTree
 from guards.tracking import actor, grants
 from guards.tracking.ledger import Ledger
 from guards.tracking.policy_lookup import GuardedRepo
@@ -18,17 +23,19 @@ from guards.tracking.policy_lookup import GuardedRepo
 @click.command("uninstall")
 @click.option("--shared", is_flag=True, help="Also take Guards out of committed files, for the whole team.")
 def command(shared: bool) -> int:
-    """Remove Guards' own entries from hosts and git. The map and the ledger stay."""
+    """Remove Guards' hooks from agent hosts and git. The map and the records in .git/guards/ stay."""
     tree = current_tree()
     guarded = current_maps().quietly_governing(tree.root)
     if guarded:
         _refuse_an_agent(guarded)
     changed, notes = installer.uninstall(tree, shared=shared)
-    if guarded:
-        _unwire_content(guarded, shared)
-    for name in by_folder(changed):
+    content_trees = _content_repositories(guarded) if guarded else []
+    for other in content_trees:
+        installer.uninstall(other, only_git=True, shared=shared)
+    for name in collapse_hook_folders(changed):
         say(f"Took Guards out of {name}")
     say("\n".join(notes) or "Guards is not wired here.")
+    _describe_leftovers([folder for each in (tree, *content_trees) for folder in installer.state_folders(each)])
     return 0
 
 
@@ -39,9 +46,20 @@ def _refuse_an_agent(guarded: GuardedRepo) -> None:
         raise RefusedError(f"{refusals[0].message}\n{actor.why_an_agent(guarded.tree.invocation)}")
 
 
-def _unwire_content(guarded: GuardedRepo, shared: bool) -> None:
-    """A content repository with a map of its own has an install of its own."""
+def _content_repositories(guarded: GuardedRepo) -> list[WorkTree]:
+    """List the content repositories under this map. One with a map of its own has an install of its own."""
+    found = []
     for other in repositories.covered(guarded.tree, guarded.policy)[0][1:]:
         inner = current_maps().quietly_governing(other.root)
-        if inner is None or inner.policy.prefix:
-            installer.uninstall(other, only_git=True, shared=shared)
+        if inner is None or inner.policy.is_nested:
+            found.append(other)
+    return found
+
+
+def _describe_leftovers(folders: list[Path]) -> None:
+    paths = [os.path.relpath(folder, invocation().cwd) for folder in dict.fromkeys(folders)]
+    say(
+        f"Guards' records stay in {paths[0]}/: who wrote what, a log of refused commands, and copies of files that "
+        "agents changed or discarded, which may hold secrets. `guards undo` and `guards restore` need them."
+    )
+    say(f"To delete them: rm -rf {' '.join(map(shell_quote, paths))}")

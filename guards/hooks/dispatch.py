@@ -14,7 +14,7 @@ from typing import Any
 from guards import hosts
 from guards.checkpoints import events
 from guards.core.errors import REFUSED, USAGE, GuardsError, describe_error
-from guards.core.own_files import GIT_HOOKS
+from guards.core.own_files import GIT_HOOKS, MESSAGE_HOOKS
 from guards.hosts.payloads import Host, Reply
 from guards.system.invocation import Invocation
 
@@ -23,7 +23,7 @@ DEADLINE_SECONDS = 50  # seconds; a host that reaches its own limit, 60, lets th
 _DEFERRED = (
     "guards.checkpoints.discards",
     "guards.checkpoints.spec_stop",
-    "guards.install.upkeep",
+    "guards.install.hook_repair",
     "guards.tracking.journal.look",
     "guards.tracking.journal.pruning",
     "guards.tracking.people.evidence",
@@ -53,10 +53,10 @@ def preload() -> None:
 def respond(invocation: Invocation, stdin: bytes) -> Reply:
     """It never raises. Call it on the main thread: its deadline is an alarm."""
     _, name, *arguments = invocation.arguments
-    if name not in (*hosts.NAMES, *GIT_HOOKS):
-        known = ", ".join((*hosts.NAMES, *GIT_HOOKS))
+    if name not in (*hosts.NAMES, *GIT_HOOKS, *MESSAGE_HOOKS):
+        known = ", ".join((*hosts.NAMES, *GIT_HOOKS, *MESSAGE_HOOKS))
         return Reply(USAGE, stderr=f"guards hook: no hook is named {name!r}. There are: {known}.")
-    if name in GIT_HOOKS:
+    if name not in hosts.NAMES:
         return _to_git(name, arguments, invocation, stdin)
     if invocation.deadline is None:
         invocation = replace(invocation, deadline=time.monotonic() + DEADLINE_SECONDS)

@@ -62,6 +62,7 @@ class Wiring(ABC):
     write_tool: str = "Write"  # as the host's matchers name it
     prompt_event: str = "UserPromptSubmit"
     reaches_worktrees = False  # in a linked worktree, it also loads the main checkout's settings
+    runs_git_hooks = True  # false if it blanks core.hooksPath for its shell
     trust_step: str = ""  # what a person must do in the host before it runs project hooks
 
     @abstractmethod

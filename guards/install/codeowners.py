@@ -18,7 +18,7 @@ _WORD = re.compile(r"(?:\\.|\S)+")
 
 
 @dataclass(frozen=True)
-class _Rule:
+class _OwnerLine:
     paths: list[str]
     owners: list[str]
     line: int
@@ -27,13 +27,13 @@ class _Rule:
     def is_one_level(self) -> bool:
         return len(self.paths) > 1
 
-    def is_overridden_by(self, later: _Rule) -> bool:
+    def is_overridden_by(self, later: _OwnerLine) -> bool:
         return self.paths == later.paths[: len(self.paths)]
 
 
 @dataclass
-class _Reading:
-    rules: list[_Rule] = field(default_factory=list)
+class _CodeownersParser:
+    rules: list[_OwnerLine] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     section_owners: list[str] = field(default_factory=list)
 
@@ -46,55 +46,55 @@ class _Reading:
             )
             return
         pattern, *words = _WORD.findall(line)
-        if cause := _why_skipped(pattern, words):
+        if cause := _skip_reason(pattern, words):
             self.notes.append(f"Line {number} is skipped, as GitHub skips it: {cause}.")
         else:
-            self.rules.append(_Rule(_paths(pattern), _roles(words) or self.section_owners, number))
+            self.rules.append(_OwnerLine(_paths(pattern), _roles(words) or self.section_owners, number))
 
 
 def convert(text: str, tracked: list[str]) -> tuple[list[Commented], list[str]]:
-    """The entries of `owners`, and what could not be carried over."""
-    reading = _Reading()
+    """Return the entries of `owners`, and notes on what could not be converted."""
+    parser = _CodeownersParser()
     for number, written in enumerate(text.split("\n"), 1):
         if line := re.sub(r"(?:^|\s)#.*", "", written).strip():
-            reading.add(number, line)
-    if any(rule.is_one_level and not rule.owners for rule in reading.rules):
-        reading.notes.append(
+            parser.add(number, line)
+    if any(rule.is_one_level and not rule.owners for rule in parser.rules):
+        parser.notes.append(
             "A line like `docs/*` with no owner is carried over for the files that exist now, not for new ones."
         )
-    entries = _last_first(reading.rules, tracked)
+    entries = _reverse_order(parser.rules, tracked)
     return [
         Commented(f"Line {each.line}.", {"paths": each.paths, "roles": each.owners}) for each in entries
-    ], reading.notes
+    ], parser.notes
 
 
-def _last_first(rules: list[_Rule], tracked: list[str]) -> list[_Rule]:
-    """An entry without roles would lock its paths, so a line without owners is taken out of the entries below it."""
-    entries = list[_Rule]()
+def _reverse_order(rules: list[_OwnerLine], tracked: list[str]) -> list[_OwnerLine]:
+    """Put the lines in the map's order, where the first match wins.
+
+    An entry without roles would lock its paths, so a line without owners becomes an exception in the entries below it.
+    """
+    entries = list[_OwnerLine]()
     freed = list[str]()
     for rule in reversed(rules):
         if not rule.owners:
             freed += ["!" + pattern for pattern in _exact_patterns(rule, tracked)]
         elif not any(map(rule.is_overridden_by, entries)):
-            entries.append(_Rule([*rule.paths, *freed], rule.owners, rule.line))
+            entries.append(_OwnerLine([*rule.paths, *freed], rule.owners, rule.line))
     return entries
 
 
-def _exact_patterns(rule: _Rule, tracked: list[str]) -> list[str]:
+def _exact_patterns(rule: _OwnerLine, tracked: list[str]) -> list[str]:
     if not rule.is_one_level:
         return rule.paths
     return ["/" + escaped(path) for path in filter(Patterns(rule.paths).matches, tracked)]
 
 
-def _why_skipped(pattern: str, words: list[str]) -> str:
+def _skip_reason(pattern: str, words: list[str]) -> str:
     if not all(map(_OWNER.fullmatch, words)):
         return "an owner is neither @name nor an address"
-    if (
-        pattern.startswith(("!", "\\#"))
-        or re.search(r"(?<!\\)\[.*\]", pattern)
-        or pattern_syntax.pattern_error(pattern)
-    ):
-        return f"`{pattern}` is no pattern there"
+    is_unsupported = pattern.startswith(("!", "\\#")) or re.search(r"(?<!\\)\[.*\]", pattern)
+    if is_unsupported or pattern_syntax.pattern_error(pattern):
+        return f"`{pattern}` is not a valid pattern there"
     return ""
 
 

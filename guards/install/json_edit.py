@@ -14,8 +14,8 @@ from guards.hosts.wiring import Entries, Events, commands_of, hook_items
 _DEFAULT_INDENT = "  "
 
 
-def put(text: str, keys: list[str], value: Any, appends: bool = False) -> str:
-    """Set a member that is not there yet or, with `appends`, add an item to its list."""
+def put(text: str, keys: list[str], value: Any, append: bool = False) -> str:
+    """Set a member that is not there yet or, with `append`, add an item to its list."""
     first_key = re.search(r'(?m)^([ \t]+)"', text)
     unit = first_key[1] if first_key else _DEFAULT_INDENT
     node = jsonc.parse(text)
@@ -24,14 +24,14 @@ def put(text: str, keys: list[str], value: Any, appends: bool = False) -> str:
             raise GuardsError(f"`{keys[depth - 1]}` is not an object")
         child = node.get(key)
         if child is None:
-            member = _nested(keys[depth + 1 :], [value] if appends else value)
-            return _insert(text, node, f"{json.dumps(key)}: {_written(member, unit)}", unit)
+            member = _nested(keys[depth + 1 :], [value] if append else value)
+            return _insert(text, node, f"{json.dumps(key)}: {_format(member, unit)}", unit)
         node = child
-    if not appends:
+    if not append:
         return text
     if not isinstance(node.value, list):
         raise GuardsError(f"`{keys[-1]}` is not a list")
-    return _insert(text, node, _written(value, unit), unit)
+    return _insert(text, node, _format(value, unit), unit)
 
 
 def _nested(keys: list[str], value: Any) -> Any:
@@ -40,13 +40,13 @@ def _nested(keys: list[str], value: Any) -> Any:
     return value
 
 
-def _written(value: Any, unit: str) -> str:
-    """As formatters write it: a list of words stays on one line."""
+def _format(value: Any, unit: str) -> str:
+    """Format a value as `json.dumps` would with an indent, but keep a list of scalars on one line."""
     if isinstance(value, dict) and value:
-        members = [f"{json.dumps(key)}: {_written(each, unit)}" for key, each in value.items()]
+        members = [f"{json.dumps(key)}: {_format(each, unit)}" for key, each in value.items()]
         return "{" + _as_block(members, unit) + "}"
     if isinstance(value, list) and any(isinstance(each, dict) for each in value):
-        return "[" + _as_block([_written(each, unit) for each in value], unit) + "]"
+        return "[" + _as_block([_format(each, unit) for each in value], unit) + "]"
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -78,7 +78,7 @@ def _line_before(text: str, at: int) -> str:
     return text[text.rfind("\n", 0, at) + 1 : at]
 
 
-def without(text: str, path: list[jsonc.Node]) -> str:
+def remove(text: str, path: list[jsonc.Node]) -> str:
     """Remove the last node of `path`, and the containers below the root that then hold nothing."""
     while len(path) > 2 and len(path[-2].children) == 1:
         path = path[:-1]
@@ -94,20 +94,20 @@ def without(text: str, path: list[jsonc.Node]) -> str:
     return text
 
 
-def _first_of_ours(text: str, kept: Events) -> list[jsonc.Node]:
+def _find_our_hook(text: str, keep: Events) -> list[jsonc.Node]:
     root = jsonc.parse(text)
     hooks = root.get("hooks")
     if hooks is None:
         return []
     for event in hooks.children:
         for item in event.children:
-            if item.value not in kept.get(event.key or "", ()) and (below := _ours_in(item)):
+            if item.value not in keep.get(event.key or "", ()) and (below := _path_to_our_handler(item)):
                 return [root, hooks, event, *below]
     return []
 
 
-def _ours_in(item: jsonc.Node) -> list[jsonc.Node]:
-    """The item if it is wholly ours; else the way to our first handler in it."""
+def _path_to_our_handler(item: jsonc.Node) -> list[jsonc.Node]:
+    """Return the item if it is wholly ours, and otherwise the nodes down to our first handler in it."""
     ours = [is_ours(command) for command in commands_of(item.value)]
     if not any(ours):
         return []
@@ -119,18 +119,18 @@ def _ours_in(item: jsonc.Node) -> list[jsonc.Node]:
     return [item, handlers, next(each for each in handlers.children if any(map(is_ours, commands_of(each.value))))]
 
 
-def unwired(text: str, kept: Events | None = None) -> str:
-    while path := _first_of_ours(text, kept or {}):
-        text = without(text, path)
+def remove_hooks(text: str, keep: Events | None = None) -> str:
+    while path := _find_our_hook(text, keep or {}):
+        text = remove(text, path)
     return text
 
 
-def wired(text: str, entries: Entries) -> str:
-    text = unwired(text if text.strip() else "{}\n", kept=entries.events)
+def add_hooks(text: str, entries: Entries) -> str:
+    text = remove_hooks(text if text.strip() else "{}\n", keep=entries.events)
     for key, value in entries.defaults.items():
         text = put(text, [key], value)
     for event, items in entries.events.items():
         for item in items:
             if item not in hook_items(jsonc.parse(text).value, event):
-                text = put(text, ["hooks", event], item, appends=True)
+                text = put(text, ["hooks", event], item, append=True)
     return text

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from guards.core.own_files import GIT_HOOKS
 from guards.core.text import decode
 from guards.hosts.launch import Launch
 from guards.install import shims, yaml_edit
-from guards.install.changes import Changes
+from guards.install.file_edits import FileEdits
 from guards.system import hook_scripts
 from guards.system.hook_scripts import LEGACY_SUFFIX, is_shim, read_script
 from guards.system.worktree import WorkTree
@@ -39,39 +40,40 @@ _OUR_ENTRY = re.compile(r"(?m)^[^#\n]*(\bid: guards\b|(?<![\w-])guards\.sh\W?:)"
 _HUSKY_LINES = re.compile(r"#\s*guards install: begin\s*\n.*?#\s*guards install: end[ \t]*\n?", re.DOTALL)
 
 
-def install(changes: Changes, launch: Launch) -> None:
-    _add_to_lefthook(changes, launch)
+def install(edits: FileEdits, launch: Launch) -> None:
+    _add_to_lefthook(edits, launch)
     # pre-commit refuses to run while its configuration has unstaged changes, so a personal install leaves that alone.
-    if launch.shared and (changes.root / _PRE_COMMIT).exists():
-        changes.edit(changes.root / _PRE_COMMIT, _with_pre_commit_hook)
+    if launch.shared and (edits.root / _PRE_COMMIT).exists():
+        edits.edit(edits.root / _PRE_COMMIT, _with_pre_commit_hook)
 
 
 def _with_pre_commit_hook(text: str) -> str:
     if re.search(r"id: guards\b(?!-)", text):
         return text
-    return yaml_edit.inserted(text, ["repos"], _PRE_COMMIT_LINES)
+    return yaml_edit.insert_marked(text, ["repos"], _PRE_COMMIT_LINES)
 
 
 def _lefthook_files(ending: str = "", suffixes: tuple[str, ...] = _YAML) -> list[str]:
     return [stem + ending + suffix for stem in _LEFTHOOK_STEMS for suffix in suffixes]
 
 
-def _add_to_lefthook(changes: Changes, launch: Launch) -> None:
-    """As scripts: lefthook skips commands when a push or a commit has no matching files."""
+def _add_to_lefthook(edits: FileEdits, launch: Launch) -> None:
+    """Add Guards as scripts, because lefthook skips commands when a push or a commit has no matching files."""
     names = [*_lefthook_files(), *_lefthook_files(suffixes=(".toml", ".json"))]
-    found = next((name for name in names if (changes.root / name).exists()), None)
+    found = next((name for name in names if (edits.root / name).exists()), None)
     if found is None:
         return
     stem, suffix = os.path.splitext(found)
     ending = "" if launch.shared and suffix in _YAML else _LOCAL
     settings = stem + ending + (suffix if suffix in _YAML else ".yml")  # it joins a configuration in any format
     for name in GIT_HOOKS:
-        changes.edit(changes.root / settings, partial(_with_script, name))
-        script = changes.root / f".lefthook{ending}/{name}/{_SCRIPT}"
-        changes.put(script, shims.runner_script(launch, name), executable=True)
+        edits.edit(edits.root / settings, partial(_with_script, name))
+        script = edits.root / f".lefthook{ending}/{name}/{_SCRIPT}"
+        is_portable = launch.shared or edits.would_be_committed(edits.relative(script))
+        edits.write(script, shims.runner_script(replace(launch, shared=is_portable), name), executable=True)
     if ending:
-        changes.keep_out_of_git(settings)
-        changes.keep_out_of_git(f".lefthook{_LOCAL}/")
+        edits.exclude(settings)
+        edits.exclude(f".lefthook{_LOCAL}/")
 
 
 def _section(text: str, name: str) -> str:
@@ -85,49 +87,46 @@ def _with_script(name: str, text: str) -> str:
     lines = [f"{_SCRIPT}:", "  runner: sh"]
     if name == "pre-push":
         lines.append("  use_stdin: true")
-    return yaml_edit.inserted(text, [name, "scripts"], lines)
+    return yaml_edit.insert_marked(text, [name, "scripts"], lines)
 
 
-def uninstall(changes: Changes) -> None:
-    root = changes.root
+def uninstall(edits: FileEdits) -> None:
+    root = edits.root
     for name in [_PRE_COMMIT, *_lefthook_files(), *_lefthook_files(_LOCAL)]:
-        changes.take_back(root / name, yaml_edit.unmarked)
-        changes.let_into_git(name)
-        if name not in changes.spared and _OUR_ENTRY.search(decode(changes.data(root / name) or b"")):
-            changes.notes.append(f"{name} still runs Guards, by an entry without Guards' marks. Remove it by hand.")
-    changes.let_into_git(f".lefthook{_LOCAL}/")
+        edits.revert(root / name, yaml_edit.remove_marked)
+        edits.stop_excluding(name)
+        if name not in edits.kept and _OUR_ENTRY.search(decode(edits.read(root / name) or b"")):
+            edits.notes.append(f"{name} still runs Guards, by an entry without Guards' marks. Remove it by hand.")
+    edits.stop_excluding(f".lefthook{_LOCAL}/")
     for name in GIT_HOOKS:
-        changes.take_back(root / ".husky" / name, partial(_HUSKY_LINES.sub, ""))
+        edits.revert(root / ".husky" / name, partial(_HUSKY_LINES.sub, ""))
         for path in root.glob(f".lefthook*/{name}/{_SCRIPT}"):
-            changes.take_back(path, lambda text: "" if is_shim(text) else text)
+            edits.revert(path, lambda text: "" if is_shim(text) else text)
 
 
-def reached_shim(tree: WorkTree, folder: str, name: str) -> Path | None:
-    """The script of Guards' that git comes to for a hook in `folder`, by itself or through a runner."""
+def find_shim(tree: WorkTree, folder: str, name: str) -> Path | None:
+    """Return the script of Guards' that git runs for a hook in `folder`, directly or through a runner."""
     hook = Path(folder, name)
     if not os.access(hook, os.X_OK):
         return None
     if hook_scripts.runs_legacy(read_script(hook)):
         hook = hook.with_name(name + LEGACY_SUFFIX)
     elif hook_scripts.is_lefthooks(read_script(hook)):
-        hook = _lefthooks_script(Path(tree.root), name) or hook
-    elif hook.parent.match(".husky/_") and _HUSKY_LINES.search(read_script(hook.parent.parent / name)):
-        hook = Path(tree.common_dir, "hooks/guards", name)
+        hook = _find_lefthook_script(Path(tree.root), name) or hook
     return hook if is_shim(read_script(hook)) and os.access(hook, os.X_OK) else None
 
 
-def displacing(root: Path) -> frozenset[str]:
-    """The runners after whose own install the usual hooks folder may no longer lead to Guards."""
-    if all(_lefthooks_script(root, name) for name in GIT_HOOKS):
+def conflicting_runners(root: Path) -> frozenset[str]:
+    """Return the runners whose own install may stop the default hooks folder from running Guards."""
+    if all(_find_lefthook_script(root, name) for name in GIT_HOOKS):
         return _RUNNERS - {"lefthook"}
     return _RUNNERS
 
 
-def _lefthooks_script(root: Path, name: str) -> Path | None:
-    """None also if lefthook has any leave to skip it."""
-    sections = "".join(
-        _section(read_script(root / each), name) for each in [*_lefthook_files(), *_lefthook_files(_LOCAL)]
-    )
+def _find_lefthook_script(root: Path, name: str) -> Path | None:
+    """Return our lefthook script, or None if it is missing or a skip rule could bypass it."""
+    settings = [read_script(root / each) for each in [*_lefthook_files(), *_lefthook_files(_LOCAL)]]
+    sections = "".join(_section(text, name) for text in settings)
     others = "".join(read_script(root / each) for each in _lefthook_files(suffixes=(".toml", ".json")))
     if _SCRIPT not in sections or re.search(r"\b(skip|only)\b\"?\s*[:=]", sections + others):
         return None

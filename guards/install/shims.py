@@ -6,73 +6,85 @@ import os
 import re
 from pathlib import Path
 
-from guards.core.own_files import GIT_HOOKS
 from guards.core.roles import MARKERS, ROLE_VARIABLE
 from guards.core.text import shell_quote
 from guards.hosts.launch import Launch
 from guards.system import hook_scripts, package_data
 
+AGENT_MARKERS = "".join(f"${marker}" for marker in (*MARKERS, ROLE_VARIABLE))  # in a shell, empty for a person
+LFS_READS_BYTES = 1024
+
 _SHEBANG = "#!/bin/sh"
-_READ_BY_LFS = 1024  # bytes
 _LFS_ALSO_INSTALLS = ("post-checkout", "post-commit", "post-merge")
 _OUTDATED_LFS_HOOK = '#!/bin/sh\ngit lfs pre-push "$@"'
 _NEVER_RUNS = " 2>/dev/null </dev/null/never"  # a command whose input cannot be opened is not started
 
 
-def shim(name: str, earlier: str, forwards: bool) -> bytes:
-    """`earlier` is the text of the hook that it displaces, or "". One that `forwards` also runs core.hooksPath's."""
-    values = {"HEAD": _head(name, earlier), "SIGNS": _signs(earlier), "FORWARDS": str(forwards).lower()}
-    if name not in GIT_HOOKS:
+def git_shim(name: str, displaced: str, forwards: bool, runs_guards: bool) -> bytes:
+    """Return the shim for a hook. `displaced` is the text of the hook that was there, or "".
+
+    A shim that `forwards` also runs the hook in the project's core.hooksPath.
+    """
+    values = {
+        "HEAD": _header(name, displaced),
+        "SIGNS": _runner_signature(displaced),
+        "FORWARDS": str(forwards).lower(),
+    }
+    if not runs_guards:
         values |= {"IS_INSTALLED": "true", "COMMAND": "true"}
-    return hook_scripts.with_checksum(_filled("git-shim.sh", {**_start_of_guards(Launch(), name), **values}))
+    return hook_scripts.with_checksum(_render("git-shim.sh", {**_launch_values(Launch(), name), **values}))
 
 
 def runner_script(launch: Launch, name: str) -> bytes:
-    return _filled("runner-script.sh", _start_of_guards(launch, name))
+    return _render("runner-script.sh", _launch_values(launch, name))
+
+
+def hook_command(launch: Launch, name: str) -> str:
+    return " ".join(map(shell_quote, launch.argv(name)))
 
 
 def split(data: bytes) -> tuple[bytes, bytes]:
-    """A shim up to its checksum, and what follows that."""
+    """Split a shim after its checksum line."""
     found = re.search(rb"(?m)^# Checksum: \w+\n", data)
     end = found.end() if found else len(data)
     return data[:end], data[end:]
 
 
-def _filled(template: str, values: dict[str, str]) -> bytes:
+def _render(template: str, values: dict[str, str]) -> bytes:
     text = Path(package_data.folder("hooks"), template).read_text(encoding="utf-8")
     return os.fsencode(re.sub(r"@([A-Z_]+)@", lambda found: values[found[1]], text))
 
 
-def _start_of_guards(launch: Launch, name: str) -> dict[str, str]:
-    markers = "".join(f"${marker}" for marker in (*MARKERS, ROLE_VARIABLE))
+def _launch_values(launch: Launch, name: str) -> dict[str, str]:
     return {
         "NAME": shell_quote(name),
         "IS_INSTALLED": launch.is_present,
-        "COMMAND": " ".join(map(shell_quote, launch.argv(name))),
+        "COMMAND": hook_command(launch, name),
         "NOTICE": shell_quote(launch.notice),
-        "IF_ABSENT": "true" if launch.shared else f'[ -z "{markers}" ] # a person goes on, an agent stops',
+        "IF_ABSENT": "true" if launch.shared else f'[ -z "{AGENT_MARKERS}" ] # a person goes on, an agent stops',
     }
 
 
-def _head(name: str, earlier: str) -> str:
-    """Git LFS gives up at a hook that is not its own, mostly in silence, and pushes then lack their large files.
+def _header(name: str, displaced: str) -> str:
+    """Return the first lines of a shim, chosen so that Git LFS keeps working.
 
+    LFS gives up at a hook that is not its own, mostly in silence, and pushes then lack their large files.
     It judges a hook by its start alone. So a shim begins as the LFS hook that it displaces. Where it displaces
     nothing, it begins as one that LFS replaces: an outdated one, or an empty one.
     """
-    if hook_scripts.is_lfs(earlier):
-        return earlier.strip().ljust(_READ_BY_LFS) + _NEVER_RUNS
-    if not earlier and name == "pre-push":
-        return _OUTDATED_LFS_HOOK.ljust(_READ_BY_LFS) + _NEVER_RUNS
-    if not earlier and name in _LFS_ALSO_INSTALLS:
-        return " " * _READ_BY_LFS  # git gives a script without `#!` to the shell
+    if hook_scripts.is_lfs(displaced):
+        return displaced.strip().ljust(LFS_READS_BYTES) + _NEVER_RUNS
+    if not displaced and name == "pre-push":
+        return _OUTDATED_LFS_HOOK.ljust(LFS_READS_BYTES) + _NEVER_RUNS
+    if not displaced and name in _LFS_ALSO_INSTALLS:
+        return " " * LFS_READS_BYTES  # git gives a script without `#!` to the shell
     return _SHEBANG
 
 
-def _signs(earlier: str) -> str:
-    """A runner knows its hook by these. It then writes over the shim, and does not try to move it aside again."""
-    if hook_scripts.is_lefthooks(earlier):
+def _runner_signature(displaced: str) -> str:
+    """Return the lines by which a runner knows its hook. It then overwrites the shim, and does not move it aside."""
+    if hook_scripts.is_lefthooks(displaced):
         return "# It stands in front of LEFTHOOK's script."
-    if hook_scripts.runs_legacy(earlier):
-        return "\n".join(re.findall(r"(?m)^# ID: \w+$", earlier))
+    if hook_scripts.runs_legacy(displaced):
+        return "\n".join(re.findall(r"(?m)^# ID: \w+$", displaced))
     return ""

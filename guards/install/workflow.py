@@ -2,22 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import re
-from importlib import metadata
-from urllib.parse import unquote, urlsplit
 
-from guards.core.errors import UsageError
 from guards.install import yaml_writer
 from guards.install.yaml_writer import Commented
-from guards.system.git import Git
-from guards.system.invocation import Invocation
 
 PATH = ".github/workflows/guards.yml"
 
 _CHECKOUT = Commented("Version 7.0.1.", "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1")
 _SETUP_PYTHON = Commented("Version 7.0.0.", "actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97")
-_ADDRESS = re.compile(r"\w[\w@:/.+=~%#-]*|\./[\w/.+-]*", re.ASCII)
 _ON_GITHUB = re.compile(r"git\+(?:https://|ssh://git@)github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?@([0-9a-f]{40})")
 _PINNED = re.compile(r"@[0-9a-f]{40}$|#sha256=|==|^\./")
 
@@ -46,13 +39,13 @@ exit "$status"
 
 
 def text(source: str) -> str:
-    """It needs no secret and no variable, which a pull request from a fork would not get."""
+    """Return the workflow. It needs no secret and no variable, which a pull request from a fork would not get."""
     options = {"ref": "${{ github.event.pull_request.head.sha }}", "fetch-depth": 0, "persist-credentials": False}
-    steps = [_using(_CHECKOUT, {"with": options})]
+    steps = [_action_step(_CHECKOUT, {"with": options})]
     if action := _ON_GITHUB.fullmatch(source):
         steps.append({"uses": f"{action[1]}@{action[2]}"})
     else:
-        steps += _own_steps(source)
+        steps += _inline_steps(source)
     fields = {
         "name": "Guards",
         "on": ["pull_request"],
@@ -62,61 +55,26 @@ def text(source: str) -> str:
     return yaml_writer.document(fields)
 
 
-def _using(action: Commented, fields: dict[str, object]) -> object:
+def _action_step(action: Commented, fields: dict[str, object]) -> object:
     return Commented(action.comment, {"uses": action.value, **fields})
 
 
-def _own_steps(source: str) -> list[object]:
-    """For a Guards that GitHub does not host, and so cannot run as an action."""
+def _inline_steps(source: str) -> list[object]:
+    """Return the steps for a Guards that GitHub does not host, and so cannot run as an action."""
     span = {"BASE": "origin/${{ github.base_ref }}", "HEAD": "HEAD"}
     installing = {"PYTHON": "${{ steps.python.outputs.python-path }}", "SOURCE": source}
     return [
-        _using(_SETUP_PYTHON, {"id": "python", "with": {"python-version": "3.13"}}),
+        _action_step(_SETUP_PYTHON, {"id": "python", "with": {"python-version": "3.13"}}),
         {"name": "Install Guards", "env": installing, "run": INSTALL},
         {"name": "Preview the changes", "env": span, "run": PREVIEW},
         {"name": "Check the commits and the map", "env": span, "run": CHECK},
     ]
 
 
-def check_source(source: str) -> None:
-    if not _ADDRESS.fullmatch(source) or re.match(r"(?:git\+)?https?://[^/]*@", source):
-        example = "git+https://HOST/guards.git@COMMIT"
-        raise UsageError(f"--source takes what `pip install` does, such as {example}, with no spaces or password.")
-
-
 def advice(source: str) -> str:
-    """What is left for the person to do, or ""."""
+    """Return what is left for the person to do, or ""."""
     if not source:
         return f"This Guards came from no address that CI can reach. The job fails until you set SOURCE in {PATH}."
     if not _PINNED.search(source):
         return f"{source} can change under you. Add @ and a full commit id to pin it in {PATH}."
     return ""
-
-
-def own_source(invocation: Invocation) -> str:
-    """Where pip got this Guards, pinned, or "". Its bare name is no default: anybody could publish under that."""
-    try:
-        origin = json.loads(metadata.distribution("agent-guards").read_text("direct_url.json") or "{}")
-    except (metadata.PackageNotFoundError, ValueError):
-        return ""
-    url = origin.get("url", "")
-    if "vcs_info" in origin:
-        return _at_commit(url, origin["vcs_info"].get("commit_id", ""))
-    if "dir_info" in origin:
-        return _of_checkout(Git(unquote(urlsplit(url).path), invocation.environ))
-    digest = origin.get("archive_info", {}).get("hashes", {}).get("sha256")
-    return f"{url}#sha256={digest}" if digest and re.match(r"https://[^/@]+/", url) else ""
-
-
-def _of_checkout(git: Git) -> str:
-    """Only a commit that the remote has can be fetched from there."""
-    if git.maybe("rev-parse", "--show-prefix") or not git.maybe("branch", "-r", "--contains", "HEAD", "origin/*"):
-        return ""
-    return _at_commit(git.maybe("remote", "get-url", "origin") or "", git.commit_id("HEAD") or "")
-
-
-def _at_commit(url: str, commit: str) -> str:
-    url = re.sub(r"^git@([^:/]+):", r"ssh://git@\1/", url)
-    url = re.sub(r"^https://[^/]*@", "https://", url)
-    address = f"git+{url}@{commit}"
-    return address if url.startswith(("https://", "ssh://")) and _ADDRESS.fullmatch(address) else ""

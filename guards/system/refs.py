@@ -136,3 +136,8 @@ def last_rebase_step(tree: WorkTree) -> list[str]:
 def is_stopped_to_edit(tree: WorkTree) -> bool:
     """There the pick is done, and commits are made as anywhere else."""
     return tree.has("rebase-merge/amend") and last_rebase_step(tree)[:1] in (["edit"], ["e"])
+
+
+def current_branch(git: Git) -> str:
+    """Return the branch that HEAD is on, or "" if it is detached."""
+    return (git.maybe("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/")

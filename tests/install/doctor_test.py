@@ -30,7 +30,7 @@ def first_release(tmp_path_factory):
 
 @pytest.mark.parametrize("folder", [".git/hooks", ".githooks", ".husky"])
 @pytest.mark.parametrize("upgrades", [False, True])
-def test_hooks_of_the_first_release_work_and_are_taken_out(make_repo, first_release, folder, upgrades):
+def test_hooks_of_the_first_release_are_replaced_or_taken_out(make_repo, first_release, folder, upgrades):
     repo = make_repo({**FILES, "guards.yaml": MAP})
     repo.write(f"{folder}/pre-commit", HOOK)
     if folder == ".githooks":
@@ -43,20 +43,18 @@ def test_hooks_of_the_first_release_work_and_are_taken_out(make_repo, first_rele
         assert repo.guards("install").returncode == 0
         assert Agent(repo).bash("git commit --allow-empty -m x").done.stderr == "pre-commit ran\n"
         assert repo.trailers() == ["Agent-Role: main"]
-    doctor = repo.guards("doctor")
-    assert doctor.returncode == 0, doctor.stdout
+        assert repo.guards("doctor").returncode == 0
     assert repo.guards("uninstall").returncode == 0
     assert snapshot(repo.root, OWN) == before
 
 
-def test_hosts_as_the_first_release_wired_them_get_a_note(make_repo, first_release):
-    repo = make_repo({**FILES, "guards.yaml": MAP})
-    repo.run(*first_release, "install", "--shared", *HOSTS)
-    doctor = repo.guards("doctor")
-    assert doctor.returncode == 0, doctor.stdout
-    assert doctor.stdout.count("wired by an earlier Guards") == len(HOSTS)
-    repo.guards("install", "--shared", *HOSTS)
-    assert "earlier Guards" not in repo.guards("doctor").stdout
+def test_install_replaces_the_host_entries_of_the_first_release(make_repo, first_release):
+    old, new = (make_repo({**FILES, "guards.yaml": MAP}, name) for name in ("old", "new"))
+    old.run(*first_release, "install", "--shared", *HOSTS)
+    for repo in (old, new):
+        repo.guards("install", "--shared", *HOSTS)
+    assert Agent(old).hooks == Agent(new).hooks
+    assert old.guards("doctor").returncode == 0
 
 
 @pytest.mark.parametrize("name", ["managed-settings.json", "managed-settings.d/10-hooks.json"])

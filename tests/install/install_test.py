@@ -162,3 +162,40 @@ def test_the_install_line_keeps_its_address_when_a_teammate_installs(make_repo):
     for flags in ([], ["--shared"]):
         assert repo.guards("install", *flags).returncode == 0
         assert repo.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {".gemini/settings.json": "{}\n", ".mcp.json": "{}\n", ".claude/settings.local.json": "{}\n"},
+        {".gitignore": "*.json\n!settings.json\n!.mcp.json\n"},
+        {"lefthook.yml": "colors: false\n", ".lefthook-local/pre-push/guards.sh": "#!/bin/sh\n"},
+    ],
+    ids=["tracked", "re-included", "runner script"],
+)
+def test_no_path_of_this_machine_can_be_committed(make_repo, files):
+    repo = make_repo({"guards.yaml": MAP, **files})
+    assert repo.guards("install", "--host=gemini", "--host=claude", "--mcp").returncode == 0
+    repo.git("add", "-A")
+    assert repo.run("git", "grep", "--cached", "-lF", sys.executable).stdout == ""
+    assert repo.guards("doctor").returncode == 0
+
+
+def test_install_takes_this_machines_paths_out_of_a_file_that_git_now_tracks(make_repo):
+    repo = make_repo({"guards.yaml": MAP})
+    repo.guards("install", "--host=gemini")
+    repo.git("add", "-f", ".gemini/settings.json")
+    assert "holds this machine's paths" in repo.guards("doctor").stdout
+    assert "started from PATH" in repo.guards("install").stdout
+    assert sys.executable not in repo.read(".gemini/settings.json")
+
+
+def test_uninstall_says_how_to_delete_what_it_leaves(repo):
+    repo.git("worktree", "add", "-q", "../side")
+    Agent(repo, cwd="../side").script("true")
+    printed = repo.guards("uninstall", cwd="src").stdout
+    assert "copies of files" in printed
+    command = printed.rpartition("To delete them: ")[2]
+    assert command == "rm -rf ../.git/guards ../.git/worktrees/side/guards\n"
+    repo.sh(command, cwd="src")
+    assert list(repo.root.rglob("guards")) == []

@@ -18,6 +18,7 @@ _WRITING = "(write_file|replace|run_shell_command|invoke_agent|mcp_.*)$"
 class Gemini(Wiring):
     name = "gemini"
     title = "Gemini CLI"
+    runs_git_hooks = False
     signs = (".gemini", "GEMINI.md")
     before_event = "BeforeTool"
     prompt_event = "BeforeAgent"

@@ -195,12 +195,32 @@ def test_a_script_that_pushes_past_the_hook(guarded, script):
     assert theirs in repo.git("ls-remote", "origin")
 
 
-@pytest.mark.xfail(strict=True, reason="git runs no hook that could add it")
-def test_a_commit_where_the_host_switches_gits_hooks_off_has_a_trailer(repo):
-    command = "git commit --allow-empty -m Work"
-    under_gemini(repo, command)
-    switch = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.hooksPath", "GIT_CONFIG_VALUE_0": ""}
-    repo.sh(command, env={"GEMINI_CLI": "1", **switch})
+@pytest.mark.parametrize(
+    ("path", "setup"),
+    [
+        ("team.gitconfig", "git config include.path ../team.gitconfig"),
+        ("../home/xdg/git/config", "true"),
+        (
+            "../home/dotfiles/gitconfig",
+            "mkdir ~/dotfiles; mv ~/.gitconfig ~/dotfiles/gitconfig; ln -s dotfiles/gitconfig ~/.gitconfig",
+        ),
+    ],
+)
+def test_a_hooks_path_in_any_settings_file_is_noticed(repo, path, setup):
+    repo.env = {**repo.env, "XDG_CONFIG_HOME": repo.env["HOME"] + "/xdg"}
+    repo.sh(setup)
+    assert Agent(repo).script("true").ok
+    repo.sh(f"mkdir -p ~/xdg/git; printf '[core]\\nhooksPath = /dev/null\\n' >> {path}")
+    assert Agent(repo).script("git commit --allow-empty -m x").ok
+    assert repo.trailers() == ["Agent-Role: main"]
+
+
+def test_a_hooks_path_that_holds_on_one_branch_is_noticed(repo, main):
+    repo.write("../off.gitconfig", "[core]\nhooksPath = /dev/null\n")
+    repo.git("config", "includeIf.onbranch:topic.path", "../../off.gitconfig")
+    assert main.script("true").ok
+    repo.git("switch", "-qc", "topic")
+    assert main.script("git commit --allow-empty -m x").ok
     assert repo.trailers() == ["Agent-Role: main"]
 
 
