@@ -91,19 +91,12 @@ def _status(tree: WorkTree) -> HookStatus:
 
 def _settings_files(tree: WorkTree) -> list[str]:
     """List the files that decide where git looks for hooks, also those that do not exist yet."""
-    environ = tree.invocation.environ
-    home = tree.invocation.home
-    paths = [
-        f"{tree.common_dir}/config",
-        f"{tree.git_dir}/config.worktree",
-        environ.get("GIT_CONFIG_GLOBAL") or f"{home}/.gitconfig",
-        (environ.get("XDG_CONFIG_HOME") or f"{home}/.config") + "/git/config",
-        environ.get("GIT_CONFIG_SYSTEM") or "/etc/gitconfig",
-        *_included_files(tree),
-    ]
+    paths = [f"{tree.common_dir}/config", f"{tree.git_dir}/config.worktree"]
+    paths += [*hook_stamps.global_config_files(tree), *_included_files(tree)]
     # A dotfiles manager links these, and a link's stamp does not change with its target.
     paths += [os.path.realpath(path) for path in paths]
-    git_program = shutil.which("git", path=environ.get("PATH")) or "git"  # a newer one has hooks in its configuration
+    # A newer git has hooks in its configuration.
+    git_program = shutil.which("git", path=tree.invocation.environ.get("PATH")) or "git"
     return [*paths, git_program, f"{tree.root}/package.json", f"{tree.root}/.husky"]
 
 

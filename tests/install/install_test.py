@@ -139,8 +139,8 @@ def test_init_fits_the_map_to_the_repository_and_keeps_one_that_exists(make_repo
     repo = make_repo(dict.fromkeys(files, "x"))
     assert repo.guards("init", "--rules", "all").returncode == 0
     written = yaml.safe_load(text := repo.read("guards.yaml"))
-    assert written["owners"][0]["via"] == ["npm *"]
-    assert written["owners"][1]["new_files"] == "free"
+    assert written["owners"][1]["via"] == ["npm *"]
+    assert written["owners"][2]["new_files"] == "free"
     assert ".claude/skills/" in written["documents"]["rules"]
     assert len(repo.json("docs", "list")["documents"]) == 9
     assert repo.json("lint")["problems"] == []
