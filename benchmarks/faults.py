@@ -81,7 +81,7 @@ def with_mutmut(repo, options):
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
     mutants = MUTANT.findall(repo.run("mutmut", "results", "--all", "true").stdout)
     tree = ast.parse(repo.read(f"mutants/{options.module}"))
-    code = {node.name: without_messages(node) for node in ast.walk(tree) if "__mutmut_" in getattr(node, "name", "")}
+    code = {node.name: without_messages(node) for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
     gaps = {
         name[2:].replace("ǁ", ".")
         for name, number, status in mutants

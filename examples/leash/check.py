@@ -1,17 +1,17 @@
-"""Walks the rows of specs/zone-leash.md against the service.
+"""Checks each row of specs/zone-leash.md against the service. Its argument is the JSON file with those rows.
 
 With --ready it only asks whether the service is up, and with --revision it prints the commit that the service runs.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
 import urllib.error
 import urllib.request
 
 COULD_NOT_CHECK = 77
-ROWS = [(25, 25), (None, 10)]  # where the zone ends, and where the mob must turn back
 
 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -27,14 +27,29 @@ def ask(port, path, body=None):
         sys.exit(COULD_NOT_CHECK)
 
 
+def number_in(cell):
+    found = re.search(r"\d+", cell)
+    return int(found[0]) if found else None
+
+
+def check_row(port, row):
+    request = {"zone_edge": number_in(row["Given"]), "led_to": number_in(row["Action"])}
+    expected = number_in(row["Expect"])
+    if request["led_to"] is None or expected is None:
+        return {"outcome": "unverified", "evidence": "Action and Expect must each give a distance"}
+    found = ask(port, "/", json.dumps(request).encode())
+    if found != expected:
+        return {"outcome": "fail", "evidence": f"the mob turns back at {found}, not at {expected}"}
+    return {"outcome": "pass", "evidence": f"the mob turns back at {found}"}
+
+
 def check(port):
     if "--ready" in sys.argv or "--revision" in sys.argv:
         print(ask(port, "/revision"))
         return
-    for zone_edge, expected in ROWS:
-        found = ask(port, "/", json.dumps({"zone_edge": zone_edge, "led_to": 40}).encode())
-        if found != expected:
-            sys.exit(f"with zone edge {zone_edge} the mob turns back at {found}, not at {expected}")
+    with open(sys.argv[1]) as file:
+        rows = json.load(file)
+    print(json.dumps({"rows": [{"row": number, **check_row(port, row)} for number, row in enumerate(rows, 1)]}))
 
 
 if os.environ.get("GUARDS_SCRATCH"):  # the live service runs the real tree, so `spec prove` needs one of its own

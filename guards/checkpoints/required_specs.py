@@ -1,4 +1,4 @@
-"""Which specs a change requires, and which of them are not green."""
+"""Finds the specs and rigs that a change requires, and which of them are not green."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from guards.verification.specs.outcome import FAIL, UNVERIFIED
 from guards.verification.specs.results import SpecStatus
 from guards.verification.specs.tree_contents import TreeContents
 
+RIG_PREFIX = "rig:"  # before a rig's name, where specs and rigs share one table
+
 
 def is_required_at(policy: Policy, stage: Stage) -> bool:
     in_the_map = any(stage in binding.require for binding in policy.bindings)
@@ -21,12 +23,12 @@ def is_required_at(policy: Policy, stage: Stage) -> bool:
 
 
 def required(policy: Policy, stage: Stage, paths: Iterable[str]) -> dict[str, MapLocation]:
-    """The specs that must be green once `paths` have changed, each with the place that says so."""
+    """Return the specs and rigs that must be green once `paths` have changed, each with the place that requires it."""
     keys = [policy.key(path) for path in paths]
     found: dict[str, MapLocation] = {}
     for binding in policy.bindings:
         if stage in binding.require and any(map(binding.paths.matches_key, keys)):
-            found |= dict.fromkeys(binding.specs, binding.place)
+            found |= dict.fromkeys([*binding.specs, *(RIG_PREFIX + rig for rig in binding.rigs)], binding.place)
     for spec in policy.documents:
         if spec.kind is DocumentKind.SPEC and stage in spec.require:
             bound = results.patterns_of(policy, spec.name)
@@ -38,22 +40,53 @@ def required(policy: Policy, stage: Stage, paths: Iterable[str]) -> dict[str, Ma
 def among(
     guarded: GuardedRepo, role: str, places: Mapping[str, MapLocation], version: TreeContents | None = None
 ) -> list[UnmetSpec]:
-    """Those that are not green for `version`, or else for the work tree. One that only reminds holds nothing."""
+    """Return those that are not green for `version`, or else for the work tree.
+
+    A spec with no runner blocks nothing.
+    """
     policy = guarded.policy
     version = version or results.version_of(guarded)
     known = {each.name for each in policy.documents if each.kind is DocumentKind.SPEC}
-    found = []
-    for status in results.outcomes(guarded, sorted(places), version):
+    rigs = sorted(name for name in places if name.startswith(RIG_PREFIX))
+    found = [each for name in rigs for each in _unmet_rig(guarded, role, name, places[name], version)]
+    for status in results.outcomes(guarded, sorted(places.keys() - rigs), version):
         name = status.name
         if name not in known:
             found.append(UnmetSpec(role, name, SpecState.MISSING, places[name]))
         elif status.runs and not status.is_green:
             result = status.result
             reason = result.reason if result and status.is_current else ""
-            stand = result.stand if result and not result.has_unknown_revision else None
             left_out = results.differing_from_disk(policy, status, version)
-            found.append(UnmetSpec(role, name, _state(status), places[name], reason, stand or "", tuple(left_out)))
+            found.append(
+                UnmetSpec(
+                    role, name, _state(status), places[name], reason, _needed_stand(guarded, name), tuple(left_out)
+                )
+            )
     return found
+
+
+def _unmet_rig(guarded: GuardedRepo, role: str, key: str, place: MapLocation, version: TreeContents) -> list[UnmetSpec]:
+    from guards.verification.rig import report_store, settings  # slow to import, and few maps require a rig
+
+    unmet = UnmetSpec(role, key.removeprefix(RIG_PREFIX), SpecState.MISSING, place, kind="rig")
+    if unmet.name not in guarded.policy.contracts.get("rigs", {}):
+        return [unmet]
+    rig = settings.single(guarded.policy, unmet.name)
+    report = report_store.last_report(guarded, rig, version)
+    unmet = unmet._replace(left_out=tuple(report_store.differing_from_disk(guarded, rig, version)))
+    if report is None or report.stale:
+        return [unmet._replace(state=SpecState.STALE if report else SpecState.NEVER_RUN)]
+    if report.outcome is FAIL:
+        return [unmet._replace(state=SpecState.DISPUTED if report.is_disputed else SpecState.RED, reason=report.reason)]
+    return [unmet._replace(state=SpecState.UNVERIFIED, reason=report.reason)] if report.outcome is UNVERIFIED else []
+
+
+def _needed_stand(guarded: GuardedRepo, name: str) -> str:
+    """Return the first of the spec's `stands`, or "" if it can run here."""
+    from guards.verification.specs import spec_files  # it imports YAML and Markdown, which only a refusal needs
+
+    specs = spec_files.named(spec_files.load(results.root_of(guarded), guarded.policy), [name])
+    return next((stand for spec in specs for stand in spec.stands), "")
 
 
 def _state(status: SpecStatus) -> SpecState:

@@ -1,4 +1,4 @@
-"""Gathers the acts for `require`. It reads kept results and never runs a spec. With no `require`, it does nothing."""
+"""Applies `require` at a commit, a push or a stop. It reads stored results, and never runs a spec."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ from guards.verification.specs import results, tree_contents
 def unmet(
     guarded: GuardedRepo, stage: Stage, actors: Sequence[str], changes: Mapping[str, Delta], tip: str = ""
 ) -> list[AgentAction]:
-    """At a commit, `changes` are staged. At a push they go out, and `tip` is the commit that is sent."""
+    """Return the required checks that are not green.
+
+    At a commit, `changes` are staged; at a push, `tip` is the commit that is sent.
+    """
     policy = guarded.policy
     places = required(policy, stage, changes) if is_required_at(policy, stage) else {}
     if not places:
@@ -32,7 +35,7 @@ def unmet(
 
 
 def at_stop(session: Session, event: TurnEnd) -> str:
-    """Why the agent must go on working, or ""."""
+    """Return why the agent must keep working, or ""."""
     requiring = [guarded for guarded in session.repositories() if is_required_at(guarded.policy, Stage.STOP)]
     if not requiring:
         return ""

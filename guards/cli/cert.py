@@ -12,7 +12,7 @@ import click
 from guards.cli import grid
 from guards.cli.common import current_maps, invocation, json_option, print_json, say
 from guards.core.errors import OK, RED, UsageError
-from guards.core.text import decode
+from guards.core.text import decode, escape_controls
 from guards.verification.certs import self_test, verifiers
 from guards.verification.certs.report import CertificateReport
 
@@ -79,6 +79,10 @@ def _show(report: CertificateReport) -> None:
         ("red" if each.faults else "sound", f"{each.source}:{each.line}", "; ".join(each.faults))
         for each in report.certificates
     )
+    for source, output in {each.source: each.output for each in report.certificates if each.output}.items():
+        say(escape_controls(f"{source} also printed:"))
+        for line in output:
+            say(escape_controls(f"  | {line}".expandtabs()))
     for note in report.notes:
         say(note.text)
     say(str(report.count))

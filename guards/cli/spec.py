@@ -167,7 +167,9 @@ def _show(result: Json) -> None:
     say(escape_controls(f"{result['outcome']:<{_INDENT}}{result['name']}  {remarks}".rstrip()))
     lines = []
     for row in result["rows"]:
-        lines.append(f"row {row['row']} {row['outcome']}: {row['evidence'][:300]} {row['screenshot'] or ''}")
+        lines.append(
+            f"row {row['row']} {row['outcome']}: {(row['evidence'] or row['reason'])[:300]} {row['screenshot'] or ''}"
+        )
     if result["outcome"] != PASS:
         lines += [line[:300] for line in result["output"].splitlines()[-_LAST_LINES:]]
     for line in lines:

@@ -166,19 +166,21 @@ class SpecState(Enum):
     STALE = auto()
     UNKNOWN_REVISION = auto()  # it ran on a stand with no `revision`
     RED = auto()
+    DISPUTED = auto()  # a rig fails only where its oracle and its published answers disagree
     UNVERIFIED = auto()
 
 
 class UnmetSpec(NamedTuple):
-    """A required spec is not green."""
+    """A required spec or rig is not green."""
 
     role: str
     name: str
     state: SpecState
     place: MapLocation  # where it is required
     reason: str = ""  # of its result
-    stand: str = ""  # on which it last ran
+    stand: str = ""  # the stand that it needs
     left_out: tuple[str, ...] = ()  # its files that differ between the work tree and what is committed or pushed
+    kind: str = "spec"  # or "rig"
 
 
 AgentAction = (

@@ -131,6 +131,7 @@ class Binding:
     rules: tuple[str, ...] = ()
     read_first: bool = False
     require: tuple[str, ...] = ()
+    rigs: tuple[str, ...] = ()
 
     def names(self, kind: DocumentKind) -> tuple[str, ...]:
         return self.specs if kind is DocumentKind.SPEC else self.rules

@@ -149,6 +149,7 @@ class _Builder:
             paths=self.patterns(item["paths"]),
             specs=tuple(item.get("specs", ())),
             rules=tuple(item.get("rules", ())),
+            rigs=tuple(item.get("rigs", ())),
             read_first=item.get("read_first", False),
             require=tuple(item.get("require", ())),
         )

@@ -90,7 +90,8 @@ def _rig_entries(root: str, settings: dict[str, Any]) -> list[dict[str, Any]]:
         subject = named_files.files_of(rig["subject"], root)
         judges = [path for key in ("oracle", "inputs") for path in named_files.files_of(rig.get(key, ""), root)]
         adapter = [path for path in judges if path not in subject]
-        paths = ["/" + escaped(os.path.normpath(path)) for path in (rig["answers"], *adapter)]
+        data = [rig[key] for key in ("answers", "known") if key in rig]
+        paths = ["/" + escaped(os.path.normpath(path)) for path in (*data, *adapter)]
         why = f"It judges the rig `{name}`. Fix the code, never the oracle."
         where = {"_file": rig["_file"], "_line": rig["_line"]}
         entries.append({"paths": [*paths, *rig.get("oracle_files", ())], "why": why, "fixed": True, **where})

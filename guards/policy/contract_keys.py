@@ -10,6 +10,7 @@ _RIG = RecordShape(
         "subject": TextShape("The command under test."),
         "oracle": TextShape("The command of a second implementation."),
         "answers": TextShape("The file of published answers."),
+        "known": TextShape("A file of states on which the oracle may differ, each with a reason."),
         "inputs": TextShape("A command that prints one JSON state a line. It gets the seed in GUARDS_SEED."),
         "tolerance": Number("How far two numbers may differ and still agree.", minimum=0),
         "oracle_files": ListShape(Pattern(), "Further files of the oracle, besides those that its command names."),

@@ -96,11 +96,12 @@ _BINDING = RecordShape(
         "paths": _paths("The patterns that the documents are bound to."),
         "specs": ListShape(TextShape(), "Names of specs."),
         "rules": ListShape(TextShape(), "Names of rule packs."),
+        "rigs": ListShape(TextShape(), "Names of rigs, for `require`."),
         "read_first": Flag("Hold a context's first write until it has been shown the text."),
-        "require": ListShape(Choice(*REQUIRE_STAGES), "The specs must be green before an agent does these."),
+        "require": ListShape(Choice(*REQUIRE_STAGES), "The specs and rigs must be green before an agent does these."),
     },
     required=("paths",),
-    any_of=("specs", "rules"),
+    any_of=("specs", "rules", "rigs"),
 )
 _REMINDER = RecordShape(
     {

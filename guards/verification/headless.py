@@ -97,7 +97,7 @@ def _claude(request: AgentRequest, root: str) -> str:
 
 
 def _read(done: subprocesses.CommandResult, request: AgentRequest) -> AgentReply:
-    found = _last_object(done.out) or {}
+    found = last_json_object(done.out) or {}
     answer = _answer(found, request)
     if failure := _failure(done, found, request):
         return AgentReply(None, failure, _cost(found), unfinished=answer, timed_out=done.timed_out)
@@ -131,11 +131,13 @@ def _answer(found: dict[str, Any], request: AgentRequest) -> dict[str, Any] | No
     return None
 
 
-def _last_object(text: str) -> dict[str, Any] | None:
-    """Return the last JSON object that begins a line, ignoring the text around it."""
+def last_json_object(text: str, key: str | None = None) -> dict[str, Any] | None:
+    """Return the last JSON object that begins a line and has `key`, ignoring the text around it."""
     for start in reversed(list(re.finditer(r"(?m)^\{", text.strip()))):
         try:
-            return dict(json.JSONDecoder().raw_decode(text.strip(), start.start())[0])
+            found = dict(json.JSONDecoder().raw_decode(text.strip(), start.start())[0])
         except (ValueError, RecursionError):
             continue
+        if key is None or key in found:
+            return found
     return None

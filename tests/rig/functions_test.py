@@ -136,3 +136,62 @@ def test_a_subject_that_never_reads_a_large_state_runs_out_of_time(make_repo):
     code, report = gate(make_repo({**files, "subject.py": "import time; time.sleep(600)"}))
     assert code == 3
     assert "no answer within" in report["reason"]
+
+
+SUM = '{"value": sum(state) + 0 * state[0]}'  # it crashes on an empty list
+LISTS = "python3 -c 'for n in (0, 1, 2): print([*range(590 + n, 630 + n)]); print([n] * 50)'"
+
+
+def test_every_mismatch_is_counted_and_the_first_is_shrunk(make_repo):
+    wrong = '{"value": sum(state) + (613 in state)}'
+    repo = make_repo(rig_files(wrong, SUM, [{"state": [1], "value": 1}], inputs=LISTS))
+    code, report = gate(repo)
+    assert (code, report["inputs"], report["mismatches"]) == (1, 6, 3)
+    assert report["mismatch"]["state"] == [613]
+    assert len(report["mismatch"]["shrunk_from"]) == 40
+    shown = repo.guards("rig", "report").stdout
+    assert "3 mismatches in all" in shown
+    assert "value: subject 614, oracle 613" in shown
+
+
+def test_shrinking_goes_on_after_a_smaller_input_crashes_an_adapter(make_repo):
+    right = '{"value": len(state[0]) + len(state[1])}'
+    wrong = right.replace("}", ' + ("x" in state[1])}')
+    cases = [{"state": ["a", "b"], "value": 2}]
+    repo = make_repo(rig_files(wrong, right, cases, inputs="""echo '["abc", "12x34"]'"""))
+    assert gate(repo)[1]["mismatch"]["state"] in (["a", "x"], ["c", "x"])
+
+
+ODD_AT_ONE = '{"value": state * 2 + (state == 1)}'
+
+
+@pytest.mark.parametrize("subject", [DOUBLE, ODD_AT_ONE])
+def test_judges_that_disagree_are_for_a_person(make_repo, subject):
+    done = make_repo(rig_files(subject, ODD_AT_ONE, ONE_CASE, inputs="seq 3")).guards("rig", "gate")
+    assert done.returncode == 1
+    assert "The two judges disagree on 1 published case" in done.stdout
+    assert "Fix the code" not in done.stdout
+
+
+def test_a_dispute_does_not_hide_a_bug(make_repo):
+    repo = make_repo(rig_files('{"value": state * 2 + (state == 3)}', ODD_AT_ONE, ONE_CASE, inputs="seq 3"))
+    _, report = gate(repo)
+    assert (report["mismatches"], report["disputed"], report["mismatch"]["state"]) == (2, 1, 3)
+    assert "Fix the code" in repo.guards("rig", "report").stdout
+
+
+@pytest.mark.parametrize(
+    ("subject", "known", "code"),
+    [
+        (DOUBLE, "- {state: 1, reason: The oracle is off by one.}", 0),
+        (DOUBLE, "- {state: 2, reason: Another state.}", 1),
+        (DOUBLE, "- {state: 1}", 3),
+        (ODD_AT_ONE, "- {state: 1, reason: The published answer still holds.}", 1),
+    ],
+)
+def test_known_differences(make_repo, subject, known, code):
+    files = rig_files(subject, ODD_AT_ONE, ONE_CASE, inputs="seq 3", known="known.yaml")
+    repo = make_repo({**files, "known.yaml": known})
+    found, report = gate(repo)
+    assert (found, report["known"]) == (code, int(code == 0))
+    assert repo.json("explain", "known.yaml")["paths"][0]["owners"] == []

@@ -54,3 +54,11 @@ def test_what_makes_a_pass_stale(make_repo, paths, change):
     assert gate(repo)[1] == repo.json("rig", "report")["rigs"][0]
     repo.sh(change)
     assert repo.guards("rig", "report").returncode == 3
+
+
+def test_a_pass_that_the_second_release_stored_is_still_fresh(make_repo):
+    repo = make_repo(rig_files('{"value": 1}', '{"value": 1}', [{"state": 0, "value": 1}]))
+    stored = {"name": "r", "deep": False, "time": 1, "outcome": "pass", "mismatch": None}
+    stored |= {"digest": "19aff9609a9e00782414", "setup": "b48c4ba2d038b815d114"}
+    repo.write(".git/guards/rigs.json", json.dumps({"version": 1, "reports": {"r": stored}}))
+    assert repo.guards("rig", "report").returncode == 0

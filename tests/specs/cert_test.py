@@ -1,6 +1,7 @@
 import pytest
 
 from guards.verification.certs import judge, self_test
+from tests.specs.support import command, outcomes
 
 SOUND = """ABSENCE-CERT v1
   domain_size=9
@@ -98,3 +99,19 @@ def test_the_self_test_passes_and_notices_a_blind_judge(make_repo, monkeypatch):
 def test_the_self_test_notices_a_key_that_the_judge_has_lost(monkeypatch):
     monkeypatch.setattr(judge, "ZERO", ("planted_unplanted",))
     assert [each.name for each in self_test.run() if not each.is_right] == ["census_result is 1", "census_result is -1"]
+
+
+def test_a_verifier_that_crashes_after_its_certificate_fails_through_a_pipe(with_spec):
+    settings = "certs: ['sh v.sh | cat']"
+    repo = with_spec(command("sh v.sh | guards cert"), settings, **{"v.sh": f"echo '{SOUND}'; exit 1"})
+    assert outcomes(repo, "run") == (1, ["fail"])
+    assert repo.guards("cert").returncode == 1
+
+
+def test_a_red_certificate_shows_the_verifiers_findings(make_repo):
+    repo = make_repo()
+    finding = "door 7 leads nowhere\x1b[2J\n"
+    assert "door 7" not in repo.guards("cert", input=finding + SOUND).stdout
+    shown = repo.guards("cert", input=finding + SOUND.replace("result=0", "result=1")).stdout
+    assert "| door 7 leads nowhere\\x1b[2J\n" in shown
+    assert "domain_size" not in shown

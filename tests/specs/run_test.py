@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from guards.verification import pipelines
 from tests.specs.support import command, outcomes, spec
 from tests.support.repo import snapshot
 
@@ -16,6 +17,11 @@ JUNIT_PLACEHOLDER = "echo '<testsuite>{}</testsuite>' > {{junit}}"
     [
         (command("test -f src/a.py"), 0, "pass"),
         (command("exit 4"), 1, "fail"),
+        (command("(echo ok; exit 4) | grep -v x"), 1, "fail"),
+        (command("echo ok | grep -v x"), 0, "pass"),
+        (command("yes | head -1"), 3, "unverified"),
+        (command("cat {rows}"), 3, "unverified"),
+        (command("printf 'ABSENCE-CERT v1\\ndomain_size=0\\n'"), 1, "fail"),
         (command("exit 77"), 3, "unverified"),
         (command("sleep 600", "timeout: 0.1s"), 3, "unverified"),
         (command("echo '1 failed in 0.1s'; echo '1 passed in 0.1s'"), 1, "fail"),
@@ -288,9 +294,71 @@ def test_lint_names_a_command_that_checks_less_than_it_seems_to(with_spec):
     assert found == ["specs/s.md", "specs/t.md", "specs/u.md"]
 
 
-@pytest.mark.xfail(strict=True, reason="Guards does not read which files a script starts or imports")
-def test_a_change_behind_a_script_makes_it_stale(with_spec):
-    repo = with_spec(command("sh run.sh"), **{"run.sh": "sh check.sh", "check.sh": "true"})
-    repo.guards("spec", "run")
-    repo.write("check.sh", "false")
+@pytest.mark.parametrize(
+    ("run", "files"),
+    [
+        ("sh run.sh", {"run.sh": "sh t/a.sh", "t/a.sh": '. "$(dirname $0)/b.sh"', "t/b.sh": "true"}),
+        ("PYTHONPATH=t python3 run.py", {"run.py": "__import__('b')", "t/b.py": ""}),
+        ("python3 run.py", {"run.py": "import subprocess; subprocess.check_call(['sh', 't/' + 'b.sh'])", "t/b.sh": "true"}),
+        ("node run.mjs", {"run.mjs": "await import('./t/' + 'b.mjs'); process.exit()", "t/b.mjs": ""}),
+    ],
+)
+def test_a_change_to_what_a_script_starts_or_imports_makes_it_stale(with_spec, run, files):
+    repo = with_spec(command(run), **files, **{"t/unused.py": ""})
+    assert outcomes(repo, "run") == (0, ["pass"])
+    repo.write("t/unused.py", "1")
+    assert not repo.json("spec", "list")["specs"][0]["stale"]
+    repo.write(list(files)[-1], "exit(1)")
     assert repo.json("spec", "list")["specs"][0]["stale"]
+    assert outcomes(repo, "run", "--changed") == (1, ["fail"])
+
+
+def test_a_sitecustomize_of_the_users_still_runs(with_spec):
+    run = "PYTHONPATH=t python3 -c 'import sys; sys.marked'"
+    assert outcomes(with_spec(command(run), **{"t/sitecustomize.py": "import sys; sys.marked = 1"}), "run")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("run", "swallows"),
+    [
+        ("./check || echo failed", True),
+        ("./check || { echo 'it failed'; }", True),
+        ("./check || true; echo done", True),
+        ("./check; exit 0", True),
+        ("./check || { echo failed; exit 1; }", False),
+        ("./check || ./check --retry", False),
+        ("rm -r out || true; ./check", False),
+        ("./check '|| true' | tee log", False),
+    ],
+)
+def test_fallbacks_that_swallow_a_failure(run, swallows):
+    assert pipelines.swallows_failure(run) is swallows
+
+
+ROWS = "| Given | Expect |\n|---|---|\n| 1 | 2 |\n| 2 | 4 |\n"
+ANSWERS = """\
+import json, sys
+rows = [(number, row) for number, row in enumerate(json.load(open(sys.argv[1])), 1) if row["Given"].isdigit()]
+outcome = lambda row: "pass" if int(row["Given"]) * 2 == int(row["Expect"]) else "fail"
+print(json.dumps({"rows": [{"row": n, "outcome": outcome(row), "evidence": "doubled"} for n, row in rows]}, indent=1))
+print('{"log": "done"}')
+"""
+
+
+@pytest.mark.parametrize(
+    ("more", "suffix", "code", "rows"),
+    [
+        ("", "", 0, "pass pass"),
+        ("| 3 | 7 |", "", 1, "pass pass fail"),
+        ("| three | 6 |", "", 3, "pass pass unverified"),
+        ("", " && false", 1, "pass pass"),
+        ("", " > /dev/null", 3, "unverified unverified"),
+    ],
+)
+def test_a_command_answers_each_row(with_spec, more, suffix, code, rows):
+    runners = f"runners: {{r: 'python3 check.py {{rows}}{suffix}'}}"
+    repo = with_spec(spec("runner: r") + ROWS + more, runners, **{"check.py": ANSWERS})
+    done = repo.guards("spec", "run", "--json", "--html", "page.html")
+    assert done.returncode == code
+    assert [row["outcome"] for row in json.loads(done.stdout)["specs"][0]["rows"]] == rows.split()
+    assert repo.read("page.html").count('<td><span class="outcome') == len(rows.split())

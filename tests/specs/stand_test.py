@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.specs.support import command, outcomes
+from tests.support.agent import Agent
 
 STAND = """\
 stands:
@@ -102,3 +103,41 @@ def test_an_unknown_stand_is_a_usage_error(deployed):
     done = deployed().guards("spec", "run", "--stand", "stagin")
     assert done.returncode == 64
     assert "Did you mean `staging`?" in done.stderr
+
+
+def test_a_spec_that_needs_a_stand_is_unverified_anywhere_else(deployed):
+    repo = deployed(**{"specs/s.md": command("true", "stands: [staging]")})
+    assert on_staging(repo)["outcome"] == "pass"
+    assert outcomes(repo, "run") == (3, ["unverified"])
+    assert outcomes(repo, "run", "--stand", "silent") == (3, ["unverified"])
+    assert repo.json("spec", "list")["specs"][0]["outcome"] == "pass"
+
+
+def test_lint_names_a_stand_that_is_unknown_or_can_never_run_the_work(deployed):
+    shown = deployed(**{"specs/s.md": command("true", "stands: stagin", "require: commit")}).guards("lint").stdout
+    assert "Did you mean `staging`?" in shown
+    assert "can only run what is already committed" in shown
+
+
+@pytest.mark.parametrize(
+    ("needs", "advice"),
+    [
+        ("", "Next: run `guards spec run s`"),
+        (
+            "stands: [staging]",
+            "Next: commit, have that deployed to staging, and run `guards spec run --stand staging s`",
+        ),
+    ],
+)
+def test_a_held_stop_advises_what_can_succeed(guarded, needs, advice):
+    repo = guarded(f"version: 1\n{STAND}", {"specs/s.md": command("true", "require: stop", needs)})
+    tell(repo, repo.git("rev-parse", "HEAD"))
+    assert on_staging(repo)["outcome"] == "pass"
+    agent = Agent(repo)
+    agent.write("src/app.py")
+    assert advice in agent.event("Stop").error
+    if needs:
+        assert agent.commit().ok
+        tell(repo, repo.git("rev-parse", "HEAD"))
+    repo.sh(advice.split("`")[1])
+    assert agent.event("Stop").code == 0

@@ -1,4 +1,4 @@
-"""`require`: a bound spec must be green before an agent stops, commits or pushes."""
+"""`require`: a bound spec or rig must be green before an agent stops, commits or pushes."""
 
 from __future__ import annotations
 
@@ -14,13 +14,16 @@ _STATES = {
     SpecState.STALE: "it is stale: it has not run on this content",
     SpecState.UNKNOWN_REVISION: "it is stale: it ran on a stand that does not tell its revision",
     SpecState.RED: "it fails",
-    SpecState.UNVERIFIED: "it is unverified, which is no pass",
+    SpecState.DISPUTED: "its oracle and its published answers disagree",
+    SpecState.UNVERIFIED: "it is unverified, which is not a pass",
 }
 
 
 def judge(checkpoint: Checkpoint, act: UnmetSpec) -> list[Violation]:
     action = Severity.WARN if act.role == roles.HUMAN or checkpoint.is_paused else Severity.REFUSE
-    message = f"the spec `{act.name}` must be green before a {checkpoint.stage} ({act.place}), and {_STATES[act.state]}"
+    message = (
+        f"the {act.kind} `{act.name}` must be green before a {checkpoint.stage} ({act.place}), and {_STATES[act.state]}"
+    )
     message += f" ({act.reason})." if act.reason else "."
     if act.left_out:
         message += f" The work tree differs from what this {checkpoint.stage} holds in {join_limited(act.left_out)}."
@@ -34,17 +37,23 @@ def _next_step(stage: Stage, act: UnmetSpec) -> str:
     if act.state is SpecState.MISSING:
         return "Next: `guards lint` says what is wrong with it."
     command = _command(act)
+    if act.stand and stage is Stage.COMMIT:
+        return "Next: tell the person. The spec needs a stand, which cannot run uncommitted work, so they must commit."
+    if act.stand:
+        return f"Next: commit, have that deployed to {act.stand}, and run `{command}`. If you cannot, tell the person."
     if act.left_out and stage is Stage.COMMIT:
         return f"Next: stage those files too or set them aside, and run `{command}`."
     if act.left_out:
         return f"Next: commit or set aside those changes, with the pushed branch checked out, and run `{command}`."
+    if act.state is SpecState.DISPUTED:
+        return "Next: tell the person. No code can pass until they decide which of the two is right."
     if act.state is SpecState.UNVERIFIED:
-        return f"Next: mend what keeps it from running, and run `{command}`. If you cannot, tell the person."
+        return f"Next: fix what keeps it from running, and run `{command}`. If you cannot, tell the person."
     return f"Next: run `{command}`, and fix the code until it passes."
 
 
 def _command(act: UnmetSpec) -> str:
-    words = ["guards", "spec", "run"]
+    words = ["guards", "rig", "gate"] if act.kind == "rig" else ["guards", "spec", "run"]
     if act.stand:
         words += ["--stand", act.stand]
     if act.name.startswith("-"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 HEADER = "ABSENCE-CERT v1"
 AT_LEAST_ONE = ("domain_size", "control_expected", "planted_count", "refusal_checks", "assertions")
@@ -22,7 +22,8 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 class Certificate:
     source: str
     line: int
-    faults: list[str]  # none: it is sound
+    faults: list[str]  # empty if it is sound
+    output: list[str] = field(default_factory=list)  # for a red one: what else the verifier printed
 
 
 def find(text: str, source: str) -> list[Certificate]:
@@ -38,6 +39,12 @@ def find(text: str, source: str) -> list[Certificate]:
             faults = [f"this Guards reads only {HEADER}"]
         found.append(Certificate(source, at + 1, faults))
     return found
+
+
+def other_lines(text: str) -> list[str]:
+    """Return the lines that are not part of a certificate, where a verifier says what it found."""
+    lines = [line.rstrip() for line in _COLOUR.sub("", text).splitlines()]
+    return [line for line in lines if line and not _HEADER.search(line) and not _KNOWN_KEY.match(line.lstrip())]
 
 
 def _has_keys_near(lines: list[str], at: int) -> bool:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from guards.core.counts import CheckedCount
 from guards.core.errors import OK, RED, worst_exit_code
 from guards.verification.certs import judge
+
+MAX_OUTPUT_LINES = 20
+MAX_LINE_LENGTH = 300
 
 
 class CertificateNote(NamedTuple):
@@ -24,7 +27,10 @@ class CertificateReport:
     def read(self, source: str, *texts: str, must_hold_one: bool = True) -> None:
         """Add the certificates in one source's output. Each source must print its own."""
         found = [each for text in texts for each in judge.find(text, source)]
-        self.certificates += found
+        output = [line[:MAX_LINE_LENGTH] for text in texts for line in judge.other_lines(text)]
+        if len(output) > MAX_OUTPUT_LINES:
+            output = [f"({len(output) - MAX_OUTPUT_LINES} earlier lines are left out)", *output[-MAX_OUTPUT_LINES:]]
+        self.certificates += [replace(each, output=output) if each.faults else each for each in found]
         if must_hold_one and not found:
             self.notes.append(CertificateNote(RED, f"{source} holds no certificate."))
 

@@ -9,6 +9,7 @@ import shlex
 from guards.core.errors import RED, UNCHECKED
 from guards.system import git, subprocesses
 from guards.tracking.policy_lookup import GuardedRepo
+from guards.verification import pipelines
 from guards.verification.certs.report import CertificateNote, CertificateReport
 
 PARALLEL_VERIFIERS = 4
@@ -30,7 +31,8 @@ def run(guarded: GuardedRepo, timeout: float) -> CertificateReport:
     with subprocesses.workers(PARALLEL_VERIFIERS) as pool:
         # A verifier that two entries match runs once, or it would stand in for one that was lost.
         tasks = {
-            line: pool.submit(subprocesses.run, line, guarded.home, timeout, env=env) for line in dict.fromkeys(lines)
+            line: pool.submit(subprocesses.run, pipelines.with_pipefail(line), guarded.home, timeout, env=env)
+            for line in dict.fromkeys(lines)
         }
         for line, task in tasks.items():
             _add(report, line, task.result())

@@ -1,4 +1,4 @@
-"""Loads the published answers of a rig: a JSON or YAML list of cases."""
+"""Loads a rig's published answers and known differences, each a JSON or YAML list."""
 
 from __future__ import annotations
 
@@ -24,22 +24,36 @@ class PublishedCase:
 
 
 def read(root: str, name: str) -> list[PublishedCase]:
+    return [_case(fields, f"{name}, case {number}") for number, fields in enumerate(_entries(root, name), 1)]
+
+
+def read_known(root: str, name: str) -> list[Json]:
+    """Return the states in a file of known differences."""
+    states = []
+    for number, fields in enumerate(_entries(root, name), 1):
+        if not isinstance(fields, dict) or fields.keys() != {"state", "reason"} or not fields["reason"]:
+            raise GuardsError(f"{name}, entry {number}: it needs `state` and `reason`, and takes no other key")
+        states.append(fields["state"])
+    return states
+
+
+def _entries(root: str, name: str) -> list[Json]:
     data = files.read(f"{root}/{name}")
     if data is None:
-        raise GuardsError(f"the answers file {name} is missing")
+        raise GuardsError(f"the rig's file {name} is missing")
     try:
         documents = data_files.documents(name, decode(data))
     except (ValueError, RecursionError) as error:
         raise GuardsError(f"{name} cannot be read: {error}") from error
-    cases: list[Json] = []
+    entries: list[Json] = []
     for document in documents:
         if isinstance(document, list):
-            cases += document
+            entries += document
         elif len(documents) > 1:
-            cases.append(document)
+            entries.append(document)
         else:
             raise GuardsError(f"{name} is not a list of cases")
-    return [_case(fields, f"{name}, case {number}") for number, fields in enumerate(cases, 1)]
+    return entries
 
 
 def _case(fields: Json, place: str) -> PublishedCase:

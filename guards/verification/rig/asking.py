@@ -20,7 +20,7 @@ def ask(guarded: GuardedRepo, name: str | None, typed: str, depth: int, branch: 
     root = root_of(guarded)
     state = _state(rig, root, typed)
     env = git.environment(guarded.tree.invocation.environ)
-    with protocol.speaker(RigSide.ORACLE, rig.oracle, root, rig.timeout, env) as oracle:
+    with protocol.start(RigSide.ORACLE, rig.oracle, root, rig.timeout, env) as oracle:
         if branch is not None:
             return {"state": oracle.after(state, branch)}
         answer = oracle.counts(state, depth)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from guards.core.errors import GuardsError
 from guards.system import subprocesses
+from guards.verification import pipelines
 from guards.verification.rig.settings import Rig
 from guards.verification.rig.values import Json
 
@@ -30,7 +31,7 @@ def generated(rig: Rig, seeds: Iterable[int], root: str, env: Mapping[str, str])
 
 
 def _states(rig: Rig, root: str, env: Mapping[str, str]) -> list[Json]:
-    done = subprocesses.run(rig.inputs, root, rig.timeout, env=env)
+    done = subprocesses.run(pipelines.with_pipefail(rig.inputs), root, rig.timeout, env=env)
     if done.timed_out:
         raise GuardsError(f"`inputs` did not end within {rig.timeout:g} seconds")
     if done.cut:

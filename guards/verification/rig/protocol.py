@@ -30,7 +30,7 @@ class RigSide(StrEnum):
 
 
 class NoAnswerError(GuardsError):
-    """It is absent or slow, which says nothing about its code."""
+    """An adapter is missing or too slow, which says nothing about its code."""
 
     def __init__(self, side: RigSide, cause: str) -> None:
         super().__init__(f"the {side} {cause}")
@@ -38,7 +38,7 @@ class NoAnswerError(GuardsError):
 
 
 class AdapterError(NoAnswerError):
-    """It ran, and went wrong."""
+    """An adapter ran, and crashed or broke the protocol."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class RigAnswer:
         return self.value if self.has_value else sum(self.counts.values())
 
     def agrees(self, other: RigAnswer, tolerance: float) -> bool:
-        """Two implementations word their errors differently, so any two errors agree."""
+        """Whether two answers match. Any two errors do, since implementations word them differently."""
         if self.error is not None or other.error is not None:
             return self.error is not None and other.error is not None
         if self.counts != other.counts or self.has_value != other.has_value:
@@ -64,6 +64,8 @@ class RigAnswer:
 
 
 class RigAdapter:
+    """A running subject or oracle."""
+
     def __init__(self, side: RigSide, process: subprocesses.Process, errors: IO[bytes], timeout: float) -> None:
         assert process.stdin and process.stdout
         self._side = side
@@ -76,7 +78,7 @@ class RigAdapter:
         os.set_blocking(self._requests, False)  # it may never read a large state
 
     def answer(self, state: Json, depth: int) -> RigAnswer:
-        """An error counts as an answer."""
+        """Ask for a state's counts or value. An error is a valid answer."""
         reply = self._ask({"ask": "counts", "state": state, "depth": depth})
         if (error := _error_in(reply)) is not None:
             return RigAnswer(error=error)
@@ -87,7 +89,7 @@ class RigAdapter:
         return RigAnswer(counts, reply.get("value"), has_value)
 
     def counts(self, state: Json, depth: int) -> RigAnswer:
-        """For a state that is known to be valid, where an error is a fault."""
+        """Like `answer`, for a state that is known to be valid: an error raises AdapterError."""
         answer = self.answer(state, depth)
         if answer.error is not None:
             raise AdapterError(self._side, f"answered {values.brief_state(state)} with an error: {answer.error}")
@@ -124,7 +126,7 @@ class RigAdapter:
         return line
 
     def _send(self, data: bytes) -> bytes:
-        """Returns what is left."""
+        """Write as much as the pipe takes, and return the rest."""
         try:
             return data[os.write(self._requests, data) :]
         except BlockingIOError:
@@ -154,7 +156,7 @@ class RigAdapter:
 
 
 def _error_in(reply: dict[str, Json]) -> str | None:
-    """A typed language prints `"error": null` beside a good answer."""
+    """Return the reply's error, if it has one. A typed language prints `"error": null` beside a good answer."""
     error = reply.get("error")
     if error is None or error is False:
         return None
@@ -169,7 +171,7 @@ def _integer_counts(given: Json) -> dict[str, int] | None:
 
 
 @contextmanager
-def speaker(side: RigSide, command: str, root: str, timeout: float, env: Mapping[str, str]) -> Iterator[RigAdapter]:
+def start(side: RigSide, command: str, root: str, timeout: float, env: Mapping[str, str]) -> Iterator[RigAdapter]:
     pipe = subprocess.PIPE
     with (
         tempfile.TemporaryFile() as errors,

@@ -40,6 +40,7 @@ class Mismatch:
     after: NextStates | None = None
     differences: list[FieldDifference] = field(default_factory=list)  # the first few
     differing: int = 0  # how many there are
+    shrunk_from: Json = None  # the generated input, if `state` is a smaller one
 
     def as_json(self) -> dict[str, Any]:
         found = asdict(self)
@@ -59,6 +60,7 @@ class Mismatch:
             after=NextStates(**stored["after"]) if "after" in stored else None,
             differences=[FieldDifference(**each) for each in stored.get("differences", ())],
             differing=stored.get("differing", 0),
+            shrunk_from=stored.get("shrunk_from"),
         )
 
 
@@ -75,7 +77,11 @@ class GateReport:
     rejected: int = 0  # inputs that both sides answered with an error
     walked: int = 0
     respelled: int = 0  # next states that the subject writes in its own way
-    mismatch: Mismatch | None = None
+    known: int = 0  # differences that the rig's `known` file allows
+    mismatches: int = 0
+    disputed: int = 0  # those of the mismatches in which the oracle contradicts a published answer
+    mismatching: list[str] = field(default_factory=list)  # the states of the first few, for display
+    mismatch: Mismatch | None = None  # the first that a change to the code can fix, or else the first
     stale: bool = False
 
     @property
@@ -83,6 +89,11 @@ class GateReport:
         if self.stale and self.outcome == PASS:
             return UNCHECKED
         return EXIT_CODES[self.outcome]
+
+    @property
+    def is_disputed(self) -> bool:
+        """Whether it fails only where no code could satisfy both the oracle and the published answers."""
+        return 0 < self.disputed == self.mismatches
 
     def fail(self, reason: str) -> None:
         self.outcome = FAIL

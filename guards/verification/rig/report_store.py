@@ -14,6 +14,7 @@ from guards.verification.rig import gate, settings
 from guards.verification.rig.report import GateReport
 from guards.verification.rig.settings import Rig
 from guards.verification.specs import results
+from guards.verification.specs.tree_contents import TreeContents
 
 _TABLE = "reports"
 
@@ -30,7 +31,7 @@ def run_gates(guarded: GuardedRepo, name: str | None, deep: bool) -> list[GateRe
     env = git.environment(guarded.tree.invocation.environ)
     found = []
     for rig in settings.chosen(guarded.policy, name):
-        digests = _digests(guarded, rig)
+        digests = _digests(guarded, rig, results.version_of(guarded))
         report = gate.run(rig, deep, results.root_of(guarded), env)
         with state.update_tables(_path(guarded), _TABLE) as tables:
             tables[_TABLE][rig.name] = {**report.as_json(), **asdict(digests)}
@@ -39,17 +40,31 @@ def run_gates(guarded: GuardedRepo, name: str | None, deep: bool) -> list[GateRe
 
 
 def stored(guarded: GuardedRepo, name: str | None) -> list[GateReport]:
-    kept = state.read_tables(_path(guarded), _TABLE)[_TABLE]
+    """Return the last report of the named rig, or of each."""
     found = []
     for rig in settings.chosen(guarded.policy, name):
-        try:
-            report = GateReport.from_json(kept[rig.name])
-            digests = _Digests(kept[rig.name]["digest"], kept[rig.name].get("setup", ""))
-        except state.CORRUPTION_ERRORS as error:
-            raise GuardsError(f"there is no report of {rig.name} yet. Run `guards rig gate`.") from error
-        report.stale = _is_stale(rig, digests, _digests(guarded, rig))
+        report = last_report(guarded, rig, results.version_of(guarded))
+        if report is None:
+            raise GuardsError(f"there is no report of {rig.name} yet. Run `guards rig gate`.")
         found.append(report)
     return found
+
+
+def last_report(guarded: GuardedRepo, rig: Rig, version: TreeContents) -> GateReport | None:
+    """Return the rig's last report, marked as stale unless it tested the content of `version`."""
+    try:
+        entry = state.read_tables(_path(guarded), _TABLE)[_TABLE][rig.name]
+        report = GateReport.from_json(entry)
+        digests = _Digests(entry["digest"], entry.get("setup", ""))
+    except state.CORRUPTION_ERRORS:
+        return None
+    report.stale = _is_stale(rig, digests, _digests(guarded, rig, version))
+    return report
+
+
+def differing_from_disk(guarded: GuardedRepo, rig: Rig, version: TreeContents) -> list[str]:
+    """Return the rig's files in which `version` differs from the work tree."""
+    return version.differing_from_disk([*_sources(guarded, rig, version), *_named_files(rig, version)])
 
 
 def _path(guarded: GuardedRepo) -> str:
@@ -63,21 +78,26 @@ def _is_stale(rig: Rig, then: _Digests, now: _Digests) -> bool:
     return then.digest != now.digest or bool(rig.inputs or rig.tolerance)
 
 
-def _digests(guarded: GuardedRepo, rig: Rig) -> _Digests:
-    root = results.root_of(guarded)
+def _digests(guarded: GuardedRepo, rig: Rig, version: TreeContents) -> _Digests:
     commands = {"subject": rig.subject, "oracle": rig.oracle, "answers": rig.answers}
-    named = [rig.answers]
-    for command in (rig.subject, rig.oracle, rig.inputs):
-        named += named_files.files_of(command, root)
-    choices = {"settings": repr((rig.inputs, rig.tolerance, rig.walk))}
+    # Stored digests depend on this exact text.
+    walk = f"Walk(seed={rig.walk.seed}, steps={rig.walk.steps}, depth={rig.walk.depth})"
+    choices = {"settings": f"({rig.inputs!r}, {rig.tolerance!r}, {walk})"}
     return _Digests(
-        results.digest({**results.contents(root, _sources(guarded, rig)), **commands}),
-        results.digest({**results.contents(root, named), **choices}),
+        results.digest({**version.contents(_sources(guarded, rig, version)), **commands}),
+        results.digest({**version.contents(_named_files(rig, version)), **choices}),
     )
 
 
-def _sources(guarded: GuardedRepo, rig: Rig) -> list[str]:
-    present = [path for path in results.every_file(guarded) if "__pycache__/" not in path]
+def _named_files(rig: Rig, version: TreeContents) -> list[str]:
+    named = [path for path in (rig.answers, rig.known) if path]
+    for command in (rig.subject, rig.oracle, rig.inputs):
+        named += named_files.files_of(command, version.git.root)
+    return named
+
+
+def _sources(guarded: GuardedRepo, rig: Rig, version: TreeContents) -> list[str]:
+    present = [path for path in version.paths if "__pycache__/" not in path]
     sources = list(filter(Patterns(list(rig.paths)).matches, present))
     if not sources:  # with a typing error in `paths`, the report would stay fresh for ever
         return present

@@ -15,9 +15,27 @@ def lines(report: GateReport) -> list[str]:
         details.append("This report is stale: files have changed since. Run `guards rig gate` again.")
     if report.mismatch:
         details += _mismatch(report.mismatch)
+    details += _totals_and_advice(report)
     if not report.reason:
         details += _caveats(report)
     return [f"{report.outcome}  {report.name}: {report.reason or _agreed(report)}", *(f"  {each}" for each in details)]
+
+
+def _totals_and_advice(report: GateReport) -> list[str]:
+    found = []
+    if report.mismatches > 1:
+        found.append(f"{report.mismatches} mismatches in all:")
+        found += [f"  {state}" for state in report.mismatching]
+        if more := report.mismatches - len(report.mismatching):
+            found.append(f"  and {more} more")
+    if report.disputed:
+        found.append(
+            f"The two judges disagree on {pluralize(report.disputed, 'published case')}, where no code can pass. "
+            "A person must decide: correct the answer, or list the state in the rig's `known` file."
+        )
+    if report.mismatch and not report.is_disputed:
+        found.append("Fix the code, never the oracle or the answers.")
+    return found
 
 
 def _agreed(report: GateReport) -> str:
@@ -41,6 +59,8 @@ def _caveats(report: GateReport) -> list[str]:
         found.append(
             f"The subject spells {pluralize(report.respelled, 'next state')} differently, with the same counts."
         )
+    if report.known:
+        found.append(f"Allowed: {pluralize(report.known, 'known difference')}.")
     if report.skipped:
         found.append(f"Left out: {pluralize(report.skipped, 'slow case')}. Add --deep to check them too.")
     return found
@@ -52,10 +72,12 @@ def _mismatch(mismatch: Mismatch) -> list[str]:
         if level.branch is not None or not mismatch.differences:
             found += _level(level)
     found.append(f"The fault shows at: {brief_state(mismatch.state)}")
+    if mismatch.shrunk_from is not None:
+        found.append(f"  shrunk from: {brief_state(mismatch.shrunk_from)}")
     for label, branches in (("Missing", mismatch.missing), ("Extra", mismatch.extra)):
         if branches:
             found.append(f"{label} branches: {join_limited(branches, MAX_BRANCHES)}")
-    return [*found, *_step(mismatch), *_differences(mismatch), "Fix the code, never the oracle or the answers."]
+    return [*found, *_step(mismatch), *_differences(mismatch)]
 
 
 def _level(level: TrailLevel) -> list[str]:

@@ -24,6 +24,7 @@ class Rig:
     subject: str
     oracle: str
     answers: str
+    known: str
     inputs: str
     tolerance: float
     paths: tuple[str, ...]
@@ -56,6 +57,7 @@ def _rig(name: str, entry: Mapping[str, Any]) -> Rig:
         subject=entry["subject"],
         oracle=entry["oracle"],
         answers=entry["answers"],
+        known=entry.get("known", ""),
         inputs=entry.get("inputs", ""),
         tolerance=entry.get("tolerance", 0),
         paths=tuple(entry.get("paths", ())),

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from guards.core.entries import REQUIRE_STAGES
 from guards.core.errors import GuardsError
+from guards.core.own_files import MAP
 from guards.core.policy import Policy
 from guards.core.text import decode
 from guards.policy import frontmatter
@@ -17,21 +18,30 @@ from guards.shell.named_files import scripts_of
 from guards.system import files
 from guards.system.git import Git
 from guards.system.worktree import WorkTree
+from guards.verification import pipelines
 from guards.verification.specs import controls, spec_files
 from guards.verification.specs.spec_files import COMMAND, PROMPT, InvalidSpecError, Spec
 
 _RUNNING_KEYS = ("run", "test", "ready", "timeout", "junit", "evidence", "controls", "expect_tests", "budget_usd")
-_KEYS = ("name", "description", "runner", "require", *frontmatter.PATH_KEYS, *_RUNNING_KEYS)
+_KEYS = ("name", "description", "runner", "require", "stands", *frontmatter.PATH_KEYS, *_RUNNING_KEYS)
 # Rule folders, skills and site generators keep these in front matter.
 _OTHER_TOOLS_KEYS = "alwaysApply title tags owner owners author status date version license id trigger rule".split()
 TYPO_SIMILARITY = 0.74  # one wrong letter in four
-_HIDES_FAILURE = re.compile(r"(?:\|\| *(?:true|:|exit 0)|(?<!\|)\| *(?:tee|tail|head|cat)\b[^|&;\n]*|; *exit 0)\s*\Z")
+_END_WITH_THE_CHECK = "Remove the fallback, or end it with `exit 1`."
 _CHECKS_EXIT_CODES = re.compile(r"\bset +-\w*e|\berrexit\b|\$\?|\|\||\b(?:if|until|while) ")
 
 
 def problems(tree: WorkTree, policy: Policy) -> list[Problem]:
     specs = spec_files.load(tree.root, policy)
     found = [problem for spec in specs for problem in _SpecLinter(tree, policy, spec).problems()]
+    for command in filter(pipelines.swallows_failure, policy.contracts.get("certs", ())):
+        cause = f"the verifier {shown(command)} exits 0 even if it fails"
+        found.append(Problem(WARNING, MAP, None, cause, _END_WITH_THE_CHECK))
+    rigs = policy.contracts.get("rigs", {})
+    for binding in policy.bindings:
+        for name in set(binding.rigs) - set(rigs):
+            remedy = did_you_mean(name, rigs) or "Add it under `rigs`."
+            found.append(Problem(ERROR, *binding.place, f"no rig is named {shown(name)}", remedy))
     expect = policy.contracts.get("expect", {})
     if expect.get("specs", len(specs)) != len(specs):
         cause = f"specs: found {len(specs)}, expected {expect['specs']}"
@@ -47,7 +57,15 @@ class _SpecLinter:
         self._text = decode(files.read(f"{tree.root}/{spec.file}") or b"")
 
     def problems(self) -> Iterator[Problem]:
-        for check in (self._keys, self._runner, self._command, self._required, self._control_keys, self._controls):
+        for check in (
+            self._keys,
+            self._runner,
+            self._command,
+            self._required,
+            self._stands,
+            self._control_keys,
+            self._controls,
+        ):
             try:
                 yield from check()
             except InvalidSpecError as error:
@@ -90,7 +108,7 @@ class _SpecLinter:
             return
         if _hides_failure(self._spec):
             cause = "its command exits 0 even if the check fails"
-            yield self._problem("run", cause, "End it with the check itself.", WARNING)
+            yield self._problem("run", cause, _END_WITH_THE_CHECK, WARNING)
         elif unchecked := _unchecked_scripts(command):
             cause = f"its command goes on if {unchecked[0]} fails"
             yield self._problem("run", cause, "Join its parts with `&&`, or begin it with `set -e`.", WARNING)
@@ -119,6 +137,18 @@ class _SpecLinter:
             cause = "it is required, but has no runner, so it blocks nothing"
             yield self._problem("require", cause, "Add a `runner`.", ERROR if words else WARNING)
 
+    def _stands(self) -> Iterator[Problem]:
+        known = self._policy.contracts.get("stands") or {}
+        for name in self._spec.stands:
+            if name not in known:
+                remedy = did_you_mean(name, known) or "Add it under `stands` in the map."
+                yield self._problem("stands", f"no stand is named {shown(name)}", remedy)
+        required = [each.require for each in self._policy.bindings if self._spec.name in each.specs]
+        required += [each.require for each in self._policy.documents if each.file == self._spec.file]
+        if self._spec.stands and any("commit" in stages for stages in required):
+            cause = "it is required before a commit, but a stand can only run what is already committed"
+            yield self._problem("stands", cause, "Require it before a push instead.")
+
     def _control_keys(self) -> Iterator[Problem]:
         entries = [entry for entry in controls.entries_of(self._spec) if isinstance(entry, dict)]
         for key in [key for entry in entries for key in entry if key not in controls.KEYS]:
@@ -137,7 +167,7 @@ class _SpecLinter:
 def _hides_failure(spec: Spec) -> bool:
     command = spec.command()
     has_report = spec_files.JUNIT_PLACEHOLDER in command or "junit" in spec.fields
-    return bool(_HIDES_FAILURE.search(command)) and "pipefail" not in command and not has_report
+    return pipelines.swallows_failure(command) and not has_report
 
 
 def _unchecked_scripts(command: str) -> list[str]:

@@ -1,18 +1,16 @@
-"""`runner: prompt`: an agent walks the contract, and each row needs evidence."""
+"""`runner: prompt`: an agent carries out the spec's rows, and gives evidence for each."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 from guards.core import roles
 from guards.verification import headless
-from guards.verification.specs import screenshots
-from guards.verification.specs.outcome import FAIL, PASS, UNVERIFIED, CheckOutcome, RowResult, SpecRunResult, worst_of
+from guards.verification.specs import row_answers, screenshots
+from guards.verification.specs.outcome import PASS, UNVERIFIED, CheckOutcome, RowResult, SpecRunResult
 from guards.verification.specs.spec_files import Spec
-from guards.verification.specs.tables import TableRow
 
 DEFAULT_BUDGET = 2.0  # US dollars, for one spec
 
@@ -35,7 +33,6 @@ The rows:
 {rows}"""
 _SCREENSHOTS = "\nSave a screenshot of its own for each row in that folder, and give its path as `screenshot`."
 _STAND = "\nThe system is the stand `{stand}`. These environment variables say how to reach it: {names}"
-MAX_REASON_LENGTH = 1000
 
 
 @dataclass(frozen=True)
@@ -51,33 +48,12 @@ class PromptRun:
         return self.spec.text("evidence") == "screenshot"
 
 
-@dataclass(frozen=True)
-class _RowAnswer:
-    """What the agent says of one row."""
-
-    row: str
-    outcome: str
-    evidence: str
-    screenshot: str
-
-    @classmethod
-    def parse(cls, given: Mapping[str, Any]) -> _RowAnswer:
-        def text(key: str) -> str:
-            return given[key].strip() if isinstance(given.get(key), str) else ""
-
-        return cls(str(given.get("row")), text("outcome").lower(), text("evidence"), text("screenshot"))
-
-    @property
-    def is_failure(self) -> bool:
-        return self.outcome.startswith("fail")
-
-
 def budget_of(spec: Spec) -> float:
     own = spec.budget()
     return DEFAULT_BUDGET if own is None else own
 
 
-def walk(job: PromptRun, root: str, agent_command: str | None) -> SpecRunResult:
+def run(job: PromptRun, root: str, agent_command: str | None) -> SpecRunResult:
     spec = job.spec
     budget = budget_of(spec) if job.budget is None else job.budget
     if budget <= 0:
@@ -91,14 +67,14 @@ def walk(job: PromptRun, root: str, agent_command: str | None) -> SpecRunResult:
 
 
 def _result_of(job: PromptRun, reply: headless.AgentReply) -> SpecRunResult:
-    claims = _claims(reply.answer or reply.unfinished or {})
-    is_whole = reply.answer is not None and isinstance(reply.answer["rows"], list)
-    if not is_whole and not any(claim.is_failure for claim in claims):
+    answers = row_answers.parse(reply.answer or reply.unfinished or {})
+    is_complete = reply.answer is not None and isinstance(reply.answer["rows"], list)
+    if not is_complete and not any(answer.is_failure for answer in answers):
         return SpecRunResult(job.spec.name, UNVERIFIED, reply.failure or "the agent gave no usable answer")
-    rows = _judge(job, claims)
-    outcome = worst_of(row.outcome for row in rows)
-    reasons = [f"row {row.row}: {row.reason}" for row in rows if row.outcome is outcome and row.reason]
-    return SpecRunResult(job.spec.name, outcome, "; ".join(reasons)[:MAX_REASON_LENGTH], rows)
+    rows = row_answers.judge(job.spec.rows, [replace(each, screenshot=_image(job, each)) for each in answers])
+    if job.needs_images:
+        rows = _with_judged_images(rows)
+    return SpecRunResult(job.spec.name, *row_answers.summarize(rows), rows)
 
 
 def _prompt(job: PromptRun) -> str:
@@ -110,45 +86,10 @@ def _prompt(job: PromptRun) -> str:
     return _PROMPT.format(name=job.spec.name, folder=job.folder, more=more, body=body, rows=headless.fenced(rows))
 
 
-def _claims(answer: Mapping[str, Any]) -> list[_RowAnswer]:
-    given = answer.get("rows")
-    if not isinstance(given, list):
-        return []
-    return [_RowAnswer.parse(each) for each in given if isinstance(each, dict)]
-
-
-def _judge(job: PromptRun, claims: list[_RowAnswer]) -> list[RowResult]:
-    rows = []
-    for number, row in enumerate(job.spec.rows, 1):
-        rows.append(_judge_row(job, number, row, [claim for claim in claims if claim.row == str(number)]))
-    if job.needs_images:
-        rows = _with_judged_images(rows)
-    numbers = {str(row.row) for row in rows}
-    for claim in claims:
-        if claim.is_failure and claim.row not in numbers:
-            reason = f"the agent reports a failure outside the table, as row {claim.row}: {claim.evidence}"
-            rows.append(RowResult(len(rows) + 1, "", "", "", FAIL, reason, claim.evidence, _image(job, claim)))
-    return rows
-
-
-def _judge_row(job: PromptRun, number: int, row: TableRow, claims: list[_RowAnswer]) -> RowResult:
-    result = RowResult(number, row.given, row.action, row.expect, UNVERIFIED)
-    if not claims:
-        return replace(result, reason="the agent left it out")
-    claim = min(claims, key=lambda each: (not each.is_failure, each.outcome == PASS))
-    result = replace(result, evidence=claim.evidence, screenshot=_image(job, claim))
-    if claim.is_failure:
-        return replace(result, outcome=FAIL, reason=claim.evidence or "it failed")
-    if claim.outcome != PASS:
-        return replace(result, reason=claim.evidence or "the agent could not carry it out")
-    if not claim.evidence:
-        return replace(result, reason="a pass with no evidence")
-    return replace(result, outcome=PASS)
-
-
-def _image(job: PromptRun, claim: _RowAnswer) -> str | None:
-    path = os.path.join(job.folder, claim.screenshot or claim.evidence).replace("\0", "")
-    return os.path.realpath(path) if screenshots.is_new_image(path, job.folder) else None
+def _image(job: PromptRun, answer: row_answers.RowAnswer) -> str:
+    """Return the real path of the answer's screenshot, or "" if this run did not make one."""
+    path = os.path.join(job.folder, answer.screenshot or answer.evidence).replace("\0", "")
+    return os.path.realpath(path) if screenshots.is_new_image(path, job.folder) else ""
 
 
 def _with_judged_images(rows: list[RowResult]) -> list[RowResult]:

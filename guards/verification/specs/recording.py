@@ -7,7 +7,7 @@ from functools import cached_property
 
 from guards.system import files
 from guards.tracking.policy_lookup import GuardedRepo
-from guards.verification.specs import result_store, results
+from guards.verification.specs import loaded_files, result_store, results
 from guards.verification.specs.outcome import SpecRunResult
 from guards.verification.specs.result_store import StoredResult
 from guards.verification.specs.runner_files import RunnerFiles
@@ -45,12 +45,16 @@ class ResultRecorder:
         now = self._subject_in(self._after)
         return sorted(path for path in self._subject | now if self._subject.get(path) != now.get(path))
 
-    def store(self, result: SpecRunResult) -> None:
+    def store(self, result: SpecRunResult, loaded_log: str) -> None:
         """Store the result. Files that the run added, such as bytecode or a report, do not make it stale."""
         has_only_added = self._subject.keys().isdisjoint(self.changed())
         subject = self._subject_in(self._after) if has_only_added else self._subject
         outputs = self._outputs()
         runner = {path: content for path, content in self._runner.items() if path not in outputs}
+        root = results.root_of(self._guarded)
+        loaded = loaded_files.read(loaded_log, root, self._programs, set(self._after.paths))
+        loaded = [path for path in loaded if path not in subject and path not in self._named]
+        runner = self._after.contents(results.runner_files_in(loaded, outputs, self._after)) | runner
         record = StoredResult(
             outcome=result.outcome,
             digest=results.digest(subject),
@@ -59,7 +63,7 @@ class ResultRecorder:
             stand=result.stand,
             revision=result.revision,
             runner=self._spec.runner,
-            named=self._named,
+            named=(*self._named, *loaded),
             outputs=outputs,
             runner_digest=results.runner_digest(self._guarded.policy, self._spec.runner, runner),
         )

@@ -23,7 +23,7 @@ class StoredResult:
     stand: str | None = None
     revision: str | None = None
     runner: str = ""
-    named: tuple[str, ...] = ()  # the files, folders and globs that its commands name
+    named: tuple[str, ...] = ()  # the files, folders and globs that its commands name, and the files that they loaded
     outputs: tuple[str, ...] = ()  # the files among those that the run itself wrote
     runner_digest: str | None = None  # of the others, and of the runner's command in the map
 
@@ -33,7 +33,7 @@ class StoredResult:
 
 
 def folder(guarded: GuardedRepo) -> str:
-    home = worktree.at(guarded.home, guarded.tree.invocation) if guarded.policy.prefix else None
+    home = worktree.at(guarded.home, guarded.tree.invocation) if guarded.policy.is_nested else None
     return (home or guarded.tree).state
 
 

@@ -62,7 +62,7 @@ class SpecStatus(NamedTuple):
 
 
 def root_of(guarded: GuardedRepo) -> str:
-    return guarded.home if guarded.policy.prefix else guarded.root
+    return guarded.home if guarded.policy.is_nested else guarded.root
 
 
 def version_of(guarded: GuardedRepo, entries: Mapping[str, GitEntry] | None = None) -> TreeContents:
@@ -72,10 +72,6 @@ def version_of(guarded: GuardedRepo, entries: Mapping[str, GitEntry] | None = No
 def every_file(guarded: GuardedRepo) -> list[str]:
     """List the files under `root_of`, including those of nested repositories."""
     return version_of(guarded).paths
-
-
-def contents(root: str, paths: Iterable[str]) -> dict[str, str]:
-    return TreeContents(Git(root, {})).contents(paths)
 
 
 def digest(state: Mapping[str, str]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+import json
 import os
 import re
 import shlex
@@ -16,9 +17,11 @@ from guards.core.errors import GuardsError
 from guards.shell.named_files import scripts_of
 from guards.system import files, subprocesses
 from guards.system.subprocesses import CommandResult
-from guards.verification.specs import junit, prompt_specs, summaries
+from guards.verification import headless, pipelines
+from guards.verification.certs import judge
+from guards.verification.specs import junit, loaded_files, prompt_specs, row_answers, summaries
 from guards.verification.specs.outcome import FAIL, PASS, UNVERIFIED, CheckOutcome, RunnerCounts, SpecRunResult
-from guards.verification.specs.spec_files import JUNIT_PLACEHOLDER, PROMPT, Spec
+from guards.verification.specs.spec_files import JUNIT_PLACEHOLDER, PROMPT, ROWS_PLACEHOLDER, Spec
 
 DEFAULT_TIMEOUT = 600.0
 MAX_STORED_OUTPUT = 4000  # characters, from the end
@@ -47,8 +50,10 @@ class RunContext:
     agent_command: str | None = None
     budget: float | None = None
     evidence: str = ""  # an empty folder, for a prompt spec's files
+    stand: str | None = None
 
     def shell(self, command: str, timeout: float, merge: bool = True) -> CommandResult:
+        command = pipelines.with_pipefail(loaded_files.keeping_python_startup(command))
         done = subprocesses.run(command, self.root, timeout, env=dict(self.environ), merge=merge)
         return replace(done, out=_TERMINAL_CODES.sub("", done.out), err=_TERMINAL_CODES.sub("", done.err))
 
@@ -74,6 +79,8 @@ def _run(spec: Spec, context: RunContext) -> SpecRunResult:
     if not spec.runner:
         return SpecRunResult(spec.name, UNVERIFIED, "it has no runner, so it only reminds")
     spec.validate()
+    if spec.stands and context.stand not in spec.stands:
+        return SpecRunResult(spec.name, UNVERIFIED, f"it runs only on a stand: use `--stand {spec.stands[0]}`")
     timeout = context.timeout or spec.timeout() or DEFAULT_TIMEOUT
     if spec.text("ready"):
         ready = context.shell(spec.text("ready"), timeout)
@@ -81,29 +88,55 @@ def _run(spec: Spec, context: RunContext) -> SpecRunResult:
             return SpecRunResult(spec.name, UNVERIFIED, f"`ready` failed: {failure_reason(ready)}", output=ready.out)
     with tempfile.TemporaryDirectory(prefix="guards-spec-", ignore_cleanup_errors=True) as spare:
         if spec.runner == PROMPT:
-            walk = prompt_specs.PromptRun(spec, context.evidence or spare, context.environ, timeout, context.budget)
-            return prompt_specs.walk(walk, context.root, context.agent_command)
-        return _run_command(spec, context, timeout, f"{spare}/junit.xml")
+            job = prompt_specs.PromptRun(spec, context.evidence or spare, context.environ, timeout, context.budget)
+            return prompt_specs.run(job, context.root, context.agent_command)
+        return _run_command(spec, context, timeout, spare)
 
 
-def _run_command(spec: Spec, context: RunContext, timeout: float, spare: str) -> SpecRunResult:
+def _run_command(spec: Spec, context: RunContext, timeout: float, folder: str) -> SpecRunResult:
     command = spec.command()
-    report = spare if JUNIT_PLACEHOLDER in command else ""
+    report = f"{folder}/junit.xml" if JUNIT_PLACEHOLDER in command else ""
     if spec.text("junit"):
         report = os.path.join(context.root, spec.text("junit"))
     earlier = _reports(report)
-    done = context.shell(command.replace(JUNIT_PLACEHOLDER, shlex.quote(report)), timeout)
+    filled = _fill(command, JUNIT_PLACEHOLDER, report)
+    if ROWS_PLACEHOLDER in command:
+        files.write(f"{folder}/rows.json", json.dumps([row.by_column() for row in spec.rows]).encode())
+        filled = _fill(filled, ROWS_PLACEHOLDER, f"{folder}/rows.json")
+    done = context.shell(filled, timeout)
     if reason := _unverified_reason(done, command, context.root, timeout):
         return SpecRunResult(spec.name, UNVERIFIED, reason, output=done.out)
     counts, source = _counts(command, done.out, report, earlier)
+    outcome, reason = _judge_command(done, counts, spec.expected_tests(), source)
+    result = SpecRunResult(spec.name, outcome, reason, output=done.out, tests=counts)
+    return _with_rows(spec, result) if ROWS_PLACEHOLDER in command else result
+
+
+def _fill(command: str, placeholder: str, path: str) -> str:
+    return command.replace(placeholder, shlex.quote(path))
+
+
+def _judge_command(
+    done: CommandResult, counts: RunnerCounts | None, expected: int | None, source: _CountSource
+) -> tuple[CheckOutcome, str]:
     if done.code:
-        reason = f"exit {done.code}: {done.last_line()}".removesuffix(": ")
-        return SpecRunResult(spec.name, FAIL, reason, output=done.out, tests=counts)
+        return FAIL, f"exit {done.code}: {done.last_line()}".removesuffix(": ")
+    for certificate in judge.find(done.out, "output") if judge.HEADER in done.out else ():
+        if certificate.faults:
+            return FAIL, f"it prints a red certificate: {'; '.join(certificate.faults)}"
     if counts is None:
-        outcome, reason = _without_counts(done.out, spec.expected_tests(), source)
-    else:
-        outcome, reason = _by_counts(counts, spec.expected_tests(), source)
-    return SpecRunResult(spec.name, outcome, reason, output=done.out, tests=counts)
+        return _without_counts(done.out, expected, source)
+    return _by_counts(counts, expected, source)
+
+
+def _with_rows(spec: Spec, result: SpecRunResult) -> SpecRunResult:
+    """Add each row's outcome from the command's answer. The worse of the two verdicts counts."""
+    answers = row_answers.parse(headless.last_json_object(result.output, "rows") or {})
+    rows = row_answers.judge(spec.rows, [replace(answer, screenshot="") for answer in answers])
+    outcome, reason = row_answers.summarize(rows)
+    if outcome is FAIL or result.outcome is PASS:
+        return replace(result, outcome=outcome, reason=reason, rows=rows)
+    return replace(result, rows=rows)
 
 
 def _unverified_reason(done: CommandResult, command: str, root: str, timeout: float) -> str:
@@ -111,6 +144,8 @@ def _unverified_reason(done: CommandResult, command: str, root: str, timeout: fl
         return f"it timed out after {timeout:g} seconds"
     if done.code == subprocesses.CANNOT_CHECK:
         return f"it could not check (exit {done.code}): {done.last_line()}".removesuffix(": ")
+    if done.code == pipelines.BROKEN_PIPE:
+        return "a program in its pipeline was cut short by `head`, `grep -q` or the like. Write to a file instead"
     if done.not_found or (done.code and _runner_is_missing(command, root, done.out)):
         return f"the runner is missing: {done.last_line()}"
     return ""

@@ -21,6 +21,7 @@ from guards.verification.specs import tables
 PROMPT = "prompt"
 COMMAND = "command"
 JUNIT_PLACEHOLDER = "{junit}"
+ROWS_PLACEHOLDER = "{rows}"
 _PLACEHOLDER = re.compile(r"""(?<!\$)(["']?)\{([A-Za-z_][\w-]*)\}\1""")
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
@@ -67,6 +68,11 @@ class Spec:
     def rows(self) -> list[tables.TableRow]:
         return tables.rows(self.body)
 
+    @property
+    def stands(self) -> list[str]:
+        """The stands on which it can run. With none, it runs anywhere."""
+        return self.words("stands")
+
     def home(self, root: str) -> str:
         """Return the directory in which the spec's commands run.
 
@@ -110,8 +116,8 @@ class Spec:
 
     def _filled(self, placeholder: re.Match[str]) -> str:
         key = placeholder[2]
-        if key == "junit" and key not in self.fields:
-            return JUNIT_PLACEHOLDER
+        if key in ("junit", "rows") and key not in self.fields:  # the run fills these in
+            return f"{{{key}}}"
         words = [self.name] if key == "name" else self.words(key)
         if not words:
             raise InvalidSpecError(f"the runner `{self.runner}` needs `{key}`. Add it to the front matter.")
@@ -123,11 +129,11 @@ class Spec:
         self.budget()
         self.text("ready")
         self.text("junit")
-        if self.runner != PROMPT:
-            self.command()
-        elif not self.rows:
-            raise InvalidSpecError("a prompt spec needs a table with at least one row. Add one.")
-        elif self.text("evidence") not in ("", "screenshot", "text"):
+        if "stands" in self.fields and not self.stands:
+            raise InvalidSpecError("`stands` is not a list of names. Write it like [staging].", "stands")
+        if (self.runner == PROMPT or ROWS_PLACEHOLDER in self.command()) and not self.rows:
+            raise InvalidSpecError("the spec's runner needs a table with at least one row. Add one.")
+        if self.runner == PROMPT and self.text("evidence") not in ("", "screenshot", "text"):
             raise InvalidSpecError("`evidence` is neither screenshot nor text. Correct it.", "evidence")
 
 

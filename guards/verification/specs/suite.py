@@ -19,7 +19,9 @@ from guards.system import files, git, state, subprocesses
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.verification.specs import (
     evidence,
+    loaded_files,
     prompt_specs,
+    result_store,
     results,
     runner_files,
     running,
@@ -61,21 +63,21 @@ class BudgetPool:
 
     def __init__(self, budget: float) -> None:
         self._left = budget
-        self._out = 0
+        self._reservations = 0
         self._changed = threading.Condition()
 
     def take(self, wanted: float) -> float:
         with self._changed:
-            self._changed.wait_for(lambda: self._left >= wanted or not self._out)
+            self._changed.wait_for(lambda: self._left >= wanted or not self._reservations)
             share = max(min(wanted, self._left), 0.0)
             self._left -= share
-            self._out += 1
+            self._reservations += 1
             return share
 
     def settle(self, share: float, spent: float) -> None:
         with self._changed:
             self._left = round(self._left + share - spent, 6)
-            self._out -= 1
+            self._reservations -= 1
             self._changed.notify_all()
 
 
@@ -113,7 +115,9 @@ class Suite:
     ) -> list[Spec]:
         specs = spec_files.named(self.specs, names) if names else [spec for spec in self.specs if spec.runner]
         if changed:
-            paths = [self.guarded.policy.prefix + path for path in tree_contents.changed_files(self.guarded.tree.git)]
+            paths = [
+                self.guarded.policy.display_path(path) for path in tree_contents.changed_files(self.guarded.tree.git)
+            ]
             specs = [spec for spec in specs if self._is_touched(spec, paths)]
         if stale:
             statuses = results.outcomes(self.guarded, [spec.name for spec in specs])
@@ -125,7 +129,8 @@ class Suite:
         if MAP in paths and spec.runner in spec.runners and results.stale(self.guarded, [spec.name]):
             return True
         runner = self.runner_of(spec)
-        named = results.named_among([spec.file, *runner.programs, *runner.arguments], paths)
+        loaded = [path for last in result_store.load(self.guarded).get(spec.name, [])[:1] for path in last.named]
+        named = results.named_among([spec.file, *runner.programs, *runner.arguments, *loaded], paths)
         return bool(named or results.bound_among(self.guarded.policy, spec.name, paths))
 
     def start(self, names: list[str]) -> SuiteRun:
@@ -148,10 +153,10 @@ class Suite:
         budget: float = DEFAULT_BUDGET,
     ) -> SuiteRun:
         """Run the specs. Against a stand they share its data, so they run one at a time unless `jobs` is given."""
-        place = None if stand is None else stands.named(self.guarded.policy, stand)
-        runner = _SuiteRunner(self, run, place, timeout, BudgetPool(budget))
-        at_once = jobs or (1 if place else DEFAULT_JOBS)
-        with self._lock_stand(place), subprocesses.workers(at_once) as pool:
+        target = None if stand is None else stands.named(self.guarded.policy, stand)
+        runner = _SuiteRunner(self, run, target, timeout, BudgetPool(budget))
+        jobs = jobs or (1 if target else DEFAULT_JOBS)
+        with self._lock_stand(target), subprocesses.workers(jobs) as pool:
             tasks = [pool.submit(runner.run, spec) for spec in specs]
             for done, task in enumerate(as_completed(tasks), 1):
                 if progress:
@@ -174,7 +179,7 @@ class _SuiteRunner:
     """Runs single specs with the settings that one run shares."""
 
     suite: Suite
-    whole: SuiteRun
+    suite_run: SuiteRun
     stand: Stand | None
     timeout: float | None
     budget_pool: BudgetPool
@@ -182,18 +187,26 @@ class _SuiteRunner:
     def run(self, spec: Spec) -> SpecRunResult:
         named = self.suite.runner_of(spec)
         recorder = ResultRecorder(self.suite.guarded, spec, named)
-        with tempfile.TemporaryDirectory(prefix="guards-evidence-", ignore_cleanup_errors=True) as made:
-            folder = os.path.realpath(made)
-            result = self._run_on_stand(spec, named, replace(self.suite.context(spec, self.timeout), evidence=folder))
+        context = self.suite.context(spec, self.timeout)
+        if spec.stands and (self.stand is None or self.stand.name not in spec.stands):
+            return running.run(spec, context)  # unverified, and not stored: it must not replace the stand's result
+        with (
+            tempfile.TemporaryDirectory(prefix="guards-evidence-", ignore_cleanup_errors=True) as made,
+            tempfile.NamedTemporaryFile(prefix="guards-loaded-") as log,
+        ):
+            context = replace(context, evidence=os.path.realpath(made))
+            if spec.runner != PROMPT:
+                context = replace(context, environ=loaded_files.recording_to(log.name, context.environ))
+            result = self._run_on_stand(spec, named, context)
             result = replace(result, output=result.output[-running.MAX_STORED_OUTPUT :])
             if problem := self._reason_to_distrust(spec, result, recorder):
                 result = replace(result, outcome=UNVERIFIED, reason=problem)
-            return self._store(result, recorder, folder) if spec.runner else result
+            return self._store(result, recorder, context.evidence, log.name) if spec.runner else result
 
     def _run_on_stand(self, spec: Spec, named: RunnerFiles, context: RunContext) -> SpecRunResult:
         if self.stand is None:
             return self._run_within_budget(spec, context)
-        context = replace(context, environ={**context.environ, **self.stand.variables})
+        context = replace(context, environ={**context.environ, **self.stand.variables}, stand=self.stand.name)
         stand_run = stands.StandRun(self.suite.guarded, self.stand, context)
         local = [spec.file, *filter(runner_files.is_test, named.programs)]
         return stand_run.run(spec.name, local, lambda: self._run_within_budget(spec, context))
@@ -223,10 +236,10 @@ class _SuiteRunner:
             return f"{join_limited(namesakes)} share this name, so one's pass could hide another's failure"
         return ""
 
-    def _store(self, result: SpecRunResult, recorder: ResultRecorder, folder: str) -> SpecRunResult:
+    def _store(self, result: SpecRunResult, recorder: ResultRecorder, folder: str, loaded_log: str) -> SpecRunResult:
         try:
-            recorder.store(result)
+            recorder.store(result, loaded_log)
             return evidence.store(self.suite.guarded, result, folder)
         except (OSError, state.BusyError) as error:
-            self.whole.faults.append(f"The result of {result.name} could not be kept: {error}")
+            self.suite_run.faults.append(f"The result of {result.name} could not be stored: {error}")
             return result

@@ -33,6 +33,13 @@ class TableRow:
         rest = self.cells[2:] or self.cells[1:]
         return " | ".join(filter(None, rest))
 
+    def by_column(self) -> dict[str, str]:
+        """Return the cells by their headings. Cells that share a heading, or lie beyond the last one, are joined."""
+        columns: dict[str, list[str]] = {}
+        for heading, cell in zip_longest(self.headings, self.cells, fillvalue=self.headings[-1]):
+            columns.setdefault(heading, []).append(cell)
+        return {heading: " | ".join(cells) for heading, cells in columns.items()}
+
     def __str__(self) -> str:
         pairs = zip_longest(self.headings, self.cells, fillvalue="")
         return " | ".join(f"{heading}: {cell}".removeprefix(": ") for heading, cell in pairs)

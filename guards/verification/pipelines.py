@@ -1,0 +1,31 @@
+"""Makes a failure anywhere in a shell pipeline fail the whole command, and finds commands that swallow a failure."""
+
+from __future__ import annotations
+
+import re
+import shlex
+import shutil
+
+BROKEN_PIPE = 141  # 128 + SIGPIPE
+
+_PIPE = re.compile(r"(?<!\|)\|(?!\|)")
+_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)""")
+_FALLBACK = re.compile(r"\|\|\s*(?:[{(]\s*)?(?:true\b|:|exit 0\b|echo\b|printf\b|cat\b)(?P<rest>.*)", re.DOTALL)
+_FAILS_LATER = re.compile(r"\b(?:exit|return)\b(?! 0\b)|\bfalse\b")
+_MORE_COMMANDS = re.compile(r"(?:&&|[;\n])\s*(?!echo\b|printf\b|exit 0\b)[\w./]")
+
+
+def with_pipefail(command: str) -> str:
+    """Wrap a command that has a pipe in a shell with `pipefail`. Debian's sh lacks the option; BusyBox's has it."""
+    if not _PIPE.search(_QUOTED.sub("''", command)):
+        return command
+    return shlex.join(["exec", shutil.which("bash") or "sh", "-o", "pipefail", "-c", command])
+
+
+def swallows_failure(command: str) -> bool:
+    """Whether the command ends in a fallback that always succeeds, such as `|| echo failed` or `; exit 0`."""
+    bare = _QUOTED.sub("''", command).strip()
+    if re.search(r"[;\n] *exit 0\Z", bare) and not _FAILS_LATER.search(bare) and "set -e" not in bare:
+        return True
+    fallback = _FALLBACK.match(bare, max(bare.rfind("||"), 0))
+    return bool(fallback and not _FAILS_LATER.search(fallback["rest"]) and not _MORE_COMMANDS.search(fallback["rest"]))
