@@ -84,7 +84,7 @@ class Push:
         ledger = Ledger(self._tree)
         pushers = actor.current(ledger, guarded.policy)
         acts = branches.at_a_hook(guarded, ledger, pushers, "push", update.name)
-        if tip and guarded.policy.documents:
+        if tip and (guarded.policy.documents or guarded.policy.bindings):
             fork = self._git.maybe("merge-base", base, tip) if base else ""
             acts += spec_gate.unmet(guarded, Stage.PUSH, pushers, trees.diff_trees(self._git, fork or "", tip), tip)
         return decide(guarded.policy, Checkpoint(Stage.PUSH, is_paused=grants.is_paused(self._tree)), acts)

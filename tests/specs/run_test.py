@@ -299,7 +299,7 @@ def test_lint_names_a_command_that_checks_less_than_it_seems_to(with_spec):
     [
         ("sh run.sh", {"run.sh": "sh t/a.sh", "t/a.sh": '. "$(dirname $0)/b.sh"', "t/b.sh": "true"}),
         ("PYTHONPATH=t python3 run.py", {"run.py": "__import__('b')", "t/b.py": ""}),
-        ("python3 run.py", {"run.py": "import subprocess; subprocess.check_call(['sh', 't/' + 'b.sh'])", "t/b.sh": "true"}),
+        ("python3 run.py", {"run.py": "from subprocess import *; exit(call(['sh', 't/b.sh']))", "t/b.sh": "true"}),
         ("node run.mjs", {"run.mjs": "await import('./t/' + 'b.mjs'); process.exit()", "t/b.mjs": ""}),
     ],
 )
