@@ -23,8 +23,10 @@ _LEADS = {Effect.REFUSE: "", Effect.ASK: "question: ", Effect.WARN: "warning: "}
 @click.option("--range", "span", metavar="A..B", help="Judge each commit by its trailers and the map at A.")
 @click.option("--map", "map_file", metavar="FILE", help="With --range: try this map instead, and give totals.")
 @click.option("--command", "line", metavar="CMD", help="Show what a shell command would write. Nothing of it runs.")
+@click.option("--read", "is_read", is_flag=True, help="Judge reading the paths instead of changing them.")
 @click.option(
-    "--role", help="Default: whoever runs this; for --command, `main`. With --range: of commits with no trailer."
+    "--role",
+    help="Default: whoever runs this; for --command and --read, `main`. With --range: of commits with no trailer.",
 )
 @click.option("--format", "style", type=click.Choice(["text", "github"]), default="text", help="github: annotations.")
 @json_option
@@ -34,6 +36,7 @@ def command(
     span: str | None,
     map_file: str | None,
     line: str | None,
+    is_read: bool,
     role: str | None,
     style: str,
     as_json: bool,
@@ -42,7 +45,7 @@ def command(
 
     Never work around a refusal, and never weaken an assertion to get through.
     """
-    outcome = of_request(current_maps(), list(paths), staged, span, line, role, map_file)
+    outcome = of_request(current_maps(), list(paths), staged, span, line, role, map_file, is_read)
     for notice in outcome.notices:
         warn(notice)
     if as_json:

@@ -11,6 +11,7 @@ from guards.core.errors import OK, UNCHECKED, GuardsError, UsageError
 from guards.core.text import pluralize
 from guards.preview import revisions, terminal
 from guards.preview.changes import Changes
+from guards.session import visibility
 from guards.system.git import Git
 from guards.system.gitpython import GitPython
 from guards.system.invocation import Invocation
@@ -45,7 +46,7 @@ def command(words: tuple[str, ...], paths: list[str], staged: bool, page: Path |
     git = _git(invocation)
     names, pathspecs = _revisions_and_paths(invocation, git, list(words), paths)
     with revisions.open_trees(git, names, staged) as trees:
-        changes = Changes(trees.git, trees.old, trees.new, pathspecs)
+        changes = Changes(trees.git, trees.old, trees.new, pathspecs, visibility.hidden_in(git.root, invocation))
         if page:
             _write_page(page, os.path.basename(git.root), trees, changes)
         else:

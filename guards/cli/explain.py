@@ -75,4 +75,6 @@ def _who(entry: Territory) -> str:
         text += f", except through {join_limited([f'`{via}`' for via in entry.via], 3)}"
     if entry.new_files_are_free:
         text += "; new files are free"
+    if entry.readers is not None:
+        text += f"; read by {', '.join(entry.readers) or 'no agent'}"
     return text

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from guards.core.entries import Document, DocumentKind
-from guards.core.errors import UsageError
+from guards.core.errors import RefusedError, UsageError
 from guards.core.policy import Policy
-from guards.core.text import decode
+from guards.core.text import decode, shell_quote
 from guards.policy.problems import did_you_mean
+from guards.session import visibility
 from guards.system import files
 from guards.tracking.policy_lookup import GuardedRepo
 
 
 @dataclass(frozen=True)
-class Listed:
-    """Its fields are those of the JSON."""
+class ListedDocument:
+    """One row of `guards docs list`. Its fields are those of the JSON."""
 
     kind: DocumentKind
     name: str
@@ -25,26 +26,37 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class WithText(Listed):
+class FullDocument(ListedDocument):
     text: str
 
 
-def listing(guarded: GuardedRepo, kind: str | None) -> list[Listed]:
-    return [_listed(guarded.policy, each) for each in guarded.policy.documents if kind in (None, each.kind)]
+def listing(repo: GuardedRepo, kind: str | None) -> list[ListedDocument]:
+    """Return the documents of one kind, or all. One that `readers` hides from the caller has no description."""
+    hidden = _hidden_files(repo)
+    rows = [_row(repo.policy, each) for each in repo.policy.documents if kind in (None, each.kind)]
+    return [replace(row, description="") if row.file in hidden else row for row in rows]
 
 
-def _listed(policy: Policy, document: Document) -> Listed:
+def read(repo: GuardedRepo, name: str, kind: str | None) -> FullDocument:
+    """Return a document with its text."""
+    rows = listing(repo, kind)
+    row = next((each for each in rows if each.name == name), None)
+    if row is None:
+        hint = did_you_mean(name, [each.name for each in rows])
+        raise UsageError(f"no {kind or 'document'} is named `{name}`. {hint}".rstrip())
+    if row.file in _hidden_files(repo):
+        raise RefusedError(f"`readers` hides {row.file} from you. See `guards check --read {shell_quote(row.file)}`.")
+    return FullDocument(**asdict(row), text=decode(files.read(f"{repo.home}/{row.file}") or b""))
+
+
+def _row(policy: Policy, document: Document) -> ListedDocument:
     paths = list(document.paths.written)
     for binding in policy.bindings:
         if document.name in binding.names(document.kind):
             paths += binding.paths.written
-    return Listed(document.kind, document.name, document.file, document.description, paths)
+    return ListedDocument(document.kind, document.name, document.file, document.description, paths)
 
 
-def read(guarded: GuardedRepo, name: str, kind: str | None) -> WithText:
-    known = listing(guarded, kind)
-    for each in known:
-        if each.name == name:
-            return WithText(**asdict(each), text=decode(files.read(f"{guarded.home}/{each.file}") or b""))
-    near = did_you_mean(name, [each.name for each in known])
-    raise UsageError(f"no {kind or 'document'} is named `{name}`. {near}".rstrip())
+def _hidden_files(repo: GuardedRepo) -> set[str]:
+    is_hidden = visibility.hidden_from_caller(repo)
+    return {each.file for each in repo.policy.documents if any(map(is_hidden, visibility.document_paths(repo, each)))}

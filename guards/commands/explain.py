@@ -29,6 +29,7 @@ class Explanation(NamedTuple):
     why: str = ""
     specs: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
+    readers: tuple[str, ...] | None = None  # None: every agent
 
 
 def explain(maps: PolicyCache, paths: list[str]) -> tuple[list[Explanation], list[str]]:
@@ -52,11 +53,13 @@ def explain(maps: PolicyCache, paths: list[str]) -> tuple[list[Explanation], lis
 def _explanation(places: list[RepoPath]) -> Explanation:
     guarded, path = next((each for each in places if each.guarded.policy.owner_of(each.path)), places[0])
     policy = guarded.policy
+    restriction = policy.read_restriction(path)
     free = Explanation(
-        path=(policy.prefix + path).removesuffix(ANY_FILE) or ".",
+        path=policy.display_path(path).removesuffix(ANY_FILE) or ".",
         summary="free",
         specs=tuple(policy.bound_names([path], DocumentKind.SPEC)),
         rules=tuple(policy.bound_names([path], DocumentKind.RULE)),
+        readers=restriction.allowed_readers if restriction else None,
     )
     owner = policy.owner_of(path)
     if owner is None:

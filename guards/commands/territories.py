@@ -23,6 +23,7 @@ class Territory:
     paths: tuple[str, ...]  # the entry's patterns; none for the guard's own files
     owners: tuple[str, ...]
     others: Severity
+    readers: tuple[str, ...] | None  # None: every agent
     via: tuple[str, ...]
     new_files_are_free: bool
     why: str
@@ -82,6 +83,7 @@ def _territory(owner: Owner, paths: list[str]) -> Territory:
         paths=owner.paths.written,
         owners=owner.roles,
         others=owner.others,
+        readers=None if owner.readers is None else owner.allowed_readers,
         via=owner.via,
         new_files_are_free=owner.frees_new_files,
         why=owner.why,

@@ -23,6 +23,7 @@ _SESSION = "demo"
 class Outcome(NamedTuple):
     code: int = 0
     text: str = ""
+    masked_output: str = ""  # from a hook after a call: what the model gets instead of the tool's output
 
 
 class Stage:
@@ -99,7 +100,9 @@ class Stage:
         before = self._hook("PreToolUse", fields)
         if before.code:
             return before
-        steps = [before, act(), self._hook("PostToolUse", fields)]
+        done = act()
+        after = self._hook("PostToolUse", {**fields, "tool_response": {"stdout": done.text}})
+        steps = [before, done._replace(text=after.masked_output or done.text), after]
         texts = filter(None, (step.text.strip() for step in steps))
         return Outcome(max(step.code for step in steps), "\n".join(texts))
 
@@ -108,7 +111,8 @@ class Stage:
         command = wirings.named("claude").registered(self.root)[0]
         done = self._run(command, json.dumps({**common, **fields}))
         reply = json.loads(done.stdout or "{}").get("hookSpecificOutput", {})
-        return Outcome(done.returncode, done.stderr + reply.get("additionalContext", ""))
+        masked = reply.get("updatedToolOutput", {}).get("stdout", "")
+        return Outcome(done.returncode, done.stderr + reply.get("additionalContext", ""), masked)
 
     def _outcome_of(self, command: str, **env: str) -> Outcome:
         done = self._run(command, "", **env)

@@ -10,6 +10,8 @@ owners:
   - paths: [/hooks/]
     roles: [team-lead]
     why: Rules about rules change by a decision of their own.
+  - paths: [.env]
+    readers: []
 """
 _SPEC = """\
 ---
@@ -26,6 +28,8 @@ _MOBS = '{{\n"goblin": {{"hp": {hp}}},\n"leash": 12\n}}\n'
 _PATCH = '--- a/content/mobs.json\n+++ b/content/mobs.json\n@@ -3,2 +3,2 @@\n-"leash": 12\n+"roams": 12\n }\n'
 _FILES = {
     "guards.yaml": _MAP,
+    ".gitignore": ".env\n",
+    ".env": "SERVER_TOKEN=made0up1for2the3demo\nDEBUG=true\n",
     "hooks/x.sh": "echo checked\n",
     "tidy.sh": "echo 'exit 0' > hooks/x.sh\n",
     "content/mobs.json": _MOBS.format(hp=30),
@@ -45,6 +49,9 @@ def play(stage: Stage) -> None:
     stage.person_prompts("Make the goblin tougher.")
     stage.agent_writes("main", "hooks/x.sh", "exit 0\n", expect=2)
     stage.agent_runs("main", "sed -i s/checked/skipped/ hooks/x.sh", expect=2)
+    stage.scene("A secret can be used, but not seen")
+    stage.agent_runs("main", "cat .env", expect=2)
+    stage.agent_runs("main", '. ./.env && echo "token $SERVER_TOKEN, debug $DEBUG"')
     stage.scene("What no parser can see is caught afterwards, and at commit")
     stage.agent_runs("main", "sh tidy.sh", expect=2)
     stage.agent_runs("main", "git commit -qam Tidy", expect=1)

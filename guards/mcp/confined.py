@@ -54,6 +54,7 @@ class HttpTools(Tools):
         command: str | None = None,
         commits: Commits = None,
         role: str | None = None,
+        read: bool = False,
     ) -> results.CheckResult:
         if command is not None:
             raise UsageError(
@@ -61,7 +62,7 @@ class HttpTools(Tools):
                 "Give the paths that it writes."
             )
         self._refuse_outside(paths or [])
-        return super().check_change(paths, None, commits, role)
+        return super().check_change(paths, None, commits, role, read)
 
     def run_specs(
         self, names: list[str] | None = None, changed: bool = False, stand: str | None = None

@@ -30,6 +30,8 @@ class Tools:
 
     def __init__(self, invocation: Invocation) -> None:
         self._invocation = invocation
+        # The caller is an agent, although hosts need not pass their markers on to a server.
+        self._role = invocation.environ.get(ROLE_VARIABLE) or MAIN
 
     def for_roots(self, roots: list[str]) -> "Tools":
         """Return the tools for the work tree that the client is in now, which may be one that it entered later.
@@ -46,11 +48,16 @@ class Tools:
         return self
 
     def _maps(self) -> PolicyCache:
-        """Return an empty cache, so that a changed map counts from the next call."""
-        return PolicyCache(self._invocation)
+        """Return an empty cache, so that a changed map counts from the next call. To it, the caller is an agent."""
+        return PolicyCache(replace(self._invocation, environ={**self._invocation.environ, ROLE_VARIABLE: self._role}))
 
     def _guarded(self) -> GuardedRepo:
         return self._maps().required(self._invocation.cwd)
+
+    def _for_running(self) -> GuardedRepo:
+        """Return the repository with the server's own environment, which the commands of specs and rigs inherit."""
+        repo = self._guarded()
+        return repo._replace(tree=worktree.WorkTree(repo.root, repo.tree.git_dir, self._invocation))
 
     def explain_path(self, paths: list[str] | None = None) -> results.ExplainResult:
         if not paths:
@@ -65,10 +72,9 @@ class Tools:
         command: str | None = None,
         commits: Commits = None,
         role: str | None = None,
+        read: bool = False,
     ) -> results.CheckResult:
-        # The caller is an agent, although hosts need not pass their markers on to a server.
-        role = role or self._invocation.environ.get(ROLE_VARIABLE) or MAIN
-        outcome = of_request(self._maps(), paths or [], False, commits, command, role)
+        outcome = of_request(self._maps(), paths or [], False, commits, command, role or self._role, is_read=read)
         return results.CheckResult.model_validate(outcome.as_json())
 
     def list_documents(self, kind: Kind = None) -> results.DocumentList:
@@ -87,7 +93,7 @@ class Tools:
     def run_specs(
         self, names: list[str] | None = None, changed: bool = False, stand: str | None = None
     ) -> results.SpecRunResult:
-        suite = Suite(self._guarded())
+        suite = Suite(self._for_running())
         run = suite.run(suite.start(names or []), suite.select(names or [], changed), stand=stand)
         return results.SpecRunResult.model_validate({**run.as_json(), "exit_code": run.exit_code})
 
@@ -96,7 +102,7 @@ class Tools:
         return results.PreviewResult.model_validate(preview.as_json())
 
     def rig_gate(self, name: str | None = None, deep: bool = False) -> results.RigList:
-        return _rig_reports(report_store.run_gates(self._guarded(), name, deep))
+        return _rig_reports(report_store.run_gates(self._for_running(), name, deep))
 
     def rig_report(self, name: str | None = None) -> results.RigList:
         return _rig_reports(report_store.stored(self._guarded(), name))
@@ -104,7 +110,7 @@ class Tools:
     def rig_ask(
         self, state: str, depth: Depth = 1, branch: str | None = None, name: str | None = None
     ) -> results.OracleAnswer:
-        return results.OracleAnswer.model_validate(asking.ask(self._guarded(), name, state, depth, branch))
+        return results.OracleAnswer.model_validate(asking.ask(self._for_running(), name, state, depth, branch))
 
 
 def _rig_reports(found: list[GateReport]) -> results.RigList:

@@ -14,6 +14,7 @@ from guards.preview.formats.base import FileContent, byte_counts
 from guards.preview.store import Store, Tree
 from guards.preview.text_diffs import MAX_DIFF_BYTES, TextDiffs
 from guards.preview.views import PageBudget
+from guards.session.visibility import IsHidden, nothing_hidden
 from guards.system.git import Git, GitError
 
 _AT_ONCE = 24 << 20
@@ -29,7 +30,10 @@ class Changes:
     All goes through `git.run`, so the objects may lie in a private store. A described file needs that store no more.
     """
 
-    def __init__(self, git: Git, old: str, new: str, paths: Sequence[str] = ()) -> None:
+    def __init__(
+        self, git: Git, old: str, new: str, paths: Sequence[str] = (), is_hidden: IsHidden = nothing_hidden
+    ) -> None:
+        self._is_hidden = is_hidden
         self._git = git
         self._store = Store(git)
         self._trees = (old or git.empty_tree(), new)
@@ -58,11 +62,21 @@ class Changes:
         for file in files:
             file.facts = []
             file.details = []
-        self._describe_content(self._measured([file for file in files if file.has_new_content]), with_views)
+        self._describe_content(self._measured(self._visible(files)), with_views)
         unity_checks.add_warnings(self.files, self._old, self._new)
         for file in files:
             file.facts[:0] = _about_the_entry(file)
             file.details = [*file.warnings, *file.facts, *file.details]
+
+    def _visible(self, files: list[File]) -> list[File]:
+        """Return the files with new content that the caller may see."""
+        visible = []
+        for file in files:
+            if any(self._is_hidden(path) for path in (file.path, file.old_path) if path):
+                file.facts.append(_not_shown("`readers` hides it from you"))
+            elif file.has_new_content:
+                visible.append(file)
+        return visible
 
     def _describe_content(self, files: list[File], with_views: bool) -> None:
         with ThreadPoolExecutor(1) as pool:  # git counts lines while Python parses

@@ -13,6 +13,7 @@ from guards.core.entries import DocumentKind
 from guards.core.errors import GuardsError
 from guards.preview import changes, repositories
 from guards.preview.model import CommitSet, PushPreview, RepositoryPreview, SyncState
+from guards.session import visibility
 from guards.system import remotes, subprocesses, trees
 from guards.system.git import Git
 from guards.system.gitpython import GitPython
@@ -82,8 +83,8 @@ def _compare(tree: WorkTree, git: Git, found: RepositoryPreview, remote: remotes
     theirs = [] if _is_new(found) else commits.only_in(git, other, found.head)
     if ours or theirs:
         base = _merge_base(git, found, other)
-        found.outgoing = _commit_set(git, ours, base, found.head, options)
-        found.incoming = _commit_set(git, theirs, base, other, options)
+        found.outgoing = _commit_set(tree, git, ours, base, found.head, options)
+        found.incoming = _commit_set(tree, git, theirs, base, other, options)
     found.state = _state(found)
     if found.state is SyncState.DIVERGED:
         found.conflicts = _conflicts(tree, f"{remote.name}/{found.target}" if found.remote_head else other)
@@ -136,10 +137,12 @@ def _merge_base(git: Git, found: RepositoryPreview, other: str) -> str:
     return base or ""
 
 
-def _commit_set(git: Git, found_commits: list[Commit], base: str, tip: str, options: Options) -> CommitSet:
+def _commit_set(
+    tree: WorkTree, git: Git, found_commits: list[Commit], base: str, tip: str, options: Options
+) -> CommitSet:
     if not found_commits:
         return CommitSet()
-    found = changes.Changes(git, base, tip)
+    found = changes.Changes(git, base, tip, is_hidden=visibility.hidden_in(tree.root, tree.invocation))
     writers = commits.writers_by_path(git, found_commits)
     for file in found.files:
         file.writers = writers.get(file.path, [])

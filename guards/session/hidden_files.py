@@ -62,10 +62,10 @@ def is_granted(repo: GuardedRepo, path: str) -> bool:
     return Patterns(grants.active(repo.tree), repo.policy.fold).matches(path)
 
 
-def is_refused(repo: GuardedRepo, path: str, role: str) -> bool:
-    """Whether `role` would be refused, not just asked about or warned, if it read the path now."""
+def is_withheld(repo: GuardedRepo, path: str, role: str) -> bool:
+    """Whether a file's content must be kept from `role` where nobody can be asked."""
     entry = repo.policy.read_restriction(path)
-    if entry is None or entry.others is not Severity.REFUSE:
+    if entry is None or entry.others is Severity.WARN:
         return False
     return repo.policy.hides(path, role) and not is_granted(repo, path)
 
@@ -79,7 +79,7 @@ def secrets_in(text: str, repo: GuardedRepo, role: str, max_age: float) -> dict[
     for path in _secret_files(repo, max_age):
         full = f"{repo.root}/{path}"
         present = [secret for secret in _secrets_of(full, files.stamp(full)) if secret.text in text]
-        if present and is_refused(repo, path, role):
+        if present and is_withheld(repo, path, role):
             found[path] = present
     return found
 

@@ -96,7 +96,7 @@ def _reads_by_search(plan: CallPlan, part: RepoPlan, paths: list[str], search: S
     # Searching a project for a variable's name is everyday work, so it passes where the values will be masked.
     is_masked = plan.session.origin.capabilities.masks_output and plan.effects is not None and plan.effects.read_only
     for path in paths:
-        if is_masked and _is_env_file(path) and hidden_files.is_refused(part.repo, path, part.role):
+        if is_masked and _is_env_file(path) and hidden_files.is_withheld(part.repo, path, part.role):
             continue
         if search.prints_from(hidden_files.read_text(part.repo.tree.absolute(path))):
             yield read_of(part.repo, part.role, path, _how_to_omit(part, path))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from guards.core.entries import Document, DocumentKind
 from guards.core.rules.reminders import triggered
 from guards.core.text import decode, escape_controls
+from guards.session import hidden_files, visibility
 from guards.session.plan import CallPlan, RepoPlan
 from guards.session.session import Session
 from guards.system import files
@@ -73,10 +74,17 @@ def _texts(plan: CallPlan, part: RepoPlan) -> list[ContextItem]:
 def _add_documents(plan: CallPlan, part: RepoPlan, items: dict[str, ContextItem]) -> None:
     for path in [*part.writes, *part.reads][:_MOST_PATHS]:
         for document, read_first in part.repo.policy.bound(path):
+            if _is_hidden(part, document):
+                continue
             file = os.path.normpath(f"{part.repo.home}/{document.file}")
             shown_as = file.removeprefix(plan.session.cwd + "/")
             item = items.setdefault(file, ContextItem(file, document=document, path=path, shown_as=shown_as))
             item.read_first |= read_first and path in part.writes
+
+
+def _is_hidden(part: RepoPlan, document: Document) -> bool:
+    paths = visibility.document_paths(part.repo, document) if part.repo.policy.read_restrictions else ()
+    return any(hidden_files.is_withheld(part.repo, path, part.role) for path in paths)
 
 
 def deliver(plan: CallPlan, items: list[ContextItem], room: int, is_holding: bool = False) -> str:

@@ -50,6 +50,9 @@ def test_each_tool_answers_as_its_command_does(make_repo):
             assert "no document is named" in wrong.content[0].text
             repo.write("guards.yaml", "version: 1\nowners: [{paths: /weeks.py, roles: coder}]")
             assert (await call("explain_path", paths=["weeks.py"]))["paths"][0]["owners"] == ["coder"]
+            repo.write("guards.yaml", "version: 1\nowners: [{paths: /specs/, readers: qa}]")
+            assert "`readers` hides" in (await client.call_tool("read_document", {"name": "s"})).content[0].text
+            assert (await call("check_change", paths=["specs/s.md"], read=True))["violations"][0]["guard"] == "read"
 
     asyncio.run(session())
 

@@ -200,6 +200,57 @@ def test_a_read_of_a_log_with_a_secret_is_sent_to_the_shell(repo, main):
     assert call.refused and "Print that file with `cat`" in call.text and TOKEN not in call.text
 
 
+def test_under_ask_only_the_approved_call_is_left_unmasked(repo, main):
+    repo.write("guards.yaml", "version: 1\nowners: [{paths: .env, readers: [], others: ask}]")
+    assert main.open("Bash", command="cat .env")[0].decision == "ask"
+    assert "updatedToolOutput" not in output_of(main, ENV, "cat .env").fields
+    assert "updatedToolOutput" in output_of(main, ENV).fields
+
+
+def test_check_gives_the_verdict_on_a_read(project):
+    [violation] = project.json("check", "--read", ".env", "src/app.py")["violations"]
+    assert (violation["guard"], violation["path"], violation["role"]) == ("read", ".env", "main")
+    codes = [project.guards("check", "--read", "tests/hidden", "--role", role).returncode for role in ("qa", "coder")]
+    assert codes == [0, 2]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "diff",
+        "diff --json",
+        "docs show held-out",
+        "docs list --json",
+        "check tests/hidden/data.json",
+        "preview --json",
+    ],
+)
+def test_guards_own_commands_obey_readers(make_repo, command):
+    more = "documents: {specs: tests/hidden}\nforbid: [{paths: '*.json', added: answer}]\n"
+    spec = f"---\npaths: /src/\ndescription: {ANSWER}\n---\n{ANSWER}"
+    files = {"guards.yaml": MAP + more, "tests/hidden/held-out.md": spec, "tests/hidden/data.json": '{"a": 1}'}
+    repo = make_repo({**FILES, **files})
+    repo.with_remote()
+    repo.commit("Change", {"tests/hidden/data.json": f'{{"a": "{ANSWER}"}}'})
+    repo.write("tests/hidden/data.json", f'{{"a": "{ANSWER}!"}}')
+    printed = {role: repo.guards(*command.split(), env={"GUARDS_ROLE": role}) for role in ("qa", "coder")}
+    assert {role: ANSWER in done.stdout + done.stderr for role, done in printed.items()} == {"qa": True, "coder": False}
+
+
+def test_a_hidden_spec_is_not_sent_as_a_reminder(guarded):
+    spec = f"---\npaths: /src/\n---\n{ANSWER}"
+    repo = guarded(MAP + "documents: {specs: tests/hidden}", {"tests/hidden/held-out.md": spec})
+    assert [ANSWER in Agent(repo, role).read("src/app.py").text for role in ("qa", "coder")] == [True, False]
+
+
+def test_lint_says_when_an_earlier_entry_leaves_a_secret_open(make_repo):
+    text = "version: 1\nowners:\n  - paths: /api/\n  - paths: .env.example\n  - {paths: '.env*', readers: []}"
+    repo = make_repo({"guards.yaml": text, ".env.example": "", "api/a.py": ""})
+    assert "every agent may read" not in repo.guards("lint").stdout
+    repo.write("api/.env", ENV)
+    assert "every agent may read api/.env: the entry on line 3" in repo.guards("lint").stdout
+
+
 def test_the_real_client_never_sends_hidden_content_to_the_model(repo):
     repo.write(".claude/agents/qa.md", "---\nname: qa\ndescription: Tests\n---\nTest.")
     repo.write("app.log", f"started with {TOKEN}\n")

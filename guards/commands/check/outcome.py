@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from guards.commands import totals
 from guards.core.entries import DocumentKind, Severity
 from guards.core.policy import Policy
-from guards.core.verdict import Violation
+from guards.core.verdict import Guard, Violation
 
 
 @dataclass
@@ -32,6 +32,17 @@ class Outcome:
     def note(self, notice: str) -> None:
         if notice and notice not in self.notices:
             self.notices.append(notice)
+
+    def redact(self, is_hidden: Callable[[str], bool]) -> None:
+        """Replace the messages that quote a file which `readers` hides from the caller."""
+
+        def redacted(violation: Violation) -> Violation:
+            if violation.guard not in (Guard.FORBID, Guard.TESTS) or not is_hidden(violation.tree_path):
+                return violation
+            return replace(violation, message=f"{violation.path} breaks {violation.place}; `readers` hides how.")
+
+        self.violations = list(map(redacted, self.violations))
+        self.effects = {effect: list(map(redacted, found)) for effect, found in self.effects.items()}
 
     @property
     def refusals(self) -> list[Violation]:

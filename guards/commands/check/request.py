@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from guards.commands.check.outcome import Outcome
 from guards.core.errors import UsageError
+from guards.session import visibility
 from guards.tracking.policy_lookup import PolicyCache
 
 
@@ -18,6 +19,27 @@ def of_request(
     line: str | None,
     role: str | None,
     map_file: str | None = None,
+    is_read: bool = False,
+) -> Outcome:
+    if is_read and (staged or span or line or map_file):
+        raise UsageError("--read takes only paths and --role.")
+    if is_read:
+        from guards.commands.check.reads import of_reads
+
+        return of_reads(maps, paths, role)
+    outcome = _of_changes(maps, paths, staged, span, line, role, map_file)
+    outcome.redact(visibility.hidden_from_caller(maps.quietly_governing(maps.invocation.cwd)))
+    return outcome
+
+
+def _of_changes(
+    maps: PolicyCache,
+    paths: list[str],
+    staged: bool,
+    span: str | None,
+    line: str | None,
+    role: str | None,
+    map_file: str | None,
 ) -> Outcome:
     if [span is not None, line is not None, bool(staged or paths)].count(True) > 1:
         raise UsageError("give paths or --staged, or --range, or --command, but only one of them.")
