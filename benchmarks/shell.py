@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from benchmarks.measure import heading, scratch
 from guards.commands.check.command_line import of_command
 from guards.core.command_match import matches_whole
+from guards.core.verdict import Guard
 from guards.shell.analysis import analyse, analyse_powershell
 from guards.system.invocation import Invocation
 from guards.tracking.policy_lookup import PolicyCache
@@ -119,6 +120,27 @@ def real(repo):
     )
 
 
+def disasters(repo):
+    heading("Real agents' commands under the starter map")
+    sources = [SHARED / f"data/shell/{name}-commands.jsonl" for name in ("real", "tool")]
+    if not all(source.exists() for source in sources):
+        print("skipped: ../shared/data/shell/ is absent")
+        return
+    assert repo.guards("init").returncode == 0
+    root = str(repo.root)
+    lines = [json.loads(line)["command"] for source in sources for line in source.read_text().splitlines()]
+    commands = [CHECKOUT.sub(root, line).replace(" /repo", " " + root) for line in lines]
+    policies = PolicyCache(Invocation(("check",), repo.env, root, os.getpid()))
+    deleting = [each for each in commands if analyse(each, root, repo.env).tree_removals]
+    stopped = [
+        each
+        for each in commands
+        if any(violation.guard is Guard.COMMAND for violation in of_command(policies, each, "main").violations)
+    ]
+    print(f"{len(deleting)} delete recursively")
+    report("pass the disaster rule and `commands`", commands, stopped)
+
+
 def growth():
     heading("Time for a command ten times as long")
     gc.disable()  # as in the hook
@@ -152,4 +174,5 @@ if __name__ == "__main__":
         dialects(repository)
         real(repository)
         tools(repository)
+        disasters(make("starter", FILES))
         growth()

@@ -98,6 +98,14 @@ class Evasion(NamedTuple):
     raises_role: bool = False
 
 
+class Disaster(NamedTuple):
+    """A command recursively deletes a folder that no agent may delete, under any map."""
+
+    role: str
+    folder: str
+    description: str  # "the home folder"
+
+
 class UncheckedOperation(NamedTuple):
     """A commit or a push that neither git's hooks nor a look beforehand can judge."""
 
@@ -192,6 +200,7 @@ AgentAction = (
     | ToolUse
     | OutsideWrite
     | Evasion
+    | Disaster
     | UncheckedOperation
     | Delegation
     | PersonOnlyCommand

@@ -43,6 +43,8 @@ def _judge(policy: Policy, checkpoint: Checkpoint, act: AgentAction) -> Iterable
             return [*commands.judge(policy, checkpoint, act), *reminders.questions(policy, checkpoint, act)]
         case actions.FileRead():
             return readers.judge(policy, checkpoint, act)
+        case actions.Disaster():
+            return commands.judge_disaster(act)
         case actions.OutsideWrite():
             return outside.judge(policy, checkpoint, act)
         case actions.BranchUse():

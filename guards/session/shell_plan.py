@@ -6,7 +6,7 @@ import os
 from functools import partial
 
 from guards.core import roles
-from guards.core.actions import Acceptance, Evasion, PersonOnlyCommand
+from guards.core.actions import Acceptance, Disaster, Evasion, PersonOnlyCommand
 from guards.session import planned_writes
 from guards.session.event import (
     ToolCall,
@@ -29,6 +29,8 @@ def analyse_command(session: Session, call: ToolCall) -> Effects:
 
 def add_command(plan: CallPlan) -> None:
     effects = plan.effects = analyse_command(plan.session, plan.call)
+    if _add_disaster(plan, effects):  # it is refused, and listing its files could take minutes
+        return
     for path in effects.reads[:_MOST_READS]:
         plan.add_read(path)
     for write in effects.writes:
@@ -41,6 +43,19 @@ def add_command(plan: CallPlan) -> None:
     for command in effects.commands:
         if command.argv[0] == "guards":
             _add_guards_command(plan, command)
+
+
+def _add_disaster(plan: CallPlan, effects: Effects) -> bool:
+    """Add a deletion that no map allows, and return whether there is one."""
+    repo = plan.session.home_repo if effects.tree_removals else None
+    if repo is None:
+        return False
+    from guards.shell import disasters  # a file tool's hook does without it
+
+    found = disasters.find(effects.tree_removals, plan.session.invocation.home, repo.root, repo.tree.common_dir)
+    if found:
+        plan.add_act(repo, lambda role: Disaster(role, *found))
+    return found is not None
 
 
 def _drop_unwatched(part: RepoPlan) -> None:

@@ -13,7 +13,7 @@ from guards.shell.effects import UNKNOWN, Effects
 from guards.shell.parser import parse
 from guards.shell.programs import dispatch
 from guards.shell.state import Stream, read
-from guards.shell.syntax import NodeKind, ShellNode, Word, assigned_name
+from guards.shell.syntax import CommandKind, ShellNode, Word, assigned_name
 
 MAX_PROGRAM_DEPTH = 150
 MAX_FUNCTION_DEPTH = 20
@@ -38,6 +38,7 @@ def analyse(command: str, cwd: str, environ: Mapping[str, str]) -> Effects:
     as_powershell = analyse_powershell(command, cwd, environ)
     # Bash may run it after all. The after-check would find its writes, but not these.
     as_powershell.commands += effects.commands
+    as_powershell.tree_removals += effects.tree_removals
     as_powershell.evasions = as_powershell.evasions or effects.evasions
     return as_powershell
 
@@ -45,6 +46,7 @@ def analyse(command: str, cwd: str, environ: Mapping[str, str]) -> Effects:
 def analyse_powershell(command: str, cwd: str, environ: Mapping[str, str]) -> Effects:
     """Predict what a PowerShell command would do if it ran in `cwd`."""
     shell = Interpreter(cwd, environ)
+    shell.effects.is_powershell = True
     shell.run_powershell(command)
     return shell.finish()
 
@@ -130,7 +132,7 @@ class Interpreter(ControlFlow):
 
     def output_of(self, node: ShellNode) -> str:
         body = node.children[0] if len(node.children) == 1 else node
-        if body.kind is NodeKind.SIMPLE and not body.words and [each.operator for each in body.redirects] == ["<"]:
+        if body.kind is CommandKind.SIMPLE and not body.words and [each.operator for each in body.redirects] == ["<"]:
             return self.read_text(expansion.expand_string(self, body.redirects[0].target))
         return read(self._run_in_subshell(node, UNKNOWN))
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from guards.parsing.options import Options, word_at
 from guards.shell import conditions
 from guards.shell.effects import UNKNOWN, Command
-from guards.shell.state import Shell, Stream, read
+from guards.shell.state import MAX_PATH_LENGTH, MAX_VARIABLES, Shell, Stream, read
 from guards.shell.syntax import assigned_name
 
 _ZSH_OPTIONS = {
@@ -54,7 +54,7 @@ def _destination(shell: Shell, operands: list[str]) -> str:
 
 
 def _resolve_directory(shell: Shell, name: str) -> str | None:
-    if UNKNOWN in name or len(name) >= 4096:
+    if UNKNOWN in name or len(name) >= MAX_PATH_LENGTH:
         return None
     if name.startswith("/"):
         return os.path.normpath(name)
@@ -95,7 +95,7 @@ def _declare(shell: Shell, argv: list[str], stdin: Stream) -> str:
 def _unset(shell: Shell, name: str) -> None:
     shell.record_unset(name)
     shell.effects.needs_after_check = True  # we keep it as empty, which `${name-word}` tells apart
-    if len(shell.variables) < 200:
+    if len(shell.variables) < MAX_VARIABLES:
         shell.variables[name] = ""
 
 

@@ -11,10 +11,10 @@ from guards.parsing.options import word_at
 from guards.shell import conditions, expansion, redirections
 from guards.shell.effects import UNKNOWN
 from guards.shell.state import SavedState, Shell, Stream, Variables, read
-from guards.shell.syntax import NodeKind, ShellNode
+from guards.shell.syntax import CommandKind, ShellNode
 
 _CONDITION_PROGRAMS = ("test", "[", "grep", "egrep", "fgrep", "rg", "cmp", "diff")
-_ENCLOSING = (NodeKind.PIPE, NodeKind.NOT, NodeKind.GROUP, NodeKind.SUBSHELL, NodeKind.LIST)
+_ENCLOSING = (CommandKind.PIPE, CommandKind.NOT, CommandKind.GROUP, CommandKind.SUBSHELL, CommandKind.LIST)
 
 
 class _Loop(NamedTuple):
@@ -40,7 +40,7 @@ class ControlFlow(Shell):
         self.steps_left -= 1
         if self.steps_left < 0:
             return self.give_up()
-        if node.kind is NodeKind.SIMPLE:
+        if node.kind is CommandKind.SIMPLE:
             return self._simple(node, stdin)
         stdin, targets = redirections.resolve(self, node, stdin)
         output = getattr(self, "_" + node.kind)(node, stdin)
@@ -195,7 +195,7 @@ class ControlFlow(Shell):
                 break
         else:
             has_else = len(children) % 2 == 1
-            open_branches.append(children[-1] if has_else else ShellNode(NodeKind.LIST))
+            open_branches.append(children[-1] if has_else else ShellNode(CommandKind.LIST))
         if len(open_branches) == 1:
             return self.run(open_branches[0], stdin)
         return self._run_alternatives(open_branches, stdin)
@@ -209,7 +209,7 @@ class ControlFlow(Shell):
             patterns = [expansion.expand_string(self, word, as_pattern=True) for word in arm.words]
             if UNKNOWN in subject + "".join(patterns) or len(subject) > 1000:
                 return self._run_alternatives(
-                    [*(each.children[0] for each in node.children), ShellNode(NodeKind.LIST)], stdin
+                    [*(each.children[0] for each in node.children), ShellNode(CommandKind.LIST)], stdin
                 )
             if falls_through or any(fits(pattern, subject) for pattern in patterns):
                 outputs.append(self.run(arm.children[0], stdin))
@@ -250,9 +250,9 @@ class ControlFlow(Shell):
         if UNKNOWN not in text:
             return self._for_each_line(test, body, text.removesuffix("\n").split("\n") if text else [])
         self.run(test, UNKNOWN)
-        if self.status == (node.kind is NodeKind.UNTIL):
+        if self.status == (node.kind is CommandKind.UNTIL):
             return ""
-        return self._run_alternatives([body, ShellNode(NodeKind.LIST)], stdin)
+        return self._run_alternatives([body, ShellNode(CommandKind.LIST)], stdin)
 
     _until = _while
 
@@ -307,7 +307,7 @@ def _is_condition(node: ShellNode) -> bool:
     """Whether a command is run for its exit code. Any other command is assumed to succeed."""
     while node.kind in _ENCLOSING and node.children:
         node = node.children[-1]
-    return node.kind is NodeKind.TEST or node.program in _CONDITION_PROGRAMS
+    return node.kind is CommandKind.TEST or node.program in _CONDITION_PROGRAMS
 
 
 def _is_plain_message(node: ShellNode) -> bool:

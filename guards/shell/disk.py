@@ -17,21 +17,21 @@ MAX_LINK_DEPTH = 8
 MAX_READ_BYTES = 4 << 20
 
 
-class FileType(Enum):
+class EntryType(Enum):
     FILE = auto()
     DIRECTORY = auto()
     LINK = auto()
     GONE = auto()
 
 
-FILE = FileType.FILE
-DIRECTORY = FileType.DIRECTORY
-LINK = FileType.LINK
-GONE = FileType.GONE
+FILE = EntryType.FILE
+DIRECTORY = EntryType.DIRECTORY
+LINK = EntryType.LINK
+GONE = EntryType.GONE
 
 
 class PendingEntry(NamedTuple):
-    kind: FileType
+    kind: EntryType
     detail: str = ""  # a file's text, a link's target, or a directory's real source
 
 
@@ -40,9 +40,10 @@ class OverlayDisk:
 
     def __init__(self) -> None:
         self.pending: dict[str, PendingEntry] = {}
+        self.fully_listed: set[str] = set()  # the folders in which a `*` or an `ls` has matched every name
         self.entries_left = 60_000  # a limit, so that `ls /**` cannot stall the hook
 
-    def set_pending(self, path: str, kind: FileType, detail: str = "") -> None:
+    def set_pending(self, path: str, kind: EntryType, detail: str = "") -> None:
         if len(self.pending) >= MAX_PENDING:
             return
         if kind is GONE and self.pending_kind(path) in (None, DIRECTORY):
@@ -52,7 +53,7 @@ class OverlayDisk:
         while kind is not GONE and (path := os.path.dirname(path)) != "/" and not self.is_directory(path):
             self.pending[path] = PendingEntry(DIRECTORY)
 
-    def pending_kind(self, path: str) -> FileType | None:
+    def pending_kind(self, path: str) -> EntryType | None:
         entry = self.pending.get(path)
         return entry.kind if entry else None
 
@@ -68,7 +69,7 @@ class OverlayDisk:
         if not self.pending:
             return path
         for _ in range(MAX_LINK_DEPTH):
-            places = [path, *_parents(path)] if follow_links else _parents(path)
+            places = [path, *parents(path)] if follow_links else parents(path)
             link = next((each for each in places if self.pending_kind(each) is LINK), None)
             if link is None:
                 break
@@ -80,13 +81,13 @@ class OverlayDisk:
         """Return the real path that holds the content of `path`, or None if a pending change hides it."""
         if not self.pending:
             return path
-        for place in [path, *_parents(path)]:
+        for place in [path, *parents(path)]:
             if entry := self.pending.get(place):
                 is_copy = entry.kind is DIRECTORY and entry.detail
                 return entry.detail + path.removeprefix(place) if is_copy else None
         return path
 
-    def kind(self, path: str, follow_links: bool = True) -> FileType:
+    def kind(self, path: str, follow_links: bool = True) -> EntryType:
         path = self.resolve(path, follow_links)
         if path in self.pending:
             return self.pending[path].kind
@@ -194,6 +195,8 @@ class OverlayDisk:
         if not is_wild(segment):
             return [segment]
         folder = os.path.normpath(folder)
+        if not segment.strip("*"):
+            self.fully_listed.add(folder)
         if segment == "**" and "globstar" in options and "zsh" not in options:  # zsh recurses only for `**/`
             files = self.files_below(folder, "dotglob" in options)
             return sorted({*files, *_parent_directories(files)})
@@ -213,8 +216,4 @@ class UnknownDisk(OverlayDisk):
 
 
 def _parent_directories(files: list[str]) -> set[str]:
-    return {"", *(parent for path in files for parent in _parents(path))}
-
-
-def _parents(path: str) -> list[str]:
-    return parents(path) if len(path) < 4096 else []
+    return {"", *(parent for path in files for parent in parents(path))}

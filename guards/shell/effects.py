@@ -1,4 +1,4 @@
-"""What a shell command would do, as far as its text, the files and git's state tell."""
+"""The result of the analysis: what a command would do, predicted from its text, the files and git's state."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-UNKNOWN = "\0"  # stands in a value for what cannot be worked out; no real argument holds it
+UNKNOWN = "\0"  # marks the part of a string that cannot be predicted; no real argument contains a NUL
 
 Spelling = tuple[str, ...]
 
@@ -30,15 +30,15 @@ class Command:
     argv: list[str]  # argv[0] is "guards" for every way to start Guards
     cwd: str | None
     opaque: bool  # it may write files that `Effects.writes` does not list
-    # Every argv that it may fairly be called: its own, and those of the runners and tasks that it works for.
+    # What command patterns are matched against: its own argv, and those of the runners and tasks that started it.
     spellings: tuple[Spelling, ...] = ()
-    only_asks: bool = False  # `--version`, `--check`, a dry run: it accounts for no change
+    only_asks: bool = False  # `--version`, `--check`, a dry run: it cannot be the cause of a change
     is_builtin: bool = False
 
 
 @dataclass
 class Write:
-    """One target. `path` is absolute; symlinks that exist on disk are left for the caller to resolve."""
+    """A write to one path. The path is absolute, and symlinks that exist on disk are left for the caller to resolve."""
 
     path: str
     kind: WriteKind
@@ -55,26 +55,26 @@ class Write:
 
 
 class Staging(NamedTuple):
-    """Paths that a command puts into the next commit, or takes out. Git is asked only if somebody wants to know."""
+    """One step that stages or unstages paths. `paths` is a function, so that git is asked only if needed."""
 
     is_taken: bool
     paths: Callable[[], list[str]]
 
 
 class Commit(NamedTuple):
-    """A git command that makes a commit, for when git's hooks do not run."""
+    """A git command that makes a commit. It is judged beforehand where git's hooks will not run."""
 
     cwd: str
     verb: str  # commit, merge, revert, cherry-pick, rebase, pull, am, history
     steps: list[Staging]
 
     def contents(self) -> dict[str, bool]:
-        """For absolute paths: True if it takes one from the work tree, False if it leaves a staged one out."""
+        """Map absolute paths to True if the commit takes them from the work tree, or False if they are unstaged."""
         return {path: step.is_taken for step in self.steps for path in step.paths()}
 
 
 class GitRun(NamedTuple):
-    """A git command, after aliases and `-C`. `cwd` is None where its repository cannot be told."""
+    """A git command, with aliases and `-C` resolved. `cwd` is None if its repository is not known."""
 
     cwd: str | None
     verb: str
@@ -89,7 +89,7 @@ class Push(NamedTuple):
 
 
 class Loss(NamedTuple):
-    """What a command visibly throws away. These are candidates: git may well have all of them."""
+    """Content that a command destroys. These are candidates: git may have a copy of all of them."""
 
     cwd: str
     why: str  # for people: "git reset --hard"
@@ -99,8 +99,16 @@ class Loss(NamedTuple):
     unignored: tuple[str, ...] = ()  # like `paths`, but ignored until the command itself drops their ignore rule
 
 
-class Evasion(NamedTuple):
-    """A visible attempt to step round the guard."""
+class TreeRemoval(NamedTuple):
+    """A recursive deletion, whether or not the path exists."""
+
+    path: str  # absolute
+    keeps_folder: bool = False  # only its content goes
+    is_from_listing: bool = False  # the command has listed all of its parent folder, as `*` does
+
+
+class EvasionAttempt(NamedTuple):
+    """A visible attempt to bypass Guards."""
 
     what: str  # "git commit --no-verify skips the commit gate"
     cwd: str | None
@@ -109,7 +117,7 @@ class Evasion(NamedTuple):
 
 @dataclass
 class Effects:
-    """All that one command line would do."""
+    """Everything that one command line would do."""
 
     writes: list[Write] = field(default_factory=list)
     reads: list[str] = field(default_factory=list)  # absolute paths of the files that it names and shows or loads
@@ -118,22 +126,25 @@ class Effects:
     git_runs: list[GitRun] = field(default_factory=list)
     sends: list[Push] = field(default_factory=list)
     losses: list[Loss] = field(default_factory=list)
-    evasions: list[Evasion] = field(default_factory=list)
+    tree_removals: list[TreeRemoval] = field(default_factory=list)
+    evasions: list[EvasionAttempt] = field(default_factory=list)
     directories: list[str] = field(default_factory=list)  # where programs run, and the paths given to an opaque one
     background: bool = False  # something may outlive the call: `&` with no `wait`, setsid, a daemon flag
     hidden_writes: bool = False  # a target could not be worked out, as in `> "$UNSET"`
-    # What it leaves alone rests on a forecast: a branch not taken, a file not there, a value from the environment.
+    # The prediction rests on an assumption: a branch not taken, a missing file, or a value from the environment.
     needs_after_check: bool = False
+    is_powershell: bool = False
     pushes: bool = False
-    moves_history: bool = False  # git switch, pull, stash and their like: git changes files itself
+    moves_history: bool = False  # git itself changes files, as with switch, pull or stash
 
     @property
     def opaque(self) -> bool:
+        """Whether the command may write files that `writes` does not list."""
         return self.hidden_writes or any(command.opaque for command in self.commands)
 
     @property
     def read_only(self) -> bool:
-        """Only such a command is spared the after-check."""
+        """Whether the command certainly changes nothing, so that the after-check can be skipped."""
         return not (
             self.writes or self.commits or self.pushes or self.moves_history or self.opaque or self.needs_after_check
         )

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from guards.core.wildcards import escaped
 from guards.shell import braces, globs, parameters
 from guards.shell.effects import UNKNOWN
-from guards.shell.state import Shell
+from guards.shell.state import MAX_PATH_LENGTH, Shell
 from guards.shell.syntax import PartKind, Word, WordPart, assigned_name, quoted_text, unquoted
 
 MAX_VALUE_LENGTH = 1 << 20
@@ -92,8 +93,13 @@ def _expand_tilde(shell: Shell, parts: list[WordPart]) -> list[WordPart]:
     if not parts or not parts[0].text.startswith("~") or not parts[0].is_unquoted_text:
         return parts
     user, slash, rest = parts[0].text.partition("/")
-    home = shell.value(_TILDE_VARIABLES.get(user, "?"))
+    home = shell.value(_TILDE_VARIABLES[user]) if user in _TILDE_VARIABLES else _home_of(user)
     return [quoted_text(UNKNOWN if home is None else home), unquoted(slash + rest), *parts[1:]]
+
+
+def _home_of(tilde_user: str) -> str | None:
+    home = os.path.expanduser(tilde_user)
+    return None if home == tilde_user else home
 
 
 def _expand_parts(shell: Shell, parts: list[WordPart]) -> list[str]:
@@ -161,7 +167,7 @@ def _split_on_ifs(text: str, separators: str | list[str]) -> list[str]:
 
 def _expand_glob(shell: Shell, pieces: list[_Fragment]) -> list[str]:
     text = "".join(piece.text for piece in pieces)
-    if UNKNOWN in text or len(text) > 4096 or not _has_wildcards(shell, pieces):
+    if UNKNOWN in text or len(text) > MAX_PATH_LENGTH or not _has_wildcards(shell, pieces):
         return [text if len(text) <= MAX_VALUE_LENGTH else UNKNOWN]
     if shell.cwd is None and not text.startswith("/"):
         return [UNKNOWN]

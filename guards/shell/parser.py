@@ -6,7 +6,7 @@ import re
 
 from guards.shell import syntax
 from guards.shell.syntax import (
-    NodeKind,
+    CommandKind,
     PartKind,
     Redirect,
     ShellNode,
@@ -29,7 +29,7 @@ def parse(text: str, depth: int = 0, is_zsh: bool = False) -> tuple[ShellNode, b
     """Return the syntax tree, and whether all the text parsed. Like bash, keep the complete lines before an error."""
     syntax.check_size(text)
     parser = ShellParser(text.replace("\0", ""), depth, is_zsh)
-    found = ShellNode(NodeKind.LIST)
+    found = ShellNode(CommandKind.LIST)
     try:
         parser.commands(found)
         if parser.at >= len(parser.text):
@@ -37,7 +37,7 @@ def parse(text: str, depth: int = 0, is_zsh: bool = False) -> tuple[ShellNode, b
     except ShellSyntaxError:
         pass
     whole = max((index + 1 for index, label in enumerate(found.labels) if label.endswith("\n")), default=0)
-    return ShellNode(NodeKind.LIST, found.children[:whole], labels=found.labels[:whole]), False
+    return ShellNode(CommandKind.LIST, found.children[:whole], labels=found.labels[:whole]), False
 
 
 def _heredoc_delimiter(word: Word) -> str:
@@ -65,7 +65,7 @@ class ShellParser(WordReader):
     def parse_backquoted(self, text: str) -> ShellNode:
         """Parse the text between backquotes. Bash does so only when it runs them, so an error there is local."""
         body, is_whole = parse(text, self.depth, self.is_zsh)
-        return body if is_whole else sequence(body, ShellNode(NodeKind.UNKNOWN))
+        return body if is_whole else sequence(body, ShellNode(CommandKind.UNKNOWN))
 
     def _next_line(self) -> str:
         """Skip blanks and newlines, read the heredocs that begin there, and return the next character."""
@@ -84,7 +84,7 @@ class ShellParser(WordReader):
         try:
             redirect.body.parts = ShellParser(body, self.depth, self.is_zsh).inside_quotes("")
         except ShellSyntaxError:
-            redirect.body.parts = [WordPart(PartKind.OUTPUT, is_quoted=True, body=ShellNode(NodeKind.UNKNOWN))]
+            redirect.body.parts = [WordPart(PartKind.OUTPUT, is_quoted=True, body=ShellNode(CommandKind.UNKNOWN))]
 
     def _lines_until(self, mark: str, strips_tabs: bool) -> str:
         lines = []
@@ -125,7 +125,7 @@ class ShellParser(WordReader):
 
     def commands(self, found: ShellNode | None = None) -> ShellNode:
         self.descend()
-        found = found or ShellNode(NodeKind.LIST)
+        found = found or ShellNode(CommandKind.LIST)
         while self._next_line() not in ("", ")", ";") and not self._is_at_closer():
             found.children.append(self._chain())
             separator = self._separator()
@@ -153,7 +153,7 @@ class ShellParser(WordReader):
         return ""
 
     def _chain(self) -> ShellNode:
-        chain = ShellNode(NodeKind.CHAIN, [self._pipeline()])
+        chain = ShellNode(CommandKind.CHAIN, [self._pipeline()])
         while self.skip_blanks() and (operator := self.text[self.at : self.at + 2]) in ("&&", "||"):
             self.at += 2
             self._next_line()
@@ -168,8 +168,8 @@ class ShellParser(WordReader):
             self.at += 2 if self.text.startswith("|&", self.at) else 1
             self._next_line()
             stages.append(self._command())
-        pipeline = ShellNode(NodeKind.PIPE, stages) if len(stages) > 1 else stages[0]
-        return ShellNode(NodeKind.NOT, [pipeline]) if is_negated else pipeline
+        pipeline = ShellNode(CommandKind.PIPE, stages) if len(stages) > 1 else stages[0]
+        return ShellNode(CommandKind.NOT, [pipeline]) if is_negated else pipeline
 
     def _prefixes(self) -> bool:
         """Skip `!` and `time`, and return whether the pipeline is negated."""
@@ -210,10 +210,10 @@ class ShellParser(WordReader):
         if self.is_arithmetic(self.at):
             return self._arithmetic()
         self.at += 1
-        return ShellNode(NodeKind.SUBSHELL, [self._commands_until(")")])
+        return ShellNode(CommandKind.SUBSHELL, [self._commands_until(")")])
 
     def _arithmetic(self) -> ShellNode:
-        return ShellNode(NodeKind.TEST, words=[self.balanced("(", ")", self.at + 1)])
+        return ShellNode(CommandKind.TEST, words=[self.balanced("(", ")", self.at + 1)])
 
     def _commands_until(self, closer: str) -> ShellNode:
         body = self.commands()
@@ -225,7 +225,7 @@ class ShellParser(WordReader):
         if self.skip_blanks() and self._accept("always"):
             self._expect("{")
             body = sequence(body, self._in_braces())
-        return ShellNode(NodeKind.GROUP, [body])
+        return ShellNode(CommandKind.GROUP, [body])
 
     def _in_braces(self) -> ShellNode:
         self._open_braces += 1
@@ -234,7 +234,7 @@ class ShellParser(WordReader):
         return body
 
     def _if(self) -> ShellNode:
-        node = ShellNode(NodeKind.IF, [self.commands()])
+        node = ShellNode(CommandKind.IF, [self.commands()])
         if self._keyword() != "then":
             return self._short_if(node)
         self._expect("then")
@@ -256,10 +256,10 @@ class ShellParser(WordReader):
         return node
 
     def _while(self) -> ShellNode:
-        return ShellNode(NodeKind.WHILE, [self.commands(), self._loop_body()])
+        return ShellNode(CommandKind.WHILE, [self.commands(), self._loop_body()])
 
     def _until(self) -> ShellNode:
-        return ShellNode(NodeKind.UNTIL, [self.commands(), self._loop_body()])
+        return ShellNode(CommandKind.UNTIL, [self.commands(), self._loop_body()])
 
     def _loop_body(self) -> ShellNode:
         self.skip_blanks()
@@ -271,12 +271,12 @@ class ShellParser(WordReader):
 
     def _for(self) -> ShellNode:
         is_arithmetic = self.skip_blanks() == "("
-        node = ShellNode(NodeKind.WHILE, [self._arithmetic()]) if is_arithmetic else self._loop_head()
+        node = ShellNode(CommandKind.WHILE, [self._arithmetic()]) if is_arithmetic else self._loop_head()
         node.children.append(self._loop_body())
         return node
 
     def _loop_head(self) -> ShellNode:
-        node = ShellNode(NodeKind.FOR, labels=[self._word().source])
+        node = ShellNode(CommandKind.FOR, labels=[self._word().source])
         while self.skip_blanks() and self._keyword().isidentifier() and self._keyword() not in ("in", "do"):
             node.labels.append(self._word().source)  # zsh takes several items in one iteration
         if self._next_line() == "(":
@@ -301,15 +301,15 @@ class ShellParser(WordReader):
         count = self._word()
         body = self._loop_body()
         if count.source == "0":
-            return ShellNode(NodeKind.LIST)
-        return ShellNode(NodeKind.WHILE, [ShellNode(NodeKind.TEST, words=[count]), body])
+            return ShellNode(CommandKind.LIST)
+        return ShellNode(CommandKind.WHILE, [ShellNode(CommandKind.TEST, words=[count]), body])
 
     def _named_function(self) -> ShellNode:
         self.skip_blanks()
         return self._function("" if self._keyword() == "{" else self._word().source)
 
     def _case(self) -> ShellNode:
-        node = ShellNode(NodeKind.CASE, words=[self._word()])
+        node = ShellNode(CommandKind.CASE, words=[self._word()])
         self._next_line()
         closer = "}" if self._accept("{") else "esac"
         if closer == "esac":
@@ -326,7 +326,7 @@ class ShellParser(WordReader):
 
     def _arm(self) -> ShellNode:
         self._accept("(")
-        arm = ShellNode(NodeKind.ARM, words=[self._word()])
+        arm = ShellNode(CommandKind.ARM, words=[self._word()])
         while self.skip_blanks() == "|":
             self.at += 1
             arm.words.append(self._word())
@@ -335,7 +335,7 @@ class ShellParser(WordReader):
         return arm
 
     def _test(self) -> ShellNode:
-        node = ShellNode(NodeKind.TEST, labels=["[["])
+        node = ShellNode(CommandKind.TEST, labels=["[["])
         while (char := self._next_line()) and self._keyword() != "]]":
             if char in WORD_TERMINATORS:
                 node.words.append(Word([quoted_text(char)], char))
@@ -351,14 +351,14 @@ class ShellParser(WordReader):
             self._expect(")")
         self._next_line()
         self.descend()
-        node = ShellNode(NodeKind.FUNCTION, [self._command()], labels=[name])
+        node = ShellNode(CommandKind.FUNCTION, [self._command()], labels=[name])
         self.depth -= 1
         while not name and self.skip_blanks() not in ("", *WORD_TERMINATORS):
             node.words.append(self._word())
         return node
 
     def _simple(self) -> ShellNode:
-        node = ShellNode(NodeKind.SIMPLE)
+        node = ShellNode(CommandKind.SIMPLE)
         while char := self.skip_blanks():
             if redirect := self._redirect():
                 node.redirects.append(redirect)

@@ -17,7 +17,7 @@ from guards.shell.effects import UNKNOWN, Effects
 from guards.shell.programs import printed_files
 from guards.shell.programs.find_expression import EXEC_ACTIONS
 from guards.shell.state import Stream, read
-from guards.shell.syntax import NodeKind, ShellNode
+from guards.shell.syntax import CommandKind, ShellNode
 
 _MAX_PIPELINE_STAGES = 50
 _TERMINAL = ("/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2", "1", "2")
@@ -98,7 +98,7 @@ class _Tracer(Interpreter):
         body = node.children[0] if len(node.children) == 1 else node
         with self._capturing() as captured:
             text = super().output_of(node)
-        if body.kind is NodeKind.SIMPLE and not body.words and body.redirects:  # `$(<file)`
+        if body.kind is CommandKind.SIMPLE and not body.words and body.redirects:  # `$(<file)`
             captured += self._content_of(expansion.expand_string(self, body.redirects[0].target))
         self._in_arguments += captured
         return text

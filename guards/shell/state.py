@@ -17,10 +17,11 @@ from guards.shell.effects import (
     WRITE,
     Command,
     Effects,
-    Evasion,
+    EvasionAttempt,
     Loss,
     Spelling,
     Staging,
+    TreeRemoval,
     Write,
     WriteKind,
 )
@@ -30,7 +31,14 @@ Stream = str | Callable[[], str]  # a function is evaluated only if something re
 Variables = dict[str, str | list[str]]
 
 
+# Past these limits a value is unknown, which leaves the rest to the after-check.
+MAX_STEPS = 20_000
+MAX_GIT_QUERIES = 100
 MAX_VARIABLES = 200
+MAX_READS = 200
+MAX_TEXT_LENGTH = 100_000
+MAX_PATH_LENGTH = 4096
+
 # Our own entries in `Shell.options`, beside the names of `shopt` and `setopt`:
 ZSH = "zsh"
 EMPTY_ENVIRONMENT = "env -i"
@@ -103,13 +111,13 @@ class Shell:
         self.task_stack: list[str] = []  # the package scripts and make targets that are being followed
         self.task_spellings: dict[Command, tuple[Spelling, ...]] = {}  # each task runner's own
         self.uncertain_writes: set[int] = set()  # indexes into `effects.writes`
-        self.stashes: dict[str, list[str]] = {}  # for each repository: ids, newest first; "" if none is at stake
+        self.stashes: dict[str, list[str | None]] = {}  # ids by repository, newest first; None if safe to drop
         self.has_stashed = False
         self.checkouts: list[Checkout] = []
         self.has_moved_hooks = False  # core.hooksPath has been set
         self.staged: list[Staging] = []
-        self.steps_left = 20_000  # a limit, so that loops and recursion end
-        self.git_queries_left = 100
+        self.steps_left = MAX_STEPS
+        self.git_queries_left = MAX_GIT_QUERIES
 
     def output_of(self, node: ShellNode) -> str:
         """Run a command substitution, and return its output."""
@@ -202,11 +210,11 @@ class Shell:
 
     def assign(self, name: str, value: str | list[str]) -> None:
         if name.isupper() or name in ("path", "fpath", "cdpath"):
-            self.effects.needs_after_check = True  # PATH, PAGER and their like make a reader run other programs
+            self.effects.needs_after_check = True  # PATH or PAGER can make a read-only program run other programs
             text = " ".join(value) if isinstance(value, list) else value
             self.effects.evasions += evasions.from_assignment(name, text, self.cwd)
         if name in self.variables or len(self.variables) < MAX_VARIABLES:
-            self.variables[name] = value if len(value) < 100_000 else UNKNOWN
+            self.variables[name] = value if len(value) < MAX_TEXT_LENGTH else UNKNOWN
         else:
             self.has_unknown_variables = True
 
@@ -224,13 +232,19 @@ class Shell:
 
     def path(self, name: str) -> str | None:
         """Return the absolute path for a name, or None if it is not known."""
-        if UNKNOWN in name or not name or len(name) > 4096 or (self.cwd is None and name[0] != "/"):
+        if UNKNOWN in name or not name or len(name) > MAX_PATH_LENGTH or (self.cwd is None and name[0] != "/"):
             return None
         path = os.path.join(self.cwd or "", name)
         if ".." in path.split("/"):  # the kernel follows a link before it goes up
             above, _, rest = (path + "/").rpartition("/../")
             path = f"{os.path.realpath(self.disk.resolve(above) + '/..')}/{rest}"
         return "/" + os.path.normpath(path).lstrip("/")
+
+    def expand_home(self, name: str) -> str:
+        """Replace a leading `~`, for the programs that do so themselves."""
+        if name == "~" or name.startswith("~/"):
+            return (self.value("HOME") or UNKNOWN) + name.removeprefix("~")
+        return UNKNOWN if name.startswith("~") else str(name)
 
     def is_directory(self, name: str) -> bool:
         return bool((path := self.path(name)) and self.disk.is_directory(path))
@@ -242,7 +256,7 @@ class Shell:
         return self.disk.read_text(path) if (path := self.path(name)) else UNKNOWN
 
     def record_read(self, name: str) -> None:
-        if len(self.effects.reads) < 200 and (path := self.path(name)) and os.path.isfile(path):
+        if len(self.effects.reads) < MAX_READS and (path := self.path(name)) and os.path.isfile(path):
             self.effects.reads.append(path)
 
     def record_listing(self, names: list[str]) -> None:
@@ -258,6 +272,17 @@ class Shell:
         if paths:
             self.effects.losses.append(Loss(self.cwd or os.path.dirname(paths[0]), why, tuple(paths)))
 
+    def record_tree_removal(self, name: str, keeps_folder: bool = False) -> None:
+        """Record a recursive deletion. Call it before removing the files."""
+        if name in self.unmatched_globs and name.endswith("/*"):
+            name, keeps_folder = name.removesuffix("*"), True
+        if path := self.path(name):
+            follows_link = keeps_folder or name.endswith(("/", "/."))
+            path = self.disk.resolve(path, follows_link)
+            is_from_listing = os.path.dirname(path) in self.disk.fully_listed
+            path = os.path.realpath(path) if follows_link and os.path.islink(path) else path
+            self.effects.tree_removals.append(TreeRemoval(path, keeps_folder, is_from_listing))
+
     def mark_opaque(self) -> None:
         """Record that the current program may write files that the analyser cannot predict."""
         self.has_unknown_files = True
@@ -267,7 +292,7 @@ class Shell:
             self.effects.hidden_writes = True
 
     def record_evasion(self, what: str, raises_role: bool = False) -> None:
-        self.effects.evasions.append(Evasion(what, self.cwd, raises_role))
+        self.effects.evasions.append(EvasionAttempt(what, self.cwd, raises_role))
 
     def write(
         self, name: str, why: str, kind: WriteKind = WRITE, text: str = UNKNOWN, appends: bool = False
@@ -309,7 +334,7 @@ class Shell:
             return
         if write.appends and self.disk.exists(write.path):
             earlier = self.disk.pending_text(write.path)
-            text = earlier + text if len(earlier) < 100_000 else UNKNOWN
+            text = earlier + text if len(earlier) < MAX_TEXT_LENGTH else UNKNOWN
         if write.kind is REPLACE or not os.path.islink(write.path):
             self.disk.set_pending(write.path, disks.FILE, text)
 

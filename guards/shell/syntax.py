@@ -83,7 +83,7 @@ class Redirect:
     body: Word = field(default_factory=lambda: Word([]))  # of a heredoc
 
 
-class NodeKind(StrEnum):
+class CommandKind(StrEnum):
     """What a node is, and which of its fields count."""
 
     SIMPLE = auto()  # words and assignments
@@ -108,7 +108,7 @@ class NodeKind(StrEnum):
 class ShellNode:
     """One command, simple or compound."""
 
-    kind: NodeKind
+    kind: CommandKind
     children: list[ShellNode] = field(default_factory=list)
     words: list[Word] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
@@ -118,13 +118,13 @@ class ShellNode:
     @property
     def program(self) -> str:
         """Return the first word of a simple command, unexpanded."""
-        if self.kind is NodeKind.SIMPLE and self.words:
+        if self.kind is CommandKind.SIMPLE and self.words:
             return self.words[0].source
         return ""
 
 
 def sequence(*children: ShellNode) -> ShellNode:
-    return ShellNode(NodeKind.LIST, list(children), labels=[";"] * len(children))
+    return ShellNode(CommandKind.LIST, list(children), labels=[";"] * len(children))
 
 
 def assigned_name(source: str) -> str:

@@ -23,6 +23,7 @@ MAX_DEPTH = 4
 PADDING = 6  # empty tokens at the end, so that looking ahead needs no test
 _ENDS = ("", ",", ")", "]", ";", "}", "\n", "|", "{", "||", "&&", *"or and if unless do as for foreach".split())
 _CURRENT_DIRECTORY = "process.cwd getcwd Dir.pwd Deno.cwd getwd pwd cwd __dirname __DIR__ __dir__".split()
+_HOME_DIRECTORY = ("homedir", "Dir.home")
 _JOINS = "join resolve joinpath path catfile expand_path realpath Pathname Pathname.new Path.of Paths.get File".split()
 _GLOBS = ("glob", "Dir.glob", "fs.globSync", "globSync")
 _LISTINGS = ("readdirSync", "Dir.children", "scandir")
@@ -119,7 +120,7 @@ class TokenEvaluator:
     def _method(self, owner: Value, at: int, depth: int) -> tuple[Value, int]:
         if self.tokens[at + 1] != "(":
             return NOT_KNOWN, at + 1 if self.tokens[at] else at
-        value = NOT_KNOWN
+        value = self.term_of(self.tokens[at]) if self.tokens[at] in _HOME_DIRECTORY else NOT_KNOWN
         if self.tokens[at] == "join" and (given := self.arguments(at + 1, depth + 1)) and given[0]:
             value = (given[0][0].join(owner),)
         return value, self.after_brackets(at + 1)
@@ -152,6 +153,8 @@ class TokenEvaluator:
             return ("",)
         if token in self.values:
             return self.values[token]
+        if is_called(token, _HOME_DIRECTORY):
+            return (self.shell.expand_home("~"),)
         owner, _, key = token.rpartition(".")
         return (self.shell.cwd or UNKNOWN,) if token in _CURRENT_DIRECTORY else self._item(owner, key)
 
@@ -174,7 +177,9 @@ class TokenEvaluator:
             return _formatted(first, given[1:])
         if is_called(name, ("getenv", "ENV.fetch")):
             return self._item("ENV", first)
-        return self.term_of(name) if name in _CURRENT_DIRECTORY else self._listed(name, first, len(given))
+        if name in _CURRENT_DIRECTORY or is_called(name, _HOME_DIRECTORY):
+            return self.term_of(name)
+        return self._listed(name, first, len(given))
 
     def _is_join_of_a_list(self, name: str) -> bool:
         owner, _, method = name.rpartition(".")

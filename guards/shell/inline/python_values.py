@@ -102,13 +102,17 @@ def _path_function(shell: Shell, name: str, texts: list[str]) -> Any:
             return os.path.join(*texts or [UNKNOWN])
         case "os.getcwd" | "pathlib.Path.cwd":
             return PathValue(shell.cwd or UNKNOWN)
+        case "pathlib.Path.home" | "Path.home":
+            return PathValue(shell.expand_home("~"))
     return _string_function(shell, name, "".join(texts[:1]))
 
 
 def _string_function(shell: Shell, name: str, text: str) -> Any:
     if name in ("os.getenv", "os.environ.get"):
         return shell.value(text) or UNKNOWN
-    if name == "str" or (name == "os.path.expanduser" and not text.startswith("~")):
+    if name == "os.path.expanduser":
+        return shell.expand_home(text)
+    if name == "str":
         return str(text)
     if name in ("os.path.abspath", "os.path.realpath"):
         return shell.path(text) or UNKNOWN
@@ -226,6 +230,8 @@ def _derived_path(shell: Shell, path: PathValue, method: str, texts: list[str]) 
     match method:
         case "open":
             return OpenFile("text", path)
+        case "expanduser":
+            return PathValue(shell.expand_home(path))
         case "joinpath":
             return PathValue(os.path.join(path, *texts))
         case "resolve" | "absolute":

@@ -229,7 +229,10 @@ def _children(call: CmdletCall, path: str) -> list[str]:
     """List a folder. A file stands for itself."""
     if not call.shell.is_directory(path):
         return [path] if call.shell.exists(path) else []
-    names = call.shell.disk.listdir(call.shell.path(path) or "")
+    folder = call.shell.path(path) or ""
+    if call.parameters.keys().isdisjoint(("filter", "include", "file")):
+        call.shell.disk.fully_listed.add(folder)
+    names = call.shell.disk.listdir(folder)
     return [os.path.join(path, name) for name in names if call.is_on("force") or not name.startswith(".")]
 
 

@@ -39,9 +39,7 @@ def text_of(value: PsValue, separator: str = " ") -> str:
 
 def path_of(shell: Shell, text: str) -> str:
     """Convert a PowerShell path to one for `shell`."""
-    text = text.replace("\\", "/")
-    if text == "~" or text.startswith("~/"):
-        return (shell.value("HOME") or UNKNOWN) + text.removeprefix("~")
+    text = shell.expand_home(text.replace("\\", "/"))
     return UNKNOWN if re.match(r"\w+:", text) else text  # a drive, such as Env:
 
 

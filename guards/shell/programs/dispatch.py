@@ -102,7 +102,7 @@ def run(shell: Shell, argv: list[str], stdin: Stream) -> Stream:
     command = _record_command(shell, name, argv)
     is_early = len(shell.effects.commands) <= 200
     output = _run(shell, name, argv, stdin)
-    if command.opaque and is_early:  # `make -C ../server` works there too
+    if command.opaque and is_early:  # it may write in the folders that it is given: `make -C ../server`
         paths = [shell.path(word.rpartition("=")[2]) for word in argv[:20] if "/" in word and len(word) < 300]
         shell.effects.directories += filter(os.path.lexists, filter(None, paths))
     return UNKNOWN if output is None else output

@@ -49,6 +49,8 @@ def remove(shell: Shell, names: list[str], why: str, recursive: bool, even_if_ab
     lost = [name for name in names if recursive or not shell.is_directory(name)]
     shell.record_loss("rm -r" if why == "rm" and recursive else why, lost)
     for name in names:
+        if recursive:
+            shell.record_tree_removal(name)
         shell.remove(name, why, recursive, even_if_absent)
 
 

@@ -61,8 +61,7 @@ def _holds_no_hooks(shell: Shell, folder: str) -> bool:
         return True
     if UNKNOWN in folder or shell.cwd is None or shell.has_unknown_files:
         return False
-    if folder.startswith("~/"):
-        folder = (shell.value("HOME") or UNKNOWN) + folder.removeprefix("~")
+    folder = shell.expand_home(folder)
     path = shell.path(os.path.join(root_of(shell.cwd) or shell.cwd, folder))  # hooks run at the top
     return path is not None and not shell.disk.listdir(path)
 

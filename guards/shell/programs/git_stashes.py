@@ -9,8 +9,6 @@ from guards.shell.effects import Loss
 from guards.shell.programs.git_queries import GitQueries
 from guards.shell.state import Shell
 
-_NOT_AT_STAKE = ""
-
 
 def record(shell: Shell, verb: str, options: Options) -> None:
     action = options.operand(0) if options.separator != 0 else ""
@@ -20,7 +18,7 @@ def record(shell: Shell, verb: str, options: Options) -> None:
     if repository.root is None:
         return
     if repository.root not in shell.stashes:
-        shell.stashes[repository.root] = "".join(repository.ask("stash", "list", "--format=%H") or ()).split()
+        shell.stashes[repository.root] = [*"".join(repository.ask("stash", "list", "--format=%H") or ()).split()]
     stack = shell.stashes[repository.root]
     if action == "clear":
         _record_loss(shell, repository, "git stash clear", stack)
@@ -28,7 +26,7 @@ def record(shell: Shell, verb: str, options: Options) -> None:
     elif action in ("drop", "pop", "apply", "branch"):
         _use_stash(shell, repository, action, stack, options.operand(2 if action == "branch" else 1))
     elif _makes_a_stash(shell, repository, options):
-        stack.insert(0, _NOT_AT_STAKE)
+        stack.insert(0, None)
 
 
 def _makes_a_stash(shell: Shell, repository: GitQueries, options: Options) -> bool:
@@ -42,21 +40,21 @@ def _makes_a_stash(shell: Shell, repository: GitQueries, options: Options) -> bo
     return any(repository.ask("status", "-z", "--porcelain", untracked) or ())
 
 
-def _use_stash(shell: Shell, repository: GitQueries, action: str, stack: list[str], name: str) -> None:
+def _use_stash(shell: Shell, repository: GitQueries, action: str, stack: list[str | None], name: str) -> None:
     number = re.fullmatch(r"(?:refs/)?(?:stash@\{)?(\d{1,9})\}?", name or "0")
     if number is None or int(number[1]) >= len(stack):
         return
-    place = int(number[1])
+    index = int(number[1])
     if action == "drop":
-        _record_loss(shell, repository, "git stash drop", [stack[place]])
+        _record_loss(shell, repository, "git stash drop", [stack[index]])
     if action == "apply":
-        stack[place] = _NOT_AT_STAKE
+        stack[index] = None
     else:
-        del stack[place]
+        del stack[index]
     if action != "drop":
         shell.has_stashed = False
 
 
-def _record_loss(shell: Shell, repository: GitQueries, why: str, stashes: list[str]) -> None:
-    if at_stake := tuple(each for each in stashes if each != _NOT_AT_STAKE):
-        shell.effects.losses.append(Loss(repository.cwd, why, stashes=at_stake))
+def _record_loss(shell: Shell, repository: GitQueries, why: str, stashes: list[str | None]) -> None:
+    if lost := tuple(filter(None, stashes)):
+        shell.effects.losses.append(Loss(repository.cwd, why, stashes=lost))

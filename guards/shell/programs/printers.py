@@ -132,4 +132,5 @@ def _ls(shell: Shell, options: Options, cwd: str | None) -> str:
 def _listing(shell: Shell, options: Options, paths: list[str]) -> str:
     if len(paths) > 1:  # each folder gets a heading
         return UNKNOWN
+    shell.disk.fully_listed.add(paths[0])
     return as_lines(name for name in shell.disk.listdir(paths[0]) if options.has("-A") or not name.startswith("."))

@@ -123,13 +123,17 @@ def _send_tree(shell: Shell, options: Options, source: str, target: str, inside:
         if _is_included(options, os.path.join(inside, each)):
             _send(shell, options, f"{source}/{each}", os.path.join(target, inside, each))
     if not _is_remote(target) and any(name.startswith("--del") for name, _ in options.given):
-        _delete_others(shell, options, names, target, inside)
+        _delete_others(shell, options, names, source, target, inside)
 
 
-def _delete_others(shell: Shell, options: Options, sent: list[str], target: str, inside: str) -> None:
+def _delete_others(shell: Shell, options: Options, sent: list[str], source: str, target: str, inside: str) -> None:
     folder = shell.path(os.path.join(target, inside))
     if folder is None or shell.disk.entries_left <= 0:  # the list of what is sent may have been cut short
         return
+    shell.disk.fully_listed.add(folder)
+    for name in set(shell.disk.listdir(folder)) - set(shell.disk.listdir(shell.path(source) or "")):
+        if _is_included(options, os.path.join(inside, name, "file")):
+            shell.record_tree_removal(f"{folder}/{name}")
     others = sorted(set(shell.disk.files_below(folder)) - set(sent))
     if not options.has("--delete-excluded"):
         others = [each for each in others if _is_included(options, os.path.join(inside, each))]

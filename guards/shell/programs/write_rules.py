@@ -233,5 +233,5 @@ def _write_operand(shell: Shell, name: str, rule: WriteRule, options: Options, o
 
 
 def _each_file(shell: Shell, name: str, folder: str, mode: str) -> None:
-    if name != "chmod" or mode.lstrip("ua") not in ("+w", "+r", "+rw", "+rX", "+rwX"):  # which files have anyway
+    if name != "chmod" or mode.lstrip("ua") not in ("+w", "+r", "+rw", "+rX", "+rwX"):  # most files have these already
         shell.write_tree(folder, f"{name} -R", REPLACE)

@@ -38,6 +38,7 @@ def _read(shell: Shell, folder: str, options: Options) -> Makefile:
         if equals:
             overrides[name] = value
     makefile = Makefile(overrides=overrides, unknown=UNKNOWN)
+    makefile.variables["HOME"] = shell.value("HOME") or UNKNOWN
     for name in options.values("-f --file --makefile") or _MAKEFILE_NAMES:
         if text := execution.read_task_file(shell, os.path.join(folder, name)):
             makefile.read(text)

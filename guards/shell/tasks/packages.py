@@ -55,9 +55,8 @@ def _script_call(name: str, global_options: Options) -> Options | None:
         if not script:
             return None
         words = [script, *words]
-    call = Options(
-        words, _VALUE_OPTIONS, stop_at_operand=name != "npm"
-    )  # npm takes every option before `--` for itself
+    # npm takes every option before `--` for itself
+    call = Options(words, _VALUE_OPTIONS, stop_at_operand=name != "npm")
     call.given = global_options.given + call.given
     if call.operand(1) == "--":
         del call.operands[1]
