@@ -3,7 +3,9 @@ name: Guards
 description: Check commits against guards.yaml, and preview what they change.
 inputs:
   base:
-    description: Commits after this one are judged, by the map that it holds.
+    description: >-
+      Commits after this one are judged, by the map that it holds. In a merge
+      queue or a push, the default is the commit that the event starts from.
     default: origin/${{ github.base_ref }}
   head:
     description: The last commit to judge.
@@ -30,8 +32,11 @@ runs:
       shell: bash
       env:
         BASE: ${{ inputs.base }}
+        EVENT_BASE: >-
+          ${{ github.event.merge_group.base_sha || github.event.before }}
         HEAD: ${{ inputs.head }}
       run: |
+        [ "$BASE" != origin/ ] || BASE=$EVENT_BASE
         {
           printf '### What changes\n\n'
           "$RUNNER_TEMP/guards/bin/guards" diff "$BASE...$HEAD" 2>&1 |
@@ -41,11 +46,14 @@ runs:
       shell: bash
       env:
         BASE: ${{ inputs.base }}
+        EVENT_BASE: >-
+          ${{ github.event.merge_group.base_sha || github.event.before }}
         HEAD: ${{ inputs.head }}
       run: |
+        [ "$BASE" != origin/ ] || BASE=$EVENT_BASE
         export PATH="$RUNNER_TEMP/guards/bin:$PATH"
         status=0
         guards check --range "$BASE..$HEAD" --format github ||
           status=$?
-        guards lint || status=$?
+        [ ! -e guards.yaml ] || guards lint || status=$?
         exit "$status"

@@ -8,7 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.measure import heading, scratch
-from guards.commands.check.command_line import of_command
+from guards.commands.check.command_line import check_command
 from guards.core.command_match import matches_whole
 from guards.core.verdict import Guard
 from guards.shell.analysis import analyse, analyse_powershell
@@ -110,7 +110,7 @@ def real(repo):
     os.environ.update(repo.env)
     root = str(repo.root)
     maps = PolicyCache(Invocation(("check",), repo.env, root, os.getpid()))
-    refused = [each for each in commands if of_command(maps, CHECKOUT.sub(root, each), "main").is_refused]
+    refused = [each for each in commands if check_command(maps, CHECKOUT.sub(root, each), "main").is_refused]
     cleans = [each for each in refused if re.search(r"git clean -\w*x", each)]
     refused = [each for each in refused if each not in cleans]
     print(f"{len(cleans)} refused for a `git clean -x` that would remove the guard's own files")
@@ -135,7 +135,7 @@ def disasters(repo):
     stopped = [
         each
         for each in commands
-        if any(violation.guard is Guard.COMMAND for violation in of_command(policies, each, "main").violations)
+        if any(violation.guard is Guard.COMMAND for violation in check_command(policies, each, "main").violations)
     ]
     print(f"{len(deleting)} delete recursively")
     report("pass the disaster rule and `commands`", commands, stopped)

@@ -39,7 +39,7 @@ def main(sources: list[str]) -> None:
         maps = PolicyCache(Invocation((), repo.env, root, 0))
         stopped = Counter[Guard]()
         for command in commands:
-            outcome = command_line.of_command(maps, re.sub(r"(?<![\w/])/(?:testbed|repo)\b", root, command), "main")
+            outcome = command_line.check_command(maps, re.sub(r"(?<![\w/])/(?:testbed|repo)\b", root, command), "main")
             for guard in {violation.guard for violation in outcome.violations}:
                 stopped[guard] += 1
                 print(f"{guard}: {command[:200]!r}")

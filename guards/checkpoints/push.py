@@ -1,4 +1,4 @@
-"""Judges a push: its commits by the map, and what it would take off the remote."""
+"""Judges a push: its commits by the map, and what it would remove from the remote."""
 
 from __future__ import annotations
 
@@ -55,9 +55,12 @@ class Push:
         tip = (git.commit_id(update.new) or "") if update.new else ""
         old = self._remote_commit(update)
         base = old or self._default_tip
-        dropped = self._described(self._dropped(old, tip), old, tip) if old else ()
+        dropped = self._describe(self._dropped_commits(old, tip), old, tip) if old else ()
         outgoing = commits.unsent(git, tip, self._remote, *filter(None, [old]))
-        verdicts = [ranges.judge_push(self._maps, self._tree, base, outgoing), self._judge_here(update, base, tip)]
+        verdicts = [
+            ranges.judge_push(self._maps, self._tree, base, outgoing),
+            self._judge_branch_and_specs(update, base, tip),
+        ]
         if dropped:
             verdicts.insert(0, self._judge_drop(update, dropped))
         elif update.old and not old and update.ref.startswith("refs/heads/"):
@@ -76,8 +79,8 @@ class Push:
             remotes.fetch_objects(self._git, self._url, update.ref)
         return self._git.commit_id(update.old) or ""
 
-    def _judge_here(self, update: Update, base: str, tip: str) -> Verdict:
-        """By the map in force: the branch that is pushed to, and the specs of what goes out."""
+    def _judge_branch_and_specs(self, update: Update, base: str, tip: str) -> Verdict:
+        """Judge, by the current map, the branch that is pushed to and the specs of what goes out."""
         guarded = self._maps.quietly_governing(self._tree.root)
         if guarded is None or not update.ref.startswith("refs/heads/"):
             return Verdict()
@@ -99,19 +102,19 @@ class Push:
         guarded = self._maps.quietly_governing(self._tree.root)
         return guarded.policy if guarded else Policy()
 
-    def _dropped(self, old: str, tip: str) -> list[Commit]:
-        """What the remote would hold on no branch afterwards. A commit that was only rebased is not lost."""
+    def _dropped_commits(self, old: str, tip: str) -> list[Commit]:
+        """Return the commits that the remote would then have on no branch, except those that were only rebased."""
         kept = [update.new for update in self._updates if update.new]
         if not commits.log(self._git, "-1", "--no-merges", old, "--not", *kept):
             return []
-        lost = commits.log(self._git, "--no-merges", old, "--not", *kept, *self._staying)
+        lost = commits.log(self._git, "--no-merges", old, "--not", *kept, *self._other_branch_tips)
         if not lost or not tip:
             return lost
         unmatched = self._git.text("rev-list", "--cherry-pick", "--right-only", f"{tip}...{old}").split()
         return [commit for commit in lost if commit.id in unmatched]
 
     @cached_property
-    def _staying(self) -> list[str]:
+    def _other_branch_tips(self) -> list[str]:
         """The tips of the remote's other branches. Ours may be stale: a merged pull request's branch is deleted."""
         git = self._git
         rows = git.text("for-each-ref", "--format=%(refname:lstrip=3) %(objectname)", f"refs/remotes/{self._remote}/")
@@ -126,38 +129,38 @@ class Push:
         return list(filter(None, found))
 
     @cached_property
-    def _email(self) -> str:
+    def _pusher_email(self) -> str:
         identity = self._git.maybe("var", "GIT_AUTHOR_IDENT") or ""
         return identity.partition("<")[2].partition(">")[0].lower()
 
-    def _described(self, dropped: list[Commit], old: str, tip: str) -> tuple[DroppedCommit, ...]:
-        kept = self._kept(dropped, old, tip) if dropped and tip else set()
+    def _describe(self, dropped: list[Commit], old: str, tip: str) -> tuple[DroppedCommit, ...]:
+        kept = self._preserved_commits(dropped, old, tip) if dropped and tip else set()
         return tuple(
             DroppedCommit(
                 label=escape_controls(f"{commit.id[:10]} {commit.author}: {commit.subject}"),
                 role=commit.role_by(self._policy),
-                is_by_pusher=commit.email.lower() == self._email,
+                is_by_pusher=commit.email.lower() == self._pusher_email,
                 is_kept=commit.id in kept,
             )
             for commit in dropped
         )
 
-    def _kept(self, dropped: list[Commit], old: str, tip: str) -> set[str]:
+    def _preserved_commits(self, dropped: list[Commit], old: str, tip: str) -> set[str]:
         lost = self._lost_paths(old, tip)
         return {name for name, deltas in commits.own_changes(self._git, dropped).items() if lost.isdisjoint(deltas)}
 
     def _lost_paths(self, old: str, tip: str) -> set[str]:
-        """Those to which a merge of `old` would bring something back that no new commit has held."""
+        """Return the paths to which a merge of `old` would bring back something that no new commit has held."""
         git = self._git
         merge = trees.merge_commits(git, tip, old)
         lost = {*merge.conflicts, *trees.diff_trees(git, tip, merge.tree)}
         before = trees.entries(git, old, sorted(lost))
         for deltas in commits.own_changes(git, commits.only_in(git, tip, old)).values():
             lost -= {path for path, delta in deltas.items() if delta.after == before.get(path)}
-        return lost - self._with_every_line_kept(lost, old, tip)
+        return lost - self._paths_with_lines_kept(lost, old, tip)
 
-    def _with_every_line_kept(self, paths: set[str], old: str, tip: str) -> set[str]:
-        """To git, a change next to one of those lines is a conflict, though nothing is lost."""
+    def _paths_with_lines_kept(self, paths: set[str], old: str, tip: str) -> set[str]:
+        """Return the paths that still have every line that `old` added. Git sees a conflict in a change beside one."""
         if not paths:
             return set()
         made = trees.diff_trees(self._git, self._git.maybe("merge-base", old, tip) or "", old)

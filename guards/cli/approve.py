@@ -13,13 +13,15 @@ from guards.tracking.ledger import Ledger
 @click.command("approve")
 @click.argument("names", metavar="COMMIT...", nargs=-1, required=True)
 def command(names: tuple[str, ...]) -> int:
-    """Say yes to commits that the map refuses at push or in CI.
+    """Approve commits that the map refuses at push or in CI.
 
-    Each COMMIT is one of the current branch, or a range A..B. The yes is an empty commit on top of the branch.
+    Each COMMIT is one of the current branch, or a range A..B. The approval is an empty commit on top.
     """
     tree = current_tree()
     if not actor.can_approve(Ledger(tree)):
-        raise RefusedError("only a person says yes. Ask them to run this `guards approve` in a terminal of their own.")
+        raise RefusedError(
+            "only a person can approve. Ask them to run this `guards approve` in a terminal of their own."
+        )
     chosen = approving.chosen(tree.git, names)
     approval = approving.record(tree, chosen)
     if not approval:

@@ -34,26 +34,26 @@ def _fits(pattern: str, identity: str) -> bool:
     return wildcards.fits(literal.casefold(), identity.casefold())
 
 
-def writers(policy: Policy, said: Provenance, path: str) -> list[str]:
-    """In a squash any of the commits may have changed the path, so it goes to the one with the best right to it."""
-    if not said.parts:
-        return said.writers(path)
-    named = said.changed_by.get(path, [])
+def writers(policy: Policy, provenance: Provenance, path: str) -> list[str]:
+    """Return who wrote a path in a commit.
+
+    A squash does not say which of its commits changed the path, so it goes to the agent with the best right to it.
+    It goes to a person only where a trailer says so: otherwise any commit by a person would excuse all the others.
+    """
+    if not provenance.parts:
+        return provenance.writers(path)
+    named = provenance.changed_by.get(path, [])
     if not _owns(policy, named, path):
         return named
-    possible = [part.writers(path) for part in said.parts if not _only_approves(part)]
+    possible = [part.writers(path) for part in provenance.parts if part.role != roles.HUMAN or part.named_writers(path)]
     if named:
         possible.insert(0, named)
-    return most_entitled(policy, possible or [[said.role]], path)
+    return most_entitled(policy, possible or [[provenance.role]], path)
 
 
 def most_entitled(policy: Policy, possible: list[list[str]], path: str) -> list[str]:
     """The first of these groups of writers with the best right to the path."""
     return max(possible, key=lambda each: _right_to(policy, each, path))
-
-
-def _only_approves(part: Provenance) -> bool:
-    return bool(part.approvals) and not part.names_writers
 
 
 def _owns(policy: Policy, names: list[str], path: str) -> bool:

@@ -40,6 +40,12 @@ def split_at_bullets(body: list[Paragraph]) -> list[list[Paragraph]]:
     return found
 
 
+def possible_subjects(message: str) -> set[str]:
+    """Return the lines that may be the subject of a squashed commit: those that are quoted, or have a bullet."""
+    lines = message.splitlines()
+    return {line.removeprefix("* ").strip() for line in lines if line.startswith(("* ", _GIT_INDENT))}
+
+
 def looks_like_forge_squash(message: list[Paragraph]) -> bool:
     """Return whether GitHub or GitLab wrote the message. Elsewhere, bullets may be an ordinary list."""
     if re.search(_PULL_REQUEST_NUMBER, message[0][0]):

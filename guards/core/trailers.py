@@ -61,6 +61,11 @@ class Provenance:
         found.update(group.writer for group in self.groups)
         return found.union(*self.changed_by.values())
 
+    @property
+    def has_persons_part(self) -> bool:
+        """Whether it is a squash that holds a person's commit, other than an approval."""
+        return any(part.role == roles.HUMAN and not part.approvals for part in self.parts)
+
     def named_writers(self, path: str) -> list[str]:
         """Return the writers that `Changed-By` lines give the path."""
         grouped = [group.writer for group in self._groups_of(path)]
@@ -72,13 +77,10 @@ class Provenance:
         return exact if exact or path in self.changed_by else containing
 
     def writers(self, path: str) -> list[str]:
-        """Return who wrote the path. For a squash, `authorship.writers` gives a better answer, by the map."""
-        if not self.parts:
-            return self.named_writers(path) or [self.role]
-        if path in self.changed_by:
-            return self.changed_by[path]
-        first, *others = (part.writers(path) for part in self.parts)
-        return first if all(each == first for each in others) else [roles.APPROVED]
+        """Return who wrote the path or, for a squash, all who may have. `authorship.writers` narrows that down."""
+        if self.parts and path not in self.changed_by:
+            return list(dict.fromkeys(writer for part in self.parts for writer in part.writers(path)))
+        return self.named_writers(path) or [self.role]
 
     def without_outgrown_groups(self, paths: Collection[str]) -> Provenance:
         """Drop all groups if one contains more of `paths` than it says: a file was then added without the gate."""

@@ -22,18 +22,21 @@ INSTALL = """\
 """
 # Indented, file names and contents stay text in Markdown. GitHub drops a summary of more than 1 MiB.
 PREVIEW = """\
+[ "$BASE" != origin/ ] || BASE=$EVENT_BASE
 {
   printf '### What changes\\n\\n'
   "$RUNNER_TEMP/guards/bin/guards" diff "$BASE...$HEAD" 2>&1 |
     cut -b 1-400 | sed -n '1,2000s/^/    /p'
 } >>"$GITHUB_STEP_SUMMARY" || true
 """
+# Only a pull request has a base branch. One that is older than the map has no map to lint.
 CHECK = """\
+[ "$BASE" != origin/ ] || BASE=$EVENT_BASE
 export PATH="$RUNNER_TEMP/guards/bin:$PATH"
 status=0
 guards check --range "$BASE..$HEAD" --format github ||
   status=$?
-guards lint || status=$?
+[ ! -e guards.yaml ] || guards lint || status=$?
 exit "$status"
 """
 
@@ -48,7 +51,7 @@ def text(source: str) -> str:
         steps += _inline_steps(source)
     fields = {
         "name": "Guards",
-        "on": ["pull_request"],
+        "on": ["pull_request", "merge_group"],
         "permissions": {"contents": "read"},
         "jobs": {"guards": {"runs-on": "ubuntu-latest", "timeout-minutes": 15, "steps": steps}},
     }
@@ -61,7 +64,11 @@ def _action_step(action: Commented, fields: dict[str, object]) -> object:
 
 def _inline_steps(source: str) -> list[object]:
     """Return the steps for a Guards that GitHub does not host, and so cannot run as an action."""
-    span = {"BASE": "origin/${{ github.base_ref }}", "HEAD": "HEAD"}
+    span = {
+        "BASE": "origin/${{ github.base_ref }}",
+        "EVENT_BASE": "${{ github.event.merge_group.base_sha }}",
+        "HEAD": "HEAD",
+    }
     installing = {"PYTHON": "${{ steps.python.outputs.python-path }}", "SOURCE": source}
     return [
         _action_step(_SETUP_PYTHON, {"id": "python", "with": {"python-version": "3.13"}}),

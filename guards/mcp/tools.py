@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from guards.commands import documents, explain, territories
-from guards.commands.check.request import of_request
+from guards.commands.check.request import CheckRequest, run_check
 from guards.core.errors import OK, RED
 from guards.core.roles import MAIN, ROLE_VARIABLE
 from guards.mcp import results
@@ -74,7 +74,8 @@ class Tools:
         role: str | None = None,
         read: bool = False,
     ) -> results.CheckResult:
-        outcome = of_request(self._maps(), paths or [], False, commits, command, role or self._role, is_read=read)
+        request = CheckRequest(paths or [], span=commits, command=command, is_read=read, role=role or self._role)
+        outcome = run_check(self._maps(), request)
         return results.CheckResult.model_validate(outcome.as_json())
 
     def list_documents(self, kind: Kind = None) -> results.DocumentList:

@@ -171,3 +171,17 @@ def test_several_merges_in_one_range(based, merge, faulted):
     repo.commit("Merge" + MAIN)
     repo.git("merge", "-m", "Merge" + MAIN, "clean")
     assert [path for path, _ in objections(repo)] == faulted
+
+
+@pytest.mark.parametrize("span", ["..HEAD", "...HEAD", "..", "HEAD..", "HEAD"])
+def test_a_range_with_an_unset_variable_is_an_error(make_repo, span):
+    assert make_repo({"guards.yaml": MAP}).guards("check", "--range", span).returncode == 64
+
+
+def test_zeros_stand_for_a_new_or_a_deleted_branch(make_repo):
+    repo = make_repo({**FILES, "guards.yaml": MAP})
+    assert "default branch" in repo.guards("check", "--range", "0" * 40 + "..HEAD").stderr
+    repo.with_remote()
+    repo.commit("Work" + MAIN, {"hooks/x.sh": "2\n"})
+    assert objections(repo, "0" * 40 + "..HEAD") == [("hooks/x.sh", "main")]
+    assert "holds no commit" in repo.guards("check", "--range", "HEAD.." + "0" * 40).stderr

@@ -62,11 +62,16 @@ def test_a_list_in_an_agents_message_is_no_squash(make_repo):
     assert objections(repo, "HEAD~1..HEAD") == [("hooks/x.sh", "main")]
 
 
-@pytest.mark.xfail(strict=True, reason="a joined message does not say which of its commits changed a path")
-def test_a_persons_commit_in_a_squash_excuses_no_agents(make_repo):
+@pytest.mark.parametrize("message", [on_github, by_git])
+def test_a_persons_commit_in_a_squash_excuses_only_itself(make_repo, message):
     repo = make_repo({**FILES, "guards.yaml": TEAM})
-    squashed(repo, [("Notes", {"notes": "1\n"}), UNLAWFUL], on_github)
-    assert objections(repo) != []
+    squashed(repo, [("Hook", {"hooks/x.sh": "2\n"}), UNLAWFUL], message)
+    assert objections(repo) == [("tests/oracle/a.txt", "main")]
+    repo.git("branch", "-D", "topic")
+    assert objections(repo) == [("hooks/x.sh", "main"), ("tests/oracle/a.txt", "main")]
+    assert "fetch the squashed branch" in repo.guards("check", "--range", "base..HEAD").stderr
+    repo.guards("approve", "HEAD")
+    assert objections(repo) == []
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,26 @@ from tests.support.repo import BIN, FILES, MAP, PROJECT, TOOLS, Repo, need, netw
 
 COMMIT = "0123456789" * 4
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
+TEST = "def test_a():\n    assert f() == 1\n"
+SUMMARY = """
+### Who wrote what
+
+    coder: 1 file
+      tests/unit/a_test.py
+    human: 1 file
+      # <b>\\n
+    main: 1 file
+      hooks/x.sh
+
+### Approved changes
+
+    hooks/x.sh, by main
+
+### Changed tests
+
+    tests/unit/a_test.py, by coder: weakened
+"""
+PULL_REQUEST = {"github.base_ref": "main"}
 RULES = MAP + "forbid:\n  - {paths: /src/, added: TODO}\n"
 
 
@@ -39,16 +59,19 @@ def by_an_agent(repo):
     repo.commit("Change\n\nAgent-Role: main", {"hooks/x.sh": "two\n", "src/app.py": "print(1)\n# TODO\n"})
 
 
-def run_steps(repo, steps, temp):
+def run_steps(repo, steps, temp, event=PULL_REQUEST):
     """Stops at the first step that fails, and gives its result, or the last one's."""
     values = {
-        "github.base_ref": "main",
+        **event,
         "github.action_path": str(temp / "action"),
         "steps.python.outputs.python-path": sys.executable,
     }
 
     def expanded(text):
-        return re.sub(r"\$\{\{ (\S+) \}\}", lambda found: values[found[1]], text)
+        def first_value(found):
+            return next(filter(None, map(values.get, found[1].split(" || "))), "")
+
+        return re.sub(r"\$\{\{ (.+?) \}\}", first_value, text)
 
     values |= {f"inputs.{name}": expanded(each["default"]) for name, each in ACTION["inputs"].items()}
     runner = {"RUNNER_TEMP": str(temp), "GITHUB_STEP_SUMMARY": str(temp / "summary"), **network_settings()}
@@ -67,10 +90,10 @@ def test_the_action_installs_itself_annotates_and_previews(pull_request, project
     assert done.returncode == 2, done.stdout + done.stderr
     assert "::error file=hooks/x.sh," in done.stdout
     assert "::error file=src/app.py,line=2," in done.stdout
-    heading, _, *preview = (tmp_path / "summary").read_text().splitlines()
+    heading, *preview = (tmp_path / "summary").read_text().splitlines()
     assert heading == "### What changes"
     assert any("hooks/y.sh" in line for line in preview)
-    assert all(line.startswith("    ") for line in preview)
+    assert all(line.startswith(("    ", "### ")) for line in preview if line)
 
 
 def test_the_workflow_runs_the_actions_scripts_and_passes_a_persons_commit(make_repo, pull_request, tmp_path):
@@ -84,6 +107,42 @@ def test_the_workflow_runs_the_actions_scripts_and_passes_a_persons_commit(make_
     assert run_steps(pull_request, scripts[1:], tmp_path).returncode == 2
 
 
+@pytest.fixture
+def check_step(tmp_path):
+    (tmp_path / "guards").symlink_to(BIN.parent)
+    return ACTION["runs"]["steps"][-1:]
+
+
+@pytest.mark.parametrize("key", ["merge_group.base_sha", "before"])
+def test_a_merge_queue_and_a_first_push(pull_request, check_step, tmp_path, key):
+    event = {f"github.event.{key}": "0" * 40 if key == "before" else pull_request.git("rev-parse", "origin/main")}
+    assert run_steps(pull_request, check_step, tmp_path, event).returncode == 0
+    by_an_agent(pull_request)
+    assert run_steps(pull_request, check_step, tmp_path, event).returncode == 2
+
+
+def test_a_pull_request_that_is_older_than_the_map(make_repo, check_step, tmp_path):
+    repo = make_repo(FILES)
+    repo.commit("Guard it", {"guards.yaml": RULES})
+    repo.with_remote()
+    repo.git("checkout", "-q", "HEAD~1")
+    repo.commit("Old work\n\nAgent-Role: main", {"notes": "1\n"})
+    assert run_steps(repo, check_step, tmp_path).returncode == 0
+    by_an_agent(repo)
+    assert run_steps(repo, check_step, tmp_path).returncode == 2
+
+
+def test_the_summary_says_who_wrote_what(make_repo, check_step, tmp_path):
+    repo = make_repo({**FILES, "guards.yaml": MAP + "tests: {paths: /tests/unit/}\n", "tests/unit/a_test.py": TEST})
+    repo.with_remote()
+    repo.commit("By a person", {"# <b>\n": "1\n"})
+    repo.commit("Change\n\nAgent-Role: main", {"hooks/x.sh": "two\n"})
+    repo.guards("approve", "HEAD")
+    repo.commit("Loosen\n\nAgent-Role: coder", {"tests/unit/a_test.py": "def test_a():\n    pass\n"})
+    run_steps(repo, check_step, tmp_path)
+    assert (tmp_path / "summary").read_text() == SUMMARY
+
+
 @pytest.mark.parametrize("host", ["github.com/example", "git.example.invalid"])
 def test_the_workflow_is_pinned_and_needs_no_secret(make_repo, host):
     repo = make_repo(FILES)
@@ -91,6 +150,7 @@ def test_the_workflow_is_pinned_and_needs_no_secret(make_repo, host):
     used = [step["uses"] for step in steps_of(repo) if "uses" in step]
     assert all(re.search("@[0-9a-f]{40}$", each) for each in used)
     assert (f"example/guards@{COMMIT}" in used) == host.startswith("github.com")
+    assert 'on": [pull_request, merge_group]' in repo.read(workflow.PATH)
     assert not re.search(r"vars\.|secrets\.", repo.read(workflow.PATH))
     assert actionlint(repo).returncode == 0
 
@@ -126,7 +186,7 @@ def test_a_workflow_that_exists_is_kept(make_repo):
 def test_the_gitlab_job(pull_request):
     (shown,) = re.findall(r"(?s)```yaml\n(guards:.*?)```", (PROJECT / "docs/ci-recipes.md").read_text())
     script = "\n".join(["set -e", *yaml.safe_load(shown)["guards"]["script"]])
-    variables = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": pull_request.git("rev-parse", "origin/main")}
+    variables = {"CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main"}
     assert pull_request.sh(script, env=variables).returncode == 0
     assert "hooks/y.sh" in pull_request.read("guards-preview.html")
     by_an_agent(pull_request)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from guards.commands.check.command_line import of_command
+from guards.commands.check.command_line import check_command
 from guards.system.invocation import Invocation
 from guards.tracking.policy_lookup import PolicyCache
 from tests.support.agent import Agent
@@ -137,7 +137,7 @@ def repo(guarded):
     "command", [*SHOWS, *ONLY_USES, *(pytest.param(each, marks=pytest.mark.xfail) for each in NOT_SEEN_BEFOREHAND)]
 )
 def test_a_command_is_refused_exactly_if_running_it_shows_the_content(project, command):
-    outcome = of_command(PolicyCache(Invocation((), project.env, str(project.root), 1)), command, "coder")
+    outcome = check_command(PolicyCache(Invocation((), project.env, str(project.root), 1)), command, "coder")
     done = project.sh(command)
     is_shown = any(text in done.stdout + done.stderr for text in (TOKEN, ANSWER))
     assert is_shown == (command not in ONLY_USES)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from guards.commands.check.command_line import of_command
+from guards.commands.check.command_line import check_command
 from guards.system.invocation import Invocation
 from guards.tracking.policy_lookup import PolicyCache
 from tests.support import shell_cases
@@ -26,7 +26,7 @@ def template(tmp_path_factory):
 @pytest.mark.parametrize("case", JUDGED_BEFOREHAND, ids=lambda case: case["id"])
 def test_visible_writes_are_refused_and_harmless_commands_are_not(template, case):
     policies = PolicyCache(Invocation(("check",), template.env, str(template.root), os.getpid()))
-    assert of_command(policies, case["command"], "main").is_refused == (case["expect"] == "stop"), case["command"]
+    assert check_command(policies, case["command"], "main").is_refused == (case["expect"] == "stop"), case["command"]
 
 
 @pytest.mark.parametrize("case", SAMPLE, ids=lambda case: case["id"])

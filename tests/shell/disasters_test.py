@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from guards.commands.check.command_line import of_command
+from guards.commands.check.command_line import check_command
 from guards.core.verdict import Guard
 from guards.system.invocation import Invocation
 from guards.tracking.policy_lookup import PolicyCache
@@ -99,7 +99,9 @@ def judge(tmp_path_factory):
 
     def refusals(command, role="lead"):
         policies = PolicyCache(Invocation(("check",), env, str(repo.root), os.getpid()))
-        return [each.message for each in of_command(policies, command, role).violations if each.guard is Guard.COMMAND]
+        return [
+            each.message for each in check_command(policies, command, role).violations if each.guard is Guard.COMMAND
+        ]
 
     return refusals
 

@@ -1,10 +1,10 @@
-"""The verdict on a shell command, of which nothing runs."""
+"""The verdict on a shell command, without running it."""
 
 from __future__ import annotations
 
 from guards.checkpoints import before_call
-from guards.commands.check.files import acting
-from guards.commands.check.outcome import Outcome
+from guards.commands.check.files import acting_roles
+from guards.commands.check.result import CheckResult
 from guards.core import roles
 from guards.session.event import (
     Capabilities,
@@ -17,22 +17,22 @@ from guards.session.session import Session
 from guards.tracking.policy_lookup import PolicyCache
 
 
-def of_command(maps: PolicyCache, line: str, role: str | None) -> Outcome:
-    cwd = maps.invocation.cwd
-    guarded = maps.required(cwd)
-    writer = acting(guarded, role)[0]
+def check_command(policies: PolicyCache, line: str, role: str | None) -> CheckResult:
+    cwd = policies.invocation.cwd
+    guarded = policies.required(cwd)
+    writer = acting_roles(guarded, role)[0]
     if role is None and writer == roles.HUMAN:
         writer = roles.MAIN
     origin = Origin("check", "check", cwd, capabilities=Capabilities(can_ask=True))
-    plan = plan_call(Session(origin, maps), ToolCall("", "", ToolKind.SHELL, command=line), writer)
-    outcome = Outcome([each for judged in before_call.judge(plan) for each in judged.verdict.violations], writes={})
-    outcome.note(guarded.notice)
+    plan = plan_call(Session(origin, policies), ToolCall("", "", ToolKind.SHELL, command=line), writer)
+    result = CheckResult([each for judged in before_call.judge(plan) for each in judged.verdict.violations], writes={})
+    result.note(guarded.notice)
     for part in plan.parts.values():
-        outcome.add_bound(part.repo.policy, part.writes)
+        result.add_bound(part.repo.policy, part.writes)
     if plan.effects:
-        outcome.writes = {
+        result.writes = {
             write.path.removeprefix(guarded.root + "/") + ("/" if write.tree else ""): write.why
             for write in plan.effects.writes
         }
-        outcome.is_opaque = plan.effects.opaque or plan.effects.moves_history
-    return outcome
+        result.is_opaque = plan.effects.opaque or plan.effects.moves_history
+    return result

@@ -6,7 +6,7 @@ import os
 from dataclasses import replace
 
 from guards.checkpoints import commit
-from guards.commands.check.outcome import Outcome
+from guards.commands.check.result import CheckResult
 from guards.core import roles
 from guards.core.actions import Change, Texts
 from guards.core.decision import decide
@@ -21,42 +21,42 @@ from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
 from guards.tracking.scan import scan
 
 
-def acting(guarded: GuardedRepo, role: str | None) -> tuple[str, ...]:
+def acting_roles(guarded: GuardedRepo, role: str | None) -> tuple[str, ...]:
     if role is None:
         return actor.current(Ledger(guarded.tree), guarded.policy, commits=True)
     return (role if role == roles.HUMAN else guarded.policy.role_of(role),)
 
 
-def of_paths(maps: PolicyCache, paths: list[str], role: str | None) -> Outcome:
-    """As if `role` wrote each file as it is now."""
-    cwd = maps.invocation.cwd
-    home = maps.governing(cwd)
+def check_paths(policies: PolicyCache, paths: list[str], role: str | None) -> CheckResult:
+    """Judge the paths as if `role` wrote each file as it is now."""
+    cwd = policies.invocation.cwd
+    home = policies.governing(cwd)
     found = []
     for path in paths:
-        full = targets.absolute_path(path, cwd, maps.invocation)
-        found += targets.locate(maps, f"{full}/{ANY_FILE}" if os.path.isdir(full) else full, home=home)
+        full = targets.absolute_path(path, cwd, policies.invocation)
+        found += targets.locate(policies, f"{full}/{ANY_FILE}" if os.path.isdir(full) else full, home=home)
     if not found:
-        maps.required(cwd)
-    outcome = Outcome()
+        policies.required(cwd)
+    result = CheckResult()
     for guarded in {each.guarded.root: each.guarded for each in found}.values():
         inside = dict.fromkeys(each.path for each in found if each.guarded.root == guarded.root)
-        _judge_paths(outcome, guarded, list(inside), role)
-    return outcome
+        _judge_paths(result, guarded, list(inside), role)
+    return result
 
 
-def _judge_paths(outcome: Outcome, guarded: GuardedRepo, paths: list[str], role: str | None) -> None:
+def _judge_paths(result: CheckResult, guarded: GuardedRepo, paths: list[str], role: str | None) -> None:
     policy = guarded.policy
-    writers = acting(guarded, role)
+    writers = acting_roles(guarded, role)
     if role is None and writers == (roles.HUMAN,) and any(map(policy.owner_of, paths)):
-        outcome.note("A person passes every entry. For an agent's verdict, add --role main.")
+        result.note("A person passes every entry. For an agent's verdict, add --role main.")
     known = standing.of(guarded.tree, policy, paths)
-    changes = [_against_head(guarded, known.change(path, writers)) for path in paths]
-    outcome.violations += decide(policy, Checkpoint(Stage.COMMAND), changes).violations
-    outcome.add_bound(policy, paths)
-    outcome.note(guarded.notice)
+    changes = [_with_texts_since_head(guarded, known.change(path, writers)) for path in paths]
+    result.violations += decide(policy, Checkpoint(Stage.COMMAND), changes).violations
+    result.add_bound(policy, paths)
+    result.note(guarded.notice)
 
 
-def _against_head(guarded: GuardedRepo, change: Change) -> Change:
+def _with_texts_since_head(guarded: GuardedRepo, change: Change) -> Change:
     if not guarded.policy.needs_texts(change.path):
         return change
     now = contents.small_file(guarded.tree.absolute(change.path))
@@ -66,15 +66,15 @@ def _against_head(guarded: GuardedRepo, change: Change) -> Change:
     return replace(change, texts=Texts(decode(committed), decode(now)))
 
 
-def of_staged(maps: PolicyCache, role: str | None, only: list[str]) -> Outcome:
-    invocation = maps.invocation
-    guarded = commit.map_for(maps, actor.is_person(invocation)) or maps.required(invocation.cwd)
+def check_staged(policies: PolicyCache, role: str | None, only: list[str]) -> CheckResult:
+    invocation = policies.invocation
+    guarded = commit.map_for(policies, actor.is_person(invocation)) or policies.required(invocation.cwd)
     ledger = Ledger(guarded.tree)
     unclaimed = scan(ledger, guarded.policy, claims=False).unclaimed
-    judgement = commit.judge(guarded, ledger, acting(guarded, role), unclaimed)
+    judgement = commit.judge(guarded, ledger, acting_roles(guarded, role), unclaimed)
     wanted = tuple(os.path.realpath(invocation.absolute(path)) + "/" for path in only) or ("",)
     violations = [each for each in judgement.verdict.violations if f"{guarded.home}/{each.path}/".startswith(wanted)]
-    outcome = Outcome(violations)
-    outcome.add_bound(guarded.policy, judgement.writers)
-    outcome.note(guarded.notice)
-    return outcome
+    result = CheckResult(violations)
+    result.add_bound(guarded.policy, judgement.writers)
+    result.note(guarded.notice)
+    return result

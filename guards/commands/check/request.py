@@ -5,56 +5,53 @@ GitPython, which a range needs, and the shell's analyser each take longer to loa
 
 from __future__ import annotations
 
-from guards.commands.check.outcome import Outcome
+from typing import NamedTuple
+
+from guards.commands.check.result import CheckResult
 from guards.core.errors import UsageError
 from guards.session import visibility
 from guards.tracking.policy_lookup import PolicyCache
 
 
-def of_request(
-    maps: PolicyCache,
-    paths: list[str],
-    staged: bool,
-    span: str | None,
-    line: str | None,
-    role: str | None,
-    map_file: str | None = None,
-    is_read: bool = False,
-) -> Outcome:
-    if is_read and (staged or span or line or map_file):
+class CheckRequest(NamedTuple):
+    """The arguments of `guards check`."""
+
+    paths: list[str]
+    staged: bool = False
+    span: str | None = None
+    command: str | None = None
+    is_read: bool = False
+    role: str | None = None
+    map_file: str | None = None
+
+
+def run_check(policies: PolicyCache, request: CheckRequest) -> CheckResult:
+    if request.is_read and (request.staged or request.span or request.command or request.map_file):
         raise UsageError("--read takes only paths and --role.")
-    if is_read:
-        from guards.commands.check.reads import of_reads
+    if request.is_read:
+        from guards.commands.check.reads import check_reads
 
-        return of_reads(maps, paths, role)
-    outcome = _of_changes(maps, paths, staged, span, line, role, map_file)
-    outcome.redact(visibility.hidden_from_caller(maps.quietly_governing(maps.invocation.cwd)))
-    return outcome
+        return check_reads(policies, request.paths, request.role)
+    result = _check_changes(policies, request)
+    result.redact(visibility.hidden_from_caller(policies.quietly_governing(policies.invocation.cwd)))
+    return result
 
 
-def _of_changes(
-    maps: PolicyCache,
-    paths: list[str],
-    staged: bool,
-    span: str | None,
-    line: str | None,
-    role: str | None,
-    map_file: str | None,
-) -> Outcome:
-    if [span is not None, line is not None, bool(staged or paths)].count(True) > 1:
+def _check_changes(policies: PolicyCache, request: CheckRequest) -> CheckResult:
+    if [request.span is not None, request.command is not None, bool(request.staged or request.paths)].count(True) > 1:
         raise UsageError("give paths or --staged, or --range, or --command, but only one of them.")
-    if span is not None:
-        from guards.commands.check.history import of_range
+    if request.span is not None:
+        from guards.commands.check.history import check_range
 
-        return of_range(maps, span, role, map_file)
-    if map_file is not None:
+        return check_range(policies, request.span, request.role, request.map_file)
+    if request.map_file is not None:
         raise UsageError("--map needs --range A..B: it tries a map on commits.")
-    if line is not None:
-        from guards.commands.check.command_line import of_command
+    if request.command is not None:
+        from guards.commands.check.command_line import check_command
 
-        return of_command(maps, line, role)
-    from guards.commands.check.files import of_paths, of_staged
+        return check_command(policies, request.command, request.role)
+    from guards.commands.check.files import check_paths, check_staged
 
-    if paths and not staged:
-        return of_paths(maps, paths, role)
-    return of_staged(maps, role, paths)
+    if request.paths and not request.staged:
+        return check_paths(policies, request.paths, request.role)
+    return check_staged(policies, request.role, request.paths)

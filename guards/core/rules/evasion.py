@@ -1,4 +1,4 @@
-"""Stepping round the guard, opening it and taking it out."""
+"""The rules against bypassing Guards, lifting its restrictions and uninstalling it."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from guards.core.entries import Severity
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Guard, Violation
 
-_WITHOUT_IT = (
+_NEXT_STEP = (
     "Next: run it without that, and deal with what Guards then says. "
     "A person can run it themselves, or say yes with `guards allow PATH` or `guards pause`."
 )
@@ -18,7 +18,7 @@ def judge(policy: Policy, checkpoint: Checkpoint, act: Evasion) -> list[Violatio
     if act.role == roles.HUMAN or (_may_switch_off(policy, checkpoint, act.role) and not act.raises_role):
         return []
     message = f"{act.role} may not step round the guard: {act.what}."
-    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, act.role, message, next_step=_WITHOUT_IT)]
+    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, act.role, message, next_step=_NEXT_STEP)]
 
 
 def judge_unchecked(policy: Policy, checkpoint: Checkpoint, act: UncheckedOperation) -> list[Violation]:

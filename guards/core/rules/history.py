@@ -1,4 +1,4 @@
-"""An agent's push drops nobody else's commits."""
+"""Refuses an agent's push that would drop somebody else's commits."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from guards.core.actions import DroppedCommit, HistoryRewrite
 from guards.core.entries import Severity
 from guards.core.verdict import Checkpoint, Guard, Violation
 
-_MOST_NAMED = 20
-_REBASE = (
-    "Next: fetch, and rebase or merge onto them. A person can push this themselves, or say yes with `guards pause`."
+MAX_LISTED_COMMITS = 20
+_NEXT_STEP = (
+    "Next: fetch, and rebase or merge onto them. A person can push this themselves, or approve it with `guards pause`."
 )
 
 
@@ -21,12 +21,12 @@ def judge(checkpoint: Checkpoint, act: HistoryRewrite) -> list[Violation]:
     pusher = act.pushers[0]
     if act.commits is None:
         message = f"{act.branch} has commits on the remote that cannot be fetched, and this may drop them."
-        return [Violation(Guard.OWNERSHIP, Severity.REFUSE, pusher, message, next_step=_REBASE)]
+        return [Violation(Guard.OWNERSHIP, Severity.REFUSE, pusher, message, next_step=_NEXT_STEP)]
     others = [commit for commit in act.commits if not _may_drop(act, commit)]
     if not others:
         return []
     message = f"{pusher} may not drop somebody else's commits from {act.branch}:\n{named(others)}"
-    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, pusher, message, next_step=_REBASE)]
+    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, pusher, message, next_step=_NEXT_STEP)]
 
 
 def _may_drop(act: HistoryRewrite, commit: DroppedCommit) -> bool:
@@ -39,7 +39,7 @@ def _may_drop(act: HistoryRewrite, commit: DroppedCommit) -> bool:
 
 
 def named(commits: Sequence[DroppedCommit]) -> str:
-    lines = [f"  {commit.label}" for commit in commits[:_MOST_NAMED]]
-    if len(commits) > _MOST_NAMED:
-        lines.append(f"  and {len(commits) - _MOST_NAMED} more")
+    lines = [f"  {commit.label}" for commit in commits[:MAX_LISTED_COMMITS]]
+    if len(commits) > MAX_LISTED_COMMITS:
+        lines.append(f"  and {len(commits) - MAX_LISTED_COMMITS} more")
     return "\n".join(lines)

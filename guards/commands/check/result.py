@@ -13,16 +13,17 @@ from guards.core.verdict import Guard, Violation
 
 
 @dataclass
-class Outcome:
+class CheckResult:
     violations: list[Violation] = field(default_factory=list)
     specs: list[str] = field(default_factory=list)
     rules: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     writes: dict[str, str] | None = None  # of a command: each path, and how it is written
     is_opaque: bool = False
-    is_checked: bool = True  # not so a range that no map binds
+    is_checked: bool = True  # false for a range that starts before the map
     commits: int | None = None  # how many a range holds
     effects: totals.Effects = field(default_factory=dict)  # of a range
+    summarize: Callable[[], str] | None = None  # of a range: returns Markdown, which is slow to make
 
     def add_bound(self, policy: Policy, paths: Iterable[str]) -> None:
         touched = list(paths)
@@ -46,7 +47,7 @@ class Outcome:
 
     @property
     def refusals(self) -> list[Violation]:
-        """With what would be asked."""
+        """The violations that are refused, or would need approval."""
         return [violation for violation in self.violations if violation.action is not Severity.WARN]
 
     @property
