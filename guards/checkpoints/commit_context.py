@@ -7,14 +7,13 @@ import os
 import time
 from typing import NamedTuple
 
+from guards.core.command_forms import VALUE_OPTIONS
+from guards.parsing.options import Options
 from guards.system import ancestry, refs
 from guards.system.refs import OperationKind, PendingOperation
 from guards.system.worktree import WorkTree
 
-_GLOBAL_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
-_COMMIT_WITH_VALUE = ("--message", "--file", "--author", "--date", "--trailer", "--reuse-message", "--reedit-message")
 _SAME_MOMENT = 2  # seconds; a new commit that follows another at once has its date too
-_SHORT_WITH_VALUE = ("m", "F", "C", "c", "t")
 
 
 class Occasion(NamedTuple):
@@ -97,8 +96,7 @@ def _git_command(pid: int) -> _GitCommand:
 
 
 def _after_global_options(words: list[str]) -> _GitCommand:
-    while words and words[0].startswith("-"):
-        words = words[2:] if words[0] in _GLOBAL_WITH_VALUE else words[1:]
+    words = Options(words, VALUE_OPTIONS["git"], stop_at_operand=True).operands
     return _GitCommand(words[0], tuple(words[1:])) if words else _GitCommand()
 
 
@@ -113,20 +111,8 @@ def _keeps_heads_date(tree: WorkTree, source: str) -> bool:
 def _amends(tree: WorkTree, command: _GitCommand, source: str) -> bool:
     if not command.verb:
         return _keeps_heads_date(tree, source)
-    words = iter(command.words)
-    for word in words:
-        if word == "--" or command.verb != "commit":
-            break
-        if len(word) >= len("--am") and "--amend".startswith(word):
-            return True
-        if _takes_a_value(word):
-            next(words, None)
-    return False
-
-
-def _takes_a_value(word: str) -> bool:
-    is_short = word.startswith("-") and not word.startswith("--")
-    return word in _COMMIT_WITH_VALUE or (is_short and word.lstrip("-aqvsneiop") in _SHORT_WITH_VALUE)
+    options = Options(list(command.words), VALUE_OPTIONS["git commit"])
+    return command.verb == "commit" and options.has("--amend --amen --ame --am")
 
 
 def _folded_commit(tree: WorkTree) -> str:

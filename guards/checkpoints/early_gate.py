@@ -17,7 +17,7 @@ from guards.install.hook_status import HookStatus
 from guards.parsing.options import Options
 from guards.session.plan import CallPlan, RepoPlan
 from guards.session.session import Session
-from guards.shell.effects import Commit, Effects, Push
+from guards.shell.effects import Effects, GitCommit, GitPush
 from guards.tracking import grants, standing
 from guards.tracking import ledger as ledgers
 from guards.tracking.scan import scan
@@ -70,7 +70,7 @@ class _EarlyGate:
                 judged.append(Judged(part, self._judge_jj(part, command, jj_commands[:index])))
         return judged
 
-    def _judge_git_commit(self, part: RepoPlan, planned: Commit) -> Verdict:
+    def _judge_git_commit(self, part: RepoPlan, planned: GitCommit) -> Verdict:
         if refusal := self._refuse_if_hook_is_broken(part, "prepare-commit-msg"):
             return refusal
         hook_will_run = planned.verb not in _COMMITS_WITHOUT_GATE and self._will_run(part, "prepare-commit-msg")
@@ -78,7 +78,7 @@ class _EarlyGate:
             return Verdict()
         return _judge_commit(part, planned.contents())
 
-    def _judge_git_push(self, part: RepoPlan, planned: Push) -> Verdict:
+    def _judge_git_push(self, part: RepoPlan, planned: GitPush) -> Verdict:
         if refusal := self._refuse_if_hook_is_broken(part, "pre-push"):
             return refusal
         hook_will_run = self._will_run(part, "pre-push")
@@ -115,7 +115,7 @@ class _EarlyGate:
             return _unchecked(part, "Guards could not run `jj git push --dry-run`", "Next: ask the person to push.")
         return verdict
 
-    def _push_options(self, part: RepoPlan, planned: Push) -> Options:
+    def _push_options(self, part: RepoPlan, planned: GitPush) -> Options:
         """Parse the push's arguments, with what the remotes' settings add to them."""
         runs = [run for run in self._effects.git_runs if run.verb == "push"]
         words = list(planned.arguments or (word for run in runs for word in run.arguments))
@@ -129,7 +129,7 @@ class _EarlyGate:
         edits_a_ref = any(run.verb in _REF_COMMANDS and len(run.arguments) > 1 for run in effects.git_runs)
         return bool(effects.moves_history or effects.commits or edits_a_ref)
 
-    def _commits_the_index(self, planned: Commit) -> bool:
+    def _commits_the_index(self, planned: GitCommit) -> bool:
         words = {word for run in self._effects.git_runs if run.verb == planned.verb for word in run.arguments}
         return planned.verb == "commit" or not words.isdisjoint(_COMMITS_THE_INDEX)
 

@@ -41,7 +41,7 @@ def add_restricted_reads(plan: CallPlan) -> None:
 def _shown_by_command(plan: CallPlan) -> list[Shown]:
     if plan.effects is None:
         return []
-    if plan.call.is_powershell:
+    if plan.effects.is_powershell:
         return [] if _POWERSHELL_CONSUMES.search(plan.call.command) else list(map(Shown, plan.effects.reads))
     from guards.shell import shown_files  # with the shell analyser, which a file tool's hook does without
 

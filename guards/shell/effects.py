@@ -61,7 +61,7 @@ class Staging(NamedTuple):
     paths: Callable[[], list[str]]
 
 
-class Commit(NamedTuple):
+class GitCommit(NamedTuple):
     """A git command that makes a commit. It is judged beforehand where git's hooks will not run."""
 
     cwd: str
@@ -81,7 +81,7 @@ class GitRun(NamedTuple):
     arguments: tuple[str, ...]  # a word may hold UNKNOWN
 
 
-class Push(NamedTuple):
+class GitPush(NamedTuple):
     """A `git push` that is no dry run."""
 
     cwd: str | None
@@ -122,9 +122,9 @@ class Effects:
     writes: list[Write] = field(default_factory=list)
     reads: list[str] = field(default_factory=list)  # absolute paths of the files that it names and shows or loads
     commands: list[Command] = field(default_factory=list)
-    commits: list[Commit] = field(default_factory=list)
+    commits: list[GitCommit] = field(default_factory=list)
     git_runs: list[GitRun] = field(default_factory=list)
-    sends: list[Push] = field(default_factory=list)
+    sends: list[GitPush] = field(default_factory=list)
     losses: list[Loss] = field(default_factory=list)
     tree_removals: list[TreeRemoval] = field(default_factory=list)
     evasions: list[EvasionAttempt] = field(default_factory=list)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import shlex
 
+from guards.core.command_forms import VALUE_OPTIONS
 from guards.parsing.options import Options
-from guards.shell.effects import UNKNOWN, Commit, GitRun, Push, Staging
+from guards.shell.effects import UNKNOWN, GitCommit, GitPush, GitRun, Staging
 from guards.shell.programs import git_evasions, git_outputs, git_queries, git_stashes, git_submodules, git_writes
 from guards.shell.programs.delegation import add_spellings
 from guards.shell.programs.git_queries import GitQueries
@@ -25,35 +26,10 @@ _QUERIES = ("rev-parse", "ls-files", "diff", "grep", "archive", "show", "format-
 # With one of these, even a read-only command starts another program.
 _EXEC_OPTIONS = "--exec -O --open-files-in-pager --ext-diff --textconv --filters --upload-pack --receive-pack --web"
 _ANALYSED = ("rm", "mv", "clean", "apply", "push", "commit", *_MOVES_HISTORY)
-_VALUE_OPTIONS = {
-    "commit": (
-        "-m -F -C -c -t -S? -u? --message --file --author --date --fixup --squash --trailer --reuse-message --cleanup"
-    ),
-    "merge": "-m -F -s -X --message --strategy --strategy-option",
-    "rebase": "-x -s -X --exec --onto",
-    "revert": "-m -X --mainline",
-    "cherry-pick": "-m -X --mainline",
-    "checkout": "-b -B --orphan",
-    "switch": "-c -C --create",
-    "restore": "-s --source",
-    "stash": "-m --message",
-    "clean": "-e --exclude",
-    "apply": "-p -C --exclude --include --directory",
-    "am": "-p --exclude --include --directory",
-    "config": "-f --file --type --default",
-    "archive": "-o --output --prefix --format",
-    "format-patch": "-o --output-directory --output",
-    "clone": "-b -o -c --branch --depth --origin --reference --config --filter",
-    "grep": "-e -f -A -B -C -m -O?",
-    "history": "-m --message --update-refs",
-    "push": "-o --push-option",
-    "worktree": "-b -B --reason",
-    "interpret-trailers": "--trailer",
-}
 
 
 def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> Stream | None:
-    global_options = Options(arguments, "-C -c --git-dir --work-tree --namespace --config-env", stop_at_operand=True)
+    global_options = Options(arguments, VALUE_OPTIONS["git"], stop_at_operand=True)
     _change_directory(shell, global_options)
     verb, *words = global_options.operands or ["version"]
     if alias := _alias(shell, global_options, verb):
@@ -105,7 +81,7 @@ def _run_alias(shell: Shell, alias: str, global_options: Options, stdin: Stream)
 
 
 def _options(shell: Shell, verb: str, words: list[str], stdin: Stream) -> Options:
-    options = Options(words, _VALUE_OPTIONS.get(verb, "--output") + " --pathspec-from-file")
+    options = Options(words, VALUE_OPTIONS.get(f"git {verb}", "") + " --output --pathspec-from-file")
     for source in options.values("--pathspec-from-file"):
         options.separator = len(options.operands)
         options.operands += (read(stdin) if source == "-" else shell.read_text(source)).splitlines()
@@ -158,7 +134,7 @@ def _output(shell: Shell, verb: str, options: Options, words: list[str]) -> Stre
 def _record_push(shell: Shell, options: Options, words: list[str]) -> None:
     shell.effects.pushes = True
     if not options.has("-n --dry-run"):
-        shell.effects.sends.append(Push(shell.cwd, None if UNKNOWN in "".join(words) else tuple(words)))
+        shell.effects.sends.append(GitPush(shell.cwd, None if UNKNOWN in "".join(words) else tuple(words)))
     is_forced = options.has("-f --force --force-with-lease") and not options.has("--tags")
     if is_forced and options.operands[1:] in ([], ["HEAD"]) and shell.current_command:
         # Spell out the branch, so that the pattern `git push --force main` also matches a bare `git push -f` there.
@@ -186,7 +162,7 @@ def _record_history(shell: Shell, verb: str, options: Options) -> None:
     if (rewrites or verb in _COMMITS) and not options.has("--dry-run --abort --quit"):
         if verb == "commit":
             shell.staged += _staging_of_commit(shell, options)
-        shell.effects.commits.append(Commit(shell.cwd or "/", verb, shell.staged[-20:]))
+        shell.effects.commits.append(GitCommit(shell.cwd or "/", verb, shell.staged[-20:]))
 
 
 def _staging(shell: Shell, verb: str, options: Options) -> list[Staging]:
