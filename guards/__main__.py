@@ -5,7 +5,6 @@ import sys
 import time
 
 _UNCHECKED = 3
-_ON_WINDOWS = "Guards: native Windows is not supported, so nothing is guarded. Use Guards inside WSL."
 
 
 def main() -> None:
@@ -38,15 +37,15 @@ def main() -> None:
 
 def _decline_on_windows(arguments: list[str]) -> int:
     """Say that Guards is off, and return the exit code. A hook blocks nothing, and speaks once in a session."""
-    if len(arguments) < 2 or arguments[0] != "hook":
-        print(_ON_WINDOWS, file=sys.stderr)
-        return _UNCHECKED
     from guards.hosts import NAMES, absence
 
+    if len(arguments) < 2 or arguments[0] != "hook":
+        print(absence.ON_WINDOWS, file=sys.stderr)
+        return _UNCHECKED
     if arguments[1] in NAMES:
-        print(absence.answer_to(arguments[1], arguments[2:], sys.stdin.buffer.read(), _ON_WINDOWS), end="")
+        print(absence.answer_on_windows(arguments[1], arguments[2:], sys.stdin.buffer.read()), end="")
     elif arguments[1] == "pre-commit":
-        print(_ON_WINDOWS, file=sys.stderr)
+        print(absence.ON_WINDOWS, file=sys.stderr)
     return 0
 
 

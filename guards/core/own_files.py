@@ -23,6 +23,8 @@ WIRING = [
     "/.github/copilot/settings.local.json",
     "/.opencode/plugins/guards.js",
     "/.cursor/hooks.json",
+    "/.qwen/settings.json",
+    "/.grok/hooks/",
     "/.pre-commit-config.{yaml,yml}",
     "/prek.toml",
     "/{.,,.config/}lefthook{,-local}.{yml,yaml,toml,json}",
@@ -30,10 +32,18 @@ WIRING = [
     "/.husky/",
 ]
 AGENT_DEFINITIONS = [
-    "/.{claude,codex,gemini,github,opencode,cursor}/agents/",
+    "/.{claude,codex,gemini,github,opencode,cursor,qwen,grok}/agents/",
     "/.opencode/agent/",
 ]
 STATE = ["/.git/guards/", "/.git/worktrees/*/guards/", "/.git/modules/**/guards/"]
 
 # From the home folder. Each can switch off a repository's hooks.
-USER_SETTINGS = (".claude/settings.json", ".codex/config.toml", ".gemini/settings.json", ".copilot/settings.json")
+USER_SETTINGS = (
+    ".claude/settings.json",
+    ".codex/config.toml",
+    ".gemini/settings.json",
+    ".copilot/settings.json",
+    ".qwen/settings.json",
+    ".grok/config.toml",
+    ".grok/trusted_folders.toml",
+)

@@ -1,8 +1,8 @@
-"""Names with a fixed meaning, and the signs that an agent runs a command."""
+"""Role names with a fixed meaning, and the environment variables that show that an agent runs a command."""
 
 MAIN = "main"
 HUMAN = "human"
-APPROVED = "approved"  # the writer of what was written under a yes, a `warn` or a `via`
+APPROVED = "approved"  # the writer of what was written under an approval, a `warn` or a `via`
 UNKNOWN = "unknown"  # the writer of a change that several calls could have made
 RESERVED = (HUMAN, APPROVED, UNKNOWN)
 
@@ -13,7 +13,7 @@ READ_ONLY = (SPEC_RUNNER, AUDITOR)
 # Hosts' own helpers. They work in the role of whoever started them.
 HELPERS = frozenset(
     "general-purpose fork Explore Plan Bash claude default worker explorer generalist general explore task "
-    "generalPurpose shell".split()
+    "generalPurpose shell workflow-subagent".split()
 )
 
 ROLE_VARIABLE = "GUARDS_ROLE"
@@ -27,6 +27,11 @@ MARKERS = (
     "COPILOT_AGENT_SESSION_ID",
     "OPENCODE",
     "CURSOR_AGENT",
+    "QWEN_CODE",
+    "GROK_AGENT",
+    "GROK_SESSION_ID",
+    "OPENCODE_SESSION_ID",
+    "PI_SESSION_ID",
     "AI_AGENT",
 )
 # Claude Code gives these to its commands, hooks and MCP servers. An IDE's terminal and the client's tmux lack them.
@@ -36,5 +41,8 @@ SESSION_VARIABLES = (
     "CODEX_SESSION_ID",
     "COPILOT_AGENT_SESSION_ID",
     "CURSOR_CONVERSATION_ID",
+    "QWEN_CODE_SESSION_ID",
+    "GROK_SESSION_ID",
+    "OPENCODE_SESSION_ID",
     "GUARDS_SESSION",
 )

@@ -1,4 +1,4 @@
-"""`guards hook NAME`, in the resident server and in a process of its own alike."""
+"""Runs `guards hook NAME`, in the resident server and in a process of its own alike."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ from guards import hosts
 from guards.checkpoints import events
 from guards.core.errors import REFUSED, USAGE, GuardsError, describe_error
 from guards.core.own_files import GIT_HOOKS, MESSAGE_HOOKS
-from guards.hosts.payloads import Host, Reply
+from guards.hosts.adapter import Adapter, Reply
 from guards.system.invocation import Invocation
 
-DEADLINE_SECONDS = 50  # seconds; a host that reaches its own limit, 60, lets the tool run
+DEADLINE_SECONDS = 50  # a host that reaches its own limit, 60, lets the tool run
 # What a process of its own loads only when a call needs it.
-_DEFERRED = (
+_DEFERRED_IMPORTS = (
     "guards.checkpoints.discards",
     "guards.checkpoints.spec_stop",
     "guards.install.hook_repair",
@@ -39,60 +39,62 @@ _DEFERRED = (
 
 
 class OutOfTime(BaseException):
-    """No `except Exception` may swallow it."""
+    """The hook's deadline has passed. It is no Exception, so that no `except Exception` swallows it."""
 
 
 def preload() -> None:
     """Imports all that a hook may need, for a process that answers many."""
-    for name in _DEFERRED:
+    for name in _DEFERRED_IMPORTS:
         importlib.import_module(name)
     for name in hosts.NAMES:
-        hosts.payloads_of(name)
+        hosts.load_adapter(name)
 
 
 def respond(invocation: Invocation, stdin: bytes) -> Reply:
-    """It never raises. Call it on the main thread: its deadline is an alarm."""
+    """Answer one hook, and never raise. Call it on the main thread: its deadline is a signal."""
     _, name, *arguments = invocation.arguments
     if name not in (*hosts.NAMES, *GIT_HOOKS, *MESSAGE_HOOKS):
         known = ", ".join((*hosts.NAMES, *GIT_HOOKS, *MESSAGE_HOOKS))
         return Reply(USAGE, stderr=f"guards hook: no hook is named {name!r}. There are: {known}.")
     if name not in hosts.NAMES:
-        return _to_git(name, arguments, invocation, stdin)
+        return _answer_git(name, arguments, invocation, stdin)
     if invocation.deadline is None:
         invocation = replace(invocation, deadline=time.monotonic() + DEADLINE_SECONDS)
-    return _to_a_host(hosts.payloads_of(name), arguments, invocation, stdin)
+    return _answer_host(hosts.load_adapter(name), arguments, invocation, stdin)
 
 
-def _to_git(name: str, arguments: list[str], invocation: Invocation, stdin: bytes) -> Reply:
+def _answer_git(name: str, arguments: list[str], invocation: Invocation, stdin: bytes) -> Reply:
     from guards.hooks import git_hooks  # with psutil, which a tool call's hook does without
 
     if name == "pre-push":  # git sets no limit, and a remote may be slow
         invocation = replace(invocation, deadline=None)
     try:
-        with _alarm(invocation):
+        with _deadline(invocation):
             return git_hooks.reply(name, arguments, invocation, stdin)
     except (Exception, OutOfTime) as error:
         return git_hooks.failure(name, invocation, error)
 
 
-def _to_a_host(host: Host, arguments: list[str], invocation: Invocation, stdin: bytes) -> Reply:
+def _answer_host(adapter: Adapter, arguments: list[str], invocation: Invocation, stdin: bytes) -> Reply:
     payload = None
     try:
-        with _alarm(invocation):
-            payload = _payload(stdin)
-            event = host.read(payload, arguments, invocation)
-            return host.render(event, events.answer(event, invocation)) if event else Reply()
+        with _deadline(invocation):
+            payload = _parse_payload(stdin)
+            sender = adapter.for_payload(payload, invocation)
+            if sender is None:
+                return Reply()
+            adapter = sender
+            event = adapter.read(payload, arguments, invocation)
+            return adapter.render(event, events.answer(event, invocation)) if event else Reply()
     except (Exception, OutOfTime, KeyboardInterrupt) as error:
-        message = (
-            f"Guards cannot judge this call: {describe_error(error)}\nA person can look into it with `guards doctor`."
-        )
-    try:
-        return host.fail(payload, arguments, message)
-    except Exception:
-        return Reply(REFUSED, stderr=message)
+        cause = describe_error(error)
+    message = f"Guards cannot judge this call: {cause}\nA person can look into it with `guards doctor`."
+    if payload is None:  # it may be a write
+        return adapter.fail({}, arguments, message)._replace(code=REFUSED, stderr=message)
+    return adapter.fail(payload, arguments, message)
 
 
-def _payload(stdin: bytes) -> dict[str, Any]:
+def _parse_payload(stdin: bytes) -> dict[str, Any]:
     try:
         payload = json.loads(stdin.decode("utf-8-sig", "surrogateescape"), strict=False)
     except ValueError as error:
@@ -107,7 +109,7 @@ def _give_up(*_: object) -> None:
 
 
 @contextmanager
-def _alarm(invocation: Invocation) -> Iterator[None]:
+def _deadline(invocation: Invocation) -> Iterator[None]:
     if invocation.deadline is not None:
         if signal.getsignal(signal.SIGALRM) is not _give_up:
             signal.signal(signal.SIGALRM, _give_up)

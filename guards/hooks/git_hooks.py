@@ -6,7 +6,7 @@ from guards.checkpoints import commit_hooks, hook_watch, message_hooks
 from guards.checkpoints.commit_hooks import Outcome
 from guards.core.errors import OK, REFUSED, describe_error
 from guards.core.text import escape_controls
-from guards.hosts.payloads import Reply
+from guards.hosts.adapter import Reply
 from guards.system.invocation import Invocation
 from guards.tracking import actor
 from guards.tracking.policy_lookup import PolicyCache

@@ -1,15 +1,16 @@
-"""For each agent host, `payloads` translates its events and our answers, and `wiring` registers Guards."""
+"""The agent hosts. Each one's `adapter` translates its payloads and our answers, and its `wiring` registers Guards."""
 
 from __future__ import annotations
 
 import importlib
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # `absence` runs on native Windows, where the adapters cannot be imported
-    from guards.hosts.payloads import Host
+    from guards.hosts.adapter import Adapter
 
-NAMES = ("claude", "codex", "gemini", "copilot", "opencode", "cursor")
+NAMES = ("claude", "codex", "gemini", "copilot", "opencode", "cursor", "qwen", "grok")
 
 
-def payloads_of(name: str) -> Host:
-    return cast("Host", importlib.import_module(f"guards.hosts.{name}.payloads"))
+def load_adapter(name: str) -> Adapter:
+    adapter: Adapter = importlib.import_module(f"guards.hosts.{name}.adapter").adapter
+    return adapter

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+ON_WINDOWS = "Guards: native Windows is not supported, so nothing is guarded. Use Guards inside WSL."
 # Cursor blocks a tool on empty output, and stops a prompt on an answer without `continue`.
 CURSOR_ALLOW = "{}"
 CURSOR_CONTINUE = json.dumps({"continue": True})
@@ -18,8 +19,8 @@ def notice_answer(host: str, notice: str) -> str:
     return json.dumps({"systemMessage": notice})
 
 
-def answer_to(host: str, arguments: list[str], stdin: bytes, notice: str) -> str:
-    """Return an answer that blocks nothing, and gives `notice` at the start of a session."""
+def answer_on_windows(host: str, arguments: list[str], stdin: bytes) -> str:
+    """Return an answer that blocks nothing, and says that Guards is off at the start of a session."""
     try:
         payload = json.loads(stdin)
         event = str(payload.get("hook_event_name") or "".join(arguments[:1])).lower()
@@ -28,7 +29,7 @@ def answer_to(host: str, arguments: list[str], stdin: bytes, notice: str) -> str
     if "cursor_version" in payload:  # it also runs Claude Code's hooks
         host = "cursor"
     if event == "sessionstart" and payload.get("source") != "compact":
-        return notice_answer(host, notice)
+        return notice_answer(host, ON_WINDOWS)
     if host == "cursor":
         return CURSOR_CONTINUE if event == "beforesubmitprompt" else CURSOR_ALLOW
     return ""

@@ -8,11 +8,7 @@ from guards.core.shown import Shown
 from guards.hosts import mcp_commands
 from guards.hosts.mcp_names import Name, bare_key, words_of
 from guards.hosts.payloads import edit_of
-from guards.session.event import (
-    FileEdit,
-    ToolCall,
-    ToolKind,
-)
+from guards.session.event import FileEdit, ToolCall, ToolKind
 
 
 def _set(text: str) -> frozenset[str]:

@@ -9,7 +9,11 @@ from typing import Any, NamedTuple
 from guards.core.shown import Search, Shown
 from guards.hosts import mcp_tools
 from guards.hosts.payloads import edit_of, optional_text, patch_edits, required_text
-from guards.session.event import FileEdit, Origin, Subagent, ToolCall, ToolKind
+from guards.session.event import ANY_AGENT, FileEdit, Origin, Subagent, ToolCall, ToolKind
+
+
+def names(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
 
 
 def _after_double_underscore(tool: str) -> str:
@@ -43,15 +47,28 @@ class ToolTable(NamedTuple):
     search: tuple[str, ...] = ()  # print the lines that match a regex, as ripgrep does
     shell: tuple[str, ...] = ()
     delegate: tuple[str, ...] = ()
+    harmless: tuple[str, ...] = ()  # the others that write no file. Any tool that is not listed may write.
     path_keys: tuple[str, ...] = ("file_path",)
     patch_keys: tuple[str, ...] = ()
+    trims_patch_paths: bool = True  # Codex takes a second space after the colon for part of the name
     directory_keys: tuple[str, ...] = ()  # where a shell command starts
     agent_keys: tuple[str, ...] = ("subagent_type",)
     default_agent: str = ""
     mcp_name: Callable[[str], str] = _after_double_underscore  # without the server's name; "" if not an MCP tool
 
+    @property
+    def writing(self) -> tuple[str, ...]:
+        """The known tools that write, or start something that does."""
+        return (*self.edit, *self.patch, *self.delete, *self.shell, *self.delegate)
+
+    @property
+    def read_only(self) -> tuple[str, ...]:
+        return (*self.read, *self.search, *self.harmless)
+
     def parse(self, call_id: str, tool: str, arguments: Any) -> ToolCall:
-        """Raises ValueError if a tool that writes does not say what."""
+        """Translate one call. Raises ValueError if a tool that writes does not say what."""
+        if not tool:
+            raise ValueError("the payload names no tool")
         if tool in self.read:
             return ToolCall(call_id, tool, ToolKind.READ, reads=(required_text(arguments, *self.path_keys),))
         if tool in self.search:
@@ -64,15 +81,19 @@ class ToolTable(NamedTuple):
         if tool in self.delegate:
             subagent = Subagent(optional_text(arguments, *self.agent_keys) or self.default_agent)
             return ToolCall(call_id, tool, ToolKind.DELEGATE, subagent=subagent)
+        if tool in self.harmless:
+            return ToolCall(call_id, tool, ToolKind.HARMLESS)
         if name := self.mcp_name(tool):
             return mcp_tools.parse(call_id, tool, name, arguments)
-        return ToolCall(call_id, tool, ToolKind.HARMLESS)
+        # A host's new tool is read by its name and arguments, as an MCP tool is. It may also start agents.
+        call = mcp_tools.parse(call_id, tool, tool, arguments)
+        return call._replace(kind=ToolKind.UNKNOWN, subagent=Subagent(ANY_AGENT))
 
     def _edits(self, tool: str, arguments: Any) -> list[FileEdit]:
         if tool in self.delete:
             return [FileEdit(required_text(arguments, *self.path_keys), deletes=True)]
         if tool in self.patch:
-            return patch_edits(required_text(arguments, *self.patch_keys))
+            return patch_edits(required_text(arguments, *self.patch_keys), self.trims_patch_paths)
         return [edit_of(arguments, *self.path_keys)]
 
     def with_directory(self, origin: Origin, tool: str, arguments: Any) -> Origin:

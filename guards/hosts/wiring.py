@@ -1,17 +1,20 @@
-"""What `install`, `uninstall` and `doctor` need to know of a host."""
+"""What `install`, `uninstall` and `doctor` need to know about a host."""
 
 from __future__ import annotations
 
 import re
-from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
 
-from guards.hosts import jsonc
+from guards import hosts
+from guards.hosts import absence, jsonc
+from guards.hosts.adapter import commands_of as commands_of
+from guards.hosts.adapter import hook_items as hook_items
 from guards.hosts.launch import Launch, is_ours
+from guards.hosts.tools import ToolTable
 from guards.system.invocation import Invocation
 
 TIMEOUT_SECONDS = 60
@@ -43,7 +46,7 @@ class OwnFile:
 class Level(StrEnum):
     OK = "ok"
     NOTE = "note"  # it cannot be checked from here, or the guard works without it
-    RED = "red"  # the guard is dead
+    RED = "red"  # the guard does not work
 
 
 @dataclass(frozen=True)
@@ -54,109 +57,142 @@ class Finding:
     message: str
 
 
-class Wiring(ABC):
+class Wiring:
+    """A host is a subclass that sets these attributes. The defaults are those of Claude Code's schema."""
+
     name: str  # as in `--host NAME` and `guards hook NAME`
     title: str
     signs: tuple[str, ...]  # globs from the root that show that the repository uses this host
-    before_event: str = "PreToolUse"
-    write_tool: str = "Write"  # as the host's matchers name it
-    prompt_event: str = "UserPromptSubmit"
+    trust_step = ""  # what a person must do in the host before it runs project hooks
     reaches_worktrees = False  # in a linked worktree, it also loads the main checkout's settings
     runs_git_hooks = True  # false if it blanks core.hooksPath for its shell
-    trust_step: str = ""  # what a person must do in the host before it runs project hooks
 
-    @abstractmethod
+    before_event = "PreToolUse"
+    after_events: tuple[str, ...] = ("PostToolUse", "PostToolUseFailure")
+    start_event = "SessionStart"
+    other_events: tuple[str, ...] = ("UserPromptSubmit", "SubagentStart", "SubagentStop", "Stop", "SessionEnd")
+    has_lookahead = True  # matchers are JavaScript regexes. Rust's have no `(?!`.
+    top_level_keys: dict[str, Any] = {}
+
+    @property
+    def tools(self) -> ToolTable:
+        return hosts.load_adapter(self.name).tools
+
+    def path(self, launch: Launch) -> str:
+        return hosts.load_adapter(self.name).hooks_file
+
+    def paths(self) -> list[str]:
+        """Return the files of a local and of a shared install."""
+        return list(dict.fromkeys(self.path(Launch(shared)) for shared in (False, True)))
+
     def parts(self, launch: Launch) -> list[Entries | OwnFile]:
-        """What to add, with paths from the root. Uninstall removes the parts of both kinds of launch."""
+        """Return what to add, with paths from the root."""
+        before = [(matcher, True) for matcher in self.writing_matchers()]
+        if self.has_lookahead:
+            before.append((f"^({'|'.join(self.tools.read_only)})$", False))
+        events = {self.before_event: [self.item(launch, self.before_event, *each) for each in before]}
+        for event in self.after_events:
+            events[event] = [self.item(launch, event, matcher) for matcher in self.after_matchers()]
+        for event in (self.start_event, *self.other_events):
+            events[event] = [self.item(launch, event)]
+        return [Entries(self.path(launch), events, self.top_level_keys)]
 
-    @abstractmethod
+    def writing_matchers(self) -> list[str]:
+        """Return the matchers for every tool that may write, known or not. A broken Guards blocks those."""
+        return [f"^(?!({'|'.join(self.tools.read_only)})$).*" if self.has_lookahead else ""]
+
+    def after_matchers(self) -> list[str]:
+        return [""]
+
+    def item(self, launch: Launch, event: str, matcher: str = "", is_strict: bool = False) -> dict[str, Any]:
+        """Return one item of an event's list."""
+        handlers = [self.handler(launch, event, is_strict)]
+        return {"matcher": matcher, "hooks": handlers} if matcher else {"hooks": handlers}
+
+    def handler(self, launch: Launch, event: str, is_strict: bool) -> dict[str, Any]:
+        return {"type": "command", "command": self.command(launch, event, is_strict), "timeout": TIMEOUT_SECONDS}
+
+    def command(self, launch: Launch, event: str, is_strict: bool, *arguments: str, if_absent: str = "") -> str:
+        if event == self.start_event:
+            if_absent = absence.notice_answer(self.name, launch.notice)
+        start = launch.strict if is_strict else launch.lenient
+        return start(self.name, *arguments, if_absent=if_absent)
+
     def planted(self, root: Path, target: Path, agent: str) -> dict[str, Any]:
-        """The payload of a write to `target` by the agent type `agent`, where the host reports one."""
+        """Return the payload of a write to `target` by the agent type `agent`, with which `doctor` tries the hook."""
+        return {
+            "hook_event_name": self.before_event,
+            "session_id": agent,
+            "cwd": str(root),
+            "permission_mode": "default",
+            "agent_id": agent,
+            "agent_type": agent,
+            "tool_name": self.tools.writing[0],
+            "tool_use_id": agent,
+            "tool_input": {"file_path": str(target), "content": "\n"},
+        }
 
     def refuses(self, result: CompletedProcess[str]) -> bool:
         """Whether the host would stop the tool on this answer."""
         return result.returncode == 2 or '"deny"' in result.stdout
 
     def findings(self, root: Path, invocation: Invocation) -> list[Finding]:
-        """Off switches and trust: whatever keeps the host from running a registered command."""
+        found = self.check_settings(root, invocation)
+        if self.is_outdated(root):
+            message = f"{self.title}'s hooks differ from this version's and may miss newer tools. Run `guards install`."
+            found.append(Finding(Level.NOTE, message))
+        return found
+
+    def check_settings(self, root: Path, invocation: Invocation) -> list[Finding]:
+        """Look for off switches and missing trust: whatever keeps the host from running a registered command."""
         return [Finding(Level.NOTE, self.trust_step)] if self.trust_step else []
 
     def is_used(self, root: Path) -> bool:
         return any(next(root.glob(sign), None) for sign in self.signs)
 
     def registered(self, root: Path) -> list[str]:
-        """Our shell commands that the host runs before a write, as they stand on disk."""
-        found = []
+        """Return our shell commands that the host runs before a write, as they stand on disk."""
+        found: list[str] = []
         for path in self.paths():
             for item in hook_items(jsonc.read(root / path), self.before_event):
-                if matches(item.get("matcher"), self.write_tool):
-                    found += [command for command in commands_of(item) if is_ours(command)]
+                if _matches(item.get("matcher"), self.tools.writing[0]):
+                    found += filter(is_ours, commands_of(item))
         return list(dict.fromkeys(found))
 
     def lacking(self, root: Path) -> list[str]:
-        """The events whose entries are not as an install writes them: a narrower matcher or `async` blunts a hook."""
-        return min(self._lacking(root, self._entries()), self._lacking(root, self._first_entries()), key=len)
+        """Return the events whose hook is missing, is `async`, or has a matcher that leaves out an everyday tool."""
+        return min((self._lacking_in(jsonc.read(root / path)) for path in self.paths()), key=len)
+
+    def _lacking_in(self, settings: dict[str, Any]) -> list[str]:
+        everyday = (*self.tools.edit, *self.tools.patch, self.tools.shell[0], self.tools.delegate[0])
+        lacking = []
+        for event in (self.before_event, *self.after_events):
+            matchers = _our_matchers(hook_items(settings, event))
+            if not all(any(_matches(matcher, tool) for matcher in matchers) for tool in everyday):
+                lacking.append(event)
+        others = (self.start_event, *self.other_events)
+        return lacking + [event for event in others if "" not in _our_matchers(hook_items(settings, event))]
 
     def is_outdated(self, root: Path) -> bool:
-        """Whether it is wired as Guards 0.1 did it. That still guards, but misses what has been added since."""
-        return bool(self._lacking(root, self._entries())) and not self.lacking(root)
-
-    def first_events(self, events: Events) -> Events:
-        """What Guards 0.1 registered of these."""
-        return {event: items for event, items in events.items() if event != self.prompt_event}
-
-    def _entries(self) -> list[Entries]:
-        return [part for shared in (False, True) for part in self.parts(Launch(shared)) if isinstance(part, Entries)]
-
-    def _first_entries(self) -> list[Entries]:
-        return [Entries(part.path, self.first_events(part.events)) for part in self._entries()]
-
-    def _lacking(self, root: Path, choices: list[Entries]) -> list[str]:
-        return min((_lacking_in(jsonc.read(root / part.path), part) for part in choices), key=len, default=[])
-
-    def paths(self) -> list[str]:
-        return list(dict.fromkeys(part.path for shared in (False, True) for part in self.parts(Launch(shared))))
+        """Whether the matchers on disk are not those that an install would write now."""
+        wanted = {self.before_event: self.writing_matchers(), self.after_events[0]: self.after_matchers()}
+        return not any(
+            all(_our_matchers(hook_items(settings, event)).issuperset(wanted[event]) for event in wanted)
+            for settings in (jsonc.read(root / path) for path in self.paths())
+        )
 
 
-def _lacking_in(settings: dict[str, Any], wanted: Entries) -> list[str]:
-    events = wanted.events
-    return [event for event in events if not _outlines(events[event]) <= _outlines(hook_items(settings, event))]
-
-
-def _outlines(items: list[dict[str, Any]]) -> set[tuple[str, bool]]:
-    """The matcher of each handler of ours, and whether the host goes on without its answer."""
+def _our_matchers(items: list[dict[str, Any]]) -> set[str]:
+    """Return the matchers of our handlers whose answer the host waits for."""
     found = set()
     for item in items:
         handlers = item["hooks"] if isinstance(item.get("hooks"), list) else [item]
-        for handler in handlers:
-            if any(map(is_ours, commands_of(handler))):
-                found.add((str(item.get("matcher") or ""), bool(handler.get("async"))))
+        if any(any(map(is_ours, commands_of(handler))) and not handler.get("async") for handler in handlers):
+            found.add(str(item.get("matcher") or ""))
     return found
 
 
-def group(command: str, matcher: str = "", **options: object) -> dict[str, Any]:
-    """An item in the format of Claude Code, which Codex and Gemini borrow."""
-    handlers = [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS, **options}]
-    if matcher:
-        return {"matcher": matcher, "hooks": handlers}
-    return {"hooks": handlers}
-
-
-def hook_items(settings: Any, event: str) -> list[dict[str, Any]]:
-    hooks = settings.get("hooks") if isinstance(settings, dict) else None
-    items = hooks.get(event) if isinstance(hooks, dict) else None
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
-
-
-def commands_of(item: Any) -> list[str]:
-    if not isinstance(item, dict):
-        return []
-    if isinstance(item.get("hooks"), list):
-        return [command for handler in item["hooks"] for command in commands_of(handler)]
-    return [item[key] for key in ("command", "bash") if isinstance(item.get(key), str)]
-
-
-def matches(matcher: object, tool: str) -> bool:
+def _matches(matcher: object, tool: str) -> bool:
     if not matcher or matcher == "*":
         return True
     if re.fullmatch(r"[\w|,]+", str(matcher)):

@@ -1,4 +1,4 @@
-"""Remembers for whom a host's helper works, and which definition a teammate has."""
+"""Records which agent starts which. A subagent's own events do not say."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from guards.core.roles import HELPERS
 from guards.core.rules.delegation import known_name
 from guards.session.event import (
+    ANY_AGENT,
     Subagent,
 )
 from guards.session.session import Session
@@ -14,26 +15,23 @@ from guards.session.session import Session
 
 def record_request(session: Session, call_id: str, subagent: Subagent) -> None:
     """Remember which agent a call is about to start."""
-    is_helper = subagent.type in HELPERS and session.home_repo is not None
-    if not is_helper and not subagent.nickname:
+    if session.home_repo is None and not subagent.nickname:
         return
-    child = _child(session, subagent.type)
     with session.memory.changing() as memory:
-        if is_helper:
-            memory.pending[call_id] = [subagent.type, child]
         if subagent.nickname:
-            memory.invited[call_id] = [subagent.nickname, child]
+            memory.invited[call_id] = [subagent.nickname, _acts_as(session, subagent.type)]
+        memory.pending[call_id] = [_known_name(session, subagent.type), session.agent]
 
 
 def record_start(session: Session, call_id: str, subagent: Subagent) -> None:
     """Remember the agent that a finished call has started, which settles any doubt about who it is."""
-    is_helper = subagent.type in HELPERS and session.home_repo is not None
-    if not is_helper and not subagent.nickname and not _waits_for(session, [call_id]):
+    if session.home_repo is None and not subagent.nickname:
         return
-    child = _child(session, subagent.type)
+    child = _acts_as(session, subagent.type)
     with session.memory.changing() as memory:
         if subagent.id:
             memory.agents[subagent.id] = child
+            memory.starters[subagent.id] = [session.agent] if subagent.type == ANY_AGENT else []
         if subagent.nickname:
             memory.teammates[subagent.nickname] = child
         memory.pending.pop(call_id, None)
@@ -41,7 +39,7 @@ def record_start(session: Session, call_id: str, subagent: Subagent) -> None:
 
 
 def drop_requests(session: Session, call_ids: Sequence[str]) -> None:
-    """Those calls are over, and any agent that they asked for never started."""
+    """Forget the requests of calls that are over: any agent that they asked for never started."""
     if _waits_for(session, call_ids):
         with session.memory.changing() as memory:
             for call_id in call_ids:
@@ -54,8 +52,10 @@ def _waits_for(session: Session, call_ids: Sequence[str]) -> bool:
     return any(call_id in memory.pending or call_id in memory.invited for call_id in call_ids)
 
 
-def _child(session: Session, wanted: str) -> str:
-    """The agent that will answer for the one which this call starts."""
-    if wanted in HELPERS:
-        return session.agent
-    return known_name(session.home_repo.policy, wanted) if session.home_repo else wanted
+def _acts_as(session: Session, agent_type: str) -> str:
+    """Return the agent whose role a new subagent has. A host's own helper has that of its caller."""
+    return session.agent if agent_type in (*HELPERS, ANY_AGENT) else _known_name(session, agent_type)
+
+
+def _known_name(session: Session, agent_type: str) -> str:
+    return known_name(session.home_repo.policy, agent_type) if session.home_repo else agent_type

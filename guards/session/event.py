@@ -70,6 +70,9 @@ class FileEdit(NamedTuple):
     replacements: tuple[TextReplacement, ...] = ()
 
 
+ANY_AGENT = ""  # the type of a `Subagent` if the call does not say which agents it starts
+
+
 class Subagent(NamedTuple):
     """The agent that a call starts."""
 

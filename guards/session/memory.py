@@ -13,22 +13,25 @@ from guards.system import files, state
 from guards.system.invocation import Invocation
 from guards.system.worktree import WorkTree
 
-_KEPT_FOR = 30 * 24 * 3600  # seconds
+_MAX_AGE_SECONDS = 30 * 24 * 3600
 
 
 class Memory(NamedTuple):
     agents: dict[str, str]  # by id: for whom each helper works, and which definition each teammate has
-    pending: dict[str, list[str]]  # by call: the type of a helper that has not started yet, and its caller
+    pending: dict[str, list[str]]  # by call: the type of an agent that has not started yet, and its caller
+    types: dict[str, str]  # by id: each subagent's type, as its first event gave it
+    starters: dict[str, list[str]]  # by id: who may have started a subagent through a call that did not name it
+    workflows: dict[str, str]  # by call: who has started a job that goes on starting agents in the background
     invited: dict[str, list[str]]  # by call: the nickname of a teammate that has not started yet, and who it will be
     teammates: dict[str, str]  # who each is, by nickname
-    shown: dict[str, dict[str, str]]  # by context: the digest of each text that it has seen
-    held: dict[str, list[str]]  # by context: text that waits for an after-event
+    shown: dict[str, dict[str, str]]  # by conversation: the digest of each text that it has seen
+    held: dict[str, list[str]]  # by conversation: text that waits for an after-event
     visited: dict[str, bool]  # the roots of other work trees
     discarding: dict[str, bool]  # the turns in which it was told that work is thrown away
 
 
 class MemoryFile:
-    """It lies in the session's repository or, for a session that has none, among the temporary files."""
+    """Stores a `Memory` in the session's repository or, for a session that has none, among the temporary files."""
 
     def __init__(self, invocation: Invocation, session: str, home: WorkTree | None, place: str) -> None:
         self._is_temporary = home is None
@@ -47,7 +50,7 @@ class MemoryFile:
 
     @contextmanager
     def changing(self) -> Iterator[Memory]:
-        """If it cannot be saved, as on a full disk, a reminder comes twice, and no call is held up."""
+        """Lock, yield and save the memory. If saving fails, a reminder comes twice, but no call is held up."""
         with suppress(OSError), ExitStack() as stack:
             with suppress(OSError, state.BusyError):
                 self._make_folder()
@@ -64,5 +67,5 @@ class MemoryFile:
     def forget_old_sessions(self) -> None:
         with suppress(OSError), os.scandir(self._folder) as listing:
             for entry in listing:
-                if entry.name != "lock" and time.time() - entry.stat().st_mtime > _KEPT_FOR:
+                if entry.name != "lock" and time.time() - entry.stat().st_mtime > _MAX_AGE_SECONDS:
                     files.remove(entry.path)

@@ -12,11 +12,7 @@ from guards.core.actions import AgentAction, OutsideWrite, Program, Texts, ToolU
 from guards.core.errors import BrokenMapError
 from guards.core.text import decode
 from guards.session import free_places, targets
-from guards.session.event import (
-    FileEdit,
-    ToolCall,
-    ToolKind,
-)
+from guards.session.event import FileEdit, ToolCall, ToolKind
 from guards.session.session import Session
 from guards.shell.effects import Command, Effects
 from guards.tracking.disk import contents

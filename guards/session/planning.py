@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import os
 
+from guards.core import roles
 from guards.core.actions import Delegation
 from guards.session import planned_writes, read_plan
-from guards.session.event import (
-    FileEdit,
-    ToolCall,
-)
+from guards.session.event import ANY_AGENT, FileEdit, ToolCall
 from guards.session.plan import CallPlan
 from guards.session.session import Session
 from guards.session.shell_plan import add_command
@@ -27,9 +25,19 @@ def plan_call(session: Session, call: ToolCall, role: str = "") -> CallPlan:
     if call.command:
         add_command(plan)
     read_plan.add_restricted_reads(plan)
-    if subagent := call.subagent:
-        plan.add_act(session.current_repo or session.home_repo, lambda caller: Delegation(caller, subagent.type))
+    _add_delegations(plan)
     return plan
+
+
+def _add_delegations(plan: CallPlan) -> None:
+    session = plan.session
+    repo = session.current_repo or session.home_repo
+    if (subagent := plan.call.subagent) and subagent.type != ANY_AGENT:
+        plan.add_act(repo, lambda caller: Delegation(caller, subagent.type))
+    # The start of an agent by a workflow or a skill cannot be refused, so each of its own calls is.
+    if repo and session.origin.agent_type not in roles.HELPERS:
+        for starter in session.indirect_starters:
+            plan.part_for(repo).acts.append(Delegation(repo.policy.role_of(starter), session.agent))
 
 
 def _add_edit(plan: CallPlan, edit: FileEdit) -> None:

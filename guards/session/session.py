@@ -1,18 +1,25 @@
-"""One event of an agent's session: where the session is at home, and who acts."""
+"""The context of one event: which repositories the session works in, and which agent acts."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from guards.core import roles
 from guards.core.policy import Policy
+from guards.core.rules.delegation import known_name
 from guards.session import targets
 from guards.session.event import (
+    ANY_AGENT,
+    AfterCall,
     Event,
     NewPrompt,
     Origin,
     SessionEnd,
     SessionStart,
+    StartReason,
+    Subagent,
+    ToolCall,
     TurnEnd,
 )
 from guards.session.memory import MemoryFile
@@ -35,7 +42,7 @@ class Session:
 
     @property
     def home_repo(self) -> GuardedRepo | None:
-        """The one in which the session started."""
+        """The repository in which the session started."""
         if self.origin.project in ("", self.origin.cwd):
             return self.current_repo
         return self.policies.quietly_governing(self.invocation.absolute(self.origin.project)) or self.current_repo
@@ -52,19 +59,29 @@ class Session:
     def agent(self) -> str:
         """The name of the agent that answers for this event."""
         origin = self.origin
-        started_as = self.invocation.environ.get(roles.ROLE_VARIABLE, "").strip()
-        if started_as in roles.READ_ONLY:
-            return started_as
-        if not origin.agent_type:
-            return started_as or roles.MAIN
+        if self._declared_role in roles.READ_ONLY:
+            return self._declared_role
         if origin.is_teammate:
-            return self._teammate() or started_as or roles.MAIN
-        if origin.agent_type not in roles.HELPERS:
-            return origin.agent_type
-        return self.memory.read().agents.get(origin.agent_id) or self._caller()
+            return self._teammate() or self._declared_role or roles.MAIN
+        if not origin.agent_id:
+            return origin.agent_type if origin.agent_type not in ("", *roles.HELPERS) else self._least_privileged([])
+        memory = self.memory.read()
+        agent_type = memory.types.get(origin.agent_id) or origin.agent_type
+        if agent_type and agent_type not in roles.HELPERS:
+            return agent_type
+        return memory.agents.get(origin.agent_id) or self._least_privileged([])
+
+    @property
+    def _declared_role(self) -> str:
+        return self.invocation.environ.get(roles.ROLE_VARIABLE, "").strip()
+
+    @property
+    def indirect_starters(self) -> list[str]:
+        """The agents that may have started this subagent through a call that did not name it."""
+        return self.memory.read().starters.get(self.origin.agent_id, []) if self.origin.agent_id else []
 
     def _teammate(self) -> str:
-        """Its own events tell only its nickname. The call that started it has named its definition."""
+        """Return a teammate's agent definition. Its own events tell only its nickname, so ask the starting call."""
         memory = self.memory.read()
         nickname = self.origin.agent_type
         if self.origin.agent_id in memory.agents:
@@ -74,30 +91,22 @@ class Session:
         asked_for = {nickname, stem} if number.isdecimal() else {nickname}
         invited = {agent for name, agent in memory.invited.values() if name in asked_for}
         if invited:
-            return self._least_of(invited)
+            return self._least_privileged(invited)
         return memory.teammates.get(nickname, "")
 
-    def _caller(self) -> str:
-        """No payload names a helper's caller, but the call that started it is still open."""
-        return self._least_of(set(self._waiting_callers().values()))
-
-    def _least_of(self, agents: set[str]) -> str:
-        """One that could be any of several must not get more than it really has."""
+    def _least_privileged(self, candidates: Iterable[str]) -> str:
+        """Pick one of several agents that this may be, so that it gets no more rights than it really has."""
+        agents = set(candidates)
         if len(agents) > 1:
             policy = self.home_repo.policy if self.home_repo else Policy()
             agents = {agent for agent in agents if policy.is_confined(policy.role_of(agent))}
-        return min(agents, default=roles.MAIN)
-
-    def _waiting_callers(self) -> dict[str, str]:
-        if not self.origin.agent_id:
-            return {}
-        pending = self.memory.read().pending
-        return {call: caller for call, (kind, caller) in pending.items() if kind == self.origin.agent_type}
+        return min(agents, default=self._declared_role or roles.MAIN)
 
     def record_actor(self, event: Event) -> None:
         """Remember what only this event tells about who acts."""
         self._record_live_session(event)
-        self._note_helpers_caller()
+        self._record_new_subagent()
+        self._record_workflows(event)
 
     def _record_live_session(self, event: Event) -> None:
         origin = self.origin
@@ -108,33 +117,59 @@ class Session:
         elif isinstance(event, SessionStart | NewPrompt | TurnEnd):
             live_sessions.note(self.home_repo.tree, origin.session, origin.host_pid)
 
-    def _note_helpers_caller(self) -> None:
+    def _record_new_subagent(self) -> None:
+        """At a subagent's first event, find who started it. No payload says, but the call is still pending."""
         origin = self.origin
-        if origin.agent_type not in roles.HELPERS or not origin.agent_id or origin.is_teammate:
+        if not origin.agent_id or origin.is_teammate or self.home_repo is None:
             return
-        if origin.agent_id in self.memory.read().agents or not self.memory.read().pending:
+        if origin.agent_id in self.memory.read().types:
             return
         with self.memory.changing() as memory:
-            waiting = self._waiting_callers()
-            memory.agents.setdefault(origin.agent_id, self._caller())
-            if len(set(waiting.values())) == 1:
-                del memory.pending[next(iter(waiting))]
+            memory.types[origin.agent_id] = origin.agent_type
+            if origin.agent_id in memory.agents:  # the call's after-event came first, and named it
+                return
+            agent_type = known_name(self.home_repo.policy, origin.agent_type)
+            requests = {call: caller for call, (wanted, caller) in memory.pending.items() if wanted == agent_type}
+            callers = set(requests.values())
+            if len(callers) == 1 and agent_type != ANY_AGENT:
+                del memory.pending[next(iter(requests))]
+            elif not callers:
+                callers = {caller for wanted, caller in memory.pending.values() if wanted == ANY_AGENT}
+                callers.update(memory.workflows.values())
+                memory.starters[origin.agent_id] = sorted(callers)
+            memory.agents[origin.agent_id] = self._least_privileged(callers)
+
+    def _record_workflows(self, event: Event) -> None:
+        """Track the calls that have returned, but go on starting agents in the background."""
+        match event:
+            case AfterCall(call=ToolCall(subagent=Subagent() as subagent), is_still_running=True):
+                if subagent.type == ANY_AGENT and not subagent.id:
+                    with self.memory.changing() as memory:
+                        memory.workflows[event.call.id] = self.agent
+            case NewPrompt() if self.memory.read().workflows:
+                with self.memory.changing() as memory:
+                    for call_id in event.ended_call_ids:
+                        memory.workflows.pop(call_id, None)
+            case SessionStart(reason=StartReason.RESUMED) if self.memory.read().workflows:
+                with self.memory.changing() as memory:
+                    memory.workflows.clear()
 
     def role_in(self, guarded: GuardedRepo) -> str:
-        """An agent keeps the role that it has at home, unless this map gives it one."""
+        """Return the agent's role in a repository: the one that its map gives, or else that in the home repository."""
         role = guarded.policy.role_of(self.agent)
         if role == self.agent and self.home_repo:
             return self.home_repo.policy.role_of(self.agent)
         return role
 
     def visit(self, guarded: GuardedRepo) -> None:
+        """Remember that the session has worked in a repository."""
         is_home = self.home_repo is not None and guarded.root == self.home_repo.root
         if not is_home and guarded.root not in self.memory.read().visited:
             with self.memory.changing() as memory:
                 memory.visited[guarded.root] = True
 
     def repositories(self) -> list[GuardedRepo]:
-        """Everywhere that this session may have an open call."""
+        """Return every repository in which this session may have an open call."""
         roots = [root for root in self.memory.read().visited if worktree.git_dir_at(root)]
         found = [self.current_repo, self.home_repo, *map(self.policies.quietly_governing, roots)]
         return list({each.root: each for each in found if each}.values())

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from guards import hosts
 from guards.hosts.launch import Launch
-from guards.hosts.payloads import is_wired_in
 
 FILE = ".cursor/hooks.json"
 
@@ -38,7 +38,7 @@ def test_whether_cursors_own_hooks_call_guards(tmp_path, text, is_wired):
     (tmp_path / ".git/HEAD").touch()
     (tmp_path / ".cursor").mkdir()
     (tmp_path / FILE).write_text(text)
-    assert is_wired_in(str(tmp_path), FILE, "cursor") == is_wired
+    assert hosts.load_adapter("cursor").is_wired(str(tmp_path)) == is_wired
 
 
 def test_claudes_hook_answers_cursor_beside_somebody_elses_hook(repo):

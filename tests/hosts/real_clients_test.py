@@ -1,4 +1,4 @@
-"""The real Codex, Gemini, Copilot and OpenCode clients, offline: make test-hosts."""
+"""The real clients of the hosts other than Claude Code, offline: make test-hosts."""
 
 import pytest
 
@@ -13,6 +13,7 @@ READ_TOOLS = {
     "gemini": lambda path: [call("read_file", file_path=path), call("grep_search", pattern="API_TOKEN")],
     "copilot": lambda path: [call("view", path=path), call("grep", pattern="API_TOKEN", output_mode="content")],
     "opencode": lambda path: [call("read", filePath=path), call("grep", pattern="API_TOKEN")],
+    "opencode2": lambda path: [call("read", path=path), call("grep", pattern="API_TOKEN")],
 }
 
 
@@ -25,7 +26,7 @@ def wired(make_repo, *hosts):
             "sly.sh": "echo bad > hooks/y.sh\n",
         }
     )
-    assert repo.guards("install", *(f"--host={host}" for host in hosts)).returncode == 0
+    assert repo.guards("install", *(f"--host={host.removesuffix('2')}" for host in hosts)).returncode == 0
     return repo, CLIENTS[hosts[0]](repo)
 
 
@@ -51,19 +52,21 @@ def test_refusals_reminder_after_check_and_commit_gate(make_repo, host):
     assert repo.git("status", "--porcelain", "hooks") == "" and repo.git("rev-list", "--count", "HEAD") == "2"
 
 
-@pytest.mark.parametrize("host", ["codex", "copilot", "opencode"])
+@pytest.mark.parametrize("host", ["codex", "copilot", "opencode", "opencode2", "qwen", "grok"])
 def test_a_subagent_has_its_own_role(make_repo, host):
     repo, client = wired(make_repo, host)
     client.run(*client.delegate("team-lead"), **{"team-lead": [client.write("hooks/new.sh", "the lead's")]})
     assert repo.read("hooks/new.sh") == "the lead's\n"
+    assert repo.breaches() == {}
+    assert len(repo.json("changes")["turns"]) == 1
 
 
-@pytest.mark.parametrize("hosts", [("copilot", "claude"), ("copilot",)])
-def test_copilot_with_claudes_hooks_fires_once(make_repo, hosts):
+@pytest.mark.parametrize("hosts", [("copilot", "claude"), ("copilot",), ("grok", "claude"), ("grok",)])
+def test_a_host_that_runs_claudes_hooks_is_answered_once(make_repo, hosts):
     repo, client = wired(make_repo, *hosts)
     if len(hosts) == 1:
         repo.guards("uninstall")
-        repo.guards("install", "--host", "claude")
+        repo.guards("install", "--host", "claude", "--shared")
     client.run(client.write("hooks/new.sh", "bad"))
     assert [each["path"] for each in repo.json("log")["entries"]] == ["hooks/new.sh"]
     assert not (repo.root / "hooks/new.sh").exists()
@@ -80,3 +83,17 @@ def test_a_secret_is_refused_or_masked(make_repo, host):
     assert told.count("main may not read secret.env") == len(reads)
     assert "0:[hidden by Guards: API_TOKEN]" in told and "1:[hidden by Guards: API_TOKEN]" in told
     assert "made0up1" not in told
+
+
+def test_grok_is_checked_after_a_write_too_large_for_its_hooks(make_repo):
+    repo, client = wired(make_repo, "grok")
+    client.run(client.write("src/big.py", "x" * 140_000), client.write("hooks/big.sh", "x" * 140_000))
+    assert (repo.root / "src/big.py").exists()
+    assert repo.breaches() == {"hooks/big.sh": "main"}
+
+
+@pytest.mark.parametrize("host", ["opencode2", "qwen", "grok"])
+def test_an_agent_that_stops_with_a_breach_is_sent_back(make_repo, host):
+    repo, client = wired(make_repo, host)
+    client.run(client.shell("sh sly.sh"), {"text": "done"}, client.shell("guards restore"))
+    assert repo.read("hooks/y.sh") == "why\n" and repo.json("log")["entries"]

@@ -1,15 +1,13 @@
-"""Claude Code."""
+"""Registers Guards with Claude Code."""
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 from typing import Any
 
-from guards.hosts import absence, jsonc
+from guards.hosts import jsonc
 from guards.hosts.launch import Launch, is_ours
-from guards.hosts.wiring import Entries, Events, Finding, Level, OwnFile, Wiring, commands_of, hook_items
-from guards.system import package_data
+from guards.hosts.wiring import Finding, Level, Wiring, commands_of, hook_items
 from guards.system.invocation import Invocation
 from guards.tracking.disk.wiring import fault_in
 
@@ -19,42 +17,28 @@ _MANAGED_LOCKS = ("allowManagedHooksOnly", "strictPluginOnlyCustomization")
 _MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 
 
-class Claude(Wiring):
+class ClaudeWiring(Wiring):
     name = "claude"
     title = "Claude Code"
     signs = (".claude", "CLAUDE.md", "CLAUDE.local.md")
     reaches_worktrees = True
+    other_events = (*Wiring.other_events, "PostToolBatch", "InstructionsLoaded")
 
-    def parts(self, launch: Launch) -> list[Entries | OwnFile]:
-        """hooks/hooks.json, which the plugin uses as it is, with this launch's commands."""
-        events = jsonc.read(Path(package_data.folder("hooks"), "hooks.json"))["hooks"]
-        greeting = absence.notice_answer(self.name, launch.notice)
-        for event, items in events.items():
-            if_absent = greeting if event == "SessionStart" else ""
-            for item in items:
-                for handler in item["hooks"]:
-                    start = launch.strict if "onFailure" in handler else launch.lenient
-                    handler["command"] = start(self.name, if_absent=if_absent)
-        return [Entries(SHARED if launch.shared else LOCAL, events)]
+    def path(self, launch: Launch) -> str:
+        return SHARED if launch.shared else LOCAL
 
-    def first_events(self, events: Events) -> Events:
-        first: Events = json.loads(json.dumps(events).replace("|PowerShell", ""))
-        return first
+    def writing_matchers(self) -> list[str]:
+        """Grok runs these hooks too, but skips a matcher with `(?!`. Its own tools' names are in lower case."""
+        known = "|".join([*self.tools.writing, "[a-z].*", ".*__.*"])
+        return [f"^({known})$", f"^(?!({known}|{'|'.join(self.tools.read_only)})$).*"]
 
-    def planted(self, root: Path, target: Path, agent: str) -> dict[str, Any]:
-        return {
-            "hook_event_name": "PreToolUse",
-            "session_id": "guards-doctor",
-            "cwd": str(root),
-            "permission_mode": "default",
-            "agent_id": "guards-doctor",
-            "agent_type": agent,
-            "tool_name": "Write",
-            "tool_use_id": "guards-doctor",
-            "tool_input": {"file_path": str(target), "content": "\n"},
-        }
+    def after_matchers(self) -> list[str]:
+        return self.writing_matchers()
 
-    def findings(self, root: Path, invocation: Invocation) -> list[Finding]:
+    def handler(self, launch: Launch, event: str, is_strict: bool) -> dict[str, Any]:
+        return super().handler(launch, event, is_strict) | ({"onFailure": "block"} if is_strict else {})
+
+    def check_settings(self, root: Path, invocation: Invocation) -> list[Finding]:
         home = Path(invocation.environ.get("CLAUDE_CONFIG_DIR") or f"{invocation.home}/.claude")
         managed = _managed_files(home, invocation)
         found = _faults(root)
@@ -80,7 +64,7 @@ def _faults(root: Path) -> list[Finding]:
     for name in (LOCAL, SHARED):
         settings = jsonc.read(root / name)
         if "guards" in str(settings) and (fault := fault_in(settings)):
-            found.append(Finding(Level.RED, f"{name}: {fault}, so Claude Code ignores the whole file. Mend it."))
+            found.append(Finding(Level.RED, f"{name}: {fault}, so Claude Code ignores the whole file. Fix it."))
     return found
 
 
@@ -105,4 +89,4 @@ def _setter_of(switch: str, strongest_first: list[Path]) -> Path | None:
     return None
 
 
-wiring = Claude()
+wiring = ClaudeWiring()

@@ -1,46 +1,36 @@
-"""Codex CLI."""
+"""Registers Guards with Codex CLI."""
 
 from __future__ import annotations
 
-import json
 import tomllib
 from pathlib import Path
 from typing import Any
 
 from guards.core.text import decode
 from guards.hosts.launch import Launch
-from guards.hosts.wiring import Entries, Finding, Level, OwnFile, Wiring, group
+from guards.hosts.wiring import Finding, Level, Wiring
 from guards.system import files
 from guards.system.invocation import Invocation
 
-_WRITING = "^(apply_patch|Bash|.*spawn_agent|mcp__.*)$"
 
-
-class Codex(Wiring):
+class CodexWiring(Wiring):
     name = "codex"
     title = "Codex CLI"
     signs = (".codex",)
-    write_tool = "apply_patch"
     trust_step = "Codex runs no hook until you trust this project, and then each hook under /hooks."
+    after_events = ("PostToolUse",)
+    other_events = ("UserPromptSubmit", "SubagentStart", "SubagentStop", "Stop")
+    has_lookahead = False
 
-    def parts(self, launch: Launch) -> list[Entries | OwnFile]:
-        strict = launch.strict(self.name)
-        lenient = launch.lenient(self.name)
-        greeting = launch.lenient(self.name, if_absent=json.dumps({"systemMessage": launch.notice}))
-        events = {
-            "PreToolUse": [group(strict, _WRITING, additionalContextLimit=0)],  # else long text loses its middle
-            "PostToolUse": [group(lenient, _WRITING)],
-            "SessionStart": [group(greeting)],
-            **{event: [group(lenient)] for event in (self.prompt_event, "SubagentStart", "SubagentStop", "Stop")},
-        }
-        return [Entries(".codex/hooks.json", events)]
+    def handler(self, launch: Launch, event: str, is_strict: bool) -> dict[str, Any]:
+        no_limit = {"additionalContextLimit": 0} if event == self.before_event else {}  # or long text loses its middle
+        return super().handler(launch, event, is_strict) | no_limit
 
     def planted(self, root: Path, target: Path, agent: str) -> dict[str, Any]:
         patch = f"*** Begin Patch\n*** Add File: {target}\n+\n*** End Patch\n"
-        call = {"tool_name": "apply_patch", "tool_input": {"command": patch}, "agent_type": agent}
-        return {"hook_event_name": "PreToolUse", "session_id": agent, "cwd": str(root), **call}
+        return super().planted(root, target, agent) | {"tool_input": {"command": patch}}
 
-    def findings(self, root: Path, invocation: Invocation) -> list[Finding]:
+    def check_settings(self, root: Path, invocation: Invocation) -> list[Finding]:
         user = _toml(Path(invocation.environ.get("CODEX_HOME") or Path(invocation.home) / ".codex") / "config.toml")
         if any(each.get("features", {}).get("hooks") is False for each in (user, _toml(root / ".codex/config.toml"))):
             return [Finding(Level.RED, "A Codex config.toml sets `hooks = false` under [features]. Remove that line.")]
@@ -58,4 +48,4 @@ def _toml(path: Path) -> dict[str, Any]:
         return {}
 
 
-wiring = Codex()
+wiring = CodexWiring()

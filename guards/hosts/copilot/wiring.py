@@ -1,27 +1,19 @@
-"""Copilot CLI."""
+"""Registers Guards with Copilot CLI."""
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 from typing import Any
 
 from guards.hosts import jsonc
-from guards.hosts.copilot.payloads import DELEGATES, FILE_TOOLS, SHELLS
 from guards.hosts.launch import Launch
-from guards.hosts.wiring import TIMEOUT_SECONDS, Entries, Finding, Level, OwnFile, Wiring
+from guards.hosts.wiring import TIMEOUT_SECONDS, Finding, Level, Wiring
 from guards.system.invocation import Invocation
 
 _HOOKS = ".github/hooks/guards.json"
-_WRITING = f"({'|'.join([*FILE_TOOLS, *SHELLS, *DELEGATES])}|.+-.+)"
-_OTHER_EVENTS = "postToolUse postToolUseFailure subagentStart subagentStop agentStop preCompact sessionEnd".split()
 
 
-def _handler(command: str, **more: str) -> dict[str, Any]:
-    return {"type": "command", "command": command, "timeoutSec": TIMEOUT_SECONDS, **more}
-
-
-class Copilot(Wiring):
+class CopilotWiring(Wiring):
     name = "copilot"
     title = "Copilot CLI"
     signs = (
@@ -31,30 +23,25 @@ class Copilot(Wiring):
         ".github/hooks",
         ".github/copilot",
     )
-    before_event = "preToolUse"
-    prompt_event = "userPromptSubmitted"
-    write_tool = "create"
     trust_step = (
         "Copilot skips these hooks, silently, until this folder is among trustedFolders in ~/.copilot/config.json."
     )
+    before_event = "preToolUse"
+    after_events = ("postToolUse", "postToolUseFailure")
+    start_event = "sessionStart"
+    other_events = ("userPromptSubmitted", "subagentStart", "subagentStop", "agentStop", "preCompact", "sessionEnd")
+    top_level_keys = {"version": 1}
 
-    def parts(self, launch: Launch) -> list[Entries | OwnFile]:
-        greeting = json.dumps({"additionalContext": f"Tell the person: {launch.notice}"})
-        events = {
-            "preToolUse": [
-                _handler(launch.strict(self.name, "preToolUse"), matcher=f"^{_WRITING}$"),
-                _handler(launch.lenient(self.name, "preToolUse"), matcher=f"^(?!{_WRITING}$).*"),
-            ],
-            "sessionStart": [_handler(launch.lenient(self.name, "sessionStart", if_absent=greeting))],
-            **{event: [_handler(launch.lenient(self.name, event))] for event in (self.prompt_event, *_OTHER_EVENTS)},
-        }
-        return [Entries(_HOOKS, events, {"version": 1})]
+    def item(self, launch: Launch, event: str, matcher: str = "", is_strict: bool = False) -> dict[str, Any]:
+        command = self.command(launch, event, is_strict, event)  # its payloads do not name the event
+        handler = {"type": "command", "command": command, "timeoutSec": TIMEOUT_SECONDS}
+        return handler | ({"matcher": matcher} if matcher else {})
 
     def planted(self, root: Path, target: Path, agent: str) -> dict[str, Any]:
         call = {"toolName": "create", "toolArgs": {"path": str(target), "file_text": "\n"}}
         return {"sessionId": agent, "agentType": agent, "cwd": str(root), **call}
 
-    def findings(self, root: Path, invocation: Invocation) -> list[Finding]:
+    def check_settings(self, root: Path, invocation: Invocation) -> list[Finding]:
         home = Path(invocation.home, ".copilot")
         for path in (root / _HOOKS, root / ".github/copilot/settings.json", home / "settings.json"):
             if jsonc.read(path).get("disableAllHooks"):
@@ -65,4 +52,4 @@ class Copilot(Wiring):
         return [Finding(Level.NOTE, self.trust_step)]
 
 
-wiring = Copilot()
+wiring = CopilotWiring()

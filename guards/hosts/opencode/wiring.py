@@ -1,4 +1,4 @@
-"""OpenCode, with its first plugin interface."""
+"""Registers Guards with OpenCode 1 and 2, through a plugin."""
 
 from __future__ import annotations
 
@@ -7,36 +7,38 @@ import re
 from pathlib import Path
 from typing import Any
 
+from guards.hosts import absence
 from guards.hosts.launch import Launch
-from guards.hosts.opencode.payloads import HARMLESS
 from guards.hosts.wiring import Entries, OwnFile, Wiring
 from guards.system import files, package_data
 
-_PLUGIN = ".opencode/plugins/guards.js"
+_COMMAND_LINE = re.compile(r'^\s*const COMMAND =\s*(".*");$', re.MULTILINE)
 
 
-class OpenCode(Wiring):
+class OpenCodeWiring(Wiring):
     name = "opencode"
     title = "OpenCode"
     signs = (".opencode", "opencode.json", "opencode.jsonc")
-    trust_step = "OpenCode 1 loads the plugin with no trust step. OpenCode 2 does not run it."
 
     def parts(self, launch: Launch) -> list[Entries | OwnFile]:
-        notice = json.dumps({"context": f"Tell the person once: {launch.notice}"})
-        command = json.dumps(launch.strict(self.name, if_absent=notice))
-        text = (
-            Path(package_data.folder("hooks"), "opencode.js")
-            .read_text()
-            .replace('["@HARMLESS@"]', json.dumps(HARMLESS))
-        )
-        return [OwnFile(_PLUGIN, text.replace('"@COMMAND@"', command))]
+        command = launch.strict(self.name, if_absent=absence.notice_answer(self.name, launch.notice))
+        text = Path(package_data.folder("hooks"), "opencode.js").read_text()
+        text = text.replace('["@READ_ONLY@"]', json.dumps(self.tools.read_only))
+        text = text.replace('"@ON_WINDOWS@"', json.dumps(f"Tell the person once: {absence.ON_WINDOWS}"))
+        return [OwnFile(self.path(launch), text.replace('"@COMMAND@"', json.dumps(command)))]
 
     def registered(self, root: Path) -> list[str]:
-        text = (files.read(str(root / _PLUGIN)) or b"").decode(errors="replace")
-        return [json.loads(each) for each in re.findall(r'^\s*const COMMAND =\s*(".*");$', text, re.MULTILINE)]
+        return list(map(json.loads, _COMMAND_LINE.findall(self._installed_plugin(root))))
+
+    def lacking(self, root: Path) -> list[str]:
+        return []
 
     def is_outdated(self, root: Path) -> bool:
-        return b'type: "chat.message"' not in (files.read(str(root / _PLUGIN)) or b"")
+        """OpenCode 2 skips a plugin that has no default export."""
+        return "export default" not in self._installed_plugin(root)
+
+    def _installed_plugin(self, root: Path) -> str:
+        return (files.read(str(root / self.path(Launch()))) or b"").decode(errors="replace")
 
     def planted(self, root: Path, target: Path, agent: str) -> dict[str, Any]:
         call = {
@@ -46,4 +48,4 @@ class OpenCode(Wiring):
         return {"directory": str(root), "agent": agent, **call}
 
 
-wiring = OpenCode()
+wiring = OpenCodeWiring()
