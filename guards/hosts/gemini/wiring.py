@@ -16,7 +16,6 @@ _SETTINGS = ".gemini/settings.json"
 class GeminiWiring(Wiring):
     name = "gemini"
     title = "Gemini CLI"
-    runs_git_hooks = False
     signs = (".gemini", "GEMINI.md")
     trust_step = "Gemini runs these hooks only in a trusted folder, started at the root, and not under --skip-trust."
     runs_git_hooks = False
