@@ -115,7 +115,7 @@ def test_a_broken_map_gives_way_to_its_last_good_copy(repo, main):
 
 def test_without_a_good_copy_only_writes_are_refused(make_repo):
     repo = make_repo({"src/app.py": "", "guards.yaml": "version: 1\nonwers: []\n"})
-    assert "must be mended first" in repo.guards("install", "--host", "claude").stderr
+    assert "must be fixed first" in repo.guards("install", "--host", "claude").stderr
     main = Agent(repo)
     assert "guards.yaml:2" in main.write("src/app.py").before.error
     assert main.bash("echo x > src/app.py").refused
