@@ -15,8 +15,6 @@ from guards.session.planning import plan_call
 from guards.session.session import Session
 from guards.tracking.policy_lookup import GuardedRepo
 
-_MAX_LIST_AGE_SECONDS = 30
-
 
 def with_masked_output(session: Session, event: AfterCall, answer: HookAnswer) -> HookAnswer:
     """Add the masked output to `answer`. If the host cannot use it, tell the person what the model has seen."""
@@ -34,7 +32,7 @@ def with_masked_output(session: Session, event: AfterCall, answer: HookAnswer) -
 
 def _secrets_in(text: str, repo: GuardedRepo, session: Session, call: ToolCall) -> Iterator[Secret]:
     """Yield the secrets to mask. Under `others: ask`, a call that shows the file has had the person's yes."""
-    for path, secrets in hidden_files.secrets_in(text, repo, session.role_in(repo), _MAX_LIST_AGE_SECONDS).items():
+    for path, secrets in hidden_files.secrets_in(text, repo, session.role_in(repo)).items():
         entry = repo.policy.read_restriction(path)
         if not (entry and entry.others is Severity.ASK and _shows(session, call, repo, path)):
             yield from secrets

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from guards.core import secret_values
 from guards.core.entries import Severity
@@ -21,11 +22,26 @@ from guards.tracking.policy_lookup import GuardedRepo
 MAX_READ_BYTES = 1 << 20
 _MAX_FILES_IN_A_FOLDER = 5000
 _MAX_SECRET_FILES = 200
+_MAX_AGE_SECONDS = 30
 _EXAMPLE_FILES = (".env.example", ".env.sample", ".env.template", ".env.dist")
+
+
+class _Listing(NamedTuple):
+    secret_files: dict[str, bool]  # the restricted files that may hold secrets, and whether git ignores each
+    is_complete: bool  # there is no other restricted file
 
 
 def list_restricted(repo: GuardedRepo) -> dict[str, bool]:
     """Return each file that an entry with `readers` decides, and whether git ignores it."""
+    # Where a role owns such files, it may have added one a moment ago.
+    if not any(entry.roles for entry in repo.policy.read_restrictions):
+        listing = _cached_listing(repo, _MAX_AGE_SECONDS)
+        if listing.is_complete:
+            return listing.secret_files
+    return _list_with_git(repo)
+
+
+def _list_with_git(repo: GuardedRepo) -> dict[str, bool]:
     git = repo.tree.git
     listed = dict.fromkeys(trees.list_files(git), False) | dict.fromkeys(trees.ignored(git), True)
     return {
@@ -70,13 +86,13 @@ def is_withheld(repo: GuardedRepo, path: str, role: str) -> bool:
     return repo.policy.hides(path, role) and not is_granted(repo, path)
 
 
-def secrets_in(text: str, repo: GuardedRepo, role: str, max_age: float) -> dict[str, list[Secret]]:
+def secrets_in(text: str, repo: GuardedRepo, role: str, max_age: float = _MAX_AGE_SECONDS) -> dict[str, list[Secret]]:
     """Return the secrets in `text` that come from files which `role` may not read, by file.
 
     Git is asked for the list of such files if that is more than `max_age` seconds old. Their content is always fresh.
     """
     found = {}
-    for path in _secret_files(repo, max_age):
+    for path in _cached_listing(repo, max_age).secret_files:
         full = f"{repo.root}/{path}"
         present = [secret for secret in _secrets_of(full, files.stamp(full)) if secret.text in text]
         if present and is_withheld(repo, path, role):
@@ -84,18 +100,20 @@ def secrets_in(text: str, repo: GuardedRepo, role: str, max_age: float) -> dict[
     return found
 
 
-def _secret_files(repo: GuardedRepo, max_age: float) -> list[str]:
-    cache_path = repo.tree.state + "/secret-files.json"
+def _cached_listing(repo: GuardedRepo, max_age: float) -> _Listing:
+    cache_path = repo.tree.state + "/restricted-files.json"
     cache = state.read_tables(cache_path, "cache")["cache"]
     # A new `.env` at the root counts at once.
     key = [*repo.policy.map_digests, *_env_files_in(repo.root, files.stamp(repo.root))]
-    if cache.get("key") != key or not 0 <= time.time() - cache.get("time", 0) <= max_age:
-        paths = [path for path in list_restricted(repo) if secret_values.may_hold_secrets(os.path.basename(path))]
-        paths.sort(key=lambda path: not secret_values.is_env_file(os.path.basename(path)))
-        cache = {"key": key, "time": time.time(), "paths": paths[:_MAX_SECRET_FILES]}
+    if cache.get("key") != key or not 0 <= time.time() - cache["time"] <= max_age:
+        found = _list_with_git(repo)
+        env_files_first = sorted(found, key=lambda path: not secret_values.is_env_file(os.path.basename(path)))
+        kept = [path for path in env_files_first if secret_values.may_hold_secrets(os.path.basename(path))]
+        secret_files = {path: found[path] for path in kept[:_MAX_SECRET_FILES]}
+        cache = {"key": key, "time": time.time(), "files": secret_files, "is_complete": secret_files == found}
         with suppress(OSError):
             state.write(cache_path, state.dumps({"cache": cache}))
-    return list(cache["paths"])
+    return _Listing(cache["files"], cache["is_complete"])
 
 
 @lru_cache(maxsize=16)

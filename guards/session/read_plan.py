@@ -32,20 +32,25 @@ def add_restricted_reads(plan: CallPlan) -> None:
         part.acts += [read_of(part.repo, part.role, path) for path in part.reads if _is_hidden(part, path)]
         if not part.acts and plan.session.origin.capabilities.masks_output:
             _add_copied_secrets(plan, part)
-    for shown in [*plan.call.shown, *_shown_by_command(plan)]:
+    for shown in [*plan.call.shown, *_shown_by_command(plan, restricting)]:
         if not shown.is_incidental or any(_names_hidden_file(part, shown.path) for part in restricting):
             with suppress(BrokenMapError):
                 _add_shown(plan, shown._replace(path=plan.session.absolute_path(shown.path)))
 
 
-def _shown_by_command(plan: CallPlan) -> list[Shown]:
+def _shown_by_command(plan: CallPlan, parts: list[RepoPlan]) -> list[Shown]:
     if plan.effects is None:
         return []
     if plan.effects.is_powershell:
         return [] if _POWERSHELL_CONSUMES.search(plan.call.command) else list(map(Shown, plan.effects.reads))
     from guards.shell import shown_files  # with the shell analyser, which a file tool's hook does without
 
-    return shown_files.find_shown(plan.call.command, plan.effects, plan.session.cwd, plan.session.invocation.environ)
+    def is_restricted(path: str) -> bool:
+        return any(_names_hidden_file(part, each) for each in (path, os.path.realpath(path)) for part in parts)
+
+    if not shown_files.is_worth_tracing(plan.call.command, plan.effects, is_restricted):
+        return []
+    return shown_files.find_shown(plan.call.command, plan.session.cwd, plan.session.invocation.environ)
 
 
 def _names_hidden_file(part: RepoPlan, path: str) -> bool:

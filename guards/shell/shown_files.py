@@ -7,7 +7,7 @@ So `cat .env | sort` shows the file, while `export $(cat .env | xargs)` and `cat
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from guards.core.shown import Shown
@@ -23,10 +23,16 @@ _MAX_PIPELINE_STAGES = 50
 _TERMINAL = ("/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2", "1", "2")
 
 
-def find_shown(command: str, effects: Effects, cwd: str, environ: Mapping[str, str]) -> list[Shown]:
-    """Return the files that a bash or zsh command prints. `effects` are those of its ordinary analysis."""
-    if not any(printed_files.may_print(each.argv) for each in effects.commands) and "<" not in command:
-        return []
+def is_worth_tracing(command: str, effects: Effects, is_restricted: Callable[[str], bool]) -> bool:
+    """A quick test, from the ordinary analysis, that spares most commands the second simulation."""
+    if "$(<" in command or any(printed_files.finds_its_own_files(each.argv) for each in effects.commands):
+        return True
+    named = (os.path.join(each.cwd or "/", word) for each in effects.commands for word in each.argv[1:])
+    return any(map(is_restricted, filter(os.path.lexists, {*named, *effects.reads})))
+
+
+def find_shown(command: str, cwd: str, environ: Mapping[str, str]) -> list[Shown]:
+    """Return the files that a bash or zsh command prints."""
     tracer = _Tracer(cwd, environ)
     tracer.steps_left += len(command)
     tracer.run_script(command)
@@ -115,7 +121,7 @@ class _Tracer(Interpreter):
         git_runs = len(self.effects.git_runs)
         if name in ("echo", "printf"):
             self.on_stdout += self._in_arguments
-        elif name == "find" and printed_files.may_print(argv):
+        elif name == "find" and printed_files.finds_its_own_files(argv):
             # The analyser skips an action that writes nothing. Behind `env` it follows it.
             argv = [each for word in argv for each in ([word, "env"] if word in EXEC_ACTIONS else [word])]
         elif name == "cp" and len(argv) == 3:
@@ -125,7 +131,8 @@ class _Tracer(Interpreter):
         output = super().run_program(argv, stdin)
         if name == "git" and len(self.effects.git_runs) == git_runs + 1:
             self.on_stdout += printed_files.by_git(self, self.effects.git_runs[-1])
-        is_lazy = name == "xargs" and printed_files.may_print(argv)  # it runs `cat` only when its output is read
+        # The analyser runs `xargs cat` only when its output is read.
+        is_lazy = name == "xargs" and printed_files.finds_its_own_files(argv)
         return read(output) if is_lazy else output
 
     def _printed(self, printing: printed_files.Printing) -> list[Shown]:

@@ -54,14 +54,16 @@ class Printing(NamedTuple):
     is_recursive: bool = False  # it enters folders, and starts here if it has neither files nor input
 
 
-def may_print(argv: list[str]) -> bool:
-    """Whether a command, or one that `find` or `xargs` runs for it, may print a file."""
+def finds_its_own_files(argv: list[str]) -> bool:
+    """Whether a command may print a file that is not one of its arguments."""
     name = os.path.basename(argv[0])
     if name in ("find", "xargs"):
         return any(word in _FILTERS or word in _SEARCHERS for word in argv[1:])
     if name == "git":
         return not {"show", "diff", "log", "blame", "grep", "cat-file"}.isdisjoint(argv)
-    return name in (*_FILTERS, *_SEARCHERS, "dd", "cp") or bool(_INTERPRETER.fullmatch(name))
+    if name in _SEARCHERS:
+        return name in ("rg", "ag") or Options(argv[1:]).has("-r -R --recursive")
+    return name == "dd" or bool(_INTERPRETER.fullmatch(name) and _PRINTED_IN_CODE.search(" ".join(argv)))
 
 
 def parse(shell: Shell, name: str, arguments: list[str]) -> Printing | None:
