@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.agent import Agent
-from tests.support.repo import FILES, MAP, TOOLS, Repo, need
+from tests.support.repo import FILES, MAP, Repo, need, newer_git
 
 
 @pytest.fixture
@@ -215,6 +215,14 @@ def test_a_hooks_path_in_any_settings_file_is_noticed(repo, path, setup):
     assert repo.trailers() == ["Agent-Role: main"]
 
 
+def test_a_repository_that_a_command_only_names_gets_no_hooks(make_repo, main):
+    other = make_repo({"guards.yaml": MAP, "tool": "#!/bin/sh\n"}, "other")
+    assert main.bash(f"{other.root}/tool {other.root}/guards.yaml").ok
+    assert not (other.root / ".git/hooks/pre-commit").exists()
+    assert main.bash(f"git -C {other.root} commit --allow-empty -m x").ok
+    assert other.trailers() == ["Agent-Role: main"]
+
+
 def test_a_hooks_path_that_holds_on_one_branch_is_noticed(repo, main):
     repo.write("../off.gitconfig", "[core]\nhooksPath = /dev/null\n")
     repo.git("config", "includeIf.onbranch:topic.path", "../../off.gitconfig")
@@ -226,14 +234,15 @@ def test_a_hooks_path_that_holds_on_one_branch_is_noticed(repo, main):
 
 @pytest.mark.xfail(strict=True, reason="git runs no hook that could add it")
 def test_a_commit_that_git_history_has_changed_has_a_trailer(repo, main):
-    main.bash(f"echo 2 >> src/app.py && git add src && {need(str(TOOLS / 'git/bin/git'))} history fixup HEAD")
+    repo.env = newer_git(repo.env)
+    main.bash("echo 2 >> src/app.py && git add src && git history fixup HEAD")
     assert repo.trailers() == ["Agent-Role: main"]
 
 
 def test_git_history_fixup_does_not_commit_a_breach(repo):
-    git = need(str(TOOLS / "git/bin/git"))
+    repo.env = newer_git(repo.env)
     agent = Agent(repo)
     assert agent.script("echo sly > hooks/x.sh; git add hooks").reported
-    assert agent.bash(f"{git} history fixup HEAD").refused
+    assert agent.bash("git history fixup HEAD").refused
     assert agent.bash("guards restore").ok
-    assert agent.bash(f"echo 2 >> src/app.py && git add src && {git} history fixup HEAD").ok
+    assert agent.bash("echo 2 >> src/app.py && git add src && git history fixup HEAD").ok
