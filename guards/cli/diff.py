@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
@@ -9,12 +10,15 @@ from guards.cli import common
 from guards.cli.common import json_option, print_json, say, warn
 from guards.core.errors import OK, UNCHECKED, GuardsError, UsageError
 from guards.core.text import pluralize
-from guards.preview import revisions, terminal
+from guards.preview import repositories, revisions, terminal, uncommitted
 from guards.preview.changes import Changes
+from guards.preview.store import BlobStore, Checkout, RelatedRepositories
 from guards.session import visibility
+from guards.system import worktree
 from guards.system.git import Git
 from guards.system.gitpython import GitPython
 from guards.system.invocation import Invocation
+from guards.system.worktree import WorkTree
 
 _MAX_DETAILS = 20
 
@@ -45,12 +49,16 @@ def command(words: tuple[str, ...], paths: list[str], staged: bool, page: Path |
     invocation = common.invocation()
     git = _git(invocation)
     names, pathspecs = _revisions_and_paths(invocation, git, list(words), paths)
-    with revisions.open_trees(git, names, staged) as trees:
-        changes = Changes(trees.git, trees.old, trees.new, pathspecs, visibility.hidden_in(git.root, invocation))
+    with revisions.open_trees(git, names, staged) as trees, ExitStack() as cleanup:
+        is_hidden = visibility.hidden_in(git.root, invocation)
+        changes = Changes(trees.git, trees.old, trees.new, pathspecs, is_hidden, lambda: _related(invocation, trees, cleanup))
         if page:
-            _write_page(page, os.path.basename(git.root), trees, changes)
-        else:
-            changes.describe(None if as_json else terminal.MOST_FILES)
+            own = os.path.relpath(page.resolve(), git.root)  # the page of an earlier run is not the user's work
+            changes.files = [file for file in changes.files if file.path != own or file.old]
+        changes.describe(None if as_json or page else terminal.MOST_FILES, with_views=page is not None)
+        changes.check_references()
+    if page:
+        _write_page(page, os.path.basename(git.root), trees, changes)
     for line in trees.alerts:
         warn(line)
     if as_json:
@@ -67,6 +75,20 @@ def _revisions_and_paths(
     while words and not revisions.is_revision(git, words[-1]) and os.path.lexists(invocation.absolute(words[-1])):
         paths.insert(0, words.pop())
     return words, [_pathspec(invocation, git, path) for path in paths]
+
+
+def _related(invocation: Invocation, trees: revisions.TreePair, cleanup: ExitStack) -> RelatedRepositories:
+    """Return the project's other repositories. Uncommitted work is checked against their uncommitted work."""
+
+    def work_in(other: WorkTree) -> Checkout:
+        scratch = cleanup.enter_context(uncommitted.scratch(other.git))
+        return Checkout(BlobStore(scratch, visibility.hidden_in(other.root, invocation)), scratch.work_tree()[0])
+
+    tree = worktree.at(trees.git.root, invocation)
+    if tree is None:  # a bare repository
+        return RelatedRepositories()
+    is_uncommitted = isinstance(trees.git, uncommitted.ScratchGit)
+    return repositories.related(tree, work_in if is_uncommitted else repositories.at_head)
 
 
 def _show(trees: revisions.TreePair, changes: Changes) -> None:
@@ -101,9 +123,6 @@ def _pathspec(invocation: Invocation, git: Git, path: str) -> str:
 def _write_page(path: Path, name: str, trees: revisions.TreePair, changes: Changes) -> None:
     from guards.preview import page  # Jinja is slow to import
 
-    own = os.path.relpath(path.resolve(), trees.git.root)  # the page of an earlier run is no work of the user's
-    changes.files = [file for file in changes.files if file.path != own or file.old]
-    changes.describe(with_views=True)
     section = page.Section(trees.title, files=changes.files, alerts=trees.alerts)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(page.render_changes(f"Changes in {name}", [section]), encoding="utf-8")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from functools import partial
 
 from guards.checkpoints.commit_hooks import Outcome
 from guards.checkpoints.push import Examined, Push, Update
@@ -12,14 +13,16 @@ from guards.core.entries import Severity
 from guards.core.rules import history
 from guards.core.text import escape_controls, join_limited, pluralize
 from guards.core.verdict import Stage
+from guards.preview import repositories
 from guards.preview.changes import Changes
 from guards.system import worktree
-from guards.system.git import Git
 from guards.system.gitpython import GitPython
+from guards.system.worktree import WorkTree
 from guards.tracking import commits, log
 from guards.tracking.policy_lookup import PolicyCache
 
 _MAX_FILES = 8
+_MAX_WARNINGS = 20
 
 
 def pre_push(maps: PolicyCache, arguments: list[str], stdin: bytes) -> Outcome:
@@ -37,7 +40,7 @@ def pre_push(maps: PolicyCache, arguments: list[str], stdin: bytes) -> Outcome:
     lines = []
     reports = []
     for examined in map(push.examine, updates):
-        lines += _summary(GitPython.of(tree), f"{remote}/{examined.update.name}", examined)
+        lines += _summary(tree, f"{remote}/{examined.update.name}", examined)
         lines += _remarks(examined)
         if refusals := examined.verdict.refusals:
             log.add_violations(tree, refusals, Stage.PUSH)
@@ -67,18 +70,26 @@ def _from_a_runner(environ: Mapping[str, str]) -> list[Update]:
     return [Update(ref, environ.get("PRE_COMMIT_FROM_REF", ""), new)] if ref and new else []
 
 
-def _summary(git: Git, name: str, examined: Examined) -> list[str]:
+def _summary(tree: WorkTree, name: str, examined: Examined) -> list[str]:
+    """Describe what goes to one ref: its first files, and what it will probably break."""
     if not examined.tip:
         return [escape_controls(f"Guards: this push deletes {name}.")]
+    git = GitPython.of(tree)
     fork = git.maybe("merge-base", examined.base, examined.tip) if examined.base else ""
-    changes = Changes(git, fork or "", examined.tip)
+    changes = repositories.changes_in(tree, git, fork or "", examined.tip)
     changes.describe(_MAX_FILES)
+    changes.check_references()
     files = changes.files
     outgoing = commits.only_in(git, examined.tip, examined.base)
     lines = [f"Guards: {pluralize(len(outgoing), 'commit')} and {pluralize(len(files), 'file')} go to {name}."]
-    lines += [f"  {each.change:<9}{each.path}  {join_limited(each.details, 3)}".rstrip() for each in files[:_MAX_FILES]]
+    for file in files[:_MAX_FILES]:
+        lines.append(f"  {file.change:<9}{file.path}  {join_limited(file.details[len(file.warnings) :], 3)}".rstrip())
     if len(files) > _MAX_FILES:
         lines.append(f"  and {len(files) - _MAX_FILES} more; `guards preview` shows them.")
+    warnings = [f"Guards warns: {file.path} ({file.change}): {text}" for file in files for text in file.warnings]
+    lines += warnings[:_MAX_WARNINGS]
+    if len(warnings) > _MAX_WARNINGS:
+        lines.append(f"  and {len(warnings) - _MAX_WARNINGS} more; `guards preview --json` lists them.")
     return list(map(escape_controls, lines))
 
 

@@ -1,51 +1,59 @@
-"""The files that differ between two trees, each described in its own terms."""
+"""Lists the files that differ between two trees, and describes each in the terms of its format."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 from guards.core.text import pluralize
-from guards.preview import formats, unity_checks
-from guards.preview.files import File as File
+from guards.preview import formats, references
+from guards.preview.files import File
 from guards.preview.formats import lfs
 from guards.preview.formats.base import FileContent, byte_counts
-from guards.preview.store import Store, Tree
-from guards.preview.text_diffs import MAX_DIFF_BYTES, TextDiffs
+from guards.preview.references import unity_meta_files
+from guards.preview.store import BlobStore, Checkout, ProjectTree, RelatedRepositories, batches
+from guards.preview.text_diffs import TextDiffs
 from guards.preview.views import PageBudget
 from guards.session.visibility import IsHidden, nothing_hidden
-from guards.system.git import Git, GitError
+from guards.system.git import Git, GitError, join_fields, split_nul
 
-_AT_ONCE = 24 << 20
 _MAX_PATHSPECS = 200
+_MAX_UNKNOWN_BYTES = 4 * formats.MEGABYTE  # of a file with an unknown suffix, which is read in case it is JSON or XML
 _CHANGES = {"A": "added", "D": "deleted", "R": "renamed"}
-_LINK = "120000"
+_SYMLINK = "120000"
 
 
 class Changes:
     """The files that differ between two tree-ish ids. An `old` of "" is the empty tree; `paths` are git's pathspecs.
 
     `files` is ready at once, and a caller may drop some of them or set their `writers`. `describe` adds the details.
-    All goes through `git.run`, so the objects may lie in a private store. A described file needs that store no more.
+    Everything goes through `git.run`, so the objects may be in a private store, which a described file no longer needs.
+    `find_related` is called only if a file refers to others.
     """
 
     def __init__(
-        self, git: Git, old: str, new: str, paths: Sequence[str] = (), is_hidden: IsHidden = nothing_hidden
+        self,
+        git: Git,
+        old: str,
+        new: str,
+        paths: Sequence[str] = (),
+        is_hidden: IsHidden = nothing_hidden,
+        find_related: Callable[[], RelatedRepositories] = RelatedRepositories,
     ) -> None:
-        self._is_hidden = is_hidden
         self._git = git
-        self._store = Store(git)
+        self._store = BlobStore(git, is_hidden)
         self._trees = (old or git.empty_tree(), new)
         self._paths = paths
-        self._old = Tree(self._store, self._trees[0])
-        self._new = Tree(self._store, new)
+        find_related = cache(find_related)
+        self._old, self._new = (ProjectTree(Checkout(self._store, tree), find_related) for tree in self._trees)
         self._budget = PageBudget()
         self._absent: list[str] = []
         try:
-            self.files = list(_files(self._diff("--raw", "-M", paths)))
+            self.files = list(_parse_raw(self._diff("--raw", "-M", paths)))
         except GitError:  # to find renames git reads content, which a partial clone may lack
-            self.files = list(_files(self._diff("--raw", "--no-renames", paths)))
+            self.files = list(_parse_raw(self._diff("--raw", "--no-renames", paths)))
 
     def _diff(self, form: str, renames: str, paths: Sequence[str]) -> Iterator[str]:
         # With an index, git compares each file with the work tree first, which takes twice as long.
@@ -57,39 +65,30 @@ class Changes:
         return iter(self._git.names(*command, *options, *self._trees, "--", *paths, env=env))
 
     def describe(self, limit: int | None = None, with_views: bool = False) -> None:
-        """Gives the first `most` files their details. `with_views` adds what the page shows: pictures, text diffs."""
+        """Give the first `limit` files their details. `with_views` adds what the page shows: pictures, text diffs."""
         files = self.files[:limit]
+        self._describe_contents(self._with_sizes(self._visible(files)), with_views)
         for file in files:
-            file.facts = []
-            file.details = []
-        self._describe_content(self._measured(self._visible(files)), with_views)
-        unity_checks.add_warnings(self.files, self._old, self._new)
-        for file in files:
-            file.facts[:0] = _about_the_entry(file)
-            file.details = [*file.warnings, *file.facts, *file.details]
+            file.facts[:0] = _entry_facts(file)
+            file.details[:0] = file.facts
+        unity_meta_files.add_warnings(self.files, self._old, self._new)
+
+    def check_references(self) -> None:
+        """Warn of the references that the change breaks, in all files. Call it after `describe`."""
+        references.add_warnings(self.files, self._old, self._new)
 
     def _visible(self, files: list[File]) -> list[File]:
         """Return the files with new content that the caller may see."""
         visible = []
         for file in files:
-            if any(self._is_hidden(path) for path in (file.path, file.old_path) if path):
+            if any(map(self._store.is_hidden, file.paths)):
                 file.facts.append(_not_shown("`readers` hides it from you"))
             elif file.has_new_content:
                 visible.append(file)
         return visible
 
-    def _describe_content(self, files: list[File], with_views: bool) -> None:
-        with ThreadPoolExecutor(1) as pool:  # git counts lines while Python parses
-            counting = pool.submit(self._count_lines, [file for file in files if not formats.kind_of(file.path)])
-            self._read(files, with_views)
-        counting.result()
-        plain = [file for file in files if not file.details and not file.is_in_lfs]
-        self._count_lines([file for file in plain if formats.kind_of(file.path)])
-        for file in plain:
-            file.facts.insert(0, _counts(file))
-
-    def _measured(self, files: list[File]) -> list[File]:
-        """Those whose content is in this clone."""
+    def _with_sizes(self, files: list[File]) -> list[File]:
+        """Set each file's sizes, and return those whose content is in this clone."""
         sizes = self._store.sizes(name for file in files for name in file.ids)
         present = []
         for file in files:
@@ -101,46 +100,57 @@ class Changes:
                 file.facts.append(_not_shown("its content is not in this clone"))
         return present
 
-    def _read(self, files: list[File], with_views: bool) -> None:
-        for batch in _batches([file for file in files if _is_worth_reading(file, with_views)]):
-            blobs = self._git.blobs(name for file in batch for name in file.ids)
-            diffs = TextDiffs(self._git, self._budget)
-            for file in batch:
-                self._describe(file, blobs, diffs if with_views else None)
-            diffs.add_to_files()
+    def _describe_contents(self, files: list[File], with_views: bool) -> None:
+        with ThreadPoolExecutor(1) as pool:  # git works while Python parses
+            filters = pool.submit(self._filters, files)
+            counting = pool.submit(self._count_lines, [file for file in files if not formats.kind_of(file.path)])
+            for batch in batches([file for file in files if _should_read(file)], _total_size):
+                blobs = self._store.blobs([name for file in batch for name in file.ids])
+                diffs = TextDiffs(self._git, self._budget)
+                for file in batch:
+                    self._describe_file(file, blobs, diffs if with_views else None, filters.result().get(file.path))
+                diffs.add_to_files()
+        counting.result()
+        undescribed = [file for file in files if not file.details and not file.is_in_lfs]
+        self._count_lines([file for file in undescribed if formats.kind_of(file.path)])
+        for file in undescribed:
+            file.facts.insert(0, _counts(file))
 
-    def _describe(self, file: File, blobs: dict[str, bytes], diffs: TextDiffs | None) -> None:
+    def _filters(self, files: list[File]) -> dict[str, str]:
+        """Return the git filter of each file that has one, other than LFS."""
+        if not files:
+            return {}
+        paths = join_fields(file.path for file in files)
+        fields = split_nul(self._git.run("check-attr", "-z", "--stdin", "filter", stdin=paths).out)
+        filters = zip(fields[::3], fields[2::3], strict=True)
+        return {path: name for path, name in filters if name not in ("unspecified", "unset", "set", "lfs")}
+
+    def _describe_file(
+        self, file: File, blobs: dict[str, bytes], diffs: TextDiffs | None, filter_name: str | None
+    ) -> None:
         old = FileContent(file.old_path or file.path, blobs[file.old], self._old) if file.old else None
         new = FileContent(file.path, blobs[file.new], self._new) if file.new else None
-        sides = list(filter(None, (old, new)))
-        pointers = [lfs.parse_pointer(side.data) for side in sides]
-        if any(pointers) and not self._follow(file, sides, pointers):
+        if not self._resolve_lfs(file, [side for side in (old, new) if side]):
             return
-        if _LINK not in file.modes:
-            self._apply_format(file, old, new, with_views=diffs is not None)
+        if _SYMLINK not in file.modes:
+            result = formats.describe(old, new, diffs is not None and not self._budget.is_spent)
+            _apply_result(file, result, filter_name)
         if diffs:
-            diffs.want(file, old, new)
+            diffs.request(file, old, new)
 
-    def _apply_format(self, file: File, old: FileContent | None, new: FileContent | None, with_views: bool) -> None:
-        reading = formats.describe(old, new, with_views and not self._budget.is_spent)
-        if reading.description:
-            file.details = reading.description.lines()
-        if reading.problem:
-            file.facts.append(_not_shown(reading.problem))
-        if with_views:
-            file.description = reading.description
-            file.views = reading.views
-
-    def _follow(self, file: File, sides: list[FileContent], pointers: list[lfs.LfsPointer | None]) -> bool:
-        """Puts the files that LFS holds in the place of their pointers. False unless all could be read."""
+    def _resolve_lfs(self, file: File, sides: list[FileContent]) -> bool:
+        """Replace LFS pointers with the files that they stand for. Return False if one cannot be read."""
+        pointers = [lfs.parse_pointer(side.data) for side in sides]
+        if not any(pointers):
+            return True
         sizes = [pointer.size if pointer else len(side.data) for side, pointer in zip(sides, pointers, strict=True)]
         file.sizes = (sizes[0] if file.old else None, sizes[-1] if file.new else None)
         file.facts.append(f"Git LFS object, {byte_counts(*file.sizes)}")
         file.is_in_lfs = True
-        if not _is_worth_reading(file, with_views=True):
+        if not _should_read(file):
             return False
-        for side, pointer in zip(sides, pointers, strict=True):
-            data = self._store.held(pointer) if pointer else side.data
+        for side in sides:
+            data = self._store.through_lfs(side.data)
             if data is None:
                 file.views = ["Git LFS has not fetched its content to this machine."]
                 return False
@@ -151,16 +161,31 @@ class Changes:
         if not files:
             return
         if len(files) <= _MAX_PATHSPECS:
-            paths = [f":(literal){path}" for file in files for path in (file.path, file.old_path) if path]
+            paths = [f":(literal){path}" for file in files for path in file.paths]
         else:
             paths = [*self._paths, *(f":(exclude,literal){path}" for path in self._absent)]
         renames = "-M" if any(file.old_path for file in files) else "--no-renames"
-        counts = dict(_line_counts(self._diff("--numstat", renames, paths)))
+        counts = dict(_parse_numstat(self._diff("--numstat", renames, paths)))
         for file in files:
             file.lines = counts.get(file.path)
 
 
-def _line_counts(fields: Iterator[str]) -> Iterator[tuple[str, tuple[int, int]]]:
+def _apply_result(file: File, result: formats.FormatResult, filter_name: str | None) -> None:
+    file.description = result.page_description
+    file.views = result.views
+    if result.description:
+        file.details = result.description.lines()
+    if result.note:
+        file.facts.append(result.note)
+    if filter_name:
+        # The filter is not run: a page or a CI log must not show what the repository keeps encrypted.
+        stored = f"git stores it through the filter {filter_name}"
+        file.facts.append(f"{stored}, and this is the stored form" if result.description else _not_shown(stored))
+    elif result.problem:
+        file.facts.append(_not_shown(result.problem))
+
+
+def _parse_numstat(fields: Iterator[str]) -> Iterator[tuple[str, tuple[int, int]]]:
     for head in fields:
         added, removed, path = head.split("\t", 2)
         if not path:  # a rename: both of its names follow
@@ -170,7 +195,7 @@ def _line_counts(fields: Iterator[str]) -> Iterator[tuple[str, tuple[int, int]]]
             yield path, (int(added), int(removed))
 
 
-def _files(fields: Iterator[str]) -> Iterator[File]:
+def _parse_raw(fields: Iterator[str]) -> Iterator[File]:
     for head in fields:
         old_mode, new_mode, old, new, status = head[1:].split()
         change = _CHANGES.get(status[0], "replaced")
@@ -182,52 +207,43 @@ def _files(fields: Iterator[str]) -> Iterator[File]:
         yield File(next(fields), change, old, new, (old_mode, new_mode), old_path)
 
 
-def _is_worth_reading(file: File, with_views: bool) -> bool:
-    """For a file that is too large, this also adds the fact."""
-    sizes = [size for size in file.sizes if size is not None]
-    kind = formats.kind_of(file.path)
-    if kind is None:
-        could_be_a_pointer = min(sizes) in lfs.POINTER_SIZES and max(sizes) <= formats.MAX_FILE_BYTES
-        return could_be_a_pointer or (with_views and max(sizes) <= MAX_DIFF_BYTES)
-    if max(sizes) > kind.max_bytes:
-        file.facts.append(_not_shown(f"it is too large, over the limit of {kind.max_bytes // formats.MEGABYTE} MB"))
-        return False
-    return True
+def _total_size(file: File) -> int:
+    return (file.sizes[0] or 0) + (file.sizes[1] or 0)
+
+
+def _should_read(file: File) -> bool:
+    """Return whether a file is within its type's size limit. If it is not, say so in its facts."""
+    size = max(file.sizes[0] or 0, file.sizes[1] or 0)
+    file_type = formats.kind_of(file.path)
+    if file_type is None:
+        return size <= _MAX_UNKNOWN_BYTES
+    if size > file_type.max_bytes:
+        limit = file_type.max_bytes // formats.MEGABYTE
+        file.facts.append(_not_shown(f"it is too large, over the limit of {limit} MB"))
+    return size <= file_type.max_bytes
 
 
 def _not_shown(reason: str) -> str:
     return f"not shown in detail: {reason}"
 
 
-def _batches(files: list[File]) -> Iterator[list[File]]:
-    batch = []
-    size = 0
-    for file in files:
-        batch.append(file)
-        size += (file.sizes[0] or 0) + (file.sizes[1] or 0)
-        if size > _AT_ONCE:
-            yield batch
-            batch = []
-            size = 0
-    yield batch
-
-
-def _about_the_entry(file: File) -> list[str]:
-    found = []
+def _entry_facts(file: File) -> list[str]:
+    """Describe what changed about a file's name, mode or submodule commit."""
+    facts = []
     if file.old_path:
-        found.append(f"renamed from {file.old_path}")
+        facts.append(f"renamed from {file.old_path}")
     if file.old and file.new and file.modes[0] != file.modes[1]:
-        found.append(f"mode {file.modes[0]} -> {file.modes[1]}")
+        facts.append(f"mode {file.modes[0]} -> {file.modes[1]}")
     if file.is_submodule and file.old != file.new:
-        found.append(f"submodule {file.old[:10] or 'none'} -> {file.new[:10] or 'none'}")
-    return found
+        facts.append(f"submodule {file.old[:10] or 'none'} -> {file.new[:10] or 'none'}")
+    return facts
 
 
 def _counts(file: File) -> str:
     added, removed = file.lines or (0, 0)
-    found = []
+    counts = []
     if added:
-        found.append(f"{pluralize(added, 'line')} added")
+        counts.append(f"{pluralize(added, 'line')} added")
     if removed:
-        found.append(f"{pluralize(removed, 'line')} removed")
-    return ", ".join(found) or byte_counts(*file.sizes)
+        counts.append(f"{pluralize(removed, 'line')} removed")
+    return ", ".join(counts) or byte_counts(*file.sizes)

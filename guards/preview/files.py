@@ -36,13 +36,26 @@ class File:
         return self.old != self.new and not self.is_submodule
 
     @property
+    def paths(self) -> list[str]:
+        """Both of its names, if it was renamed."""
+        return [self.path, self.old_path] if self.old_path else [self.path]
+
+    @property
     def ids(self) -> list[str]:
         return [name for name in (self.old, self.new) if name]
+
+    def warn(self, text: str) -> None:
+        """Add a warning. Warnings are also the first of the details."""
+        if text not in self.warnings:
+            self.details.insert(len(self.warnings), text)
+            self.warnings.append(text)
 
     def as_json(self) -> dict[str, object]:
         found: dict[str, object] = {"path": self.path, "change": self.change, "details": self.details}
         if self.old_path:
             found["from"] = self.old_path
+        if self.warnings:
+            found["warnings"] = self.warnings
         if self.writers:
             found["writers"] = self.writers
         return found

@@ -39,7 +39,7 @@ class CommitSet:
     @property
     def paths(self) -> set[str]:
         """With both names of a renamed file."""
-        return {path for file in self.files for path in (file.path, file.old_path) if path}
+        return {path for file in self.files for path in file.paths}
 
     def by_author(self) -> dict[str, list[Commit]]:
         """With the role, where an agent made the commit."""

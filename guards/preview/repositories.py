@@ -4,17 +4,24 @@ from __future__ import annotations
 
 import glob
 import os
+from collections.abc import Callable
 
 from guards.core.policy import Policy
 from guards.core.wildcards import expand_braces
+from guards.preview.store import BlobStore, Checkout, RelatedRepositories
 from guards.system import git, trees, worktree
+from functools import partial
+from guards.preview.changes import Changes
+from guards.session import visibility
+from guards.system.git import Git, GitError
 from guards.system.worktree import WorkTree
+from guards.tracking.policy_lookup import PolicyCache
 
 
 def covered(tree: WorkTree, policy: Policy | None) -> tuple[list[WorkTree], list[str]]:
     """The work trees, `tree` first and each parent before its submodules; and the entries that name none."""
     found = _with_submodules(tree)
-    if policy is None or policy.prefix:  # a content repository that goes by another's map covers only itself
+    if policy is None or policy.is_nested:  # a content repository that goes by another's map covers only itself
         return found, []
     missing = []
     for pattern in policy.content:
@@ -29,7 +36,7 @@ def covered(tree: WorkTree, policy: Policy | None) -> tuple[list[WorkTree], list
 def _with_submodules(tree: WorkTree) -> list[WorkTree]:
     try:
         links = trees.submodules(tree.git)
-    except git.GitError:  # the preview of this repository names the cause
+    except GitError:  # the preview of this repository names the cause
         return [tree]
     inner = [found for path in links if (found := tree.inner(path))]
     return [tree, *(each for submodule in inner for each in _with_submodules(submodule))]
@@ -47,3 +54,26 @@ def _matching_work_trees(tree: WorkTree, pattern: str) -> list[WorkTree]:
         if found := [each for place in places if (each := worktree.at(place, tree.invocation))]:
             return found
     return []
+
+
+def at_head(tree: WorkTree) -> Checkout:
+    store = BlobStore(tree.git, visibility.hidden_in(tree.root, tree.invocation))
+    return Checkout(store, tree.head() or tree.git.empty_tree())
+
+
+def changes_in(tree: WorkTree, git: Git, old: str, new: str) -> Changes:
+    """Return the changes between two commits of a repository, as its project and its `readers` apply to them."""
+    return Changes(git, old, new, (), visibility.hidden_in(tree.root, tree.invocation), partial(related, tree))
+
+
+def related(tree: WorkTree, version_of: Callable[[WorkTree], Checkout] = at_head) -> RelatedRepositories:
+    """Return the project's other repositories. For a content repository, those include the one whose map names it."""
+    maps = PolicyCache(tree.invocation)
+    guarded = maps.quietly_governing(tree.root)
+    found, missing = covered(tree, guarded.policy if guarded else None)
+    home = maps.quietly_governing(guarded.home) if guarded and guarded.policy.is_nested else None
+    if home:
+        around, missing_around = covered(home.tree, home.policy)
+        if any(each.root == tree.root for each in around):
+            found, missing = around, missing_around
+    return RelatedRepositories([version_of(each) for each in found if each.root != tree.root], not missing)

@@ -7,13 +7,14 @@ import tempfile
 from collections.abc import Callable
 from concurrent.futures import as_completed
 from dataclasses import dataclass
+from functools import partial
 
 from guards.checkpoints import ranges
 from guards.core.entries import DocumentKind
 from guards.core.errors import GuardsError
-from guards.preview import changes, repositories
+from guards.preview import repositories
+from guards.preview.changes import Changes
 from guards.preview.model import CommitSet, PushPreview, RepositoryPreview, SyncState
-from guards.session import visibility
 from guards.system import remotes, subprocesses, trees
 from guards.system.git import Git
 from guards.system.gitpython import GitPython
@@ -83,8 +84,12 @@ def _compare(tree: WorkTree, git: Git, found: RepositoryPreview, remote: remotes
     theirs = [] if _is_new(found) else commits.only_in(git, other, found.head)
     if ours or theirs:
         base = _merge_base(git, found, other)
-        found.outgoing = _commit_set(tree, git, ours, base, found.head, options)
-        found.incoming = _commit_set(tree, git, theirs, base, other, options)
+        if ours:
+            outgoing = repositories.changes_in(tree, git, base, found.head)
+            found.outgoing = _commit_set(git, ours, outgoing, options)
+            outgoing.check_references()
+        if theirs:
+            found.incoming = _commit_set(git, theirs, repositories.changes_in(tree, git, base, other), options)
     found.state = _state(found)
     if found.state is SyncState.DIVERGED:
         found.conflicts = _conflicts(tree, f"{remote.name}/{found.target}" if found.remote_head else other)
@@ -137,17 +142,12 @@ def _merge_base(git: Git, found: RepositoryPreview, other: str) -> str:
     return base or ""
 
 
-def _commit_set(
-    tree: WorkTree, git: Git, found_commits: list[Commit], base: str, tip: str, options: Options
-) -> CommitSet:
-    if not found_commits:
-        return CommitSet()
-    found = changes.Changes(git, base, tip, is_hidden=visibility.hidden_in(tree.root, tree.invocation))
-    writers = commits.writers_by_path(git, found_commits)
-    for file in found.files:
+def _commit_set(git: Git, own_commits: list[Commit], changes: Changes, options: Options) -> CommitSet:
+    writers = commits.writers_by_path(git, own_commits)
+    for file in changes.files:
         file.writers = writers.get(file.path, [])
-    found.describe(options.max_described, options.with_views)
-    return CommitSet(found_commits, found.files)
+    changes.describe(options.max_described, options.with_views)
+    return CommitSet(own_commits, changes.files)
 
 
 def _conflicts(tree: WorkTree, theirs: str) -> list[str]:

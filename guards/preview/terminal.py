@@ -48,7 +48,8 @@ def file_lines(files: Sequence[File], depth: int = 0, max_details: int = _MAX_DE
     table = Table.grid(padding=(0, 1))
     table.add_column(min_width=8, no_wrap=True)
     table.add_column(overflow="fold")
-    for file in files[:MOST_FILES]:
+    shown = [*files[:MOST_FILES], *[file for file in files[MOST_FILES:] if file.warnings][:MOST_FILES]]
+    for file in shown:
         title = Text(escape_controls(file.path), "bold")
         if file.writers:
             title.append(escape_controls(f"  by {', '.join(file.writers)}"), "not bold dim")
@@ -66,8 +67,8 @@ def file_lines(files: Sequence[File], depth: int = 0, max_details: int = _MAX_DE
         with console.capture() as captured:
             console.print(text, end="", soft_wrap=True)
         lines.append(indent + captured.get())
-    if len(files) > MOST_FILES:
-        lines.append(_line(depth, _more(len(files) - MOST_FILES, "file"), dim=True))
+    if len(files) > len(shown):
+        lines.append(_line(depth, _more(len(files) - len(shown), "file"), dim=True))
     return lines
 
 

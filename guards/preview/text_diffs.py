@@ -9,7 +9,6 @@ from pathlib import Path
 from guards.preview import formats
 from guards.preview.files import File
 from guards.preview.formats.base import FileContent
-from guards.preview.formats.encodings import read_alike
 from guards.preview.views import DiffLine, PageBudget, TextDiff
 from guards.system.git import Git, GitError
 
@@ -27,7 +26,7 @@ class TextDiffs:
         self._budget = budget
         self._waiting: list[tuple[File, str, str]] = []
 
-    def want(self, file: File, old: FileContent | None, new: FileContent | None) -> None:
+    def request(self, file: File, old: FileContent | None, new: FileContent | None) -> None:
         """Also charges the file's other views to the budget."""
         before = old.data if old else b""
         after = new.data if new else b""
@@ -41,8 +40,7 @@ class TextDiffs:
         if max(len(before), len(after)) > MAX_DIFF_BYTES:
             file.views.append("It is too large for a text diff.")
             return
-        old_text, new_text = read_alike(before, after)
-        self._waiting.append((file, old_text.text, new_text.text))
+        self._waiting.append((file, old.text if old else "", new.text if new else ""))
         if not file.views:
             self._budget.files -= 1
 

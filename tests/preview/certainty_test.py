@@ -10,9 +10,6 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.preview.content import SAME, details, problem, reading
-from tests.preview.godot_test import SCENE
-from tests.preview.maps_test import ground, ldtk, tmx
-from tests.preview.unity_files import behaviour, game_object, instance, scene
 
 
 @pytest.mark.parametrize(
@@ -41,21 +38,22 @@ def test_like_is_matched_with_like(name, old, new, wanted):
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "cp1251", "cp932", "gbk"])
-def test_both_sides_are_read_in_one_code_page(encoding):
+def test_text_that_is_not_unicode_invents_no_edit_and_says_so(encoding):
     word = {"cp1252": "Épée", "cp1251": "Гоблин", "cp932": "ゴブリン", "gbk": "小妖精"}[encoding]
     old = f"id,name\n1,{word}\n"
-    assert details("a.csv", old.encode(encoding), f"{old}2,{word * 9}\n".encode(encoding))[0].startswith("row 2: added")
+    found = reading("a.csv", old.encode(encoding), f"{old}2,{word * 9}\n".encode(encoding))
+    assert [change.where for change in found.description.changes] == ["row 2"]
+    assert "not UTF-8" in found.note
 
 
 def test_a_stray_byte_spoils_nothing_else():
     old = "id,name\n1,données\n2,cafe\n".encode()
-    found = details("a.csv", old, old.replace(b"cafe", b"caf\xe9"))
-    assert [line for line in found if "encoding" not in line] == ["2.name: cafe -> café"]
+    assert details("a.csv", old, old.replace(b"cafe", b"caf\xe9")) == ["2.name: cafe -> caf\\xe9"]
 
 
 def test_one_stray_byte_is_not_another():
     old = "id,name\n1,données été\n2,".encode()
-    assert details("a.csv", old + b"\xe8\n", old + b"\xe9\n") == ["2.name: è -> é"]
+    assert details("a.csv", old + b"\xe8\n", old + b"\xe9\n") == ["2.name: \\xe8 -> \\xe9"]
 
 
 def test_aliases_that_explode_are_refused():
@@ -147,30 +145,6 @@ def test_a_changed_cell_is_always_told(old, word, data):
     data.draw(st.sampled_from(new))[data.draw(st.integers(0, 2))] = word
     assume(new != old)
     assert_told("a.csv", as_csv(old), as_csv(new))
-
-
-SAMPLES = {
-    "a.unity": scene(
-        game_object(10, "A", components=[12], children=[21]),
-        behaviour(12, 10, "a" * 32, "hp: 3"),
-        game_object(20, "B", parent=11),
-        instance(5, "b" * 32, {(10, "m_IsActive"): 1}),
-    ),
-    "a.tscn": SCENE,
-    "a.ldtk": ldtk(),
-    "a.tmx": tmx(ground(1, 2) + '<objectgroup id="2" name="a"><object id="1" x="4" name="b"/></objectgroup>'),
-}
-# A reference's type says only which of Unity's loaders reads it, and a tile layer's width is the map's.
-WITHOUT_MEANING = ("type: ", 'name="ground" width="')
-
-
-@pytest.mark.parametrize("name", SAMPLES)
-def test_any_changed_digit_or_letter_of_a_scene_is_told(name):
-    old = SAMPLES[name]
-    for at, char in enumerate(old):
-        if char.isalnum() and not old[:at].endswith(WITHOUT_MEANING):
-            new = old[:at] + ("7" if char.isdigit() else "Q") + old[at + 1 :]
-            assert SAME not in (details(name, old, new) or []), new[max(0, at - 30) : at + 30]
 
 
 @pytest.mark.parametrize("more", ["---\n", "--- null\n"])

@@ -6,25 +6,37 @@ import io
 import json
 import struct
 import zlib
-from dataclasses import dataclass, field
 
 import zstandard
 from PIL import Image
 
 from guards.preview import formats
 from guards.preview.formats.base import FileContent
+from guards.preview.formats.file_tree import FileTree, declared_id
 
 SAME = "only formatting changed (reformatted, same data)"
 PACKERS = {"": bytes, "zlib": zlib.compress, "gzip": gzip.compress, "zstd": zstandard.compress}
 
 
-@dataclass
-class Neighbours:
-    files: dict = field(default_factory=dict)
-    unity_assets: dict = field(default_factory=dict)
+class MemoryTree(FileTree):
+    """Files in memory. `guids` has the paths of Unity assets whose .meta files do not matter."""
+
+    def __init__(self, files=(), guids=()):
+        super().__init__("/project")
+        self.files = {f"{path}.meta": f"guid: {guid}\n" for guid, path in dict(guids).items()} | dict(files)
+
+    @property
+    def paths(self):
+        return self.files
 
     def read(self, path):
         return as_bytes(self.files.get(path))
+
+    def declared_ids(self, suffixes):
+        return [(path, declared_id(path, self.read(path))) for path in self.files if path.endswith(suffixes)]
+
+    def package_assets(self, project):
+        return {}
 
 
 def as_bytes(content):
@@ -32,7 +44,7 @@ def as_bytes(content):
 
 
 def reading(name, old, new, tree=None, with_views=False):
-    sides = [None if each is None else FileContent(name, as_bytes(each), tree or Neighbours()) for each in (old, new)]
+    sides = [None if each is None else FileContent(name, as_bytes(each), tree or MemoryTree()) for each in (old, new)]
     return formats.describe(*sides, with_views)
 
 

@@ -117,6 +117,14 @@ def test_files_that_lfs_holds_are_shown_as_their_content(make_repo):
     assert diff(repo)["a.json"] == ["Git LFS object, 9 -> 10 bytes"]
 
 
+def test_an_encrypting_filter_is_named_and_not_run(make_repo):
+    repo = make_repo({".gitattributes": "*.json filter=vault\n"})
+    repo.sh("git config filter.vault.clean base64 && git config filter.vault.smudge 'base64 -d'")
+    repo.commit("Secret", {"a.json": '{"password": "one"}'})
+    repo.write("a.json", '{"password": "two"}')
+    assert diff(repo)["a.json"][1:] == ["not shown in detail: git stores it through the filter vault"]
+
+
 def test_content_that_the_clone_lacks(game):
     game.commit("More", {"notes.txt": "two\n"})
     lost = game.git("rev-parse", "HEAD~:notes.txt")

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import wave
 import zipfile
 
@@ -9,7 +10,7 @@ import openpyxl
 import pytest
 from PIL import Image
 
-from tests.preview.content import details, problem, reading, saved
+from tests.preview.content import SAME, details, problem, reading, saved
 from tests.support.repo import shared
 
 
@@ -41,6 +42,62 @@ MOBS = workbook(Mobs=[HEAD, ["orc", 30, "=B2*2"]])
 )
 def test_a_workbook_goes_by_sheet_row_and_column(rows, wanted):
     assert details("a.xlsx", MOBS, workbook(Mobs=[HEAD, *rows])) == [wanted]
+
+
+def repacked(book, edit):
+    """`edit` is given each part's name and content."""
+    data = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(book)) as old, zipfile.ZipFile(data, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, edit(name, old.read(name)))
+    return data.getvalue()
+
+
+def test_a_strict_open_xml_workbook_is_read():
+    def strict(_, content):
+        return re.sub(
+            rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006", rb"purl.oclc.org/ooxml/\1", content
+        )
+
+    new = workbook(Mobs=[HEAD, ["orc", 45, "=B2*2"]])
+    assert details("a.xlsx", repacked(MOBS, strict), repacked(new, strict)) == ["Mobs > orc.hp: 30 -> 45"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "wanted"),
+    [
+        (b"openpyxl</", b"somebody</", "no value or formula changed"),
+        (b'activeCell="A1"', b'activeCell="B2"', "no value or formula changed"),
+        (b"</sheetData>", b'</sheetData><mergeCells><mergeCell ref="D1:E1"/></mergeCells>', "detail: merged cells"),
+        (b'<row r="2"', b'<row r="2" hidden="1"', "detail: cell formats, cell positions or saved results"),
+        (b"Calibri", b"Courier", "detail: styles, theme"),
+    ],
+)
+def test_a_workbook_names_the_parts_that_it_does_not_compare(old, new, wanted):
+    (line,) = details("a.xlsx", MOBS, repacked(MOBS, lambda _, content: content.replace(old, new)))
+    assert line.endswith(wanted)
+
+
+def test_formulas_that_excel_rewrites_for_an_inserted_column_or_row_are_the_same():
+    old = workbook(
+        Mobs=[[*HEAD, "share"], ["orc", 30, "=B2*2", "=C2/SUM($B$2:$B$3)"], ["elf", 9, "=B3*2", '="B"&B:B']],
+        Sums=[["id", "v"], ["all", "=SUM(Mobs!B2:C3)+B3"], ["one", "=Mobs!B3"]],
+    )
+    new = workbook(
+        Mobs=[
+            ["id", "mp", "hp", "boss hp", "share"],
+            ["orc", 1, 30, "=C2*2", "=D2/SUM($C$2:$C$4)"],
+            ["imp", 1, 5, "=C3*2"],
+            ["elf", 1, 9, "=C4*3", '="B"&C:C'],
+        ],
+        Sums=[["id", "v"], ["all", "=SUM(Mobs!C2:D4)+B3"], ["one", "=Mobs!C3"]],
+    )
+    assert details("a.xlsx", old, new) == [
+        "Mobs > column mp: added",
+        "Mobs > elf.boss hp: =B3*2 -> =C4*3",
+        "Mobs > row imp: added (imp, 1, 5, =C3*2)",
+        "Sums > one.v: =Mobs!B3 -> =Mobs!C3",
+    ]
 
 
 def test_sheets_come_and_are_renamed():
@@ -82,6 +139,8 @@ msgstr[1] "monedas"
         ("msgctxt", "#, fuzzy\nmsgctxt", '"Open" (menu) flags: added, fuzzy'),
         ('"Open"', '"Load"', '"Load" (menu) msgid: Open -> Load'),
         ('msgid "coin"', '#money\nmsgid "coin"', '"coin" comment: added, money'),
+        ('msgid ""', '#, fuzzy\nmsgid ""', "header flags: added, fuzzy"),
+        ('"Abrir"', '""\n"Ab"\n"rir"', SAME),
         ("gd:3", "gd:4", "only the editor's bookkeeping changed (source lines)"),
         ("2024", "2025", "only the editor's bookkeeping changed (PO-Revision-Date)"),
     ],
@@ -151,9 +210,9 @@ def test_an_images_difference_counts_the_pixels_that_can_be_seen():
         ("markdown", "Glow for 2D: Renderer: [-Forward+-]{+Mobile+}"),
         ("notebook", "cell 16 (markdown)"),
         ("po-godot", "resource remapping"),
-        ("unity-asset", "PhysicsManager.m_WorldSubdivisions: added, 8"),
-        ("unity-meta", "TextureImporter.spriteSheet.customData"),
-        ("unity-prefab", "Abstract > SpriteRenderer.m_ForceMeshLod: added, -1"),
+        ("unity-asset", "3 fields added or dropped with default values"),
+        ("unity-meta", "1 field added or dropped with default values (customData)"),
+        ("unity-prefab", "default values (m_ForceMeshLod"),
         ("unity-scene", "only the editor's bookkeeping changed"),
         ("xlsx", "Sheet1 > 4.s1: /apple"),
     ],

@@ -49,9 +49,9 @@ from tests.support.repo import shared
         ("a.csv", "a,b,v\n1,1,5\n1,2,5\n", "a,b,v\n1,1,5\n1,2,6\n", ["1/2.v: 5 -> 6"]),
         (
             "a.csv",
-            "name;hp\né;1,5\n".encode("cp1252"),
+            "name;hp\né;1,5\n",
             "name\thp\r\né\t2,5\r\n".encode("utf-16"),
-            ["é.hp: 1,5 -> 2,5", "the encoding seems to have changed: cp1252 -> Unicode"],
+            ["é.hp: 1,5 -> 2,5"],
         ),
         ("a.csv", "id,hp\nx,1\n", '\ufeffsep=;\n"id";"hp";\n"x";"1";\n;;\n', [SAME]),
         ("a.csv", "id,hp\nx,1\ny,2\n", "id,hp\ny,2\nx,1\n", ["only the order of the rows changed"]),
@@ -65,14 +65,30 @@ from tests.support.repo import shared
         ("a.csv", "0,0,0\n0,0,0\n0,0,0\n", "0,0,0\n0,0,0\n0,7,0\n", ["#3 0.column 2: 0 -> 7"]),
         ("a.csv", "orc,30\nelf,40\n", "orc,45\nelf,40\n", ["orc.column 2: 30 -> 45"]),
         ("a.csv", "mob,1,2,3\norc,5,6,7\n", "mob,1,2,3\norc,5,9,7\n", ["orc.2: 6 -> 9"]),
-        ("a.csv", "id,n\n1,Гоблин\n".encode("cp1251"), "id,n\n1,Орк\n".encode("cp1251"), ["1.n: Гоблин -> Орк"]),
+        ("a.csv", "Mob,,Stats,\nid,kind,hp,mp\nx,a,1,2\n", "Mob,,Stats,\nid,kind,hp,mp\nx,a,1,3\n", ["x.mp: 2 -> 3"]),
+        ("a.csv", "string,int\nid,hp\nx,1\n", "string,int\nid,hp\nx,2\n", ["x.hp: 1 -> 2"]),
+        ("a.csv", "id,hp\nstring,int\nx,1\n", "id,hp\nstring,int\nx,2\n", ["x.hp: 1 -> 2"]),
         (
             "a.csv",
-            "id,n\n1,ゴブリン\n".encode("cp932"),
-            "id,n\n1,スライム\n".encode("cp932"),
-            ["1.n: ゴブリン -> スライム"],
+            "id,Hit,,Gold,\n,min,max,min,max\nx,1,2,3,4\n",
+            "id,Hit,,Gold,\n,min,max,min,max\nx,1,2,3,5\n",
+            ["x.Gold max: 4 -> 5"],
         ),
-        ("a.csv", "id,n\n1,고블린\n".encode("cp949"), "id,n\n1,슬라임\n".encode("cp949"), ["1.n: 고블린 -> 슬라임"]),
+        ("a.csv", ",en,fr\nhi,Hi,Salut\nno,No,Non\n", ",en,fr\nhi,Hi,Salut\nno,No,Nan\n", ["no.fr: Non -> Nan"]),
+        ("a.xml", "<a><hp>30</hp></a>", "<a><hp>45</hp></a>", ["hp: 30 -> 45"]),
+        (
+            "a.xml",
+            '<all><mob id="orc" hp="1"><drop>axe</drop></mob></all>',
+            '<all><mob id="elf" hp="3"/><mob id="orc" hp="2"><drop>axe</drop><drop>bow</drop></mob></all>',
+            ["mob[orc].hp: 1 -> 2", "mob[orc]/drop[2]: added; text: bow", "mob[elf]: added; id: elf, hp: 3"],
+        ),
+        ("a.xml", '<a x="1" y="2"><b/></a>', "<?xml version='1.0'?>\n<a y='2' x='1'>\n <b></b>\n</a>", [SAME]),
+        ("a.xml", "<a>one <b/>two</a>", "<a>one two<b/></a>", ["a: one <>two -> one two<>"]),
+        ("a.xml", "<a><b/><c/></a>", "<a><c/><b/></a>", ["a: the order of its elements changed"]),
+        ("a.level", '{"hp": 1}', '{"hp": 2}', ["hp: 1 -> 2"]),
+        ("a.asset", '{"hp": 1}', '{"hp": 2}', ["hp: 1 -> 2"]),
+        ("a.csproj", "<a><v>1</v></a>", "<a><v>2</v></a>".encode("utf-16"), ["v: 1 -> 2"]),
+        ("a.html", "<p>1</p>", "<p>2</p>", None),
         ("a.json", '[null, {"id": 1}, {"id": 2}]', '[null, {"id": 2}]', ["1: removed, was {id: 1}"]),
         ("a.svg", '<svg width="1px" height="2"/>', '<svg viewBox="0 0 3 4"/>', ["1x2 -> 3x4, 29 -> 24 bytes"]),
     ],
@@ -117,6 +133,11 @@ def test_anything_else_gets_line_or_byte_counts(make_repo):
         "broken.json": ["1 line added, 1 line removed", ANY],
         "large.json": [f"2 -> {len(large)} bytes", "not shown in detail: it is too large, over the limit of 8 MB"],
     }
+
+
+@pytest.mark.parametrize("name", ["a.ini", "a.txt"])
+def test_text_that_only_starts_like_json_or_xml_gets_no_complaint(name):
+    assert problem(name, "[a]\nb = 1", "[a]\nb = 2") == problem(name, "<a> b", "<a> c") == ""
 
 
 def test_real_content():

@@ -3,7 +3,7 @@ import struct
 
 import pytest
 
-from tests.preview.content import SAME, details, problem
+from tests.preview.content import SAME, MemoryTree, details, problem
 
 SCENE = """\
 [gd_scene load_steps=3 format=3 uid="uid://abc"]
@@ -64,6 +64,36 @@ def test_one_edit_is_one_line(old, new, wanted):
 
 def test_another_resource_under_the_same_id_shows_at_its_user():
     assert edited(("orc.png", "elf.png"))[0] == "Orc.texture: res://orc.png -> res://elf.png"
+
+
+PROJECT = MemoryTree(
+    {
+        "project.godot": "",
+        "orc.png.import": '[remap]\nuid="uid://orc"\n',
+        "elf.png.import": '[remap]\nuid="uid://elf"\n',
+        "cave.tscn": '[gd_scene format=3 uid="uid://cave"]\n',
+    }
+)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "wanted"),
+    [
+        ("orc", "elf", "Orc.texture: res://orc.png -> res://elf.png"),
+        ("stale", "orc", "only the editor's bookkeeping changed (uid)"),
+        ("orc", "unknown", "resource res://orc.png.uid: uid://orc -> uid://unknown"),
+    ],
+)
+def test_a_resource_is_the_file_that_its_uid_names(old, new, wanted):
+    sides = [SCENE.replace(' path="', f' uid="uid://{uid}" path="') for uid in (old, new)]
+    assert details("a.tscn", *sides, PROJECT)[0] == wanted
+
+
+def test_a_new_door_says_where_it_leads():
+    door = '[node name="Door" type="Area2D" parent="."]\nposition = Vector2(1, 2)\nscript = null\nto = "uid://cave"\n'
+    assert details("a.tscn", SCENE, SCENE + door, PROJECT) == [
+        "Door: added (Area2D); to: res://cave.tscn, script: null, position: Vector2(1, 2)"
+    ]
 
 
 def test_renumbered_resources_do_not_hide_a_change():

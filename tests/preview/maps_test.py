@@ -6,7 +6,7 @@ import json
 import pytest
 from PIL import Image
 
-from tests.preview.content import Neighbours, details, reading, saved
+from tests.preview.content import MemoryTree, details, reading, saved
 
 RED = (255, 0, 0, 255)
 BLUE = (0, 0, 255, 255)
@@ -23,7 +23,7 @@ TILESET = (
     '<tileset name="land" tilewidth="8" tileheight="8" tilecount="2" columns="2">'
     '<image source="land.png" width="16" height="8"/>{}</tileset>'
 )
-ART = Neighbours({"art/land.png": sheet(), "art/land.tsx": TILESET.format("")})
+ART = MemoryTree({"art/land.png": sheet(), "art/land.tsx": TILESET.format("")})
 
 
 def tmx(layers, tilesets=(("../art/land.tsx", 1),)):
@@ -68,6 +68,27 @@ def test_a_layer_that_moves_into_a_hidden_group():
     old = tmx(group.format("") + ground(1, 2))
     new = tmx(group.format(ground(1, 2)))
     assert details("a.tmx", old, new) == ["layer ground: moved into the group drafts, and is now hidden"]
+
+
+def test_layers_are_paired_by_content_when_names_and_ids_are_swapped():
+    def layers(*contents):
+        row = '<layer id="{}" name="{}" width="2"><data encoding="csv">{}</data></layer>'
+        return tmx("".join(row.format(at, name, tiles) for at, (name, tiles) in enumerate(contents)))
+
+    old = layers(("Fringe", "1,1,1,1,1,0"), ("Over", "2,2,2,2,0,0"))
+    new = layers(("Ground", "0,0,0,0,0,0"), ("Over", "1,1,1,1,1,1"), ("Top", "2,2,2,2,0,0"))
+    assert [line for line in details("a.tmx", old, new) if ".id" not in line] == [
+        "layer Over.name: Fringe -> Over",
+        "layer Over: 1 tile changed",
+        "layer Top.name: Over -> Top",
+        "layer Ground added",
+    ]
+
+
+def test_a_new_door_says_where_it_leads():
+    door = '<object name="door"><properties><property name="to" type="file" value="cave.tmx"/></properties></object>'
+    old, new = (tmx(f'<objectgroup id="2" name="Doors">{each}</objectgroup>') for each in ("", door))
+    assert details("a.tmx", old, new) == ["layer Doors: object door added at (0, 0); to: cave.tmx"]
 
 
 def test_a_layer_goes_with_its_objects():
@@ -127,7 +148,8 @@ def ldtk(tile=0, x=0, hp=3, editors=None, cells=(0, 0), version="1.5.3", **setti
         ({"x": 8}, "Cave > Things: Orc moved (0, 8) -> (8, 8)"),
         ({"hp": 4}, "Cave > Things > Orc at (0, 8).hp: 3 -> 4"),
         ({"editors": 4}, "Cave > Things > Orc at (0, 8).hp.realEditorValues[0]: 3 -> 4"),
-        ({"version": "1.6.0", "newSetting": 1}, "only the editor's bookkeeping changed (jsonVersion, newSetting)"),
+        ({"version": "1.6.0", "newSetting": 1}, "1 field added or dropped with default values (newSetting)"),
+        ({"version": "1.6.0", "newSetting": 70}, "project.newSetting: added, 70"),
     ],
 )
 def test_ldtk_goes_by_level_layer_and_entity(edit, wanted):

@@ -12,6 +12,7 @@ from guards.preview import terminal
 from guards.preview.changes import Changes
 from guards.system.git import Git
 from tests.preview.content import png, tiled
+from tests.preview.unity_files import meta
 from tests.support.repo import need
 
 NASTY = "<img src=x onerror=document.title=1>[red]\x1b[31m"
@@ -76,7 +77,7 @@ def test_it_is_drawn_in_light_and_dark_with_both_images(make_repo):
         assert {(255, 0, 255), (0, 255, 255)} <= colours
 
 
-def run(repo):
+def described(repo):
     changes = Changes(Git(str(repo.root), repo.env), "HEAD~", "HEAD")
     changes.describe(with_views=True)
     return changes.files
@@ -86,7 +87,7 @@ def test_any_sections_make_a_page_that_needs_no_repository(make_repo):
     repo = make_repo({"mobs/a.json": json.dumps({name: {"hp": 1} for name in "abcde"}), "b.txt": "a red fox\n"})
     new = {"mobs/a.json": json.dumps({name: {"hp": 2} for name in "abcde"}), "b.txt": "a tan fox\n".encode("utf-16")}
     repo.commit("Change", new)
-    files = run(repo)
+    files = described(repo)
     files[0].writers = ["designer", NASTY]
     repo.sh("rm -rf .git")
     page = pages.render_changes(NASTY, [pages.Section(NASTY, [NASTY], files), pages.Section("Turn 2", [], [])])
@@ -98,10 +99,23 @@ def test_any_sections_make_a_page_that_needs_no_repository(make_repo):
     assert "by designer" in terminal.file_lines(files)[0]
 
 
+def test_a_meta_file_joins_its_assets_card_and_additions_have_no_before_column(make_repo):
+    repo = make_repo({"a.json": "{}", "a.json.meta": meta("a" * 32)})
+    repo.commit("Change", {"a.json": '{"hp": 1}', "a.json.meta": meta("a" * 32, "maxTextureSize: 32")})
+    page = pages.render_changes("Changes", [pages.Section("All", [], described(repo))])
+    (card,) = re.findall(r"<article.*?</article>", page, re.DOTALL)
+    assert re.findall(r"<thead>.*</thead>", card) == [
+        "<thead><tr><th>Where</th><th>Added</th></tr></thead>",
+        "<thead><tr><th>Where</th><th>Before</th><th>After</th></tr></thead>",
+    ]
+    assert "Max Size" in card
+    assert "hp: added, 1 (+1)" in page
+
+
 def test_nothing_is_cut_off_on_a_phone(make_repo):
     repo = make_repo({"w" * 200 + ".csv": f"id,v\n{'k' * 300},{'a' * 300}\n", "a.png": png(2000, 10)})
     repo.commit("Change", {"w" * 200 + ".csv": f"id,v\n{'k' * 300},{'b' * 300}\n", "a.png": png(3000, 10)})
-    page = pages.render_changes("Changes", [pages.Section("All", [], run(repo))])
+    page = pages.render_changes("Changes", [pages.Section("All", [], described(repo))])
     measure = "document.title = 'widest ' + Math.max(...[...frames[0].document.querySelectorAll('td, img, a')].map("
     measure += "each => each.getBoundingClientRect().right))"
     repo.write("page.html", f'<iframe width="360" onload="{measure}" srcdoc="{html.escape(page)}"></iframe>')

@@ -1,13 +1,13 @@
 import pytest
 
-from tests.preview.content import SAME, Neighbours, details, problem
+from tests.preview.content import SAME, MemoryTree, details, problem, reading
 from tests.preview.unity_files import behaviour, game_object, instance, meta, scene
 
 SCRIPT = "a" * 32
 PREFAB = "b" * 32
 SWORD = "c" * 32
 AXE = "d" * 32
-PROJECT = Neighbours(
+PROJECT = MemoryTree(
     {"Assets/Orc.prefab": scene(game_object(10, "Orc", children=[21]), game_object(20, "Hand", parent=11))},
     {SCRIPT: "Assets/Health.cs", PREFAB: "Assets/Orc.prefab", SWORD: "Assets/Sword.png", AXE: "Assets/Axe.png"},
 )
@@ -64,7 +64,98 @@ def test_an_object_goes_with_all_that_is_below_it():
 
 
 def test_a_component_is_added():
-    assert changed([game_object(10, "Enemy")], enemy("hp: 3")) == ["Enemy > Health: added"]
+    assert changed([game_object(10, "Enemy")], enemy("hp: 3")) == ["Enemy > Health: added; hp: 3"]
+
+
+def test_a_new_object_shows_its_scripts_values_and_its_position():
+    door = [game_object(20, "Door", x=4, components=[22]), behaviour(22, 20, SCRIPT, "to: Cave\n  key: {fileID: 0}")]
+    assert changed(enemy("hp: 3"), enemy("hp: 3") + door) == [
+        "Door: added, with Transform, Health; to: Cave, m_LocalPosition: {x: 4, y: 0, z: 0}"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("guid", "more", "name"),
+    [
+        ("fe87c0e1cc204ed48ad3b37840f39efc", "", "Image"),
+        ("e" * 32, "m_EditorClassIdentifier: Vendor.Runtime::Vendor.Path.Seeker\n  ", "Seeker"),
+        ("e" * 32, "m_EditorClassIdentifier: \n  ", "MonoBehaviour"),
+    ],
+)
+def test_a_script_from_a_package_has_its_name(guid, more, name):
+    old, new = ([game_object(10, "A", components=[12]), behaviour(12, 10, guid, f"{more}v: {v}")] for v in (1, 2))
+    assert changed(old, new) == [f"A > {name}.v: 1 -> 2"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "fileIDToRecycleName:\n    7: idle\n    8: run",
+        "internalIDToNameTable:\n  - first:\n      213: 7\n    second: idle\n  - first:\n      213: 8\n    second: run",
+        "spriteSheet:\n    sprites:" + "\n    - v: 2\n      name: {}\n      internalID: {}" * 2,
+    ],
+)
+def test_a_sprite_in_a_sheet_has_its_name(table):
+    tree = MemoryTree({"Orc.png.meta": meta(AXE, table.format("idle", 7, "run", 8))})
+    old, new = (scene(*enemy(f"icon: {{fileID: {number}, guid: {AXE}, type: 3}}")) for number in (7, 8))
+    assert details("a.unity", old, new, tree)[0].endswith("icon: Orc.png (idle) -> Orc.png (run)")
+
+
+def test_a_component_that_an_instance_removes_has_its_name():
+    old = instance(5, PREFAB, {(10, "m_Name"): "Boss"})
+    new = old.replace("Components: []", f"Components:\n    - {{fileID: 21, guid: {PREFAB}, type: 3}}")
+    assert changed([old], [new]) == ["Boss > Hand > Transform: removed from this instance"]
+    assert changed([new], [old]) == ["Boss > Hand > Transform: no longer removed"]
+
+
+def test_an_override_finds_its_part_in_a_nested_prefab():
+    tree = MemoryTree(
+        PROJECT.files | {"Camp.prefab": scene(instance(64, PREFAB, {(10, "m_Name"): "Camp"}))},
+        {"e" * 32: "Camp.prefab"},
+    )
+    old, new = (scene(instance(5, "e" * 32, {(64 ^ 20, "m_Layer"): layer})) for layer in (1, 2))
+    assert details("a.unity", old, new, tree) == ["Camp > override Hand > GameObject.m_Layer: 1 -> 2"]
+
+
+def body(fields, x=0):
+    return [
+        game_object(10, "Crate", x=x, components=[12]),
+        f"--- !u!50 &12\nRigidbody2D:\n  m_GameObject: {{fileID: 10}}\n  {fields}\n",
+    ]
+
+
+UPGRADED = (
+    "m_LinearDamping: 2\n  m_Include:\n    m_Bits: 0\n  m_Send:\n    m_Bits: 4294967295\n  m_Odd: 37\n  m_Mass: 5"
+)
+
+
+def test_the_real_change_comes_before_layout_and_an_upgrades_defaults():
+    assert changed(body("m_Old: 0\n  m_LinearDrag: 2\n  m_Mass: 1"), body(UPGRADED, x=1)) == [
+        "Crate > Rigidbody2D.m_Mass: 1 -> 5",
+        "Crate > Transform.m_LocalPosition.x: 0 -> 1",
+        "Crate > Rigidbody2D.m_Odd: added, 37",
+        "3 fields added or dropped with default values (m_Old, m_Include, m_Send)",
+        "the editor's bookkeeping changed too (the name of m_LinearDrag)",
+    ]
+
+
+def test_a_scripts_new_field_is_no_upgrade():
+    assert changed(enemy("hp: 3"), enemy("lives: 1\n  hp: 4")) == [
+        "Enemy > Health.hp: 3 -> 4",
+        "Enemy > Health.lives: added, 1",
+    ]
+
+
+def test_the_page_has_the_inspectors_labels():
+    old = scene(*body("m_GravityScale: 1"))
+    new = scene(*body("m_GravityScale: 2", x=3)).replace("z: 0, w: 1", "z: 0.7071068, w: 0.7071068")
+    found = reading("a.unity", old, new.replace("IsActive: 1", "IsActive: 0"), PROJECT, with_views=True)
+    assert found.page_description.lines() == [
+        "Crate > Active: on -> off",
+        "Crate > Rigidbody 2D > Gravity Scale: 1 -> 2",
+        "Crate > Transform > Rotation: (0°, 0°, 0°) -> (0°, 0°, 90°)",
+        "Crate > Transform > Position X: 0 -> 3",
+    ]
 
 
 def test_a_component_that_is_only_struck_from_the_list_is_told():
@@ -76,8 +167,8 @@ def test_prefab_overrides_go_by_the_part_of_the_prefab():
     old = instance(5, PREFAB, {(10, "m_Name"): "Boss", (21, "m_LocalPosition.x"): 1})
     new = instance(5, PREFAB, {(10, "m_IsActive"): 0, (10, "m_Name"): "Boss", (21, "m_LocalPosition.x"): 2})
     assert changed([old], [new]) == [
-        "Boss > override Hand > Transform.m_LocalPosition.x: 1 -> 2",
         "Boss > override GameObject.m_IsActive: added, 0",
+        "Boss > override Hand > Transform.m_LocalPosition.x: 1 -> 2",
     ]
 
 

@@ -1,54 +1,61 @@
-"""What a format is given, and what it provides."""
+"""The interface of a format module, and what it is given."""
 
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from guards.core.text import pluralize
+from guards.core.text import decode, pluralize
 from guards.preview.formats.description import Description
+from guards.preview.formats.file_tree import FileTree
 
 
 class FormatError(Exception):
-    """Why a file gets only counts. The text follows "not shown in detail: "."""
-
-
-class FileTree(Protocol):
-    """The other files of the same commit."""
-
-    def read(self, path: str) -> bytes | None: ...
-
-    @property
-    def unity_assets(self) -> Mapping[str, str]:
-        """The path of each Unity asset, by its GUID."""
+    """Why a file gets only line or byte counts. The message follows "not shown in detail: "."""
 
 
 @dataclass(slots=True)
 class FileContent:
-    """One side of a change. `text` is filled in for the formats that are text."""
+    """One version of a file, with the tree that it belongs to."""
 
     path: str
     data: bytes
     tree: FileTree
-    text: str = ""
+    _text: str | None = None
+
+    @property
+    def text(self) -> str:
+        """The content as text. A byte that is not Unicode reads as \\xNN, so two different ones never compare equal."""
+        if self._text is None:
+            self._text = decode(self.data, "backslashreplace").rstrip("\x1a\0")  # DOS ended a text file with Ctrl-Z
+        return self._text
+
+    def other_file(self, path: str) -> FileContent | None:
+        """Return another file of the same tree."""
+        data = self.tree.read(path)
+        return None if data is None else FileContent(path, data, self.tree)
 
 
 class Format(Protocol):
-    """A module. One that has pictures or sounds for the page also has `views(old, new)`, where a side may be None."""
+    """A module that describes one file format. It may have two more functions, which only the HTML page uses:
+
+    `views(old, new)` yields pictures and sounds; a side is None for an added or deleted file.
+    `relabel(difference)` returns a difference with the names that the format's editor shows.
+    """
 
     def read(self, source: FileContent) -> Any:
-        """May raise anything. An UnreadableError's text is shown as it is."""
+        """Parse one version. Any exception gives the file counts, and a FormatError's message is shown as it is."""
 
     def summary(self, content: Any) -> str:
-        """For a file that is added or deleted."""
+        """Describe a file that was added or deleted."""
 
-    def compare(self, old: Any, new: Any) -> Description: ...
+    def compare(self, old: Any, new: Any) -> Description:
+        """Describe the differences between two versions."""
 
 
 def resolve_relative(path: str, relative: str) -> str:
-    """The path that the file at `path` means by `relative`."""
+    """Return the path that `relative` means when the file at `path` contains it."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(path), relative.replace("\\", "/")))
 
 

@@ -8,12 +8,13 @@ import zlib
 from collections.abc import Iterable
 from itertools import islice
 
-from PIL import Image, ImageColor, ImageDraw
+from PIL import Image, ImageChops, ImageColor, ImageDraw
 
 from guards.core.text import join_limited
 from guards.preview.formats import images
-from guards.preview.formats.base import FileTree, FormatError
+from guards.preview.formats.base import FormatError
 from guards.preview.formats.drawings import Drawing, Highlight, PlacedSprite, Sprite
+from guards.preview.formats.file_tree import FileTree
 from guards.preview.views import Box, Figure, FigureRow, Outline
 
 _MAX_SIDE = 2048
@@ -47,9 +48,7 @@ def before_and_after(title: str, old: Drawing | None, new: Drawing | None, chang
             )
         )
     if missing:
-        notes.append(
-            f"Plain colours stand for tiles whose image cannot be read here: {join_limited(sorted(missing), 3)}."
-        )
+        notes.append(f"Plain colours stand for images that cannot be read here: {join_limited(sorted(missing), 3)}.")
     return FigureRow(pictures, title, " ".join(notes), is_map=True)
 
 
@@ -116,14 +115,20 @@ class _Canvas:
         key = (sprite, *size)
         if key in self._sprites:
             return self._sprites[key]
-        image = self._cut_out(sprite, size) or _placeholder(sprite, size)
+        image = self._cut_out(sprite) or _placeholder(sprite, size)
+        if sprite.degrees:
+            image = _rotate(image, sprite, max(size))
+        image = image.resize(size, Image.Resampling.BOX)
+        if sprite.tint != (1, 1, 1):
+            tint = (*(int(channel * 255) for channel in sprite.tint), 255)
+            image = ImageChops.multiply(image, Image.new("RGBA", size, tint))
         if sprite.opacity < 1:
             image.putalpha(image.getchannel("A").point(lambda value: int(value * sprite.opacity)))
         if max(size) <= 256:
             self._sprites[key] = image
         return image
 
-    def _cut_out(self, sprite: Sprite, size: tuple[int, int]) -> Image.Image | None:
+    def _cut_out(self, sprite: Sprite) -> Image.Image | None:
         image = self._sheet(sprite.sheet) if sprite.sheet else None
         if image is None:
             return None
@@ -131,6 +136,8 @@ class _Canvas:
             width = min(part.width, image.width)
             height = min(part.height, image.height)
             image = image.crop((part.x, part.y, part.x + width, part.y + height))
+        if sprite.repeats != (1, 1):
+            image = _repeat(image, *sprite.repeats)
         for is_wanted, turn in (
             (sprite.is_transposed, Image.Transpose.TRANSPOSE),
             (sprite.flips_x, Image.Transpose.FLIP_LEFT_RIGHT),
@@ -138,7 +145,7 @@ class _Canvas:
         ):
             if is_wanted:
                 image = image.transpose(turn)
-        return image.resize(size, Image.Resampling.BOX)
+        return image
 
     def _sheet(self, path: str) -> Image.Image | None:
         if path not in self._sheets:
@@ -148,6 +155,24 @@ class _Canvas:
                 self._sheets[path] = None
                 self.missing.add(path)
         return self._sheets[path]
+
+
+def _repeat(image: Image.Image, across: float, down: float) -> Image.Image:
+    """Tile an image from the bottom left, as Unity does."""
+    shrink = math.ceil(max(image.width * across, image.height * down) / _MAX_SIDE)
+    image = image.reduce(max(1, shrink))
+    tiled = Image.new("RGBA", (math.ceil(image.width * across), math.ceil(image.height * down)))
+    for x in range(0, tiled.width, image.width):
+        for bottom in range(tiled.height, 0, -image.height):
+            tiled.paste(image, (x, bottom - image.height))
+    return tiled
+
+
+def _rotate(image: Image.Image, sprite: Sprite, side: int) -> Image.Image:
+    """Stretch an image to its proportions in the world, with `side` as its longer side, and turn it."""
+    width, height = (side, side / sprite.aspect) if sprite.aspect > 1 else (side * sprite.aspect, side)
+    stretched = image.resize((max(1, round(width)), max(1, round(height))), Image.Resampling.BOX)
+    return stretched.rotate(sprite.degrees, expand=True)
 
 
 def _placeholder(sprite: Sprite, size: tuple[int, int]) -> Image.Image:

@@ -15,7 +15,7 @@ _NAMED_SEPARATOR = re.compile(r'"?sep=(.)"?\n')  # Excel's way to name it
 
 
 def read(source: FileContent) -> tables.Table:
-    text = source.text.rstrip("\x1a\0")
+    text = source.text
     if named := _NAMED_SEPARATOR.match(text):
         separator = named[1]
         text = text[named.end() :]

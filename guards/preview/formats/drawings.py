@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from guards.preview.formats.base import FileTree
+from guards.preview.formats.file_tree import FileTree
 from guards.preview.views import Box, FigureRow
 
 Cell = TypeVar("Cell", bound=Hashable)
@@ -22,6 +22,10 @@ class Sprite:
     flips_y: bool = False
     is_transposed: bool = False
     opacity: float = 1
+    tint: tuple[float, float, float] = (1, 1, 1)  # multiplies red, green and blue
+    repeats: tuple[float, float] = (1, 1)  # how often the picture is tiled across and down
+    degrees: float = 0  # turned anticlockwise, after any flips
+    aspect: float = 1  # its width over its height before it is turned
     colour: str = ""  # for what has no image
     is_hollow: bool = False
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from itertools import dropwhile
 
 from guards.core.text import pluralize
 from guards.preview.formats import drawings, godot_drawing, godot_tiles, keyed
-from guards.preview.formats.description import ONLY_COMMENTS, ONLY_FORMATTING, Description
-from guards.preview.formats.godot_document import LINK_KINDS, GodotDocument, owner, read
+from guards.preview.formats.description import ONLY_COMMENTS, ONLY_FORMATTING, Description, Difference
+from guards.preview.formats.godot_document import LINK_KINDS, GodotDocument, address_of_uid, owner, read
 from guards.preview.formats.godot_reader import GodotSection
 from guards.preview.formats.keyed import Fields
 from guards.preview.formats.matching import added_items, is_reordered, matched, pair_by, removed_items
@@ -23,6 +25,14 @@ _NOISY_PROPERTIES = frozenset(
     """dest_files importer_version config_version _edit_use_anchors_ _edit_lock_ _edit_group_ metadata/_edit_lock_
     metadata/_edit_group_ metadata/_edit_use_anchors_ metadata/_edit_vertical_guides_ editor/display_folded
     metadata/_edit_horizontal_guides_ metadata/_custom_type_script""".split()
+)
+
+
+# Changes to these are shown after all others.
+_LAYOUT_PROPERTIES = frozenset(
+    """position rotation transform offset_left offset_top offset_right offset_bottom margin_left margin_top margin_right
+    margin_bottom anchor_left anchor_top anchor_right anchor_bottom anchors_preset layout_mode grow_horizontal
+    grow_vertical __meta__ frame_progress""".split()
 )
 
 
@@ -54,13 +64,18 @@ class _GodotComparison:
         self._old = old
         self._new = new
         self._description = Description()
-        self._comparer = keyed.DataComparer(self._description, _NOISY_PROPERTIES, ("name",), has_booleans=False)
+        # Godot leaves default values out of scenes and resources, but saves every import setting.
+        rank = keyed.rank_by_default if new.source.path.endswith(".import") else None
+        self._comparer = keyed.DataComparer(
+            self._description, _NOISY_PROPERTIES, ("name",), False, _LAYOUT_PROPERTIES, rank
+        )
 
     def run(self) -> Description:
         external = pair_by(
             self._old.tagged("ext_resource"),
             self._new.tagged("ext_resource"),
-            lambda each: each.label,
+            lambda each: (each.label, each.attributes.get("uid")),
+            lambda each: (self._old if each in self._old.sections else self._new).loaded_address(each),
             lambda each: each.attributes.get("uid"),
         )
         self._join_links(external)
@@ -79,7 +94,7 @@ class _GodotComparison:
         if _data(self._old) == _data(self._new):
             has_comments = ";" in self._old.source.text + self._new.source.text
             self._description.no_change_remark = ONLY_COMMENTS if has_comments else ONLY_FORMATTING
-        elif not self._description.changes and not self._description.noise:
+        elif not self._description.changes and _data_by_label(self._old) == _data_by_label(self._new):
             self._description.noise.add("the order of sections")
         return self._description
 
@@ -142,7 +157,7 @@ class _GodotComparison:
         for parent, pairs in siblings.items():
             if is_reordered(pairs, children[parent]):
                 name = children[None][0].label if parent == "." and None in children else str(parent)
-                self._description.add_text(name, "the order of its children changed")
+                self._description.add_minor(name, "the order of its children changed")
 
     def _report_whole_nodes(self, nodes: list[GodotSection], verb: str) -> None:
         families: dict[str, list[GodotSection]] = {}
@@ -155,31 +170,45 @@ class _GodotComparison:
             if below:
                 what += f", with {pluralize(len(below), 'node')} below it"
             parts = _listed(head) + [f"{node.label} ({_type(node)})" for node in below]
-            self._description.add_text(head.label, what, what, parts)
+            values = _main_values(head, below) if verb == "added" else None
+            self._description.add(Difference(head.label, what, what, parts=parts, main_values=values))
 
     def _report_whole_section(self, section: GodotSection, document: GodotDocument) -> None:
         verb = "added" if document is self._new else "removed"
         if section.tag == "ext_resource" and document.link_to(section):
             self._description.noise.add("the list of resources")  # the property that uses it tells the change
-        elif section.tag == "sub_resource":
-            what = f"{_type(section)} {verb}"
-            self._description.add_text(section.label, what, what, _listed(section))
+            return
+        if section.tag == "sub_resource":
+            change = Difference(section.label, f"{_type(section)} {verb}", f"{_type(section)} {verb}")
         else:
-            self._description.add_text(section.label or "resource", verb, f"{section.tag} {verb}", _listed(section))
+            change = Difference(section.label or "resource", verb, f"{section.tag} {verb}")
+        change.parts = _listed(section)
+        if document is self._new:
+            change.main_values = _main_values(section, [])
+        self._description.add(change)
 
     def _compare_section(self, old: GodotSection, new: GodotSection) -> None:
         noise: tuple[str, ...] = _NOISY_ATTRIBUTES
-        if new.tag == "ext_resource" or "uid" not in old.attributes:  # a file's own uid is what others refer to
+        if self._is_harmless_uid_change(old, new):
             noise += ("uid",)
-        told_apart = ("name", "parent", "from", "to")
+        reported_apart = {"node": ("name", "parent"), "connection": ("from", "to")}.get(new.tag, ())
         keyed.DataComparer(self._description, noise).compare(
-            keyed.without(old.attributes, *told_apart), keyed.without(new.attributes, *told_apart), owner(new)
+            keyed.without(old.attributes, *reported_apart), keyed.without(new.attributes, *reported_apart), owner(new)
         )
         before = dict(old.properties)
         after = dict(new.properties)
         for key in filter(godot_tiles.is_tile_data, before | after):
             self._compare_tiles(owner(new) + str(key), key, before, after)
         self._comparer.compare(before, after, owner(new))
+
+    def _is_harmless_uid_change(self, old: GodotSection, new: GodotSection) -> bool:
+        """Return whether a file only gained its own uid, or a resource's new uid is known to name the same file."""
+        uid = new.attributes.get("uid")
+        if uid == old.attributes.get("uid"):
+            return False
+        if new.tag != "ext_resource":
+            return "uid" not in old.attributes
+        return uid is None or address_of_uid(self._new.source, str(uid)) is not None
 
     def _compare_tiles(self, where: str, key: str, old: Fields, new: Fields) -> None:
         """Takes the property out of both, if it can be read."""
@@ -204,6 +233,27 @@ def _identity_without_name(node: GodotSection) -> Hashable:
 
 def _content(resource: GodotSection) -> str:
     return format_value(resource.properties, 2000)
+
+
+def _main_values(head: GodotSection, below: list[GodotSection]) -> Fields:
+    """Return the properties of an added node: its script's variables and its children's first, its layout last."""
+    values = _script_variables(head)
+    for node in below:
+        values |= {f"{node.attributes.get('name')}.{key}": value for key, value in _script_variables(node).items()}
+    for key in sorted(head.properties, key=lambda key: key in _LAYOUT_PROPERTIES):
+        if key not in _NOISY_PROPERTIES and not godot_tiles.is_tile_data(key):
+            values.setdefault(key, head.properties[key])
+    return values
+
+
+def _script_variables(node: GodotSection) -> Fields:
+    """Return the properties after `script`, which is where Godot saves a script's exported variables."""
+    keys = list(dropwhile(lambda key: key != "script", node.properties))[1:]
+    return {key: node.properties[key] for key in keys if key not in _NOISY_PROPERTIES and key != "__meta__"}
+
+
+def _data_by_label(document: GodotDocument) -> list[tuple[str, Fields, Fields]]:
+    return _data(replace(document, sections=sorted(document.sections, key=lambda section: section.label)))
 
 
 def _listed(section: GodotSection) -> list[str]:

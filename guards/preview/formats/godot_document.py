@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import posixpath
 from dataclasses import dataclass
+from functools import partial
 
-from guards.preview.formats.base import FileContent
+from guards.preview.formats.base import FileContent, resolve_relative
 from guards.preview.formats.godot_reader import GodotParser, GodotSection, ResourceLink
 
 LINK_KINDS = {"ext_resource": "ExtResource", "sub_resource": "SubResource"}
@@ -22,16 +24,43 @@ class GodotDocument:
     def resource(self, link: object) -> GodotSection | None:
         return next((each for each in self.sections if each.tag in LINK_KINDS and self.link_to(each) is link), None)
 
+    def loaded_address(self, resource: GodotSection) -> str:
+        """Return the file that Godot loads for an external resource: the one with its uid, or else its path."""
+        uid = resource.attributes.get("uid")
+        return (uid and address_of_uid(self.source, str(uid))) or str(resource.attributes.get("path"))
+
     def link_to(self, resource: GodotSection) -> ResourceLink | None:
         return self.links.get((LINK_KINDS[resource.tag], str(resource.attributes.get("id"))))
 
 
 def read(source: FileContent) -> GodotDocument:
-    parser = GodotParser(source.text)
+    parser = GodotParser(source.text, partial(_uid_name, source))
     document = GodotDocument(source, parser.sections(), parser.links)
     _add_labels(document)
     _name_links(document)
     return document
+
+
+def resolve_path(source: FileContent, address: str) -> str:
+    """Return the repository's path for a res:// address, or for one relative to the file."""
+    if not address.startswith("res://"):
+        return source.tree.normalize(resolve_relative(source.path, address))
+    project = source.tree.godot_project(source.path) or ""
+    return source.tree.normalize(project + address.removeprefix("res://").lstrip("/"))
+
+
+def address_of_uid(source: FileContent, uid: str) -> str | None:
+    """Return the res:// address of the file that has a uid."""
+    path = source.tree.godot_files.get(uid)
+    if path is None:
+        return None
+    project = source.tree.absolute(source.tree.godot_project(source.path) or "")
+    return "res://" + posixpath.relpath(source.tree.absolute(path), project)
+
+
+def _uid_name(source: FileContent, text: str) -> str:
+    uid = text.removeprefix("*")
+    return text.replace(uid, address_of_uid(source, uid) or uid)
 
 
 def _add_labels(document: GodotDocument) -> None:
@@ -54,12 +83,12 @@ def _add_labels(document: GodotDocument) -> None:
 def _name_links(document: GodotDocument) -> None:
     for section in document.sections:
         if section.tag in LINK_KINDS and (own := document.link_to(section)):
-            own.name = _resource_name(section)
+            own.name = (
+                partial(document.loaded_address, section) if section.tag == "ext_resource" else _built_in_name(section)
+            )
 
 
-def _resource_name(resource: GodotSection) -> str:
-    if "path" in resource.attributes:
-        return str(resource.attributes["path"])
+def _built_in_name(resource: GodotSection) -> str:
     name = f"a built-in {resource.attributes.get('type')}"
     if detail := resource.properties.get("resource_name") or resource.properties.get("script"):
         return f"{name} ({detail})"

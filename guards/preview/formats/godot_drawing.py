@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from guards.core.text import decode
 from guards.preview.formats import drawings, godot_document, godot_tiles
-from guards.preview.formats.base import FileContent
 from guards.preview.formats.godot_document import GodotDocument
 from guards.preview.formats.godot_reader import GodotSection, ResourceLink
 from guards.preview.formats.godot_tiles import GodotTile
@@ -32,29 +29,20 @@ def _vector(value: Any, default: float = 0) -> tuple[float, float]:
     return numbers[0], numbers[1]
 
 
-def _located(source: FileContent, address: str) -> str:
-    """res:// is the folder of project.godot."""
-    folder = posixpath.dirname(source.path)
-    while folder and source.tree.read(posixpath.join(folder, "project.godot")) is None:
-        folder = posixpath.dirname(folder)
-    return posixpath.join(folder, address.removeprefix("res://"))
-
-
 class _TileSet:
     def __init__(self, document: GodotDocument, link: ResourceLink) -> None:
         self._document = document
         self._section = document.resource(link) or GodotSection("")
         if self._section.tag == "ext_resource":
-            self._load(_located(document.source, str(link)))
+            self._load(godot_document.resolve_path(document.source, str(link)))
         self.size = _vector(self._section.properties.get("tile_size"), _DEFAULT_SIZE)
         self.is_square = "tile_shape" not in self._section.properties
         self.sprite = cache(self._sprite)
 
     def _load(self, path: str) -> None:
-        tree = self._document.source.tree
-        data = tree.read(path) if path.endswith(".tres") else None
-        if data:
-            self._document = godot_document.read(FileContent(path, data, tree, decode(data)))
+        source = self._document.source.other_file(path) if path.endswith(".tres") else None
+        if source:
+            self._document = godot_document.read(source)
             self._section = self._document.tagged("resource")[0]
 
     def _sprite(self, tile: GodotTile) -> drawings.Sprite:
@@ -72,7 +60,11 @@ class _TileSet:
         )
         flips_x, flips_y, is_transposed = (bool(tile.alternative & bit) for bit in (_FLIPS_X, _FLIPS_Y, _IS_TRANSPOSED))
         return drawings.Sprite(
-            _located(self._document.source, str(settings["texture"])), part, flips_x, flips_y, is_transposed
+            godot_document.resolve_path(self._document.source, str(settings["texture"])),
+            part,
+            flips_x,
+            flips_y,
+            is_transposed,
         )
 
 

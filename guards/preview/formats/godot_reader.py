@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from guards.preview.formats import keyed
@@ -35,11 +37,13 @@ class GodotSection:
     properties: Fields = field(default_factory=dict)
     links: list[tuple[str, ResourceLink]] = field(default_factory=list)  # each with the property that holds it
     label: str = ""
+    offset: int = 0  # where it starts in the text
 
 
 class GodotParser:
-    def __init__(self, text: str) -> None:
-        self._text = text.rstrip("\x1a\0")
+    def __init__(self, text: str, name_uid: Callable[[str], str]) -> None:
+        self._text = text
+        self._name_uid = name_uid
         self._at = 0
         self._sections = [GodotSection("")]
         self._key = ""
@@ -78,7 +82,7 @@ class GodotParser:
         return True
 
     def _header(self, tag: str) -> None:
-        section = GodotSection(tag)
+        section = GodotSection(tag, offset=self._at)
         self._sections.append(section)
         while not self._skip("]"):
             self._key = self._need(_ATTRIBUTE, "an attribute or ]")[1]
@@ -91,7 +95,13 @@ class GodotParser:
             return self._dictionary()
         if string := self._take(_STRING):
             text = _ESCAPE.sub(_unescaped, string[2])
-            return RawValue(string[0]) if string[1] else text
+            if string[1]:
+                return RawValue(string[0])
+            if (
+                text.startswith(("uid://", "*uid://")) and self._key != "uid"
+            ):  # `uid` declares one; `*` is an autoload's
+                return NamedRef(text, partial(self._name_uid, text))
+            return text
         word = self._need(_WORD, "a value")[0]
         if types := self._take(_TYPE_ARGUMENTS):
             word += self._type_arguments(types[0])

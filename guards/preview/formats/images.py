@@ -29,6 +29,10 @@ class ImageFile:
     height: int
 
     @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    @property
     def dimensions(self) -> str:
         return f"{self.width}x{self.height}"
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
 from guards.core.text import pluralize
-from guards.preview.formats.description import Description
+from guards.preview.formats.description import Description, Priority, value_difference
 from guards.preview.formats.matching import align
-from guards.preview.formats.values import ABSENT, NamedRef, RawValue, Tagged, quote_if_padded
+from guards.preview.formats.values import ABSENT, NamedRef, RawValue, Tagged, is_plain_default, quote_if_padded
 
 ID_KEYS = ("id", "ID", "Id", "_id", "uid", "uuid", "guid", "key", "name", "slug", "code")
 Fields = dict[Any, Any]
@@ -23,73 +23,83 @@ def summary(content: Any) -> str:
     return "one value"
 
 
+def rank_by_default(key: str, value: Any) -> Priority:
+    """Rank a key that only one side has, in a format whose editor saves every key that it knows."""
+    return Priority.UPGRADE if is_plain_default(value) else Priority.MINOR
+
+
 @dataclass
 class DataComparer:
-    """Adds the differences that it finds to `told`."""
+    """Adds the differences between two nested values to `description`."""
 
     description: Description
     noise: Collection[str] = ()  # keys that belong to the editor, at any depth
     id_keys: tuple[str, ...] = ID_KEYS
-    has_booleans: bool = True  # to Python, true equals 1. Data without flags is spared a second look
-    is_upgrade: bool = False  # another version of the editor wrote it, so keys that come and go are noise
+    has_booleans: bool = True  # to Python, true equals 1; data without booleans needs no second comparison
+    minor_keys: Collection[str] = ()  # keys whose changes are shown after the others
+    rank_one_sided: Callable[[str, Any], Priority] | None = None  # for a key that only one side has, with its value
 
-    def compare(self, old: Any, new: Any, owner: str = "", path: str = "") -> None:
-        """A change is placed at `owner` followed by its path, so `owner` ends with its own separator."""
+    def compare(self, old: Any, new: Any, owner: str = "", path: str = "", priority: Priority = Priority.MAJOR) -> None:
+        """Compare two values. A difference is placed at `owner + path`, so `owner` ends with its own separator."""
         if isinstance(old, dict) and isinstance(new, dict):
-            self._mappings(old, new, owner, path)
+            self._compare_mappings(old, new, owner, path, priority)
         elif isinstance(old, list) and isinstance(new, list):
-            self._lists(old, new, owner, path)
-        elif _have_one_tag(old, new):
-            self.compare(old.value, new.value, owner, path)
-        elif self._differs(old, new):
-            self.description.add_value(owner + path or "the value", old, new, _field_name(path), owner if path else "")
+            self._compare_lists(old, new, owner, path, priority)
+        elif _have_same_tag(old, new):
+            self.compare(old.value, new.value, owner, path, priority)
+        elif old != new or isinstance(old, bool) != isinstance(new, bool):
+            where = owner + path or "the value"
+            self.description.add(value_difference(where, old, new, _field_name(path), owner if path else "", priority))
 
-    def _differs(self, old: Any, new: Any) -> bool:
-        return bool(old != new) or isinstance(old, bool) != isinstance(new, bool)
+    def _changed_keys(self, old: Fields, new: Fields) -> list[Any]:
+        return [
+            key
+            for key in old | new
+            if old.get(key, ABSENT) != new.get(key, ABSENT) or (self.has_booleans and repr(old[key]) != repr(new[key]))
+        ]
 
-    def _mappings(self, old: Fields, new: Fields, owner: str, path: str, are_records: bool = False) -> None:
-        for key in old | new:
-            before = old.get(key, ABSENT)
-            after = new.get(key, ABSENT)
-            if before == after and not (self.has_booleans and repr(before) != repr(after)):
-                continue
-            if not are_records and self._is_noise(key, before, after):
+    def _compare_mappings(self, old: Fields, new: Fields, owner: str, path: str, priority: Priority) -> None:
+        for key in self._changed_keys(old, new):
+            if key in self.noise:
                 self.description.noise.add(str(key))
-            else:
-                self.compare(before, after, owner, _child_path(path, key))
+                continue
+            own_priority = Priority.MINOR if key in self.minor_keys else priority
+            if self.rank_one_sided and (key in old) != (key in new):
+                own_priority = max(own_priority, self.rank_one_sided(str(key), old.get(key, new.get(key))))
+            self.compare(old.get(key, ABSENT), new.get(key, ABSENT), owner, _child_path(path, key), own_priority)
 
-    def _is_noise(self, key: Any, before: Any, after: Any) -> bool:
-        return key in self.noise or (self.is_upgrade and (before is ABSENT or after is ABSENT))
-
-    def _lists(self, old: list[Any], new: list[Any], owner: str, path: str) -> None:
+    def _compare_lists(self, old: list[Any], new: list[Any], owner: str, path: str, priority: Priority) -> None:
         for key in self.id_keys:
             before = _by_id(old, key)
             after = None if before is None else _by_id(new, key)
             if before is not None and after is not None and (before or after):
-                self._records(before, after, owner, path)
+                self._compare_records(before, after, owner, path, priority)
                 if list(before) == list(after) and _gaps(old) != _gaps(new):
-                    self.description.add_value(
-                        f"the empty places of {owner + path or 'the list'}", _gaps(old), _gaps(new)
-                    )
+                    where = f"the empty places of {owner + path or 'the list'}"
+                    self.description.add_value(where, _gaps(old), _gaps(new))
                 return
-        self.compare_by_index(old, new, owner, path)
+        self.compare_by_index(old, new, owner, path, priority)
 
-    def compare_by_index(self, old: list[Any], new: list[Any], owner: str = "", path: str = "") -> None:
+    def compare_by_index(
+        self, old: list[Any], new: list[Any], owner: str = "", path: str = "", priority: Priority = Priority.MAJOR
+    ) -> None:
         for was, now in align(list(map(repr, old)), list(map(repr, new))):
             if now is not None:
-                self.compare(ABSENT if was is None else old[was], new[now], owner, f"{path}[{now}]")
+                self.compare(ABSENT if was is None else old[was], new[now], owner, f"{path}[{now}]", priority)
             elif was is not None:
-                self.compare(old[was], ABSENT, owner, f"{path}[{was}]")
+                self.compare(old[was], ABSENT, owner, f"{path}[{was}]", priority)
 
-    def _records(self, old: Fields, new: Fields, owner: str, path: str) -> None:
-        self._mappings(old, new, owner, path, are_records=True)
+    def _compare_records(self, old: Fields, new: Fields, owner: str, path: str, priority: Priority) -> None:
+        for name in self._changed_keys(old, new):
+            self.compare(old.get(name, ABSENT), new.get(name, ABSENT), owner, _child_path(path, name), priority)
         before = [name for name in old if name in new]
         after = [name for name in new if name in old]
         if before != after:
-            self.description.add_value(f"the order of {owner + path or 'the records'}", before, after)
+            where = f"the order of {owner + path or 'the records'}"
+            self.description.add(value_difference(where, before, after, priority=Priority.MINOR))
 
 
-def _have_one_tag(old: Any, new: Any) -> bool:
+def _have_same_tag(old: Any, new: Any) -> bool:
     return isinstance(old, Tagged) and isinstance(new, Tagged) and old.tag == new.tag
 
 

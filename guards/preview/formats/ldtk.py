@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from guards.core.text import join_limited, pluralize
 from guards.preview.formats import drawings, json_data, keyed, ldtk_drawing
-from guards.preview.formats.description import Description
+from guards.preview.formats.description import Description, Difference, Priority
 from guards.preview.formats.keyed import Fields
 from guards.preview.formats.ldtk_reader import LdtkProject, cells_of, entities_of, layers_of, read
 from guards.preview.formats.matching import added_items, is_reordered, matched, pair_by, removed_items
@@ -17,13 +17,16 @@ from guards.preview.views import View
 __all__ = ["compare", "read", "summary", "views"]
 
 Pairs = list[tuple[Fields | None, Fields | None]]
-# LDtk works out again every key that starts with two underscores, when it saves.
+# Ids and caches. When it saves, LDtk works out every key that starts with two underscores again.
 _NOISE = frozenset(
     """__header__ jsonVersion appBuildId nextUid iid uid defUid layerDefUid levelId seed toc dummyWorldIid intGrid
-    cachedPixelData savedSelections externalFileChecksum __grid __worldX __worldY __tile __smartColor __neighbours
-    __tags __pivot __type __cWid __cHei __bgColor __bgPos __pxTotalOffsetX __pxTotalOffsetY __tilesetDefUid
-    __tilesetRelPath __gridSize __opacity __tileSrcRect""".split()
+    cachedPixelData savedSelections externalFileChecksum __grid __worldX __worldY __smartColor __neighbours
+    __cWid __cHei __tilesetDefUid""".split()
 )
+# Copies of the project's definitions. Games read them, and in a level's own file they are all that shows.
+_COPIED = """__tile __tags __pivot __bgColor __bgPos __pxTotalOffsetX __pxTotalOffsetY __tilesetRelPath __gridSize
+    __opacity __tileSrcRect __type""".split()
+_ID_KEYS = ("identifier", "id", "value", "uid")
 _CELLS = {"gridTiles": "tile", "intGridCsv": "IntGrid cell", "autoLayerTiles": "auto-layer tile"}
 _DEFINITIONS = {"layers": "layer", "entities": "entity", "levelFields": "level field"}
 _MAX_DRAWN_LEVELS = 12
@@ -44,8 +47,8 @@ def _pluralize_entities(count: int) -> str:
 
 def compare(old: LdtkProject, new: LdtkProject) -> Description:
     description = Description()
-    is_upgrade = _version(old) != _version(new)
-    comparer = keyed.DataComparer(description, _NOISE, ("identifier", "id", "value", "uid"), is_upgrade=is_upgrade)
+    rank = keyed.rank_by_default if _version(old) != _version(new) else None
+    comparer = keyed.DataComparer(description, _NOISE, _ID_KEYS, minor_keys=_COPIED, rank_one_sided=rank)
     pairs = _pair_by_id(old.levels, new.levels, "identifier", "iid", "uid")
     for before, after in pairs:
         if before and after:
@@ -102,6 +105,8 @@ def _compare_definition(comparer: keyed.DataComparer, label: str, old: Fields, n
     """A reworked definition has dozens of settings, which would bury what changed in the levels."""
     own = Description(noise=comparer.description.noise)
     replace(comparer, description=own).compare(old, new, label + ".")
+    comparer.description.changes += [change for change in own.changes if change.priority is Priority.UPGRADE]
+    own.changes = [change for change in own.changes if change.priority is not Priority.UPGRADE]
     if len(own.changes) <= _MAX_SETTINGS:
         comparer.description.changes += own.changes
         return
@@ -149,12 +154,15 @@ def _compare_layer(comparer: keyed.DataComparer, label: str, old: Fields, new: F
             )
         owner = f"{label} > {name} at {_position(after)}"
         _compare_with_fields(comparer, keyed.without(before, "px"), keyed.without(after, "px"), owner)
-    for entities, verb, preposition in ((removed_items(pairs), "removed", "from"), (added_items(pairs), "added", "at")):
-        for entity in entities:
-            what = f"{entity.get('__identifier')} {verb}"
-            description.add_text(
-                label, f"{what} {preposition} {_position(entity)}", f"{label}: {what}", _listed_fields(entity)
-            )
+    for entity in removed_items(pairs):
+        what = f"{entity.get('__identifier')} removed"
+        description.add_text(label, f"{what} from {_position(entity)}", f"{label}: {what}", _listed_fields(entity))
+    for entity in added_items(pairs):
+        what = f"{entity.get('__identifier')} added"
+        values = {name: value for name, value in _field_values(entity, "__value").items() if value not in (None, [])}
+        description.add(Difference(label, f"{what} at {_position(entity)}", f"{label}: {what}", main_values=values))
+    if is_reordered(pairs, entities_of(new)):
+        description.add_minor(label, "the order of the entities changed")
     contents = ("entityInstances", *_CELLS)
     comparer.compare(keyed.without(old, *contents), keyed.without(new, *contents), label + ".")
 
@@ -173,14 +181,14 @@ def _pair_entities(old: Fields | None, new: Fields | None) -> Pairs:
 def _compare_with_fields(comparer: keyed.DataComparer, old: Fields, new: Fields, label: str) -> None:
     """A field is saved twice: as the game reads it, and as the editor does. An edit by hand may change only one."""
     comparer.compare(keyed.without(old, "fieldInstances"), keyed.without(new, "fieldInstances"), label + ".")
-    own = replace(comparer, noise=(), is_upgrade=False)
+    own = replace(comparer, noise=(), rank_one_sided=None)
     before = _field_values(old, "__value")
     after = _field_values(new, "__value")
     own.compare(before, after, label + ".")
     editors = _field_values(old, "realEditorValues")
     for name, value in _field_values(new, "realEditorValues").items():
-        if name in before and before[name] == after[name] and not comparer.is_upgrade:
-            own.compare(editors[name], value, label + ".", f"{name}.realEditorValues")
+        if name in before and before[name] == after[name]:
+            own.compare(editors[name], value, label + ".", f"{name}.realEditorValues", Priority.MINOR)
 
 
 def _field_values(owner: Fields, key: str) -> Fields:

@@ -6,7 +6,6 @@ import posixpath
 from dataclasses import dataclass
 from functools import cached_property
 
-from guards.core.text import decode
 from guards.preview.formats import json_data
 from guards.preview.formats.base import FileContent
 from guards.preview.formats.keyed import Fields
@@ -29,7 +28,8 @@ class LdtkProject:
 
     @cached_property
     def definitions(self) -> Fields:
-        fields = self.fields or json_data.parse(decode(self.source.tree.read(self.path) or b"{}"))
+        project = None if self.fields else self.source.other_file(self.path)
+        fields = json_data.parse(project.text) if project else self.fields
         return dict(fields.get("defs", {}))
 
     def definition(self, kind: str, uid: object) -> Fields:

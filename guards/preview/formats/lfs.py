@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-POINTER_SIZES = range(100, 1024)
+POINTER_START = b"version https://git-lfs"
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class LfsPointer:
 
 
 def parse_pointer(data: bytes) -> LfsPointer | None:
-    if not data.startswith((b"version https://git-lfs", b"version https://hawser")):
+    if not data.startswith((POINTER_START, b"version https://hawser")):
         return None
     oid = re.search(rb"(?m)^oid sha256:([0-9a-f]{64})\r?$", data)
     size = re.search(rb"(?m)^size (\d{1,20})\r?$", data)

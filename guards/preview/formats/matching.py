@@ -36,6 +36,24 @@ def pair_by(old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]) 
     return pairs + [(None, item) for item in free.values()]
 
 
+def pair_by_content(
+    old: Sequence[T], new: Sequence[T], features: Callable[[T], set[Hashable]], name: Callable[[T], Hashable]
+) -> dict[T, T]:
+    """Pair items that share more than half of their features, the most similar first. A tie goes to the same name."""
+    after = [features(item) for item in new]
+    candidates = []
+    for was, item in enumerate(old):
+        before = features(item)
+        for now, other in enumerate(new):
+            if (score := _similarity(before, after[now])) > 0.5:
+                candidates.append((-score, name(item) != name(other), was, now))
+    partners: dict[T, T] = {}
+    for *_, was, now in sorted(candidates):
+        if old[was] not in partners and new[now] not in partners.values():
+            partners[old[was]] = new[now]
+    return partners
+
+
 def matched(pairs: Iterable[tuple[T | None, T | None]]) -> list[tuple[T, T]]:
     return [(before, after) for before, after in pairs if before is not None and after is not None]
 
@@ -68,6 +86,15 @@ def align(old: Sequence[str], new: Sequence[str]) -> list[IndexPair]:
     if len(old) == len(new) and len(in_place) <= len(shifted):
         return in_place
     return shifted
+
+
+def align_all(old: Sequence[str], new: Sequence[str]) -> list[IndexPair]:
+    """Like `align`, but also pair the items that are equal."""
+    differing = align(old, new)
+    equal_before = sorted(set(range(len(old))) - {was for was, _ in differing})
+    equal_after = sorted(set(range(len(new))) - {now for _, now in differing})
+    pairs: list[IndexPair] = [*differing, *zip(equal_before, equal_after, strict=True)]
+    return sorted(pairs, key=lambda pair: pair[1] or pair[0] or 0)
 
 
 def _is_too_costly(old: Sequence[str], new: Sequence[str]) -> bool:
@@ -118,5 +145,6 @@ def _pair_similar(old: Sequence[str], new: Sequence[str], before: range, after: 
         yield from ((None, other) for other in range(first, after.stop))
 
 
-def _similarity(one: set[str], other: set[str]) -> float:
-    return len(one & other) / (len(one | other) or 1)
+def _similarity(one: set[T], other: set[T]) -> float:
+    shared = len(one & other)
+    return shared / (len(one) + len(other) - shared or 1)

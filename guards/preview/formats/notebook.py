@@ -9,7 +9,7 @@ from guards.core.text import pluralize
 from guards.preview.formats import json_data, keyed, word_diff
 from guards.preview.formats.base import FileContent
 from guards.preview.formats.description import Description, Difference
-from guards.preview.formats.matching import IndexPair, align
+from guards.preview.formats.matching import align_all
 from guards.preview.formats.values import ABSENT, RawValue
 
 _NOISE = frozenset(
@@ -38,7 +38,7 @@ def compare(old: Notebook, new: Notebook) -> Description:
     comparer = keyed.DataComparer(description, _NOISE)
     before = [_joined(cell.get("source", "")) for cell in old.cells]
     after = [_joined(cell.get("source", "")) for cell in new.cells]
-    for was, now in _paired_cells(before, after):
+    for was, now in align_all(before, after):  # a cell with the same source may have another output
         if was is not None and now is not None:
             _compare_cell(comparer, _label(new, now), old.cells[was], new.cells[now])
         elif now is not None:
@@ -49,15 +49,6 @@ def compare(old: Notebook, new: Notebook) -> Description:
     if not description.changes:
         description.no_change_remark = json_data.no_change_remark(old.text, new.text)
     return description
-
-
-def _paired_cells(old: list[str], new: list[str]) -> list[IndexPair]:
-    """All of them, since a cell with the same source may have another output."""
-    differing = align(old, new)
-    kept_before = sorted(set(range(len(old))) - {was for was, _ in differing})
-    kept_after = sorted(set(range(len(new))) - {now for _, now in differing})
-    pairs: list[IndexPair] = [*differing, *zip(kept_before, kept_after, strict=True)]
-    return sorted(pairs, key=lambda pair: pair[1] or pair[0] or 0)
 
 
 def _label(notebook: Notebook, at: int) -> str:

@@ -17,6 +17,7 @@ from guards.preview.formats.matching import align, is_reordered, matched, pair_b
 from guards.preview.formats.values import ABSENT, RawValue, quote_if_padded, truncate
 
 MAX_CELLS = 1_500_000
+_TYPE_NAME = re.compile(r"(?:u?int(?:eger|\d+)?|long|float|double|number|str(?:ing)?|bool(?:ean)?)(?:\[\]|\?)?", re.I)
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 Row = list[Any]  # a cell is a string, or something that `str` shows
 
@@ -52,9 +53,40 @@ def build_table(rows: list[Row]) -> Table:
     rows = [row if len(row) == width else (row + [""] * width)[:width] for row in rows]
     start = next((at for at, row in enumerate(rows[:20]) if width - row.count("") > 1), 0)
     names = tuple(map(str, rows[start])) if rows else ()
+    if _is_named_by_second_row(rows[start : start + 12]):
+        start += 1
+        names = _two_row_names(names, tuple(map(str, rows[start])))
+        return Table(rows[:start], _columns(names), rows[start + 1 :])
     if _is_header(names):
         return Table(rows[:start], _columns(names), rows[start + 1 :])
     return Table(rows[:start], _columns(("",) * width), rows[start:])
+
+
+def _is_named_by_second_row(rows: list[Row]) -> bool:
+    """Return whether the first row only groups the columns or gives their types, and the second names them."""
+    if len(rows) < 3 or len(set(_names(rows[0]))) >= len(_names(rows[1])):
+        return False
+    if any(_NUMBER.fullmatch(str(cell)) for cell in rows[1]):
+        return False
+    if len(_names(rows[0])) * 2 <= len(_names(rows[1])) and len(rows[0]) > 2:
+        return True
+    # One blank or repeated name is common in a single header row. Words over a column of numbers are not data.
+    columns = zip(*rows[1:], strict=True)
+    return any(name != "" and all(_NUMBER.fullmatch(str(cell)) for cell in cells) for name, *cells in columns)
+
+
+def _names(row: Row) -> list[str]:
+    return [name for name in map(str, row) if name and not _TYPE_NAME.fullmatch(name)]
+
+
+def _two_row_names(groups: tuple[str, ...], names: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the second row's names. One that is blank or repeated takes the name of the group above it."""
+    combined = []
+    group = ""
+    for above, name in zip(groups, names, strict=True):
+        group = above or group
+        combined.append(f"{group} {name}".strip() if name and names.count(name) > 1 else name or above)
+    return tuple(combined)
 
 
 def _used_width(row: Row) -> int:
@@ -134,7 +166,7 @@ def _report_title(description: Description, owner: str, old: str, new: str) -> N
 
 
 def _title(table: Table) -> str:
-    return " / ".join("".join(map(str, row)) for row in table.above)
+    return " / ".join(", ".join(str(cell) for cell in row if cell != "") for row in table.above)
 
 
 def _select_columns(table: Table, columns: list[Column]) -> Table:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import posixpath
 from array import array
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from guards.core.text import pluralize
 from guards.preview.formats import drawings, keyed, tiled_tileset
-from guards.preview.formats.description import ONLY_FORMATTING, Description
+from guards.preview.formats.description import ONLY_FORMATTING, Description, Difference
 from guards.preview.formats.keyed import Fields
-from guards.preview.formats.matching import added_items, is_reordered, matched, pair_by, removed_items
+from guards.preview.formats.matching import added_items, is_reordered, matched, pair_by, pair_by_content, removed_items
 from guards.preview.formats.tiled_drawing import MapLayout, TileNumbering
 from guards.preview.formats.tiled_reader import EDITOR_KEYS, TiledLayer, TiledMap, read
 from guards.preview.formats.values import NamedRef
@@ -19,6 +19,9 @@ from guards.preview.views import View
 __all__ = ["compare", "read", "summary", "views"]
 
 Rows = dict[int, list[tuple[int, "array[int]"]]]  # by y: where a run of tiles starts, and the run
+
+
+_MAX_SAMPLED_TILES = 200_000
 
 
 def summary(content: TiledMap) -> str:
@@ -44,7 +47,7 @@ class _MapComparison:
         self._old = old
         self._new = new
         self._description = Description(no_change_remark=ONLY_FORMATTING, noise_label="the editor's counters")
-        self._comparer = keyed.DataComparer(self._description, EDITOR_KEYS)
+        self._comparer = keyed.DataComparer(self._description, EDITOR_KEYS, minor_keys=("id", "startx", "starty"))
         self._tilesets = pair_by(
             old.tilesets,
             new.tilesets,
@@ -55,16 +58,36 @@ class _MapComparison:
         # A tile's number in the file depends on the tilesets before its own. These numbers do not.
         self._before = TileNumbering([before for before, _ in self._tilesets])
         self._after = TileNumbering([after for _, after in self._tilesets])
-        self._layers = pair_by(
-            old.layers,
-            new.layers,
+        self._layers = self._pair_layers()
+        self._successors = dict(self._layers)
+
+    def _pair_layers(self) -> list[tuple[TiledLayer | None, TiledLayer | None]]:
+        """Pair layers by content first, because names get swapped and ids get renumbered."""
+        is_renumbered = self._before.starts != self._after.starts
+        unchanged = pair_by(self._old.layers, self._new.layers, lambda each: None if is_renumbered else _snapshot(each))
+        partners = dict(matched(unchanged))
+        removed, added = removed_items(unchanged), added_items(unchanged)
+        is_one_edited_layer = len(removed) == len(added) == 1 and removed[0].name == added[0].name
+        if not is_one_edited_layer:
+            partners |= pair_by_content(removed, added, self._contents, lambda layer: layer.name)
+        return pair_by(
+            self._old.layers,
+            self._new.layers,
+            lambda layer: partners.get(layer, layer),
             lambda layer: (layer.fields.get("id"), layer.name),
             lambda layer: (layer.fields.get("id"), layer.fields.get("name")),
             lambda layer: layer.name,
             lambda layer: layer.fields.get("id"),
             lambda layer: layer.fields.get("name"),
         )
-        self._successors = dict(self._layers)
+
+    def _contents(self, layer: TiledLayer) -> set[Hashable]:
+        """Return a layer's objects and tiles. Of a large layer, only some rows are taken."""
+        numbering = self._before if layer in self._old.layers else self._after
+        step = 1 + _tile_count(self._new) // _MAX_SAMPLED_TILES
+        rows = [(y, runs) for y, runs in _rows(layer).items() if y % step == 0]
+        tiles: set[Hashable] = {(x, y, tile) for y, runs in rows for x, tile in _cells(runs, numbering).items()}
+        return tiles | {(each.get("name"), _position(each)) for each in layer.objects}
 
     def run(self) -> Description:
         self._compare_fields(self._old.fields, self._new.fields, "map.")
@@ -114,9 +137,9 @@ class _MapComparison:
             if before is not None and after is not None:
                 self._compare_object(label, before, after)
             elif after is not None:
-                self._description.add_text(
-                    label, f"{_object_name(after)} added at {_position(after)}", f"{label}: an object added"
-                )
+                what = f"{_object_name(after)} added at {_position(after)}"
+                group = f"{label}: an object added"
+                self._description.add(Difference(label, what, group, main_values=_main_values(after)))
             elif before is not None:
                 what = f"{_object_name(before)} removed from {_position(before)}"
                 self._description.add_text(label, what, f"{label}: an object removed")
@@ -158,6 +181,24 @@ class _MapComparison:
                 yield from drawings.object_highlights(before.object_box(fields), None)
             for fields in added_items(pairs):
                 yield from drawings.object_highlights(None, after.object_box(fields))
+
+
+def _snapshot(layer: TiledLayer) -> Hashable:
+    return layer.name, tuple(chunk.tiles.tobytes() for chunk in layer.chunks), tuple(map(_position, layer.objects))
+
+
+def _tile_count(content: TiledMap) -> int:
+    return sum(len(chunk.tiles) for layer in content.layers for chunk in layer.chunks)
+
+
+def _main_values(fields: Fields) -> Fields:
+    """Return an object's custom properties and its template."""
+    values = {}
+    for name, each in tiled_tileset.properties_of(fields).items():
+        values[name] = each.get("value", each.get("text", each)) if isinstance(each, dict) else each
+    if "template" in fields:
+        values["template"] = fields["template"]
+    return values
 
 
 def _rows(layer: TiledLayer | None) -> Rows:

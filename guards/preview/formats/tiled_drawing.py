@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from guards.core.text import decode
 from guards.preview.formats import tiled_reader
 from guards.preview.formats.base import FileContent, FormatError, resolve_relative
 from guards.preview.formats.drawings import Drawing, PlacedSprite, Sprite
@@ -56,9 +55,9 @@ class MapLayout:
         if "source" not in fields:
             return Tileset(source, fields)
         path = resolve_relative(source.path, str(fields["source"]))
-        data = source.tree.read(path) or b""
+        own = source.other_file(path) or FileContent(path, b"", source.tree)
         try:
-            return Tileset(FileContent(path, data, source.tree), tiled_reader.parse(decode(data)))
+            return Tileset(own, tiled_reader.parse(own.text))
         except (FormatError, ValueError, SyntaxError):  # its name then stands for the image that is missing
             size = {"tilewidth": self._width, "tileheight": self._height}
             return Tileset(source, {"image": fields["source"], **size})

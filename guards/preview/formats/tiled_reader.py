@@ -12,7 +12,7 @@ from decimal import Decimal
 from typing import Any
 from xml.etree import ElementTree
 
-from guards.preview.formats import json_data, keyed
+from guards.preview.formats import json_data, keyed, xml_data
 from guards.preview.formats.base import FileContent, FormatError
 from guards.preview.formats.keyed import Fields
 from guards.preview.formats.values import RawValue
@@ -21,9 +21,9 @@ MAX_TILES = 4 << 20
 EDITOR_KEYS = frozenset(
     "nextobjectid nextlayerid version tiledversion editorsettings compressionlevel firstgid".split()
 )
-_LAYER_TAGS = ("layer", "objectgroup", "imagelayer", "group")
+_LAYER_TYPES = {"layer": "tilelayer", "objectgroup": "objectgroup", "imagelayer": "imagelayer", "group": "group"}
 _PLURALS = {"object": "objects", "tileset": "tilesets", "tile": "tiles"}
-_DERIVED = ("encoding", "compression", "width", "height", "startx", "starty")
+_STORAGE_KEYS = ("layers", "objects", "chunks", "data", "encoding", "compression")
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,20})(\.\d+)?")
 
 
@@ -58,12 +58,10 @@ class TiledMap:
 
 
 def parse(text: str) -> Fields:
-    text = text.strip(" \t\n\x1a\0")
+    text = text.strip(" \t\n")
     if not text.startswith("<"):
         return dict(json_data.parse(text))
-    if "<!ENTITY" in text:
-        raise FormatError("it declares XML entities, which could expand without limit")
-    root = ElementTree.fromstring(re.sub(r"^<\?xml[^>]*>", "", text))
+    root = xml_data.parse(text)
     if root.tag == "map":
         return {"layers": [], **_fields(root)}
     return _fields(root)
@@ -81,7 +79,10 @@ def _add_layers(found: TiledMap, layers: list[Fields], group: TiledLayer | None)
         name = str(fields.get("name", ""))
         if group:
             name = f"{group.name}/{name}"
-        own = keyed.without(fields, "layers", "objects", "chunks", "data", *_DERIVED)
+        own = keyed.without(fields, *_STORAGE_KEYS)
+        for key in ("width", "height"):  # a layer repeats the map's size
+            if own.get(key) == found.fields.get(key):
+                own.pop(key, None)
         layer = TiledLayer(name, group, own, _chunks(found, fields), fields.get("objects", []))
         found.layers.append(layer)
         _add_layers(found, fields.get("layers", []), layer)
@@ -135,8 +136,8 @@ def _fields(element: ElementTree.Element) -> Fields:
             fields |= _data(child)
         elif child.tag == "properties":
             fields.setdefault("properties", []).extend(map(_fields, child))
-        elif child.tag in _LAYER_TAGS and element.tag in ("map", "group"):
-            fields.setdefault("layers", []).append(_fields(child))
+        elif child.tag in _LAYER_TYPES and element.tag in ("map", "group"):
+            fields.setdefault("layers", []).append({"type": _LAYER_TYPES[child.tag], **_fields(child)})
         else:
             fields.setdefault(_PLURALS.get(child.tag, child.tag), []).append(_fields(child))
     return fields

@@ -104,10 +104,10 @@ def _settings(fields: Fields) -> Fields:
 def compare_with_properties(comparer: keyed.DataComparer, old: Fields, new: Fields, owner: str) -> None:
     """Custom properties are the user's, so none is noise, whatever its name."""
     comparer.compare(keyed.without(old, "properties"), keyed.without(new, "properties"), owner)
-    replace(comparer, noise=()).compare(_properties(old), _properties(new), owner, "properties")
+    replace(comparer, noise=()).compare(properties_of(old), properties_of(new), owner, "properties")
 
 
-def _properties(fields: Fields) -> Any:
+def properties_of(fields: Fields) -> Any:
     """By name, so that a first or last one reads like any other."""
     listed = fields.get("properties", [])
     if not isinstance(listed, list):  # before Tiled 1.2

@@ -5,18 +5,27 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum
 from itertools import islice
 from typing import Any, NamedTuple
 
-ABSENT: Any = object()
 MAX_VALUE_CHARS = 100
+_PLAIN_DEFAULTS = frozenset(["", "none", "null", "false", "0", "0.0", "-0", "1", "1.0", "-1"])
 _INVISIBLE = re.compile("[\xad\u200b-\u200d\u2060\ufeff]")
 _CONTEXT_CHARS = 30  # of what two long texts have in common, before the place where they differ
 
 
+class _Absent(Enum):
+    ABSENT = "absent"
+
+
+ABSENT: Any = _Absent.ABSENT  # the value on the side that lacks a key; None would be JSON's null
+
+
 class RawValue(NamedTuple):
-    """A word that is no string, such as YAML's unquoted NO or Godot's Vector2(1, 2). A tuple hashes fastest."""
+    """A value that is not a string, kept as written: YAML's unquoted NO, Godot's Vector2(1, 2)."""
 
     text: str
 
@@ -25,11 +34,11 @@ class RawValue(NamedTuple):
 
 
 class NamedRef:
-    """A reference. It is compared by what it points at, and shown by that thing's name."""
+    """A reference that is compared by `key` and shown by `name`. A costly name can be given as a function."""
 
     __slots__ = ("key", "name")
 
-    def __init__(self, key: str, name: str) -> None:
+    def __init__(self, key: str, name: str | Callable[[], str]) -> None:
         self.key = key
         self.name = name
 
@@ -43,6 +52,8 @@ class NamedRef:
         return f"<{self.key}>"
 
     def __str__(self) -> str:
+        if callable(self.name):
+            self.name = self.name()
         return self.name
 
 
@@ -52,6 +63,15 @@ class Tagged:
 
     tag: str
     value: Any
+
+
+def is_plain_default(value: Any) -> bool:
+    """Return whether a value is empty, off, 0, 1 or -1, or consists of such values, as most defaults do."""
+    if isinstance(value, dict):
+        return all(is_plain_default(each) for key, each in value.items() if key != "serializedVersion")
+    if isinstance(value, list):
+        return all(map(is_plain_default, value))
+    return not isinstance(value, NamedRef) and str(value).lower() in _PLAIN_DEFAULTS
 
 
 def truncate(text: str, limit: int = MAX_VALUE_CHARS) -> str:

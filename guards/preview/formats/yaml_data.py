@@ -28,7 +28,7 @@ _RESOLVERS = yaml.resolver.Resolver.yaml_implicit_resolvers
 
 
 def read(source: FileContent) -> str:
-    return source.text.rstrip("\x1a\0")
+    return source.text
 
 
 def summary(text: str) -> str:

@@ -57,7 +57,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"counted": pluralize, "rows": rows, "shown_width": _shown_width}
+    templates.globals |= {"pluralize": pluralize, "rows": rows, "shown_width": _shown_width}
     templates.filters["data_url"] = _data_url
     templates.tests["a"] = lambda view, name: type(view).__name__ == name
     return templates

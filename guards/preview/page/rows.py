@@ -24,6 +24,18 @@ def has_values(change: Difference) -> bool:
     return change.old is not ABSENT or change.new is not ABSENT
 
 
+def value_columns(groups: list[list[Difference]]) -> list[str]:
+    """Return the headings of a table's value columns. One with only additions needs no Before."""
+    changes = [group[0] for group in groups if len(group) == 1 and has_values(group[0])]
+    if not changes:
+        return []
+    if all(change.old is ABSENT for change in changes):
+        return ["Added"]
+    if all(change.new is ABSENT for change in changes):
+        return ["Removed"]
+    return ["Before", "After"]
+
+
 def value_cells(change: Difference) -> tuple[list[TextSpan], list[TextSpan]]:
     if change.old is ABSENT:
         return [], [_value_span(change.new)]

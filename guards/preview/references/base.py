@@ -1,0 +1,61 @@
+"""What the reference check needs to know of each engine."""
+
+from __future__ import annotations
+
+import posixpath
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from guards.preview.formats.base import FileContent
+from guards.preview.formats.file_tree import FileTree
+from guards.preview.store import ProjectTree
+
+
+@dataclass(frozen=True, slots=True)
+class FileReference:
+    """A mention of another file, by its id, its path or both. Two are equal if they are written alike."""
+
+    id: str = ""
+    path: str = ""
+    is_certain: bool = True  # False for a string that only looks like a path; it counts if that file existed
+    offset: int = field(default=0, compare=False)  # where it stands in the text
+
+
+class Engine(ABC):
+    """Finds one engine's references. The defaults suit an engine that refers to files by path alone."""
+
+    suffixes: ClassVar[tuple[str, ...]]  # of the files that can hold references
+
+    def __init__(self, old: ProjectTree, new: ProjectTree) -> None:
+        self.old = old
+        self.new = new
+
+    @abstractmethod
+    def scan(self, source: FileContent) -> Iterator[FileReference]:
+        """Yield a file's references, without looking at any other file."""
+
+    def resolve(self, source: FileContent, reference: FileReference) -> str | None:
+        """Return the repository's path for a reference's path, or None if that cannot be told."""
+        return None
+
+    @abstractmethod
+    def locate(self, source: FileContent, references: list[FileReference]) -> list[str]:
+        """Return the names of the objects that hold the references."""
+
+    def ids(self, tree: FileTree) -> Mapping[str, str]:
+        """Return the path of each file that has an id, by that id."""
+        return {}
+
+    def may_exist_elsewhere(self, source: FileContent, reference: FileReference, old_target: str | None) -> bool:
+        """Return whether a reference that matches no known file may still work."""
+        return False
+
+    def search_words(self, lost: Collection[str]) -> list[str]:
+        """Return words of which every reference to one of these old paths contains at least one."""
+        return sorted({posixpath.basename(path) for path in lost})
+
+    def name_of_missing(self, reference: FileReference) -> str:
+        """Name the target of a reference that has only an id, which no file has."""
+        return reference.id
