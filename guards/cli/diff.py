@@ -51,7 +51,9 @@ def command(words: tuple[str, ...], paths: list[str], staged: bool, page: Path |
     names, pathspecs = _revisions_and_paths(invocation, git, list(words), paths)
     with revisions.open_trees(git, names, staged) as trees, ExitStack() as cleanup:
         is_hidden = visibility.hidden_in(git.root, invocation)
-        changes = Changes(trees.git, trees.old, trees.new, pathspecs, is_hidden, lambda: _related(invocation, trees, cleanup))
+        changes = Changes(
+            trees.git, trees.old, trees.new, pathspecs, is_hidden, lambda: _related(invocation, trees, cleanup)
+        )
         if page:
             own = os.path.relpath(page.resolve(), git.root)  # the page of an earlier run is not the user's work
             changes.files = [file for file in changes.files if file.path != own or file.old]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from functools import partial
 
 from guards.checkpoints.commit_hooks import Outcome
 from guards.checkpoints.push import Examined, Push, Update
@@ -14,7 +13,6 @@ from guards.core.rules import history
 from guards.core.text import escape_controls, join_limited, pluralize
 from guards.core.verdict import Stage
 from guards.preview import repositories
-from guards.preview.changes import Changes
 from guards.system import worktree
 from guards.system.gitpython import GitPython
 from guards.system.worktree import WorkTree

@@ -5,14 +5,16 @@ from __future__ import annotations
 import glob
 import os
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
+from guards.core.errors import GuardsError
 from guards.core.policy import Policy
 from guards.core.wildcards import expand_braces
-from guards.preview.store import BlobStore, Checkout, RelatedRepositories
-from guards.system import git, trees, worktree
-from functools import partial
 from guards.preview.changes import Changes
+from guards.preview.store import BlobStore, Checkout, RelatedRepositories
 from guards.session import visibility
+from guards.system import trees, worktree
 from guards.system.git import Git, GitError
 from guards.system.worktree import WorkTree
 from guards.tracking.policy_lookup import PolicyCache
@@ -76,4 +78,9 @@ def related(tree: WorkTree, version_of: Callable[[WorkTree], Checkout] = at_head
         around, missing_around = covered(home.tree, home.policy)
         if any(each.root == tree.root for each in around):
             found, missing = around, missing_around
-    return RelatedRepositories([version_of(each) for each in found if each.root != tree.root], not missing)
+    others = [each for each in found if each.root != tree.root]
+    checkouts = []
+    for other in others:
+        with suppress(GuardsError):  # a damaged repository must not stop another's push
+            checkouts.append(version_of(other))
+    return RelatedRepositories(checkouts, is_complete=not missing and len(checkouts) == len(others))

@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Callable
 from concurrent.futures import as_completed
 from dataclasses import dataclass
-from functools import partial
 
 from guards.checkpoints import ranges
 from guards.core.entries import DocumentKind
