@@ -95,7 +95,7 @@ def test_lint_finds_nothing(started):
     "path", [".env", "api/.env.local", "deploy/server.pem", "certs/dev.pem", "config/master.key", "account.json"]
 )
 def test_secrets_cannot_be_read(started, path):
-    assert "no agent may read it" in started.guards("explain", path).stdout
+    assert actions(started, "--read", path) == ["refuse"]
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_secrets_cannot_be_read(started, path):
     ],
 )
 def test_what_only_looks_like_a_secret_can_be_read(started, path):
-    assert "may read" not in started.guards("explain", path).stdout
+    assert actions(started, "--read", path) == []
 
 
 @pytest.mark.parametrize("path", [".lintstagedrc.json", "scripts/staged.js", "scripts/push.sh"])
