@@ -42,6 +42,7 @@ VALUE_OPTIONS = {
     "npm": "-w -C --workspace --prefix --registry --tag --loglevel --access --otp --userconfig --cache",
     "pnpm": "-C -F --dir --filter --tag --loglevel --reporter --access",
     "yarn": "--cwd",
+    "prisma": "-n --name --schema",
     "cargo": "-p -Z --package --manifest-path --config",
     "uv": "--directory --project",
     "pip": "--proxy --python --cache-dir --cert --timeout --retries --log",
@@ -100,7 +101,8 @@ COMMAND_GROUPS = re.compile(
 )
 # These change nothing under --dry-run. Another program may ignore it, as `npm run` does.
 DRY_RUNS = re.compile(
-    r"git (?:push|clean|commit|add|rm|mv|fetch)|(?:npm|pnpm|cargo) publish|(?:npm|pip) install|(?:kubectl|helm) \S+"
+    r"git (?:push|clean|commit|add|rm|mv|fetch)|(?:npm|pip) install|(?:kubectl|helm) \S+"
+    r"|(?:npm|pnpm|bun|cargo|uv|poetry) publish"
 )
 # Their first operand is a subcommand. Any other program's operands may stand in any order.
 HAS_SUBCOMMANDS = frozenset(

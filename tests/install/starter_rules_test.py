@@ -55,6 +55,7 @@ TRACKED = {
     "prisma/schema.prisma": "",
     "api/manage.py": "",
     "api/uv.lock": "",
+    "api/pyproject.toml": "",
     "php/artisan": "",
 }
 IGNORED = {
@@ -154,6 +155,8 @@ def test_a_risky_command_asks(started, command):
         "gh pr merge 1",
         "terraform plan -destroy",
         "npm publish --dry-run",
+        "uv publish --dry-run",
+        "npx prisma migrate dev --name reset",
         "npm test",
         "python api/manage.py test",
         "grep -rn 'terraform destroy' infra",
