@@ -16,7 +16,8 @@ guard() {
 }
 
 find_forwarded() {
-    folder=$(git config --type=path --get-all core.hooksPath | grep -v '/by-guards$' | tail -n 1)
+    folder=$(git config --local --type=path guards.earlierHooksPath ||
+        git config --type=path --get-all core.hooksPath | grep -v '/by-guards$' | tail -n 1)
     forwarded=${folder:-$(git rev-parse --git-common-dir)/hooks}/$name
 }
 

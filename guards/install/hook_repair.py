@@ -13,7 +13,7 @@ from typing import Any
 from guards.core.errors import GuardsError
 from guards.core.own_files import GIT_HOOKS
 from guards.core.text import as_arguments
-from guards.install import config_hooks, hook_stamps, runners
+from guards.install import config_hooks, hook_stamps, hooks_path, runners
 from guards.install.git_hooks import ShimInstaller
 from guards.install.hook_status import HookStatus, record_path
 from guards.system import hook_scripts, state
@@ -24,6 +24,7 @@ from guards.tracking.policy_lookup import GuardedRepo
 LOCK_TIMEOUT_SECONDS = 3.0
 
 _IS_REMOVED = "is_removed"
+_RUNNER_SETTINGS = ("package.json", ".husky", hooks_path.PRE_COMMIT_CONFIG)
 
 
 @contextmanager
@@ -84,8 +85,8 @@ def repair(guarded: GuardedRepo) -> HookStatus:
 def _status(tree: WorkTree) -> HookStatus:
     folder = hook_scripts.hooks_dir(tree)
     missing = tuple(name for name in GIT_HOOKS if runners.find_shim(tree, folder, name) is None)
-    if folder != tree.common_dir + "/hooks":  # runners leave Guards' own folder alone
-        return HookStatus(missing)
+    if folder != tree.common_dir + "/hooks" and not hooks_path.is_replaced_in_place(tree):
+        return HookStatus(missing)  # no runner overrides the included setting, or writes to Guards' own folder
     return HookStatus(missing, runners.conflicting_runners(Path(tree.root)))
 
 
@@ -97,7 +98,7 @@ def _settings_files(tree: WorkTree) -> list[str]:
     paths += [os.path.realpath(path) for path in paths]
     # A newer git has hooks in its configuration.
     git_program = shutil.which("git", path=tree.invocation.environ.get("PATH")) or "git"
-    return [*paths, git_program, f"{tree.root}/package.json", f"{tree.root}/.husky"]
+    return [*paths, git_program, *(f"{tree.root}/{name}" for name in _RUNNER_SETTINGS)]
 
 
 def _included_files(tree: WorkTree) -> Iterator[str]:

@@ -13,12 +13,12 @@ from guards.core.text import decode
 from guards.hosts.launch import Launch
 from guards.install import shims, yaml_edit
 from guards.install.file_edits import FileEdits
+from guards.install.hooks_path import PRE_COMMIT_CONFIG
 from guards.system import hook_scripts
 from guards.system.hook_scripts import LEGACY_SUFFIX, is_shim, read_script
 from guards.system.worktree import WorkTree
 
 _RUNNERS = frozenset(("pre-commit", "prek", "lefthook", "husky", "simple-git-hooks"))
-_PRE_COMMIT = ".pre-commit-config.yaml"
 _PRE_COMMIT_LINES = [
     "- repo: local",
     "  hooks:",
@@ -43,8 +43,8 @@ _HUSKY_LINES = re.compile(r"#\s*guards install: begin\s*\n.*?#\s*guards install:
 def install(edits: FileEdits, launch: Launch) -> None:
     _add_to_lefthook(edits, launch)
     # pre-commit refuses to run while its configuration has unstaged changes, so a personal install leaves that alone.
-    if launch.shared and (edits.root / _PRE_COMMIT).exists():
-        edits.edit(edits.root / _PRE_COMMIT, _with_pre_commit_hook)
+    if launch.shared and (edits.root / PRE_COMMIT_CONFIG).exists():
+        edits.edit(edits.root / PRE_COMMIT_CONFIG, _with_pre_commit_hook)
 
 
 def _with_pre_commit_hook(text: str) -> str:
@@ -92,7 +92,7 @@ def _with_script(name: str, text: str) -> str:
 
 def uninstall(edits: FileEdits) -> None:
     root = edits.root
-    for name in [_PRE_COMMIT, *_lefthook_files(), *_lefthook_files(_LOCAL)]:
+    for name in [PRE_COMMIT_CONFIG, *_lefthook_files(), *_lefthook_files(_LOCAL)]:
         edits.revert(root / name, yaml_edit.remove_marked)
         edits.stop_excluding(name)
         if name not in edits.kept and _OUR_ENTRY.search(decode(edits.read(root / name) or b"")):

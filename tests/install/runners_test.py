@@ -10,6 +10,7 @@ PRE_COMMIT = (
     "repos:\n- repo: local\n  hooks:\n  - {id: f, name: f, entry: ./format.sh, language: system, "
     "stages: [pre-commit]}\n"
 )
+AS_AGENT = {"GUARDS_ROLE": "main"}
 RUNNERS = {
     "pre-commit": ({".pre-commit-config.yaml": PRE_COMMIT}, ["pre-commit", "install"]),
     "prek": ({".pre-commit-config.yaml": PRE_COMMIT}, ["prek", "install"]),
@@ -100,3 +101,44 @@ def test_an_agent_is_told_when_its_stash_takes_the_wiring_away(make_repo):
     repo.guards("install", "--shared")
     agent = Agent(repo)
     assert ".claude/settings.json wires Guards in, and is now stashed" in agent.bash("git stash -u").after.context
+
+
+@pytest.fixture
+def with_hooks_path(make_repo):
+    """A project that has its own hooks folder, and is about to move to pre-commit."""
+    files = {".githooks/pre-commit": "#!/bin/sh\necho own hook\n", ".pre-commit-config.yaml": PRE_COMMIT}
+    repo = make_repo({**FILES, "guards.yaml": MAP, "format.sh": FORMATTER, **files})
+    repo.git("config", "core.hooksPath", ".githooks")
+    repo.config_before = repo.read(".git/config")
+    assert repo.guards("install").returncode == 0
+    return repo
+
+
+def test_pre_commits_own_advice_works_at_once(with_hooks_path):
+    repo = with_hooks_path
+    repo.git("config", "--unset-all", "core.hooksPath")
+    assert repo.run(need("pre-commit"), "install").returncode == 0
+    call = Agent(repo).bash("echo 2 > src/app.py && git commit -am x")
+    assert "own hook" not in call.text
+    assert "formatted" in repo.read(".git/ran")
+    assert repo.trailers() == ["Agent-Role: main"]
+    assert "guards" not in repo.read(".git/config")
+
+
+def test_until_then_the_projects_hooks_run_in_a_worktree_and_after_a_move(with_hooks_path):
+    repo = with_hooks_path
+    repo.git("worktree", "add", "-q", "../side")
+    commit = "git commit --allow-empty -m x && git log -1"
+    assert {"own", "Agent-Role:"} <= set(repo.sh(f"{{ {commit}; }} 2>&1", cwd="../side", env=AS_AGENT).stdout.split())
+    repo.root = repo.root.rename(repo.root.with_name("moved"))
+    assert {"own", "Agent-Role:"} <= set(repo.sh(f"{{ {commit}; }} 2>&1", env=AS_AGENT).stdout.split())
+
+
+def test_a_hooks_path_that_is_set_again_is_replaced_again_and_restored(with_hooks_path):
+    repo = with_hooks_path
+    assert Agent(repo).script("git config core.hooksPath .githooks").ok
+    assert "own hook" in Agent(repo).script("git commit --allow-empty -m x").text
+    assert repo.trailers() == ["Agent-Role: main"]
+    assert repo.guards("doctor").returncode == 0
+    repo.guards("uninstall")
+    assert repo.read(".git/config") == repo.config_before
