@@ -43,9 +43,10 @@ def install(tree: WorkTree) -> ShimInstaller:
         installer.install()
         if config_hooks.install(tree):
             installer.changed.append(Path(tree.common_dir, "config"))
+        _start_reflog(tree)
         record.clear()
         record[_IS_REMOVED] = False
-        hook_stamps.store(tree, [*_settings_files(tree), *installer.hook_files()])
+        hook_stamps.store(tree, [*_settings_files(tree), *installer.hook_files(), f"{tree.git_dir}/logs"])
     return installer
 
 
@@ -80,6 +81,19 @@ def repair(guarded: GuardedRepo) -> HookStatus:
         return replace(_status(tree), repair_error=f"they cannot be repaired from here ({error})")
     cause = "the environment sets core.hooksPath"  # nothing else overrides Guards' setting
     return replace(_status(tree), repair_error=cause, is_newly_installed=not was_installed, notes=notes)
+
+
+def _start_reflog(tree: WorkTree) -> None:
+    """Create HEAD's reflog, by which Guards tells a commit that skipped the hooks from a pull or a switch.
+
+    With core.logAllRefUpdates off, git creates no reflog, but still appends to one that exists.
+    """
+    if not tree.has("reftable"):
+        if not tree.has("logs/HEAD"):
+            state.make_folder(f"{tree.git_dir}/logs")
+            state.write(f"{tree.git_dir}/logs/HEAD", b"")
+    elif tree.git.run("reflog", "exists", "HEAD").code and (head := tree.head()):
+        tree.git.run("update-ref", "--create-reflog", "-m", "reset: guards starts the reflog", "HEAD", head, head)
 
 
 def _status(tree: WorkTree) -> HookStatus:
