@@ -1,4 +1,4 @@
-"""What the commands share."""
+"""Output helpers, and look-ups that all commands share."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def warn(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    """Indented for a person. For a program it is one line, which Python writes ten times as fast."""
+    """Print JSON: indented at a terminal, otherwise on one line, which Python writes ten times as fast."""
     click.echo(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
 
 
@@ -50,7 +50,7 @@ def current_tree() -> worktree.WorkTree:
 
 
 def current_guarded() -> GuardedRepo:
-    """The work tree around the working directory, with its map in force. For commands that act on it."""
+    """Return the repository around the working directory, with its map, for a command that acts on it."""
     maps = current_maps()
     guarded = maps.required(invocation().cwd)
     if maps.resolve_doubts():

@@ -9,16 +9,16 @@ import click
 from guards.cli.common import invocation, say
 from guards.core.errors import OK
 from guards.demo import story
-from guards.demo.stage import Stage
+from guards.demo.session import DemoSession
 
 
 @click.command("demo")
 def command() -> int:
-    """Play the whole story in a scratch repository, through the real hooks."""
+    """Show Guards at work in a scratch repository, through the real hooks."""
     with (
         tempfile.TemporaryDirectory(prefix="guards-demo-") as folder,
-        closing(Stage(Path(folder).resolve(), invocation().environ, say)) as stage,
+        closing(DemoSession(Path(folder).resolve(), invocation().environ, say)) as demo,
     ):
-        story.play(stage)
+        story.play(demo)
     say("\nThe scratch repository is gone. In one of your own, start with `guards init`.")
     return OK

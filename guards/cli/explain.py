@@ -5,8 +5,8 @@ from dataclasses import asdict
 import click
 
 from guards.cli.common import current_maps, invocation, json_option, print_json, say, warn
-from guards.commands import explain, territories
-from guards.commands.territories import Overview, Territory
+from guards.commands import explain, overview
+from guards.commands.overview import EntrySummary, Overview
 from guards.core.entries import MapLocation, Severity
 from guards.core.text import escape_controls, join_limited, pluralize
 
@@ -49,25 +49,25 @@ def _explain_all(as_json: bool) -> None:
     guarded = current_maps().required(invocation().cwd)
     for notice in filter(None, [guarded.notice, *guarded.policy.unreadable]):
         warn(notice)
-    overview = territories.overview(guarded)
+    counts = overview.count_files(guarded)
     if as_json:
-        print_json(asdict(overview))
+        print_json(asdict(counts))
     else:
-        _show(overview)
+        _show(counts)
 
 
-def _show(overview: Overview) -> None:
-    for entry in overview.entries:
+def _show(counts: Overview) -> None:
+    for entry in counts.entries:
         say(f"{pluralize(entry.files, 'file'):>12}  {_who(entry)} ({MapLocation(entry.map, entry.line)})")
         say(f"{'':12}  {escape_controls(join_limited(entry.paths, 6) or entry.why)}")
-    say(f"{pluralize(overview.free, 'file'):>12}  free, of {overview.files} in all")
-    if overview.tests:
-        say(f"{pluralize(overview.tests, 'file'):>12}  checked for weakened tests")
-    for role, patterns in overview.confined.items():
+    say(f"{pluralize(counts.free, 'file'):>12}  free, of {counts.files} in all")
+    if counts.tests:
+        say(f"{pluralize(counts.tests, 'file'):>12}  checked for weakened tests")
+    for role, patterns in counts.confined.items():
         say(f"{role} writes only {join_limited(patterns)}." if patterns else f"{role} writes nothing.")
 
 
-def _who(entry: Territory) -> str:
+def _who(entry: EntrySummary) -> str:
     text = _WITH_NO_OWNER[entry.others]
     if entry.owners:
         text = ", ".join(entry.owners) + _FOR_OTHERS[entry.others]

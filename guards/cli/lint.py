@@ -16,7 +16,7 @@ from guards.verification.specs import linting
 @click.command("lint")
 @json_option
 def command(as_json: bool) -> int:
-    """Find faults in the map and its documents."""
+    """Check the map and its documents for errors and likely mistakes."""
     tree = current_tree()
     if not os.path.lexists(tree.map_path):
         tree = worktree.at(current_guarded().home, tree.invocation) or tree

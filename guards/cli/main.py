@@ -1,4 +1,4 @@
-"""Finds the command, and sorts failures into exit codes."""
+"""Finds the command, and turns failures into exit codes."""
 
 from __future__ import annotations
 
@@ -16,26 +16,20 @@ from guards.core.errors import OK, UNCHECKED, USAGE, GuardsError, RefusedError
 from guards.system.git import forget_repository_variables
 from guards.tracking import actor
 
-COMMANDS = (
-    *("init", "install", "uninstall", "doctor", "demo", "lint", "explain", "check"),
-    *("status", "log", "restore", "accept", "allow", "approve", "pause", "resume", "preview", "diff", "push"),
-    *("changes", "undo"),
-    *("docs", "spec", "cert", "rig", "audit", "mcp", "schema", "completion", "server", "hook"),
-)
-
 # The sections of `guards --help`.
 GROUPS = {
     "Set up": ("demo", "init", "install", "doctor", "uninstall", "completion"),
-    "Ask the map": ("explain", "check", "lint", "docs", "schema"),
-    "See and take back what agents did": ("status", "changes", "log", "undo", "restore"),
-    "Say yes, as a person": ("allow", "accept", "approve", "pause", "resume"),
+    "Query the map": ("explain", "check", "lint", "docs", "schema"),
+    "Review and undo agents' work": ("status", "changes", "log", "undo", "restore"),
+    "Approve, as a person": ("allow", "accept", "approve", "pause", "resume"),
     "Review and push": ("diff", "preview", "push"),
-    "Run checks that can fail": ("spec", "cert", "rig", "audit"),
+    "Verify": ("spec", "cert", "rig", "audit"),
     "For hosts and tools": ("mcp", "server", "hook"),
 }
+COMMANDS = tuple(name for names in GROUPS.values() for name in names)
 
 
-class _Commands(click.Group):
+class _LazyGroup(click.Group):
     """Imports `guards.cli.NAME` only when that command is wanted."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -68,12 +62,12 @@ class _Commands(click.Group):
         return super().resolve_command(ctx, args)
 
 
-@click.group("guards", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group("guards", cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="guards %(version)s")
 def cli() -> None:
-    """Keep coding agents inside the lines that guards.yaml draws.
+    """Limit what coding agents may change, read and run, as guards.yaml says.
 
-    Exit codes: 0 fine, 1 red, 2 refused by the map, 3 could not be checked, 64 wrong usage.
+    Exit codes: 0 success, 1 a check failed, 2 refused by the map, 3 could not be checked, 64 wrong usage.
     """
 
 

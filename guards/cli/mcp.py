@@ -13,8 +13,8 @@ from guards.core.errors import OK, GuardsError, UsageError
 from guards.mcp import remote
 
 _ADDRESS = re.compile(r"(?:\[(?P<ipv6>[^\]]+)\]|(?P<host>[^:/]+)):(?P<port>[0-9]{1,5})")
-_HIGHEST_PORT = 65_535
-_SHORT_TOKEN = 16
+_MAX_PORT = 65_535
+_MIN_SAFE_TOKEN_LENGTH = 16
 # A tool's description is its command's help.
 _COMMANDS = {
     "explain_path": explain.command,
@@ -54,10 +54,10 @@ def command(address: str | None, max_runs: int) -> int:
 
 def _serve_http(address: str, max_runs: int) -> None:
     parts = _ADDRESS.fullmatch(address)
-    if parts is None or int(parts["port"]) > _HIGHEST_PORT:
+    if parts is None or int(parts["port"]) > _MAX_PORT:
         raise UsageError(f"--http takes HOST:PORT, such as 127.0.0.1:8400, not {address!r}.")
     token = remote.read_token(invocation())
-    if len(token) < _SHORT_TOKEN:
+    if len(token) < _MIN_SAFE_TOKEN_LENGTH:
         warn("This token is short enough to be guessed. Make one with `openssl rand -hex 32`.")
     root = current_guarded().root
     # The commands of specs and rigs do not get the token: their output is kept and shown.

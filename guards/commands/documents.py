@@ -1,4 +1,4 @@
-"""The specs and rule packs of a repository, and their texts."""
+"""Lists a repository's specs and rule packs, and reads their texts."""
 
 from __future__ import annotations
 

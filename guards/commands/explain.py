@@ -1,4 +1,4 @@
-"""Who owns a path, and what is bound to it."""
+"""Says who owns a path, and which documents are bound to it."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _FOR_OTHERS = {
 
 
 class Explanation(NamedTuple):
-    """Its fields are those of the JSON."""
+    """The answer for one path. Its fields are those of the JSON."""
 
     path: str
     summary: str
@@ -33,7 +33,7 @@ class Explanation(NamedTuple):
 
 
 def explain(maps: PolicyCache, paths: list[str]) -> tuple[list[Explanation], list[str]]:
-    """One for each path, and notices about the maps."""
+    """Return an explanation for each path, and notices about the maps."""
     cwd = maps.invocation.cwd
     home = maps.governing(cwd)
     found = []

@@ -1,4 +1,4 @@
-"""Files that hold conflict markers."""
+"""Reads files that hold conflict markers."""
 
 from enum import Enum
 
@@ -16,7 +16,7 @@ _BY_MARKER = {side.value: side for side in ConflictSide}
 
 
 def resolve_to_side(data: bytes, side: ConflictSide) -> bytes:
-    """A conflicted file with every conflict decided for one side, whatever the labels and the conflict style."""
+    """Resolve every conflict in favour of one side, whatever the labels and the conflict style."""
     kept = []
     inside = ConflictSide.OUTSIDE
     for line in data.splitlines(keepends=True):
@@ -29,6 +29,7 @@ def resolve_to_side(data: bytes, side: ConflictSide) -> bytes:
 
 
 def is_same_merge(one: bytes, other: bytes) -> bool:
+    """Whether two conflicted files agree on both sides."""
     return all(
         resolve_to_side(one, side) == resolve_to_side(other, side) for side in (ConflictSide.OURS, ConflictSide.THEIRS)
     )

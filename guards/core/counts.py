@@ -1,4 +1,4 @@
-"""A count, checked against a number that does not come from the same walk."""
+"""Compares the number of specs or certificates found with the number that the map expects."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The one decision that every checkpoint asks for."""
+"""`decide`: the pure function that every checkpoint calls for its verdict."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ from guards.core.verdict import Checkpoint, Guard, Stage, Verdict, Violation, me
 
 
 def decide(policy: Policy, checkpoint: Checkpoint, done: Sequence[AgentAction]) -> Verdict:
+    """Judge some actions by the policy, and fit each severity to the checkpoint."""
     changes = [act for act in done if isinstance(act, Change)]
     about_files = _judge_changes(policy, checkpoint, changes)
     others = [violation for act in done for violation in _judge(policy, checkpoint, act)]
@@ -38,6 +39,7 @@ def decide(policy: Policy, checkpoint: Checkpoint, done: Sequence[AgentAction]) 
 
 
 def _judge(policy: Policy, checkpoint: Checkpoint, act: AgentAction) -> Iterable[Violation]:
+    """Pass one action to its rule."""
     match act:
         case actions.ToolUse():
             return [*commands.judge(policy, checkpoint, act), *reminders.questions(policy, checkpoint, act)]
@@ -72,6 +74,7 @@ def _judge(policy: Policy, checkpoint: Checkpoint, act: AgentAction) -> Iterable
 
 
 def _judge_changes(policy: Policy, checkpoint: Checkpoint, changes: list[Change]) -> Verdict:
+    """Judge file changes by `owners`, `forbid` and `tests`, and report open breaches."""
     if not changes:
         return Verdict()
     breaches = breach.judge(policy, changes)
@@ -81,12 +84,12 @@ def _judge_changes(policy: Policy, checkpoint: Checkpoint, changes: list[Change]
         for change in changes
     ]
     owned = ownership.judge(policy, checkpoint, answered)
-    return merge_verdicts([breaches, owned, _judge_texts(policy, answered)])
+    return merge_verdicts([breaches, owned, _judge_content(policy, answered)])
 
 
-def _judge_texts(policy: Policy, changes: list[Change]) -> Verdict:
-    """An agent does not answer for the line that a person, or a role that may, has put into the same file."""
-    found = _in_texts(policy, changes)
+def _judge_content(policy: Policy, changes: list[Change]) -> Verdict:
+    """Apply `forbid` and `tests`. An agent is not blamed for lines that an allowed writer put in the same file."""
+    found = _content_violations(policy, changes)
     faulted = {violation.path for violation in found}
     cleared = {
         shown: change.path
@@ -97,17 +100,18 @@ def _judge_texts(policy: Policy, changes: list[Change]) -> Verdict:
     return Verdict(kept, approved=frozenset(cleared.values()))
 
 
-def _in_texts(policy: Policy, changes: list[Change]) -> list[Violation]:
+def _content_violations(policy: Policy, changes: list[Change]) -> list[Violation]:
     return [*forbid.judge(policy, changes), *tests.judge(policy, changes)]
 
 
 def _is_each_step_allowed(policy: Policy, change: Change) -> bool:
+    """Whether each writer's own part of a change passes."""
     steps = [Change(change.path, step.writers, texts=step.texts) for step in change.steps]
-    return bool(steps) and not any(_in_texts(policy, [step]) for step in steps)
+    return bool(steps) and not any(_content_violations(policy, [step]) for step in steps)
 
 
 def _finalize(policy: Policy, checkpoint: Checkpoint, violation: Violation) -> Violation:
-    action = _action_at(checkpoint, violation)
+    action = _severity_at(checkpoint, violation)
     refused_without_prompt = violation.action is Severity.ASK and action is Severity.REFUSE
     message = escape_controls(violation.message, keep="" if violation.path else "\n")
     return replace(
@@ -120,15 +124,15 @@ def _finalize(policy: Policy, checkpoint: Checkpoint, violation: Violation) -> V
     )
 
 
-def _action_at(checkpoint: Checkpoint, violation: Violation) -> Severity:
+def _severity_at(checkpoint: Checkpoint, violation: Violation) -> Severity:
     if checkpoint.stage is Stage.BEFORE_CALL and violation.guard is Guard.TESTS:
         return Severity.WARN  # the test may be on its way to another file, so only the commit can tell
     if checkpoint.is_by_person and violation.guard is not Guard.BREACH:
         return Severity.WARN  # a person answers for their own commit
-    if violation.action is Severity.ASK and not _has_a_prompt(checkpoint):
+    if violation.action is Severity.ASK and not _can_prompt(checkpoint):
         return Severity.REFUSE
     return violation.action
 
 
-def _has_a_prompt(checkpoint: Checkpoint) -> bool:
+def _can_prompt(checkpoint: Checkpoint) -> bool:
     return checkpoint.can_ask and checkpoint.stage not in (Stage.COMMIT, Stage.PUSH, Stage.RANGE)

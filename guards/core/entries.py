@@ -1,4 +1,4 @@
-"""The entries of a map."""
+"""The types of a map's entries."""
 
 from __future__ import annotations
 
@@ -14,12 +14,16 @@ REQUIRE_STAGES = ("stop", "commit", "push")  # the stages at which a spec can ga
 
 
 class Severity(StrEnum):
+    """What happens to an action that a rule objects to."""
+
     REFUSE = "refuse"
     ASK = "ask"
     WARN = "warn"
 
 
 class OutsideMode(StrEnum):
+    """The values of `outside`."""
+
     FREE = "free"
     WARN = "warn"
     ASK = "ask"
@@ -27,6 +31,8 @@ class OutsideMode(StrEnum):
 
 
 class OnDiscard(StrEnum):
+    """The values of `on_discard`."""
+
     KEEP = "keep"
     ASK = "ask"
     REFUSE = "refuse"
@@ -38,7 +44,7 @@ class DocumentKind(StrEnum):
 
 
 class OwnerSource(Enum):
-    """Why a path has its owners."""
+    """Where an `Owner` comes from."""
 
     MAP = auto()  # an entry of `owners`
     RIG = auto()  # it judges a rig, and no other entry overrides that
@@ -47,7 +53,7 @@ class OwnerSource(Enum):
 
 
 class MapLocation(NamedTuple):
-    """Where an entry stands."""
+    """A line of a map."""
 
     file: str = MAP
     line: int | None = None
@@ -58,7 +64,7 @@ class MapLocation(NamedTuple):
 
 @dataclass(frozen=True)
 class Owner:
-    """Who may change some paths."""
+    """An entry of `owners`: who may change, and who may read, some paths."""
 
     place: MapLocation
     paths: Patterns

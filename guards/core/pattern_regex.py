@@ -1,4 +1,4 @@
-"""Turns a path pattern into a regular expression, with pathspec. That happens when a map is compiled."""
+"""Translates a path pattern to a regular expression with pathspec, when a map is compiled."""
 
 from __future__ import annotations
 
@@ -11,24 +11,24 @@ from guards.core import wildcards
 from guards.core.pattern_syntax import ANY_DEPTH, ExpandedPattern, Translation, body_of, expand_pattern
 
 # pathspec differs from git on brackets and backslashes, drops a final tab, and backtracks on many stars.
-_DISPUTED_NAME = re.compile(r"[\[\\]|\s\Z|\*.*\*.*\*", re.DOTALL)
-_STAND_IN = "\0"  # no path holds it
+_NEEDS_OWN_REGEX = re.compile(r"[\[\\]|\s\Z|\*.*\*.*\*", re.DOTALL)
+_PLACEHOLDER = "\0"  # no path holds it
 _FOLDER_GROUP = "(?P<ps_d>/)"  # a name may stand only once in an expression
 
 
 def translate(pattern: str) -> Translation:
-    return Translation(_needle(body_of(pattern)), "|".join(_regex(each) for each in expand_pattern(pattern)))
+    return Translation(_longest_literal(body_of(pattern)), "|".join(_regex(each) for each in expand_pattern(pattern)))
 
 
 def _regex(spelling: ExpandedPattern) -> str:
     segments = _without_repeated_depths(spelling.segments)
-    plain = "/".join(_STAND_IN if _DISPUTED_NAME.search(name) else name for name in segments)
+    plain = "/".join(_PLACEHOLDER if _NEEDS_OWN_REGEX.search(name) else name for name in segments)
     regex, _ = GitIgnoreSpecPattern.pattern_to_regex(f"/{plain}/" if spelling.only_folders else f"/{plain}")
     assert isinstance(regex, str)
     regex = regex.replace(_FOLDER_GROUP, "/").replace("|$)", r"|\Z)")  # `$` also matches before a final line break
-    for name in filter(_DISPUTED_NAME.search, segments):
+    for name in filter(_NEEDS_OWN_REGEX.search, segments):
         # `app/[id]/page.tsx` also matches the path that it spells.
-        regex = regex.replace(_STAND_IN, f"(?:{re.escape(name)}|(?=[^/]){wildcards.as_regex(name, '[^/]')})", 1)
+        regex = regex.replace(_PLACEHOLDER, f"(?:{re.escape(name)}|(?=[^/]){wildcards.as_regex(name, '[^/]')})", 1)
     return regex
 
 
@@ -37,8 +37,8 @@ def _without_repeated_depths(segments: tuple[str, ...]) -> list[str]:
     return [name for before, name in pairs if not before == name == ANY_DEPTH]
 
 
-def _needle(body: str) -> str:
-    """The longest stretch of plain text outside braces."""
+def _longest_literal(body: str) -> str:
+    """Return the longest stretch of literal text outside braces."""
     stretches = [""]
     depth = 0
     for token in re.findall(rf"{wildcards.BRACKETS}|\\.|.", body, re.DOTALL):

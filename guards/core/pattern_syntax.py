@@ -1,4 +1,4 @@
-"""What a path pattern says: gitignore's syntax, plus `{a,b}` and a leading `./`."""
+"""Parses path patterns: gitignore's syntax, plus `{a,b}` and a leading `./`."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from typing import NamedTuple
 from guards.core.wildcards import expand_braces
 
 ANY_DEPTH = "**"
-_MOST_SPELLINGS = 1000
-_LONGEST = 4096
+_MAX_EXPANSIONS = 1000
+_MAX_LENGTH = 4096
 
 
 class ExpandedPattern(NamedTuple):
@@ -26,7 +26,7 @@ class Translation(NamedTuple):
 
 
 def trimmed(pattern: str) -> str:
-    """As in gitignore, spaces at the end count only after a backslash."""
+    """Strip trailing spaces, except one after a backslash, as gitignore does."""
     text = pattern.rstrip(" ")
     if text.endswith("\\") and text != pattern:
         return text + " "
@@ -34,6 +34,7 @@ def trimmed(pattern: str) -> str:
 
 
 def body_of(pattern: str) -> str:
+    """Return a pattern without its leading `!` or `./`."""
     body = pattern.removeprefix("!")
     if body == ".":
         return "/"
@@ -42,14 +43,15 @@ def body_of(pattern: str) -> str:
 
 @lru_cache(maxsize=4096)
 def expand_pattern(pattern: str) -> tuple[ExpandedPattern, ...]:
+    """Expand a pattern's braces, and split each result into names."""
     body = body_of(pattern)
     if "{" not in body:
-        return (_spelling(body),)
-    texts = dict.fromkeys([*expand_braces(body, _MOST_SPELLINGS), body])  # a name may hold braces too
-    return tuple(_spelling(body_of(text)) for text in texts)
+        return (_split(body),)
+    texts = dict.fromkeys([*expand_braces(body, _MAX_EXPANSIONS), body])  # a name may hold braces too
+    return tuple(_split(body_of(text)) for text in texts)
 
 
-def _spelling(body: str) -> ExpandedPattern:
+def _split(body: str) -> ExpandedPattern:
     names = [name for name in body.split("/") if name not in ("", ".")]
     if not names:
         return ExpandedPattern(("*",), only_folders=False)
@@ -62,7 +64,7 @@ def _spelling(body: str) -> ExpandedPattern:
 
 
 def pattern_error(pattern: str) -> str | None:
-    """Why a pattern cannot mean what its author wanted."""
+    """Return why a pattern is unusable, or None."""
     body = body_of(trimmed(pattern))
     if not body:
         return "it is empty"
@@ -72,6 +74,6 @@ def pattern_error(pattern: str) -> str | None:
         return "it ends in a lone backslash"
     if re.search(r"\\[^\W_]", body):
         return "folders are separated by /, not by a backslash"
-    if len(body) > _LONGEST or len(expand_braces(body, _MOST_SPELLINGS)) > _MOST_SPELLINGS:
-        return f"it is longer than {_LONGEST} characters or has more than {_MOST_SPELLINGS} spellings"
+    if len(body) > _MAX_LENGTH or len(expand_braces(body, _MAX_EXPANSIONS)) > _MAX_EXPANSIONS:
+        return f"it is longer than {_MAX_LENGTH} characters or has more than {_MAX_EXPANSIONS} spellings"
     return None

@@ -1,4 +1,4 @@
-"""Lists of path patterns, and the questions that they answer. Paths are from the root."""
+"""Matches paths, relative to the root, against lists of patterns."""
 
 from __future__ import annotations
 
@@ -16,13 +16,13 @@ Translations = Mapping[str, Translation]
 
 
 def path_key(path: str, fold: bool = False) -> str:
-    """A path in the form in which it is compared. macOS gives names decomposed, and may ignore case."""
+    """Normalise a path for comparison. macOS gives names decomposed, and may ignore case."""
     key = unicodedata.normalize("NFC", path)
     return key.lower() if fold else key
 
 
 class Patterns:
-    """`known` holds the translations that a compiled map has stored."""
+    """An ordered list of patterns. `known` holds the translations that a compiled map has stored."""
 
     def __init__(self, written: Iterable[str] = (), fold: bool = False, known: Translations | None = None) -> None:
         self.written = tuple(written)
@@ -41,13 +41,14 @@ class Patterns:
         return self.matches_key(path_key(path, self._fold))
 
     def matches_key(self, key: str) -> bool:
-        """The last pattern that matches the path, or a folder above it, decides."""
+        """Match a result of `path_key`. The last pattern that matches it, or a folder above it, decides."""
         for source, (needle, regex) in self._last_first:
             if needle in key and _compiled(regex).search(key):
                 return not source.startswith("!")
         return False
 
     def may_match_below(self, folder_key: str) -> bool:
+        """Whether any path inside a folder could match."""
         names = folder_key.split("/")
         return any(_leads_into(segments, names) for segments in self._positive())
 

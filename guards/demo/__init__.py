@@ -1,1 +1,1 @@
-"""The whole story in a scratch repository, through the real hooks."""
+"""`guards demo`: a scripted session in a scratch repository, through the real hooks."""

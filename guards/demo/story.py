@@ -1,8 +1,8 @@
-"""What the demo shows."""
+"""The script of the demo."""
 
 from __future__ import annotations
 
-from guards.demo.stage import Stage
+from guards.demo.session import DemoSession
 
 _MAP = """\
 version: 1
@@ -38,45 +38,45 @@ _FILES = {
 }
 
 
-def play(stage: Stage) -> None:
-    stage.put(_FILES)
-    stage.quietly("git init -q && git add -A && git commit -qm Start && git init -q --bare ../remote.git")
-    stage.quietly("git remote add origin ../remote.git && git push -qu origin main")
-    stage.scene("One map says who owns what")
-    stage.person("cat guards.yaml")
-    stage.person("guards install")
-    stage.scene("A non-owner is refused, whatever the tool")
-    stage.person_prompts("Make the goblin tougher.")
-    stage.agent_writes("main", "hooks/x.sh", "exit 0\n", expect=2)
-    stage.agent_runs("main", "sed -i s/checked/skipped/ hooks/x.sh", expect=2)
-    stage.scene("A secret can be used, but not seen")
-    stage.agent_runs("main", "cat .env", expect=2)
-    stage.agent_runs("main", '. ./.env && echo "token $SERVER_TOKEN, debug $DEBUG"')
-    stage.scene("What no parser can see is caught afterwards, and at commit")
-    stage.agent_runs("main", "sh tidy.sh", expect=2)
-    stage.agent_runs("main", "git commit -qam Tidy", expect=1)
-    stage.agent_runs("main", "guards restore")
-    stage.scene("The owner writes it; a bound spec reaches whoever touches its files")
-    stage.agent_writes("team-lead", "hooks/x.sh", "echo checked twice\n")
-    stage.agent_writes("main", "content/mobs.json", _MOBS.format(hp=45))
-    stage.agent_runs("main", "git commit -qam 'Toughen the goblin'")
-    stage.person("git log -1 --format=%B")
-    stage.scene("The spec passes, and can fail")
-    stage.person("guards spec run")
-    stage.person("guards spec prove")
-    stage.scene("Before anything leaves")
-    stage.person("guards preview")
-    _lose_work_and_bring_it_back(stage)
+def play(demo: DemoSession) -> None:
+    demo.put(_FILES)
+    demo.quietly("git init -q && git add -A && git commit -qm Start && git init -q --bare ../remote.git")
+    demo.quietly("git remote add origin ../remote.git && git push -qu origin main")
+    demo.scene("One map says who owns what")
+    demo.person("cat guards.yaml")
+    demo.person("guards install")
+    demo.scene("A non-owner is refused, whatever the tool")
+    demo.person_prompts("Make the goblin tougher.")
+    demo.agent_writes("main", "hooks/x.sh", "exit 0\n", expect=2)
+    demo.agent_runs("main", "sed -i s/checked/skipped/ hooks/x.sh", expect=2)
+    demo.scene("A secret can be used, but not seen")
+    demo.agent_runs("main", "cat .env", expect=2)
+    demo.agent_runs("main", '. ./.env && echo "token $SERVER_TOKEN, debug $DEBUG"')
+    demo.scene("What no parser can see is caught afterwards, and at commit")
+    demo.agent_runs("main", "sh tidy.sh", expect=2)
+    demo.agent_runs("main", "git commit -qam Tidy", expect=1)
+    demo.agent_runs("main", "guards restore")
+    demo.scene("The owner writes it; a bound spec reaches whoever touches its files")
+    demo.agent_writes("team-lead", "hooks/x.sh", "echo checked twice\n")
+    demo.agent_writes("main", "content/mobs.json", _MOBS.format(hp=45))
+    demo.agent_runs("main", "git commit -qam 'Toughen the goblin'")
+    demo.person("git log -1 --format=%B")
+    demo.scene("The spec passes, and can fail")
+    demo.person("guards spec run")
+    demo.person("guards spec prove")
+    demo.scene("Before anything leaves")
+    demo.person("guards preview")
+    _undo_scene(demo)
 
 
-def _lose_work_and_bring_it_back(stage: Stage) -> None:
-    stage.scene("An agent throws away your uncommitted work, and you take its turn back")
-    stage.agent_stops()
-    stage.person_saves({"ideas.txt": "Give the goblin a hat.\n", "content/mobs.json": _MOBS.format(hp=60)})
-    stage.person_prompts("Start from a clean tree.")
-    stage.agent_runs("main", "git reset -q --hard && git clean -fdq")
-    stage.agent_stops()
-    stage.person("guards changes")
-    stage.person("guards undo")
-    stage.person("cat ideas.txt && grep 60 content/mobs.json")
-    stage.person("guards status")
+def _undo_scene(demo: DemoSession) -> None:
+    demo.scene("An agent throws away your uncommitted work, and you take its turn back")
+    demo.agent_stops()
+    demo.person_saves({"ideas.txt": "Give the goblin a hat.\n", "content/mobs.json": _MOBS.format(hp=60)})
+    demo.person_prompts("Start from a clean tree.")
+    demo.agent_runs("main", "git reset -q --hard && git clean -fdq")
+    demo.agent_stops()
+    demo.person("guards changes")
+    demo.person("guards undo")
+    demo.person("cat ideas.txt && grep 60 content/mobs.json")
+    demo.person("guards status")

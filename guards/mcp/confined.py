@@ -55,7 +55,7 @@ class HttpTools(Tools):
         commits: Commits = None,
         role: str | None = None,
         read: bool = False,
-    ) -> results.CheckResult:
+    ) -> results.CheckChangeResult:
         if command is not None:
             raise UsageError(
                 "a command is not checked over HTTP: its globs and scripts would be read wherever they lie. "
@@ -66,7 +66,7 @@ class HttpTools(Tools):
 
     def run_specs(
         self, names: list[str] | None = None, changed: bool = False, stand: str | None = None
-    ) -> results.SpecRunResult:
+    ) -> results.RunSpecsResult:
         with self._run_slot():
             run = super().run_specs(names, changed, stand)
         for document in self._outside_documents(super()._guarded()):

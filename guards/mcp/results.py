@@ -32,7 +32,7 @@ class CheckViolation(ToolResult):
     message: str
 
 
-class CheckResult(ToolResult):
+class CheckChangeResult(ToolResult):
     violations: list[CheckViolation]
     specs: list[str]
     rules: list[str]
@@ -75,7 +75,7 @@ class SpecRunEntry(ToolResult):
     rows: list[dict[str, Any]]
 
 
-class SpecRunResult(ToolResult):
+class RunSpecsResult(ToolResult):
     specs: list[SpecRunEntry]
     faults: list[str]
     exit_code: int

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from guards.commands import documents, explain, territories
+from guards.commands import documents, explain, overview
 from guards.commands.check.request import CheckRequest, run_check
 from guards.core.errors import OK, RED
 from guards.core.roles import MAIN, ROLE_VARIABLE
@@ -61,8 +61,8 @@ class Tools:
 
     def explain_path(self, paths: list[str] | None = None) -> results.ExplainResult:
         if not paths:
-            overview = asdict(territories.overview(self._guarded()))
-            return results.ExplainResult.model_validate({"paths": [], **overview})
+            counts = asdict(overview.count_files(self._guarded()))
+            return results.ExplainResult.model_validate({"paths": [], **counts})
         rows, notices = explain.explain(self._maps(), paths)
         return results.ExplainResult.model_validate({"paths": [row._asdict() for row in rows], "notices": notices})
 
@@ -73,10 +73,10 @@ class Tools:
         commits: Commits = None,
         role: str | None = None,
         read: bool = False,
-    ) -> results.CheckResult:
+    ) -> results.CheckChangeResult:
         request = CheckRequest(paths or [], span=commits, command=command, is_read=read, role=role or self._role)
         outcome = run_check(self._maps(), request)
-        return results.CheckResult.model_validate(outcome.as_json())
+        return results.CheckChangeResult.model_validate(outcome.as_json())
 
     def list_documents(self, kind: Kind = None) -> results.DocumentList:
         found = documents.listing(self._guarded(), kind)
@@ -93,10 +93,10 @@ class Tools:
 
     def run_specs(
         self, names: list[str] | None = None, changed: bool = False, stand: str | None = None
-    ) -> results.SpecRunResult:
+    ) -> results.RunSpecsResult:
         suite = Suite(self._for_running())
         run = suite.run(suite.start(names or []), suite.select(names or [], changed), stand=stand)
-        return results.SpecRunResult.model_validate({**run.as_json(), "exit_code": run.exit_code})
+        return results.RunSpecsResult.model_validate({**run.as_json(), "exit_code": run.exit_code})
 
     def preview_push(self, fetch: bool = True) -> results.PreviewResult:
         preview = survey.preview(self._guarded().tree, survey.Options(fetch))

@@ -1,1 +1,1 @@
-"""Reads the map and its documents, finds their faults, and keeps the last good copy."""
+"""Reads, validates, compiles and caches the map and its documents."""

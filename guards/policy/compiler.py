@@ -1,4 +1,4 @@
-"""Turns a loaded map into the plain data that is stored, and from which a Policy is built."""
+"""Compiles a loaded map into the plain data that is cached, and from which a Policy is built."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from guards.system.worktree import WorkTree
 
 
 def compiled(tree: WorkTree, source: DiskSource) -> Compiled:
+    """Load and compile the map. Raises BrokenMapError."""
     loaded = loader.load(tree, source)
     if loaded.errors:
         raise BrokenMapError("\n".join(map(str, loaded.errors[:5])))
@@ -24,7 +25,7 @@ def compiled(tree: WorkTree, source: DiskSource) -> Compiled:
 
 
 def at_commit(tree: WorkTree, revision: str) -> Compiled | None:
-    """The map that a commit holds, or None if it holds none."""
+    """Compile the map that a commit holds, or return None if it holds none."""
     if not trees.entries(tree.git, revision, [own_files.MAP]):
         return None
     source = CommitSource(tree.git, revision)
@@ -73,14 +74,14 @@ def _link_targets(root: str, paths: list[str]) -> list[str]:
 
 
 def _hooks_folders(git: Git) -> list[str]:
-    """Git's, and the one that it had before the install: our hooks still run those."""
+    """Return patterns for git's hooks folder and for the one from before the install, whose hooks still run."""
     settings = [git.maybe("config", "--type=path", key) for key in ("core.hooksPath", own_files.EARLIER_HOOKS)]
     folders = [os.path.relpath(os.path.join(git.root, folder), git.root) for folder in settings if folder]
     return [f"/{escaped(folder)}/" for folder in folders if not folder.startswith("..") and folder != "."]
 
 
 def _rig_entries(root: str, settings: dict[str, Any]) -> list[dict[str, Any]]:
-    """A rig's answers, its oracle's adapter and the script of its inputs belong to no agent."""
+    """Return owners entries that keep agents from a rig's answers, oracle adapter and input script."""
     if "rigs" not in settings:
         return []
     from guards.shell import named_files  # with the whole shell analyser, which no other key needs

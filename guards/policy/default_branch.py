@@ -1,4 +1,4 @@
-"""A branch that is older than the map falls under the default branch's."""
+"""Applies the default branch's map to a branch that is older than the map."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ def is_current(tree: WorkTree, copy: map_cache.CachedMap) -> bool:
 
 
 def map_of(tree: WorkTree) -> map_cache.CachedMap | None:
-    """None if this branch has had a map and given it up, or if Guards has never run in this clone."""
+    """Return the default branch's map, or None if this branch deleted its own or Guards never ran in this clone."""
     if not os.path.isdir(tree.shared_state):
         return None
     candidates = [*filter(None, [tree.git.default_branch()]), *_LOCAL_DEFAULTS]

@@ -1,4 +1,4 @@
-"""Finds specs and rule packs, and reads what binds them."""
+"""Finds specs and rule packs, and reads their front matter."""
 
 from __future__ import annotations
 
@@ -18,11 +18,13 @@ from guards.system import files
 _SUFFIXES = (".instructions.md", ".md", ".mdc", ".markdown")
 _NAMED_BY_FOLDER = ("SKILL.md", "RULE.md")  # the files beside these are their attachments
 
-Found = dict[str, Any]  # as the compiled map stores a document
+DocumentData = dict[str, Any]  # as the compiled map stores a document
 
 
-def find(source: DiskSource, root: str, base: str, folder: str, kind: str, unreadable: list[Problem]) -> list[Found]:
-    """`base` holds the map that names `folder`."""
+def find(
+    source: DiskSource, root: str, base: str, folder: str, kind: str, unreadable: list[Problem]
+) -> list[DocumentData]:
+    """Return the documents in a folder, and add the unreadable ones to `unreadable`. `base` holds the map."""
     found = []
     for path in _document_files(source.files_below(folder)):
         shown = os.path.relpath(path, root)
@@ -35,10 +37,10 @@ def find(source: DiskSource, root: str, base: str, folder: str, kind: str, unrea
             unreadable.append(Problem(ERROR, shown, 1, f"this {kind} cannot be read: {error.strerror}"))
         else:
             found.append({**document, "kind": kind, "file": shown})
-    return [each for each in found if not _is_about_the_folder(each)]
+    return [each for each in found if not _is_folder_readme(each)]
 
 
-def _is_about_the_folder(document: Found) -> bool:
+def _is_folder_readme(document: DocumentData) -> bool:
     return document["file"].endswith("README.md") and not document["paths"] and not document["runs"]
 
 
@@ -53,10 +55,10 @@ def _document_files(paths: list[str]) -> list[str]:
     return found
 
 
-def _read(source: DiskSource, path: str, home: RuleLocation | None) -> Found:
+def _read(source: DiskSource, path: str, home: RuleLocation | None) -> DocumentData:
     data = source.read(path)
     if data is None:
-        raise frontmatter.FrontMatterError("it is not a file. Mend the link or remove it.")
+        raise frontmatter.FrontMatterError("it is not a file. Fix the link or remove it.")
     text = decode(data)
     if "\0" in text:
         raise frontmatter.FrontMatterError("it is not text. Save it as UTF-8.")
@@ -93,7 +95,7 @@ def _why_unbound(fields: dict[str, Any], text: str, home: RuleLocation | None) -
 
 
 def _required(fields: dict[str, Any]) -> list[str]:
-    """Words that are no such moment are left to `lint`."""
+    """Return the valid stages under `require`. `lint` reports the others."""
     given = fields.get("require", [])
     words = given if isinstance(given, list) else str(given).replace(",", " ").split()
     return [word for word in words if word in REQUIRE_STAGES]
@@ -111,8 +113,8 @@ def _stem(path: str) -> str:
     return name[: -len(suffix)]
 
 
-def with_distinct_names(documents: list[Found]) -> list[Found]:
-    """Each package of a monorepo may have its `testing.md`. Those become `apps/web/testing` and so on."""
+def with_distinct_names(documents: list[DocumentData]) -> list[DocumentData]:
+    """Prefix names that several packages of a monorepo use: `testing` becomes `apps/web/testing`."""
     uses = Counter((each["kind"], each["name"]) for each in documents)
     named = []
     for document in documents:
@@ -122,9 +124,9 @@ def with_distinct_names(documents: list[Found]) -> list[Found]:
     return named
 
 
-def clashes(documents: list[Found]) -> list[Problem]:
-    """Hosts tell their rules apart by file, and teams keep a copy of one rule for each host. That is no clash."""
-    firsts: dict[tuple[str, str], Found] = {}
+def clashes(documents: list[DocumentData]) -> list[Problem]:
+    """Report documents that share a name. Hosts' rule files are exempt: teams keep a copy of a rule for each host."""
+    firsts: dict[tuple[str, str], DocumentData] = {}
     found = []
     for document in documents:
         first = firsts.setdefault((document["kind"], document["name"]), document)

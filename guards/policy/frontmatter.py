@@ -1,4 +1,4 @@
-"""Front matter as people write it. More than half of all Cursor rules are not valid YAML, so each key is read alone."""
+"""Parses front matter leniently. More than half of all Cursor rules are not valid YAML, so each key is read alone."""
 
 from __future__ import annotations
 
@@ -23,14 +23,14 @@ class FrontMatterError(Exception):
 
 
 def split(text: str) -> tuple[dict[str, Any], str]:
-    """The keys, with text for every scalar, and the body."""
+    """Return a document's front matter, with every scalar as text, and its body."""
     block = _BLOCK.match(text)
     if not block:
         if re.match(r"\s*---[ \t]*\n[\w-]+:", text):
             raise FrontMatterError("its front matter never ends. Close it with a line of `---`.")
         return {}, text
     head = block[1].expandtabs(2) if re.search(r"(?m)^\t", block[1]) else block[1]
-    whole = _strictly(head)
+    whole = _parse_yaml(head)
     fields = whole if isinstance(whole, dict) else _key_by_key(head)
     for key in PATH_KEYS:
         if key in fields:
@@ -38,17 +38,17 @@ def split(text: str) -> tuple[dict[str, Any], str]:
     return fields, text[block.end() :]
 
 
-def _strictly(text: str) -> Any:
+def _parse_yaml(text: str) -> Any:
     report = ProblemCollector("")
     node = yaml_reader.read(text, report)
-    return None if node is None or report.problems else _plain(node)
+    return None if node is None or report.problems else _to_plain_data(node)
 
 
-def _plain(node: Node) -> Any:
+def _to_plain_data(node: Node) -> Any:
     if isinstance(node, Sequence):
-        return [_plain(item) for item in node.items]
+        return [_to_plain_data(item) for item in node.items]
     if isinstance(node, Mapping):
-        return {key.text: _plain(value) for key, value in node.pairs}
+        return {key.text: _to_plain_data(value) for key, value in node.pairs}
     assert isinstance(node, Scalar)
     return "" if node.is_nothing else node.text.rstrip("\n")
 
@@ -58,15 +58,15 @@ def _key_by_key(head: str) -> dict[str, Any]:
     fields = {}
     ends = [*(each.start() for each in starts[1:]), len(head)]
     for key, end in zip(starts, ends, strict=False):
-        alone = _strictly(head[key.start() : end])
+        alone = _parse_yaml(head[key.start() : end])
         value = alone.get(key[1]) if isinstance(alone, dict) else None
         if value is None:
-            value = _as_written(head[key.end() : end], key[1] in PATH_KEYS)
+            value = _parse_leniently(head[key.end() : end], key[1] in PATH_KEYS)
         fields[key[1]] = value
     return fields
 
 
-def _as_written(raw: str, is_paths: bool) -> Any:
+def _parse_leniently(raw: str, is_paths: bool) -> Any:
     lines = [line.strip() for line in raw.split("\n") if line.strip() and not line.strip().startswith("#")]
     if not is_paths:
         return _unquoted(" ".join(lines))

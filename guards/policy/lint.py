@@ -19,10 +19,11 @@ from guards.system import trees
 from guards.system.worktree import WorkTree
 
 # These are guarded before they exist: no clone has an env file, and a new one of the others takes effect at once.
-_PRECAUTION = re.compile(r"(?:^|/)(?:\.env[^/]*/?|[^/]*\.env|\.dev\.vars|\.mcp\.json|AGENTS\.md|CLAUDE\.md)$")
+_MAY_NOT_EXIST_YET = re.compile(r"(?:^|/)(?:\.env[^/]*/?|[^/]*\.env|\.dev\.vars|\.mcp\.json|AGENTS\.md|CLAUDE\.md)$")
 
 
 def lint(tree: WorkTree) -> tuple[list[Problem], Policy]:
+    """Return the problems of a repository's map, and the policy that it compiles to."""
     source = DiskSource()
     loaded = loader.load(tree, source)
     policy = building.policy_from(compiler.data_of(tree, loaded, source))
@@ -32,20 +33,20 @@ def lint(tree: WorkTree) -> tuple[list[Problem], Policy]:
         keys = [policy.key(path) for path in paths]
         problems += _shadowed_owners(policy, keys)
         problems += _bypassed_readers(policy, paths)
-        problems += _unworkable_owners(policy)
-        problems += _patterns(policy, tree, keys)
+        problems += _ineffective_owners(policy)
+        problems += _pattern_problems(policy, tree, keys)
         problems += lint_restrictions.never_matching(policy)
         problems += lint_restrictions.via_without_wildcard(policy)
-        problems += _bindings(policy)
-        problems += _specs(policy, keys)
+        problems += _unknown_documents(policy)
+        problems += _specs_matching_nothing(policy, keys)
         problems += lint_documents.binding_nothing(policy, loaded.documents, keys)
         problems += lint_documents.unlisted_folders(policy, paths)
-        problems += _roles(policy, tree)
+        problems += _undefined_roles(policy, tree)
     return problems, policy
 
 
 def _paths(tree: WorkTree) -> list[str]:
-    """Every file, those of nested repositories included, and the top of what is ignored."""
+    """Return every file, including those of nested repositories, and the top level of what is ignored."""
     found = [path + "x" if path.endswith("/") else path for path in trees.ignored(tree.git)]
     for path in trees.list_files(tree.git):
         nested = tree.inner(path)
@@ -60,7 +61,7 @@ def _problem(place: MapLocation, message: str, remedy: str, level: str = WARNING
     return Problem(level, place.file, place.line, message, remedy)
 
 
-def _is_written_here(policy: Policy, entry: building.EntryWithPaths) -> bool:
+def _is_in_own_map(policy: Policy, entry: building.EntryWithPaths) -> bool:
     is_made_up = isinstance(entry, Owner) and entry.basis is OwnerSource.RIG
     return entry.place.file == policy.maps[0] and not is_made_up
 
@@ -69,14 +70,14 @@ def _shadowed_owners(policy: Policy, keys: list[str]) -> Iterator[Problem]:
     decided: set[str] = set()
     for owner in policy.owners:
         matched = set(filter(owner.paths.matches_key, keys))
-        if _is_written_here(policy, owner) and matched <= decided and (earlier := _shadow(policy, owner)):
+        if _is_in_own_map(policy, owner) and matched <= decided and (earlier := _shadowing_entry(policy, owner)):
             cause = f"this entry is shadowed: the one on line {earlier.place.line} matches its paths first"
             yield _problem(owner.place, cause, "Move it above that one.")
         decided |= matched
 
 
-def _shadow(policy: Policy, owner: Owner) -> Owner | None:
-    """Files that exist prove little, so this tries a path made up from each pattern."""
+def _shadowing_entry(policy: Policy, owner: Owner) -> Owner | None:
+    """Return an earlier entry that matches a sample path for each of this one's patterns, or None."""
     samples = [_sample(pattern) for pattern in owner.paths.written if not pattern.startswith("!")]
     firsts = [next(iter(policy.owners_matching(sample)), owner) for sample in samples]
     return firsts[0] if firsts and all(each is not owner for each in firsts) else None
@@ -94,14 +95,14 @@ def _bypassed_readers(policy: Policy, paths: list[str]) -> Iterator[Problem]:
                     break
 
 
-def _unworkable_owners(policy: Policy) -> Iterator[Problem]:
+def _ineffective_owners(policy: Policy) -> Iterator[Problem]:
     for owner in policy.owners:
-        if _is_written_here(policy, owner) and (fault := _why_unworkable(owner)):
+        if _is_in_own_map(policy, owner) and (fault := _why_ineffective(owner)):
             yield _problem(owner.place, *fault)
 
 
-def _why_unworkable(owner: Owner) -> tuple[str, str] | None:
-    """The cause and the remedy."""
+def _why_ineffective(owner: Owner) -> tuple[str, str] | None:
+    """Return why an entry can never take effect and what to do about it, or None."""
     wanted = [pattern for pattern in owner.paths.written if not pattern.startswith("!")]
     for pattern in wanted:
         if any(".git" in spelling.segments for spelling in pattern_syntax.expand_pattern(pattern)):
@@ -123,18 +124,20 @@ def _sample(pattern: str) -> str:
     return path + "/x" if pattern.endswith("/") else path
 
 
-def _patterns(policy: Policy, tree: WorkTree, keys: list[str]) -> Iterator[Problem]:
+def _pattern_problems(policy: Policy, tree: WorkTree, keys: list[str]) -> Iterator[Problem]:
     for entry in building.entries_with_paths(policy):
         # Secrets are protected before they exist, and no clone has them.
-        is_exempt = isinstance(entry, Owner) and (_why_unworkable(entry) or entry.readers == ())
-        if _is_written_here(policy, entry) and not is_exempt:
+        is_exempt = isinstance(entry, Owner) and (_why_ineffective(entry) or entry.readers == ())
+        if _is_in_own_map(policy, entry) and not is_exempt:
             for pattern in entry.paths.written:
-                yield from _pattern(policy, entry.place, pattern, tree, keys)
+                yield from _check_pattern(policy, entry.place, pattern, tree, keys)
 
 
-def _pattern(policy: Policy, place: MapLocation, pattern: str, tree: WorkTree, keys: list[str]) -> Iterator[Problem]:
+def _check_pattern(
+    policy: Policy, place: MapLocation, pattern: str, tree: WorkTree, keys: list[str]
+) -> Iterator[Problem]:
     body = pattern.removeprefix("!")
-    if _PRECAUTION.search(body):
+    if _MAY_NOT_EXIST_YET.search(body):
         return
     matched = list(filter(Patterns([body], policy.fold).matches_key, keys))
     if not matched and not os.path.lexists(f"{tree.root}/{body.strip('/')}"):
@@ -147,7 +150,7 @@ def _pattern(policy: Policy, place: MapLocation, pattern: str, tree: WorkTree, k
             yield _problem(place, cause, f"Write `/{body}` for the one at the root, or `**/{body}` for all.")
 
 
-def _bindings(policy: Policy) -> Iterator[Problem]:
+def _unknown_documents(policy: Policy) -> Iterator[Problem]:
     for kind in DocumentKind:
         known = [document.name for document in policy.documents if document.kind is kind]
         for binding in policy.bindings:
@@ -157,7 +160,7 @@ def _bindings(policy: Policy) -> Iterator[Problem]:
                     yield _problem(binding.place, f"no {kind} is named {shown(name)}", remedy, ERROR)
 
 
-def _specs(policy: Policy, keys: list[str]) -> Iterator[Problem]:
+def _specs_matching_nothing(policy: Policy, keys: list[str]) -> Iterator[Problem]:
     for document in policy.documents:
         is_ours = document.kind is DocumentKind.SPEC and not document.file.startswith("../")
         if is_ours and document.paths and not any(map(document.paths.matches_key, keys)):
@@ -165,7 +168,7 @@ def _specs(policy: Policy, keys: list[str]) -> Iterator[Problem]:
             yield Problem(ERROR, document.file, 1, cause, "Point them at where the code is now.")
 
 
-def _roles(policy: Policy, tree: WorkTree) -> Iterator[Problem]:
+def _undefined_roles(policy: Policy, tree: WorkTree) -> Iterator[Problem]:
     defined = [*agent_names(tree.root), *agent_names(tree.invocation.home)]
     known = {roles.MAIN, roles.HUMAN, *roles.READ_ONLY, *roles.HELPERS, *defined, *map(policy.role_of, defined)}
     known |= {name for name, role in policy.roles.items() if role.authors or any(":" in agent for agent in role.agents)}

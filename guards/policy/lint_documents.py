@@ -9,12 +9,12 @@ from guards.core.patterns import Patterns
 from guards.core.policy import Policy
 from guards.core.text import join_limited
 from guards.policy import rule_hosts
-from guards.policy.documents import Found
+from guards.policy.documents import DocumentData
 from guards.policy.problems import WARNING, Problem
-from guards.policy.unbound import Unbound
+from guards.policy.unbound import UnboundReason
 
 
-def binding_nothing(policy: Policy, documents: list[Found], keys: list[str]) -> Iterator[Problem]:
+def binding_nothing(policy: Policy, documents: list[DocumentData], keys: list[str]) -> Iterator[Problem]:
     for document in documents:
         kind = DocumentKind(document["kind"])
         is_named = any(document["name"] in binding.names(kind) for binding in policy.bindings)
@@ -25,20 +25,20 @@ def binding_nothing(policy: Policy, documents: list[Found], keys: list[str]) -> 
             yield Problem(WARNING, document["file"], reason.line, message, reason.remedy)
 
 
-def _reason(policy: Policy, document: Found, keys: list[str]) -> Unbound | None:
-    """Only a host's rule is expected to match today: a general rule pack may wait for its files."""
+def _reason(policy: Policy, document: DocumentData, keys: list[str]) -> UnboundReason | None:
+    """Return why a document binds nothing. Only a host's rule must match a file: a rule pack may wait for one."""
     if document["unbound"]:
-        return Unbound(*document["unbound"])
+        return UnboundReason(*document["unbound"])
     is_a_hosts = document["project"] is not None and document["kind"] == DocumentKind.RULE
     patterns = Patterns(document["paths"], policy.fold)
     if is_a_hosts and patterns and not any(map(patterns.matches_key, keys)):
         remedy = "Correct it, unless files will come. `**/` at the start means any depth."
-        return Unbound(1, f"as its host reads it, no file matches {join_limited(patterns.written, 4)}", remedy)
+        return UnboundReason(1, f"as its host reads it, no file matches {join_limited(patterns.written, 4)}", remedy)
     return None
 
 
 def unlisted_folders(policy: Policy, paths: list[str]) -> Iterator[Problem]:
-    """Where the map takes a host's rules from one folder, that host's folders in other packages are meant too."""
+    """Report other packages' rule folders of a host whose rules the map already uses."""
     homes = [rule_hosts.locate(each.file) for each in policy.documents]
     used = {home for home in homes if home}
     hosts = {home.host for home in used}

@@ -1,4 +1,4 @@
-"""Finds command patterns and branch names that cannot match what their author meant."""
+"""Finds entries of `commands`, `branches` and `via` that cannot match what their author meant."""
 
 from __future__ import annotations
 

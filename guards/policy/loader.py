@@ -17,9 +17,9 @@ from guards.policy.sources import MAX_FILE_BYTES, DiskSource
 from guards.system import worktree
 from guards.system.worktree import WorkTree
 
-_JOINED = ("admins", "owners", "bindings", "reminders", "forbid", "formatters", "commands", "branches")
-_BY_NAME = ("roles", "runners", "stands")
-_INHERITED = ("on_breach", "on_discard", "outside", "tests", "agent_command", "audit")
+_CONCATENATED_KEYS = ("admins", "owners", "bindings", "reminders", "forbid", "formatters", "commands", "branches")
+_MERGED_KEYS = ("roles", "runners", "stands")
+_INHERITED_KEYS = ("on_breach", "on_discard", "outside", "tests", "agent_command", "audit")
 
 
 @dataclass
@@ -40,15 +40,15 @@ def load(tree: WorkTree, source: DiskSource) -> LoadedMap:
     loaded = LoadedMap()
     root = tree.root
     _add(loaded, tree, source, [tree.map_path])
-    named = documents.with_distinct_names(_once_each(root, loaded.documents))
+    named = documents.with_distinct_names(_without_duplicates(root, loaded.documents))
     loaded.documents = sorted(named, key=lambda document: document["kind"] != DocumentKind.SPEC)
     loaded.problems.sort(key=lambda problem: (loaded.maps.index(problem.file), problem.line or 0))
     return loaded
 
 
-def _once_each(root: str, found: list[documents.Found]) -> list[documents.Found]:
-    """Links and overlapping folders lead to one file twice. It counts again only for another package."""
-    firsts: dict[tuple[str, str, str], documents.Found] = {}
+def _without_duplicates(root: str, found: list[documents.DocumentData]) -> list[documents.DocumentData]:
+    """Drop documents that links or overlapping folders list twice for the same package."""
+    firsts: dict[tuple[str, str, str], documents.DocumentData] = {}
     for document in found:
         real = os.path.realpath(f"{root}/{document['file']}")
         firsts.setdefault((document["kind"], real, document["project"] or ""), document)
@@ -67,7 +67,7 @@ def _add(loaded: LoadedMap, tree: WorkTree, source: DiskSource, chain: list[str]
     base = os.path.dirname(chain[-1])
     _add_documents(loaded, root, source, base, settings.get("documents", {}))
     for name in settings.get("extends", ()):
-        path = _extended(tree, source, base, name)
+        path = _resolve_extends(tree, source, base, name)
         if os.path.realpath(path) in map(os.path.realpath, chain):
             cycle = " -> ".join(os.path.relpath(each, root) for each in [*chain, path])
             report.error(lines["extends"], f"`extends` makes a cycle: {cycle}", "Remove one of them.")
@@ -86,8 +86,8 @@ def _add_documents(loaded: LoadedMap, root: str, source: DiskSource, base: str, 
             loaded.documents += documents.find(source, root, base, folder, kind, loaded.unreadable)
 
 
-def _extended(tree: WorkTree, source: DiskSource, base: str, name: str) -> str:
-    """In a linked worktree, `../game` means the folder beside the main checkout."""
+def _resolve_extends(tree: WorkTree, source: DiskSource, base: str, name: str) -> str:
+    """Resolve a name under `extends`. In a linked worktree, `../game` means the folder beside the main checkout."""
     bases = [base]
     holder = worktree.at(base, tree.invocation)
     if holder and holder.is_linked:
@@ -114,13 +114,14 @@ def _read(data: bytes, report: ProblemCollector) -> tuple[dict[str, Any], dict[s
 
 
 def _merge(ours: dict[str, Any], theirs: dict[str, Any]) -> None:
+    """Merge the settings of an extended map into ours."""
     if not ours:
         ours.update(theirs)
         return
     for key, value in theirs.items():
-        if key in _JOINED:
+        if key in _CONCATENATED_KEYS:
             ours[key] = [*ours.get(key, []), *(each for each in value if each not in ours.get(key, []))]
-        elif key in _BY_NAME:
+        elif key in _MERGED_KEYS:
             ours[key] = {**value, **ours.get(key, {})}
-        elif key in _INHERITED:
+        elif key in _INHERITED_KEYS:
             ours.setdefault(key, value)

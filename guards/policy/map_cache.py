@@ -1,9 +1,8 @@
-"""The last map that compiled. It is the hook's cache, and applies while the map on disk is broken or tampered with."""
+"""Caches the last map that compiled. It also applies while the map on disk is broken or tampered with."""
 
 from __future__ import annotations
 
 import json
-import marshal
 import os
 import time
 from contextlib import suppress
@@ -16,10 +15,8 @@ from guards.policy.building import Compiled, policy_from
 from guards.system import files, state
 from guards.system.worktree import WorkTree
 
-_VERSION = 2  # version 1 was in marshal's format
-_ABSENT = 0
-_UNSURE = -1
-_COARSEST_CLOCK = 2  # seconds
+_VERSION = 2
+_COARSEST_CLOCK_SECONDS = 2
 
 
 class CachedMap(NamedTuple):
@@ -28,21 +25,22 @@ class CachedMap(NamedTuple):
     policy: Policy
     data: Compiled
     made_for: tuple[str, str]  # the version of Guards, and the root
-    ctimes: dict[str, int]
+    ctimes: dict[str, int | None]  # None: the path did not exist
     branch: str = ""  # the default branch, if the map is that one's because this one is older than it
     refs_stamp: str = ""  # with `branch`: where git stood
+    is_racy: bool = False  # a source was saved too recently for its ctime to be trusted
 
     def is_fresh(self, tree: WorkTree) -> bool:
-        if self.made_for != (__version__, tree.root):
+        if self.is_racy or self.made_for != (__version__, tree.root):
             return False
         return all(_ctime(path) == ctime for path, ctime in self.ctimes.items())
 
 
-def _ctime(path: str) -> int:
+def _ctime(path: str) -> int | None:
     try:
         return os.stat(path).st_ctime_ns
     except OSError:
-        return _ABSENT
+        return None
 
 
 def _path(tree: WorkTree) -> str:
@@ -50,18 +48,16 @@ def _path(tree: WorkTree) -> str:
 
 
 def load(tree: WorkTree) -> CachedMap | None:
-    """A damaged copy counts as none, and the next good map replaces it."""
+    """Return the cached map. A damaged cache counts as none, and the next good map replaces it."""
     stored = files.read(_path(tree))
     return _parsed(stored) if stored else None
 
 
 @lru_cache(maxsize=8)
 def _parsed(stored: bytes) -> CachedMap | None:
-    """The server remembers the result by the file's bytes, so it cannot be out of date."""
+    """Parse a cache file. The server remembers the result by the file's bytes, so it cannot be out of date."""
     with suppress(*state.CORRUPTION_ERRORS):
         return _from_json(json.loads(stored))
-    with suppress(*state.CORRUPTION_ERRORS):
-        return _from_version_1(marshal.loads(stored))
     return None
 
 
@@ -70,49 +66,41 @@ def _from_json(fields: dict[str, Any]) -> CachedMap | None:
     if fields["version"] != _VERSION or fields["digest"] != _digest(data):
         return None
     version, root = fields["made_for"]
-    ctimes = dict(fields["ctimes"])
-    return CachedMap(policy_from(data), data, (version, root), ctimes, fields["branch"], fields["refs_stamp"])
+    stored = {name: fields[name] for name in CachedMap._fields if name in fields}
+    return CachedMap(policy_from(data), **stored)._replace(made_for=(version, root))
 
 
 def _digest(data: Compiled) -> str:
     return files.digest(json.dumps(data).encode())
 
 
-def _from_version_1(fields: dict[str, Any]) -> CachedMap:
-    own = {kind: [pattern for _, pattern in prepared] for kind, prepared in fields["data"]["own"].items()}
-    data = {**fields["data"], "own": own, "places": {"admins": fields["data"]["admins_place"]}}
-    return CachedMap(policy_from(data), data, made_for=("", ""), ctimes={})
-
-
 def compile_from_disk(tree: WorkTree) -> CachedMap:
-    """Raises BrokenMapError."""
+    """Compile the map in the work tree. Raises BrokenMapError."""
     from guards.policy import compiler, sources  # YAML and pathspec are needed only when the map has changed
 
     source = sources.DiskSource()
     source.note(tree.common_dir + "/config")
     data = compiler.compiled(tree, source)
-    ctimes = {path: _trusted(stamp) for path, stamp in source.stamps.items()}
-    return CachedMap(policy_from(data), data, (__version__, tree.root), ctimes)
+    ctimes = {path: stamp.ctime if stamp else None for path, stamp in source.stamps.items()}
+    is_racy = any(map(_is_racy, filter(None, ctimes.values())))
+    return CachedMap(policy_from(data), data, (__version__, tree.root), ctimes, is_racy=is_racy)
 
 
 def compile_from_commit(tree: WorkTree, revision: str) -> CachedMap | None:
-    """None if the commit holds no map. Raises BrokenMapError."""
+    """Compile a commit's map, or return None if it has none. Raises BrokenMapError."""
     from guards.policy import compiler
 
     data = compiler.at_commit(tree, revision)
-    return CachedMap(policy_from(data), data, (__version__, tree.root), {tree.map_path: _ABSENT}) if data else None
+    return CachedMap(policy_from(data), data, (__version__, tree.root), {tree.map_path: None}) if data else None
 
 
-def _trusted(stamp: files.FileStamp | None) -> int:
-    """A second save within one tick of a coarse clock would leave ctime as it is."""
-    if stamp is None:
-        return _ABSENT
-    is_coarse = stamp.ctime % 10**9 == 0
-    return _UNSURE if is_coarse and time.time() - stamp.ctime / 1e9 < _COARSEST_CLOCK else stamp.ctime
+def _is_racy(ctime: int) -> bool:
+    """Whether a file could be saved again without a new ctime, on a file system that keeps only whole seconds."""
+    return ctime % 10**9 == 0 and time.time() - ctime / 1e9 < _COARSEST_CLOCK_SECONDS
 
 
 def save(tree: WorkTree, copy: CachedMap | None) -> None:
-    """A git directory that is read-only or full only costs time."""
+    """Store the cache, or remove it for None. A git directory that is read-only or full only costs time."""
     with suppress(OSError):
         if copy is None:
             files.remove(_path(tree))

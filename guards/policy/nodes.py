@@ -1,4 +1,4 @@
-"""YAML as it was typed: every scalar is text, and every value knows its line."""
+"""A YAML tree in which every scalar is text, and every value knows its line."""
 
 from __future__ import annotations
 

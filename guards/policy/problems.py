@@ -1,4 +1,4 @@
-"""What is wrong with a map or a document: where, why, and what to do about it."""
+"""Describes what is wrong with a map or a document: where, why, and what to do about it."""
 
 from __future__ import annotations
 
@@ -48,11 +48,11 @@ class ProblemCollector:
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A question that offers the nearest known word, or "" if none is near."""
+    """Return a question that suggests the nearest known word, or "" if none is near."""
     near = difflib.get_close_matches(word.lower()[:100], list(known), n=1)
     return f"Did you mean `{near[0]}`?" if near else ""
 
 
 def shown(text: str) -> str:
-    """A user's word inside a message."""
+    """Quote a user's word for a message, and shorten it if need be."""
     return f"`{text[:77]}...`" if len(text) > 80 else f"`{text}`"

@@ -1,4 +1,4 @@
-"""A rule file in a host's folder binds as that host binds it, from the folder that holds the host's own."""
+"""Reads the patterns of a rule file in a host's folder the way that host does."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class RuleLocation(NamedTuple):
     folder: str
 
     def patterns(self, fields: dict[str, Any]) -> list[str]:
-        """From the root. A rule that is always on at the root binds no path: its host loads it at the start."""
+        """Return the rule's patterns from the root. An always-on rule there has none: its host loads it."""
         if self.project and self.is_always_on(fields):
             return [f"/{escaped(self.project)}/"]
         written = [pattern for key in PATH_KEYS for pattern in fields.get(key, ())]
@@ -47,7 +47,7 @@ class RuleLocation(NamedTuple):
         return self.host is RuleHost.CURSOR and str(fields.get("alwaysApply")).lower() == "true"
 
     def needs_no_paths(self, fields: dict[str, Any]) -> bool:
-        """Hosts also offer a skill or a rule to the model by its description."""
+        """Whether the host uses the rule without paths: always, or by its description."""
         return self.is_always_on(fields) or self.host is RuleHost.CLAUDE_SKILL or bool(fields.get("description"))
 
     def _below(self, pattern: str) -> str:
@@ -59,7 +59,7 @@ class RuleLocation(NamedTuple):
         return f"{_sign(pattern)}/{escaped(self.project)}/{body.lstrip('/')}"
 
     def _as_globs(self, written: list[str]) -> list[str]:
-        """Cursor and GitHub document that `*.ts` is for the top folder only, and `src/*` for one level."""
+        """Translate Cursor's and GitHub's globs, where `*.ts` is for the top folder and `src/*` for one level."""
         one_level = []
         others = []
         for pattern in written:
@@ -73,7 +73,7 @@ class RuleLocation(NamedTuple):
         return [*(each for pattern in shallowest_first for each in (pattern, f"!{pattern}/")), *others]
 
     def _rooted(self, pattern: str) -> list[str]:
-        """Neither host says where a nested rule's patterns start, and people write both."""
+        """Anchor a pattern. No host says where a nested rule's patterns start, so both readings count."""
         body = body_of(pattern)
         if "/" not in body and body != "**":
             pattern = f"{_sign(pattern)}/{body}"
@@ -83,7 +83,7 @@ class RuleLocation(NamedTuple):
 
 
 def locate(path: str) -> RuleLocation | None:
-    """`path` is from the map's folder. The rules of a repository beside this one count from this one's root."""
+    """Return the host and package of a rule file, or None. `path` is relative to the map's folder."""
     for folder, host in FOLDERS.items():
         above, found, _ = f"/{path}".partition(f"/{folder}/")
         if found:
@@ -97,7 +97,7 @@ def _sign(pattern: str) -> str:
 
 
 def _as_claude_reads(pattern: str) -> str:
-    """It drops a final `/**` and reads the rest as gitignore does, so `src/**` holds at any depth."""
+    """Translate Claude Code's pattern. It drops a final `/**`, so `src/**` matches at any depth."""
     body = pattern.removeprefix("!")
     name = body.removesuffix("/**")
     if name != body and name.strip("*.") and "/" not in name:

@@ -1,8 +1,6 @@
 """Describes what a map may hold. One description gives both the validation and the JSON Schema.
 
-    Record({"run": Text(doc="A command."), "paths": Many(Pattern())}, required=("run",))
-
-`read` reports every fault and gives plain data; a value that is wrong gives None and is left out.
+`Shape.read` reports every error and returns plain data. An invalid value gives None and is left out.
 """
 
 from __future__ import annotations
@@ -25,11 +23,11 @@ _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "o
 
 
 class WrongValueError(Exception):
-    """Its arguments are the cause and the remedy."""
+    """An invalid value. Its arguments are the cause and the remedy."""
 
 
 class Shape:
-    """`check` gets the value once it has the right shape, and returns what is wrong with it, or None."""
+    """The type of one value. `check` gets a value of the right type, and returns what is wrong with it, or None."""
 
     wanted = "a value"
 
@@ -69,7 +67,7 @@ class Shape:
         return WrongValueError(f"`{name}` takes {self.wanted}, not {shown(node.text)}", remedy)
 
     def _bare(self, node: Node, name: str) -> str:
-        """The text of a number or a flag."""
+        """Return the text of a number or a flag, which must have no quotes."""
         if not isinstance(node, Scalar):
             raise self._mismatch(node, name)
         if node.style:
@@ -78,7 +76,7 @@ class Shape:
 
 
 class Prose(Shape):
-    """Text for people, in which a letter that cannot be read harms nothing."""
+    """Text for people, in which an undecodable byte harms nothing."""
 
     wanted = "text"
 
@@ -206,7 +204,7 @@ class Count(Number):
 
 
 class VersionShape(Count):
-    """Other tools' files spell theirs in quotes, so people do here too."""
+    """A version number. Other tools' files put theirs in quotes, so that is accepted too."""
 
     def _bare(self, node: Node, name: str) -> str:
         return node.text if isinstance(node, Scalar) else super()._bare(node, name)
@@ -216,7 +214,7 @@ class VersionShape(Count):
 
 
 class ListShape(Shape):
-    """A list. A single item serves for one, and so does nothing unless the list must be `filled`."""
+    """A list. A single value counts as a list of one, and no value as an empty list unless `filled` is set."""
 
     def __init__(self, item: Shape, doc: str = "", check: Check | None = None, filled: bool = False) -> None:
         super().__init__(doc, check)
@@ -258,7 +256,7 @@ class _Keyed(Shape):
 
 
 class TableShape(_Keyed):
-    """Keys that the user chooses, each with a value of the same shape."""
+    """A mapping whose keys the user chooses, each with a value of the same shape."""
 
     def __init__(self, value: Shape, doc: str = "", check: Check | None = None, key: TextShape | None = None) -> None:
         super().__init__(doc, check)
@@ -280,7 +278,7 @@ class TableShape(_Keyed):
 
 
 class RecordShape(_Keyed):
-    """Known keys. The value also says where it stands, as `_file` and `_line`."""
+    """A mapping with known keys. The result also has its location, as `_file` and `_line`."""
 
     def __init__(
         self,

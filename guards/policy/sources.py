@@ -1,4 +1,4 @@
-"""Where a map and its documents are read from: the disk, or a commit."""
+"""Reads a map and its documents from the disk or from a commit."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ import stat
 from guards.system import files, trees
 from guards.system.git import Git
 
-_MOST_LINKS = 8
+_MAX_LINKS = 8
 MAX_FILE_BYTES = 1 << 20
 
 
 class DiskSource:
-    """Remembers what it looked at, so that a cache can tell when it is stale."""
+    """Reads files, and records their stamps so that a cache can tell when it is stale."""
 
     def __init__(self) -> None:
         self.stamps: dict[str, files.FileStamp | None] = {}
@@ -22,7 +22,7 @@ class DiskSource:
         self.stamps[path] = files.stamp(path)
 
     def read(self, path: str) -> bytes | None:
-        """At most one byte more than LARGEST."""
+        """Return up to one byte more than MAX_FILE_BYTES, or None if the path is no regular file."""
         self.note(path)
         if self.stamps[path] is None or not stat.S_ISREG(os.stat(path).st_mode):
             return None
@@ -47,7 +47,7 @@ class DiskSource:
 
 
 class CommitSource(DiskSource):
-    """Files inside `root` as a commit has them. Those outside it come from the disk."""
+    """Reads the repository's files as a commit has them, and other files from the disk."""
 
     def __init__(self, git: Git, revision: str) -> None:
         super().__init__()
@@ -59,7 +59,7 @@ class CommitSource(DiskSource):
         above = [self._entries[folder] for folder in files.parents(path) if folder in self._entries]
         return path.startswith(self._git.root + "/") and not any(entry.is_submodule for entry in above)
 
-    def read(self, path: str, links: int = _MOST_LINKS) -> bytes | None:
+    def read(self, path: str, links: int = _MAX_LINKS) -> bytes | None:
         if not self._holds(path):
             return super().read(path)
         entry = self._entries.get(path)

@@ -13,7 +13,7 @@ from guards.policy.building import policy_from
 from guards.system.worktree import WorkTree
 
 
-class _WithAnotherMap(sources.DiskSource):
+class _TrialSource(sources.DiskSource):
     def __init__(self, path: str, text: bytes) -> None:
         super().__init__()
         self._path = path
@@ -24,14 +24,14 @@ class _WithAnotherMap(sources.DiskSource):
 
 
 def policy_in(tree: WorkTree, name: str) -> Policy:
-    """The file is read as if it were the repository's map, wherever it lies."""
+    """Compile a file as if it were the repository's map, wherever it is."""
     try:
         with open(os.path.join(tree.invocation.cwd, name), "rb") as file:
             text = file.read(sources.MAX_FILE_BYTES + 1)
     except OSError as error:
         raise GuardsError(f"cannot read the map {name}: {error.strerror}.") from error
     try:
-        data = compiler.compiled(tree, _WithAnotherMap(tree.map_path, text))
+        data = compiler.compiled(tree, _TrialSource(tree.map_path, text))
     except BrokenMapError as error:
         lines = [_renamed_line(line, name) for line in str(error).split("\n")]
         raise BrokenMapError("\n".join(lines)) from error
@@ -43,7 +43,7 @@ def _renamed_line(line: str, name: str) -> str:
 
 
 def _renamed(data: Any, name: str) -> Any:
-    """So that messages point at the file which was tried."""
+    """Replace the map's name in compiled data, so that messages point at the file that was tried."""
     if isinstance(data, list):
         return [_renamed(each, name) for each in data]
     if not isinstance(data, dict):

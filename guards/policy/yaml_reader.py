@@ -1,4 +1,4 @@
-"""Reads YAML into nodes, and words what PyYAML finds wrong for the person who typed it."""
+"""Reads YAML into nodes, and turns PyYAML's errors into advice."""
 
 from __future__ import annotations
 
@@ -12,13 +12,13 @@ from guards.policy.nodes import Mapping, Node, Scalar, Sequence
 from guards.policy.problems import ProblemCollector, shown
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_MOST_NODES = 200_000
-_DEEPEST = 50
-_MOST_REPAIRS = 50
+_MAX_NODES = 200_000
+_MAX_DEPTH = 50
+_MAX_REPAIRS = 50
 _BARE_WORD = re.compile(r"(?:[^\s,\]{}\[]|\{[^{}\s]*\}|\[[^\[\]\s]*\])*")
 
 
-class _TooMuchError(Exception):
+class _TooLargeError(Exception):
     pass
 
 
@@ -30,13 +30,13 @@ class _BareWordError(Exception):
 
 
 def read(text: str, report: ProblemCollector) -> Node | None:
-    """The document, or None if it cannot be read. Bare patterns are reported and quoted, to find further faults."""
+    """Return the document, or None if it is unreadable. Unquoted patterns are reported, then quoted to read on."""
     lines = text.split("\n")
-    for _ in range(_MOST_REPAIRS):
+    for _ in range(_MAX_REPAIRS):
         attempt = ProblemCollector(report.file)
         try:
-            node = _Builder(yaml.parse("\n".join(lines), _LOADER), attempt).document()
-        except _TooMuchError as error:
+            node = _NodeBuilder(yaml.parse("\n".join(lines), _LOADER), attempt).document()
+        except _TooLargeError as error:
             report.error(*error.args)
         except (_BareWordError, yaml.MarkedYAMLError) as error:
             marks = _marks(error)
@@ -65,6 +65,7 @@ def _not_text(text: str, error: yaml.YAMLError, report: ProblemCollector) -> Non
 
 
 def _quote_at(lines: list[str], mark: Any, report: ProblemCollector) -> bool:
+    """If the error is at an unquoted pattern such as `*.py`, report and quote it. Returns whether it was."""
     line = lines[mark.line] if mark.line < len(lines) else ""
     if line[mark.column : mark.column + 1] not in tuple("*!@%`"):
         return False
@@ -94,13 +95,13 @@ def _syntax_error(lines: list[str], error: Exception, index: int, report: Proble
 
 
 def _merged_pairs(value: Node) -> list[tuple[Scalar, Node]]:
-    """What the value of `<<` brings in."""
+    """Return the pairs that a `<<` key brings in."""
     sources = value.items if isinstance(value, Sequence) else [value]
     return [pair for source in sources if isinstance(source, Mapping) for pair in source.pairs]
 
 
-class _Builder:
-    """Builds from events, as `yaml.compose` hides aliases and follows them without limit."""
+class _NodeBuilder:
+    """Builds nodes from parser events, because `yaml.compose` follows aliases without limit."""
 
     def __init__(self, events: Iterator[Any], report: ProblemCollector) -> None:
         self._events = events
@@ -122,8 +123,8 @@ class _Builder:
         line = event.start_mark.line + 1
         before = self._size
         self._size += 1
-        if self._size > _MOST_NODES or depth > _DEEPEST:
-            raise _TooMuchError(line, "aliases or nesting make this too large to read", "Write the entries out.")
+        if self._size > _MAX_NODES or depth > _MAX_DEPTH:
+            raise _TooLargeError(line, "aliases or nesting make this too large to read", "Write the entries out.")
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise _BareWordError(event.start_mark)

@@ -1,4 +1,4 @@
-"""The processes that started the caller."""
+"""Inspects the processes that started the caller."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import psutil
 
-_MOST = 24
+_MAX_DEPTH = 24
 # A sandbox may hide other processes, and Linux may have no /proc. On macOS, psutil 7.2.2 can raise SystemError.
-_HIDDEN = (psutil.Error, OSError, SystemError)
+_INSPECTION_ERRORS = (psutil.Error, OSError, SystemError)
 
 
 class Ancestor(NamedTuple):
@@ -21,9 +21,9 @@ class Ancestor(NamedTuple):
 
 
 def _ancestors(pid: int) -> Iterator[psutil.Process]:
-    with suppress(*_HIDDEN):
+    with suppress(*_INSPECTION_ERRORS):
         process = psutil.Process(pid)
-        for _ in range(_MOST):
+        for _ in range(_MAX_DEPTH):
             parent = process.ppid()
             if parent < 1:
                 return
@@ -32,35 +32,36 @@ def _ancestors(pid: int) -> Iterator[psutil.Process]:
 
 
 def ancestors(pid: int) -> list[Ancestor]:
-    """The parent, its parent, and so on."""
+    """Return the parent, its parent, and so on."""
     found = []
     for process in _ancestors(pid):
-        with suppress(*_HIDDEN):
+        with suppress(*_INSPECTION_ERRORS):
             found.append(Ancestor(process.pid, process.cmdline(), process.create_time()))
     return found
 
 
 def command_lines(pid: int) -> Iterator[list[str]]:
-    """Of the parent, its parent, and so on."""
+    """Yield the command line of each ancestor, nearest first."""
     for process in _ancestors(pid):
-        with suppress(*_HIDDEN):
+        with suppress(*_INSPECTION_ERRORS):
             yield process.cmdline()
 
 
 def working_directories(pid: int) -> list[str]:
+    """Return the working directory of each ancestor, nearest first."""
     found = []
     for process in _ancestors(pid):
-        with suppress(*_HIDDEN):
+        with suppress(*_INSPECTION_ERRORS):
             found.append(process.cwd())
     return found
 
 
 def terminal(pid: int) -> str | None:
-    """The path of the process's controlling terminal, or None if it has none that we can see."""
+    """Return the path of a process's controlling terminal, or None if none is visible."""
     # psutil lists the terminals once, so a resident process would not know those that were opened later.
     with suppress(AttributeError):
         psutil._psposix.get_terminal_map.cache_clear()  # type: ignore[attr-defined]
-    with suppress(*_HIDDEN):
+    with suppress(*_INSPECTION_ERRORS):
         return psutil.Process(pid).terminal()
     return _own_terminal() if pid == os.getpid() else None
 
@@ -74,13 +75,13 @@ def _own_terminal() -> str | None:
 
 
 def environment(pid: int) -> dict[str, str] | None:
-    with suppress(*_HIDDEN):
+    with suppress(*_INSPECTION_ERRORS):
         return psutil.Process(pid).environ()
     return None
 
 
 def job_start_time(pid: int) -> float | None:
-    """When the command line began that the process belongs to. An interactive shell gives each a process group."""
-    with suppress(*_HIDDEN):
+    """Return when a process's shell job began. An interactive shell gives each job a process group."""
+    with suppress(*_INSPECTION_ERRORS):
         return psutil.Process(os.getpgid(pid)).create_time()
     return None

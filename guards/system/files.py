@@ -1,4 +1,4 @@
-"""Reading and writing that is safe under parallel hooks and `kill -9`."""
+"""Reads and writes files safely under parallel hooks and `kill -9`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _PATH_MAX = 4096
 
 
 class FileStamp(NamedTuple):
-    """What changes whenever a file does. A rewrite can put back mtime, but never ctime."""
+    """Metadata that changes whenever a file does. A rewrite can restore mtime, but never ctime."""
 
     ctime: int
     mtime: int
@@ -30,7 +30,7 @@ def stamp(path: str) -> FileStamp | None:
 
 
 def read(path: str) -> bytes | None:
-    """A file's content, or None if there is no such file."""
+    """Return a file's content, or None if there is no such file."""
     try:
         with open(path, "rb", buffering=0) as file:
             return file.readall()
@@ -39,13 +39,14 @@ def read(path: str) -> bytes | None:
 
 
 def write(path: str, data: bytes, mode: int | None = None) -> None:
+    """Replace a file atomically."""
     with atomic_writer(path, mode) as file:
         file.write(data)
 
 
 @contextmanager
 def atomic_writer(path: str, mode: int | None = None) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` in one step, so that no reader sees half of it."""
+    """Open a temporary file that replaces `path` when the block ends, so that no reader sees half of it."""
     temporary = temporary_beside(path, "writing")
     if not os.path.isdir(folder := os.path.dirname(temporary)):
         os.makedirs(folder, exist_ok=True)
@@ -87,5 +88,5 @@ def parents(path: str) -> list[str]:
 
 
 def digest(data: bytes) -> str:
-    """A short name for some content."""
+    """Return a short hash of some content."""
     return hashlib.blake2b(data, digest_size=10).hexdigest()

@@ -14,9 +14,10 @@ except ImportError as error:  # GitPython looks for git when it is imported
 
 
 class GitPython(Git):
-    """Only as a command runner: the object API fails on sparse indexes and sha256, and reads the wrong index in hooks.
+    """Uses GitPython only to run commands.
 
-    GitPython adds this process's variables to those that it is given, so a front first takes git's own out of them.
+    Its object API fails on sparse indexes and sha256, and reads the wrong index in hooks. It also adds this process's
+    variables to those that it is given, so entry points first call `forget_repository_variables`.
     """
 
     @classmethod

@@ -1,4 +1,4 @@
-"""All that Guards knows of the process that asked."""
+"""The arguments, environment and directory of the process that called Guards."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Invocation:
-    """A front builds one and passes it down. The resident server answers for many, so nothing below asks `os`."""
+    """Built by an entry point and passed down. The server answers many callers, so no other code asks `os`."""
 
     arguments: tuple[str, ...]  # the words after `guards`
     environ: Mapping[str, str]
@@ -37,19 +37,20 @@ class Invocation:
 
     @property
     def is_probe(self) -> bool:
-        """`guards doctor` plants violations, which must leave no trace."""
+        """Whether this is one of the test calls of `guards doctor`, which must leave no trace."""
         return bool(self.environ.get("GUARDS_PROBE"))
 
     def absolute(self, path: str) -> str:
         return os.path.normpath(os.path.join(self.cwd, path))
 
     def with_home(self, path: str) -> str:
-        """`path` with a leading `~` written out."""
+        """Expand a leading `~`."""
         if path == "~" or path.startswith("~/"):
             return self.home + path[1:]
         return os.path.expanduser(path)
 
     def seconds_left(self, at_most: float) -> float:
+        """Return the time until the deadline, up to `at_most`."""
         if self.deadline is None:
             return at_most
         return max(0.0, min(at_most, self.deadline - time.monotonic()))

@@ -1,4 +1,4 @@
-"""What git itself makes of a merge or a pick. Whoever commits one answers only for what differs from that."""
+"""Compares a merge or a cherry-pick with git's automatic result, so that only manual changes are judged."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from guards.system.trees import Blob, Delta, MergeResult
 
 
 class AutoMerge:
+    """The tree that git would make of some commits by itself, with its conflicts."""
+
     def __init__(self, git: Git, head: str, incoming: list[str], is_pick: bool = False) -> None:
         self._git = git
         self._sides = [head, *incoming]
@@ -31,7 +33,7 @@ class AutoMerge:
         return self._entries[revision].get(path)
 
     def made(self, path: str, entry: Blob | None) -> bool:
-        """Git's own result, or one side of a conflict."""
+        """Whether `entry` is git's automatic result for the path, or one side of a conflict."""
         if entry == self._entry(self.tree, path):
             return True
         if path not in self.conflicts:
@@ -48,36 +50,39 @@ class AutoMerge:
         return self._git.blobs(entry.id for path in self.conflicts if (entry := self._entry(self.tree, path)))
 
     def text(self, path: str) -> bytes:
-        """Of a file in conflict, with its markers."""
+        """Return a conflicted file with its markers."""
         entry = self._entry(self.tree, path)
         return self._conflicted_texts.get(entry.id, b"") if entry else b""
 
 
 def _is_one_side(data: bytes | None, conflicted: bytes) -> bool:
-    """`-X ours` and `-X theirs` take one side of each conflicting hunk."""
+    """Whether `data` takes the same side in every conflict, as `-X ours` and `-X theirs` do."""
     return data in (resolve_to_side(conflicted, ConflictSide.OURS), resolve_to_side(conflicted, ConflictSide.THEIRS))
 
 
 def manual_changes(git: Git, parents: dict[str, list[str]]) -> dict[str, dict[str, Delta]]:
-    """For each merge commit, what `OwnMerge` has not made. However many have two parents, they take six processes."""
-    own = _merged_at_once(git, {commit: sides for commit, sides in parents.items() if len(sides) == 2})
-    found = _differences_at_once(git, own)
+    """Return each merge commit's differences from the automatic merge.
+
+    All merges of two parents share six git processes.
+    """
+    own = _merge_all(git, {commit: sides for commit, sides in parents.items() if len(sides) == 2})
+    found = _diff_all(git, own)
     resolved = [(commit, path) for commit, merge in own.items() for path in merge.conflicts if path in found[commit]]
-    for commit, path in list(_decided_for_a_side(git, resolved, parents, found)):
+    for commit, path in list(_resolved_to_one_side(git, resolved, parents, found)):
         del found[commit][path]
     for commit in parents.keys() - own.keys():
-        found[commit] = _beyond_one(git, commit, parents[commit])
+        found[commit] = _manual_changes_of(git, commit, parents[commit])
     return found
 
 
-def _beyond_one(git: Git, commit: str, parents: list[str]) -> dict[str, Delta]:
+def _manual_changes_of(git: Git, commit: str, parents: list[str]) -> dict[str, Delta]:
     merge = AutoMerge(git, parents[0], parents[1:])
     changes = trees.diff_trees(git, merge.tree, commit)
     return {path: delta for path, delta in changes.items() if not merge.made(path, delta.after)}
 
 
-def _merged_at_once(git: Git, parents: dict[str, list[str]]) -> dict[str, MergeResult]:
-    """Empty before git 2.39, which has no `--stdin`."""
+def _merge_all(git: Git, parents: dict[str, list[str]]) -> dict[str, MergeResult]:
+    """Merge many pairs in one process. Returns nothing before git 2.39, which has no `--stdin`."""
     if not parents:
         return {}
     options = ("--stdin", "--name-only", "--no-messages", "-z", "--allow-unrelated-histories")
@@ -92,15 +97,15 @@ def _merged_at_once(git: Git, parents: dict[str, list[str]]) -> dict[str, MergeR
     return found
 
 
-def _differences_at_once(git: Git, own: dict[str, MergeResult]) -> dict[str, dict[str, Delta]]:
+def _diff_all(git: Git, own: dict[str, MergeResult]) -> dict[str, dict[str, Delta]]:
     committed = trees.object_ids(git, [commit + "^{tree}" for commit in own])
     pairs = {commit: (merge.tree, committed[commit + "^{tree}"]) for commit, merge in own.items()}
-    differing = _between_trees(git, {pair for pair in pairs.values() if pair[0] != pair[1]})
+    differing = _diff_tree_pairs(git, {pair for pair in pairs.values() if pair[0] != pair[1]})
     return {commit: dict(differing.get(" ".join(pair), {})) for commit, pair in pairs.items()}
 
 
-def _between_trees(git: Git, pairs: set[tuple[str, str]]) -> dict[str, dict[str, Delta]]:
-    """By "OLD NEW". Git heads each pair's changes with that, and ends it with a newline even under -z."""
+def _diff_tree_pairs(git: Git, pairs: set[tuple[str, str]]) -> dict[str, dict[str, Delta]]:
+    """Diff many pairs of trees, keyed by "OLD NEW". Git ends that heading with a newline even under -z."""
     if not pairs:
         return {}
     out = git.output("diff-tree", "--stdin", "-r", *trees.RAW, stdin=join_fields(map(" ".join, pairs), "\n"))
@@ -115,10 +120,10 @@ def _between_trees(git: Git, pairs: set[tuple[str, str]]) -> dict[str, dict[str,
     return found
 
 
-def _decided_for_a_side(
+def _resolved_to_one_side(
     git: Git, resolved: list[tuple[str, str]], parents: dict[str, list[str]], changes: dict[str, dict[str, Delta]]
 ) -> Iterator[tuple[str, str]]:
-    """Of these pairs of a commit and a path that was in conflict, those where nothing new was written."""
+    """Yield the conflicts, as (commit, path), that were resolved without writing anything new."""
     sides = [(commit, parent) for commit in dict(resolved) for parent in parents[commit]]
     against = dict(zip(sides, trees.diff_commits(git, sides), strict=True))
     blobs = [blob for commit, path in resolved for blob in changes[commit][path]]

@@ -1,4 +1,4 @@
-"""What comes with the package: its programs, and the `hooks/` and `rules/` folders, in a wheel or beside a checkout."""
+"""Locates the programs and folders that ship with Guards, in a wheel or in a checkout."""
 
 import os
 
@@ -8,7 +8,7 @@ CLIENT = os.path.join(_PACKAGE, "guards-client")
 
 
 def has_client() -> bool:
-    """The package is built without it where there is no C compiler."""
+    """Whether the compiled client is present. A build without a C compiler has none."""
     return os.access(CLIENT, os.X_OK)
 
 

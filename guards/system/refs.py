@@ -1,4 +1,4 @@
-"""Where HEAD and the stashes stand, and what git is in the middle of. Git is asked: a reftable has no files to read."""
+"""Reads HEAD, the stashes and any unfinished operation. It asks git, since a reftable has no files to read."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from guards.system import files, trees
 from guards.system.git import Git
 from guards.system.worktree import WorkTree
 
-_MOST_STASHES = 20
-_LONGEST_REFLOG = 2000
+_MAX_STASHES = 20
+_MAX_REFLOG_ENTRIES = 2000
 _MARK_LINES = 3
 _AUTOSTASH_FILES = ("rebase-merge/autostash", "rebase-apply/autostash")
 _REBASE_FOLDERS = ("rebase-merge", "rebase-apply")
@@ -24,7 +24,7 @@ class OperationKind(StrEnum):
 
 
 class PendingOperation(NamedTuple):
-    """A merge, or a pick, that has stopped or is about to commit."""
+    """A merge or a cherry-pick that has stopped or is about to commit."""
 
     kind: OperationKind
     incoming: list[str]
@@ -49,7 +49,7 @@ class ReflogEntry(NamedTuple):
 
 
 def read_state(tree: WorkTree, last: RefState) -> RefState:
-    """Starts no process while nothing has changed since `last`."""
+    """Return git's current state. Starts no process if nothing has changed since `last`."""
     now = stamp(tree)
     if now == last.stamp:
         return last
@@ -64,7 +64,7 @@ def read_state(tree: WorkTree, last: RefState) -> RefState:
 
 
 def stamp(tree: WorkTree) -> str:
-    """Of every file that git touches, in either format, when it changes a Position. None is read for its meaning."""
+    """Return a hash of the metadata of every file that git touches when it changes a `RefState`."""
     head = os.fsdecode(files.read(tree.git_dir + "/HEAD") or b"").strip()
     shared = (head.removeprefix("ref: "), "packed-refs", "refs/stash", "logs/refs/stash", "reftable/tables.list")
     own = ("logs/HEAD", "reftable/tables.list", "MERGE_AUTOSTASH", OperationKind.MERGE, OperationKind.PICK)
@@ -79,7 +79,7 @@ def _stashes(tree: WorkTree, ids: dict[str, str]) -> tuple[str, ...]:
     if "MERGE_AUTOSTASH" in ids:
         found.append(ids["MERGE_AUTOSTASH"])
     if "refs/stash" in ids:
-        found += (tree.git.maybe("rev-list", "--walk-reflogs", f"-{_MOST_STASHES}", "refs/stash", "--") or "").split()
+        found += (tree.git.maybe("rev-list", "--walk-reflogs", f"-{_MAX_STASHES}", "refs/stash", "--") or "").split()
     return tuple(found)
 
 
@@ -94,8 +94,8 @@ def _reflog(git: Git, count: int) -> list[str]:
 
 
 def reflog_since(git: Git, earlier: RefState) -> list[ReflogEntry]:
-    """Oldest first."""
-    lines = _reflog(git, _LONGEST_REFLOG)
+    """Return HEAD's moves since an earlier state, oldest first."""
+    lines = _reflog(git, _MAX_REFLOG_ENTRIES)
     ids = [line.partition(" ")[0] for line in lines] + [""]
     count = _lines_since(lines, ids, earlier)
     moves = [
@@ -128,13 +128,13 @@ def pending_operation(tree: WorkTree) -> PendingOperation | None:
 
 
 def last_rebase_step(tree: WorkTree) -> list[str]:
-    """The line of its list that an interactive rebase has reached, without options."""
+    """Return the words of the step that an interactive rebase has reached, without options."""
     done = os.fsdecode(files.read(tree.git_dir + "/rebase-merge/done") or b"").strip().split("\n")
     return [word for word in done[-1].split() if not word.startswith("-")]
 
 
 def is_stopped_to_edit(tree: WorkTree) -> bool:
-    """There the pick is done, and commits are made as anywhere else."""
+    """Whether a rebase waits at an `edit` step, where commits are made as usual."""
     return tree.has("rebase-merge/amend") and last_rebase_step(tree)[:1] in (["edit"], ["e"])
 
 

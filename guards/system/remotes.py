@@ -1,4 +1,4 @@
-"""Where a branch is pushed, and talking to that remote without ever waiting at a prompt."""
+"""Finds where a branch is pushed, and contacts that remote without ever waiting at a prompt."""
 
 from __future__ import annotations
 
@@ -26,13 +26,14 @@ class Remote:
         return f"refs/remotes/{self.name}/{branch}"
 
     def target(self, branch: str, default: str | None) -> str:
-        """`git switch -c topic origin/main` follows main, but its commits are not meant to land there."""
+        """Return the remote branch to push to. `git switch -c topic origin/main` follows main, but is not for it."""
         if self.upstream and (self.pushes_upstream or self.tracking(self.upstream) != default):
             return self.upstream
         return branch
 
 
 def push_remote(git: Git, branch: str | None) -> Remote | None:
+    """Return the remote that `git push` would use for a branch, or None."""
     rows = [row.partition("\n")[::2] for row in git.names("config", "-z", "--list")]
     config = dict(rows)
     names = [key[7:-4] for key in config if key.startswith("remote.") and key.endswith(".url")]
@@ -68,7 +69,7 @@ def fetch(git: Git, remote: Remote, branch: str | None, timeout: float) -> str:
 
 
 def branches(git: Git, url: str) -> dict[str, str] | None:
-    """The commit of each branch that the remote has now, or None if it does not say."""
+    """Return the commit of each branch that the remote has now, or None if it does not answer."""
     done = subprocesses.run(
         "exec " + shlex.join(["git", "ls-remote", "--heads", "--", url]),
         git.root,
@@ -80,10 +81,12 @@ def branches(git: Git, url: str) -> dict[str, str] | None:
 
 
 def fetch_objects(git: Git, url: str, ref: str) -> str:
+    """Fetch a ref's objects without updating any ref. Returns why that failed, or ""."""
     return run_without_prompts(git, 60, "fetch", "--quiet", *_ONLY_TRACKING_REFS, "--", url, ref)
 
 
 def run_without_prompts(git: Git, timeout: float, *args: str) -> str:
+    """Run a git command that contacts a remote. Returns why it failed, or ""."""
     done = subprocesses.run(
         "exec " + shlex.join(["git", *args]), git.root, timeout, env=environment(git.environ, NO_PROMPTS), merge=True
     )

@@ -25,10 +25,10 @@ Process = subprocess.Popen[bytes]
 NOT_FOUND = (126, 127)  # the shell's codes for a program that is missing or not executable
 CANNOT_CHECK = 77  # as in Automake: the command could not do its work here
 
-_TICK = 0.05
-_GRACE = 1.0
-_LATE_OUTPUT = 0.3  # `exec > >(tee log)` writes after the shell has gone
-_MOST_OUTPUT = 64 << 20
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 1.0
+_LATE_OUTPUT_SECONDS = 0.3  # `exec > >(tee log)` writes after the shell has gone
+_MAX_OUTPUT_BYTES = 64 << 20
 _worker = threading.local()
 _closing = threading.Event()
 
@@ -54,8 +54,8 @@ class CommandResult:
         return lines[-1].strip()[:300] if lines else ""
 
 
-class _Listed(NamedTuple):
-    """A row of the system's table of processes."""
+class _ProcessRow(NamedTuple):
+    """A row of the system's process table."""
 
     pid: int
     parent: int
@@ -83,7 +83,7 @@ def run(
 
 @contextmanager
 def started(command: str, cwd: str, *, env: Mapping[str, str], **streams: Any) -> Iterator[Process]:
-    """A shell command in a process group of its own, which ends with the block. `env` is the whole environment."""
+    """Start a shell command in its own process group, which ends with the block. `env` is the whole environment."""
     stop_if_cancelled()
     with interrupt_on_signals():
         try:
@@ -93,12 +93,12 @@ def started(command: str, cwd: str, *, env: Mapping[str, str], **streams: Any) -
         try:
             yield process
         finally:
-            _end(process)
+            _terminate(process)
 
 
 @contextmanager
 def workers(count: int) -> Iterator[ThreadPoolExecutor]:
-    """Threads for `run`. Leaving the block, also by Ctrl-C, drops the waiting tasks and ends the running commands."""
+    """Give a thread pool for `run`. Leaving the block, also by Ctrl-C, cancels its tasks and ends their commands."""
     cancelled = threading.Event()
     pool = ThreadPoolExecutor(count, initializer=lambda: setattr(_worker, "cancelled", cancelled))
     with interrupt_on_signals():
@@ -135,7 +135,7 @@ def interrupt_on_signals() -> Iterator[None]:
 
 
 def cancel_all() -> None:
-    """For a server that is told to stop: signals reach only its main thread, and its commands run in others."""
+    """Make every running command end. A server needs this, because signals reach only its main thread."""
     _closing.set()
 
 
@@ -145,6 +145,7 @@ def stop_if_cancelled() -> None:
 
 
 def _finish(process: Process, timeout: float) -> CommandResult:
+    """Collect a process's output until it ends or the time is up."""
     start = time.monotonic()
     out = bytearray()
     err = bytearray()
@@ -154,12 +155,12 @@ def _finish(process: Process, timeout: float) -> CommandResult:
                 pipes.register(pipe, selectors.EVENT_READ, received)
         while process.poll() is None and time.monotonic() - start < timeout:
             stop_if_cancelled()
-            _receive(pipes, _TICK if pipes.get_map() else 0.002)
+            _receive(pipes, _POLL_SECONDS if pipes.get_map() else 0.002)
         code = process.poll()
         end = time.monotonic()
-        while pipes.get_map() and time.monotonic() - end < _LATE_OUTPUT:
-            _receive(pipes, _TICK)
-    is_cut = max(len(out), len(err)) >= _MOST_OUTPUT
+        while pipes.get_map() and time.monotonic() - end < _LATE_OUTPUT_SECONDS:
+            _receive(pipes, _POLL_SECONDS)
+    is_cut = max(len(out), len(err)) >= _MAX_OUTPUT_BYTES
     return CommandResult(code, decode(bytes(out)), decode(bytes(err)), end - start, is_cut)
 
 
@@ -167,17 +168,17 @@ def _receive(pipes: selectors.BaseSelector, wait: float) -> None:
     for pipe, _ in pipes.select(wait):
         if chunk := os.read(pipe.fd, 1 << 20):
             pipe.data.extend(chunk)
-            del pipe.data[:-_MOST_OUTPUT]
+            del pipe.data[:-_MAX_OUTPUT_BYTES]
         else:
             pipes.unregister(pipe.fileobj)
 
 
-def _end(process: Process) -> None:
-    """SIGTERM first: a runner that has groups of its own, as Guards does, then ends them too."""
+def _terminate(process: Process) -> None:
+    """End a process and its descendants. SIGTERM comes first, so that a nested runner can end its own groups."""
     groups = {process.pid}
     if process.poll() is None:
         groups |= _groups_below(process.pid)
-    deadline = time.monotonic() + _GRACE
+    deadline = time.monotonic() + _GRACE_SECONDS
     try:
         _signal(groups, signal.SIGTERM)
         while time.monotonic() < deadline and (process.poll() is None or _signal(groups, 0)):
@@ -191,7 +192,7 @@ def _end(process: Process) -> None:
 
 
 def _signal(groups: set[int], number: int) -> bool:
-    """Whether any of the groups is still there."""
+    """Signal some process groups, and return whether any is still there."""
     reached = False
     for group in groups:
         with suppress(ProcessLookupError, PermissionError):  # macOS says EPERM for a group of zombies
@@ -201,7 +202,7 @@ def _signal(groups: set[int], number: int) -> bool:
 
 
 def _groups_below(leader: int) -> set[int]:
-    """`timeout`, `setsid` and agents' shells leave the group."""
+    """Return the process groups of all descendants. `timeout`, `setsid` and agents' shells start new ones."""
     table = list(_processes())
     family = {each.pid for each in table if each.session == leader}
     while children := {each.pid for each in table if each.parent in family} - family:
@@ -209,8 +210,8 @@ def _groups_below(leader: int) -> set[int]:
     return {each.group for each in table if each.pid in family}
 
 
-def _processes() -> Iterator[_Listed]:
+def _processes() -> Iterator[_ProcessRow]:
     with suppress(OSError, IndexError):  # psutil raises the second on an empty /proc
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
-                yield _Listed(process.pid, process.ppid(), os.getpgid(process.pid), os.getsid(process.pid))
+                yield _ProcessRow(process.pid, process.ppid(), os.getpgid(process.pid), os.getsid(process.pid))

@@ -1,4 +1,4 @@
-"""What git's trees and its index hold."""
+"""Queries git's trees, index and status."""
 
 from __future__ import annotations
 
@@ -13,18 +13,18 @@ from guards.system.git import Git, GitError, Variables, join_fields, split_nul
 RAW = ("--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
 _SUBMODULE = 0o160000
 _SCRATCH_AUTHOR = {f"GIT_{who}_{what}": "guards" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
-_MOST_ARGUMENTS = 300
+_MAX_PATH_ARGUMENTS = 300
 
 
 class Blob(NamedTuple):
-    """What stands at a path: a mode, and git's id for the content. None stands for a path with nothing at it."""
+    """A tree entry: a mode and an object id. Callers use None for a path that does not exist."""
 
     mode: int
     id: str
 
     @classmethod
     def parse(cls, text: str) -> Blob | None:
-        """From "MODE ID"."""
+        """Parse "MODE ID"."""
         mode, _, name = text.partition(" ")
         return _blob(mode, name)
 
@@ -44,14 +44,14 @@ class Blob(NamedTuple):
         return self.mode == _SUBMODULE
 
     def with_git_mode(self) -> Blob:
-        """Of a mode, git records only the kind and the executable bit."""
+        """Reduce the mode to what git records: the file type and the executable bit."""
         if self.is_link:
             return Blob(0o120000, self.id)
         return Blob(0o100755 if self.mode & stat.S_IXUSR else 0o100644, self.id)
 
 
 def _blob(mode: str, name: str) -> Blob | None:
-    """Git gives a mode of zeros where there is nothing."""
+    """Return an entry, or None for the all-zero mode by which git marks an absent file."""
     return Blob(int(mode, 8), name) if mode.strip("0") else None
 
 
@@ -65,22 +65,23 @@ class MergeResult(NamedTuple):
     conflicts: list[str]
 
 
-def _limited(paths: Sequence[str] | None) -> list[str]:
-    return ["--", *paths] if paths and len(paths) <= _MOST_ARGUMENTS else []
+def _path_arguments(paths: Sequence[str] | None) -> list[str]:
+    return ["--", *paths] if paths and len(paths) <= _MAX_PATH_ARGUMENTS else []
 
 
 def entries(git: Git, revision: str, paths: Sequence[str] | None = None) -> dict[str, Blob]:
-    """The entries of `paths`, or of all."""
+    """Return a revision's entries for `paths`, or all of them."""
     if not revision or paths == []:
         return {}
-    out = git.output("--literal-pathspecs", "ls-tree", "-r", "-z", revision, *_limited(paths))
+    out = git.output("--literal-pathspecs", "ls-tree", "-r", "-z", revision, *_path_arguments(paths))
     return {path: Blob(int(mode, 8), name) for (mode, _, name), path in _rows(out, paths)}
 
 
 def staged(git: Git, paths: Sequence[str] | None = None, env: Variables | None = None) -> dict[str, Blob]:
+    """Return the index's entries for `paths`, or all of them."""
     if paths == []:
         return {}
-    out = git.output("--literal-pathspecs", "ls-files", "--stage", "-z", *_limited(paths), env=env)
+    out = git.output("--literal-pathspecs", "ls-files", "--stage", "-z", *_path_arguments(paths), env=env)
     return {path: Blob(int(mode, 8), name) for (mode, name, _), path in _rows(out, paths)}
 
 
@@ -93,12 +94,12 @@ def _rows(out: bytes, paths: Sequence[str] | None) -> Iterator[tuple[list[str], 
 
 
 def diff_trees(git: Git, old: str, new: str) -> dict[str, Delta]:
-    """Between two trees. "" stands for the empty one."""
+    """Return the changes between two trees. "" stands for the empty tree."""
     return parse_raw_diff(git.names("diff-tree", "-r", *RAW, old or git.empty_tree(), new or git.empty_tree()))
 
 
 def parse_raw_diff(fields: list[str]) -> dict[str, Delta]:
-    """Reads the output of a diff that was given RAW."""
+    """Parse the output of a diff that was given the `RAW` options."""
     return {path: _delta(facts) for facts, path in zip(fields[::2], fields[1::2], strict=True)}
 
 
@@ -108,7 +109,7 @@ def _delta(facts: str) -> Delta:
 
 
 def diff_commits(git: Git, commits: Sequence[tuple[str, str]]) -> list[dict[str, Delta]]:
-    """For each pair of a commit and the one to compare it with ("" for a root), from one process."""
+    """Return the changes of each (commit, base) pair, from one process. A root commit's base is ""."""
     if not commits:
         return []
     lines = join_fields((f"{commit} {base}".rstrip() for commit, base in commits), "\n")
@@ -132,13 +133,13 @@ def small_blobs(git: Git, ids: Iterable[str], largest: int) -> dict[str, bytes]:
 
 
 def tracked_among(git: Git, paths: set[str]) -> set[str]:
-    """Those that are tracked, or are folders that hold a tracked file."""
-    tracked = git.names("--literal-pathspecs", "ls-files", "-z", *_limited(sorted(paths)))
+    """Return the paths that are tracked, or are folders that hold a tracked file."""
+    tracked = git.names("--literal-pathspecs", "ls-files", "-z", *_path_arguments(sorted(paths)))
     return paths & {*tracked, *(folder for path in tracked for folder in files.parents(path))}
 
 
 def deleted(git: Git, head: str) -> list[str]:
-    """The files of `head` that are missing on disk. Those that a sparse checkout leaves out are not."""
+    """Return the files of `head` that are missing on disk, except those that a sparse checkout leaves out."""
     if not head:
         return []
     missing = parse_raw_diff(git.names("diff-index", "--diff-filter=D", *RAW, head, "--"))
@@ -146,7 +147,7 @@ def deleted(git: Git, head: str) -> list[str]:
 
 
 def merge_commits(git: Git, ours: str, theirs: str, env: Variables | None = None) -> MergeResult:
-    """What git itself makes of two commits."""
+    """Merge two commits without touching the work tree."""
     options = ("--write-tree", "--name-only", "--no-messages", "-z", "--allow-unrelated-histories")
     result = git.run("merge-tree", *options, ours, theirs, env=env)
     fields = split_nul(result.out)
@@ -157,7 +158,7 @@ def merge_commits(git: Git, ours: str, theirs: str, env: Variables | None = None
 
 
 def cherry_pick(git: Git, onto: str, commit: str) -> MergeResult:
-    """Like `merged`, for a cherry-pick. Before git 2.40 merge-tree takes no base, so a scratch commit supplies it."""
+    """Cherry-pick without touching the work tree. Before git 2.40, merge-tree needs a scratch commit as its base."""
     parent = git.commit_id(commit + "^")
     return merge_commits(git, scratch_commit(git, onto + "^{tree}", [parent] if parent else []), commit)
 
@@ -168,18 +169,18 @@ def scratch_commit(git: Git, tree: str, parents: list[str]) -> str:
 
 
 def uncommitted(git: Git) -> list[str]:
-    """Staged, changed and untracked paths. A nested repository ends in a slash."""
+    """Return the staged, changed and untracked paths. A nested repository ends in a slash."""
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
     return list(dict.fromkeys(row[len("XY ") :] for row in git.names("status", *options)))
 
 
 def list_files(git: Git) -> list[str]:
-    """Every path that is tracked or could be added."""
+    """Return every path that is tracked or could be added."""
     return list(dict.fromkeys(git.names("ls-files", "-z", "--cached", "--others", "--exclude-standard")))
 
 
 def ignored(git: Git) -> list[str]:
-    """The top of what is ignored. A folder ends in a slash."""
+    """Return the ignored paths, without entering ignored folders. A folder ends in a slash."""
     return git.names("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 
 

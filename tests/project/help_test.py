@@ -7,5 +7,5 @@ def test_every_command_is_in_exactly_one_group():
 
 def test_help_shows_the_groups(make_repo):
     shown = make_repo().guards("--help").stdout
-    assert "Ask the map:\n  explain " in shown
+    assert "Query the map:\n  explain " in shown
     assert "Commands:" not in shown

@@ -1,4 +1,4 @@
-"""A file that was changed without right stays out of every commit until it is restored or accepted."""
+"""Keeps a breached file out of every commit until it is restored or accepted."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from guards.core.verdict import Guard, Verdict, Violation
 
 
 def judge(policy: Policy, changes: list[Change]) -> Verdict:
+    """Refuse each open breach. A committer who may write the file takes over an unknown writer's change."""
     violations = []
     taken_over = set()
     for change in changes:
@@ -35,6 +36,7 @@ def _violation(policy: Policy, change: Change) -> Violation:
 
 
 def judge_acceptance(policy: Policy, act: Acceptance) -> list[Violation]:
+    """Refuse `guards accept` by an agent that does not own the path."""
     objection = ownership.find_violation(policy, act.role, Change(act.path, (act.role,)))
     if act.role == roles.HUMAN or objection is None:
         return []

@@ -20,13 +20,13 @@ def judge(policy: Policy, checkpoint: Checkpoint, act: Delegation) -> list[Viola
 
 
 def known_name(policy: Policy, agent: str) -> str:
-    """Claude Code finds an agent whatever the case and the punctuation of its name."""
+    """Return the map's spelling of an agent's name. Claude Code ignores case and punctuation in it."""
     for name, role in policy.roles.items():
         for known in (name, *role.agents):
-            if _loosely(known) == _loosely(agent):
+            if _normalized(known) == _normalized(agent):
                 return known
     return agent
 
 
-def _loosely(name: str) -> str:
+def _normalized(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))

@@ -1,4 +1,4 @@
-"""Writes that lie in no guarded repository: `outside`, and the roles that only read."""
+"""`outside`: writes that are in no guarded repository. Read-only roles may make none."""
 
 from __future__ import annotations
 

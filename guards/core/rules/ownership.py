@@ -14,11 +14,12 @@ from guards.core.verdict import Checkpoint, Guard, Stage, Verdict, Violation, me
 
 
 def judge(policy: Policy, checkpoint: Checkpoint, changes: list[Change]) -> Verdict:
+    """Judge each change for each agent that wrote it."""
     verdict = merge_verdicts(
         [_judge_one(policy, checkpoint, writer, change) for change in changes for writer in change.agents]
     )
     if checkpoint.committed_policy and not verdict.refusals:
-        by_head = _by_the_committed_map(checkpoint.committed_policy, policy, changes)
+        by_head = _judge_by_committed_map(checkpoint.committed_policy, policy, changes)
         return verdict._replace(violations=(*verdict.violations, *by_head))
     return verdict
 
@@ -40,12 +41,12 @@ def _judge_one(policy: Policy, checkpoint: Checkpoint, writer: str, change: Chan
 
 
 def allows(policy: Policy, change: Change) -> bool:
-    """Whether all its writers may make it, with nobody asked."""
+    """Whether all writers of a change may make it without asking."""
     return judge(policy, Checkpoint(Stage.COMMAND), [change]).passes
 
 
-def _by_the_committed_map(committed: Policy, policy: Policy, changes: list[Change]) -> Iterator[Violation]:
-    """An agent that no hook watched may have made itself an admin in the map on disk."""
+def _judge_by_committed_map(committed: Policy, policy: Policy, changes: list[Change]) -> Iterator[Violation]:
+    """Judge changes to the map by the map in HEAD: an agent may have made itself an admin on disk."""
     maps = [change for change in changes if change.path in policy.maps]
     yield from judge(committed, Checkpoint(Stage.COMMIT), maps).violations
 
@@ -56,32 +57,37 @@ def _is_approved_if_it_runs(checkpoint: Checkpoint, violation: Violation) -> boo
 
 
 def _is_excused(policy: Policy, writer: str, change: Change, violation: Violation | None) -> bool:
+    """Whether `guards allow` or the entry's `via` covers a change."""
     owner = policy.owner_of(change.path)
     if (violation and writer in roles.READ_ONLY) or (owner and owner.basis is OwnerSource.STATE):
         return False
     if is_granted(change):
         return True
-    return bool(violation and owner and _is_through(change, owner.via))
+    return bool(violation and owner and _is_written_by(change, owner.via))
 
 
 def is_granted(change: Change) -> bool:
-    """A standing yes is for what is written while it holds, and not for what the ledger had recorded before."""
+    """Whether `guards allow` covers a change. It does not cover what was recorded before it began."""
     return change.is_granted and not change.is_recorded
 
 
-def _is_through(change: Change, commands: tuple[str, ...]) -> bool:
-    """Each write that a command shows must be by one of them. For one that none shows, it is enough that one ran."""
+def _is_written_by(change: Change, commands: tuple[str, ...]) -> bool:
+    """Whether one of `commands` made a change.
+
+    Every visible write must come from one of them. For a write that no command shows, it is enough that one ran.
+    """
     if change.written_by:
-        return all(_accounts_for_changes(program, commands) for program in change.written_by)
-    return any(_accounts_for_changes(program, commands) for program in change.suspects)
+        return all(_may_explain_change(program, commands) for program in change.written_by)
+    return any(_may_explain_change(program, commands) for program in change.suspects)
 
 
-def _accounts_for_changes(program: Program, commands: tuple[str, ...]) -> bool:
+def _may_explain_change(program: Program, commands: tuple[str, ...]) -> bool:
     return not program.only_asks and program.is_one_of(commands)
 
 
 def _is_formatting(policy: Policy, writer: str, change: Change) -> bool:
-    if not change.is_rewrite or writer in roles.READ_ONLY or not _is_through(change, policy.formatters):
+    """Whether a change counts as the work of one of the map's `formatters`."""
+    if not change.is_rewrite or writer in roles.READ_ONLY or not _is_written_by(change, policy.formatters):
         return False
     owner = policy.owner_of(change.path)
     if owner and (owner.basis is not OwnerSource.MAP or (not owner.roles and owner.others is Severity.REFUSE)):
@@ -92,19 +98,19 @@ def _is_formatting(policy: Policy, writer: str, change: Change) -> bool:
 
 
 def find_violation(policy: Policy, role: str, change: Change) -> Violation | None:
-    """What the map says against `role` making the change, before any excuse."""
+    """Return the map's objection to `role` making a change, without regard to `via` and approvals."""
     if change.discards_own_work:
         return None
     owner = policy.owner_of(change.path)
-    by_owner = _by_owner(policy, role, change, owner) if owner else None
+    by_owner = _owner_violation(policy, role, change, owner) if owner else None
     if by_owner and by_owner.action is Severity.REFUSE:
         return by_owner
     if policy.confines(role, change.path):
-        return _by_confinement(policy, role, change, owner)
+        return _confinement_violation(policy, role, change, owner)
     return by_owner
 
 
-def _by_owner(policy: Policy, role: str, change: Change, owner: Owner) -> Violation | None:
+def _owner_violation(policy: Policy, role: str, change: Change, owner: Owner) -> Violation | None:
     if role in owner.roles or (change.is_new and owner.frees_new_files):
         return None
     path = policy.display_path(change.path)
@@ -121,7 +127,7 @@ def _by_owner(policy: Policy, role: str, change: Change, owner: Owner) -> Violat
     )
 
 
-def _by_confinement(policy: Policy, role: str, change: Change, owner: Owner | None) -> Violation:
+def _confinement_violation(policy: Policy, role: str, change: Change, owner: Owner | None) -> Violation:
     entry = policy.role(role)
     path = policy.display_path(change.path)
     limit = f"only {join_limited(entry.writes.written)} ({entry.place})" if entry.writes else "nothing here"

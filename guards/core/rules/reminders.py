@@ -1,4 +1,4 @@
-"""`reminders`: which of them a call sets off, and those that ask."""
+"""`reminders`: which of them a call triggers."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from guards.core.wildcards import fits
 
 
 def questions(policy: Policy, checkpoint: Checkpoint, use: ToolUse) -> list[Violation]:
+    """Return a question for each triggered reminder that has `ask`."""
     if checkpoint.is_paused or use.role == roles.HUMAN:
         return []
     return [
@@ -21,19 +22,19 @@ def questions(policy: Policy, checkpoint: Checkpoint, use: ToolUse) -> list[Viol
 
 
 def triggered(policy: Policy, use: ToolUse) -> list[Reminder]:
-    return [entry for entry in policy.reminders if _is_set_off(policy, entry, use)]
+    return [entry for entry in policy.reminders if _is_triggered(policy, entry, use)]
 
 
-def _is_set_off(policy: Policy, entry: Reminder, use: ToolUse) -> bool:
+def _is_triggered(policy: Policy, entry: Reminder, use: ToolUse) -> bool:
     return (
-        any(_names_the_tool(pattern, use) for pattern in entry.tools)
+        any(_matches_tool(pattern, use) for pattern in entry.tools)
         or any(program.is_one_of(entry.commands) for program in use.programs)
         or any(policy.covers(entry.paths, path) for path in use.paths)
     )
 
 
-def _names_the_tool(pattern: str, use: ToolUse) -> bool:
-    """Hosts spell one MCP tool `mcp__server__tool`, `mcp_server_tool`, `server_tool` or `server-tool`."""
+def _matches_tool(pattern: str, use: ToolUse) -> bool:
+    """Match a tool's name. Hosts spell it `mcp__server__tool`, `mcp_server_tool` or `server-tool`."""
     if fits(pattern, use.tool):
         return True
     if not use.is_mcp or not pattern.startswith("mcp__") or "__" in use.tool:

@@ -16,23 +16,23 @@ from guards.core.errors import GuardsError
 from guards.hosts import wirings
 from guards.system.package_data import LAUNCHER
 
-_PERSON = "[user]\nname = A person\nemail = person@example.invalid\n[init]\ndefaultBranch = main\n"
+_GIT_CONFIG = "[user]\nname = A person\nemail = person@example.invalid\n[init]\ndefaultBranch = main\n"
 _SESSION = "demo"
 
 
-class Outcome(NamedTuple):
+class StepOutput(NamedTuple):
     code: int = 0
     text: str = ""
     masked_output: str = ""  # from a hook after a call: what the model gets instead of the tool's output
 
 
-class Stage:
+class DemoSession:
     def __init__(self, folder: Path, environ: Mapping[str, str], say: Callable[[str], None]) -> None:
         self.root = folder / "game"
         self._say = say
         self._calls = 0
         self.root.mkdir()
-        (folder / ".gitconfig").write_text(_PERSON)
+        (folder / ".gitconfig").write_text(_GIT_CONFIG)
         (folder / "bin").mkdir()
         (folder / "bin/guards").write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-P", LAUNCHER])} "$@"\n')
         (folder / "bin/guards").chmod(0o755)
@@ -77,21 +77,21 @@ class Stage:
         self._hook("Stop", {})
 
     def agent_writes(self, role: str, path: str, text: str, expect: int = 0) -> None:
-        def act() -> Outcome:
+        def act() -> StepOutput:
             self.put({path: text})
-            return Outcome()
+            return StepOutput()
 
         self._say(f"{role}> Write {path}")
         self._show(self._call(role, "Write", {"file_path": str(self.root / path), "content": text}, act), expect)
 
     def agent_runs(self, role: str, command: str, expect: int = 0) -> None:
-        def act() -> Outcome:
+        def act() -> StepOutput:
             return self._outcome_of(command, CLAUDECODE="1", CLAUDE_CODE_SESSION_ID=_SESSION)
 
         self._say(f"{role}> {command}")
         self._show(self._call(role, "Bash", {"command": command}, act), expect)
 
-    def _call(self, role: str, tool: str, given: dict[str, str], act: Callable[[], Outcome]) -> Outcome:
+    def _call(self, role: str, tool: str, given: dict[str, str], act: Callable[[], StepOutput]) -> StepOutput:
         self._calls += 1
         fields: dict[str, object] = {"tool_name": tool, "tool_input": given, "tool_use_id": str(self._calls)}
         if role != roles.MAIN:
@@ -104,26 +104,26 @@ class Stage:
         after = self._hook("PostToolUse", {**fields, "tool_response": {"stdout": done.text}})
         steps = [before, done._replace(text=after.masked_output or done.text), after]
         texts = filter(None, (step.text.strip() for step in steps))
-        return Outcome(max(step.code for step in steps), "\n".join(texts))
+        return StepOutput(max(step.code for step in steps), "\n".join(texts))
 
-    def _hook(self, event: str, fields: Mapping[str, object]) -> Outcome:
+    def _hook(self, event: str, fields: Mapping[str, object]) -> StepOutput:
         common = {"hook_event_name": event, "session_id": _SESSION, "cwd": str(self.root), "permission_mode": "default"}
         command = wirings.named("claude").registered(self.root)[0]
         done = self._run(command, json.dumps({**common, **fields}))
         reply = json.loads(done.stdout or "{}").get("hookSpecificOutput", {})
         masked = reply.get("updatedToolOutput", {}).get("stdout", "")
-        return Outcome(done.returncode, done.stderr + reply.get("additionalContext", ""), masked)
+        return StepOutput(done.returncode, done.stderr + reply.get("additionalContext", ""), masked)
 
-    def _outcome_of(self, command: str, **env: str) -> Outcome:
+    def _outcome_of(self, command: str, **env: str) -> StepOutput:
         done = self._run(command, "", **env)
-        return Outcome(done.returncode, done.stdout + done.stderr)
+        return StepOutput(done.returncode, done.stdout + done.stderr)
 
     def _run(self, command: str, stdin: str = "", **env: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
             command, shell=True, cwd=self.root, env=self._env | env, input=stdin, capture_output=True, text=True
         )
 
-    def _show(self, outcome: Outcome, expect: int) -> None:
+    def _show(self, outcome: StepOutput, expect: int) -> None:
         for line in [*outcome.text.strip().splitlines(), f"[exit {outcome.code}]"]:
             self._say(f"    {line}".rstrip())
         if outcome.code != expect:

@@ -1,4 +1,4 @@
-"""Who owns what: the files of a work tree, counted by the entry that decides for them."""
+"""Counts the files of a work tree by the owners entry that decides each."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from guards.core.policy import Policy
 from guards.system import trees
 from guards.tracking.policy_lookup import GuardedRepo
 
-_MOST_EXAMPLES = 3
+_MAX_EXAMPLES = 3
 
 
 @dataclass(frozen=True)
-class Territory:
-    """Its fields are those of the JSON."""
+class EntrySummary:
+    """One owners entry and its files. Its fields are those of the JSON."""
 
     map: str
     line: int | None
@@ -33,14 +33,14 @@ class Territory:
 
 @dataclass(frozen=True)
 class Overview:
-    entries: list[Territory]
+    entries: list[EntrySummary]
     confined: dict[str, tuple[str, ...]]  # each role that has `writes`, with those patterns
     files: int
     free: int
     tests: int
 
 
-def overview(guarded: GuardedRepo) -> Overview:
+def count_files(guarded: GuardedRepo) -> Overview:
     policy = guarded.policy
     paths = _files(guarded)
     decided: dict[Owner, list[str]] = defaultdict(list)
@@ -51,33 +51,33 @@ def overview(guarded: GuardedRepo) -> Overview:
             decided[owner].append(path)
         elif owner:
             own[owner].append(path)
-    entries = [_territory(owner, decided[owner]) for owner in policy.owners]
-    entries += [_territory(owner, found) for owner, found in own.items()]
+    entries = [_summarize(owner, decided[owner]) for owner in policy.owners]
+    entries += [_summarize(owner, found) for owner, found in own.items()]
     return Overview(
         entries=entries,
         confined={name: role.writes.written for name, role in policy.roles.items() if role.writes is not None},
         files=len(paths),
         free=len(paths) - sum(entry.files for entry in entries),
-        tests=_count_of_tests(policy, paths),
+        tests=_count_tests(policy, paths),
     )
 
 
 def _files(guarded: GuardedRepo) -> list[str]:
-    """Those that git has or would add, and ignored ones such as `.env` that an entry guards."""
+    """Return the files that git has or would add, and ignored ones such as `.env` that an entry guards."""
     tree = guarded.tree
     present = [path for path in trees.list_files(tree.git) if os.path.lexists(tree.absolute(path))]
     ignored = [path for path in trees.ignored(tree.git) if not path.endswith("/")]
     return sorted([*present, *filter(guarded.policy.owner_of, ignored)])
 
 
-def _count_of_tests(policy: Policy, paths: list[str]) -> int:
+def _count_tests(policy: Policy, paths: list[str]) -> int:
     if policy.tests is None:
         return 0
     return sum(policy.covers(policy.tests.paths, path) for path in paths)
 
 
-def _territory(owner: Owner, paths: list[str]) -> Territory:
-    return Territory(
+def _summarize(owner: Owner, paths: list[str]) -> EntrySummary:
+    return EntrySummary(
         map=owner.place.file,
         line=owner.place.line,
         paths=owner.paths.written,
@@ -88,5 +88,5 @@ def _territory(owner: Owner, paths: list[str]) -> Territory:
         new_files_are_free=owner.frees_new_files,
         why=owner.why,
         files=len(paths),
-        examples=tuple(paths[:_MOST_EXAMPLES]),
+        examples=tuple(paths[:_MAX_EXAMPLES]),
     )
