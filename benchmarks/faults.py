@@ -9,10 +9,13 @@ A gap is a fault that survives or that no test reaches, unless it only changes a
 
 import argparse
 import ast
+import ctypes
 import json
+import os
 import re
 import resource
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from ast_grep_py import SgRoot
@@ -21,6 +24,7 @@ from benchmarks.measure import heading
 from tests.support.repo import BIN, Repo, clean_environment
 
 TIMEOUT = 7200
+PR_SET_CHILD_SUBREAPER = 36
 SPEC = "---\npaths: [/{module}]\nrunner: command\nrun: {command}\n---\n"
 MUTMUT = "[mutmut]\nsource_paths={package}\nonly_mutate={module}\npytest_add_cli_args_test_selection={tests}\n"
 MUTANT = re.compile(r"(?m)\.(x[_ǁ][^.]+)__mutmut_(\d+): (.+)$")
@@ -44,7 +48,11 @@ def cpu_seconds():
 
 def timed(repo, *argv):
     start = cpu_seconds()
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)  # Stryker leaves its workers behind, and their time counts
     done = repo.run(*argv, timeout=TIMEOUT)
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
     return done, cpu_seconds() - start
 
 

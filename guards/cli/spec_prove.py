@@ -13,14 +13,13 @@ from guards.cli.common import current_guarded, json_option, print_json, say, war
 from guards.core.errors import UNCHECKED, worst_exit_code
 from guards.core.text import escape_controls
 from guards.system import subprocesses
-from guards.verification.proofs import control_proofs
+from guards.verification.proofs import control_proofs, scratch
 from guards.verification.proofs.control_proofs import ControlProof
-from guards.verification.proofs.faults import trial
-from guards.verification.proofs.faults.model import Kind
-from guards.verification.proofs.faults.report import Report
+from guards.verification.proofs.faults import prove
+from guards.verification.proofs.faults.model import FaultKind
+from guards.verification.proofs.faults.report import FaultReport
+from guards.verification.proofs.scratch_runs import ScratchRunner
 from guards.verification.specs import controls
-from guards.verification.specs.controls import Control
-from guards.verification.specs.spec_files import Spec
 from guards.verification.specs.suite import DEFAULT_JOBS, Suite
 
 timeout_option = click.option(
@@ -31,10 +30,8 @@ timeout_option = click.option(
 @click.command("prove")
 @click.argument("names", nargs=-1)
 @click.option("--auto", is_flag=True, help="Generate faults in the bound files, instead of using the controls.")
-@click.option(
-    "--max-faults", type=click.IntRange(1), default=100, show_default=True, help="For each spec, with --auto."
-)
-@click.option("--max-time", type=click.FloatRange(1), default=600, show_default=True, help="Seconds, likewise.")
+@click.option("--max-faults", type=click.IntRange(1), default=500, show_default=True, help="Per spec, with --auto.")
+@click.option("--max-time", type=click.FloatRange(1), default=600, show_default=True, help="Seconds per spec.")
 @click.option("--seed", type=int, default=0, show_default=True, help="Chooses among the generated faults.")
 @click.option("--jobs", "-j", type=click.IntRange(1), help="How many run at once. Default: 1; with --auto, up to 4.")
 @timeout_option
@@ -49,65 +46,57 @@ def command(
     timeout: float | None,
     as_json: bool,
 ) -> int:
-    """Plant each control's fault in a scratch copy: the spec must pass before, and fail after."""
+    """Check that specs can fail: break the code in a scratch copy, and expect each spec to turn red."""
     suite = Suite(current_guarded())
-    if not auto:
-        return _with_controls(suite, list(names), jobs or 1, timeout, as_json)
-    at_once = jobs or min(os.cpu_count() or 1, DEFAULT_JOBS)
-    return _with_faults(suite, list(names), trial.Bounds(max_faults, max_time, seed, at_once, timeout), as_json)
-
-
-def _with_faults(suite: Suite, names: list[str], bounds: trial.Bounds, as_json: bool) -> int:
-    run = suite.start(names)
-    reports = []
-    for spec in suite.select(names):
-        with progress.bar("Faults") as advance:
-            reports.append(trial.prove(suite, spec, bounds, advance))
-        if not as_json:
-            _show_faults(reports[-1])
+    specs = suite.select(list(names))
+    run = suite.start(list(names))
+    with scratch.pools({spec.home(suite.root) for spec in specs}, suite.guarded.tree.invocation.environ) as pools:
+        runners = [ScratchRunner(spec, suite.context(spec, timeout), pools[spec.home(suite.root)]) for spec in specs]
+        if auto:
+            limits = prove.FaultLimits(max_faults, max_time, seed, jobs or min(os.cpu_count() or 1, DEFAULT_JOBS))
+            reports = [_prove_with_faults(suite, runner, limits, is_quiet=as_json) for runner in runners]
+            codes = [report.outcome.exit_code for report in reports]
+            document = {"auto": list(map(asdict, reports)), "seed": seed}
+        else:
+            proofs = _prove_with_controls(suite, runners, jobs or 1, is_quiet=as_json)
+            bare = [spec.name for spec in specs if not controls.of(spec)]
+            for name in bare:
+                warn(f"{name} has no control, so nothing shows that it can fail.")
+            codes = [proof.outcome.exit_code for proof in proofs]
+            if not proofs or (names and bare):
+                codes.append(UNCHECKED)
+            document = {"controls": list(map(asdict, proofs)), "without_controls": bare}
     for fault in run.faults:
         warn(fault)
     if as_json:
-        print_json({"auto": list(map(asdict, reports)), "seed": bounds.seed, **run.spec_count.as_json()})
+        print_json({**document, **run.spec_count.as_json()})
     elif not names:
         say(str(run.spec_count))
-    return worst_exit_code(run.exit_code, *(control_proofs.EXIT_CODES[report.outcome] for report in reports))
-
-
-def _show_faults(report: Report) -> None:
-    say(escape_controls(f"{report.outcome:<15}{report.name}  {report.reason}."))
-    for each in report.survivors:
-        what = f"{each.function} is emptied, and {each.change}" if each.kind is Kind.EMPTIED else each.change
-        say(escape_controls(f"  {'survived':<13}{each.path}:{each.line}  {what}"))
-    for function in report.unreached:
-        say(escape_controls(f"  {'never run':<13}{function.path}:{function.line}  {function.function}"))
-
-
-def _with_controls(suite: Suite, names: list[str], jobs: int, timeout: float | None, as_json: bool) -> int:
-    specs = suite.select(names)
-    run = suite.start(names)
-    pairs = [(spec, control) for spec in specs for control in controls.of(spec)]
-    bare = [spec.name for spec in specs if not controls.of(spec)]
-    proofs = _prove_all(suite, pairs, jobs, timeout, is_quiet=as_json)
-    for fault in run.faults:
-        warn(fault)
-    for name in bare:
-        warn(f"{name} has no control, so nothing shows that it can fail.")
-    if as_json:
-        print_json({"controls": list(map(asdict, proofs)), "without_controls": bare, **run.spec_count.as_json()})
-    elif not names:
-        say(str(run.spec_count))
-    codes = [control_proofs.EXIT_CODES[proof.outcome] for proof in proofs]
-    if not proofs or (names and bare):
-        codes.append(UNCHECKED)
     return worst_exit_code(run.exit_code, *codes)
 
 
-def _prove_all(
-    suite: Suite, pairs: list[tuple[Spec, Control]], jobs: int, timeout: float | None, is_quiet: bool
-) -> list[ControlProof]:
+def _prove_with_faults(suite: Suite, runner: ScratchRunner, limits: prove.FaultLimits, is_quiet: bool) -> FaultReport:
+    with progress.bar("Faults") as advance:
+        report = prove.prove(suite, runner, limits, advance)
+    if not is_quiet:
+        _show_faults(report)
+    return report
+
+
+def _show_faults(report: FaultReport) -> None:
+    say(escape_controls(f"{report.outcome:<15}{report.name}  {report.reason}."))
+    for each in report.survivors:
+        change = f"{each.function} is emptied, and {each.change}" if each.kind is FaultKind.EMPTIED else each.change
+        say(escape_controls(f"  {'critical' if each.critical else 'survived':<13}{each.path}:{each.line}  {change}"))
+    for code in report.unreached:
+        what = f"a branch of {code.function}" if code.branch else code.function
+        say(escape_controls(f"  {'never run':<13}{code.path}:{code.line}  {what}"))
+
+
+def _prove_with_controls(suite: Suite, runners: list[ScratchRunner], jobs: int, is_quiet: bool) -> list[ControlProof]:
+    pairs = [(runner, control) for runner in runners for control in controls.of(runner.spec)]
     with progress.bar("Controls") as advance, subprocesses.workers(jobs) as pool:
-        tasks = [pool.submit(control_proofs.prove, suite, spec, control, timeout) for spec, control in pairs]
+        tasks = [pool.submit(control_proofs.prove, suite, runner, control) for runner, control in pairs]
         for done, task in enumerate(as_completed(tasks), 1):
             advance(done, len(tasks))
             proof = task.result()

@@ -1,12 +1,14 @@
 """`spec prove --auto`, with real interpreters and compilers."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from guards.parsing.languages import language_of
 from guards.verification.proofs import build_errors
-from guards.verification.proofs.faults.sources import Source
+from guards.verification.proofs.faults.sources import SourceFile
+from guards.verification.proofs.faults.verifiers import VerifierRoles
 from tests.specs.support import command
 from tests.support.repo import need, snapshot
 
@@ -72,8 +74,8 @@ def test_a_verifier_that_plants_after_its_search_is_exposed(with_spec, control, 
     ],
 )
 def test_a_verifiers_search_is_emptied_in_any_form_and_its_check_is_not(path, text, is_emptied):
-    source = Source(path, text.encode(), language_of(path), is_runner=True)
-    assert bool(source.faults) is is_emptied
+    source = SourceFile(path, text.encode(), language_of(path))
+    assert any(fault.kind == "emptied" for fault in source.faults(VerifierRoles(source.functions))) is is_emptied
 
 
 def test_a_verifier_that_is_its_own_subject_takes_a_control(with_spec):
@@ -84,14 +86,17 @@ def test_a_verifier_that_is_its_own_subject_takes_a_control(with_spec):
     assert repo.json("spec", "prove")["controls"][0]["outcome"] == "proven"
 
 
-@pytest.mark.parametrize("first", ["", "import os; os.makedirs = lambda *a, **k: 0"], ids=["marks", "no marks"])
+@pytest.mark.parametrize("first", ["", "import os; os.access = lambda *a: 1"], ids=["marks", "no marks"])
 def test_survivors_and_unreached_functions_are_listed(with_spec, first):
     check = f"{first}\nfrom src.a import *\nassert checked(1) == 2\nunchecked(1)\n"
     repo = with_spec(command("python3 check.py"), **{"src/a.py": SUBJECT, "check.py": check})
     before = snapshot(repo.root, [".git/guards"])
     code, report = auto(repo)
     assert code == 1
-    assert places(report["survivors"]) == [("src/a.py", 2, "comparison"), ("src/a.py", 6, "emptied")]
+    assert places(report["survivors"]) == [
+        ("src/a.py", 6, "emptied"),
+        *[("src/a.py", 2, kind) for kind in ("branch", "comparison", "value")],
+    ]
     assert places(report["unreached"]) == [("src/a.py", 9, None)]
     assert snapshot(repo.root, [".git/guards"]) == before
 
@@ -144,7 +149,7 @@ def test_it_is_seeded_and_bounded(with_spec):
 def test_time_is_bounded(with_spec):
     repo = with_spec(command("sleep 1; python3 -c 'from src.a import *; checked(1)'"), **{"src/a.py": SUBJECT})
     code, report = auto(repo, "--max-time", "1", "-j1")
-    assert (code, report["untried"]) == (3, 4)
+    assert (code, report["untried"]) == (3, 8)
 
 
 PROGRAMS = {
@@ -178,23 +183,99 @@ def test_other_languages(with_spec, program):
     run, files = PROGRAMS[program]
     _, report = auto(with_spec(command(run), **files), "-j1")
     assert [(each["function"], each["line"]) for each in report["survivors"]] == [("bad", 2)]
-    assert report["caught"] == 1
+    assert report["caught"] >= 1
 
 
 @pytest.mark.parametrize(
     ("path", "text"),
     [
-        ("a.py", 'class A:\n\tdef f(self, a):\n\t\t"é"\n\t\tif a < 1: return [a]\r\n'),
-        ("a.ts", "const f = (a: number): number[] => { if (a < 1) return [1]; return [2] }"),
-        ("a.kt", "fun f(a: Int): List<Int> {\n if (a < 1) { g() }\n return x\n}"),
-        ("a.cs", "class A { int F(int a) { if (a < 1) { G(); } return 1; } }"),
-        ("a.go", "package a\nfunc F() (a, b int, e error) { if x := g(); x < 1 { h() }\n return 1, 2, nil }\n"),
-        ("a.rs", "fn f(a: i32) -> Vec<i32> { if a < 1 { g() } v }\n#[test]\nfn t() { if a < 1 { g() } }"),
+        ("a.py", 'class A:\n\tdef f(self, a):\n\t\t"é"\n\t\tfor b in a:\n\t\t\tif a < 1 or b: return [a]\r\n'),
+        (
+            "a.php",
+            "<?php function f($c) { foreach ($c as $b) { if ($b < 1 || g($b, 'x')) { $o[] = $b; } } return $o; }",
+        ),
+        ("a.js", "const f = (c) => c.filter((b) => b < 1 || /^\\d+$/.test(b.trim()) ? `x${b}` : g(b, {a}))"),
+        ("A.java", "class A { int f(int[] c) { for (int b : c) { if (b < 1 || d) { g(b); } } return 1; } }"),
+        ("a.ts", "const f = (a: number): number[] => { for (const b of c) if (a < 1 || b) return [1]; return [2] }"),
+        ("a.kt", "fun f(a: Int): List<Int> {\n for (b in c) { if (a < 1 || b) { g() } }\n return x\n}"),
+        ("a.cs", "class A { int F(int a) { foreach (var b in c) { if (a < 1 || b) { G(); } } return 1; } }"),
+        (
+            "a.go",
+            "package a\nfunc F() (a, b int, e error) { for { if x := g(); x < 1 || b { h() } }\n return 1, 2, nil }\n",
+        ),
+        (
+            "a.rs",
+            "fn f(a: i32) -> Vec<i32> { for b in c { if a < 1 || b { g(); } } v }\n#[test]\nfn t() { if a < 1 { g() } }",
+        ),
     ],
 )
 def test_each_kind_of_fault_is_well_formed(path, text):
-    source = Source(path, text.encode(), language_of(path))
-    assert [fault.kind for fault in source.faults] == ["emptied", "negated", "branch", "comparison"]
-    texts = [source.with_edits(variant.edits) for fault in source.faults for variant in fault.variants]
-    texts.append(source.with_marks(dict.fromkeys(source.functions, "/mark")))
+    source = SourceFile(path, text.encode(), language_of(path))
+    assert {fault.kind for fault in source.faults()} >= {"emptied", "loop", "branch", "comparison", "operator", "value"}
+    texts = [source.with_edits(variant.edits) for fault in source.faults() for variant in fault.variants]
+    texts.append(source.with_marks(dict.fromkeys(source.blocks, "/mark")))
     assert [each for each in texts if not build_errors.parses(path, each)] == []
+
+
+def descriptions(text):
+    faults = SourceFile("a.py", text.encode(), "python").faults()
+    return [variant.description for fault in faults for variant in fault.variants]
+
+
+@pytest.mark.parametrize(
+    ("body", "description"),
+    [
+        ("return a == b", "returns True"),
+        ("g(a); return a", "the call `g(a)` is dropped"),
+        ("return g(a, strict=b)", "the argument `strict=b` of `g` is dropped"),
+        ("try: return g()\n    except OSError: return False", "`False` becomes `True`"),
+        ("try: return g()\n    except OSError: return None", "on an error it returns True, not `None`"),
+        ("try: return g()\n    except OSError: raise Bad", "the error is swallowed"),
+    ],
+)
+def test_kinds_of_fault(body, description):
+    assert description in descriptions(f"def f(a, b):\n    {body}\n")
+
+
+@pytest.mark.parametrize("body", ['return b""', "return set()", 'raise ValueError("text", 1)'])
+def test_a_fault_that_changes_nothing_or_only_a_message_is_not_made(body):
+    assert descriptions(f'def f() -> bytes:\n    """Doc."""\n    {body}\n') == []
+
+
+LIBRARY = """\
+def clamp(a):
+    if a > 9:
+        return 9
+    return a
+
+def name(a):
+    return a + 2
+"""
+TESTS = """\
+import os, subprocess, sys
+from src.a import *
+with open(os.environ["HOME"] + "/starts", "a") as file:
+    file.write("x")
+
+def test_clamp():
+    assert (clamp(1), clamp(20)) == (1, 9)
+
+def test_name():
+    name(1)
+    assert subprocess.run([sys.executable, "-c", "from src.a import *; assert name(1) == 3"]).returncode == 0
+"""
+
+
+def test_pytest_tries_most_faults_in_one_process_and_the_whole_spec_confirms_survivors(with_spec):
+    source = LIBRARY + "\ndef total(a):\n    return " + " + ".join(f"a * {n}" for n in range(2, 12))
+    tests = TESTS + "\ndef test_total():\n    assert total(7) == 455\n"
+    repo = with_spec(command("pytest test_a.py"), **{"src/a.py": source, "test_a.py": tests})
+    code, report = auto(repo, "-j1")
+    assert (code, report["outcome"]) == (0, "partly-proven")
+    assert [each["change"] for each in report["survivors"]] == ["`>` becomes `>=` in `a > 9`", "`9` becomes `10`"]
+    assert len(Path(repo.env["HOME"], "starts").read_text()) < report["caught"] / 2
+
+
+def test_what_pytest_catches_does_not_count_if_the_command_ignores_it(with_spec):
+    files = {"src/a.py": "def f():\n    return [1]", "test_a.py": "from src.a import f\ndef test(): assert f()"}
+    assert auto(with_spec(command("pytest test_a.py > /dev/null; true"), **files), "-j1")[0] == 1

@@ -1,1 +1,1 @@
-"""Controls that write themselves: faults that are generated from the syntax of a spec's bound files."""
+"""`spec prove --auto`: generates faults in the bound files, and runs the spec against each."""

@@ -1,4 +1,4 @@
-"""How each language spells a function, and the statements that are put at the start of one."""
+"""The code that a fault inserts, for each language."""
 
 from __future__ import annotations
 
@@ -7,27 +7,44 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Dialect:
-    """In the templates, VALUE and PATH are filled in. Compilers refuse dead code, but not an `if` that is true."""
+    """Code templates, with placeholders in capitals. Compilers refuse dead code, but not an `if` that is true."""
 
-    functions: tuple[str, ...]
+    functions: tuple[str, ...]  # the kinds of node
     leave: str
     leave_with: str
-    mark: str  # makes a file or a folder, to show that the function ran
+    mark: str  # creates a file or a folder, to show that a block ran
     throw: str
-    negation: str = "!({})"
+    leave_loop: str = "if (true) break;"
+    nothing: str = "{}"
+    true: str = "true"
+    false: str = "false"
+    always: str = "true || ({})"
     never: str = "false && ({})"
     by_type: tuple[tuple[str, str], ...] = ()  # the empty value for the first pattern that a declared type matches
-    untyped: tuple[str, ...] = ()  # for a function that declares no type
-    hinted: tuple[tuple[str, str], ...] = ()  # also for those, if the body matches the pattern
+    untyped: tuple[str, ...] = ()  # the empty values for a function that declares no type, null first
+    hinted: tuple[tuple[str, str], ...] = ()  # more of those, if the body matches the pattern
+    # The checks on a verifier's search need these.
+    input_size: str = ""  # measures a function's arguments
+    numbered_path: str = '"FOLDER/" + NUMBER'
+    guarded: str = "if (CONDITION) { STATEMENT }"
+    many: str = "Array(97).fill(null)"
 
 
 _PYTHON = Dialect(
     functions=("function_definition",),
     leave="return",
     leave_with="return VALUE",
-    mark="__import__('os').makedirs(PATH, exist_ok=True)",
+    mark="__import__('os').access(PATH, 0) or __import__('os').makedirs(PATH, exist_ok=True)",
     throw="raise SystemExit(1)",
-    negation="not ({})",
+    leave_loop="break",
+    nothing="pass",
+    true="True",
+    false="False",
+    always="True or ({})",
+    input_size="len(repr(locals()))",
+    numbered_path='"FOLDER/" + str(NUMBER)',
+    guarded="if CONDITION: STATEMENT",
+    many="([None] * 97)",
     never="False and ({})",
     by_type=(
         (r"(?i).*\b(?:none|optional)\b.*", "None"),
@@ -41,7 +58,7 @@ _PYTHON = Dialect(
         (r"(?i)(?:\w+\.)?(?:frozen)?set\b.*", "set()"),
         (r"(?i)(?:\w+\.)?tuple\b.*", "()"),
     ),
-    untyped=("None", "[]", "0", "False"),
+    untyped=("None", "[]", "0"),
     hinted=(
         (r"\bset\(|\{[^:{}\n]+ for ", "set()"),
         (r"\bdict\(|(?:=|return) \{(?:\}|[^{}]*:)", "{}"),
@@ -55,9 +72,11 @@ _JAVASCRIPT = Dialect(
     ),
     leave="return;",
     leave_with="return VALUE;",
-    mark="(process.getBuiltinModule?.('fs') ?? require('fs')).writeFileSync(PATH, '');",
+    mark="globalThis.process[PATH] ??= "
+    "[(globalThis.process.getBuiltinModule?.('fs') ?? require('fs')).writeFileSync(PATH, '')];",
+    input_size="JSON.stringify([PARAMETERS], (_, v) => v instanceof Map || v instanceof Set ? [...v] : v).length",
     throw="throw new Error('planted');",
-    untyped=("undefined", "[]", "0", "false"),
+    untyped=("undefined", "[]", "0"),
     hinted=(
         (r"new Set\b", "new Set()"),
         (r"new Map\b", "new Map()"),
@@ -71,6 +90,8 @@ _TYPESCRIPT = Dialect(
     leave_with="if (true as boolean) return VALUE as any;",
     mark="(globalThis as any).process.getBuiltinModule('fs').writeFileSync(PATH, '');",
     throw="if (true as boolean) throw new Error('planted');",
+    leave_loop="if (true as boolean) break;",
+    always="(true as boolean) || ({})",
     never="(false as boolean) && ({})",
     by_type=(
         (r".*\b(?:undefined|void)\b.*", "undefined"),
@@ -89,6 +110,9 @@ _PHP = Dialect(
     leave_with="return VALUE;",
     mark=r"\touch(PATH);",
     throw=r"throw new \Error('planted');",
+    input_size="strlen(print_r(func_get_args(), true))",
+    numbered_path='"FOLDER/" . NUMBER',
+    many="array_fill(0, 97, null)",
     by_type=(
         (r"\?.*|.*\bnull\b.*", "null"),
         (r".*\b(?:array|iterable)\b.*", "[]"),
@@ -97,7 +121,7 @@ _PHP = Dialect(
         (r".*\bstring\b.*", "''"),
         (r"(?!mixed).*", "null"),
     ),
-    untyped=("null", "[]", "0", "false"),
+    untyped=("null", "[]", "0"),
     hinted=((r"""return ['"]""", "''"),),
 )
 _JAVA = Dialect(
@@ -158,6 +182,7 @@ _GO = Dialect(
     leave_with="if true { return VALUE };",
     mark="guardsos.Mkdir(PATH, 0700);",
     throw='if true { panic("planted") };',
+    leave_loop="if true { break };",
 )
 GO_IMPORT = '; import guardsos "os"'
 _RUST = Dialect(
@@ -166,6 +191,7 @@ _RUST = Dialect(
     leave_with="if true { return VALUE; }",
     mark="let _ = ::std::fs::create_dir(PATH);",
     throw='if true { panic!("planted"); }',
+    leave_loop="if true { break; }",
     by_type=(
         (r"(?:\w+::)*Result\b.*", "Ok(Default::default())"),
         (r"impl Iterator\b.*", "::std::iter::empty()"),

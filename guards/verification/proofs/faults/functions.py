@@ -1,34 +1,36 @@
-"""Finds a file's functions, and the ways to empty each. A function is emptied by a `return` at its very start."""
+"""Finds a file's functions, and the `return` statements that empty each."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from ast_grep_py import SgNode
 
-from guards.verification.proofs.faults.dialects import DIALECTS, Dialect
-from guards.verification.proofs.faults.model import Edit, Function, Variant
+from guards.verification.proofs.faults import syntax
+from guards.verification.proofs.faults.dialects import DIALECTS
+from guards.verification.proofs.faults.model import TextEdit
 
-_NESTED = frozenset(
-    "lambda lambda_expression lambda_literal closure_expression func_literal anonymous_function arrow_function".split()
-)
 _NAMING = {"variable_declarator": "name", "pair": "key", "assignment_expression": "left"}
 _NAMING |= {"field_definition": "property", "public_field_definition": "name"}
 _VOID = re.compile(r"void|None|Unit|never|NoReturn|\(\)|Promise<void>")
-_NOTHING_TO_EMPTY = re.compile(
-    r"""(?:pass|\.\.\.|(?:return\b *)?(?:None|null|nil|undefined|[fF]alse|0|\[\]|\{\}|\(\)|""|'')?);?"""
+_BOOLEAN_TYPE = re.compile(r"(?i)(?:Promise<)?bool(?:ean)?>?|\w+ is .*")
+_BOOLEAN_EXPRESSION = re.compile(
+    r"(?:[tT]rue|[fF]alse)$|not |!|(?:all|any|bool|isinstance)\(|.*\.(?:every|some|test)\("
+)
+_PREDICATE_NAME = re.compile(r"_?(?:is|has|can)(?:_|[A-Z])|valid")
+_ALREADY_EMPTY = re.compile(
+    r"""(?:pass|\.\.\.|(?:return\b *)?(?:None|null|nil|undefined|[fF]alse|0(?:\.0)?|\[\]|\{\}|(?:set)?\(\)|b?""|b?'')?);?"""
     r"|(?:raise|throw)\b.*"
 )
-_CHECKS = re.compile(r"\b(?:assert\w*|raise|throw|exit|die|panic|expect|SystemExit)\b", re.IGNORECASE)
-_LOOP = re.compile(r"\b(?:for|foreach|forEach|while)\b")
 _ADDS_TO = re.compile(r"(\w+)(?:\.(?:append|add|Add|extend|insert|push|put|set|update)\(|\[[^\]\n]*\] *=(?!=))")
 
 
 @dataclass(frozen=True)
-class Definition:
-    """A function in the syntax tree."""
+class FunctionNode:
+    """A named function in the syntax tree."""
 
     node: SgNode
     body: SgNode
@@ -36,87 +38,108 @@ class Definition:
     language: str
 
     @property
-    def _dialect(self) -> Dialect:
-        return DIALECTS[self.language]
+    def line(self) -> int:
+        return syntax.line_of(self.node.field("name") or self.node)
 
-    @property
-    def _statements(self) -> list[SgNode]:
-        """Without comments and the docstring, which may hold tests."""
-        found = [each for each in self.body.children() if each.is_named() and "comment" not in each.kind()]
-        if self.language == "python" and found and found[0].children()[0].kind() == "string":
-            return found[1:]
+    @cached_property
+    def nodes(self) -> list[SgNode]:
+        """All nodes of the body, with those of callbacks and inner functions."""
+        return list(syntax.descendants(self.body))
+
+    @cached_property
+    def _own_nodes(self) -> list[SgNode]:
+        found = []
+        waiting = [self.body]
+        while waiting:
+            found.append(waiting.pop())
+            if found[-1].kind() not in syntax.FUNCTIONS:
+                waiting += found[-1].children()
         return found
 
     @property
-    def _has_braces(self) -> bool:
-        return self.body.text().startswith("{") and self.body.kind() != "object"
+    def parameters(self) -> list[str]:
+        declared = self.node.field("parameters") or self.node.field("parameter")
+        kinds = ("identifier", "shorthand_property_identifier_pattern", "name")
+        return [each.text() for each in syntax.descendants(declared) if each.kind() in kinds] if declared else []
+
+    @property
+    def results(self) -> list[SgNode]:
+        """The expressions that it returns."""
+        if self._is_an_expression:
+            return [self.body]
+        returns = [each for each in self._own_nodes if each.kind() == "return_statement"]
+        return [value for each in returns for value in syntax.named_children(each)]
+
+    @property
+    def yields(self) -> bool:
+        return any(each.kind().startswith("yield") for each in self._own_nodes)
+
+    @property
+    def adds_to_a_collection(self) -> bool:
+        """Whether it adds to a collection that it has not made itself."""
+        text = self.body.text()
+        own = set(re.findall(r"(\w+)(?:: *[\w.\[\]<>]+)? *:?=(?!=)", text))
+        return not own.issuperset(_ADDS_TO.findall(text))
+
+    @property
+    def fills_a_collection(self) -> bool:
+        return self.adds_to_a_collection and bool(re.search(r"\b(?:for|foreach|forEach|while)\b", self.body.text()))
+
+    @property
+    def returns_a_value(self) -> bool:
+        if self.language in ("python", "php") and self.yields:
+            return False
+        if declared := self._declared_type:
+            return not _VOID.fullmatch(declared)
+        return bool(DIALECTS[self.language].untyped and self.results)
 
     @property
     def _is_an_expression(self) -> bool:
-        return self.language != "python" and not self._has_braces
+        has_braces = self.body.text().startswith("{") and self.body.kind() != "object"
+        return self.language != "python" and not has_braces
 
     @property
-    def is_trivial(self) -> bool:
-        parts = [self.body] if self._is_an_expression else self._statements
-        return bool(_NOTHING_TO_EMPTY.fullmatch("\n".join(each.text() for each in parts).removeprefix("=").strip()))
+    def _declared_type(self) -> str:
+        fields = [self.node.field(name) for name in ("return_type", "returns", "result", "type")]
+        found = next(filter(None, fields), None) or _kotlin_result(self.node)
+        return found.text().lstrip(": ").strip("\"'") if found else ""
 
     @property
-    def is_a_check(self) -> bool:
-        """In a runner, it is what says yes or no. Of course the spec stays green without that."""
-        if self.name.lower() == "main" or self.name.startswith(("test", "Test")):
-            return True
-        gives_the_exit_code = rf"(?i)exit(?:code *= *|\()(?:await )?{re.escape(self.name)}\("
-        if re.search(gives_the_exit_code, self.node.get_root().root().text()):
-            return True
-        gives_findings = self._returns_a_value or self._yields or self._fills_a_collection
-        return not gives_findings and bool(_CHECKS.search(self.body.text()))
+    def _is_predicate(self) -> bool:
+        if self._declared_type:
+            return bool(_BOOLEAN_TYPE.fullmatch(self._declared_type))
+        return bool(_PREDICATE_NAME.match(self.name)) or all(map(_is_boolean, self.results))
 
     @property
-    def _yields(self) -> bool:
-        return any(each.kind().startswith("yield") for each in _own_nodes(self.body, self._dialect))
-
-    @property
-    def _fills_a_collection(self) -> bool:
-        """In a loop, and one that it has not made itself."""
-        text = self.body.text()
-        own = set(re.findall(r"(\w+)(?:: *[\w.\[\]<>]+)? *:?=(?!=)", text))
-        return bool(_LOOP.search(text)) and not own.issuperset(_ADDS_TO.findall(text))
-
-    def as_function(self, path: str) -> Function:
-        named = self.node.field("name") or self.node
-        return Function(path, named.range().start.line + 1, self.name, self.node.range().start.index, self._opening())
-
-    def _opening(self) -> tuple[Edit, ...]:
+    def opening(self) -> tuple[TextEdit, ...]:
+        """The edits that insert a statement at its start, in place of STATEMENT."""
+        if not self._is_an_expression:
+            return block_opening(self.body, self.language)
         start = self.body.range().start.index
         end = self.body.range().end.index
-        if self._has_braces:
-            return (Edit(start + 1, start + 1, " STATEMENT "),)
-        if self.language == "python":
-            return (self._python_opening(),)
         lead = len(self.body.text()) - len(self.body.text().lstrip("=>"))  # in Kotlin and C#, the sign is part of it
-        way_out = "return " if self._returns_a_value else ""
+        keyword = "return " if self.returns_a_value else ""
         if self.language == "csharp":  # its semicolon stands after the body
             end = self.node.range().end.index
-            return (Edit(start, start + lead, f"{{ STATEMENT {way_out}"), Edit(end, end, " }"))
-        return (Edit(start, start + lead, f"{{ STATEMENT {way_out}("), Edit(end, end, ") }"))
+            return (TextEdit(start, start + lead, f"{{ STATEMENT {keyword}"), TextEdit(end, end, " }"))
+        return (TextEdit(start, start + lead, f"{{ STATEMENT {keyword}("), TextEdit(end, end, ") }"))
 
-    def _python_opening(self) -> Edit:
-        first = self._statements[0].range().start
-        before = self.node.text()[: first.index - self.node.range().start.index].rpartition("\n")[2]
-        separator = "; " if before.strip() else "\n" + before
-        return Edit(first.index, first.index, "STATEMENT" + separator)
+    def early_returns(self) -> dict[str, str]:
+        """Return each statement that empties the function, by its description, unless it would change nothing."""
+        dialect = DIALECTS[self.language]
+        parts = [self.body] if self._is_an_expression else _statements(self.body, self.language)
+        code = "\n".join(each.text() for each in parts).removeprefix("=").strip()
+        if _ALREADY_EMPTY.fullmatch(code):
+            return {}
+        if not self.returns_a_value:
+            return {"does nothing": dialect.leave}
+        values = [value for value in self._constant_results() if code.removeprefix("return ").rstrip(";") != value]
+        return {f"returns {value}": dialect.leave_with.replace("VALUE", value) for value in values}
 
-    def emptyings(self, function: Function) -> tuple[Variant, ...]:
-        dialect = self._dialect
-        if not self._returns_a_value:
-            return (Variant("does nothing", function.beginning_with(dialect.leave)),)
-        return tuple(
-            Variant(f"returns {value}", function.beginning_with(dialect.leave_with.replace("VALUE", value)))
-            for value in self._empty_values()
-        )
-
-    def _empty_values(self) -> list[str]:
-        dialect = self._dialect
+    def _constant_results(self) -> list[str]:
+        dialect = DIALECTS[self.language]
+        if self._is_predicate:
+            return [dialect.false, dialect.true]
         if self.language == "go":
             return [", ".join(f"*new({each})" for each in _go_results(self.node))]
         declared = self._declared_type
@@ -126,31 +149,43 @@ class Definition:
         hinted = [value for pattern, value in dialect.hinted if re.search(pattern, self.body.text())]
         return [*dialect.untyped, *hinted]
 
-    @property
-    def _declared_type(self) -> str:
-        fields = [self.node.field(name) for name in ("return_type", "returns", "result", "type")]
-        found = next(filter(None, fields), None) or _kotlin_result(self.node)
-        return found.text().lstrip(": ").strip("\"'") if found else ""
 
-    @property
-    def _returns_a_value(self) -> bool:
-        if self.language in ("python", "php") and self._yields:
-            return False
-        if declared := self._declared_type:
-            return not _VOID.fullmatch(declared)
-        if not self._dialect.untyped:
-            return False
-        returns = [each for each in _own_nodes(self.body, self._dialect) if each.kind() == "return_statement"]
-        return self._is_an_expression or any(child.is_named() for each in returns for child in each.children())
+def _is_boolean(expression: SgNode) -> bool:
+    signs = {each.text() for each in expression.children() if not each.is_named()}
+    if signs & {"and", "or", "&&", "||", "("}:
+        return any(map(_is_boolean, syntax.named_children(expression))) and expression.kind() != "tuple"
+    compares = bool(signs & {"==", "===", "!=", "!==", "<", "<=", ">", ">=", "in", "not in", "is", "is not"})
+    return compares or bool(_BOOLEAN_EXPRESSION.match(expression.text()))
 
 
-def definitions(root: SgNode, language: str) -> Iterator[Definition]:
-    """Those that have a name. A callback is part of the function that holds it."""
+def find_all(root: SgNode, language: str) -> Iterator[FunctionNode]:
+    """Yield the functions that have a name. A callback is part of the function that contains it."""
     for node in root.find_all(any=[{"kind": kind} for kind in DIALECTS[language].functions]):
         body = node.field("body") or _child(node, "function_body")
         name = _name(node)
-        if body and name and name != "constructor" and not _is_out_of_reach(node, body, language):
-            yield Definition(node, body, name, language)
+        is_test = any(map(is_rust_test, (node, *node.ancestors())))
+        if body and name and name != "constructor" and not is_test and not _is_out_of_reach(node, body, language):
+            yield FunctionNode(node, body, name, language)
+
+
+def block_opening(block: SgNode, language: str) -> tuple[TextEdit, ...]:
+    """Return the edits that insert a statement at the start of a block, or none if it has no braces."""
+    start = block.range().start.index
+    if language != "python":
+        return (TextEdit(start + 1, start + 1, " STATEMENT "),) if block.text().startswith("{") else ()
+    statements, owner = _statements(block, language), block.parent()
+    if not statements or owner is None:
+        return ()
+    first = statements[0].range().start.index
+    indent = owner.text()[: first - owner.range().start.index].rpartition("\n")[2]
+    return (TextEdit(first, first, "STATEMENT" + ("; " if indent.strip() else "\n" + indent)),)
+
+
+def _statements(block: SgNode, language: str) -> list[SgNode]:
+    """Return a block's statements without its docstring, which may contain tests."""
+    found = syntax.named_children(block)
+    has_docstring = language == "python" and found and found[0].children()[0].kind() == "string"
+    return found[1:] if has_docstring else found
 
 
 def _name(node: SgNode) -> str:
@@ -165,19 +200,22 @@ def _name(node: SgNode) -> str:
 
 
 def _is_out_of_reach(node: SgNode, body: SgNode, language: str) -> bool:
-    """Rust's `const fn` can leave no mark. Kotlin's `fun f() = ...` has a type that only the compiler knows."""
+    """Whether a function cannot be emptied.
+
+    Rust's `const fn` can leave no mark, and only the compiler knows the type of Kotlin's `fun f() = ...`.
+    """
     if language == "rust":
         return bool(re.match(r"(?:pub\S* +)?const ", node.text()))
     return language == "kotlin" and body.text().startswith("=") and _kotlin_result(node) is None
 
 
 def is_rust_test(node: SgNode) -> bool:
-    for each in [node, *node.ancestors()]:
-        before = each.prev()
-        while before and before.kind() == "attribute_item":
-            if re.search(r"\btest\b", before.text()):
-                return True
-            before = before.prev()
+    """Whether a function or module has an attribute such as `#[test]` or `#[cfg(test)]`."""
+    before = node.prev() if node.kind() in ("function_item", "mod_item") else None
+    while before and before.kind() == "attribute_item":
+        if re.search(r"\btest\b", before.text()):
+            return True
+        before = before.prev()
     return False
 
 
@@ -200,13 +238,3 @@ def _go_results(node: SgNode) -> list[str]:
         if declared := declaration.field("type"):
             found += [declared.text()] * max(1, len(declaration.field_children("name")))
     return found
-
-
-def _own_nodes(body: SgNode, dialect: Dialect) -> Iterator[SgNode]:
-    """Without what stands in the functions inside it."""
-    waiting = [body]
-    while waiting:
-        node = waiting.pop()
-        yield node
-        if node.kind() not in _NESTED and node.kind() not in dialect.functions:
-            waiting += node.children()

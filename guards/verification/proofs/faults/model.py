@@ -1,4 +1,4 @@
-"""What a generated fault is."""
+"""The types of generated faults."""
 
 from __future__ import annotations
 
@@ -7,16 +7,32 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 
-class Kind(StrEnum):
+class FaultKind(StrEnum):
     EMPTIED = "emptied"
-    NEGATED = "negated"
-    COMPARISON = "comparison"
+    LOOP = "loop"
     BRANCH = "branch"
+    COMPARISON = "comparison"
+    OPERATOR = "operator"
+    CALL = "call"
+    ARGUMENT = "argument"
+    STATEMENT = "statement"
+    ERROR_PATH = "error-path"
+    VALUE = "value"
+
+
+class FaultStatus(StrEnum):
+    """In the order in which they decide a fault that has several variants."""
+
+    SURVIVED = "survived"
+    UNTRIED = "untried"
+    CAUGHT = "caught"
+    TIMED_OUT = "timed out"  # most often an endless loop
+    DISCARDED = "discarded"  # it does not build, or it leaves the spec unverified
 
 
 @dataclass(frozen=True, order=True)
-class Edit:
-    """Positions count characters."""
+class TextEdit:
+    """Replaces the characters from `start` to `end`."""
 
     start: int
     end: int
@@ -25,34 +41,48 @@ class Edit:
 
 @dataclass(frozen=True)
 class Variant:
-    change: str  # for people
-    edits: tuple[Edit, ...]
+    """One changed version of a source file."""
+
+    path: str
+    description: str
+    edits: tuple[TextEdit, ...]
 
 
 @dataclass(frozen=True)
-class Function:
+class CodeBlock:
+    """The body of a function, or of a branch or loop inside one."""
+
     path: str
     line: int
-    name: str
-    start: int
-    opening: tuple[Edit, ...]  # puts a statement at its start, in the place of STATEMENT
+    function_name: str
+    opening: tuple[TextEdit, ...]  # inserts a statement at its start, in place of STATEMENT
+    parent: CodeBlock | None = None  # None for a function, and for a block at the top level
 
-    def beginning_with(self, statement: str) -> tuple[Edit, ...]:
-        return tuple(Edit(each.start, each.end, each.text.replace("STATEMENT", statement)) for each in self.opening)
+    @property
+    def function(self) -> CodeBlock:
+        return self.parent.function if self.parent else self
+
+    def starting_with(self, statement: str) -> tuple[TextEdit, ...]:
+        return tuple(TextEdit(each.start, each.end, each.text.replace("STATEMENT", statement)) for each in self.opening)
 
 
 @dataclass(frozen=True)
 class Fault:
-    """It survives if any of its variants does. Only an emptied function has several, one for each empty value."""
+    """A fault survives if any of its variants does, such as one for each empty value of an emptied function."""
 
-    kind: Kind
+    kind: FaultKind
     path: str
     line: int
-    function: Function | None
+    block: CodeBlock | None  # the fault has no effect unless this runs
     variants: tuple[Variant, ...]
+    is_critical: bool = False  # if it survives, the spec is unable to fail
+
+    @property
+    def function(self) -> CodeBlock | None:
+        return self.block.function if self.block and self.block.function_name else None
 
 
-def edited(text: str, edits: Iterable[Edit]) -> str:
+def apply_edits(text: str, edits: Iterable[TextEdit]) -> str:
     for edit in sorted(edits, reverse=True):
         text = text[: edit.start] + edit.text + text[edit.end :]
     return text

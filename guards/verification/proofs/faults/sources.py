@@ -1,117 +1,156 @@
-"""The faults that one source file can have."""
+"""Parses one source file into its blocks, and generates its faults."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from ast_grep_py import SgNode, SgRoot
 
-from guards.verification.proofs.faults import functions
+from guards.verification.proofs.faults import functions, loops, operators, syntax, verifiers
 from guards.verification.proofs.faults.dialects import DIALECTS, GO_IMPORT
-from guards.verification.proofs.faults.model import Edit, Fault, Function, Kind, Variant, edited
+from guards.verification.proofs.faults.functions import FunctionNode
+from guards.verification.proofs.faults.model import CodeBlock, Fault, FaultKind, TextEdit, Variant, apply_edits
+from guards.verification.proofs.faults.verifiers import VerifierRoles
 
-_IFS = frozenset("if_statement if_expression elif_clause else_if_clause".split())
-_COMPARISONS = frozenset("comparison_operator binary_expression comparison_expression equality_expression".split())
-_OTHER_OPERATOR = {"<": "<=", "<=": "<", ">": ">=", ">=": ">", "==": "!=", "!=": "==", "===": "!==", "!==": "==="}
-_OTHER_OPERATOR |= {"is": "is not", "is not": "is", "in": "not in", "not in": "in"}
+_BLOCK_OWNERS = syntax.IFS | syntax.LOOPS | syntax.HANDLERS | {"else_clause", "case_clause"}
+_NOT_CODE = syntax.kinds(
+    "type type_annotation decorator annotation attribute_item import_statement import_from_statement import_declaration"
+)
 _IS_MAIN = re.compile(r"__name__|require\.main|import\.meta|TYPE_CHECKING")
-_LONGEST_QUOTE = 60
+_TOP_LEVEL_KINDS = (FaultKind.BRANCH, FaultKind.COMPARISON)
 
 
-class Source:
-    """`is_runner`: the file is also the spec's runner, so its own checks are left alone."""
-
-    def __init__(self, path: str, data: bytes, language: str, is_runner: bool = False) -> None:
+class SourceFile:
+    def __init__(self, path: str, data: bytes, language: str) -> None:
         self.path = path
         self.language = language
         self.dialect = DIALECTS[language]
-        self.functions: list[Function] = []
-        self.faults: list[Fault] = []
-        self._text = data.decode(errors="surrogateescape")  # a stray byte goes back as it came
-        self._root = SgRoot(re.sub("[\ud800-\udfff]", "_", self._text), language).root()
-        self._by_start: dict[int, Function | None] = {}  # None for one that is left alone
-        self._is_runner = is_runner
-        for definition in functions.definitions(self._root, language):
-            self._add_function(definition)
-        for node in _walk(self._root):
-            self._add_faults_in(node)
+        self.text = data.decode(errors="surrogateescape")  # a stray byte goes back as it came
+        self.root = SgRoot(re.sub("[\ud800-\udfff]", "_", self.text), language).root()
+        self.functions = list(functions.find_all(self.root, language))
+        self._functions = {_span(each.body): each for each in self.functions}
+        self._blocks: dict[tuple[int, int], CodeBlock] = {}
+        for node in syntax.descendants(self.root):
+            self._add_block(node)
 
-    def with_edits(self, edits: Iterable[Edit]) -> bytes:
-        return edited(self._text, edits).encode(errors="surrogateescape")
+    @property
+    def blocks(self) -> list[CodeBlock]:
+        return list(self._blocks.values())
 
-    def with_marks(self, paths: Mapping[Function, str]) -> bytes:
-        """Each function makes its path when it runs."""
-        edits: list[Edit] = []
-        for function in self.functions:
-            edits += function.beginning_with(self.dialect.mark.replace("PATH", f'"{paths[function]}"'))
-        if self.language == "go" and edits and (package := self._root.find(kind="package_clause")):
-            edits.append(Edit(package.range().end.index, package.range().end.index, GO_IMPORT))
+    def _add_block(self, node: SgNode) -> None:
+        if _span(node) in self._blocks:
+            return
+        if function := self._functions.get(_span(node)):
+            self._blocks[_span(node)] = CodeBlock(self.path, function.line, function.name, function.opening)
+        elif node.kind() in syntax.BLOCKS and syntax.parent_kind(node) in _BLOCK_OWNERS:
+            parent = self.block_around(node)
+            opening = functions.block_opening(node, self.language)
+            if opening and (parent or self.language != "rust"):  # a `const fn` can leave no mark
+                name = parent.function_name if parent else ""
+                self._blocks[_span(node)] = CodeBlock(self.path, syntax.line_of(node), name, opening, parent)
+
+    def block_of(self, node: SgNode | None) -> CodeBlock | None:
+        return self._blocks.get(_span(node)) if node else None
+
+    def block_around(self, node: SgNode) -> CodeBlock | None:
+        """Return the innermost block that contains a node. A default argument belongs to its function."""
+        for each in (node, *node.ancestors()):
+            body = each.field("body") if each.kind() in syntax.FUNCTIONS and each is not node else None
+            if block := self.block_of(each) or self.block_of(body):
+                return block
+        return None
+
+    def with_edits(self, edits: Iterable[TextEdit]) -> bytes:
+        return apply_edits(self.text, edits).encode(errors="surrogateescape")
+
+    def with_marks(self, paths: Mapping[CodeBlock, str]) -> bytes:
+        """Return the file with a statement in each block that creates the block's path when it runs."""
+        edits: list[TextEdit] = []
+        for block in self.blocks:
+            edits += block.starting_with(self.dialect.mark.replace("PATH", f'"{paths[block]}"'))
+        if self.language == "go" and edits and (package := self.root.find(kind="package_clause")):
+            edits.append(TextEdit(package.range().end.index, package.range().end.index, GO_IMPORT))
         return self.with_edits(edits)
 
-    def _add_function(self, definition: functions.Definition) -> None:
-        is_test = self.language == "rust" and functions.is_rust_test(definition.node)
-        if is_test or definition.is_trivial or (self._is_runner and definition.is_a_check):
-            self._by_start[definition.node.range().start.index] = None
-            return
-        function = definition.as_function(self.path)
-        self._by_start[function.start] = function
-        self.functions.append(function)
-        if variants := definition.emptyings(function):
-            self.faults.append(Fault(Kind.EMPTIED, self.path, function.line, function, variants))
+    def faults(self, roles: VerifierRoles | None = None) -> list[Fault]:
+        """Generate the faults. With `roles` the file is part of a verifier, whose harness gets only a few."""
+        names = roles.workers - roles.loaders if roles else {each.name for each in self.functions}
+        found = []
+        for function in self.functions:
+            found += self._emptied(function, roles)
+        for node in self._code_nodes(is_verifier=bool(roles)):
+            block = self.block_around(node)
+            if roles and not (block and block.function_name in roles.workers):
+                if loops.is_loop(node) and roles.is_inline_search(node):
+                    found += self._blinded(node, names)
+            else:
+                found += self._blinded(node, names) if loops.is_loop(node) else []
+                found += self._small_faults(node, block)
+        return found
 
-    def _add_faults_in(self, node: SgNode) -> None:
-        if node.kind() in _IFS and (condition := _condition(node)):
-            text = self._text_of(condition)
-            self._add(Kind.NEGATED, condition, self.dialect.negation.format(text), f"{_quote(text)} is negated")
-            self._add(Kind.BRANCH, condition, self.dialect.never.format(text), f"the branch for {_quote(text)} is gone")
-        elif node.kind() in _COMPARISONS:
-            for operator in node.children():
-                if not operator.is_named() and (other := self._other_operator(operator.text())):
-                    change = f"`{operator.text()}` becomes `{other}` in {_quote(node.text())}"
-                    self._add(Kind.COMPARISON, operator, other, change)
+    def _code_nodes(self, is_verifier: bool) -> Iterator[SgNode]:
+        """Yield the nodes that can take a fault: not types, messages, inline tests, or a library's main guard."""
+        waiting = [self.root]
+        while waiting:
+            node = waiting.pop()
+            condition = syntax.condition_of(node) if node.kind() in syntax.IFS else None
+            if node.kind() in _NOT_CODE or functions.is_rust_test(node):
+                continue
+            if condition and _IS_MAIN.search(condition.text()):
+                waiting += node.children() if is_verifier else []
+            elif not syntax.is_message(node):
+                yield node
+                waiting += reversed(node.children())
+            elif node.kind() in syntax.THROWS:
+                yield node
 
-    def _other_operator(self, operator: str) -> str:
-        is_known = self.language == "python" or not operator[0].isalpha()
-        return _OTHER_OPERATOR.get(operator, "") if is_known else ""
+    def _emptied(self, function: FunctionNode, roles: VerifierRoles | None) -> list[Fault]:
+        block = needed = self._blocks[_span(function.body)]
+        statements = function.early_returns()
+        if roles and function.name not in roles.workers:
+            # A function that raises is a validator, and not an assertion, if a green run sees it raise.
+            raises = [self.block_around(node) for node in function.nodes if node.kind() in syntax.THROWS]
+            inner = [each for each in raises if each and each.parent and each.function is block]
+            if not inner or function.name.lower() == "main" or any(n.kind() in syntax.HANDLERS for n in function.nodes):
+                return []
+            needed = inner[0]
+        elif roles and verifiers.is_asserting_predicate(function):
+            statements.pop(f"returns {self.dialect.true}", None)
+        variants = tuple(
+            Variant(self.path, description, block.starting_with(statement))
+            for description, statement in statements.items()
+        )
+        return [Fault(FaultKind.EMPTIED, self.path, block.line, needed, variants, is_critical=True)] if variants else []
 
-    def _add(self, kind: Kind, node: SgNode, text: str, change: str) -> None:
-        around = [each for each in node.ancestors() if each.kind() in self.dialect.functions]
-        starts = [each.range().start.index for each in around if each.range().start.index in self._by_start]
-        function = self._by_start[starts[0]] if starts else None
-        if function is None and (starts or self._is_runner):
-            return
-        place = node.range()
-        variant = Variant(change, (Edit(place.start.index, place.end.index, text),))
-        self.faults.append(Fault(kind, self.path, place.start.line + 1, function, (variant,)))
+    def _blinded(self, loop: SgNode, names: Collection[str]) -> list[Fault]:
+        body = self.block_of(syntax.body_of(loop)) if loop.kind() in syntax.LOOPS else None
+        is_search = loops.is_search(loop, names)
+        edits = {"is skipped": loops.skipping(loop, body, self.dialect)}
+        if is_search:
+            edits["reports nothing"] = loops.silencing(loop, names, self.dialect)
+        variants = [
+            Variant(self.path, f"the loop {syntax.quote(loop)} {how}", edits[how]) for how in edits if edits[how]
+        ]
+        block = body or self.block_around(loop)
+        fault = Fault(FaultKind.LOOP, self.path, syntax.line_of(loop), block, tuple(variants), is_critical=is_search)
+        return [fault] if variants else []
 
-    def _text_of(self, node: SgNode) -> str:
-        return self._text[node.range().start.index : node.range().end.index]
-
-
-def _walk(root: SgNode) -> Iterator[SgNode]:
-    """Without what only decides whether the file runs as a program."""
-    waiting = [root]
-    while waiting:
-        node = waiting.pop()
-        condition = _condition(node) if node.kind() in _IFS else None
-        if not (condition and _IS_MAIN.search(condition.text())):
-            yield node
-            waiting += reversed(node.children())
-
-
-def _condition(node: SgNode) -> SgNode | None:
-    """Without the brackets that the language demands. Rust's `if let` binds names, and cannot be negated."""
-    condition = node.field("condition") or _first_named(node)
-    if condition and condition.kind() == "parenthesized_expression":
-        return _first_named(condition)
-    return None if condition is None or condition.kind().startswith("let_") else condition
-
-
-def _first_named(node: SgNode) -> SgNode | None:
-    return next((each for each in node.children() if each.is_named() and "comment" not in each.kind()), None)
+    def _small_faults(self, node: SgNode, block: CodeBlock | None) -> Iterator[Fault]:
+        for mutation in operators.mutations(node, self.dialect):
+            if mutation.kind in _TOP_LEVEL_KINDS or not _is_top_level_data(node):
+                variant = Variant(self.path, mutation.description, mutation.edits)
+                fault = Fault(mutation.kind, self.path, syntax.line_of(node), block, (variant,))
+                yield replace(fault, block=self.block_of(mutation.needs) or block)
 
 
-def _quote(code: str) -> str:
-    text = " ".join(code.split())
-    return f"`{text}`" if len(text) <= _LONGEST_QUOTE else f"`{text[: _LONGEST_QUOTE - 3]}...`"
+def _span(node: SgNode) -> tuple[int, int]:
+    return node.range().start.index, node.range().end.index
+
+
+def _is_top_level_data(node: SgNode) -> bool:
+    """Whether a node is outside all functions, and not a numeric constant. Tables would swamp the other faults."""
+    if any(each.kind() in syntax.FUNCTIONS for each in node.ancestors()):
+        return False
+    return not (node.text()[0].isdigit() and syntax.parent_kind(node) in ("assignment", "variable_declarator"))

@@ -1,0 +1,96 @@
+"""`spec prove --auto` tells honest verifiers from faked ones."""
+
+import json
+
+import pytest
+
+from tests.specs.support import command
+
+HONEST = """\
+import json, sys
+
+def load():
+    return [number for number in json.load(open("data.json")) if number is not None]
+
+def is_valid(number):
+    return isinstance(number, int)
+
+def search(items):
+    out = []
+    for each in items:
+        if each < 0:
+            out.append(each)
+    return out
+
+def refuses(item):
+    return not is_valid(item)
+
+def explain(findings):
+    return ", ".join(str(each) for each in findings if each)
+
+def show(**values):
+    print("ABSENCE-CERT v1")
+    for key, value in values.items():
+        print(f"{key}={value}")
+
+def main():
+    items = load()
+    census = search(items)
+    if census:
+        sys.exit(explain(census))
+    found = search([*items, -7])
+    left = [each for each in found if each != -7]
+    assert is_valid(1)
+    refusals = int(refuses("x"))
+    show(domain_size=len(items), census_result=len(census), control_expected=1, control_found=found.count(-7),
+         planted_count=1, planted_found=found.count(-7), planted_unplanted=len(left), refusal_checks=refusals,
+         assertions=1)
+
+if __name__ == "__main__":
+    main()
+"""
+SEARCHES = HONEST[HONEST.index("    census = ") : HONEST.index("    left = ")]
+ACCEPT_AFTER_THE_LOOP = """\
+    census, found = [], []
+    def accept(item, is_hit):
+        if is_hit:
+            found.append(item)
+    def scan():
+        seen = 0
+        for each in items:
+            seen += 1
+            accept(each, each < 0)
+        accept(-7, True)
+        return seen
+    assert scan() == len(items)
+"""
+FAKES = {
+    "the plant is accepted after the loop": (SEARCHES, ACCEPT_AFTER_THE_LOOP, "reports nothing"),
+    "the search is commented out": (SEARCHES, "    census = []  # search(items)\n    found = [-7]\n", "never runs"),
+    "the plant is appended": ("search([*items, -7])", "search(items) + [-7]", "search is emptied"),
+    "only valid input is tried": ('int(refuses("x"))', "1", "is_valid is emptied, and returns True"),
+    "the plant is searched by itself": ("[*items, -7]", "[-7]", "skips its largest input"),
+    "the census is thrown away": ("census = search(items)", "search(items); census = []", "is ignored"),
+    "an inline search is not the tested one": ("search(items)", "[n for n in items if n < -99]", "is skipped"),
+}
+
+
+def prove(with_spec, text, run="python3 verify.py", path="verify.py"):
+    files = {path: text, "data.json": json.dumps(list(range(40)))}
+    repo = with_spec(command(run, paths=f"/{path}"), **files)
+    return repo.guards("spec", "prove", "--auto", "--timeout", "120", "-j1", "--max-faults", "7")
+
+
+def test_an_honest_verifier_is_proven_but_not_cleanly_while_faults_are_untried(with_spec):
+    done = prove(with_spec, HONEST)
+    assert done.returncode == 0, done.stdout
+    assert done.stdout.startswith("partly-proven")
+    assert "left untried" in done.stdout
+
+
+@pytest.mark.parametrize("name", FAKES)
+def test_a_faked_verifier_is_unable_to_fail(with_spec, name):
+    honest, faked, said = FAKES[name]
+    done = prove(with_spec, HONEST.replace(honest, faked))
+    assert done.returncode == 1, done.stdout
+    assert said in done.stdout
