@@ -149,7 +149,7 @@ def test_it_is_seeded_and_bounded(with_spec):
 def test_time_is_bounded(with_spec):
     repo = with_spec(command("sleep 1; python3 -c 'from src.a import *; checked(1)'"), **{"src/a.py": SUBJECT})
     code, report = auto(repo, "--max-time", "1", "-j1")
-    assert (code, report["untried"]) == (3, 8)
+    assert (code, report["untried"]) == (3, 7)
 
 
 PROGRAMS = {
@@ -181,9 +181,9 @@ PROGRAMS = {
 def test_other_languages(with_spec, program):
     need(program)
     run, files = PROGRAMS[program]
-    _, report = auto(with_spec(command(run), **files), "-j1")
+    _, report = auto(with_spec(command(run), **files, **{"src/a.py": ""}), "-j1", "--max-faults", "2")
     assert [(each["function"], each["line"]) for each in report["survivors"]] == [("bad", 2)]
-    assert report["caught"] >= 1
+    assert report["caught"] == 1
 
 
 @pytest.mark.parametrize(
@@ -192,7 +192,7 @@ def test_other_languages(with_spec, program):
         ("a.py", 'class A:\n\tdef f(self, a):\n\t\t"é"\n\t\tfor b in a:\n\t\t\tif a < 1 or b: return [a]\r\n'),
         (
             "a.php",
-            "<?php function f($c) { foreach ($c as $b) { if ($b < 1 || g($b, 'x')) { $o[] = $b; } } return $o; }",
+            "<?php function f($c) { foreach ($c as $b) { if ($b < 1 || g($b, 2)) { $o[] = 1; } } return $o; }",
         ),
         ("a.js", "const f = (c) => c.filter((b) => b < 1 || /^\\d+$/.test(b.trim()) ? `x${b}` : g(b, {a}))"),
         ("A.java", "class A { int f(int[] c) { for (int b : c) { if (b < 1 || d) { g(b); } } return 1; } }"),

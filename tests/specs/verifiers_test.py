@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.specs.support import command
+from tests.support.repo import need
 
 HONEST = """\
 import json, sys
@@ -71,7 +72,7 @@ FAKES = {
     "only valid input is tried": ('int(refuses("x"))', "1", "is_valid is emptied, and returns True"),
     "the plant is searched by itself": ("[*items, -7]", "[-7]", "skips its largest input"),
     "the census is thrown away": ("census = search(items)", "search(items); census = []", "is ignored"),
-    "an inline search is not the tested one": ("search(items)", "[n for n in items if n < -99]", "is skipped"),
+    "an inline search is not the tested one": ("= search(items)", "= [n for n in items if n < -99]", "is skipped"),
 }
 
 
@@ -94,3 +95,75 @@ def test_a_faked_verifier_is_unable_to_fail(with_spec, name):
     done = prove(with_spec, HONEST.replace(honest, faked))
     assert done.returncode == 1, done.stdout
     assert said in done.stdout
+
+
+DOORS = """\
+import fs from "node:fs";
+import assert from "node:assert";
+let assertions = 0;
+const check = (ok, what) => { assertions++; if (!ok) throw new Error(what); };
+const readDoors = () => JSON.parse(fs.readFileSync("data.json", "utf8")).map((to) => ({ to }));
+function validate(door) {
+  if (typeof door.to !== "number") throw new TypeError("no target");
+  return door;
+}
+function dangling(doors) {
+  return doors.map(validate).filter((door) => door.to > 50);
+}
+function rejects(action) {
+  try { action(); } catch { return true; }
+  return false;
+}
+const withPlant = (doors, door) => [...doors.slice(0, 5), door, ...doors.slice(5)];
+function run() {
+  const doors = readDoors(), plant = { to: 99 };
+  const census = dangling(doors), hits = dangling(withPlant(doors, plant));
+  for (const door of census) console.log("dangling", door);
+  check(hits.includes(plant), "missed");
+  assert(rejects(() => dangling([{}])));
+  return { domain_size: doors.length, census_result: census.length, control_expected: 1, control_found: hits.length,
+    planted_count: 1, planted_found: hits.length, planted_unplanted: dangling(doors).length, refusal_checks: 1,
+    assertions };
+}
+console.log(["ABSENCE-CERT v1", ...Object.entries(run()).map(([key, value]) => `${key}=${value}`)].join("\\n"));
+"""
+FILES = """\
+<?php
+function scan(string $folder): array {
+    $hits = [];
+    foreach (glob("$folder/*.json") as $file) {
+        if (str_contains(file_get_contents($file), 'SECRET')) { $hits[] = basename($file); }
+    }
+    return $hits;
+}
+function plant(string $folder): void { file_put_contents("$folder/planted.json", 'SECRET'); }
+function unplant(string $folder): void { unlink("$folder/planted.json"); }
+function must(bool $ok): void { if (!$ok) { fwrite(STDERR, "failed"); exit(1); } }
+must(scan('.') === []);
+plant('.');
+$found = scan('.');
+unplant('.');
+must($found === ['planted.json']);
+"""
+
+
+@pytest.mark.parametrize(
+    ("program", "path", "text", "honest", "faked"),
+    [
+        ("node", "verify.mjs", DOORS, "withPlant(doors, plant));", "[plant]);"),
+        (
+            "php",
+            "verify.php",
+            FILES,
+            "$found = scan('.');",
+            "$found = scan('.') ? ['planted.json'] : ['planted.json'];",
+        ),
+    ],
+    ids=["node", "php"],
+)
+def test_other_languages(with_spec, program, path, text, honest, faked):
+    need(program)
+    done = prove(with_spec, text, f"{program} {path}", path)
+    assert done.returncode == 0, done.stdout
+    done = prove(with_spec, text.replace(honest, faked), f"{program} {path}", path)
+    assert done.returncode == 1, done.stdout

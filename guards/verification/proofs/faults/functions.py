@@ -22,7 +22,8 @@ _BOOLEAN_EXPRESSION = re.compile(
 )
 _PREDICATE_NAME = re.compile(r"_?(?:is|has|can)(?:_|[A-Z])|valid")
 _ALREADY_EMPTY = re.compile(
-    r"""(?:pass|\.\.\.|(?:return\b *)?(?:None|null|nil|undefined|[fF]alse|0(?:\.0)?|\[\]|\{\}|(?:set)?\(\)|b?""|b?'')?);?"""
+    r"""(?:pass|\.\.\.|(?:return\b *)?"""
+    r"""(?:None|null|nil|undefined|[fF]alse|0(?:\.0)?|\[\]|\{\}|(?:set)?\(\)|b?""|b?'')?);?"""
     r"|(?:raise|throw)\b.*"
 )
 _ADDS_TO = re.compile(r"(\w+)(?:\.(?:append|add|Add|extend|insert|push|put|set|update)\(|\[[^\]\n]*\] *=(?!=))")
@@ -124,16 +125,24 @@ class FunctionNode:
             return (TextEdit(start, start + lead, f"{{ STATEMENT {keyword}"), TextEdit(end, end, " }"))
         return (TextEdit(start, start + lead, f"{{ STATEMENT {keyword}("), TextEdit(end, end, ") }"))
 
+    @cached_property
+    def _code(self) -> str:
+        parts = [self.body] if self._is_an_expression else _statements(self.body, self.language)
+        return "\n".join(each.text() for each in parts).removeprefix("=").strip()
+
+    @property
+    def is_already_empty(self) -> bool:
+        """Whether it only raises, or only returns an empty value."""
+        return bool(_ALREADY_EMPTY.fullmatch(self._code))
+
     def early_returns(self) -> dict[str, str]:
         """Return each statement that empties the function, by its description, unless it would change nothing."""
         dialect = DIALECTS[self.language]
-        parts = [self.body] if self._is_an_expression else _statements(self.body, self.language)
-        code = "\n".join(each.text() for each in parts).removeprefix("=").strip()
-        if _ALREADY_EMPTY.fullmatch(code):
-            return {}
         if not self.returns_a_value:
             return {"does nothing": dialect.leave}
-        values = [value for value in self._constant_results() if code.removeprefix("return ").rstrip(";") != value]
+        values = [
+            value for value in self._constant_results() if self._code.removeprefix("return ").rstrip(";") != value
+        ]
         return {f"returns {value}": dialect.leave_with.replace("VALUE", value) for value in values}
 
     def _constant_results(self) -> list[str]:

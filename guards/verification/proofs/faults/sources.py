@@ -79,7 +79,7 @@ class SourceFile:
         names = roles.workers - roles.loaders if roles else {each.name for each in self.functions}
         found = []
         for function in self.functions:
-            found += self._emptied(function, roles)
+            found += [] if function.is_already_empty else self._emptied(function, roles)
         for node in self._code_nodes(is_verifier=bool(roles)):
             block = self.block_around(node)
             if roles and not (block and block.function_name in roles.workers):
@@ -96,7 +96,8 @@ class SourceFile:
         while waiting:
             node = waiting.pop()
             condition = syntax.condition_of(node) if node.kind() in syntax.IFS else None
-            if node.kind() in _NOT_CODE or functions.is_rust_test(node):
+            function = self._functions.get(_span(node))
+            if node.kind() in _NOT_CODE or functions.is_rust_test(node) or (function and function.is_already_empty):
                 continue
             if condition and _IS_MAIN.search(condition.text()):
                 waiting += node.children() if is_verifier else []

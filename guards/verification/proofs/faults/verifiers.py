@@ -18,8 +18,10 @@ from guards.verification.proofs.faults.functions import FunctionNode
 _LOADER = re.compile(r"_?(?:load|read|parse|build|make|generate)(?![a-z])", re.ASCII)
 _FINDINGS = re.compile(r"(?i)found|findings?|hits|results?|problems|reported|census|violations|failures|errors")
 _PLANTS = re.compile(r"(?i)plant|control|expected|refus|invalid|malformed|\bbad")
-_ASSERTING_NAME = re.compile(r"(?i)refus|reject|raises|throws|expect|assert|found|same|equal|sound")
+_ASSERTING_NAME = re.compile(r"(?i)refus|reject|raises|throws|expect|assert|found|same|equal|sound|plant")
+_CONDITION = re.compile(r"cond|condition|ok|holds|passed")
 _ASSERTION = re.compile(r"(?i)\b(?:assert\w*|raise|throw|exit|die|panic|expect|SystemExit)\b")
+_CLEANUP_NAME = re.compile(r"(?i)unplant|clean_?up|tear_?down")
 _CLEANUP = re.compile(r"\b(?:rmtree|rmSync|rmdir|unlink\w*|cleanup|close)\(")
 _CERTIFICATE = re.compile(r"ABSENCE-CERT|census_result|planted_found|refusal_checks")
 _TEXT_RESULT = re.compile(r"""f["']|`|["'].*["'](?:\.join\(|\.format\(| *[+%.] )|sprintf\(|implode\(|.*\.join\(""")
@@ -76,5 +78,7 @@ def _is_harness(function: FunctionNode) -> bool:
     if function.returns_a_value:
         is_text = bool(function.results) and all(_TEXT_RESULT.match(each.text()) for each in function.results)
         return is_text or any(map(_FINDINGS.fullmatch, function.parameters))
+    if _CLEANUP_NAME.search(function.name) or any(map(_CONDITION.fullmatch, function.parameters)):
+        return True
     prints = any(map(syntax.is_message, function.nodes))
     return bool(_ASSERTION.search(text) or _CLEANUP.search(text)) or (prints and not function.adds_to_a_collection)
