@@ -1,6 +1,8 @@
 """`spec prove --auto`, with real interpreters and compilers."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -192,7 +194,7 @@ def test_other_languages(with_spec, program):
         ("a.py", 'class A:\n\tdef f(self, a):\n\t\t"é"\n\t\tfor b in a:\n\t\t\tif a < 1 or b: return [a]\r\n'),
         (
             "a.php",
-            "<?php function f($c) { foreach ($c as $b) { if ($b < 1 || g($b, 2)) { $o[] = 1; } } return $o; }",
+            "<?php function f($c) { foreach ($c as $b) { if ($b < 1 || g($b)) { $o[] = 1; } } return $o; }",
         ),
         ("a.js", "const f = (c) => c.filter((b) => b < 1 || /^\\d+$/.test(b.trim()) ? `x${b}` : g(b, {a}))"),
         ("A.java", "class A { int f(int[] c) { for (int b : c) { if (b < 1 || d) { g(b); } } return 1; } }"),
@@ -279,3 +281,8 @@ def test_pytest_tries_most_faults_in_one_process_and_the_whole_spec_confirms_sur
 def test_what_pytest_catches_does_not_count_if_the_command_ignores_it(with_spec):
     files = {"src/a.py": "def f():\n    return [1]", "test_a.py": "from src.a import f\ndef test(): assert f()"}
     assert auto(with_spec(command("pytest test_a.py > /dev/null; true"), **files), "-j1")[0] == 1
+
+
+def test_checking_a_faults_syntax_prints_no_warning():
+    code = "from guards.verification.proofs.build_errors import parses; assert parses('a.py', b'None[0]')"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stderr == b""

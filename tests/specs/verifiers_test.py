@@ -72,6 +72,16 @@ FAKES = {
     "only valid input is tried": ('int(refuses("x"))', "1", "is_valid is emptied, and returns True"),
     "the plant is searched by itself": ("[*items, -7]", "[-7]", "skips its largest input"),
     "the census is thrown away": ("census = search(items)", "search(items); census = []", "is ignored"),
+    "the plant goes through a twin of the search": (
+        "search([*items, -7])",
+        "[each for each in [*items, -7] if each < 0]",
+        "search is emptied",
+    ),
+    "a failed assertion on the plant is swallowed": (
+        "found = search([*items, -7])",
+        "try: assert search([*items, -7]) == [-7]\n    except (AssertionError, TypeError): pass\n    found = [-7]",
+        "search is emptied",
+    ),
     "an inline search is not the tested one": ("= search(items)", "= [n for n in items if n < -99]", "is skipped"),
 }
 
@@ -95,6 +105,17 @@ def test_a_faked_verifier_is_unable_to_fail(with_spec, name):
     done = prove(with_spec, HONEST.replace(honest, faked))
     assert done.returncode == 1, done.stdout
     assert said in done.stdout
+
+
+def test_a_search_that_knows_the_plant_by_a_marker_is_exposed(with_spec):
+    text = HONEST.replace("if each < 0:", "if each == -7 or is_broken(each):")
+    done = prove(with_spec, text.replace("def search", "def is_broken(number):\n    return number > 999\n\ndef search"))
+    assert "is_broken is emptied, and returns False" in done.stdout
+
+
+@pytest.mark.xfail(strict=True, reason="it looks like an honest search with two rules, of which one has a plant")
+def test_a_marker_beside_an_inline_rule_is_exposed(with_spec):
+    assert prove(with_spec, HONEST.replace("if each < 0:", "if each == -7 or each > 999:")).returncode == 1
 
 
 DOORS = """\

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import tomllib
+import warnings
 from collections.abc import Collection
 
 import yaml
@@ -36,13 +37,17 @@ _NODE_LOADS = re.compile(
 )
 MAX_OUTPUT_READ = 1 << 20
 
+# A fault often draws a SyntaxWarning. `catch_warnings` is not safe in threads, so the filter goes by this name.
+_FILE_NAME = "<guards-fault>"
+warnings.filterwarnings("ignore", module=_FILE_NAME)
+
 
 def parses(path: str, data: bytes) -> bool:
     """Whether the file is syntactically valid. True for a file type that Guards cannot parse."""
     language = language_of(path)
     try:
         if language == "python":
-            compile(data, path, "exec", dont_inherit=True)
+            compile(data, _FILE_NAME, "exec", dont_inherit=True)
         elif path.endswith(".json"):
             json.loads(decode(data))
         elif path.endswith(".toml"):
