@@ -207,7 +207,7 @@ def test_other_languages(with_spec, program):
         ),
         (
             "a.rs",
-            "fn f(a: i32) -> Vec<i32> { for b in c { if a < 1 || b { g(); } } v }\n#[test]\nfn t() { if a < 1 { g() } }",
+            "fn f(a: i32) -> Vec<i32> { for b in c { if a < 1 || b { g(); } } v }\n#[test]\nfn t() { g(1) }",
         ),
     ],
 )
