@@ -21,13 +21,14 @@ def command() -> None:
 @command.command("gate")
 @click.argument("name", required=False)
 @click.option("--deep", is_flag=True, help="Also the slow cases, and five times as many inputs and steps.")
+@click.option("--seed", type=click.IntRange(0), help="Seeds the inputs and the walk. Default: the map's.")
 @json_option
-def run_gate(name: str | None, deep: bool, as_json: bool) -> int:
-    """Check the published answers, then compare with the oracle, and localise any mismatch.
+def run_gate(name: str | None, deep: bool, seed: int | None, as_json: bool) -> int:
+    """Check the published answers, then compare with the oracle, and count the mismatches.
 
     Fix the code: never edit the oracle or the answers, and never weaken an assertion.
     """
-    return _show(report_store.run_gates(current_guarded(), name, deep), as_json)
+    return _show(report_store.run_gates(current_guarded(), name, deep, seed), as_json)
 
 
 @command.command("report")

@@ -1,9 +1,12 @@
 """Rigs of plain functions, which have no branches."""
 
+import re
+
 import pytest
+import yaml
 
 from tests.rig.support import gate, rig_files
-from tests.support.repo import files_of, need
+from tests.support.repo import PROJECT, files_of, need
 
 DOUBLE = '{"value": state * 2}'
 ONE_CASE = [{"state": 1, "value": 2}]
@@ -195,3 +198,10 @@ def test_known_differences(make_repo, subject, known, code):
     found, report = gate(repo)
     assert (found, report["known"]) == (code, int(code == 0))
     assert repo.json("explain", "known.yaml")["paths"][0]["owners"] == []
+
+
+def test_the_nightly_recipe_tries_other_inputs_each_night(make_repo):
+    (shown,) = re.findall(r"(?s)```yaml\n(on:.*?)```", (PROJECT / "docs/ci-recipes.md").read_text())
+    script = yaml.safe_load(shown)["jobs"]["rigs"]["steps"][-1]["run"]
+    repo = make_repo(rig_files('{"value": state * 2 + (state == 13)}', DOUBLE, ONE_CASE, inputs="echo $GUARDS_SEED"))
+    assert [repo.sh(script, env={"GITHUB_RUN_NUMBER": night}).returncode for night in "12"] == [0, 1]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from guards.core.entries import OwnerSource
 from guards.core.errors import GuardsError
@@ -27,12 +27,14 @@ class _Digests:
     setup: str  # of the settings, and of the files that the commands name, even if git ignores them
 
 
-def run_gates(guarded: GuardedRepo, name: str | None, deep: bool) -> list[GateReport]:
+def run_gates(guarded: GuardedRepo, name: str | None, deep: bool, seed: int | None = None) -> list[GateReport]:
+    """Run the named rig, or each, and store its report. `seed` overrides the map's."""
     env = git.environment(guarded.tree.invocation.environ)
     found = []
     for rig in settings.chosen(guarded.policy, name):
         digests = _digests(guarded, rig, results.version_of(guarded))
-        report = gate.run(rig, deep, results.root_of(guarded), env)
+        seeded = rig if seed is None else replace(rig, walk=replace(rig.walk, seed=seed))
+        report = gate.run(seeded, deep, results.root_of(guarded), env)
         with state.update_tables(_path(guarded), _TABLE) as tables:
             tables[_TABLE][rig.name] = {**report.as_json(), **asdict(digests)}
         found.append(report)
