@@ -32,7 +32,7 @@ class FullDocument(ListedDocument):
 
 def listing(repo: GuardedRepo, kind: str | None) -> list[ListedDocument]:
     """Return the documents of one kind, or all. One that `readers` hides from the caller has no description."""
-    hidden = _hidden_files(repo)
+    hidden = visibility.hidden_documents(repo)
     rows = [_row(repo.policy, each) for each in repo.policy.documents if kind in (None, each.kind)]
     return [replace(row, description="") if row.file in hidden else row for row in rows]
 
@@ -44,7 +44,7 @@ def read(repo: GuardedRepo, name: str, kind: str | None) -> FullDocument:
     if row is None:
         hint = did_you_mean(name, [each.name for each in rows])
         raise UsageError(f"no {kind or 'document'} is named `{name}`. {hint}".rstrip())
-    if row.file in _hidden_files(repo):
+    if row.file in visibility.hidden_documents(repo):
         raise RefusedError(f"`readers` hides {row.file} from you. See `guards check --read {shell_quote(row.file)}`.")
     return FullDocument(**asdict(row), text=decode(files.read(f"{repo.home}/{row.file}") or b""))
 
@@ -55,8 +55,3 @@ def _row(policy: Policy, document: Document) -> ListedDocument:
         if document.name in binding.names(document.kind):
             paths += binding.paths.written
     return ListedDocument(document.kind, document.name, document.file, document.description, paths)
-
-
-def _hidden_files(repo: GuardedRepo) -> set[str]:
-    is_hidden = visibility.hidden_from_caller(repo)
-    return {each.file for each in repo.policy.documents if any(map(is_hidden, visibility.document_paths(repo, each)))}

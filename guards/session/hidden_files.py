@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,6 +17,7 @@ from guards.core.patterns import ANY_FILE, Patterns
 from guards.core.secret_values import Secret
 from guards.core.text import decode
 from guards.system import files, state, trees
+from guards.system.git import split_nul
 from guards.tracking import grants
 from guards.tracking.policy_lookup import GuardedRepo
 
@@ -96,8 +98,16 @@ def secrets_in(text: str, repo: GuardedRepo, role: str, max_age: float = _MAX_AG
         full = f"{repo.root}/{path}"
         present = [secret for secret in _secrets_of(full, files.stamp(full)) if secret.text in text]
         if present and is_withheld(repo, path, role):
-            found[path] = present
-    return found
+            found[path] = [secret for secret in present if not _is_placeholder(repo, secret)]
+    return {path: secrets for path, secrets in found.items() if secrets}
+
+
+def _is_placeholder(repo: GuardedRepo, secret: Secret) -> bool:
+    """Whether a value is plain words that the project's readable files hold too, such as `changethis`."""
+    if not re.fullmatch(r"[A-Za-z_ -]+", secret.text):
+        return False
+    holders = repo.tree.git.run("grep", "--cached", "-lzF", "-f", "-", stdin=secret.text.encode()).out
+    return not all(map(repo.policy.read_restriction, split_nul(holders)))
 
 
 def _cached_listing(repo: GuardedRepo, max_age: float) -> _Listing:

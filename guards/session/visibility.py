@@ -34,6 +34,12 @@ def hidden_in(directory: str, invocation: Invocation) -> IsHidden:
     return hidden_from_caller(PolicyCache(invocation).of_tree(tree) if tree else None)
 
 
+def hidden_documents(repo: GuardedRepo) -> set[str]:
+    """Return the files of the specs and rule packs that the caller may not see."""
+    is_hidden = hidden_from_caller(repo)
+    return {each.file for each in repo.policy.documents if any(map(is_hidden, document_paths(repo, each)))}
+
+
 def document_paths(repo: GuardedRepo, document: Document) -> set[str]:
     """Return a document's path in the work tree, and that of the file that it may link to."""
     path = os.path.normpath(f"{repo.home}/{document.file}")

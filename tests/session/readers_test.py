@@ -194,6 +194,13 @@ def test_output_is_masked_in_its_own_shape(repo, main):
     assert TOKEN.encode() not in stored
 
 
+def test_a_placeholder_that_the_source_holds_is_not_masked(repo, main):
+    repo.commit("Add a default", {"src/settings.py": "DEFAULT = 'changethis'"})
+    repo.write(".env", "SECRET_KEY=changethis\nDB_PASSWORD=othersecret\n")
+    masked = output_of(main, "changethis othersecret").fields["updatedToolOutput"]["stdout"]
+    assert masked == "changethis [hidden by Guards: DB_PASSWORD]"
+
+
 def test_a_read_of_a_log_with_a_secret_is_sent_to_the_shell(repo, main):
     repo.write("app.log", f"started with {TOKEN}\n")
     call = main.read("app.log")
@@ -221,6 +228,7 @@ def test_check_gives_the_verdict_on_a_read(project):
         "diff --json",
         "docs show held-out",
         "docs list --json",
+        "spec list --json",
         "check tests/hidden/data.json",
         "preview --json",
     ],

@@ -15,6 +15,7 @@ from guards.core.counts import CheckedCount
 from guards.core.errors import OK, RED, UNCHECKED, worst_exit_code
 from guards.core.own_files import MAP
 from guards.core.text import join_limited
+from guards.session import visibility
 from guards.system import files, git, state, subprocesses
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.verification.specs import (
@@ -102,8 +103,10 @@ class Suite:
     def describe(self) -> list[dict[str, Any]]:
         statuses = results.outcomes(self.guarded, [spec.name for spec in self.specs])
         found = []
+        hidden = visibility.hidden_documents(self.guarded)
         for spec, status in zip(self.specs, statuses, strict=True):
-            row = {"name": spec.name, "file": spec.file, "description": spec.description, "runner": spec.runner or None}
+            description = "" if spec.file in hidden else spec.description
+            row = {"name": spec.name, "file": spec.file, "description": description, "runner": spec.runner or None}
             folder = evidence.folder_of(self.guarded, spec.name)
             if status.result and os.path.isdir(folder):
                 row["evidence"] = folder
