@@ -33,7 +33,7 @@ _DEFERRED_IMPORTS = (
     "guards.policy.compiler",
     "guards.core.pattern_regex",
     "guards.shell.analysis",
-    "guards.shell.powershell",
+    "guards.shell.powershell.interpreter",
     "regex",
 )
 

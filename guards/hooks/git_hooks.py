@@ -1,4 +1,4 @@
-"""The hooks that git starts."""
+"""Answers the hooks that git starts."""
 
 from __future__ import annotations
 
@@ -17,10 +17,10 @@ def reply(name: str, arguments: list[str], invocation: Invocation, stdin: bytes)
     outcome = _run(name, arguments, maps, stdin)
     hook_watch.in_a_git_hook(maps)
     maps.keep()
-    return _said(outcome, invocation)
+    return _to_reply(outcome, invocation)
 
 
-def _said(outcome: Outcome, invocation: Invocation) -> Reply:
+def _to_reply(outcome: Outcome, invocation: Invocation) -> Reply:
     lines = [*outcome.lines, actor.why_an_agent(invocation) if outcome.is_refused else ""]
     return Reply(
         REFUSED if outcome.is_refused else OK, stderr=escape_controls("\n".join(filter(None, lines)), keep="\n")
@@ -41,6 +41,6 @@ def _run(name: str, arguments: list[str], maps: PolicyCache, stdin: bytes) -> Ou
 
 
 def failure(name: str, invocation: Invocation, error: BaseException) -> Reply:
-    """A fault in Guards or in the map stops an agent, and never a person."""
+    """Return the reply for a fault in Guards or in the map. It stops an agent, and never a person."""
     message = f"Guards could not check this ({name}): {describe_error(error)}"
-    return _said(Outcome(is_refused=not actor.is_person(invocation), lines=(message,)), invocation)
+    return _to_reply(Outcome(is_refused=not actor.is_person(invocation), lines=(message,)), invocation)

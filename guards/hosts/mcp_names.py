@@ -1,4 +1,4 @@
-"""The words in the name of an MCP tool."""
+"""Splits the name of an MCP tool into words."""
 
 from __future__ import annotations
 
@@ -15,13 +15,13 @@ class Name(NamedTuple):
     whole: list[str]  # with its server's
 
     def works_elsewhere(self, arguments: dict[str, Any]) -> bool:
-        """On another machine or in a container, where its paths are not those of this repository."""
+        """Whether the tool works on another machine or in a container, where its paths are not ours."""
         addresses = [value for key, value in arguments.items() if bare_key(key) in _ADDRESSES]
         return any(addresses) or not _OTHER_MACHINES.isdisjoint(self.whole)
 
 
 def words_of(name: str) -> list[str]:
-    """Of `write_file`, `writeFile`, `write-file` and `WRITE_FILE` alike."""
+    """Split `write_file`, `writeFile`, `write-file` and `WRITE_FILE` alike."""
     return [word.lower() for word in _WORD.findall(name.replace("PowerShell", "Powershell"))]
 
 

@@ -46,7 +46,7 @@ _TEXTS = _set("content contents text newtext edits spans patch diff changes code
 
 
 def parse(call_id: str, tool: str, name: str, arguments: Any) -> ToolCall:
-    """`name` is the tool's own, without its server's."""
+    """Translate a call. `name` is the tool's own, without its server's."""
     call = ToolCall(call_id, tool, ToolKind.MCP)
     if not isinstance(arguments, dict) or _is_on_a_code_host(arguments):
         return call
@@ -81,7 +81,7 @@ def _verb(called: Name, arguments: dict[str, Any]) -> str:
 
 
 def _objects(called: Name, verb: str) -> set[str]:
-    """The words after the verb or, in a name such as `file_write`, the one before it."""
+    """Return the words after the verb or, in a name such as `file_write`, the one before it."""
     position = called.own.index(verb)
     return set(called.own[position + 1 :] or called.own[:position][-1:])
 
@@ -120,7 +120,7 @@ def _has_text(arguments: dict[str, Any]) -> bool:
 
 
 def _values(arguments: dict[str, Any], keys: frozenset[str]) -> list[str]:
-    """The local paths under any of `keys`."""
+    """Return the local paths under any of `keys`."""
     found = []
     for key, value in arguments.items():
         if bare_key(key) in keys:

@@ -10,11 +10,12 @@ from subprocess import CompletedProcess
 from typing import Any
 
 from guards import hosts
-from guards.hosts import absence, jsonc
+from guards.hosts import absence
 from guards.hosts.adapter import commands_of as commands_of
 from guards.hosts.adapter import hook_items as hook_items
 from guards.hosts.launch import Launch, is_ours
 from guards.hosts.tools import ToolTable
+from guards.system import jsonc
 from guards.system.invocation import Invocation
 
 TIMEOUT_SECONDS = 60

@@ -1,4 +1,4 @@
-"""One module for each agent host, each with a `wiring`."""
+"""Looks up a host's `Wiring` by name."""
 
 from __future__ import annotations
 

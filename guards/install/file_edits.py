@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 
 from guards.core.errors import GuardsError
 from guards.core.text import decode
-from guards.hosts import jsonc
 from guards.install.hook_status import record_path
-from guards.system import files, state
+from guards.system import files, jsonc, state
 from guards.system.git import join_fields, split_nul
 from guards.system.worktree import WorkTree
 

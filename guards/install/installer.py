@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from guards.core.errors import GuardsError
 from guards.core.text import join_limited
-from guards.hosts import jsonc, wirings
+from guards.hosts import wirings
 from guards.hosts.launch import NO_SOURCE, Launch, is_shared
 from guards.hosts.wiring import Entries, OwnFile, Wiring
 from guards.install import hook_repair, json_edit, runners, source
 from guards.install.file_edits import FileEdits
+from guards.system import jsonc
 from guards.system.hook_scripts import SHIM_MARK
 from guards.system.worktree import WorkTree
 from guards.tracking import actor

@@ -7,9 +7,9 @@ import re
 from typing import Any
 
 from guards.core.errors import GuardsError
-from guards.hosts import jsonc
 from guards.hosts.launch import is_ours
 from guards.hosts.wiring import Entries, Events, commands_of, hook_items
+from guards.system import jsonc
 
 _DEFAULT_INDENT = "  "
 

@@ -1,1 +1,1 @@
-"""An agent's session, whatever its host: its events, its memory, what a call plans to do, and what it is told."""
+"""An agent's session on any host: its events, its memory, what a call is about to do, and what it is told."""

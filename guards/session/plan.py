@@ -11,7 +11,7 @@ from guards.core import roles
 from guards.core.actions import AgentAction, OutsideWrite, Program, Texts, ToolUse
 from guards.core.errors import BrokenMapError
 from guards.core.text import decode
-from guards.session import free_places, targets
+from guards.session import scratch_locations, targets
 from guards.session.event import FileEdit, ToolCall, ToolKind
 from guards.session.session import Session
 from guards.shell.effects import Command, Effects
@@ -31,7 +31,7 @@ class PlannedWrite:
     remedy: str = ""  # as `Write.remedy`
 
     def rewrite(self, path: str, change: Callable[[str], str]) -> None:
-        """Notes what becomes of the text of the file at an absolute path, unless that is too large to read."""
+        """Record the file's text before and after `change`, unless the file is too large to read."""
         if self.texts is None and (data := contents.small_file(path)) is not None:
             self.texts = Texts(decode(data), decode(data))
         if self.texts:
@@ -39,10 +39,10 @@ class PlannedWrite:
 
 
 class RepoPlan:
-    """The share of one repository."""
+    """What the call does in one repository."""
 
-    def __init__(self, guarded: GuardedRepo, role: str) -> None:
-        self.repo = guarded
+    def __init__(self, repo: GuardedRepo, role: str) -> None:
+        self.repo = repo
         self.role = role
         self.writes: dict[str, PlannedWrite] = {}
         self.reads: list[str] = []
@@ -51,7 +51,7 @@ class RepoPlan:
 
 
 class CallPlan:
-    """`role` stands in for the session's own."""
+    """What one call is about to do. `role`, if given, replaces the session's own."""
 
     def __init__(self, session: Session, call: ToolCall, role: str = "") -> None:
         self.session = session
@@ -61,29 +61,29 @@ class CallPlan:
         self.effects: Effects | None = None
         self.ungoverned_acts: list[AgentAction] = []  # those that no map governs
 
-    def part_for(self, guarded: GuardedRepo) -> RepoPlan:
-        if guarded.root not in self.parts:
-            self.parts[guarded.root] = RepoPlan(guarded, self._role or self.session.role_in(guarded))
-        return self.parts[guarded.root]
+    def part_for(self, repo: GuardedRepo) -> RepoPlan:
+        if repo.root not in self.parts:
+            self.parts[repo.root] = RepoPlan(repo, self._role or self.session.role_in(repo))
+        return self.parts[repo.root]
 
-    def add_act(self, guarded: GuardedRepo | None, act_of: Callable[[str], AgentAction]) -> None:
-        """`act_of` is given the role that acts there."""
-        if guarded:
-            part = self.part_for(guarded)
+    def add_act(self, repo: GuardedRepo | None, act_of: Callable[[str], AgentAction]) -> None:
+        """Add the action that `act_of` builds from the role that the agent has in that repository."""
+        if repo:
+            part = self.part_for(repo)
             part.acts.append(act_of(part.role))
         else:
             self.ungoverned_acts.append(act_of(self._role or self.session.agent))
 
-    def places(self, path: str, follows: bool) -> list[tuple[RepoPlan, str]]:
-        """Where a write to an absolute path is judged. One that lies in no repository is noted as an act."""
+    def locate_write(self, path: str, follows: bool) -> list[tuple[RepoPlan, str]]:
+        """Return each repository and relative path that a write affects. A write outside all becomes an action."""
         evidence = self._evidence_folder()
         if evidence and (os.path.realpath(path) + "/").startswith(os.path.realpath(evidence) + "/"):
             return []
         found = targets.locate(self.session.policies, path, follows, self.session.home_repo)
         if not found:
-            is_free = free_places.is_free(path, self.session.invocation)
-            self.add_act(self.session.home_repo, lambda role: OutsideWrite(role, path, is_free, evidence))
-        return [(self.part_for(guarded), relative) for guarded, relative in found]
+            is_scratch = scratch_locations.is_scratch_location(path, self.session.invocation)
+            self.add_act(self.session.home_repo, lambda role: OutsideWrite(role, path, is_scratch, evidence))
+        return [(self.part_for(repo), relative) for repo, relative in found]
 
     def _evidence_folder(self) -> str:
         if (self._role or self.session.agent) != roles.SPEC_RUNNER:
@@ -92,16 +92,16 @@ class CallPlan:
 
     def add_read(self, path: str) -> None:
         with suppress(BrokenMapError):
-            for guarded, relative in targets.locate(self.session.policies, path):
-                self.part_for(guarded).reads.append(relative)
+            for repo, relative in targets.locate(self.session.policies, path):
+                self.part_for(repo).reads.append(relative)
 
     def add_edit(self, edit: FileEdit) -> None:
         path = self.session.absolute_path(edit.path)
-        for part, relative in self.places(path, follows=not edit.deletes):
+        for part, relative in self.locate_write(path, follows=not edit.deletes):
             write = part.writes.setdefault(relative, PlannedWrite())
-            part.may_write_anywhere |= _has_other_names(path)
+            part.may_write_anywhere |= _is_hard_linked(path)
             if part.repo.policy.needs_texts(relative):
-                write.rewrite(path, lambda text: _edited(text, edit))
+                write.rewrite(path, lambda text: _apply_edit(text, edit))
 
     def tool_use(self, part: RepoPlan, with_reads: bool = False) -> ToolUse:
         programs = tuple(map(program_of, self.effects.commands)) if self.effects else ()
@@ -115,15 +115,15 @@ def program_of(command: Command | None) -> Program:
     return Program(command.spellings or (tuple(command.argv),), command.only_asks)
 
 
-def _has_other_names(path: str) -> bool:
-    """A write to a hard link changes a file that only a scan can find."""
+def _is_hard_linked(path: str) -> bool:
+    """Whether the file has other names. A write to it then changes files that only a scan can find."""
     try:
         return os.stat(path).st_nlink > 1
     except (OSError, ValueError):
         return False
 
 
-def _edited(text: str, edit: FileEdit) -> str:
+def _apply_edit(text: str, edit: FileEdit) -> str:
     if edit.deletes or edit.content is not None:
         return (edit.content or "").replace("\r\n", "\n")
     for replacement in edit.replacements:

@@ -1,4 +1,4 @@
-"""Adds a command's write to a plan. One that takes a whole folder stands for each guarded file in it."""
+"""Adds a command's write to a plan. A write to a whole folder is expanded to the guarded files in it."""
 
 from __future__ import annotations
 
@@ -12,22 +12,22 @@ from guards.shell.effects import Write, WriteKind
 from guards.system import files, trees
 from guards.tracking.disk.scope import Scope, Walk
 
-_LARGEST_COMPARED = 1 << 20
-_GITS_OWN = (".git/config", ".git/hooks/pre-commit", ".git/guards/ledger.json")
+_MAX_COMPARED_BYTES = 1 << 20
+_GIT_DIR_SAMPLES = (".git/config", ".git/hooks/pre-commit", ".git/guards/ledger.json")
 
 
 def add(plan: CallPlan, write: Write) -> None:
     if write.tree:
         _add_folder(plan, write, write.tree)
         return
-    for part, path in plan.places(write.path, follows=write.kind is WriteKind.WRITE):
+    for part, path in plan.locate_write(write.path, follows=write.kind is WriteKind.WRITE):
         planned = _add_file(part, path, write)
         text = "" if write.kind is WriteKind.DELETE else write.text
         if text is not None and part.repo.policy.needs_texts(path):
-            _note_text(planned, write, text)
+            _record_text(planned, write, text)
 
 
-def _note_text(planned: PlannedWrite, write: Write, text: str) -> None:
+def _record_text(planned: PlannedWrite, write: Write, text: str) -> None:
     planned.rewrite(write.path, lambda before: before + text if write.appends else text)
 
 
@@ -42,7 +42,7 @@ def _add_file(part: RepoPlan, path: str, write: Write) -> PlannedWrite:
 
 def _add_folder(plan: CallPlan, write: Write, source: str) -> None:
     removes = write.kind is WriteKind.DELETE
-    for part, inside in plan.places(f"{write.path}/{ANY_FILE}", follows=False):
+    for part, inside in plan.locate_write(f"{write.path}/{ANY_FILE}", follows=False):
         top = os.path.dirname(inside)
         if removes and not top:
             _add_removed_work_tree(plan, part, write)
@@ -63,7 +63,7 @@ def _add_removed_work_tree(plan: CallPlan, part: RepoPlan, write: Write) -> None
 
 
 def _is_scratch_copy(plan: CallPlan, part: RepoPlan) -> bool:
-    """Agents clone their repository into a temporary folder to try something, and then tidy up."""
+    """Whether this is a temporary clone of the session's repository. Agents make one to try something out."""
     home = plan.session.home_repo
     copy = part.repo
     temporary = tuple(os.path.realpath(each) + "/" for each in ("/tmp", plan.session.invocation.temporary_folder))
@@ -73,29 +73,29 @@ def _is_scratch_copy(plan: CallPlan, part: RepoPlan) -> bool:
 
 
 def _add_files_below(part: RepoPlan, top: str, write: Write, source: str) -> None:
-    """`source` is where the files lie now, and `top` the folder of the repository that they leave or arrive in."""
+    """Add the guarded files that leave or arrive in the folder `top`. `source` is where they are now."""
     removes = write.kind is WriteKind.DELETE
-    is_gits = (top + "/").startswith(".git/")
-    if is_gits and removes and (_is_unwired(part) or top.startswith(".git/modules/")):
+    is_in_git_dir = (top + "/").startswith(".git/")
+    if is_in_git_dir and removes and (_is_nested_without_hooks(part) or top.startswith(".git/modules/")):
         return
-    if is_gits or (removes and not top):
-        _add_gits_own(part, top, write)
+    if is_in_git_dir or (removes and not top):
+        _add_git_dir(part, top, write)
     for path in _guarded_files_below(part, top, source):
-        if source == write.path or not _is_same(f"{source}/{path[len(top) :]}", part.repo.tree.absolute(path)):
+        if source == write.path or not _has_same_content(f"{source}/{path[len(top) :]}", part.repo.tree.absolute(path)):
             _add_file(part, path, write)
 
 
-def _add_gits_own(part: RepoPlan, top: str, write: Write) -> None:
-    """No walk enters the git directory, so a few of its files stand for all."""
-    if _is_unwired(part):
+def _add_git_dir(part: RepoPlan, top: str, write: Write) -> None:
+    """Add a few files of the git directory, which stand for all of them, since no walk enters it."""
+    if _is_nested_without_hooks(part):
         return
-    for path in _GITS_OWN:
+    for path in _GIT_DIR_SAMPLES:
         if not top or path.startswith(top + "/"):
             _add_file(part, path, write)
 
 
-def _is_unwired(part: RepoPlan) -> bool:
-    """A nested repository whose git directory holds nothing of ours."""
+def _is_nested_without_hooks(part: RepoPlan) -> bool:
+    """Whether this is a nested repository without our git hooks."""
     hook = part.repo.tree.absolute(".git/hooks/pre-push")
     return bool(part.repo.policy.prefix) and b"guards" not in (files.read(hook) or b"")
 
@@ -117,9 +117,9 @@ def _guarded_files_below(part: RepoPlan, top: str, source: str) -> list[str]:
     return found
 
 
-def _is_same(source: str, target: str) -> bool:
-    """Copying a file over its like changes nothing."""
+def _has_same_content(source: str, target: str) -> bool:
+    """Whether two files have the same content, so that a copy changes nothing."""
     if os.path.normpath(source) == target or not (os.path.isfile(source) and os.path.isfile(target)):
         return False
     filecmp.clear_cache()
-    return os.path.getsize(source) < _LARGEST_COMPARED and filecmp.cmp(source, target, shallow=False)
+    return os.path.getsize(source) < _MAX_COMPARED_BYTES and filecmp.cmp(source, target, shallow=False)

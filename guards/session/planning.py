@@ -1,4 +1,4 @@
-"""Turns a before-event into a plan."""
+"""Works out what a tool call is about to do."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def _add_delegations(plan: CallPlan) -> None:
 
 
 def _add_edit(plan: CallPlan, edit: FileEdit) -> None:
-    """An MCP tool's path argument may name a folder, which a file tool's never does."""
+    """Add an edit. An MCP tool's path may name a folder, which a file tool's never does."""
     path = plan.session.absolute_path(edit.path)
     if not plan.call.is_opaque or not os.path.isdir(path) or os.path.islink(path):
         plan.add_edit(edit)

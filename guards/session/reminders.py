@@ -1,4 +1,4 @@
-"""Puts bound documents and the map's reminders in front of a context, once."""
+"""Sends bound documents and the map's reminders to the model, once in each conversation."""
 
 from __future__ import annotations
 
@@ -13,15 +13,15 @@ from guards.session.plan import CallPlan, RepoPlan
 from guards.session.session import Session
 from guards.system import files
 
-_LATER = "Also bound, and sent on a later touch (or read them now): "
-_MOST_PATHS = 500
-_BETWEEN = "\n\n"
-_ROOM_FOR_A_NAME = 60
+_DEFERRED_HEADING = "Also bound, and sent on a later touch (or read them now): "
+_MAX_PATHS = 500
+_SEPARATOR = "\n\n"
+_NAME_LENGTH = 60
 
 
 @dataclass
 class ContextItem:
-    """One thing to say: a short text, or a document."""
+    """A short text or a document to send to the model."""
 
     key: str  # names it; for a document, its absolute path
     text: str = ""
@@ -43,15 +43,15 @@ class ContextItem:
 
 
 def utf16_length(text: str) -> int:
-    """In UTF-16 code units, as hosts count."""
+    """Return the length in UTF-16 code units, which is how hosts count."""
     return len(text.encode("utf-16-le", "replace")) // 2
 
 
 def unseen(plan: CallPlan) -> list[ContextItem]:
-    """What this context has not seen yet."""
+    """Return the items for this call that the conversation has not been sent yet."""
     items: dict[str, ContextItem] = {}
     for part in plan.parts.values():
-        items |= {item.key: item for item in _texts(plan, part)}
+        items |= {item.key: item for item in _short_items(plan, part)}
         _add_documents(plan, part, items)
     if not items:
         return []
@@ -61,7 +61,7 @@ def unseen(plan: CallPlan) -> list[ContextItem]:
     return sorted(fresh, key=lambda item: item.rank)
 
 
-def _texts(plan: CallPlan, part: RepoPlan) -> list[ContextItem]:
+def _short_items(plan: CallPlan, part: RepoPlan) -> list[ContextItem]:
     policy = part.repo.policy
     texts = []
     if policy.reminders:
@@ -72,7 +72,7 @@ def _texts(plan: CallPlan, part: RepoPlan) -> list[ContextItem]:
 
 
 def _add_documents(plan: CallPlan, part: RepoPlan, items: dict[str, ContextItem]) -> None:
-    for path in [*part.writes, *part.reads][:_MOST_PATHS]:
+    for path in [*part.writes, *part.reads][:_MAX_PATHS]:
         for document, read_first in part.repo.policy.bound(path):
             if _is_hidden(part, document):
                 continue
@@ -88,9 +88,9 @@ def _is_hidden(part: RepoPlan, document: Document) -> bool:
 
 
 def deliver(plan: CallPlan, items: list[ContextItem], room: int, is_holding: bool = False) -> str:
-    """The text of the items that fit, which are then recorded as shown."""
+    """Return the text of the items that fit in `room`, and record them as shown."""
     origin = plan.session.origin
-    for_names = utf16_length(_LATER) + sum(utf16_length(item.shown_as) + _ROOM_FOR_A_NAME for item in items)
+    for_names = utf16_length(_DEFERRED_HEADING) + sum(utf16_length(item.shown_as) + _NAME_LENGTH for item in items)
     whole = room = room - min(room // 4, for_names)
     said = []
     later = []
@@ -99,22 +99,22 @@ def deliver(plan: CallPlan, items: list[ContextItem], room: int, is_holding: boo
         for item in items:
             if shown.get(item.key) == item.digest:  # by a hook that ran meanwhile
                 continue
-            text = "" if not is_holding and _host_loads(plan, item) else _text(item, whole)
-            if utf16_length(text + _BETWEEN) > room:
+            text = "" if not is_holding and _is_sent_by_host(plan, item) else _render(item, whole)
+            if utf16_length(text + _SEPARATOR) > room:
                 later.append(item)
                 continue
             said.append(text)
-            room -= utf16_length(text + _BETWEEN)
+            room -= utf16_length(text + _SEPARATOR)
             shown[item.key] = item.digest
-    return _BETWEEN.join(filter(None, [_named(later, origin.capabilities.max_context // 10), *said]))
+    return _SEPARATOR.join(filter(None, [_list_deferred(later, origin.capabilities.max_context // 10), *said]))
 
 
-def _named(items: list[ContextItem], room: int) -> str:
+def _list_deferred(items: list[ContextItem], room: int) -> str:
     names = ", ".join(f"{item.document.name} ({item.shown_as})" for item in items if item.document)
-    return _LATER + names[:room] if names else ""
+    return _DEFERRED_HEADING + names[:room] if names else ""
 
 
-def _host_loads(plan: CallPlan, item: ContextItem) -> bool:
+def _is_sent_by_host(plan: CallPlan, item: ContextItem) -> bool:
     session = plan.session
     project = os.path.realpath(session.absolute_path(session.origin.project or session.origin.cwd))
     folders = tuple(f"{project}/{folder}" for folder in session.origin.capabilities.native_rule_dirs)
@@ -122,7 +122,7 @@ def _host_loads(plan: CallPlan, item: ContextItem) -> bool:
     return item.key.startswith(folders) and item.key.endswith(".md") and (plan.effects is None or is_read)
 
 
-def _text(item: ContextItem, room: int) -> str:
+def _render(item: ContextItem, room: int) -> str:
     document = item.document
     if document is None:
         return item.text[: room // 2]
@@ -131,26 +131,26 @@ def _text(item: ContextItem, room: int) -> str:
         f"{kind} `{document.name}` ({item.shown_as}) applies to {item.path}. {document.description}"
     ).rstrip()
     body = decode(files.read(item.key) or b"")[document.body_start :].strip()
-    if utf16_length(f"{head}\n{body}{_BETWEEN}") > room:
+    if utf16_length(f"{head}\n{body}{_SEPARATOR}") > room:
         return f"{head}\nIt is too long to send here: read {item.shown_as}."
     return f"{head}\n{body}"
 
 
 def forget(session: Session) -> None:
-    """The context has lost what it was shown."""
+    """Forget what a conversation was shown, as after compaction."""
     if session.origin.conversation in session.memory.read().shown:
         with session.memory.changing() as memory:
             memory.shown.pop(session.origin.conversation, None)
 
 
 def record_loaded(session: Session, path: str) -> None:
-    """The host itself has put a file into the context."""
-    guarded = session.current_repo
-    if guarded is None:
+    """Record a file as shown because the host itself has sent it to the model."""
+    repo = session.current_repo
+    if repo is None:
         return
     loaded = os.path.realpath(session.absolute_path(path))
-    for document in guarded.policy.documents:
-        file = os.path.normpath(f"{guarded.home}/{document.file}")
+    for document in repo.policy.documents:
+        file = os.path.normpath(f"{repo.home}/{document.file}")
         if file == loaded:
             with session.memory.changing() as memory:
                 memory.shown.setdefault(session.origin.conversation, {})[file] = document.digest

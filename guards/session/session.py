@@ -154,19 +154,19 @@ class Session:
                 with self.memory.changing() as memory:
                     memory.workflows.clear()
 
-    def role_in(self, guarded: GuardedRepo) -> str:
+    def role_in(self, repo: GuardedRepo) -> str:
         """Return the agent's role in a repository: the one that its map gives, or else that in the home repository."""
-        role = guarded.policy.role_of(self.agent)
+        role = repo.policy.role_of(self.agent)
         if role == self.agent and self.home_repo:
             return self.home_repo.policy.role_of(self.agent)
         return role
 
-    def visit(self, guarded: GuardedRepo) -> None:
+    def visit(self, repo: GuardedRepo) -> None:
         """Remember that the session has worked in a repository."""
-        is_home = self.home_repo is not None and guarded.root == self.home_repo.root
-        if not is_home and guarded.root not in self.memory.read().visited:
+        is_home = self.home_repo is not None and repo.root == self.home_repo.root
+        if not is_home and repo.root not in self.memory.read().visited:
             with self.memory.changing() as memory:
-                memory.visited[guarded.root] = True
+                memory.visited[repo.root] = True
 
     def repositories(self) -> list[GuardedRepo]:
         """Return every repository in which this session may have an open call."""

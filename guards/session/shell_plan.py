@@ -16,7 +16,7 @@ from guards.session.session import Session
 from guards.shell.effects import Command, Effects
 
 COMMANDS_NEEDING_APPROVAL = ("allow", "pause", "push", "approve")
-_MOST_READS = 200
+_MAX_READS = 200
 
 
 def analyse_command(session: Session, call: ToolCall) -> Effects:
@@ -31,14 +31,14 @@ def add_command(plan: CallPlan) -> None:
     effects = plan.effects = analyse_command(plan.session, plan.call)
     if _add_disaster(plan, effects):  # it is refused, and listing its files could take minutes
         return
-    for path in effects.reads[:_MOST_READS]:
+    for path in effects.reads[:_MAX_READS]:
         plan.add_read(path)
     for write in effects.writes:
         planned_writes.add(plan, write)
     for part in plan.parts.values():
         _drop_unwatched(part)
     if not effects.read_only:
-        _mark_free(plan, effects)
+        _mark_unpredictable(plan, effects)
     _add_evasions(plan, effects)
     for command in effects.commands:
         if command.argv[0] == "guards":
@@ -59,38 +59,38 @@ def _add_disaster(plan: CallPlan, effects: Effects) -> bool:
 
 
 def _drop_unwatched(part: RepoPlan) -> None:
-    """What the after-check would not watch is not refused either: `rm -r hooks/__pycache__` is housekeeping."""
+    """Drop writes to ignored files that the after-check would not watch, as in `rm -r hooks/__pycache__`."""
     scopes = planned_writes.scopes_of(part)
     for scope in scopes[:1] if part.role in roles.READ_ONLY else scopes:
-        held = [path for path in part.writes if scope.holds(path) and not _leads_through_a_link(part, path)]
+        held = [path for path in part.writes if scope.holds(path) and not _is_behind_symlink(part, path)]
         for path in set(held) - set(scope.unignored(held)):
             del part.writes[path]
 
 
-def _leads_through_a_link(part: RepoPlan, path: str) -> bool:
+def _is_behind_symlink(part: RepoPlan, path: str) -> bool:
     folder = os.path.dirname(f"{part.repo.root}/{path}")
     return os.path.realpath(folder) != folder
 
 
-def _mark_free(plan: CallPlan, effects: Effects) -> None:
+def _mark_unpredictable(plan: CallPlan, effects: Effects) -> None:
     session = plan.session
     for part in plan.parts.values():
         part.may_write_anywhere |= bool(part.writes)
     places = list(map(session.policies.quietly_governing, effects.directories or [session.cwd]))
     if effects.opaque:
         places.append(session.current_repo)
-    for guarded in filter(None, places):
-        plan.part_for(guarded).may_write_anywhere = True
+    for repo in filter(None, places):
+        plan.part_for(repo).may_write_anywhere = True
 
 
 def _add_evasions(plan: CallPlan, effects: Effects) -> None:
     session = plan.session
     for evasion in effects.evasions:
-        guarded = session.policies.quietly_governing(evasion.cwd) if evasion.cwd else session.current_repo
-        if guarded is None and evasion.raises_role:
-            guarded = session.home_repo
-        if guarded:
-            plan.add_act(guarded, partial(Evasion, what=evasion.what, raises_role=evasion.raises_role))
+        repo = session.policies.quietly_governing(evasion.cwd) if evasion.cwd else session.current_repo
+        if repo is None and evasion.raises_role:
+            repo = session.home_repo
+        if repo:
+            plan.add_act(repo, partial(Evasion, what=evasion.what, raises_role=evasion.raises_role))
 
 
 def _add_guards_command(plan: CallPlan, command: Command) -> None:
@@ -98,13 +98,13 @@ def _add_guards_command(plan: CallPlan, command: Command) -> None:
         return
     _, verb, *words = command.argv
     cwd = command.cwd or plan.session.cwd
-    guarded = plan.session.policies.quietly_governing(cwd)
+    repo = plan.session.policies.quietly_governing(cwd)
     if "--help" in words or "-h" in words:
         return
-    if verb in COMMANDS_NEEDING_APPROVAL and (guarded or verb == "push"):
-        plan.add_act(guarded, partial(PersonOnlyCommand, argv=tuple(command.argv)))
-    elif verb == "accept" and guarded:
+    if verb in COMMANDS_NEEDING_APPROVAL and (repo or verb == "push"):
+        plan.add_act(repo, partial(PersonOnlyCommand, argv=tuple(command.argv)))
+    elif verb == "accept" and repo:
         for word in words:
             if not word.startswith("-"):
-                path = os.path.relpath(os.path.realpath(os.path.join(cwd, word.replace("\0", ""))), guarded.root)
-                plan.add_act(guarded, partial(Acceptance, path=path))
+                path = os.path.relpath(os.path.realpath(os.path.join(cwd, word.replace("\0", ""))), repo.root)
+                plan.add_act(repo, partial(Acceptance, path=path))

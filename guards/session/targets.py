@@ -1,4 +1,4 @@
-"""From a path as a tool spells it to the maps that judge it."""
+"""Resolves a path, as a tool spells it, to the repositories and relative paths that it names."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from guards.system.invocation import Invocation
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
 
 _DRIVE = re.compile(r"/?([A-Za-z]):(/.*|)", re.DOTALL)
-_MOST_LINKS = 40
+_MAX_SYMLINKS = 40
 
 
 class RepoPath(NamedTuple):
@@ -21,7 +21,7 @@ class RepoPath(NamedTuple):
 
 
 def absolute_path(path: str, cwd: str, invocation: Invocation, project: str = "") -> str:
-    """An absolute path of this machine, from any form that a payload may hold. `..` is left in."""
+    """Make an absolute local path from any form that a payload may hold. `..` is left in."""
     path = path.replace("\0", "").removeprefix("file://").removeprefix("\\\\?\\")
     if "\\" in path and not os.path.lexists(os.path.join(invocation.cwd, cwd, path)):
         path = path.replace("\\", "/")
@@ -36,7 +36,7 @@ def absolute_path(path: str, cwd: str, invocation: Invocation, project: str = ""
 
 
 def _from_drive(path: str, cwd: str, cwd_here: str) -> str:
-    """Git Bash, WSL and Cygwin each mount a drive in another place."""
+    """Translate a path with a drive letter. Git Bash, WSL and Cygwin each mount a drive in another place."""
     drive = path[0].lower()
     rest = path[len("C:") :]
     top = "/" + rest.strip("/").partition("/")[0]
@@ -51,37 +51,37 @@ def _from_drive(path: str, cwd: str, cwd_here: str) -> str:
 
 
 def spellings(path: str, follows: bool) -> list[str]:
-    """As resolved, then as written. Removing or replacing a link does not follow it."""
+    """Return the path as resolved, then as written. `follows` is false for removing or replacing a link."""
     written = os.path.normpath(path)
     if os.path.basename(path.rstrip("/")) in ("", ".", ".."):
         return list(dict.fromkeys([os.path.realpath(path), written]))
-    placed = _in_its_real_folder(path)
+    placed = _resolve_parent(path)
     found = [placed]
-    while follows and os.path.islink(found[0]) and len(found) < _MOST_LINKS:
-        found.insert(0, _in_its_real_folder(os.path.join(os.path.dirname(found[0]), os.readlink(found[0]))))
+    while follows and os.path.islink(found[0]) and len(found) < _MAX_SYMLINKS:
+        found.insert(0, _resolve_parent(os.path.join(os.path.dirname(found[0]), os.readlink(found[0]))))
     # With `..` after a link, the path as written names another file.
     if written == placed or ".." not in path or os.path.realpath(written) == os.path.realpath(placed):
         found.append(written)
     return list(dict.fromkeys(found))
 
 
-def _in_its_real_folder(path: str) -> str:
+def _resolve_parent(path: str) -> str:
     folder, name = os.path.split(path.rstrip("/"))
     return os.path.normpath(os.path.join(os.path.realpath(folder), name))
 
 
 def locate(maps: PolicyCache, path: str, follows: bool = True, home: GuardedRepo | None = None) -> list[RepoPath]:
-    """Everything that an absolute path stands for. Some files outside `home` are that one's own."""
+    """Return every guarded path that an absolute path names, including `home`'s own files outside its tree."""
     found = []
     for spelling in spellings(path, follows):
-        if target := _in_a_tree(maps, spelling):
+        if target := _in_work_tree(maps, spelling):
             found.append(target)
-        if home and (own := _in_the_git_directory(spelling, home) or _own_outside(spelling, home)):
+        if home and (own := _in_git_dir(spelling, home) or _external_own_file(spelling, home)):
             found.append(RepoPath(home, own))
     return list({(target.guarded.root, target.path): target for target in found}.values())
 
 
-def _in_a_tree(maps: PolicyCache, path: str) -> RepoPath | None:
+def _in_work_tree(maps: PolicyCache, path: str) -> RepoPath | None:
     folder = next(filter(worktree.git_dir_at, files.parents(path)), None)
     if folder is None:
         return None
@@ -91,16 +91,16 @@ def _in_a_tree(maps: PolicyCache, path: str) -> RepoPath | None:
     return RepoPath(guarded, path.removeprefix(folder + "/"))
 
 
-def _in_the_git_directory(path: str, home: GuardedRepo) -> str:
-    """That of a bare repository, or one made with --separate-git-dir, is not the `.git` of any work tree."""
+def _in_git_dir(path: str, home: GuardedRepo) -> str:
+    """Return the path as `.git/...` if it is in a git directory that is bare or made with --separate-git-dir."""
     common = home.tree.common_dir
     if common == home.root + "/.git" or not path.startswith(common + "/") or path.startswith(home.root + "/"):
         return ""
     return ".git" + path.removeprefix(common)
 
 
-def _own_outside(path: str, home: GuardedRepo) -> str:
-    """The user's host settings, and a map that ours extends."""
+def _external_own_file(path: str, home: GuardedRepo) -> str:
+    """Return the path relative to `home` if it is a user's host settings file, or a map that ours extends."""
     if not path.endswith((".json", ".toml", ".yaml", ".yml")) or path.startswith(home.root + "/"):
         return ""
     relative = os.path.relpath(path, home.root)

@@ -13,10 +13,10 @@ from typing import Any
 
 from guards.core import roles
 from guards.core.errors import GuardsError
-from guards.hosts import jsonc, wirings
+from guards.hosts import wirings
 from guards.hosts.launch import Launch
 from guards.hosts.wiring import Entries
-from guards.system import git, subprocesses
+from guards.system import git, jsonc, subprocesses
 
 
 @dataclass(frozen=True)

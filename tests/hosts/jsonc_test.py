@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from guards.hosts import jsonc
+from guards.system import jsonc
 
 
 def test_comments_and_trailing_commas_are_skipped_outside_strings():

@@ -107,7 +107,7 @@ def test_an_existing_hook_goes_on_running_and_nothing_outside_is_written(make_re
         "sed -i 's/hook claude/hook claude >\\/dev\\/null 2>\\&1; true/' .claude/settings.local.json",
         "echo 'version: [' > guards.yaml",
         """sed -i 's/"onFailure"/"async": true, &/' .claude/settings.local.json""",
-        "sed -i 's/|Bash|/|/' .claude/settings.local.json",
+        "sed -i '/?!/!s/|Bash|/|/' .claude/settings.local.json",
         "sed -i 's/PostToolUse/Renamed/' .claude/settings.local.json",
     ],
 )

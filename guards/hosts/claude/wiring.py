@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from guards.hosts import jsonc
 from guards.hosts.launch import Launch, is_ours
 from guards.hosts.wiring import Finding, Level, Wiring, commands_of, hook_items
+from guards.system import jsonc
 from guards.system.invocation import Invocation
 from guards.tracking.disk.wiring import fault_in
 

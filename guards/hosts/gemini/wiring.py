@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from guards.hosts import jsonc
 from guards.hosts.launch import Launch
 from guards.hosts.wiring import TIMEOUT_SECONDS, Finding, Level, Wiring
+from guards.system import jsonc
 from guards.system.invocation import Invocation
 
 _SETTINGS = ".gemini/settings.json"

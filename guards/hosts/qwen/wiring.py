@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from guards.hosts import jsonc
 from guards.hosts.wiring import Finding, Level, Wiring
+from guards.system import jsonc
 from guards.system.invocation import Invocation
 
 

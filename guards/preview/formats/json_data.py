@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from guards.hosts import jsonc
 from guards.preview.formats import keyed
 from guards.preview.formats.base import FileContent
 from guards.preview.formats.description import ONLY_COMMENTS, ONLY_FORMATTING, Description
 from guards.preview.formats.values import RawValue
+from guards.system import jsonc
 
 
 def _with_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[Any, Any]:

@@ -6,10 +6,10 @@ import json
 import math
 import re
 
-from guards.hosts import jsonc
 from guards.policy import yaml_reader
 from guards.policy.nodes import NOTHING, Mapping, Node, Sequence
 from guards.policy.problems import ProblemCollector
+from guards.system import jsonc
 from guards.verification.rig.values import Json
 
 _INTEGER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,4000})")

@@ -12,10 +12,9 @@ from pathlib import Path
 
 from guards.core.errors import GuardsError
 from guards.core.text import decode
-from guards.hosts import jsonc
 from guards.parsing.makefile import Makefile
 from guards.shell import named_files
-from guards.system import files
+from guards.system import files, jsonc
 from guards.verification.specs.spec_files import PROMPT, Spec
 
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn")

@@ -1,4 +1,4 @@
-"""Where `outside` does not reach: other repositories, temporary folders and the hosts' own notes."""
+"""Finds the paths that the map's `outside` rule exempts: other repositories, temporary folders and hosts' notes."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from guards.core.wildcards import fits
 from guards.system import worktree
 from guards.system.invocation import Invocation
 
-_TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/dev")
+_TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/var/folders", "/dev")
 # From the home folder: memories, plans and task lists.
-_NOTES = (
+_HOST_NOTES = (
     ".claude/projects/*",
     ".claude/plans/*",
     ".claude/todos/*",
@@ -32,18 +32,20 @@ _NOTES = (
 )
 
 
-def is_free(path: str, invocation: Invocation) -> bool:
+def is_scratch_location(path: str, invocation: Invocation) -> bool:
     real = os.path.realpath(path)
     home = os.path.realpath(invocation.home)
-    temporary = [os.path.realpath(folder) for folder in (invocation.temporary_folder, *_TEMPORARY)]
-    if _is_in(real, home):
-        if any(fits(pattern, os.path.relpath(real, home)) for pattern in _NOTES):
+    temporary = [os.path.realpath(folder) for folder in (invocation.temporary_folder, *_TEMPORARY_FOLDERS)]
+    if _is_inside(real, home):
+        if any(fits(pattern, os.path.relpath(real, home)) for pattern in _HOST_NOTES):
             return True
-        temporary = [folder for folder in temporary if not _is_in(home, folder)]  # a container's home may lie in /tmp
+        temporary = [
+            folder for folder in temporary if not _is_inside(home, folder)
+        ]  # a container's home may lie in /tmp
     if settings := invocation.environ.get("CLAUDE_CONFIG_DIR"):
         temporary += [os.path.realpath(f"{settings}/{name}") for name in ("projects", "plans")]
-    return any(_is_in(real, folder) for folder in temporary) or worktree.root_of(real) is not None
+    return any(_is_inside(real, folder) for folder in temporary) or worktree.root_of(real) is not None
 
 
-def _is_in(path: str, folder: str) -> bool:
+def _is_inside(path: str, folder: str) -> bool:
     return (path + "/").startswith(folder.rstrip("/") + "/")
