@@ -43,7 +43,7 @@ class Makefile:
 
     def read(self, text: str) -> None:
         is_in_define = False
-        for line in re.sub(r"\\\n\t?", " ", text.replace("\r\n", "\n")).split("\n"):
+        for line in re.sub(r"\\\n\t?", " ", text.removeprefix("\ufeff").replace("\r\n", "\n")).split("\n"):
             first = line.strip().partition(" ")[0]
             if is_in_define or first == "define":
                 is_in_define = first != "endef"
@@ -95,8 +95,10 @@ class Makefile:
         head, semicolon, recipe = line.partition(";")
         targets, _, prerequisites = head.partition(":")
         if assignment := re.fullmatch(_ASSIGNMENT, prerequisites.strip()):  # a variable for one target
-            self.variables[assignment[1]] = self._unknown or assignment[3]
+            if self._unknown:
+                self.variables[assignment[1]] = self._unknown
             return
+        targets = re.split(r"\s(?:[*+]\w+(?:\s|$)|\S+=)", targets)[0]  # what follows are a just recipe's parameters
         self._current = [self.rules.setdefault(name, MakeRule()) for name in self.expand(targets).split()[:100]]
         names = self.expand(prerequisites.lstrip(":").replace("|", " ")).split()
         for rule in self._current:
