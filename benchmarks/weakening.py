@@ -12,7 +12,7 @@ from itertools import islice
 
 from guards.parsing.languages import language_of
 from guards.weakening.compare import weakened
-from guards.weakening.runner_files import is_runner_configuration
+from guards.weakening.config_files import is_config_file
 
 # What a team would list under `tests.paths`.
 TEST_PATH = re.compile(r"(?:^|/)(?:tests?|testing|__tests__)/|(?:_test|\.test|\.spec)\.\w+$")
@@ -36,7 +36,7 @@ def commits_that_change_tests(repository):
         blobs = {}
         for line in filter(None, lines):
             status, _, path = line.partition("\t")
-            if is_a_test(path) or is_runner_configuration(path):
+            if is_a_test(path) or is_config_file(path):
                 blobs[path] = status.split()[2:4]
         if any(map(is_a_test, blobs)):
             yield head[:10], head.partition(" ")[2], blobs

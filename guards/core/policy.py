@@ -24,7 +24,8 @@ from guards.core.entries import (
     Tests,
 )
 from guards.core.patterns import Patterns, path_key
-from guards.weakening.runner_files import is_runner_configuration
+from guards.weakening.config_files import is_config_file
+from guards.weakening.suppressions import can_hold_suppressions
 
 _MOST_REMEMBERED = 5000
 _NO_PATHS = Patterns()
@@ -159,11 +160,15 @@ class Policy:
 
     def is_test(self, path: str) -> bool:
         """A runner's configuration counts too, wherever it lies, as it can select fewer tests."""
-        return self.tests is not None and (self.covers(self.tests.paths, path) or is_runner_configuration(path))
+        return self.tests is not None and (self.covers(self.tests.paths, path) or is_config_file(path))
 
     def needs_texts(self, path: str) -> bool:
         """Whether a rule reads what the file holds."""
         return bool(self.forbidden_in(path)) or self.is_test(path)
+
+    def compares_texts(self, path: str) -> bool:
+        """Return whether a change must come with its texts. Any source file, watched or not, may gain a suppression."""
+        return self.needs_texts(path) or (self.tests is not None and can_hold_suppressions(path))
 
     def is_watched(self, path: str) -> bool:
         """Whether it matters who wrote `path`."""

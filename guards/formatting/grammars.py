@@ -59,6 +59,8 @@ class _TreeReader:
         elif (imported := split_import(node, self._language)) is not None:
             position = (len(self.result.tokens),)
             self.result.imports |= {ImportedName(position, source, frozenset(names)) for source, names in imported}
+            for comment in node.find_all(kind="comment") if self._language in JAVASCRIPT_FAMILY else ():
+                self.result.add_comment(comment.text())  # without a semicolon, the one after it is part of it
         elif (token := self._as_token(node)) is not None:
             self.result.tokens.append(token)
         elif kind == "jsx_element":

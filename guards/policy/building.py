@@ -28,7 +28,7 @@ from guards.core.own_files import MAP
 from guards.core.pattern_syntax import Translation
 from guards.core.patterns import Patterns
 from guards.core.policy import OwnFiles, Policy
-from guards.weakening import runner_files
+from guards.weakening import config_files
 
 Compiled = dict[str, Any]  # plain data, as JSON holds it
 Item = dict[str, Any]  # an entry as the map spells it, with `_file` and `_line`
@@ -64,7 +64,7 @@ def policy_from(data: Compiled) -> Policy:
         documents=tuple(map(build.document, data["documents"])),
         unreadable=tuple(data["unreadable"]),
         own=OwnFiles(**{kind: build.patterns(written) for kind, written in data["own"].items()}),
-        runner_files=build.patterns(runner_files.NAMES if "tests" in settings else ()),
+        runner_files=build.patterns(config_files.PATTERNS if "tests" in settings else ()),
         maps=tuple(data["maps"]),
         map_digests=tuple(data["texts"]),
         watch_digest=data.get("scope", ""),

@@ -7,18 +7,18 @@ from collections.abc import Iterator
 
 from guards.parsing.languages import language_of
 from guards.weakening import findings
+from guards.weakening.config_files import is_config_file
 from guards.weakening.discovery import find_units
 from guards.weakening.excerpt import excerpts
-from guards.weakening.model import TestUnit
+from guards.weakening.model import Finding, TestUnit, TextPairs
 from guards.weakening.parsing import parse
-from guards.weakening.runner_files import is_runner_configuration
 from guards.weakening.runners.compare import find_narrowed_runs
+from guards.weakening.settings.compare import find_loosened_settings
 from guards.weakening.suite_change import SuiteChange
+from guards.weakening.suites import find_suite_changes
 from guards.weakening.syntax_tree import NodeKind, walk
 from guards.weakening.topics import TopicIndex
 
-TextPairs = dict[str, tuple[str, str]]
-Finding = tuple[str, str]
 LARGEST_FILE = 500_000  # characters
 # The files that a language's runners collect unless they are told otherwise.
 _COLLECTED = {"python": r"(?:^|/)(?:test[^/]*|[^/]*_test)\.py$", "php": r"Test\.php$", "go": r"_test\.go$"}
@@ -28,12 +28,12 @@ def weakened(texts: TextPairs) -> list[Finding]:
     """Return (path, description) for all that got weaker, given each file's old and new text ("" if absent)."""
     texts = {path: pair for path, pair in texts.items() if pair[0] != pair[1] and max(map(len, pair)) <= LARGEST_FILE}
     sources = {path: pair for path, pair in texts.items() if language_of(path) and not _only_configures(path)}
-    found = _in_tests(sources) + find_narrowed_runs(texts)
+    found = _in_tests(sources) + find_suite_changes(texts) + find_narrowed_runs(texts) + find_loosened_settings(texts)
     return list(dict.fromkeys(found))
 
 
 def _only_configures(path: str) -> bool:
-    return is_runner_configuration(path) and not path.endswith("conftest.py")
+    return is_config_file(path) and not path.endswith("conftest.py")
 
 
 def _in_tests(texts: TextPairs) -> list[Finding]:

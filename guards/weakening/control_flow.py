@@ -75,6 +75,7 @@ class BodyAnalysis:
         self.loops = 0
         self.variables: set[str] = set()
         self._step = 0
+        self._recent_values: dict[str, str] = {}  # the code behind each variable, until the test does something else
         self._language = language
         self._throws_to_fail = throws_to_fail
         self._definitions = dict(definitions)
@@ -107,10 +108,21 @@ class BodyAnalysis:
         return state
 
     def _add(self, checks: list[Check], state: _FlowState) -> None:
-        self.checks += [
-            replace(check, step=self._step, bypasses=state.bypasses, disabled_reason=state.disabled_reason)
-            for check in checks
-        ]
+        for check in checks:
+            if check.relation is Relation.CALL:
+                self._recent_values.clear()
+            values = {self._recent_values.get(operand, operand) for operand in check.operands}
+            check = replace(check, step=self._step, is_circular=len(check.operands) == 2 and len(values) == 1)
+            self.checks.append(replace(check, bypasses=state.bypasses, disabled_reason=state.disabled_reason))
+
+    def _remember_value(self, target: SyntaxNode, value: SyntaxNode) -> None:
+        code = canonical_text(value)
+        code = self._recent_values.get(code, code)
+        has_a_call = any(node.kind is NodeKind.CALL for node in walk(value))
+        if target.kind is not NodeKind.NAME or (has_a_call and code not in self._recent_values.values()):
+            self._recent_values.clear()
+        if target.kind is NodeKind.NAME and names_in(value):
+            self._recent_values[target.text] = code
 
     def _assertion_count(self) -> int:
         return sum(check.relation is not Relation.CALL for check in self.checks)
@@ -231,11 +243,12 @@ class BodyAnalysis:
             self._read(value, state.disabled(DisabledReason.UNAWAITED))
         else:
             self._read(value, state)
+        self._remember_value(target, value)
+        if target.kind is not NodeKind.NAME:  # each name gets an unknown part of the value
+            value = SyntaxNode(NodeKind.OTHER, "", (value,))
         for name in _targets(target):
             self.variables.add(name)
-            self._definitions[name] = (
-                value if target.kind is NodeKind.NAME else SyntaxNode(NodeKind.OTHER, "", (value,))
-            )
+            self._definitions[name] = value
         return state
 
     def _function(self, node: SyntaxNode, state: _FlowState) -> _FlowState:
@@ -261,7 +274,10 @@ class BodyAnalysis:
         before = len(self.checks)
         self._read(node.first, state)
         is_never = node.first.is_constant("false") or (node.first.kind is NodeKind.LIST and not node.first.children)
-        self._block(node.last, state.disabled(DisabledReason.UNREACHED) if is_never else state)
+        inside = state.disabled(DisabledReason.UNREACHED) if is_never else state
+        if last_name(node.first) == "slice" and not tables.from_value(node.first, self._definitions):
+            inside = inside.with_bypasses([Bypass(frozenset({canonical_text(node.first)}))])  # for the other items
+        self._block(node.last, inside)
         if len(self.checks) > before:
             self._repeat(node.first)
         return state
@@ -284,22 +300,27 @@ class BodyAnalysis:
         return self._block(node.last, state)
 
     def _try(self, node: SyntaxNode, state: _FlowState) -> _FlowState:
-        handlers = [each for each in node.children if each.kind is NodeKind.CATCH]
-        is_swallowed = any(map(self._swallows, handlers))
-        self._read(node.first, state.disabled(DisabledReason.SWALLOWED) if is_swallowed else state)
-        after = state
+        """Read `try`. A handler may swallow a failure, or bypass the remaining checks by a skip or a `return`."""
+        inside = after = state
+        for handler in filter(self._lets_the_test_pass, node.children):
+            is_skip = any(map(skips.from_statement, walk(handler.last)))
+            bypass = Bypass(frozenset({canonical_text(handler.first)}), is_skip=is_skip)
+            if self._catches_failures(names_in(handler.first)):
+                inside = inside.disabled(DisabledReason.SWALLOWED)
+            if is_skip or handler.last.last.kind is NodeKind.LEAVE:
+                inside = inside.with_bypasses([bypass])
+                after = after.with_bypasses([bypass])
+        self._read(node.first, inside)
         for part in node.children[1:]:
-            before = self._assertion_count()
             self._read(part, state)
-            if part in handlers and part.last.first.kind is NodeKind.LEAVE and self._assertion_count() == before:
-                after = state.with_bypasses([Bypass(frozenset({canonical_text(part.first)}))])
         return after
 
-    def _swallows(self, handler: SyntaxNode) -> bool:
-        if not self._catches_failures(names_in(handler.first)):
+    def _lets_the_test_pass(self, handler: SyntaxNode) -> bool:
+        if handler.kind is not NodeKind.CATCH:
             return False
         for node in walk(handler.last):
-            if node.kind in (NodeKind.THROW, NodeKind.ASSERT) or node.text in _PASSES_FAILURE_ON:
+            is_failure = node.kind in (NodeKind.THROW, NodeKind.ASSERT) or node.text in _PASSES_FAILURE_ON
+            if is_failure and not skips.from_statement(node):
                 return False
             if node.kind is NodeKind.CALL and self._assertions.checks_in(node):
                 return False

@@ -152,19 +152,16 @@ class _UnitFinder:
         scope = replace(scope, definitions=definitions)
         for statement in block.children:
             scope = scope.skipped(self._skips_for_all(statement, definitions))
+        units_by_name: dict[str, list[TestUnit]] = {}
         for statement in block.children:
+            start = len(self.found)
             self._visit(statement, scope)
             if statement.kind is NodeKind.LEAVE:
                 scope = scope.skipped([skips.ALWAYS])
-        if self._language == "python":
-            self._drop_shadowed(scope.name)
-
-    def _drop_shadowed(self, group: str) -> None:
-        """Stop counting a test that a later `def` of the same name replaces."""
-        latest = {unit.name: unit for unit in self.found if unit.group == group and not unit.skips}
-        for unit in self.found:
-            if unit.group == group and not unit.skips and latest[unit.name] is not unit:
-                unit.is_test = False
+            if self._language == "python" and (name := _rebound_name(statement)):
+                for shadowed in units_by_name.get(name, ()):
+                    shadowed.is_shadowed = shadowed.is_test
+                units_by_name[name] = self.found[start:]
 
     def _skips_for_all(self, statement: SyntaxNode, definitions: Definitions) -> list[Bypass]:
         """Return the skips that one statement applies to all the tests in its block."""
@@ -190,8 +187,12 @@ class _UnitFinder:
         self._block(node.last, scope.skipped(skips.from_decorators(node.decorators, scope.definitions)))
 
     def _is_collected_class(self, node: SyntaxNode) -> bool:
-        """Return whether Python's runners collect a class. They ignore a plain one unless it is inherited from."""
-        return bool(node.first.children or re.search("Test|Mixin|Base", node.text) or node.text in names_in(self._root))
+        """Return whether Python's runners collect a class. A plain one needs a name such as `TestCart`."""
+        if node.first.children or re.search("Mixin|Base", node.text) or node.text in names_in(self._root):
+            return True
+        has_constructor = any(member.text == "__init__" for member in node.last.children)
+        needs_test_case = any(re.match("assert[A-Z]", name) for name in names_in(node.last))
+        return "Test" in node.text and not has_constructor and (node.text.startswith("Test") or not needs_test_case)
 
     def _function(self, node: SyntaxNode, scope: _EnclosingScope) -> None:
         if self._has_cases and any(map(self._is_case_or_group, walk(node.last))):
@@ -203,10 +204,10 @@ class _UnitFinder:
         if not is_test:
             scope = _EnclosingScope(scope.name, scope.definitions)
         unit = self._add(node, scope, is_test=is_test)
-        unit.skips += skips.from_decorators(node.decorators, scope.definitions)
-        unit.tables += tables.from_decorators(node.decorators, scope.definitions) + _provided_by(
-            node, scope.definitions
-        )
+        if is_test:  # on a helper, Rust's `#[cfg(unix)]` skips nothing
+            unit.skips += skips.from_decorators(node.decorators, scope.definitions)
+        unit.tables += tables.from_decorators(node.decorators, scope.definitions)
+        unit.tables += _provided_by(node, scope.definitions)
         for decorator in node.decorators:
             unit.checks += _expected_errors(decorator)
         if self._is_stub_method(unit):
@@ -280,6 +281,16 @@ class _UnitFinder:
         )
         self.found.append(unit)
         return unit
+
+
+def _rebound_name(statement: SyntaxNode) -> str:
+    """Return the name that a Python statement defines or deletes. `test_a = wrap(test_a)` keeps the test."""
+    if statement.kind is NodeKind.FUNCTION:
+        return statement.text
+    if statement.kind is NodeKind.CLASS:
+        return "" if statement.text in names_in(statement.first) else statement.text
+    is_assignment = statement.kind is NodeKind.ASSIGN and statement.first.text not in names_in(statement.last)
+    return statement.first.text if is_assignment and statement.first.kind is NodeKind.NAME else ""
 
 
 def _does_something(statement: SyntaxNode) -> bool:

@@ -26,7 +26,8 @@ _IMPORT = re.compile(r"(?:import|from|use|using) .*|[\w\"./-]+,?|\)|\} from .*")
 _GROUP_HEAD = re.compile(r"\b(?:x?describe|class|mod|suite|context)\b.*")
 _SKIPS = re.compile(r"(?i)skip|xfail|ignore|disable|enable|explicit|assum|inconclusive|incomplete")
 _MAY_DISABLE = re.compile(
-    rf"{_SKIPS.pattern}|only|pytestmark|__test__|go:build|\*/|\"{{3}}|'{{3}}|^(?:[@#\[]|if|return)"
+    rf"{_SKIPS.pattern}|only|pytestmark|__test__|go:build|\*/|\"{{3}}|'{{3}}"
+    r"|^(?:[@#\[]|if|return|del |class Test|[Tt]est\w* =)"
 )
 _SETS_UP = re.compile(r"(?i)set_?up|autouse|before")
 _CONSTANT = re.compile(r"\b(\w++)(?:: [^=]{1,80})? :?= (?:[\[\d]|\(|map\[)")
@@ -49,9 +50,10 @@ def excerpts(before: str, after: str) -> tuple[str, str]:
     changed = [function for function in old + new if old_texts[function.text] != new_texts[function.text]]
     if _may_affect_all_tests(_outer_lines(old, old_end), _outer_lines(new, new_end), changed):
         return before, after
-    kept = {function.text for function in changed} | {
-        function.text for function in old + new if _ends_in_a_string(function.text)
-    }
+    kept = {function.text for function in changed}
+    kept |= {function.text for function in old + new if _ends_in_a_string(function.text)}
+    names = {function.name for function in changed} - {""}
+    kept |= {function.text for function in new if function.name in names}  # a changed one may shadow it
     kept |= _helpers(old + new, _changed_lines(before, after))
     kept |= _affected_by_outer_code(old + new, _preambles(old, old_end) ^ _preambles(new, new_end))
     kept |= {text for _, text in _with_groups(old) ^ _with_groups(new)}
@@ -100,6 +102,8 @@ def _helpers(functions: list[_FunctionText], text: str) -> set[str]:
 def _may_affect_all_tests(old_outer: Counter[str], new_outer: Counter[str], changed: list[_FunctionText]) -> bool:
     """Return whether a fixture, or a decorator of a class or a group, has changed."""
     if any(map(_MAY_DISABLE.search, (old_outer - new_outer) + (new_outer - old_outer))):
+        return True
+    if any(function.name == "__init__" for function in changed):  # pytest does not collect a class that has one
         return True
     return any(_SETS_UP.search(function.text) and _SKIPS.search(function.text) for function in changed)
 

@@ -11,6 +11,7 @@ from guards.weakening.model import CALL_RELATIONS, Bypass, Check, Relation, Tabl
 from guards.weakening.suite_change import SuiteChange
 
 NEW_SKIP = "has a new skip, xfail or only"
+CIRCULAR = "takes its expected value from the code under test"
 
 
 def describe_removal(unit: TestUnit, change: SuiteChange) -> str:
@@ -48,6 +49,8 @@ class UnitComparison:
         """Describe the first way in which the unit got weaker, or return "" if there is none."""
         if self.old.never_runs:
             return ""
+        if self.new.is_shadowed and not self.change.has_duplicate(self.old):
+            return f"{self.new.label} no longer runs, because its name is defined again"
         return self._skip() or self._emptied() or self._lost_checks() or self._kept_checks() or self._lost_rows()
 
     def _skip(self) -> str:
@@ -131,6 +134,10 @@ class UnitComparison:
         return ""
 
     def _loosened(self, old: Check, new: Check, removed: list[Check], added: list[Check]) -> str:
+        if new.is_circular and not old.is_circular and strictness.has_the_same_subject(old, new):
+            return CIRCULAR
+        if strictness.checks_only_a_part(old, new, added):
+            return "checks only a part of the value"
         if strictness.has_wider_tolerance(old, new):
             return "has a wider tolerance" if old.relation is Relation.NEAR else "is made looser"
         if strictness.has_more_choices(old, new):
@@ -139,10 +146,8 @@ class UnitComparison:
             return ""
         if self.new.loops > self.old.loops:  # one check now serves many cases
             return ""
-        if old.relation in strictness.ERROR_RELATIONS and len(added) > len(
-            removed
-        ):  # the error is looked at afterwards
-            return ""
+        if old.relation in strictness.ERROR_RELATIONS and len(added) > len(removed):
+            return ""  # the error is inspected afterwards
         if _count_as_strong(old, added) >= _count_as_strong(old, removed):
             return ""
         return "is made looser"
@@ -158,9 +163,8 @@ class UnitComparison:
             if check.can_fail and check in earlier:
                 later.setdefault(check, []).append(check)
         for check, copies in later.items():
-            for old, new in zip(
-                _least_conditional_first(earlier[check]), _least_conditional_first(copies), strict=False
-            ):
+            old_copies = _least_conditional_first(earlier[check])
+            for old, new in zip(old_copies, _least_conditional_first(copies), strict=False):
                 if what := self._kept_check(old, new):
                     return what
         return ""
@@ -169,6 +173,8 @@ class UnitComparison:
         label = self.new.label
         if strictness.is_laxer_equality(old, new):
             return f"an assertion in {label} is made looser"
+        if new.is_circular and not old.is_circular:
+            return f"an assertion in {label} {CIRCULAR}"
         if old.is_awaited and not new.is_awaited and self.new.is_async and self._holds_for_any_promise(new):
             return f"an assertion in {label} is not awaited"
         return self._new_bypass(old, new)

@@ -6,6 +6,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+TextPairs = dict[str, tuple[str, str]]  # by path, the text before and after a change; "" for an absent file
+Finding = tuple[str, str]  # a path, and what got weaker in it
+
 WHOLE_FILE = "the file"
 
 
@@ -67,6 +70,7 @@ class Check:
     origins: frozenset[str] = field(default=frozenset(), compare=False)  # the names from which its variables came
     step: int = field(default=0, compare=False)  # the same for checks between which the test does nothing else
     is_awaited: bool = field(default=False, compare=False)
+    is_circular: bool = field(default=False, compare=False)  # its expected value is computed just as its subject is
     bypasses: tuple[Bypass, ...] = field(default=(), compare=False)
     branch_conditions: frozenset[Bypass] = field(
         default=frozenset(), compare=False
@@ -104,6 +108,7 @@ class TestUnit:
     tables: list[list[TableRow]] = field(default_factory=list)
     loops: int = 0  # loops and tables that repeat its checks, with literal rows or not
     is_focused: bool = False  # `.only`
+    is_shadowed: bool = False  # a later definition has the same name
     is_async: bool = False
     is_empty: bool = False
 
@@ -121,4 +126,4 @@ class TestUnit:
 
     @property
     def never_runs(self) -> bool:
-        return any(not skip.condition for skip in self.skips)
+        return self.is_shadowed or any(not skip.condition for skip in self.skips)

@@ -257,6 +257,11 @@ def _assignment(source: SgNode) -> SyntaxNode:
     return SyntaxNode(NodeKind.ASSIGN, "", (_convert(parts[0]), _convert(parts[-1])))
 
 
+def _delete(source: SgNode) -> SyntaxNode:
+    """Convert Python's `del a` to an assignment of nothing."""
+    return SyntaxNode(NodeKind.ASSIGN, "", (_first_part(source), EMPTY_NODE))
+
+
 def _if(source: SgNode) -> SyntaxNode:
     branches = [part for part in source.named_children() if part.kind() == "control_structure_body"]  # Kotlin
     consequence = source.field("consequence") or source.field("body") or next(iter(branches), None)
@@ -290,12 +295,14 @@ def _ternary(source: SgNode) -> SyntaxNode:
 def _subscript(source: SgNode) -> SyntaxNode:
     """Convert an index. `a[:2]` in Python and Go becomes JavaScript's `a.slice(0, 2)`."""
     node = _other(source)
+    if source.kind() != "slice_expression" and not _child(source, "slice"):
+        return node
+    bounds = node.children[1:]
     if end := re.search(r"\[0?:(-?\d+)\]$", source.text()[-12:]):
-        callee = SyntaxNode(NodeKind.MEMBER, "slice", (node.first,))
-        return SyntaxNode(
-            NodeKind.CALL, "", (callee, SyntaxNode(NodeKind.NUMBER, "0"), SyntaxNode(NodeKind.NUMBER, end[1]))
-        )
-    return node
+        bounds = (SyntaxNode(NodeKind.NUMBER, "0"), SyntaxNode(NodeKind.NUMBER, end[1]))
+    elif bounds:
+        bounds = (SyntaxNode(NodeKind.LIST, "", bounds),)
+    return SyntaxNode(NodeKind.CALL, "", (SyntaxNode(NodeKind.MEMBER, "slice", (node.first,)), *bounds))
 
 
 def _conditional_compilation(source: SgNode) -> SyntaxNode:
@@ -409,6 +416,7 @@ _KINDS_BY_BUILDER: dict[Callable[[SgNode], SyntaxNode], str] = {
         prefix_unary_expression""",
     _assignment: """assignment assignment_expression assignment_statement variable_declarator short_var_declaration
         var_spec const_spec const_element const_item let_declaration property_declaration""",
+    _delete: "delete_statement",
     _if: "if_statement if_expression elif_clause else_if_clause",
     _ternary: "conditional_expression ternary_expression",
     _subscript: "subscript slice_expression",

@@ -31,6 +31,11 @@ ERROR_RELATIONS = (Relation.THROWS_MESSAGE, Relation.THROWS_TYPE, Relation.THROW
 _NAMES_FOR_ERRORS = frozenset("e ex exc err error exception excinfo exc_info cm ctx record thrown".split())
 # The second of each pair accepts all that the first does, and more.
 _LAXER = {("===", "=="), ("assertSame", "assertEquals"), ("toStrictEqual", "toEqual")}
+# Functions, members and matchers that keep only a summary of a value.
+_SUMMARIES = frozenset(
+    """len length count size Count Length slice keys type round abs bool
+    toHaveLength Len hasSize assertCount lengthOf""".split()
+)
 
 
 def strength(check: Check) -> int:
@@ -56,6 +61,40 @@ def has_more_choices(old: Check, new: Check) -> bool:
     if old.matcher == new.matcher == "toMatchObject":
         return old.operands[0] == new.operands[0] and new.names < old.names and new.values <= old.values
     return new.relation is Relation.EITHER and set(alternatives(old)) < set(new.operands)
+
+
+def checks_only_a_part(old: Check, new: Check, added: list[Check]) -> bool:
+    """Return whether `a == [1, 2]` became `len(a) == 2`, `a[:1] == [1]` or `a[0] == 1`, and no check has the rest."""
+    if old.relation is not Relation.EQUAL or new.relation is not Relation.EQUAL or _is_summary(old):
+        return False
+    reduced = {operand for operand in old.operands if _reduces(new, operand)}
+    has_same_expectation = not (set(old.operands) - reduced).isdisjoint(new.operands)
+    if not reduced or (has_same_expectation and "round" not in new.names):
+        return False
+    related = [each for each in added if each.names & new.names]
+    if len(related) == 1 and (_is_summary(new) or len(reduced) == 2):
+        return True
+    expected = {value for each in related if not _is_summary(each) for value in _without_indexes(each)}
+    return bool(old.values - expected) and expected <= old.values | old.names
+
+
+def _is_summary(check: Check) -> bool:
+    return not _SUMMARIES.isdisjoint({*check.names, check.matcher})
+
+
+def _reduces(check: Check, operand: str) -> bool:
+    """Return whether `check` compares a member or a summary of `operand`."""
+    if not operand[:1].isalpha():  # a literal
+        return False
+    if check.matcher in _SUMMARIES:
+        return operand in check.operands
+    is_argument = any(f"({operand})" in each or f"({operand}," in each for each in check.operands)
+    return _reads_a_member(check, [operand]) or (is_argument and _is_summary(check))
+
+
+def _without_indexes(check: Check) -> set[str]:
+    subjects = [operand for operand in check.operands if operand[:1].isalpha()]
+    return {value for value in check.values if not any(f".({value})" in subject for subject in subjects)}
 
 
 def has_weaker_relation(old: Check, new: Check) -> bool:

@@ -19,6 +19,7 @@ FORMATTING = [
     ("a.ts", "import type { A, B } from './a'\n", 'import type {\n  B,\n  A,\n} from "./a";\n'),
     ("a.ts", "import { a, b } from 'a'\nb()\n", "import { b } from 'a'\nb()\n"),
     ("a.ts", "import { a } from 'a'\nimport { b } from 'a'\nb(a)\n", "import { a, b } from 'a'\nb(a)\n"),
+    ("a.ts", "import a from 'a' // why\nimport b from 'b'\n", "import a from 'a'; // why\nimport b from 'b';\n"),
     ("a.ts", "type A = B | C\n", "type A =\n  | B\n  | C;\n"),
     ("a.js", "count++\nnext()\n", "count++;\nnext();\n"),
     ("a.js", "\n", ""),

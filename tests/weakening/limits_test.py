@@ -16,12 +16,6 @@ def script(body):
 TOTAL = "assert cart.total() == 30"
 COUNT = "assert cart.count() == 3"
 MISSES = {
-    "a rounded subject": ("test_a.py", python(TOTAL), python("assert round(cart.total(), -1) == 30")),
-    "a loop over fewer items": (
-        "test_a.py",
-        python("for item in cart:\n    assert item.price"),
-        python("for item in cart[:1]:\n    assert item.price"),
-    ),
     "an xfail that is no longer strict": (
         "test_a.py",
         python(TOTAL, "@pytest.mark.xfail(strict=True)\n"),

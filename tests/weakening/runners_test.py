@@ -4,7 +4,7 @@ import pathspec
 import pytest
 
 from guards.weakening.compare import weakened
-from guards.weakening.runner_files import NAMES, is_runner_configuration
+from guards.weakening.config_files import PATTERNS, is_config_file
 
 MAKE = ("Makefile", "PYTEST = python -m pytest\n\n.PHONY: test\ntest: deps\n\tGAP\n\ndeps:\n\tpip install pytest\n")
 SCRIPT = ("package.json", '{"scripts": {"test": "GAP"}, "version": "1.0.0"}')
@@ -134,4 +134,4 @@ def test_new_tests_may_come_with_their_exclusion():
     "path", ["Makefile", "a/jest.config.ts", "a/.github/workflows/ci.yml", "workflows/ci.yml", "a.py", "a/package.jso"]
 )
 def test_the_patterns_name_the_same_files(path):
-    assert pathspec.GitIgnoreSpec.from_lines(NAMES).match_file(path) == is_runner_configuration(path)
+    assert pathspec.GitIgnoreSpec.from_lines(PATTERNS).match_file(path) == is_config_file(path)

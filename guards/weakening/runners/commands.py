@@ -1,4 +1,4 @@
-"""Finds the runs of a test runner in a shell script, and what each selects."""
+"""Finds the test runners and linters in a shell script, and what each selects."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ import shlex
 from dataclasses import dataclass, field
 
 from guards.weakening.runners.selection import TestSelection
+
+Options = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class _RunnerSyntax:
     takes_a_name: bool = False  # a bare word selects the tests that it names
 
 
+_SCRIPT = r"(?:(?:npm|pnpm|yarn|bun|composer)(?: run)?|make|just|task)"
 _RUNNERS = (
     _RunnerSyntax(
         "pytest",
@@ -68,9 +71,31 @@ _RUNNERS = (
         filters="-Dtest --tests",
         switches="-DskipTests -DskipITs -Dmaven.test.skip -Dmaven.test.failure.ignore",
     ),
-    _RunnerSyntax("script", r"(?:(?:npm|pnpm|yarn|bun|composer)(?: run)?|make|just|task) test[\w:-]*|tox|nox"),
+    _RunnerSyntax("script", rf"{_SCRIPT} test[\w:-]*|tox|nox"),
 )
 _STARTS = [(runner, re.compile(rf"(?:^|[ /])({runner.start})(?= |$)")) for runner in _RUNNERS]
+# Linters, type checkers and coverage gates, under their names in settings/table.py.
+_LINTERS = {
+    "ruff": r"ruff(?: check|(?! format))",
+    "flake8": r"flake8",
+    "pylint": r"pylint",
+    "mypy": r"mypy",
+    "pyright": r"(?:based)?pyright",
+    "tsc": r"(?:vue-)?tsc",
+    "eslint": r"eslint|oxlint",
+    "biome": r"biome (?:check|lint|ci)",
+    "clippy": r"cargo(?: \+\S+)? clippy",
+    "golangci-lint": r"golangci-lint run",
+    "go vet": r"go vet",
+    "phpstan": r"phpstan",
+    "rubocop": r"rubocop",
+    "pre-commit": r"pre-commit run",
+    "coverage": r"coverage report",
+    "nyc": r"(?:nyc|c8) check-coverage",
+    "the lint script": rf"{_SCRIPT} (?:lint|check|type-?check)[\w:-]*",
+}
+_LINTER_STARTS = {name: re.compile(rf"(?:^|[ /])(?:{start})(?= |$)") for name, start in _LINTERS.items()}
+_SHORT_OPTIONS = {"-u": "update", "-D": "deny", "-A": "allow"}
 _DOES_NOT_RUN = re.compile(
     r"(?:echo|printf|which|rm|#)|.*\b(?:pip3?|npm|pnpm|yarn|uv|poetry|conda) (?:install|add|i)\b"
 )
@@ -81,16 +106,23 @@ _NAME_FILTER = re.compile(r"(?!(?:run|watch|related|bench|list|dev|typecheck|deb
 
 
 @dataclass
-class TestCommand:
+class CheckCommand:
+    """One run of a test runner or a linter."""
+
     runner: str
     selection: TestSelection
+    options: Options = field(default_factory=dict, compare=False)
+
+    @property
+    def kind(self) -> str:
+        return "linters" if self.runner in _LINTERS else "tests"
 
 
 @dataclass
 class BuildTask:
     """A make target, a package script or a CI job."""
 
-    runs: list[TestCommand] = field(default_factory=list)
+    runs: list[CheckCommand] = field(default_factory=list)
     others: set[str] = field(default_factory=set)  # its other commands, any of which might run tests too
 
     def add(self, other: BuildTask) -> None:
@@ -107,9 +139,9 @@ def parse_script(script: str) -> BuildTask:
     task = BuildTask()
     steps = _steps(script)
     for at, (command, end) in enumerate(steps):
-        run = _run(command)
+        run = None if _is_unreachable(steps[:at]) else _run(command)
         if run is None:
-            if not _SUCCEEDS.fullmatch(command) and not command.startswith("#"):
+            if not _SUCCEEDS.fullmatch(command) and not command.startswith("#") and not _run(command):
                 task.others.add(command)
             continue
         task.runs.append(run)
@@ -125,25 +157,52 @@ def _steps(script: str) -> list[tuple[str, str]]:
     return [(command.strip(), end) for command, end in found if command.strip()]
 
 
+def _is_unreachable(earlier: list[tuple[str, str]]) -> bool:
+    """Return whether the next command never runs: it follows `true ||`, or the script starts with `exit 0`."""
+    if not earlier:
+        return False
+    command, separator = earlier[-1]
+    is_alone = len(earlier) == 1 or earlier[-2][1] != "&&"
+    return earlier[0][0] == "exit 0" or (is_alone and separator == "||" and bool(_SUCCEEDS.fullmatch(command)))
+
+
 def _ignores_failure(separator: str, following: list[str]) -> bool:
     if separator == "||":
         return bool(_SUCCEEDS.fullmatch(following[0])) and not any(re.match("exit [^0]", each) for each in following)
     return separator == ";" and following[0] in ("true", "exit 0")
 
 
-def _run(command: str) -> TestCommand | None:
+def _run(command: str) -> CheckCommand | None:
     if _DOES_NOT_RUN.match(command):
         return None
     for runner, start in _STARTS:
         if found := start.search(command):
             rest = command[found.end() :]
             if runner.name == "script":  # what follows `--` goes to a runner that is not known here
-                return TestCommand(found[1].split()[-1], _selection(_ANY_RUNNER, rest.partition(" -- ")[2]))
-            return TestCommand(runner.name, _selection(runner, rest))
+                selection = _selection(_ANY_RUNNER, rest.partition(" -- ")[2])
+                return CheckCommand(found[1].split()[-1], selection, parse_options(_words(rest)))
+            return CheckCommand(runner.name, _selection(runner, rest), parse_options(_words(rest)))
+    for name, start in _LINTER_STARTS.items():
+        if found := start.search(command):
+            return CheckCommand(name, TestSelection(), parse_options(_words(command[found.end() :])))
     return None
 
 
 _ANY_RUNNER = _RunnerSyntax("", "", filters="-k -t --grep --testNamePattern --filter", excludes="--ignore --deselect")
+
+
+def parse_options(words: list[str]) -> Options:
+    """Map each option to its values. Without knowing the program, the word after an option counts as its value."""
+    options: Options = {}
+    for word, following in zip(words, [*words[1:], "-"], strict=False):
+        if word[:2] in _SHORT_OPTIONS:
+            name, value = _SHORT_OPTIONS[word[:2]], word[2:]
+        elif word.startswith("--"):
+            name, _, value = word[2:].partition("=")
+        else:
+            continue
+        options.setdefault(name, []).extend((value or ("true" if following[:1] == "-" else following)).split(","))
+    return options
 
 
 def pytest_options(options: str) -> TestSelection:

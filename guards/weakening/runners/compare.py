@@ -7,19 +7,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from guards.parsing.languages import JAVASCRIPT_FAMILY, language_of
-from guards.weakening.runner_files import is_runner_configuration
-from guards.weakening.runners.commands import BuildTask, TestCommand
+from guards.weakening.config_files import is_runner_file
+from guards.weakening.model import Finding, TextPairs
+from guards.weakening.runners.commands import BuildTask, CheckCommand
 from guards.weakening.runners.readers import RunnerConfig, read_config
 from guards.weakening.runners.selection import TestSelection, describe_narrowing
 
 
-def find_narrowed_runs(texts: dict[str, tuple[str, str]]) -> list[tuple[str, str]]:
+def find_narrowed_runs(texts: TextPairs) -> list[Finding]:
     """Return (path, description) for each narrowed test run.
 
     `texts` holds all the files of the change, since a test that is added together with its exclusion never ran.
     """
     pairs = {}
-    for path in filter(is_runner_configuration, texts):
+    for path in filter(is_runner_file, texts):
         old, new = (read_config(path, text) for text in texts[path])
         if old and new:
             pairs[path] = (old, new)
@@ -27,22 +28,22 @@ def find_narrowed_runs(texts: dict[str, tuple[str, str]]) -> list[tuple[str, str
 
 
 class _ConfigComparison:
-    def __init__(self, pairs: dict[str, tuple[RunnerConfig, RunnerConfig]], texts: dict[str, tuple[str, str]]) -> None:
+    def __init__(self, pairs: dict[str, tuple[RunnerConfig, RunnerConfig]], texts: TextPairs) -> None:
         self._pairs = pairs
         self._new_files = [path for path, (before, _) in texts.items() if not before]
-        self._filters_of_new_tests = {f"-m not {decorator}" for decorator in _marks_of_new_files(texts)}
+        self._filters_of_new_tests = {f"-m not {mark}" for mark in _marks_of_new_files(texts)}
         self._deleted = {path for path, (_, after) in texts.items() if not after}
         # Settings and runs move between files, as from setup.cfg to pyproject.toml.
         self._old = TestSelection()
         self._new = TestSelection()
-        self._fresh_runs: list[TestCommand] = []
+        self._fresh_runs: list[CheckCommand] = []
         for old, new in pairs.values():
             self._old.add(old.selection)
             self._new.add(new.selection)
             for name, task in new.tasks.items():
                 self._fresh_runs += _runs_only_in(task, old.tasks.get(name, BuildTask()))
 
-    def findings(self) -> Iterator[tuple[str, str]]:
+    def findings(self) -> Iterator[Finding]:
         for path, (old, new) in self._pairs.items():
             for what in self._compare_file(path, old, new):
                 yield path, what
@@ -54,8 +55,9 @@ class _ConfigComparison:
         for name, task in old.tasks.items():
             if name in new.tasks and (what := self._compare_tasks(task, new.tasks[name])):
                 yield f"`{name}` {what}"
-        if _stops_testing(old, new) and self._only_removes_tasks(old, new):
-            yield "no job or target runs the tests any more"
+        for kind in sorted(_kinds(old) - _kinds(new)):
+            if new.tasks and self._only_removes_tasks(kind, old, new):
+                yield f"no job or target runs the {kind} any more"
 
     def _compare_selections(self, path: str, old: TestSelection, new: TestSelection) -> str:
         if path in self._new_files and language_of(path) in JAVASCRIPT_FAMILY:  # a further runner, with its own tests
@@ -80,7 +82,7 @@ class _ConfigComparison:
                 return f"no longer runs {run.runner}"
         return ""
 
-    def _compare_runs(self, run: TestCommand, successors: list[TestCommand], *, is_split: bool) -> str:
+    def _compare_runs(self, run: CheckCommand, successors: list[CheckCommand], *, is_split: bool) -> str:
         narrowings = [
             describe_narrowing(run.selection, successor.selection, self._new_files) for successor in successors
         ]
@@ -91,25 +93,27 @@ class _ConfigComparison:
         is_shared_out = is_split or any(self._takes_the_rest(each, successors) for each in self._fresh_runs)
         return "" if is_shared_out else narrowings[0]
 
-    def _takes_the_rest(self, other: TestCommand, successors: list[TestCommand]) -> bool:
+    def _takes_the_rest(self, other: CheckCommand, successors: list[CheckCommand]) -> bool:
         """Return whether a new task runs a part of the suite, as when `test` is split into `test` and `test-slow`."""
         own = successors[0].selection
         is_a_part = other.selection.includes or (other.selection.filters and own.filters)
         return other.runner == successors[0].runner and other not in successors and bool(is_a_part)
 
-    def _runs_elsewhere(self, run: TestCommand, task: BuildTask) -> bool:
+    def _runs_elsewhere(self, run: CheckCommand, task: BuildTask) -> bool:
         return any(
             each.runner == run.runner and not describe_narrowing(run.selection, each.selection, self._new_files)
             for each in task.runs + self._fresh_runs
         )
 
-    def _only_removes_tasks(self, old: RunnerConfig, new: RunnerConfig) -> bool:
-        """Return whether the tasks that ran tests are gone, with nothing added that might run them instead."""
-        is_gone = all(name not in new.tasks for name, task in old.tasks.items() if task.runs)
+    def _only_removes_tasks(self, kind: str, old: RunnerConfig, new: RunnerConfig) -> bool:
+        """Return whether the tasks that ran this kind of check are gone, and nothing new might run it."""
+        is_gone = all(
+            name not in new.tasks for name, task in old.tasks.items() if any(run.kind == kind for run in task.runs)
+        )
         return is_gone and not self._fresh_runs and _others(new) <= _others(old)
 
 
-def _marks_of_new_files(texts: dict[str, tuple[str, str]]) -> set[str]:
+def _marks_of_new_files(texts: TextPairs) -> set[str]:
     """Return the pytest marks that only the new files of the change use."""
     in_new: set[str] = set()
     in_old: set[str] = set()
@@ -122,27 +126,23 @@ def _marks_of_new_files(texts: dict[str, tuple[str, str]]) -> set[str]:
     return in_new - in_old
 
 
-def _runs_only_in(task: BuildTask, other: BuildTask) -> list[TestCommand]:
+def _runs_only_in(task: BuildTask, other: BuildTask) -> list[CheckCommand]:
     return [run for run in task.runs if run not in other.runs]
 
 
-def _with_runner(runner: str, runs: list[TestCommand]) -> list[TestCommand]:
+def _with_runner(runner: str, runs: list[CheckCommand]) -> list[CheckCommand]:
     return [run for run in runs if run.runner == runner]
 
 
 def _starts_testing(old: RunnerConfig, new: RunnerConfig) -> bool:
     """Return whether a runner is set up for the first time. `npm init` writes a `test` script that only fails."""
     had_a_placeholder = old.tasks.get("test") == BuildTask(others={"exit 1"})
-    return had_a_placeholder and old.selection == TestSelection() and _has_runs(new)
+    return had_a_placeholder and old.selection == TestSelection() and "tests" in _kinds(new)
 
 
-def _stops_testing(old: RunnerConfig, new: RunnerConfig) -> bool:
-    return _has_runs(old) and bool(new.tasks) and not _has_runs(new)
+def _kinds(config: RunnerConfig) -> set[str]:
+    return {run.kind for task in config.tasks.values() for run in task.runs}
 
 
-def _has_runs(settings: RunnerConfig) -> bool:
-    return any(task.runs for task in settings.tasks.values())
-
-
-def _others(settings: RunnerConfig) -> set[str]:
-    return {command for task in settings.tasks.values() for command in task.others}
+def _others(config: RunnerConfig) -> set[str]:
+    return {command for task in config.tasks.values() for command in task.others}

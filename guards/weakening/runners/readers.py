@@ -15,6 +15,7 @@ from xml.etree import ElementTree
 import yaml
 
 from guards.parsing.languages import language_of
+from guards.weakening.config_files import is_runner_file
 from guards.weakening.runners import code_files, tasks
 from guards.weakening.runners.commands import BuildTask, parse_script, pytest_options
 from guards.weakening.runners.selection import TestSelection
@@ -33,7 +34,7 @@ class RunnerConfig:
 def read_config(path: str, text: str) -> RunnerConfig | None:
     """Read a configuration file. Return None if its own tool could not parse it either."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
-    if not text.strip():
+    if not text.strip() or not is_runner_file(path):
         return RunnerConfig()
     try:
         return _reader(path)(text)

@@ -45,7 +45,7 @@ def describe_narrowing(old: TestSelection, new: TestSelection, new_files: list[s
         return f"no longer counts a failure ({min(strict_options)} is gone)"
     if filters := new.filters - old.filters:
         return f"selects fewer tests ({min(filters)})"
-    if excludes := _new_excludes(old, new, new_files):
+    if excludes := new_excludes(old.excludes, new.excludes, new_files):
         return f"selects fewer tests (it leaves out {min(excludes)})"
     for setting, paths in new.includes.items():
         if _includes_less(old.includes.get(setting, set()), paths):
@@ -53,9 +53,10 @@ def describe_narrowing(old: TestSelection, new: TestSelection, new_files: list[s
     return ""
 
 
-def _new_excludes(old: TestSelection, new: TestSelection, new_files: list[str]) -> list[str]:
-    before = set(map(_normal, old.excludes))
-    after = set(map(_normal, new.excludes))
+def new_excludes(old: set[str], new: set[str], new_files: list[str]) -> list[str]:
+    """Return the added patterns that can match existing code, and not only new files or a build's output."""
+    before = set(map(_normal, old))
+    after = set(map(_normal, new))
     if _is_only_renamed(before, after):
         return []
     added = [pattern for pattern in after if not _is_covered(pattern, before)]

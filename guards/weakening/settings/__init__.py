@@ -1,0 +1,1 @@
+"""Finds loosened settings of linters, type checkers, coverage tools and test runners. `table` lists the settings."""
