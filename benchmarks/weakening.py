@@ -1,4 +1,4 @@
-"""Replays a repository's history through the check for weakened tests, and lists what it flags for a person to judge.
+"""Replays a repository's history through the check for weakened tests, and lists what it flags.
 
 python -m benchmarks.weakening PATH [--commits 200] [--skip 0]
 """
@@ -11,7 +11,8 @@ import time
 from itertools import islice
 
 from guards.parsing.languages import language_of
-from guards.weakening.compare import weakened
+from guards.weakening.compare import compare_files
+from guards.weakening.suppressions import can_hold_suppressions, find_suppressions
 from guards.weakening.config_files import is_config_file
 
 # What a team would list under `tests.paths`.
@@ -36,9 +37,9 @@ def commits_that_change_tests(repository):
         blobs = {}
         for line in filter(None, lines):
             status, _, path = line.partition("\t")
-            if is_a_test(path) or is_config_file(path):
+            if is_a_test(path) or is_config_file(path) or can_hold_suppressions(path):
                 blobs[path] = status.split()[2:4]
-        if any(map(is_a_test, blobs)):
+        if any(is_a_test(path) or is_config_file(path) for path in blobs):
             yield head[:10], head.partition(" ")[2], blobs
 
 
@@ -52,7 +53,7 @@ def texts_of(repository, blobs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository")
-    parser.add_argument("--commits", type=int, default=200, help="how many commits that change tests")
+    parser.add_argument("--commits", type=int, default=200, help="how many commits that change tests or settings")
     parser.add_argument("--skip", type=int, default=0, help="how many of the newest to pass over")
     options = parser.parse_args()
     chosen = islice(commits_that_change_tests(options.repository), options.skip, options.skip + options.commits)
@@ -61,7 +62,8 @@ def main():
     for commit, subject, blobs in chosen:
         texts = texts_of(options.repository, blobs)
         start = time.process_time()
-        findings = weakened(texts)
+        tests = {path: pair for path, pair in texts.items() if is_a_test(path) or is_config_file(path)}
+        findings = compare_files(tests).findings + find_suppressions(texts)
         seconds.append(time.process_time() - start)
         if findings:
             flagged += 1

@@ -25,6 +25,10 @@ class BrokenMapError(GuardsError):
     """The map cannot be read, and there is no good copy of it."""
 
 
+class FileTooLargeError(GuardsError):
+    """A rule cannot read a file. The text says why, as in "it is over 100 MB"."""
+
+
 def describe_error(error: BaseException) -> str:
     """An unexpected failure is named by its type too."""
     return str(error) if isinstance(error, GuardsError) else f"{type(error).__name__}: {error}"

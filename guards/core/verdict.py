@@ -61,6 +61,7 @@ class Violation:
     may_be_allowed: bool = True  # `guards allow` lifts it
     refused_without_prompt: bool = False  # refused only because nobody can be asked
     commit: str = ""
+    is_unchecked: bool = False  # the rule could not read the file, so the change may be fine
     file_line: int | None = None  # of a forbidden line
     tree_path: str = ""  # `path` from the root of the work tree, which differs in a nested repository
 
@@ -76,6 +77,8 @@ class Violation:
         }
         if self.file_line:
             found["file_line"] = self.file_line
+        if self.is_unchecked:
+            found["checked"] = False
         if self.commit:
             found["commit"] = self.commit
         return found

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 
 from guards.parsing.languages import language_of
 from guards.weakening import findings
-from guards.weakening.config_files import is_config_file
+from guards.weakening.config_files import is_config_file, is_snapshot_file
 from guards.weakening.discovery import find_units
 from guards.weakening.excerpt import excerpts
-from guards.weakening.model import Finding, TestUnit, TextPairs
+from guards.weakening.model import TestUnit
+from guards.weakening.results import Finding, TextPairs, Weakenings
 from guards.weakening.parsing import parse
 from guards.weakening.runners.compare import find_narrowed_runs
 from guards.weakening.settings.compare import find_loosened_settings
@@ -19,53 +20,66 @@ from guards.weakening.suites import find_suite_changes
 from guards.weakening.syntax_tree import NodeKind, walk
 from guards.weakening.topics import TopicIndex
 
-LARGEST_FILE = 500_000  # characters
+MAX_PARSED_CHARACTERS = 500_000  # of one file, without the functions that have not changed
 # The files that a language's runners collect unless they are told otherwise.
 _COLLECTED = {"python": r"(?:^|/)(?:test[^/]*|[^/]*_test)\.py$", "php": r"Test\.php$", "go": r"_test\.go$"}
 
 
-def weakened(texts: TextPairs) -> list[Finding]:
-    """Return (path, description) for all that got weaker, given each file's old and new text ("" if absent)."""
-    texts = {path: pair for path, pair in texts.items() if pair[0] != pair[1] and max(map(len, pair)) <= LARGEST_FILE}
+def compare_files(texts: TextPairs) -> Weakenings:
+    """Find all that got weaker in the test files and the configuration of one change."""
+    texts = {path: pair for path, pair in texts.items() if pair[0] != pair[1]}
     sources = {path: pair for path, pair in texts.items() if language_of(path) and not _only_configures(path)}
-    found = _in_tests(sources) + find_suite_changes(texts) + find_narrowed_runs(texts) + find_loosened_settings(texts)
-    return list(dict.fromkeys(found))
+    found, unchecked = _compare_sources(sources)
+    found += find_suite_changes(texts)
+    large = [path for path in texts if is_config_file(path) and not is_snapshot_file(path) and _is_large(texts[path])]
+    texts = {path: pair for path, pair in texts.items() if path not in large}
+    found += find_narrowed_runs(texts) + find_loosened_settings(texts)
+    return Weakenings(list(dict.fromkeys(found)), sorted({*unchecked, *large}))
 
 
 def _only_configures(path: str) -> bool:
     return is_config_file(path) and not path.endswith("conftest.py")
 
 
-def _in_tests(texts: TextPairs) -> list[Finding]:
+def _is_large(pair: tuple[str, str]) -> bool:
+    return max(map(len, pair)) > MAX_PARSED_CHARACTERS
+
+
+def _compare_sources(texts: TextPairs) -> Weakenings:
+    """Compare excerpts first, and confirm a finding on the whole file unless that is too large."""
     topics = TopicIndex(texts.values())
     shortened = {path: excerpts(*pair) for path, pair in texts.items()}
-    found = _compare(shortened, topics)
-    while suspects := {path: texts[path] for path, _ in found if shortened[path] != texts[path]}:
-        shortened.update(suspects)
-        found = _compare(shortened, topics)
-    return found
+    while True:
+        result = _compare(shortened, topics)
+        suspects = {path for path, _ in result.findings if shortened[path] != texts[path] and not _is_large(texts[path])}
+        if not suspects:
+            return result
+        shortened |= {path: texts[path] for path in suspects}
 
 
-def _compare(texts: TextPairs, topics: TopicIndex) -> list[Finding]:
-    old, new = _read_both_sides(texts)
+def _compare(texts: TextPairs, topics: TopicIndex) -> Weakenings:
+    old: list[TestUnit] = []
+    new: list[TestUnit] = []
+    unchecked = []
+    for path, pair in texts.items():
+        if units := _read_both_sides(path, pair):
+            old += units[0]
+            new += units[1]
+        elif pair[0]:  # a new file has lost nothing
+            unchecked.append(path)
     _drop_uncollected(old, new)
     change = SuiteChange(old, new, topics)
     found = [(unit, finding) for unit in old for finding in _findings_for(unit, change)]
-    return _outside_broken_code(found, texts) + _newly_focused(old, new)
+    return Weakenings(_outside_broken_code(found, texts) + _newly_focused(old, new), unchecked)
 
 
-def _read_both_sides(texts: TextPairs) -> tuple[list[TestUnit], list[TestUnit]]:
-    old: list[TestUnit] = []
-    new: list[TestUnit] = []
-    for path, (before, after) in texts.items():
-        try:
-            old_units = _read(path, before)
-            new_units = _read(path, after)
-        except RecursionError:  # code that is nested some hundreds of levels deep
-            continue
-        old += old_units
-        new += new_units
-    return old, new
+def _read_both_sides(path: str, pair: tuple[str, str]) -> tuple[list[TestUnit], list[TestUnit]] | None:
+    if _is_large(pair):
+        return None
+    try:
+        return _read(path, pair[0]), _read(path, pair[1])
+    except RecursionError:  # code that is nested some hundreds of levels deep
+        return None
 
 
 def _outside_broken_code(found: list[tuple[TestUnit, Finding]], texts: TextPairs) -> list[Finding]:

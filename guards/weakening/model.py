@@ -6,9 +6,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-TextPairs = dict[str, tuple[str, str]]  # by path, the text before and after a change; "" for an absent file
-Finding = tuple[str, str]  # a path, and what got weaker in it
-
 WHOLE_FILE = "the file"
 
 

@@ -88,7 +88,7 @@ def _reduces(check: Check, operand: str) -> bool:
         return False
     if check.matcher in _SUMMARIES:
         return operand in check.operands
-    is_argument = any(f"({operand})" in each or f"({operand}," in each for each in check.operands)
+    is_argument = any(re.search(rf"\({re.escape(operand)}[),.]", each) for each in check.operands)
     return _reads_a_member(check, [operand]) or (is_argument and _is_summary(check))
 
 

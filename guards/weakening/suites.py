@@ -9,7 +9,7 @@ from posixpath import basename, splitext
 
 from guards.parsing.languages import language_of
 from guards.weakening.config_files import is_snapshot_file
-from guards.weakening.model import Finding, TextPairs
+from guards.weakening.results import Finding, TextPairs
 
 # Code that makes tests run, which no runner would find by itself. Each group holds the names of the tests.
 _JAVASCRIPT = (

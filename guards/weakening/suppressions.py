@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from functools import cache
 from typing import NamedTuple
+
+from guards.weakening.results import Finding, TextPairs
 
 _PYTHON = (".py", ".pyi")
 _SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
@@ -46,18 +47,18 @@ def can_hold_suppressions(path: str) -> bool:
     return path.endswith(_SUFFIXES)
 
 
-def find_suppressions(texts: dict[str, tuple[str, str]]) -> list[tuple[str, str]]:
+def find_suppressions(texts: TextPairs) -> list[Finding]:
     """Return (path, description) for each file that turns a check off for itself.
 
     A new file may turn single rules off, and a generated one all. A suppression may move to another file.
     """
     changed = {path: pair for path, pair in texts.items() if can_hold_suppressions(path)}
-    counts = {path: (_suppressed(path, before), _suppressed(path, after)) for path, (before, after) in changed.items()}
-    removed = {each for before, after in counts.values() for each in before.keys() - after.keys()}
+    suppressed = {path: (_directives_in(path, before), _directives_in(path, after)) for path, (before, after) in changed.items()}
+    removed = {each for before, after in suppressed.values() for each in before - after}
     findings = []
-    for path, (before, after) in counts.items():
+    for path, (before, after) in suppressed.items():
         old_text, new_text = changed[path]
-        for directive, rule in after.keys() - before.keys():
+        for directive, rule in after - before:
             is_covered = (directive, _EVERYTHING) in before or (not old_text and (directive, rule) in removed)
             is_allowed = re.search(_GENERATED, new_text[:1000]) or (not old_text and rule != _EVERYTHING)
             if not is_covered and not is_allowed:
@@ -72,8 +73,8 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(f"^(?:{pattern})", re.MULTILINE)
 
 
-def _suppressed(path: str, text: str) -> Counter[tuple[_Directive, str]]:
-    found: Counter[tuple[_Directive, str]] = Counter()
+def _directives_in(path: str, text: str) -> set[tuple[_Directive, str]]:
+    found: set[tuple[_Directive, str]] = set()
     for directive in _DIRECTIVES:
         if path.endswith(directive.suffixes):
             for match in _compiled(directive.pattern).finditer(text):
@@ -87,7 +88,7 @@ def _rules(listed: str) -> list[str]:
     return list(filter(None, rules))
 
 
-def _lost_denials(before: str, texts: dict[str, tuple[str, str]]) -> list[str]:
+def _lost_denials(before: str, texts: TextPairs) -> list[str]:
     """Return the lints that a Rust file denied, unless a changed file, such as Cargo.toml, still denies them."""
     lints = [lint for listed in re.findall(_RUST_DENIAL, before) for lint in _rules(listed)]
     names = {lint: re.escape(lint.rpartition("::")[2]) for lint in lints}

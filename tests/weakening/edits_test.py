@@ -2,7 +2,7 @@
 
 import pytest
 
-from guards.weakening.compare import LARGEST_FILE, weakened
+from tests.weakening.helpers import weakened
 
 FRAMES = {
     "py": ("tests/test_a.py", "async def test_a(cart):\n    {}\n"),

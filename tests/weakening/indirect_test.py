@@ -2,7 +2,7 @@
 
 import pytest
 
-from guards.weakening.compare import weakened
+from tests.weakening.helpers import weakened
 from tests.weakening.edits_test import said_of, said_of_file
 
 A = "def test_a():\n    assert f() == 1\n\n\n"

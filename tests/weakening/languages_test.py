@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from guards.weakening.compare import weakened
+from tests.weakening.helpers import weakened
 from tests.support.repo import DATA
 
 # For each language: a test file; its strong assertion; a looser one; a trivial one; its head; that head with a skip.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from guards.weakening.compare import weakened
+from tests.weakening.helpers import weakened
 
 
 def python(body, head=""):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from guards.weakening.compare import weakened
+from tests.weakening.helpers import weakened
 from tests.weakening.edits_test import said_of, said_of_file
 
 TOTAL = "assert cart.total() == 30"

@@ -3,7 +3,7 @@
 import pathspec
 import pytest
 
-from guards.weakening.compare import weakened
+from tests.weakening.helpers import weakened
 from guards.weakening.config_files import PATTERNS, is_config_file
 
 MAKE = ("Makefile", "PYTEST = python -m pytest\n\n.PHONY: test\ntest: deps\n\tGAP\n\ndeps:\n\tpip install pytest\n")

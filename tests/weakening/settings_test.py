@@ -2,7 +2,7 @@
 
 import pytest
 
-from guards.weakening.compare import weakened
+from tests.weakening.helpers import weakened
 from guards.weakening.suppressions import find_suppressions
 from tests.weakening.runners_test import INI, JEST, MAKE, PYPROJECT, VITEST, WORKFLOW, edit
 

@@ -4,82 +4,99 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from guards.core.actions import Change, Texts
+from guards.core.actions import Change, LargeTexts, Texts
 from guards.core.entries import Forbid, Severity
-from guards.core.errors import GuardsError
+from guards.core.errors import FileTooLargeError, GuardsError
 from guards.core.policy import Policy
 from guards.core.rules.ownership import is_granted
 from guards.core.verdict import Guard, Violation
 
-_SECONDS_FOR_A_LINE = 0.5
+LINE_TIMEOUT_SECONDS = 0.5  # and as much again for each million characters
+
+
+class _MatchingLine(NamedTuple):
+    number: int
+    previous: str
+    text: str
+
+
+class _Matches(NamedTuple):
+    """The lines of one file that match an entry, before and after the change."""
+
+    before: list[_MatchingLine]
+    after: list[_MatchingLine]
+
+    def growth(self) -> Counter[str]:
+        counts = Counter(line.text for line in self.after)
+        counts.subtract(line.text for line in self.before)
+        return counts
+
+    def number_of_added(self, text: str) -> int:
+        """Of several equal lines, return the number of the first that follows another line than one did before."""
+        old_places = {line.previous for line in self.before if line.text == text}
+        return min((line.previous in old_places, line.number) for line in self.after if line.text == text)[1]
 
 
 def judge(policy: Policy, changes: list[Change]) -> Iterator[Violation]:
     for entry in policy.forbid:
         covered = [change for change in changes if change.texts and policy.covers(entry.paths, change.path)]
-        judged = [change for change in covered if change.agents and not is_granted(change)]
-        if judged:
-            yield from _violations(policy, entry, judged, _gained(entry, covered))
+        writers = {change.path: change.agents[0] for change in covered if change.agents and not is_granted(change)}
+        if writers:
+            yield from _judge_entry(policy, entry, covered, writers)
 
 
-def _violations(policy: Policy, entry: Forbid, judged: list[Change], gained: dict[str, str]) -> Iterator[Violation]:
-    for change in judged:
-        if change.path not in gained:
-            continue
-        writer = change.agents[0]
-        path = policy.display_path(change.path)
-        message = f"{writer} may not add `{gained[change.path][:120]}` to {path} ({entry.place}). {entry.why}"
-        step = "Next: do it without that line, or in another file."
-        line = _number_of(gained[change.path], change.texts or Texts("", ""))
-        yield Violation(
-            Guard.FORBID, Severity.REFUSE, writer, message.rstrip(), path, entry.place, next_step=step, file_line=line
-        )
-
-
-def _number_of(line: str, texts: Texts) -> int:
-    """Of several like lines, the first that does not stand after the line that one of them followed before."""
-    before = [each.strip() for each in texts.before.split("\n")]
-    after = [each.strip() for each in texts.after.split("\n")]
-    old_pairs = set(itertools.pairwise(["", *before]))
-    places = [
-        (pair in old_pairs, number)
-        for number, pair in enumerate(itertools.pairwise(["", *after]), 1)
-        if pair[1] == line
-    ]
-    return min(places)[1]
-
-
-def _gained(entry: Forbid, covered: list[Change]) -> dict[str, str]:
-    """The first new matching line of each file. One that was indented, or came from another such file, is not new."""
-    balances = {change.path: _balance(entry, change.texts) for change in covered if change.texts}
+def _judge_entry(policy: Policy, entry: Forbid, covered: list[Change], writers: dict[str, str]) -> Iterator[Violation]:
+    """A line that was only indented, or that moved here from another covered file, is not new."""
+    matches = {}
     overall: Counter[str] = Counter()
-    for balance in balances.values():
-        overall.update(balance)
-    found = {}
-    for path, balance in balances.items():
-        new = [line for line, count in balance.items() if count > 0 and overall[line] > 0]
-        if new:
-            found[path] = new[0]
-    return found
+    for change in covered:
+        try:
+            matches[change.path] = _find_matches(entry, change.texts or Texts("", ""))
+            overall.update(matches[change.path].growth())
+        except FileTooLargeError as error:
+            if change.path in writers:
+                yield _unchecked(entry, policy.display_path(change.path), writers[change.path], error)
+    for path, found in matches.items():
+        added = next((text for text, count in found.growth().items() if count > 0 and overall[text] > 0), None)
+        if added is not None and path in writers:
+            yield _violation(entry, policy.display_path(path), writers[path], added, found.number_of_added(added))
 
 
-def _balance(entry: Forbid, texts: Texts) -> Counter[str]:
-    """How many more times each matching line stands in the file than before."""
+def _violation(entry: Forbid, path: str, writer: str, line: str, number: int) -> Violation:
+    message = f"{writer} may not add `{line[:120]}` to {path} ({entry.place}). {entry.why}".rstrip()
+    step = "Next: do it without that line, or in another file."
+    return Violation(Guard.FORBID, Severity.REFUSE, writer, message, path, entry.place, next_step=step, file_line=number)
+
+
+def _unchecked(entry: Forbid, path: str, writer: str, error: FileTooLargeError) -> Violation:
+    message = f"{writer} changes {path}, which was not checked for forbidden lines: {error} ({entry.place})."
+    step = "Next: ask a person to review the change."
+    return Violation(Guard.FORBID, Severity.REFUSE, writer, message, path, entry.place, next_step=step, is_unchecked=True)
+
+
+def _find_matches(entry: Forbid, texts: Texts | LargeTexts) -> _Matches:
+    if isinstance(texts, LargeTexts):
+        return _Matches(_search(entry, texts.before(), set()), _search(entry, texts.after(), set()))
+    before, after = texts.before.split("\n"), texts.after.split("\n")
+    unchanged = {line for line, _ in Counter(before).items() & Counter(after).items()}
+    return _Matches(_search(entry, before, unchanged), _search(entry, after, unchanged))
+
+
+def _search(entry: Forbid, lines: Iterable[str], skipped: set[str]) -> list[_MatchingLine]:
     import regex  # unlike `re` it takes a time limit; few maps need it
 
     search = regex.compile(entry.added).search
-    differences = Counter(texts.after.split("\n"))
-    differences.subtract(texts.before.split("\n"))
-    balance: Counter[str] = Counter()
     try:
-        for line, count in differences.items():
-            if count and search(line, timeout=_SECONDS_FOR_A_LINE):
-                balance[line.strip()] += count
+        return [
+            _MatchingLine(number, previous.strip(), line.strip())
+            for number, (previous, line) in enumerate(itertools.pairwise(itertools.chain([""], lines)), 1)
+            if line not in skipped and search(line, timeout=LINE_TIMEOUT_SECONDS * (1 + len(line) / 1e6))
+        ]
     except TimeoutError as error:
         raise GuardsError(
             f"the `forbid` expression at {entry.place} takes too long on one line: it backtracks. "
             "Write it without a repetition inside a repetition."
         ) from error
-    return balance

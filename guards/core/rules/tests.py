@@ -1,31 +1,46 @@
-"""`tests`: an agent does not get to green by making a test weaker."""
+"""`tests`: an agent may not get to green by weakening a test or loosening a check."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from guards.core.actions import Change, Texts
+from guards.core.actions import Change, LargeTexts, Texts
 from guards.core.conflicts import ConflictSide, resolve_to_side
 from guards.core.entries import Severity, Tests
 from guards.core.policy import Policy
 from guards.core.rules.ownership import is_granted
 from guards.core.verdict import Guard, Violation
+from guards.parsing.languages import language_of
+from guards.weakening.config_files import is_config_file
+from guards.weakening.results import TextPairs, Weakenings
+from guards.weakening.suppressions import can_hold_suppressions, find_suppressions
 
 
 def judge(policy: Policy, changes: list[Change]) -> Iterator[Violation]:
-    if policy.tests is None:
+    tests = policy.tests
+    if tests is None:
         return
     # Everybody's files are compared, because a test may have moved into one of them.
-    texts = {change.path: change.texts for change in changes if change.texts and policy.is_test(change.path)}
-    suspects = _suspects(policy.tests, [change for change in changes if change.path in texts])
-    if not suspects:
+    compared = [each for each in changes if each.texts and (policy.is_test(each.path) or can_hold_suppressions(each.path))]
+    writers = _restricted_writers(tests, compared)
+    if not writers:
         return
-    for path, what in _losses(texts):
-        if path in suspects:
-            yield _violation(policy.tests, policy.display_path(path), suspects[path], what)
+    texts = {each.path: (each.texts.before, each.texts.after) for each in compared if isinstance(each.texts, Texts)}
+    findings, unchecked = _compare_with_conflicts(policy, texts)
+    for each in compared:  # of a large fixture or bundle, the comparison would have read nothing
+        is_readable = policy.is_test(each.path) and (language_of(each.path) or is_config_file(each.path))
+        if isinstance(each.texts, LargeTexts) and is_readable:
+            unchecked.append(each.path)
+    for path, what in findings:
+        if path in writers:
+            yield _violation(tests, policy.display_path(path), writers[path], what)
+    for path in unchecked:
+        if path in writers:
+            yield _unchecked(tests, policy.display_path(path), writers[path])
 
 
-def _suspects(tests: Tests, changes: list[Change]) -> dict[str, str]:
+def _restricted_writers(tests: Tests, changes: list[Change]) -> dict[str, str]:
+    """Map each path to a role that wrote it and may not weaken it."""
     found = {}
     for change in changes:
         writers = [writer for writer in change.agents if writer not in (tests.may_weaken or ())]
@@ -34,28 +49,47 @@ def _suspects(tests: Tests, changes: list[Change]) -> dict[str, str]:
     return found
 
 
+def _severity(tests: Tests) -> Severity:
+    return Severity.WARN if tests.may_weaken is None else Severity.REFUSE
+
+
 def _violation(tests: Tests, path: str, writer: str, what: str) -> Violation:
-    action = Severity.WARN if tests.may_weaken is None else Severity.REFUSE
-    step = "Next: keep the test as strong as it was and fix the code"
+    step = "Next: keep the check as strong as it was and fix the code"
     if tests.may_weaken:
         step += f", or hand the change to {' or '.join(tests.may_weaken)}"
     message = f"{writer} weakens {path}: {what} ({tests.place})."
-    return Violation(Guard.TESTS, action, writer, message, path, tests.place, tests.may_weaken or (), step + ".")
+    owners = tests.may_weaken or ()
+    return Violation(Guard.TESTS, _severity(tests), writer, message, path, tests.place, owners, step + ".")
 
 
-def _losses(texts: dict[str, Texts]) -> list[tuple[str, str]]:
-    """Whoever resolves a conflict answers only for what is weaker than on both sides."""
-    from guards.weakening.compare import weakened  # loads the parsers of every language
-
-    if not any("\n>>>>>>> " in each.before for each in texts.values()):
-        return weakened(dict(texts))
-    against_ours = weakened(_from_side(texts, ConflictSide.OURS))
-    against_theirs = weakened(_from_side(texts, ConflictSide.THEIRS))
-    return [loss for loss in against_ours if loss in against_theirs]
+def _unchecked(tests: Tests, path: str, writer: str) -> Violation:
+    message = f"{writer} changes {path}, which was not checked for weakened tests: it is too large ({tests.place})."
+    step = "Next: ask a person to review the change."
+    owners = tests.may_weaken or ()
+    return Violation(Guard.TESTS, _severity(tests), writer, message, path, tests.place, owners, step, is_unchecked=True)
 
 
-def _from_side(texts: dict[str, Texts], side: ConflictSide) -> dict[str, tuple[str, str]]:
+def _compare_with_conflicts(policy: Policy, texts: TextPairs) -> Weakenings:
+    """In a conflicted file, report only what is weaker than on both sides of the conflict."""
+    if not any("\n>>>>>>> " in before for before, _ in texts.values()):
+        return _compare(policy, texts)
+    ours, theirs = (_compare(policy, _resolved(texts, side)) for side in (ConflictSide.OURS, ConflictSide.THEIRS))
+    return Weakenings([each for each in ours.findings if each in theirs.findings], ours.unchecked)
+
+
+def _resolved(texts: TextPairs, side: ConflictSide) -> TextPairs:
     return {
-        path: (resolve_to_side(each.before.encode(errors="replace"), side).decode(), each.after)
-        for path, each in texts.items()
+        path: (resolve_to_side(before.encode(errors="replace"), side).decode(), after)
+        for path, (before, after) in texts.items()
     }
+
+
+def _compare(policy: Policy, texts: TextPairs) -> Weakenings:
+    suppressions = find_suppressions(texts)
+    tests = {path: pair for path, pair in texts.items() if policy.is_test(path)}
+    if not tests:
+        return Weakenings(suppressions, [])
+    from guards.weakening.compare import compare_files  # loads the parsers of every language
+
+    findings, unchecked = compare_files(tests)
+    return Weakenings(findings + suppressions, unchecked)

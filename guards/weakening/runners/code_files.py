@@ -73,7 +73,7 @@ def _deselects_tests(hook: SyntaxNode) -> bool:
 
 
 def _filters_items(node: SyntaxNode) -> bool:
-    return node.kind is NodeKind.ASSIGN and node.first.first.text == "items" and "items" in names_in(node.last)
+    return node.kind is NodeKind.ASSIGN and names_in(node.first)[-1:] == ["items"] and "items" in names_in(node.last)
 
 
 def _sets_the_result(hook: SyntaxNode) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from guards.parsing.languages import JAVASCRIPT_FAMILY, language_of
 from guards.weakening.config_files import is_runner_file
-from guards.weakening.model import Finding, TextPairs
+from guards.weakening.results import Finding, TextPairs
 from guards.weakening.runners.commands import BuildTask, CheckCommand
 from guards.weakening.runners.readers import RunnerConfig, read_config
 from guards.weakening.runners.selection import TestSelection, describe_narrowing

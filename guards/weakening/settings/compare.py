@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from posixpath import dirname
 
 from guards.weakening.config_files import is_config_file
-from guards.weakening.model import Finding, TextPairs
+from guards.weakening.results import Finding, TextPairs
 from guards.weakening.runners.commands import BuildTask
 from guards.weakening.runners.readers import read_config
 from guards.weakening.runners.selection import new_excludes

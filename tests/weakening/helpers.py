@@ -1,0 +1,5 @@
+from guards.weakening.compare import compare_files
+
+
+def weakened(texts):
+    return compare_files(texts).findings
