@@ -4,16 +4,19 @@ python -m benchmarks.weakening PATH [--commits 200] [--skip 0]
 """
 
 import argparse
+import os
 import re
 import statistics
 import subprocess
 import time
 from itertools import islice
 
+from guards.core.text import decode
 from guards.parsing.languages import language_of
+from guards.system.git import Git
 from guards.weakening.compare import compare_files
-from guards.weakening.suppressions import can_hold_suppressions, find_suppressions
 from guards.weakening.config_files import is_config_file
+from guards.weakening.suppressions import can_hold_suppressions, find_suppressions
 
 # What a team would list under `tests.paths`.
 TEST_PATH = re.compile(r"(?:^|/)(?:tests?|testing|__tests__)/|(?:_test|\.test|\.spec)\.\w+$")
@@ -44,10 +47,8 @@ def commits_that_change_tests(repository):
 
 
 def texts_of(repository, blobs):
-    def text(blob):
-        return "" if blob == ABSENT else git(repository, "cat-file", "blob", blob)
-
-    return {path: (text(before), text(after)) for path, (before, after) in blobs.items()}
+    contents = Git(repository, os.environ).blobs({name for pair in blobs.values() for name in pair} - {ABSENT})
+    return {path: tuple(decode(contents.get(name, b"")) for name in pair) for path, pair in blobs.items()}
 
 
 def main():

@@ -11,8 +11,8 @@ from guards.weakening.config_files import is_config_file, is_snapshot_file
 from guards.weakening.discovery import find_units
 from guards.weakening.excerpt import excerpts
 from guards.weakening.model import TestUnit
-from guards.weakening.results import Finding, TextPairs, Weakenings
 from guards.weakening.parsing import parse
+from guards.weakening.results import Finding, TextPairs, Weakenings
 from guards.weakening.runners.compare import find_narrowed_runs
 from guards.weakening.settings.compare import find_loosened_settings
 from guards.weakening.suite_change import SuiteChange
@@ -51,7 +51,9 @@ def _compare_sources(texts: TextPairs) -> Weakenings:
     shortened = {path: excerpts(*pair) for path, pair in texts.items()}
     while True:
         result = _compare(shortened, topics)
-        suspects = {path for path, _ in result.findings if shortened[path] != texts[path] and not _is_large(texts[path])}
+        suspects = {
+            path for path, _ in result.findings if shortened[path] != texts[path] and not _is_large(texts[path])
+        }
         if not suspects:
             return result
         shortened |= {path: texts[path] for path in suspects}

@@ -53,7 +53,9 @@ def find_suppressions(texts: TextPairs) -> list[Finding]:
     A new file may turn single rules off, and a generated one all. A suppression may move to another file.
     """
     changed = {path: pair for path, pair in texts.items() if can_hold_suppressions(path)}
-    suppressed = {path: (_directives_in(path, before), _directives_in(path, after)) for path, (before, after) in changed.items()}
+    suppressed = {
+        path: (_directives_in(path, before), _directives_in(path, after)) for path, (before, after) in changed.items()
+    }
     removed = {each for before, after in suppressed.values() for each in before - after}
     findings = []
     for path, (before, after) in suppressed.items():

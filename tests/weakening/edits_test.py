@@ -2,6 +2,7 @@
 
 import pytest
 
+from guards.weakening.compare import MAX_PARSED_CHARACTERS, compare_files
 from tests.weakening.helpers import weakened
 
 FRAMES = {
@@ -327,8 +328,19 @@ def test_bytes_that_are_no_text_are_read():
     assert "looser" in said_of("py", "assert f('\udcff') == 1", "assert f('\udcff') >= 1")
 
 
-def test_a_huge_file_is_passed_over():
-    assert said_of_file("test_a.py", OLD + "#" * LARGEST_FILE, "") == ""
+def test_a_file_that_cannot_be_compared_is_reported_as_unchecked():
+    huge = "#" * MAX_PARSED_CHARACTERS
+    assert compare_files({"test_a.py": (OLD + huge, "")}) == ([], ["test_a.py"])
+    assert compare_files({"Makefile": ("test:\n\tpytest\n" + huge, "")}) == ([], ["Makefile"])
+    assert compare_files({"test_a.py": (OLD + "[" * 3000 + "]" * 3000, "")}) == ([], ["test_a.py"])
+    assert compare_files({"test_a.py": ("", OLD + huge), "tests/a.json": (huge + "1", "")}) == ([], [])
+
+
+def test_a_small_edit_of_a_huge_file_is_checked():
+    tests = [f"def test_{n}():\n    assert f('{'a' * 1000}') == {n}\n\n" for n in range(MAX_PARSED_CHARACTERS // 1000)]
+    before = "".join(tests)
+    assert compare_files({"test_a.py": (before, before.replace("== 7\n", "== 8\n"))}) == ([], [])
+    assert "`test_7` is made looser" in said_of_file("test_a.py", before, before.replace("== 7\n", ">= 7\n"))
 
 
 @pytest.mark.parametrize("deep", ["-" * 60 + "x", "[" * 3000 + "]" * 3000, "a" + ".b()" * 3000])

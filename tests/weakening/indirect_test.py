@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.weakening.helpers import weakened
 from tests.weakening.edits_test import said_of, said_of_file
+from tests.weakening.helpers import weakened
 
 A = "def test_a():\n    assert f() == 1\n\n\n"
 B = "def test_b():\n    assert g() == 2\n\n\n"

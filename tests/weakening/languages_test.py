@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from tests.weakening.helpers import weakened
 from tests.support.repo import DATA
+from tests.weakening.helpers import weakened
 
 # For each language: a test file; its strong assertion; a looser one; a trivial one; its head; that head with a skip.
 LANGUAGES = {

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.weakening.helpers import weakened
 from tests.weakening.edits_test import said_of, said_of_file
+from tests.weakening.helpers import weakened
 
 TOTAL = "assert cart.total() == 30"
 NEW_CART = "cart, err := New()\nrequire.NoError(t, err)\nassert.Empty(t, cart)"

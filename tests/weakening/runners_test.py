@@ -3,8 +3,8 @@
 import pathspec
 import pytest
 
-from tests.weakening.helpers import weakened
 from guards.weakening.config_files import PATTERNS, is_config_file
+from tests.weakening.helpers import weakened
 
 MAKE = ("Makefile", "PYTEST = python -m pytest\n\n.PHONY: test\ntest: deps\n\tGAP\n\ndeps:\n\tpip install pytest\n")
 SCRIPT = ("package.json", '{"scripts": {"test": "GAP"}, "version": "1.0.0"}')

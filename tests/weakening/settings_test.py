@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.weakening.helpers import weakened
 from guards.weakening.suppressions import find_suppressions
+from tests.weakening.helpers import weakened
 from tests.weakening.runners_test import INI, JEST, MAKE, PYPROJECT, VITEST, WORKFLOW, edit
 
 RUFF = ("pyproject.toml", "[tool.ruff]\nline-length = 100\n[tool.ruff.lint]\nGAP\n")

@@ -68,13 +68,17 @@ def _judge_entry(policy: Policy, entry: Forbid, covered: list[Change], writers: 
 def _violation(entry: Forbid, path: str, writer: str, line: str, number: int) -> Violation:
     message = f"{writer} may not add `{line[:120]}` to {path} ({entry.place}). {entry.why}".rstrip()
     step = "Next: do it without that line, or in another file."
-    return Violation(Guard.FORBID, Severity.REFUSE, writer, message, path, entry.place, next_step=step, file_line=number)
+    return Violation(
+        Guard.FORBID, Severity.REFUSE, writer, message, path, entry.place, next_step=step, file_line=number
+    )
 
 
 def _unchecked(entry: Forbid, path: str, writer: str, error: FileTooLargeError) -> Violation:
     message = f"{writer} changes {path}, which was not checked for forbidden lines: {error} ({entry.place})."
     step = "Next: ask a person to review the change."
-    return Violation(Guard.FORBID, Severity.REFUSE, writer, message, path, entry.place, next_step=step, is_unchecked=True)
+    return Violation(
+        Guard.FORBID, Severity.REFUSE, writer, message, path, entry.place, next_step=step, is_unchecked=True
+    )
 
 
 def _find_matches(entry: Forbid, texts: Texts | LargeTexts) -> _Matches:

@@ -21,7 +21,9 @@ def judge(policy: Policy, changes: list[Change]) -> Iterator[Violation]:
     if tests is None:
         return
     # Everybody's files are compared, because a test may have moved into one of them.
-    compared = [each for each in changes if each.texts and (policy.is_test(each.path) or can_hold_suppressions(each.path))]
+    compared = [
+        each for each in changes if each.texts and (policy.is_test(each.path) or can_hold_suppressions(each.path))
+    ]
     writers = _restricted_writers(tests, compared)
     if not writers:
         return
