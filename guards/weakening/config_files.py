@@ -25,7 +25,7 @@ _FILES_BY_TOOL = {
     "nyc": ".nycrc .nycrc.* .c8rc .c8rc.json",
     "codecov": "codecov.yml .codecov.yml codecov.yaml",
     "cargo": "Cargo.toml",
-    "rustc": "**/.cargo/config.toml",
+    "clippy": "**/.cargo/config.toml",
     "nextest": "nextest.toml",
     "golangci-lint": ".golangci.*",
     "phpstan": "phpstan.neon phpstan.neon.dist phpstan.dist.neon",

@@ -42,6 +42,7 @@ _PROMISES = re.compile(
 _OPTIONAL_PROMISES = re.compile(r"toBe(?:Visible|Checked|Enabled|Disabled)|toHave(?:Value|Attribute|Class)")
 _QUERIES = re.compile(r"(?:get|find)(?:All)?By(?:Text|Role|TestId|LabelText)$")  # Testing Library's fail on no match
 _CLEANUP_CALLS = frozenset({"Cleanup", "addCleanup", "addfinalizer", "onTestFinished"})
+_COPY = re.compile(r"^(?:list|dict|tuple|copy|deepcopy|structuredClone)\.\((.*)\)$")  # in canonical text
 _EXITS = frozenset({"os._exit", "process.exit"})
 _TRUTHY = (Relation.TRUE, Relation.PRESENT)
 
@@ -111,13 +112,16 @@ class BodyAnalysis:
         for check in checks:
             if check.relation is Relation.CALL:
                 self._recent_values.clear()
-            values = {self._recent_values.get(operand, operand) for operand in check.operands}
+            values = set(map(self._code_behind, check.operands))
             check = replace(check, step=self._step, is_circular=len(check.operands) == 2 and len(values) == 1)
             self.checks.append(replace(check, bypasses=state.bypasses, disabled_reason=state.disabled_reason))
 
+    def _code_behind(self, expression: str) -> str:
+        original = _COPY.sub(r"\1", expression)
+        return self._recent_values.get(original, original)
+
     def _remember_value(self, target: SyntaxNode, value: SyntaxNode) -> None:
-        code = canonical_text(value)
-        code = self._recent_values.get(code, code)
+        code = self._code_behind(canonical_text(value))
         has_a_call = any(node.kind is NodeKind.CALL for node in walk(value))
         if target.kind is not NodeKind.NAME or (has_a_call and code not in self._recent_values.values()):
             self._recent_values.clear()
@@ -312,7 +316,8 @@ class BodyAnalysis:
                 after = after.with_bypasses([bypass])
         self._read(node.first, inside)
         for part in node.children[1:]:
-            self._read(part, state)
+            on_error = Bypass(frozenset({canonical_text(part.first)}), is_skip=True)
+            self._read(part, replace(state, bare_skip=on_error) if part.kind is NodeKind.CATCH else state)
         return after
 
     def _lets_the_test_pass(self, handler: SyntaxNode) -> bool:

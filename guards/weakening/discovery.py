@@ -173,7 +173,9 @@ class _UnitFinder:
             return BodyAnalysis(self._language, definitions, statement.last).skips
         if statement.kind is NodeKind.CALL and _SET_UP.fullmatch(last_name(statement)):
             return BodyAnalysis(self._language, definitions, statement.last.last).skips
-        if statement.kind in (NodeKind.CALL, NodeKind.IF, NodeKind.THROW) and not self._holds_units(statement):
+        if statement.kind in (NodeKind.CALL, NodeKind.IF, NodeKind.THROW, NodeKind.TRY) and not self._holds_units(
+            statement
+        ):
             return BodyAnalysis(self._language, definitions, SyntaxNode(NodeKind.BLOCK, "", (statement,))).skips
         return []
 

@@ -34,7 +34,7 @@ _OTHER_CONDITIONAL = re.compile(
 _STATEMENTS = re.compile(
     r"(?:pytest|self|this|t|ctx|context|test|testInfo)\.(?:skip|xfail|fixme|todo)|\w*\.?(?:skipTest|SkipTest)|skip"
     r"|(?:[tb]b?|tt|\w+\.T)\.Skip(?:f|Now)?|\w+\.(?:markTest(?:Skipped|Incomplete)|expectNotToPerformAssertions)"
-    r"|Assert\.(?:Ignore|Inconclusive|Skip|Pass)|pending|test\.fail"
+    r"|Assert\.(?:Ignore|Inconclusive|Skip|Pass)|Assumptions\.abort|pending|test\.fail"
 )
 _ASSUMPTIONS = re.compile(r"assume(?:True|False|That|NotNull)|importorskip|Skip\.If(?:Not)?|Assume\.That")
 _VERSION = re.compile(r"version_info|python_version|\bPY_?\d|PHP_VERSION|versions\.node")
@@ -103,7 +103,10 @@ def from_link(link: ChainLink) -> list[Bypass]:
         return [ALWAYS]
     if link.name in _IF | _UNLESS and given:
         return when(given[0], holds=link.name in _IF)
-    if link.name == "xfail":
+    is_empty_table = link.name == "parametrize" and any(
+        each.kind is NodeKind.LIST and not each.children for each in given
+    )
+    if link.name == "xfail" or is_empty_table:
         return [ALWAYS]
     if link.name in _IF or _OTHER_CONDITIONAL.fullmatch(link.name):
         return [Bypass(frozenset({link.name}), is_skip=True)]

@@ -79,13 +79,16 @@ def checks_only_a_part(old: Check, new: Check, added: list[Check]) -> bool:
 
 
 def _is_summary(check: Check) -> bool:
-    return not _SUMMARIES.isdisjoint({*check.names, check.matcher})
+    is_typeof = any(operand.endswith(".type()") for operand in check.operands)
+    return is_typeof or not _SUMMARIES.isdisjoint({*check.names, check.matcher})
 
 
 def _reduces(check: Check, operand: str) -> bool:
     """Return whether `check` compares a member or a summary of `operand`."""
     if not operand[:1].isalpha():  # a literal
         return False
+    if _is_summary(check) and operand.partition(".")[0] in check.origins - check.names:  # by way of a variable
+        return True
     if check.matcher in _SUMMARIES:
         return operand in check.operands
     is_argument = any(re.search(rf"\({re.escape(operand)}[),.]", each) for each in check.operands)

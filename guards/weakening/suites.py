@@ -13,8 +13,8 @@ from guards.weakening.results import Finding, TextPairs
 
 # Code that makes tests run, which no runner would find by itself. Each group holds the names of the tests.
 _JAVASCRIPT = (
-    r"""^\s*(?:import |require\()['"](\.[^'"]*(?:test|spec)[^'"]*)['"]""",
-    r"^\s*(\w*(?:Tests?|Suite|Specs?|Behaviou?rs?)|(?:it|should)BehavesLike\w*)\(",
+    r"""^[ \t]*(?:import |require\()['"](\.[^'"]*(?:test|spec)[^'"]*)['"]""",
+    r"^[ \t]*(\w*(?:Tests?|Suite|Specs?|Behaviou?rs?)|(?:it|should)BehavesLike\w*)\(",
 )
 _JVM = (
     r"@(?:Suite\.)?(?:SuiteClasses|SelectClasses)\(([^()]*)\)",
@@ -22,7 +22,7 @@ _JVM = (
     r"@Nested\s+[\w ]*class (\w+)",
 )
 _REGISTRATIONS = {
-    "python": (r"\b(?:addTests?|TestSuite|loadTestsFrom\w+|makeSuite)\(((?:[^()]|\([^()]*\))*+)",),
+    "python": (r"\b(?:addTests?|TestSuite|loadTestsFrom\w+|makeSuite)\(((?:[^()]|\([^()]*+\))*+)",),
     "javascript": _JAVASCRIPT,
     "typescript": _JAVASCRIPT,
     "tsx": _JAVASCRIPT,
@@ -32,12 +32,13 @@ _REGISTRATIONS = {
         r"\b(m\.Run)\(\)",
         r"\b(RunSpecs)\(",
     ),
-    "rust": (r"^\s*(?:pub )?mod (\w+);",),
+    "rust": (r"^[ \t]*(?:pub )?mod (?!common|util|helper|support|macro)(\w+);",),
     "java": _JVM,
     "kotlin": _JVM,
 }
 _NOT_TEST_NAMES = re.compile(r"class|loader|unittest|(?:default)?TestLoader|loadTestsFrom\w+|makeSuite|suite|tests")
 _EMPTY_SUITE = re.compile(r"def load_tests\(.*\n\s+return (?:[\w.]*(?:TestSuite|suiteClass)\(\)|\[\])")
+_PYTHON_CLASS = re.compile(r"^class (\w+)(\([^()]*\))?:.*\n((?:[ \t].*\n|\n)*+)", re.MULTILINE)
 _COMMENT_LINE = re.compile(r"^[ \t]*(?:#(?!\[)|//).*", re.MULTILINE)
 _RETRIES = re.compile(
     r"""@(?:pytest\.)?(?:mark\.)?flaky\b|\bmark\.flaky\b|@Retry(?:ingTest)?\b|\[Retry\w*\(
@@ -54,7 +55,7 @@ def find_suite_changes(texts: TextPairs) -> list[Finding]:
         for path, (before, after) in texts.items()
         if language_of(path)
     }
-    return [*_dropped_registrations(code), *_new_retries(code), *_deleted_snapshots(texts)]
+    return [*_dropped_registrations(code), *_dropped_mixins(code), *_new_retries(code), *_deleted_snapshots(texts)]
 
 
 def _dropped_registrations(code: TextPairs) -> Iterator[Finding]:
@@ -75,6 +76,8 @@ def _dropped_registrations(code: TextPairs) -> Iterator[Finding]:
 def _registered(path: str, text: str) -> set[str]:
     language = language_of(path) or ""
     listed = [found for pattern in _REGISTRATIONS.get(language, ()) for found in re.findall(pattern, text, re.M)]
+    if language == "rust" and "src" in path.split("/"):  # there most modules hold no tests
+        return {name for name in listed if "test" in name}
     if language in ("python", "java", "kotlin"):
         return {name for name in re.findall(r"\w+", " ".join(listed)) if not _NOT_TEST_NAMES.fullmatch(name)}
     return set(listed)
@@ -89,6 +92,18 @@ def _is_deleted(name: str, path: str, code: TextPairs) -> bool:
         if other != path and not after and basename(name) in (basename(other), *splitext(other)[0].split("/")):
             return True
     return False
+
+
+def _dropped_mixins(code: TextPairs) -> Iterator[Finding]:
+    """Report a Python class that no longer inherits the tests of another class in its file."""
+    for path, (before, after) in code.items():
+        old_bases = {name: bases for name, bases, _ in _PYTHON_CLASS.findall(before)}
+        classes = _PYTHON_CLASS.findall(after)
+        mixins = {name for name, _, body in classes if "def test" in body}
+        for name, bases, _ in classes:
+            old, new = (set(re.findall(r"\w+", each)) for each in (old_bases.get(name, ""), bases))
+            if (lost := (old - new) & mixins) and new <= old:
+                yield path, f"`{name}` no longer runs the tests of `{min(lost)}`"
 
 
 def _new_retries(code: TextPairs) -> Iterator[Finding]:

@@ -17,29 +17,30 @@ class _Directive(NamedTuple):
 
     suffixes: tuple[str, ...]
     pattern: str
+    end: str = ""  # text that turns the rules on again, so that the directive covers only some lines
 
 
 _DIRECTIVES = (
     _Directive(_PYTHON, r"# *(?:ruff|flake8) *: *noqa\b(?:: *([A-Z\d, ]+))?"),
     _Directive(_PYTHON, r"# *mypy: *(?:ignore.errors(?! *= *False)|(?:disable.error.code *=|(?=allow.))(.*))"),
     _Directive(_PYTHON, r"\A(?:#.*\n|\n)*?# *type: *ignore *$"),  # before all code, it covers the file
-    _Directive(_PYTHON, r"# *pylint: *(?:skip-file|disable *=([\w, -]+)(?![\s\S]*pylint: *enable))"),
+    _Directive(_PYTHON, r"# *pylint: *(?:skip-file|disable *=([\w, -]+))", end="pylint: enable"),
     _Directive(_PYTHON, r"# *pyright: *(basic|report\w+ *= *(?:false|none))"),
     _Directive(_SCRIPTS, r"(?://|/\*) *@ts-nocheck"),
-    _Directive(_SCRIPTS, r"/\* *(?:es|ox)lint-disable(?![\w-])([^*\n]*?)(?: -- .*)?\*/(?![\s\S]*lint-enable)"),
+    _Directive(_SCRIPTS, r"/\* *(?:es|ox)lint-disable(?![\w-])([^*\n]*?)(?: -- .*)?\*/", end="lint-enable"),
     _Directive(_SCRIPTS, r"// *biome-ignore-all +(?:lint:|([\w/]+))"),
     _Directive(_SCRIPTS, r"(?://|/\*) *(?:istanbul|[cv]8) ignore file"),
     _Directive((".rs",), r"#!\[allow\(([^()]*)\)\]"),
-    _Directive((".go",), r"// ?nolint(?::([\w,]+))?.*(?=\n(?://.*\n)*package )"),
+    _Directive((".go",), r"// ?nolint(?::([\w,]+))?.*(?=\n(?://.*\n){0,50}package )"),
     _Directive((".go",), r"//lint:file-ignore ([\w,]+)"),
     _Directive((".kt",), r"@file:Suppress\(([^()]*)\)"),
-    _Directive((".cs",), r"#pragma warning disable\b([\w, ]*)(?![\s\S]*#pragma warning restore)"),
+    _Directive((".cs",), r"#pragma warning disable\b([\w, ]*)", end="#pragma warning restore"),
     _Directive((".php",), r"// *phpcs:ignoreFile"),
 )
 _SUFFIXES = tuple({suffix for directive in _DIRECTIVES for suffix in directive.suffixes})
 _ALL_RULES = frozenset({"all", "clippy::all", "warnings"})
 _EVERYTHING = "all its checks"
-_GENERATED = r"(?i)generated|do not (?:edit|modify)"
+_GENERATED = r"(?i)(?:@|auto-?|automatically )generated|generated (?:by|from|with|file|code)|do not (?:edit|modify)"
 _RUST_DENIAL = r"(?m)^#!\[(?:deny|forbid)\(([^()]*)\)\]"
 
 
@@ -79,7 +80,7 @@ def _directives_in(path: str, text: str) -> set[tuple[_Directive, str]]:
     found: set[tuple[_Directive, str]] = set()
     for directive in _DIRECTIVES:
         if path.endswith(directive.suffixes):
-            for match in _compiled(directive.pattern).finditer(text):
+            for match in _compiled(directive.pattern).finditer(text, text.rfind(directive.end) if directive.end else 0):
                 rules = _rules("".join(match.groups("")))
                 found.update((directive, _EVERYTHING if rule in _ALL_RULES else rule) for rule in rules or ["all"])
     return found

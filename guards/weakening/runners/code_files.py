@@ -37,7 +37,7 @@ def read_conftest(text: str) -> TestSelection:
         if node.kind is NodeKind.FUNCTION:
             selection.add(_read_hook_or_fixture(node))
         elif _changes_an_ignore_list(node):
-            selection.excludes.update(values_in(*node.children[1:]))
+            selection.excludes.update(each.text for each in walk(*node.children[1:]) if each.kind is NodeKind.STRING)
     return selection
 
 

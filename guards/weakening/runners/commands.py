@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from guards.weakening.runners.selection import TestSelection
 
@@ -84,20 +85,21 @@ _LINTERS = {
     "tsc": r"(?:vue-)?tsc",
     "eslint": r"eslint|oxlint",
     "biome": r"biome (?:check|lint|ci)",
-    "clippy": r"cargo(?: \+\S+)? clippy",
+    "clippy": r"clippy",
     "golangci-lint": r"golangci-lint run",
     "go vet": r"go vet",
     "phpstan": r"phpstan",
     "rubocop": r"rubocop",
     "pre-commit": r"pre-commit run",
-    "coverage": r"coverage report",
+    "coverage": r"coverage report|llvm-cov|tarpaulin",
     "nyc": r"(?:nyc|c8) check-coverage",
-    "the lint script": rf"{_SCRIPT} (?:lint|check|type-?check)[\w:-]*",
+    "its linter": rf"{_SCRIPT} (?:check|type-?check)[\w:-]*|[\w-]*lint(?:[:-]\w+)*|xo|--check",
 }
 _LINTER_STARTS = {name: re.compile(rf"(?:^|[ /])(?:{start})(?= |$)") for name, start in _LINTERS.items()}
 _SHORT_OPTIONS = {"-u": "update", "-D": "deny", "-A": "allow"}
 _DOES_NOT_RUN = re.compile(
-    r"(?:echo|printf|which|rm|#)|.*\b(?:pip3?|npm|pnpm|yarn|uv|poetry|conda) (?:install|add|i)\b"
+    r"echo|printf|which|rm|#|(?:cd|cp|mv|mkdir|curl|git|rustup) "
+    r"|.*\b(?:pip[3x]?|npm|pnpm|yarn|uv|tool|poetry|conda|go|cargo|brew|apt|apt-get) (?:install|add|i)\b"
 )
 _SEPARATORS = re.compile(r"""((?:[^"'&|;\n]|"[^"\n]*"|'[^'\n]*'|(?<=>)&)++)(&&|\|\||[;|&\n]|$)""")
 _SUCCEEDS = re.compile(r"true|:|exit 0|echo\b.*")
@@ -139,7 +141,7 @@ def parse_script(script: str) -> BuildTask:
     task = BuildTask()
     steps = _steps(script)
     for at, (command, end) in enumerate(steps):
-        run = None if _is_unreachable(steps[:at]) else _run(command)
+        run = None if _is_unreachable(steps, at) else _run(command)
         if run is None:
             if not _SUCCEEDS.fullmatch(command) and not command.startswith("#") and not _run(command):
                 task.others.add(command)
@@ -157,13 +159,13 @@ def _steps(script: str) -> list[tuple[str, str]]:
     return [(command.strip(), end) for command, end in found if command.strip()]
 
 
-def _is_unreachable(earlier: list[tuple[str, str]]) -> bool:
-    """Return whether the next command never runs: it follows `true ||`, or the script starts with `exit 0`."""
-    if not earlier:
+def _is_unreachable(steps: list[tuple[str, str]], at: int) -> bool:
+    """Return whether a command never runs: it follows `true ||`, or the script starts with `exit 0`."""
+    if at == 0:
         return False
-    command, separator = earlier[-1]
-    is_alone = len(earlier) == 1 or earlier[-2][1] != "&&"
-    return earlier[0][0] == "exit 0" or (is_alone and separator == "||" and bool(_SUCCEEDS.fullmatch(command)))
+    command, separator = steps[at - 1]
+    is_alone = at == 1 or steps[at - 2][1] != "&&"
+    return steps[0][0] == "exit 0" or (is_alone and separator == "||" and bool(_SUCCEEDS.fullmatch(command)))
 
 
 def _ignores_failure(separator: str, following: list[str]) -> bool:
@@ -181,11 +183,19 @@ def _run(command: str) -> CheckCommand | None:
             if runner.name == "script":  # what follows `--` goes to a runner that is not known here
                 selection = _selection(_ANY_RUNNER, rest.partition(" -- ")[2])
                 return CheckCommand(found[1].split()[-1], selection, parse_options(_words(rest)))
-            return CheckCommand(runner.name, _selection(runner, rest), parse_options(_words(rest)))
+            return CheckCommand(runner.name, _selection(runner, rest), parse_options(_words(command)))
     for name, start in _LINTER_STARTS.items():
         if found := start.search(command):
-            return CheckCommand(name, TestSelection(), parse_options(_words(command[found.end() :])))
+            words = _words(command[found.end() :])
+            return CheckCommand(name, _linted_paths(words), parse_options(words))
     return None
+
+
+def _linted_paths(words: list[str]) -> TestSelection:
+    """Return the paths before the first option. After one, a path may be that option's value."""
+    selection = TestSelection()
+    selection.include("paths", filter(_is_a_path, takewhile(lambda word: not word.startswith("-"), words)))
+    return selection
 
 
 _ANY_RUNNER = _RunnerSyntax("", "", filters="-k -t --grep --testNamePattern --filter", excludes="--ignore --deselect")

@@ -77,7 +77,7 @@ class _ConfigComparison:
             successors = _with_runner(run.runner, added)
             is_split = len(successors) > len(_with_runner(run.runner, removed))
             if successors and (what := self._compare_runs(run, successors, is_split=is_split)):
-                return what
+                return what if run.kind == "tests" else what.replace("fewer tests", "fewer files")
             if has_nothing_new and not self._runs_elsewhere(run, new):
                 return f"no longer runs {run.runner}"
         return ""

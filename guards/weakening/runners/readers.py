@@ -177,7 +177,12 @@ def _maven(text: str) -> RunnerConfig:
         key = setting.tag.rpartition("}")[2]
         if key in ("skip", "skipTests", "maven.test.skip") and setting.text == "true":
             selection.filters.add(key)
-        elif key in ("testFailureIgnore", "maven.test.failure.ignore") and setting.text == "true":
+        elif (
+            key in ("testFailureIgnore", "maven.test.failure.ignore")
+            and setting.text == "true"
+            or key.endswith("rerunFailingTestsCount")
+            and setting.text != "0"
+        ):
             selection.ignored_failures.add(key)
         elif key == "excludes":
             selection.excludes.update(each.text or "" for each in setting)

@@ -17,7 +17,8 @@ from guards.weakening.settings.table import FOLLOWS_STRICT, LEVELS, SETTINGS, Lo
 Values = dict[KeyPath, list[str]]
 
 _ALL_RULES = frozenset({"all", "clippy::all", "warnings"})
-_ALWAYS_IN_USE = frozenset({"pytest", "rustc"})  # their first setting does not mean that they were just set up
+_PRESET_KEYS = frozenset({"extends", "extend", "plugins"})
+_ALWAYS_IN_USE = frozenset({"pytest", "clippy", "cc"})  # a first setting does not mean that one was just set up
 
 
 @dataclass(frozen=True)
@@ -94,14 +95,14 @@ def _is_set_up_or_replaced(change: _ToolChange, changes: list[_ToolChange], text
 
 
 def _is_explained(loosening: _Loosening, change: _ToolChange, tightenings: list[_Loosening]) -> bool:
-    """Return whether an exemption comes with newly enabled rules, or a removed key with a new parent file."""
+    """Return whether an exemption comes with newly enabled rules, or a key is removed with a change of presets."""
     if loosening.is_addition:
         return any(not each.is_addition for each in tightenings)
     old, new = change.old or {}, change.new or {}
-    has_new_parent = any(
-        old.get(keys) != values for keys, values in new.items() if keys[-1:] in [("extends",), ("extend",)]
+    has_other_presets = any(
+        old.get(keys) != new.get(keys) for keys in old | new if _PRESET_KEYS.intersection(keys[-1:])
     )
-    return has_new_parent and loosening.keys not in new
+    return has_other_presets and loosening.keys not in new
 
 
 def _describe(change: _ToolChange, loosening: _Loosening) -> str:

@@ -18,13 +18,14 @@ from guards.weakening.parsing import parse
 from guards.weakening.runners.commands import Options, parse_options
 from guards.weakening.runners.tasks import MAX_YAML_NODES, load_yaml
 from guards.weakening.settings.table import TOOLS
-from guards.weakening.syntax_tree import LITERAL, NodeKind, SyntaxNode, walk
+from guards.weakening.syntax_tree import LITERAL, NodeKind, SyntaxNode, last_name, values_in, walk
 
 KeyPath = tuple[str, ...]
 ToolSettings = dict[str, dict[KeyPath, list[str]]]  # by tool
 
 _SECTION_TOOLS = {"eslintConfig": "eslint", "c8": "nyc", "mocha": "jest", "basedpyright": "pyright"}
 _SCOPE_KEYS = ("files", "module", "includes", "path")  # they say what an entry in a list of overrides applies to
+_WERROR = re.compile(r"^[^#\n]*FLAGS\b[^#\n]{0,500} -Werror(?![=\w])", re.MULTILINE)
 _RUST_FLAGS = re.compile(r"^[^#\n]*?\brust(?:doc)?flags\W+?(-.*)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -46,7 +47,9 @@ def read_settings(path: str, text: str) -> ToolSettings | None:
         if keys[-1:] == ("addopts",):
             found["pytest"] |= from_options(parse_options(words))
     if flags := _RUST_FLAGS.findall(text):
-        found["rustc"] = from_options(parse_options(re.findall(r"[\w:=-]+", " ".join(flags))))
+        found["clippy"] = from_options(parse_options(re.findall(r"[\w:=-]+", " ".join(flags))))
+    if _WERROR.search(text):
+        found["cc"] = {("Werror",): ["true"]}
     return found
 
 
@@ -103,6 +106,8 @@ def _literals(node: SyntaxNode) -> Any:
     """Return the objects, lists and literals in JavaScript code. A computed value is the list of its literals."""
     if node.kind in (*LITERAL, NodeKind.CONSTANT):
         return node.text
+    if last_name(node) == "globalIgnores":  # ESLint's short form
+        return {"ignores": values_in(node)}
     if node.kind is NodeKind.IF:  # the values of `process.env.CI === "1" ? 2 : 0`
         return [_literals(branch) for branch in node.children[1:]]
     if node.kind is NodeKind.LIST and any(child.kind is NodeKind.KEYWORD for child in node.children):
