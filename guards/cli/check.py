@@ -9,7 +9,7 @@ from guards.commands.check.result import CheckResult
 from guards.commands.totals import Effect
 from guards.core import advice
 from guards.core.entries import Severity
-from guards.core.errors import OK, REFUSED
+from guards.core.errors import OK
 from guards.core.text import escape_controls, join_limited, pluralize
 from guards.core.verdict import Violation
 
@@ -58,7 +58,7 @@ def command(
         print_json(result.as_json())
     else:
         _show(result, style, is_trial=map_file is not None)
-    return REFUSED if result.is_refused else OK
+    return result.exit_code
 
 
 def _show(result: CheckResult, style: str, is_trial: bool) -> None:
@@ -89,7 +89,10 @@ def _show_verdict(result: CheckResult) -> None:
     _show_warnings(result)
     if result.is_refused and result.commits:
         _show_totals(result)
-    say(advice.format_report(result.refusals) if result.is_refused else "The map allows this.")
+    if result.is_refused:
+        say(advice.format_report(result.refusals))
+    else:
+        say("The map allows this." if result.exit_code == OK else "Not all of this could be checked.")
 
 
 def _show_trial(result: CheckResult) -> None:

@@ -25,7 +25,7 @@ from guards.core.entries import (
 )
 from guards.core.patterns import Patterns, path_key
 from guards.weakening.config_files import is_config_file
-from guards.weakening.suppressions import can_hold_suppressions
+from guards.weakening.suppressions import can_hold_suppressions, has_suppression
 
 _MOST_REMEMBERED = 5000
 _NO_PATHS = Patterns()
@@ -169,6 +169,10 @@ class Policy:
     def compares_texts(self, path: str) -> bool:
         """Return whether a change must come with its texts. Any source file, watched or not, may gain a suppression."""
         return self.needs_texts(path) or (self.tests is not None and can_hold_suppressions(path))
+
+    def compares_edit(self, path: str, added_text: str) -> bool:
+        """Like `compares_texts`, but spare a hook the reading of a source file if the edit suppresses nothing."""
+        return self.needs_texts(path) or (self.tests is not None and has_suppression(path, added_text))
 
     def is_watched(self, path: str) -> bool:
         """Whether it matters who wrote `path`."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import cache
 from typing import NamedTuple
 
 from guards.weakening.results import Finding, TextPairs
@@ -48,6 +47,10 @@ def can_hold_suppressions(path: str) -> bool:
     return path.endswith(_SUFFIXES)
 
 
+def has_suppression(path: str, text: str) -> bool:
+    return bool(_directives_in(path, text))
+
+
 def find_suppressions(texts: TextPairs) -> list[Finding]:
     """Return (path, description) for each file that turns a check off for itself.
 
@@ -71,18 +74,16 @@ def find_suppressions(texts: TextPairs) -> list[Finding]:
     return sorted(findings)
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(f"^(?:{pattern})", re.MULTILINE)
-
-
 def _directives_in(path: str, text: str) -> set[tuple[_Directive, str]]:
     found: set[tuple[_Directive, str]] = set()
     for directive in _DIRECTIVES:
-        if path.endswith(directive.suffixes):
-            for match in _compiled(directive.pattern).finditer(text, text.rfind(directive.end) if directive.end else 0):
-                rules = _rules("".join(match.groups("")))
-                found.update((directive, _EVERYTHING if rule in _ALL_RULES else rule) for rule in rules or ["all"])
+        if not path.endswith(directive.suffixes):
+            continue
+        start = text.rfind(directive.end) if directive.end else 0
+        for match in re.compile(directive.pattern, re.MULTILINE).finditer(text, start):
+            if match.start() == 0 or text[match.start() - 1] == "\n":  # `^` would make the search ten times as slow
+                rules = _rules("".join(match.groups(""))) or ["all"]
+                found.update((directive, _EVERYTHING if rule in _ALL_RULES else rule) for rule in rules)
     return found
 
 

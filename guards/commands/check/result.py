@@ -8,6 +8,7 @@ from typing import Any
 
 from guards.commands import totals
 from guards.core.entries import DocumentKind, Severity
+from guards.core.errors import OK, REFUSED, UNCHECKED
 from guards.core.policy import Policy
 from guards.core.verdict import Guard, Violation
 
@@ -54,6 +55,12 @@ class CheckResult:
     def is_refused(self) -> bool:
         return bool(self.refusals)
 
+    @property
+    def exit_code(self) -> int:
+        if any(not violation.is_unchecked for violation in self.refusals):
+            return REFUSED
+        return UNCHECKED if any(violation.is_unchecked for violation in self.violations) else OK
+
     def as_json(self) -> dict[str, Any]:
         found: dict[str, Any] = {"violations": [each.as_json() for each in self.violations]}
         found |= {"specs": self.specs, "rules": self.rules}
@@ -62,7 +69,7 @@ class CheckResult:
         if self.writes is not None:
             found["writes"] = [{"path": path, "why": why} for path, why in self.writes.items()]
             found["may_write_more"] = self.is_opaque
-        if not self.is_checked:
+        if not self.is_checked or self.exit_code == UNCHECKED:
             found["checked"] = False
         if self.commits is not None:
             found["commits"] = self.commits
