@@ -18,6 +18,7 @@ class Search(NamedTuple):
     globs: tuple[str, ...] = ()  # which files, as in ripgrep: a leading `!` excludes, and the last match decides
     skips_ignored: bool = False  # files that git ignores
     skips_dotfiles: bool = False
+    omitted: tuple[str, ...] = ()  # the regexes of a later `grep -v`, which drops a file's lines by their `path:`
 
     def opens(self, path: str, is_ignored: bool) -> bool:
         """Whether the search opens `path`, which is relative to the folder that is searched."""
@@ -27,8 +28,12 @@ class Search(NamedTuple):
             return False
         return not self.globs or Patterns(("*", *self.globs)).matches(path)
 
-    def prints_from(self, text: str) -> bool:
-        """Whether some line of `text` is printed. A regex that Python cannot run counts as matching nothing."""
+    def prints_from(self, path: str, text: str) -> bool:
+        """Whether some line of a file is printed."""
+        return self._selects_a_line(text) and not Search(self.omitted)._selects_a_line(f"./{path}:")
+
+    def _selects_a_line(self, text: str) -> bool:
+        """A regex that Python cannot run counts as matching nothing."""
         import regex  # unlike `re` it takes a time limit and knows `[[:alpha:]]`
 
         flags = regex.MULTILINE | (regex.IGNORECASE if self.ignores_case else 0)
@@ -46,5 +51,5 @@ class Shown(NamedTuple):
 
     path: str
     search: Search | None = None  # None: any of its content
-    is_incidental: bool = False  # `find` or `xargs` supplied the path, so it counts only if `search` matches
+    is_incidental: bool = False  # a glob, `find` or git supplied the path, so it counts only if `search` matches
     only_keys: bool = False  # each line is cut off at its `=`

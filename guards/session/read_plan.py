@@ -46,7 +46,8 @@ def _shown_by_command(plan: CallPlan, parts: list[RepoPlan]) -> list[Shown]:
     from guards.shell import shown_files  # with the shell analyser, which a file tool's hook does without
 
     def is_restricted(path: str) -> bool:
-        return any(_names_hidden_file(part, each) for each in (path, os.path.realpath(path)) for part in parts)
+        spellings = (path, os.path.realpath(path), f"{path}/{ANY_FILE}")
+        return any(_names_hidden_file(part, each) for each in spellings for part in parts)
 
     if not shown_files.is_worth_tracing(plan.call.command, plan.effects, is_restricted):
         return []
@@ -54,8 +55,9 @@ def _shown_by_command(plan: CallPlan, parts: list[RepoPlan]) -> list[Shown]:
 
 
 def _names_hidden_file(part: RepoPlan, path: str) -> bool:
-    """A quick test that follows no link, for the thousands of paths that `find` or git may list."""
-    return _is_hidden(part, os.path.normpath(path).removeprefix(part.repo.root + "/"))
+    """A quicker test than `targets.locate`, for the thousands of paths that `find` or git may list."""
+    spellings = [os.path.normpath(path), *([os.path.realpath(path)] if os.path.islink(path) else [])]
+    return any(_is_hidden(part, each.removeprefix(part.repo.root + "/")) for each in spellings)
 
 
 def read_of(repo: GuardedRepo, role: str, path: str, next_step: str = "") -> FileRead:
@@ -103,7 +105,7 @@ def _reads_by_search(plan: CallPlan, part: RepoPlan, paths: list[str], search: S
     for path in paths:
         if is_masked and _is_env_file(path) and hidden_files.is_withheld(part.repo, path, part.role):
             continue
-        if search.prints_from(hidden_files.read_text(part.repo.tree.absolute(path))):
+        if search.prints_from(path, hidden_files.read_text(part.repo.tree.absolute(path))):
             yield read_of(part.repo, part.role, path, _how_to_omit(part, path))
 
 

@@ -10,7 +10,9 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
-from guards.core.shown import Shown
+from guards.core.secret_values import is_env_file
+from guards.core.shown import Search, Shown
+from guards.parsing.options import Options
 from guards.shell import expansion
 from guards.shell.analysis import Interpreter
 from guards.shell.effects import UNKNOWN, Effects
@@ -18,6 +20,7 @@ from guards.shell.programs import printed_files
 from guards.shell.programs.find_expression import EXEC_ACTIONS
 from guards.shell.state import Stream, read
 from guards.shell.syntax import CommandKind, ShellNode
+from guards.system import files
 
 _MAX_PIPELINE_STAGES = 50
 _TERMINAL = ("/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2", "1", "2")
@@ -63,6 +66,8 @@ class _Tracer(Interpreter):
             return []
         if path in self._in_files:
             return self._in_files[path]
+        for copy in filter(self._in_files.__contains__, files.parents(path)):
+            return [Shown(each.path + path.removeprefix(copy)) for each in self._in_files[copy]]
         real = self.disk.resolve(path)
         return [Shown(real)] if os.path.exists(real) else []
 
@@ -124,8 +129,10 @@ class _Tracer(Interpreter):
         elif name == "find" and printed_files.finds_its_own_files(argv):
             # The analyser skips an action that writes nothing. Behind `env` it follows it.
             argv = [each for word in argv for each in ([word, "env"] if word in EXEC_ACTIONS else [word])]
-        elif name == "cp" and len(argv) == 3:
-            self._send(self._content_of(argv[1]), argv[2])
+        elif name == "cp" and len(operands := Options(argv[1:]).operands) == 2:
+            source, target = operands
+            inside = os.path.join(target, os.path.basename(source)) if self.is_directory(target) else target
+            self._send(self._content_of(source), inside)
         elif printing := printed_files.parse(self, name, argv[1:]):
             self.on_stdout += self._printed(printing)
         output = super().run_program(argv, stdin)
@@ -140,7 +147,25 @@ class _Tracer(Interpreter):
         if not printing.is_recursive:
             names = [name for name in names if not self.is_directory(name)]
         sources = [each for name in names for each in self._content_of(name)]
-        sources = [each._replace(search=printing.search, is_incidental=self.in_bulk_edit) for each in sources]
+        sources = [self._as_printed(each, printing) for each in sources]
         if not printing.files or "-" in printing.files:
-            sources += self._on_stdin or ()
+            piped = [each for each in self._on_stdin or () if not (printing.only_names and _is_labelled(each))]
+            sources += [_filtered(each, printing.search) for each in piped]
         return [each._replace(only_keys=each.only_keys or printing.only_keys) for each in sources]
+
+    def _as_printed(self, source: Shown, printing: printed_files.Printing) -> Shown:
+        is_one_of_many = printing.search is not None and len(printing.files) > 1
+        is_incidental = self.in_bulk_edit or (is_one_of_many and not is_env_file(os.path.basename(source.path)))
+        return source._replace(search=printing.search, is_incidental=is_incidental and not os.path.isdir(source.path))
+
+
+def _is_labelled(source: Shown) -> bool:
+    """Whether each line starts with its file's name, as when grep searches several files."""
+    return source.search is not None and (source.is_incidental or os.path.isdir(source.path))
+
+
+def _filtered(source: Shown, later: Search | None) -> Shown:
+    """Apply a later stage of a pipeline to a search's output, as in `grep -r x . | grep -v tests/`."""
+    if source.search is None or later is None or not later.is_inverted:
+        return source
+    return source._replace(search=source.search._replace(omitted=(*source.search.omitted, *later.regexes)))

@@ -10,7 +10,7 @@ from guards.core.shown import Search, Shown
 from guards.parsing.options import Options
 from guards.shell.effects import GitRun
 from guards.shell.programs.git_queries import GitQueries
-from guards.shell.programs.regexes import compile_posix
+from guards.shell.programs.regexes import Substitution, compile_posix
 from guards.shell.state import Shell
 
 # They print their files, or else their input, unless they get one of the options that are given here.
@@ -25,8 +25,9 @@ _INPUT_FILTERS = ("tr", "tee", "envsubst")  # their operands are not inputs
 _SEARCHERS = ("grep", "egrep", "fgrep", "zgrep", "rg", "ag")
 _INTERPRETER = re.compile(r"python[\d.]*|node|bun|ruby|php")
 _PRINTED_IN_CODE = re.compile(
-    r"""(?:print|puts|echo|log|stdout\.write)[ (]+[\w.()'"]{0,40}?"""
-    r"""(?:open|Path|readFileSync|File\.read|file_get_contents)\(["']([^"']+)["']"""
+    r"""(?:print|puts|echo|log|stdout\.write)[ (]+(?:require\(.fs.\)\.|\w+\.)?"""
+    r"""(?:open|Path|readFileSync|read|file_get_contents)\(["']([^"']+)["'][^()]*\)"""
+    r"""(?:\.(?:read|read_text|readlines|strip|toString)\(\))*(?![.\w(])"""
 )
 
 _SEARCH_VALUE_OPTIONS = (
@@ -41,9 +42,8 @@ _GIT_PRINTS_NO_LINES = (
 _GIT_SELECTS_COMMITS = re.compile(r"[^-].*|--|--cached|--staged|-\d+|-n\d*|--max-count=\d+|--all|-[SG].*|--merge-base")
 _MAX_COMMITS = 100
 
-# The usual ways to list an env file's keys without their values.
-_SED_DROPS_VALUES = re.compile(r"s(.)=\.[*+]\$?\1[^&\\]*\1[gp]?")
-_AWK_PRINTS_KEY = re.compile(r"""[^{]*\{ *print *\$1(?: *"[^"]*")? *;? *\}""")
+_SAMPLE_VALUE = "sample-value"
+_AWK_PRINTS_LINE = re.compile(r"\$(?!1\b)|print *[;}]|^[^{]*$|\} *[^ {}][^{]*$")
 _MATCHES_ONLY_KEY = re.compile(r"\^?(?:\w|\[[\w-]+\]|\[\^#?=#?\]|\\w|[*+]|\\\+)+(?:=|\(\?==\))?")
 
 
@@ -52,6 +52,7 @@ class Printing(NamedTuple):
     search: Search | None = None
     only_keys: bool = False
     is_recursive: bool = False  # it enters folders, and starts here if it has neither files nor input
+    only_names: bool = False  # it keeps just the file names of a search's output
 
 
 def finds_its_own_files(argv: list[str]) -> bool:
@@ -86,16 +87,23 @@ def parse(shell: Shell, name: str, arguments: list[str]) -> Printing | None:
         return None
     # Whatever else is an operand, such as a script or the value of an option, names no file.
     files = [word for word in options.operands if word == "-" or shell.exists(word)]
-    return Printing(files, only_keys=_drops_values(name, options))
+    only_names = name == "cut" and (options.value("-d"), options.value("-f")) == (":", "1")
+    return Printing(files, only_keys=_drops_values(name, options), only_names=only_names)
 
 
 def _drops_values(name: str, options: Options) -> bool:
+    """Whether a filter turns the lines of an env file into their keys."""
     if name == "cut":
         return options.value("-d --delimiter") == "=" and options.value("-f --fields") == "1"
+    script = options.value("-e") or options.operand(0)
     if name == "sed":
-        script = options.value("-e") or options.operand(0)
-        return any(_SED_DROPS_VALUES.fullmatch(step.strip()) for step in script.split(";"))
-    return options.value("-F") == "=" and bool(_AWK_PRINTS_KEY.fullmatch(options.operand(0)))
+        steps = (Substitution.read(step.strip().removesuffix("p"), options.has("-E -r")) for step in script.split(";"))
+        return any(step and _SAMPLE_VALUE not in step.apply(f"SAMPLE_KEY={_SAMPLE_VALUE}") for step in steps)
+    if name.endswith("awk"):
+        splits_at_equals = options.value("-F") == "=" or 'FS="="' in script.replace(" ", "")
+        printed = re.sub(r"length\(\$\w+\)", "", script)
+        return not _AWK_PRINTS_LINE.search(printed) and (splits_at_equals or "$1" not in printed)
+    return False
 
 
 def _search(name: str, arguments: list[str]) -> Printing | None:
@@ -147,7 +155,7 @@ def by_git(shell: Shell, run: GitRun) -> list[Shown]:
         return []
     if run.verb == "grep":
         return _by_git_grep(git, list(run.arguments))
-    if run.verb == "blame":
+    if run.verb == "blame" or (options.has("--no-index") and not options.has(_GIT_PRINTS_NO_LINES)):
         return [Shown(os.path.join(git.cwd, word)) for word in options.operands]
     objects = [word.partition(":")[2] for word in options.operands if ":" in word and not word.startswith((":!", ":("))]
     if objects and run.verb in ("show", "cat-file") and not options.has("-e -t -s"):
