@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from guards.weakening import strictness
 from guards.weakening.lost_checks import LostCheckCounter
-from guards.weakening.model import CALL_RELATIONS, Bypass, Check, Relation, TableRow, TestUnit
+from guards.weakening.model import CALL_RELATIONS, Bypass, Check, Relation, CaseRow, TestUnit
 from guards.weakening.suite_change import SuiteChange
 
 NEW_SKIP = "has a new skip, xfail or only"
@@ -214,7 +214,7 @@ class UnitComparison:
         return f"{self.new.label} has {len(after)} of its {len(before)} cases left"
 
 
-def _rows_of(unit: TestUnit) -> list[TableRow]:
+def _rows_of(unit: TestUnit) -> list[CaseRow]:
     return [row for table in unit.tables for row in table]
 
 

@@ -80,7 +80,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class TableRow:
+class CaseRow:
     """One case of a table-driven or parametrized test."""
 
     text: str
@@ -102,7 +102,7 @@ class TestUnit:
     variables: frozenset[str] = frozenset()
     checks: list[Check] = field(default_factory=list)
     skips: list[Bypass] = field(default_factory=list)
-    tables: list[list[TableRow]] = field(default_factory=list)
+    tables: list[list[CaseRow]] = field(default_factory=list)
     loops: int = 0  # loops and tables that repeat its checks, with literal rows or not
     is_focused: bool = False  # `.only`
     is_shadowed: bool = False  # a later definition has the same name

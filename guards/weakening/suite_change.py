@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 
-from guards.weakening.model import CALL_RELATIONS, WHOLE_FILE, Check, DisabledReason, Relation, TableRow, TestUnit
+from guards.weakening.model import CALL_RELATIONS, WHOLE_FILE, Check, DisabledReason, Relation, CaseRow, TestUnit
 from guards.weakening.pairing import content_terms, find_successors, overlap, title_words, words_in
 from guards.weakening.strictness import strength
 from guards.weakening.topics import TopicIndex
@@ -206,7 +206,7 @@ class SuiteChange:
         fresh = [unit for unit in self._edited if unit not in self._predecessors]
         return [unit for unit in fresh[:MAX_SPLIT_PARTS] if _could_be_a_part(unit, whole)]
 
-    def has_row(self, row: TableRow, successor: TestUnit) -> bool:
+    def has_row(self, row: CaseRow, successor: TestUnit) -> bool:
         """Return whether a row that left a table is now in another test, or written out in the same one."""
         return bool(row.values) and any(
             row.values <= terms and (unit is not successor or self._added_checks[unit])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from guards.weakening import skips
-from guards.weakening.model import TableRow
+from guards.weakening.model import CaseRow
 from guards.weakening.syntax_tree import (
     ChainLink,
     Definitions,
@@ -20,7 +20,7 @@ from guards.weakening.syntax_tree import (
     values_in,
 )
 
-CaseTable = list[TableRow]
+CaseTable = list[CaseRow]
 _ROW_DECORATORS = frozenset("InlineData TestCase DataRow case test_case TestWith".split())
 _TABLE_DECORATORS = frozenset("ValueSource CsvSource each for with expand".split())
 
@@ -78,18 +78,18 @@ def _from_slice(call: SyntaxNode, definitions: Definitions) -> list[CaseTable]:
 def _from_template(text: str) -> CaseTable:
     """Read the text form of Jest's `each`, which has a row on each line."""
     lines = ["".join(line.split()) for line in text.splitlines()[1:]]
-    return [TableRow(line, frozenset({line})) for line in lines]
+    return [CaseRow(line, frozenset({line})) for line in lines]
 
 
 def _is_spread(item: SyntaxNode) -> bool:
     return item.kind is NodeKind.OTHER and len(item.children) == 1 and not item.text
 
 
-def _row(item: SyntaxNode) -> TableRow:
+def _row(item: SyntaxNode) -> CaseRow:
     is_skipped = False
     if item.kind is NodeKind.CALL and last_name(item) == "param":
         options = keywords(item.children)
         is_skipped = "marks" in options and bool(skips.from_decorators([options["marks"]], {}))
         values = tuple(each for each in item.children[1:] if each.kind is not NodeKind.KEYWORD)
         item = values[0] if len(values) == 1 else SyntaxNode(NodeKind.LIST, "", values)
-    return TableRow(canonical_text(item), frozenset(values_in(item)), is_skipped)
+    return CaseRow(canonical_text(item), frozenset(values_in(item)), is_skipped)
