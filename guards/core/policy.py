@@ -73,7 +73,7 @@ class Policy:
     documents: tuple[Document, ...] = ()
     unreadable: tuple[str, ...] = ()  # what is wrong with each document that was left out
     own: OwnFiles = OwnFiles()
-    runner_files: Patterns = _NO_PATHS  # the names of test runners' configuration, if the map has `tests`
+    check_settings: Patterns = _NO_PATHS  # the files that configure tests and linters, if the map has `may_weaken`
     maps: tuple[str, ...] = ()  # this map, those that it extends, and what they link to
     map_digests: tuple[str, ...] = ()
     watch_digest: str = ""  # changes when `is_watched` may
@@ -182,7 +182,7 @@ class Policy:
         """Those of the map that `is_watched` asks, without the guard's own files."""
         found = [owner.paths for owner in self.owners] + [entry.paths for entry in self.forbid]
         if self.tests and self._holds_tests:
-            found += [self.tests.paths, self.runner_files]
+            found += [self.tests.paths, self.check_settings]
         return found
 
     @property

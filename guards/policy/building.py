@@ -64,7 +64,7 @@ def policy_from(data: Compiled) -> Policy:
         documents=tuple(map(build.document, data["documents"])),
         unreadable=tuple(data["unreadable"]),
         own=OwnFiles(**{kind: build.patterns(written) for kind, written in data["own"].items()}),
-        runner_files=build.patterns(config_files.PATTERNS if "tests" in settings else ()),
+        check_settings=build.patterns(config_files.PATTERNS if "may_weaken" in settings.get("tests", {}) else ()),
         maps=tuple(data["maps"]),
         map_digests=tuple(data["texts"]),
         watch_digest=data.get("scope", ""),
@@ -80,7 +80,7 @@ def entries_with_paths(policy: Policy) -> list[EntryWithPaths]:
 
 
 def translations_of(policy: Policy) -> dict[str, Translation]:
-    every = [*policy.own, policy.runner_files, *(entry.paths for entry in entries_with_paths(policy))]
+    every = [*policy.own, policy.check_settings, *(entry.paths for entry in entries_with_paths(policy))]
     every += [document.paths for document in policy.documents]
     every += [role.writes for role in policy.roles.values() if role.writes]
     return {source: each for patterns in every for source, each in patterns.translations.items()}

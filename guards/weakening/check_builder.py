@@ -156,9 +156,8 @@ class CheckBuilder:
                 return self.from_condition(subject, holds=expected.is_constant("true") != is_negated)
             if _is_go_diff(resolve(subject, self.definitions)) and expected.text == "":
                 return self.from_word("equal", resolve(subject, self.definitions).children[1:3], is_negated=is_negated)
-            if (
-                subject.kind is NodeKind.CALL and canonical_text(subject.first) == "type"
-            ):  # linters ask for `isinstance`
+            # Linters rewrite `type(a) == B` as `isinstance(a, B)`.
+            if subject.kind is NodeKind.CALL and canonical_text(subject.first) == "type":
                 return self.from_word("isinstance", [subject.last, expected], is_negated=is_negated)
             if _is_empty_value(expected) or (expected.text == "0" and _is_a_size(word, subject)):
                 return self.from_word("empty", [subject], is_negated=is_negated)

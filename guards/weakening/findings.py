@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from guards.weakening import strictness
 from guards.weakening.lost_checks import LostCheckCounter
-from guards.weakening.model import CALL_RELATIONS, Bypass, Check, Relation, CaseRow, TestUnit
+from guards.weakening.model import CALL_RELATIONS, Bypass, CaseRow, Check, Relation, TestUnit
 from guards.weakening.suite_change import SuiteChange
 
 NEW_SKIP = "has a new skip, xfail or only"

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 
-from guards.weakening.model import CALL_RELATIONS, WHOLE_FILE, Check, DisabledReason, Relation, CaseRow, TestUnit
+from guards.weakening.model import CALL_RELATIONS, WHOLE_FILE, CaseRow, Check, DisabledReason, Relation, TestUnit
 from guards.weakening.pairing import content_terms, find_successors, overlap, title_words, words_in
 from guards.weakening.strictness import strength
 from guards.weakening.topics import TopicIndex

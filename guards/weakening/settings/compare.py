@@ -56,9 +56,8 @@ def find_loosened_settings(texts: TextPairs) -> list[Finding]:
         for loosening in _loosenings(change.tool, change.old, change.new, new_files):
             if (change.tool, loosening.setting, loosening.item) in moved:
                 continue
-            if loosening.disables_tool or not (
-                _is_set_up_or_replaced(change, changes, texts) or _is_explained(loosening, change, tightenings)
-            ):
+            is_excused = _is_set_up_or_replaced(change, changes, texts) or _is_explained(loosening, change, tightenings)
+            if loosening.disables_tool or not is_excused:
                 findings.append((change.path, _describe(change, loosening)))
     return findings
 
@@ -99,10 +98,8 @@ def _is_explained(loosening: _Loosening, change: _ToolChange, tightenings: list[
     if loosening.is_addition:
         return any(not each.is_addition for each in tightenings)
     old, new = change.old or {}, change.new or {}
-    has_other_presets = any(
-        old.get(keys) != new.get(keys) for keys in old | new if _PRESET_KEYS.intersection(keys[-1:])
-    )
-    return has_other_presets and loosening.keys not in new
+    presets = [keys for keys in old | new if _PRESET_KEYS.intersection(keys[-1:])]
+    return loosening.keys not in new and any(old.get(keys) != new.get(keys) for keys in presets)
 
 
 def _describe(change: _ToolChange, loosening: _Loosening) -> str:

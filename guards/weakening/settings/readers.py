@@ -42,7 +42,7 @@ def read_settings(path: str, text: str) -> ToolSettings | None:
     for keys, value in entries:
         tool, keys = _split_tool(own_tool, keys)
         if tool in TOOLS and value is not None:
-            found.setdefault(tool, {}).setdefault(keys, []).extend(re.findall(r"[^,\s]+", value))
+            found.setdefault(tool, {}).setdefault(keys, []).extend(re.findall(r"""[^,\s"']+""", value))
     for keys, words in list(found.get("pytest", {}).items()):
         if keys[-1:] == ("addopts",):
             found["pytest"] |= from_options(parse_options(words))
