@@ -5,7 +5,7 @@ import json
 
 from mcp import Client, StdioServerParameters
 
-from tests.support.claude_client import bash, drive, seen, step
+from tests.support.claude_client import bash, delegate, drive, seen, step
 from tests.support.repo import BIN, files_of
 
 
@@ -67,3 +67,19 @@ def test_specs_run_in_the_worktree_that_the_real_client_has_entered(make_repo):
     turns = [turn.replace(" ", "") for turn in seen(drive(repo, script, *flags))]
     assert '"outcome":"pass"' in turns[1]
     assert '"outcome":"fail"' in turns[4]
+
+
+def test_the_tools_obey_readers_for_the_real_clients_agent(guarded):
+    token = "made0up1token2for3tests"
+    text = "version: 1\nowners: [{paths: .env, readers: []}, {paths: /specs/, readers: qa}]"
+    spec = "---\npaths: /src/\nrunner: command\nrun: cat .env; exit 1\n---\nHELD OUT"
+    agent = "---\nname: qa\ndescription: Tests\n---\nTest."
+    repo = guarded(text, {"specs/s.md": spec, ".env": f"API_TOKEN={token}", ".claude/agents/qa.md": agent})
+    servers = {"guards": {"command": str(BIN / "guards"), "args": ["mcp"]}}
+    read = step("mcp__guards__read_document", name="s")
+    script = {"main": [read, step("mcp__guards__run_specs"), delegate("qa", "qa")], "qa": [read]}
+    report = drive(repo, script, "--mcp-config", json.dumps({"mcpServers": servers}), "--allowedTools", "mcp__guards")
+    turns = seen(report, "main")
+    assert "`readers` hides" in turns[1]
+    assert "hidden by Guards" in turns[2] and token not in turns[2]
+    assert "HELD OUT" in seen(report, "qa")[1]
