@@ -20,7 +20,7 @@ class EntrySummary:
 
     map: str
     line: int | None
-    paths: tuple[str, ...]  # the entry's patterns; none for the guard's own files
+    paths: tuple[str, ...]  # the entry's patterns; none for Guards' own files
     owners: tuple[str, ...]
     others: Severity
     readers: tuple[str, ...] | None  # None: every agent

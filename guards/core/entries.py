@@ -48,7 +48,7 @@ class OwnerSource(Enum):
 
     MAP = auto()  # an entry of `owners`
     RIG = auto()  # it judges a rig, and no other entry overrides that
-    ADMINS = auto()  # one of the guard's own files
+    ADMINS = auto()  # one of Guards' own files
     STATE = auto()  # what Guards stores, which not even a person's yes opens
 
 

@@ -30,10 +30,10 @@ class FileTooLargeError(GuardsError):
 
 
 def describe_error(error: BaseException) -> str:
-    """An unexpected failure is named by its type too."""
+    """Return an error's text, with its type if it was unexpected."""
     return str(error) if isinstance(error, GuardsError) else f"{type(error).__name__}: {error}"
 
 
 def worst_exit_code(*codes: int) -> int:
-    """The exit code that takes precedence."""
+    """Return the exit code that takes precedence."""
     return next((code for code in (USAGE, REFUSED, RED, UNCHECKED) if code in codes), OK)

@@ -1,4 +1,4 @@
-"""A compiled map, and the questions that it answers. Paths are from the root of a work tree."""
+"""A compiled map, and the queries on it. Paths are relative to the root of a work tree."""
 
 from __future__ import annotations
 
@@ -27,14 +27,14 @@ from guards.core.patterns import Patterns, path_key
 from guards.weakening.config_files import is_config_file
 from guards.weakening.suppressions import can_hold_suppressions, has_suppression
 
-_MOST_REMEMBERED = 5000
+_MAX_CACHED_OWNERS = 5000
 _NO_PATHS = Patterns()
 _NO_ROLE = Role()
 _STATE = Owner(MapLocation(), _NO_PATHS, why="Only Guards writes its own state.", basis=OwnerSource.STATE)
 
 
 class OwnFiles(NamedTuple):
-    """The guard's own files. In a nested repository they count from its own root."""
+    """Patterns for Guards' own files. In a nested repository they are relative to its own root."""
 
     maps: Patterns = _NO_PATHS
     wiring: Patterns = _NO_PATHS
@@ -49,7 +49,7 @@ class BoundDocument(NamedTuple):
 
 @dataclass(frozen=True)
 class Policy:
-    """With its defaults, it is the policy of a place that has no map."""
+    """A compiled map. With its defaults, it is the policy of a place that has no map."""
 
     admins: tuple[str, ...] = ()
     admins_place: MapLocation = MapLocation()
@@ -83,6 +83,7 @@ class Policy:
     _owners_by_path: dict[str, Owner | None] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def below(self, prefix: str) -> Policy:
+        """Return this policy for a nested repository at `prefix`."""
         return replace(self, prefix=prefix)
 
     @property
@@ -95,15 +96,16 @@ class Policy:
         return self.prefix + path
 
     def key(self, path: str) -> str:
+        """Return the form of a path that patterns are matched against."""
         return path_key(self.display_path(path), self.fold)
 
     def covers(self, patterns: Patterns, path: str) -> bool:
         return patterns.matches_key(self.key(path))
 
     def owner_of(self, path: str) -> Owner | None:
-        """The entry that decides who may change `path`, or None if it is free."""
+        """Return the entry that decides who may change `path`, or None if it is free."""
         if path not in self._owners_by_path:
-            if len(self._owners_by_path) > _MOST_REMEMBERED:
+            if len(self._owners_by_path) > _MAX_CACHED_OWNERS:
                 self._owners_by_path.clear()
             self._owners_by_path[path] = self._own_file(path) or self._by_the_map(path)
         return self._owners_by_path[path]
@@ -113,7 +115,7 @@ class Policy:
         if self.own.state.matches_key(key):
             return _STATE
         if path in self.maps or self.own.maps.matches_key(key) or self.own.wiring.matches_key(key):
-            return self._for_admins("The guard's own files belong to `admins`.")
+            return self._for_admins("Guards' own files belong to `admins`.")
         if path.startswith("../") and path.endswith(own_files.USER_SETTINGS):
             return self._for_admins("It can switch the guard off.")
         return None
@@ -156,14 +158,15 @@ class Policy:
         return entry is not None and role != roles.HUMAN and role not in entry.allowed_readers
 
     def forbidden_in(self, path: str) -> list[Forbid]:
+        """Return the entries of `forbid` that apply to a path."""
         return [entry for entry in self.forbid if self.covers(entry.paths, path)]
 
     def is_test(self, path: str) -> bool:
-        """A runner's configuration counts too, wherever it lies, as it can select fewer tests."""
+        """Whether `tests` covers a path. Test runners' and linters' settings count too, wherever they are."""
         return self.tests is not None and (self.covers(self.tests.paths, path) or is_config_file(path))
 
     def needs_texts(self, path: str) -> bool:
-        """Whether a rule reads what the file holds."""
+        """Whether a rule needs the file's content."""
         return bool(self.forbidden_in(path)) or self.is_test(path)
 
     def compares_texts(self, path: str) -> bool:
@@ -179,7 +182,7 @@ class Policy:
         return bool(self.owner_of(path) or self.forbidden_in(path) or (self._holds_tests and self.is_test(path)))
 
     def watched_patterns(self) -> list[Patterns]:
-        """Those of the map that `is_watched` asks, without the guard's own files."""
+        """Return the map's patterns behind `is_watched`, without Guards' own files."""
         found = [owner.paths for owner in self.owners] + [entry.paths for entry in self.forbid]
         if self.tests and self._holds_tests:
             found += [self.tests.paths, self.check_settings]
@@ -190,6 +193,7 @@ class Policy:
         return self.tests is not None and self.tests.may_weaken is not None
 
     def role_of(self, agent: str) -> str:
+        """Return the role of an agent, by its name."""
         for name, role in self.roles.items():
             if agent in role.agents:
                 return name
@@ -199,16 +203,17 @@ class Policy:
         return self.roles.get(name, _NO_ROLE)
 
     def is_confined(self, role: str) -> bool:
+        """Whether a role is read-only or has `writes`."""
         return role in roles.READ_ONLY or self.role(role).writes is not None
 
     def confines(self, role: str, path: str) -> bool:
-        """Whether `path` lies outside what `role` is confined to."""
+        """Whether `path` is outside what `role` may write."""
         if not self.is_confined(role) or path.startswith(".git/"):
             return False
         return not self.covers(self.role(role).writes or _NO_PATHS, path)
 
     def bound(self, path: str) -> list[BoundDocument]:
-        """The documents bound to `path`, specs first."""
+        """Return the documents that are bound to `path`, specs first."""
         key = self.key(path)
         bindings = [binding for binding in self.bindings if binding.paths.matches_key(key)]
         if not bindings:

@@ -1,4 +1,4 @@
-"""Where a question is asked, and its answer."""
+"""The types of a decision: the checkpoint that asks for it, and the verdict that it gives."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from guards.core.policy import Policy
 
 
 class Stage(StrEnum):
+    """The moment at which a decision is made."""
+
     BEFORE_CALL = "before"
     AFTER_CALL = "after"
     STOP = "stop"
@@ -22,7 +24,7 @@ class Stage(StrEnum):
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A stage, and what is known there besides the acts."""
+    """A stage, and the circumstances there that affect the verdict."""
 
     stage: Stage
     can_ask: bool = True  # before a call: a prompt will really reach a person
@@ -34,6 +36,8 @@ class Checkpoint:
 
 
 class Guard(StrEnum):
+    """The kind of rule that objects. These are the values of `guard` in the JSON."""
+
     OWNERSHIP = "ownership"
     BREACH = "breach"
     FORBID = "forbid"
@@ -48,7 +52,7 @@ class Guard(StrEnum):
 
 @dataclass(frozen=True)
 class Violation:
-    """One thing that a rule objects to."""
+    """One objection by a rule."""
 
     guard: Guard
     action: Severity
@@ -85,7 +89,7 @@ class Violation:
 
 
 class Verdict(NamedTuple):
-    """Every severity in it is final. Its paths are from the root of the work tree."""
+    """The result of `decide`. Its severities are final, and its sets of paths are relative to the work tree."""
 
     violations: tuple[Violation, ...] = ()
     approved: frozenset[str] = frozenset()  # they pass by a yes, a `warn` or a `via`, or will if the person agrees

@@ -41,17 +41,17 @@ _CONTRACT_KEYS = ("runners", "expect", "certs", "agent_command", "rigs", "audit"
 def policy_from(data: Compiled) -> Policy:
     settings = data["settings"]
     places = data["places"]
-    build = _Builder(data)
+    build = _EntryBuilder(data)
     return Policy(
         admins=tuple(settings.get("admins", ())),
-        admins_place=_place(places.get("admins", {})),
+        admins_place=_location(places.get("admins", {})),
         formatters=tuple(settings.get("formatters", ())),
-        commands=tuple(_command(item, data.get("home", "~")) for item in settings.get("commands", ())),
+        commands=tuple(_command(item, data["home"]) for item in settings.get("commands", ())),
         branches=tuple(_restriction(item, "names") for item in settings.get("branches", ())),
         outside=OutsideMode(settings.get("outside", OutsideMode.FREE)),
-        outside_place=_place(places.get("outside", {})),
+        outside_place=_location(places.get("outside", {})),
         on_discard=OnDiscard(settings.get("on_discard", OnDiscard.KEEP)),
-        on_discard_place=_place(places.get("on_discard", {})),
+        on_discard_place=_location(places.get("on_discard", {})),
         roles={name: build.role(item) for name, item in settings.get("roles", {}).items()},
         owners=tuple(map(build.owner, settings["owners"])),
         bindings=tuple(map(build.binding, settings.get("bindings", ()))),
@@ -80,13 +80,14 @@ def entries_with_paths(policy: Policy) -> list[EntryWithPaths]:
 
 
 def translations_of(policy: Policy) -> dict[str, Translation]:
+    """Return the regex of every pattern, for the cache."""
     every = [*policy.own, policy.check_settings, *(entry.paths for entry in entries_with_paths(policy))]
     every += [document.paths for document in policy.documents]
     every += [role.writes for role in policy.roles.values() if role.writes]
     return {source: each for patterns in every for source, each in patterns.translations.items()}
 
 
-def _place(item: Item) -> MapLocation:
+def _location(item: Item) -> MapLocation:
     return MapLocation(item.get("_file", MAP), item.get("_line"))
 
 
@@ -96,23 +97,27 @@ def _agent_roles(names: Iterable[str]) -> tuple[str, ...]:
 
 def _restriction(item: Item, key: str) -> Restriction:
     others = Severity(item.get("others", Severity.REFUSE))
-    return Restriction(_place(item), tuple(item[key]), _agent_roles(item.get("roles", ())), others, item.get("why", ""))
+    return Restriction(
+        _location(item), tuple(item[key]), _agent_roles(item.get("roles", ())), others, item.get("why", "")
+    )
 
 
 def _command(item: Item, home: str) -> Restriction:
-    """Commands are matched after the shell has put the home folder in."""
+    """Build an entry of `commands`, with `~` and `$HOME` expanded, as in the commands that it is matched to."""
     entry = _restriction(item, "match")
     names = (_HOME.sub(lambda _: shlex.quote(home), name) for name in entry.names)
     return entry._replace(names=tuple(names))
 
 
 def _author(written: str) -> str:
-    """Of `Name <address>`, as git prints an author, the address counts: an agent's name changes with its model."""
+    """Reduce `Name <address>` to the address, because an agent's name changes with its model."""
     address = re.fullmatch(r"[^<]*<([^<>]+)>\s*", written)
     return address[1] if address else written
 
 
-class _Builder:
+class _EntryBuilder:
+    """Builds the entries that have path patterns, from the cached regexes."""
+
     def __init__(self, data: Compiled) -> None:
         self._fold = data["fold"]
         self._known = {source: Translation(*each) for source, each in data.get("translations", {}).items()}
@@ -122,7 +127,7 @@ class _Builder:
 
     def owner(self, item: Item) -> Owner:
         return Owner(
-            place=_place(item),
+            place=_location(item),
             paths=self.patterns(item["paths"]),
             roles=_agent_roles(item.get("roles", ())),
             why=item.get("why", ""),
@@ -135,7 +140,7 @@ class _Builder:
 
     def role(self, item: Item) -> Role:
         return Role(
-            place=_place(item),
+            place=_location(item),
             agents=tuple(item.get("agents", ())),
             started_by=tuple(item["started_by"]) if "started_by" in item else None,
             writes=self.patterns(item["writes"]) if "writes" in item else None,
@@ -145,7 +150,7 @@ class _Builder:
 
     def binding(self, item: Item) -> Binding:
         return Binding(
-            place=_place(item),
+            place=_location(item),
             paths=self.patterns(item["paths"]),
             specs=tuple(item.get("specs", ())),
             rules=tuple(item.get("rules", ())),
@@ -156,7 +161,7 @@ class _Builder:
 
     def reminder(self, item: Item) -> Reminder:
         return Reminder(
-            place=_place(item),
+            place=_location(item),
             paths=self.patterns(item.get("paths", ())),
             tools=tuple(item.get("tools", ())),
             commands=tuple(item.get("commands", ())),
@@ -165,11 +170,11 @@ class _Builder:
         )
 
     def forbid(self, item: Item) -> Forbid:
-        return Forbid(_place(item), self.patterns(item["paths"]), item["added"], item.get("why", ""))
+        return Forbid(_location(item), self.patterns(item["paths"]), item["added"], item.get("why", ""))
 
     def tests(self, item: Item) -> Tests:
         may_weaken = tuple(item["may_weaken"]) if "may_weaken" in item else None
-        return Tests(_place(item), self.patterns(item["paths"]), may_weaken)
+        return Tests(_location(item), self.patterns(item["paths"]), may_weaken)
 
     def document(self, item: Item) -> Document:
         return Document(
