@@ -12,7 +12,7 @@ from benchmarks.measure import BARE, heading, interleaved, report, run_parts, se
 from guards.hosts import launch
 from tests.support.agent import Agent
 from tests.support.claude_client import bash, drive
-from tests.support.repo import FILES, MAP
+from tests.support.repo import FILES, MAP, TOOLS
 
 BASH_HOOK = """\
 input=$(cat)
@@ -99,6 +99,22 @@ def clients(make, options):
     compare("Other ways to the same answer", repo, jobs, options)
 
 
+def peer(make, options):
+    """Ralon only matches a path. To install it: pip install --target .tools/ralon ralonlock"""
+    ralon = TOOLS / "ralon/bin/ralon"
+    if not ralon.exists():
+        print(f"\nSkipped: {peer.__doc__}")
+        return
+    repo = make("peer", {**SMALL, "agent.lock": "version: 1\nprotect: [hooks/**, tests/oracle/**]\n"})
+    jobs = {
+        "allowed edit": edit(repo, "src/app.py"),
+        "allowed edit, shared command": edit(repo, "src/app.py", command=launch.Launch(shared=True).strict("claude")),
+        "ralon hook check": edit(repo, "src/app.py", command=f"{ralon} hook check"),
+        "an empty program": edit(repo, "src/app.py", command="/bin/true"),
+    }
+    compare("Beside the fastest peer", repo, jobs, options)
+
+
 def shell_jobs(repo):
     return {
         f"`{command}`, {event}": hook(repo, "Bash", {"command": command}, event=event)
@@ -174,7 +190,7 @@ def real_client(make, options):
     print(f"{(medians['with Guards'] - medians['without Guards']) * 1000:17.1f} ms  added")
 
 
-PARTS = {part.__name__: part for part in (edits, tests, clients, shell, large_tree, commit, memory, real_client)}
+PARTS = {part.__name__: part for part in (edits, tests, clients, peer, shell, large_tree, commit, memory, real_client)}
 
 
 def main():
