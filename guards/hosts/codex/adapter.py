@@ -23,6 +23,7 @@ class CodexAdapter(ClaudeSchemaAdapter):
         harmless=names(
             "wait_agent list_agents send_message send_input followup_task resume_agent interrupt_agent close_agent "
             "update_plan view_image web_search tool_search request_user_input request_permissions "
+            "wait sleep list_agent_models request_user_input_async send_message_to_user_async "
             "get_goal create_goal update_goal list_mcp_resources list_mcp_resource_templates read_mcp_resource"
         ),
         patch_keys=names("command"),

@@ -58,7 +58,7 @@ class CopilotAdapter(Adapter):
         harmless=names(
             "glob Glob web_fetch WebFetch web_search WebSearch ask_user AskUserQuestion update_todo TodoWrite skill "
             "report_intent task_complete exit_plan_mode store_memory sql read_bash list_bash stop_bash read_agent "
-            "write_agent list_agents fetch_copilot_cli_documentation "
+            "write_agent list_agents session_store_sql fetch_copilot_cli_documentation "
             "file_search semantic_search list_dir get_errors get_terminal_output manage_todo_list fetch_webpage"
         ),
         path_keys=names("path filePath file_path"),
