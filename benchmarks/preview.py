@@ -2,9 +2,13 @@
 
 import json
 import sys
+import time
+from functools import partial
 
 from benchmarks.measure import heading, interleaved, peak_megabytes, report, scratch, timed
-from tests.preview.unity_files import game_object, scene
+from guards.preview.changes import Changes
+from guards.system.git import Git
+from tests.preview.unity_files import behaviour, game_object, meta, scene
 from tests.support.repo import Repo
 
 PREVIEW = ["guards", "preview"]
@@ -63,6 +67,48 @@ def many_files(make, kinds):
     print(f"{peak_megabytes(repos[5000], [*PREVIEW, '--json']):6.1f} MB at most")
 
 
+def unity_project(count):
+    """Half are textures, and half are prefabs of five objects that use one of them."""
+    files = {"Assets/Icon.cs": "", "Assets/Icon.cs.meta": meta("c" * 32)}
+    for n in range(count // 2):
+        folder = f"Assets/{n // 100}"
+        icon = behaviour(12, 10, "c" * 32, f"hp: 1\n  icon: {{fileID: 21300000, guid: a{n:031}, type: 3}}")
+        parts = [game_object(20 + 10 * part, f"Part {part}") for part in range(4)]
+        files[f"{folder}/{n}.png"] = f"texture {n}"
+        files[f"{folder}/{n}.png.meta"] = meta(f"a{n:031}")
+        files[f"{folder}/{n}.prefab"] = scene(game_object(10, f"Mob {n}", components=[12]), icon, *parts)
+        files[f"{folder}/{n}.prefab.meta"] = meta(f"b{n:031}")
+    return files
+
+
+def reference_check(make):
+    files = unity_project(20_000)
+    repo = make("references", files)
+    prefab = files["Assets/0/1.prefab"]
+    changes = {
+        "a value changed": {"Assets/0/1.prefab": prefab.replace("hp: 1", "hp: 2")},
+        "a reference added": {"Assets/0/1.prefab": prefab.replace(f"a{1:031}", f"a{2:031}")},
+    }
+    commits = {name: repo.commit(name, change) for name, change in changes.items()}
+    for name, paths in (
+        ("a used texture deleted", "Assets/0/5.png*"),
+        ("100 used textures deleted", "Assets/1/*.png*"),
+    ):
+        repo.git("rm", "-q", paths)
+        commits[name] = repo.commit(name)
+    repo.git("repack", "-adq")
+
+    def check(commit, _):
+        found = Changes(Git(str(repo.root), repo.env), commit + "~", commit)
+        start = time.perf_counter()
+        found.check_references()
+        return time.perf_counter() - start
+
+    jobs = {"git grep": lambda _: timed(repo, ["git", "grep", "-l", "-F", f"a{5:031}", "HEAD"])}
+    heading("The reference check among 20,000 Unity assets")
+    report(interleaved(3, jobs | {name: partial(check, commit) for name, commit in commits.items()}), "git grep")
+
+
 def crowd(megabytes, moved_every=None):
     """A scene of that size, in which every n-th object has moved."""
     count = megabytes * 1_000_000 // len(game_object(100_000, "Enemy 10000"))
@@ -94,5 +140,6 @@ if __name__ == "__main__":
         many_repositories(make_repository)
         for chosen in (["json", "yaml", "csv", "txt"], ["json"]):
             many_files(make_repository, chosen)
+        reference_check(make_repository)
         large_scene(make_repository, "one object in 100 moved", 100)
         large_scene(make_repository, "every object moved", 1)

@@ -107,8 +107,9 @@ class Changes:
             for batch in batches([file for file in files if _should_read(file)], _total_size):
                 blobs = self._store.blobs([name for file in batch for name in file.ids])
                 diffs = TextDiffs(self._git, self._budget)
+                filter_names = filters.result()
                 for file in batch:
-                    self._describe_file(file, blobs, diffs if with_views else None, filters.result().get(file.path))
+                    self._describe_file(file, blobs, diffs if with_views else None, filter_names.get(file.path))
                 diffs.add_to_files()
         counting.result()
         undescribed = [file for file in files if not file.details and not file.is_in_lfs]
@@ -130,7 +131,8 @@ class Changes:
     ) -> None:
         old = FileContent(file.old_path or file.path, blobs[file.old], self._old) if file.old else None
         new = FileContent(file.path, blobs[file.new], self._new) if file.new else None
-        if not self._resolve_lfs(file, [side for side in (old, new) if side]):
+        could_be_in_lfs = (old and old.data.startswith(b"version ")) or (new and new.data.startswith(b"version "))
+        if could_be_in_lfs and not self._resolve_lfs(file, [side for side in (old, new) if side]):
             return
         if _SYMLINK not in file.modes:
             result = formats.describe(old, new, diffs is not None and not self._budget.is_spent)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -18,9 +19,15 @@ T = TypeVar("T")
 _MAX_FILE_BYTES = 64 << 20
 _MAX_CACHED_FILES = 256
 _BATCH_BYTES = 24 << 20
-_BATCH_FILES = 5000
-_MAX_GREP_WORDS = 12  # git reads each file once for every word
-_GREP_OPTIONS = "-l -z -F --text --no-color --no-textconv --no-recurse-submodules --full-name".split()
+_PATH = re.compile(r"\t([^\0]*)")
+_SUFFIX = re.compile(r"(\.\w+)\0")
+_LINK_OR_SUBMODULE = re.compile(r"\x001[26]0000 \w+ \w+\t([^\0]*)")
+_ID_LINES = ("-G", "-e^guid: ", "-e^uid[=:]", r"-e^\[gd_.* uid=")
+_ID_MATCH = re.compile(r":([^\0\n]*)\0(?:guid: *|[^\n]*?(?=uid://))(uid://\w+|[0-9a-fA-F]{32})")
+MAX_GREP_WORDS = 8  # git searches each file once for every word
+_GREP_OPTIONS = (
+    "-z --text --no-color --no-line-number --no-column --no-textconv --no-recurse-submodules --full-name".split()
+)
 
 
 def batches(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
@@ -38,13 +45,13 @@ def batches(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]
 
 
 class BlobStore:
-    """One repository's objects. It remembers sizes, declared ids and the last batch of contents."""
+    """One repository's objects. It remembers sizes, listings and the last batch of contents."""
 
     def __init__(self, git: Git, is_hidden: IsHidden = nothing_hidden) -> None:
         self.git = git
         self.is_hidden = is_hidden  # says which paths `readers` keeps from the caller
         self._sizes: dict[str, int] = {}
-        self._declared_ids: dict[str, str] = {}
+        self._listings: dict[str, str] = {}
         self._last_batch: dict[str, bytes] = {}
         self._package_assets: dict[str, dict[str, str]] = {}
 
@@ -60,14 +67,11 @@ class BlobStore:
             self._last_batch = self.git.blobs(ids)
         return self._last_batch
 
-    def declared_ids(self, blobs: dict[str, str]) -> Iterator[tuple[str, str]]:
-        """Yield each path with the GUID or uid that its blob declares. Two trees share most, which are read once."""
-        unknown = [(path, name) for path, name in blobs.items() if name not in self._declared_ids]
-        for start in range(0, len(unknown), _BATCH_FILES):
-            batch = unknown[start : start + _BATCH_FILES]
-            contents = self.git.blobs(name for _, name in batch)
-            self._declared_ids |= {name: declared_id(path, contents.get(name, b"")) for path, name in batch}
-        return ((path, self._declared_ids[name]) for path, name in blobs.items())
+    def listing(self, tree_ish: str) -> str:
+        """Return the output of `ls-tree -z`. It is searched as one text, which is far quicker than by row."""
+        if tree_ish not in self._listings:
+            self._listings[tree_ish] = "\0" + self.git.text("ls-tree", "-r", "-z", "--full-tree", tree_ish)
+        return self._listings[tree_ish]
 
     def through_lfs(self, data: bytes) -> bytes | None:
         """Return the file that an LFS pointer stands for, or None if it is not fetched. Other data is unchanged."""
@@ -141,86 +145,110 @@ class ProjectTree(FileTree):
         return {"": self.own} | {os.path.relpath(each.store.git.root, self.root) + "/": each for each in related}
 
     @cached_property
-    def _entries(self) -> dict[str, dict[str, str]]:
-        """For each repository's prefix, its `ls-tree` entries by path."""
-        entries = {}
-        for prefix, (store, tree_ish) in self.checkouts.items():
-            rows = (row.partition("\t") for row in store.git.names("ls-tree", "-r", "-z", "--full-tree", tree_ish))
-            entries[prefix] = {self._mounted(prefix, path): entry for entry, _, path in rows}
-        return entries
+    def _listings(self) -> dict[str, str]:
+        return {prefix: store.listing(tree_ish) for prefix, (store, tree_ish) in self.checkouts.items()}
 
-    def _mounted(self, prefix: str, path: str) -> str:
-        return self.normalize(prefix + path) if prefix.startswith("../") else prefix + path
+    def _mount(self, prefix: str, paths: list[str]) -> list[str]:
+        """Turn a repository's own paths into paths from the root."""
+        if prefix.startswith("../"):
+            return [self.normalize(prefix + path) for path in paths]
+        return [prefix + path for path in paths] if prefix else paths
+
+    def _find(self, pattern: re.Pattern[str]) -> list[str]:
+        return [path for prefix, text in self._listings.items() for path in self._mount(prefix, pattern.findall(text))]
 
     @cached_property
     def paths(self) -> set[str]:
-        return set().union(*self._entries.values())
+        return set(self._find(_PATH))
+
+    @cached_property
+    def _suffixes(self) -> set[str]:
+        return {suffix for text in self._listings.values() for suffix in set(_SUFFIX.findall(text))}
+
+    def has_suffix(self, *suffixes: str) -> bool:
+        return not self._suffixes.isdisjoint(suffixes)
+
+    def has_folder(self, path: str) -> bool:
+        prefix, own_path = self._locate(path + "/.")
+        return prefix is not None and (own_path == "." or f"\t{own_path}/" in self._listings[prefix])
 
     @cached_property
     def opaque_folders(self) -> list[str]:
         """The symbolic links, and the submodules that are not checked out: what lies below them is not known."""
-        modes = ("120000", "160000")
-        found = [path for each in self._entries.values() for path, entry in each.items() if entry.startswith(modes)]
-        return [path + "/" for path in found if path + "/" not in self.checkouts]
+        return [path + "/" for path in self._find(_LINK_OR_SUBMODULE) if path + "/" not in self.checkouts]
 
     @property
     def is_complete(self) -> bool:
         """Whether all of the project's files are known."""
         return self._find_related().is_complete and not self.opaque_folders
 
+    def _locate(self, path: str) -> tuple[str | None, str]:
+        """Return the prefix of the innermost repository whose folder holds a path, and the path inside it."""
+        absolute = self.absolute(path) + "/"
+        roots = {each.store.git.root + "/": prefix for prefix, each in self.checkouts.items()}
+        root = max(filter(absolute.startswith, roots), key=len, default="")
+        return roots.get(root), absolute[len(root) : -1] or "."
+
     def repository_of(self, path: str) -> Git | None:
-        """Return the innermost repository whose folder holds a path."""
-        gits = [each.store.git for each in self.checkouts.values()]
-        around = [git for git in gits if self.absolute(path).startswith(git.root + "/")]
-        return max(around, key=lambda git: len(git.root), default=None)
+        prefix, _ = self._locate(path)
+        return None if prefix is None else self.checkouts[prefix].store.git
 
     def read(self, path: str) -> bytes | None:
         if path not in self._cache:
             if len(self._cache) >= _MAX_CACHED_FILES:
                 self._cache.clear()
-            self._cache[path] = next((data for _, data in self.read_many([self.normalize(path)])), None)
+            self._cache[path] = next((data for _, data in self.read_many([path])), None)
         return self._cache[path]
 
-    def read_many(self, paths: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """Yield the path and content of each file that exists, is not too large, and may be read by the caller."""
-        for prefix, entries in self._entries.items():
-            store = self.checkouts[prefix].store
-            ids = {
-                path: _object_id(entries[path])
-                for path in paths
-                if path in entries and not store.is_hidden(os.path.relpath(self.absolute(path), store.git.root))
+        located = [(path, *self._locate(path)) for path in paths]
+        for prefix, (store, tree_ish) in self.checkouts.items():
+            names = {
+                f"{tree_ish}:{own}": path for path, at, own in located if at == prefix and not store.is_hidden(own)
             }
-            known = store.sizes(ids.values())
-            sizes = {path: known[name] for path, name in ids.items() if 0 <= known.get(name, -1) <= _MAX_FILE_BYTES}
-            for batch in batches(sizes, sizes.__getitem__):
-                blobs = store.git.blobs(ids[path] for path in batch)
-                for path in batch:
-                    if (data := store.through_lfs(blobs[ids[path]])) is not None:
-                        yield path, data
+            found = [each for each in store.git.object_info(names).items() if each[1].size <= _MAX_FILE_BYTES]
+            for batch in batches(found, lambda each: each[1].size):
+                blobs = store.git.blobs(info.id for _, info in batch)
+                for name, info in batch:
+                    if (data := store.through_lfs(blobs[info.id])) is not None:
+                        yield names[name], data
 
     def declared_ids(self, suffixes: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-        for prefix, entries in reversed(self._entries.items()):  # the repository's own come last, and win
-            blobs = {path: _object_id(entry) for path, entry in entries.items() if path.endswith(suffixes)}
-            yield from self.checkouts[prefix].store.declared_ids(blobs)
+        for prefix, out in reversed(list(self._grep(_ID_LINES, suffixes))):  # the repository's own come last, and win
+            rows = _ID_MATCH.findall(os.fsdecode(out))
+            yield from zip(self._mount(prefix, [path for path, _ in rows]), [name for _, name in rows], strict=True)
 
     def package_assets(self, project: str) -> dict[str, str]:
         return self.own.store.package_assets(project)
 
     def search(self, words: Sequence[str], suffixes: tuple[str, ...]) -> list[str]:
-        """Return the files with those suffixes that may contain one of the words."""
-        candidates = [path for path in self.paths if path.endswith(suffixes)]
-        if not candidates or len(words) > _MAX_GREP_WORDS:
-            return sorted(candidates)
-        patterns = [f"-e{word}" for word in [*words, lfs.POINTER_START.decode()]]
-        pathspecs = ["*" + suffix for suffix in {path[path.rfind(".") :] for path in candidates}]
-        found = []
-        for prefix, (store, tree_ish) in self.checkouts.items():
-            result = store.git.run("grep", *_GREP_OPTIONS, *patterns, tree_ish, "--", *pathspecs)
-            if result.code > 1:
-                return sorted(candidates)
-            found += [self._mounted(prefix, name.removeprefix(tree_ish + ":")) for name in split_nul(result.out)]
-        return sorted(found)
+        """Return the files with those suffixes that may contain one of the words. Files in LFS always may."""
+        if len(words) > MAX_GREP_WORDS:
+            return sorted(path for path in self.paths if path.endswith(suffixes))
+        paths = []
+        for prefix, out in self._grep(["-l", *_fixed_strings(words)], suffixes):
+            paths += self._mount(prefix, [name.partition(":")[2] for name in split_nul(out)])
+        return sorted(paths)
+
+    def search_values(self, keys: Sequence[str], values: Sequence[str], suffixes: tuple[str, ...]) -> list[str]:
+        """Like `search`, for any number of values that each follow one of a few keys, as in `key: value`."""
+        wanted = {*map(str.encode, values), b""}
+        patterns = [*(key.encode() + rb"\W{1,6}(\w+)" for key in keys), lfs.POINTER_START + b"()"]
+        paths: set[str] = set()
+        for prefix, out in self._grep(_fixed_strings(keys), suffixes):
+            hits = [found.start() for each in patterns for found in re.finditer(each, out) if found[1] in wanted]
+            names = [out[out.rfind(b"\n", 0, at) + 1 : at].partition(b"\0")[0] for at in hits]  # of "TREE:PATH\0LINE"
+            paths.update(self._mount(prefix, [os.fsdecode(name).partition(":")[2] for name in names]))
+        return sorted(paths)
+
+    def _grep(self, options: Sequence[str], suffixes: tuple[str, ...]) -> Iterator[tuple[str, bytes]]:
+        """Yield each repository's prefix and git's output. A file that a partial clone lacks is passed over."""
+        # Git matches each path against each pathspec, so only the suffixes that occur are given.
+        pathspecs = ["*" + suffix for suffix in suffixes if len(suffixes) == 1 or self.has_suffix(suffix)]
+        for prefix, (store, tree_ish) in self.checkouts.items() if pathspecs else ():
+            yield prefix, store.git.run("grep", *_GREP_OPTIONS, *options, tree_ish, "--", *pathspecs).out
 
 
-def _object_id(entry: str) -> str:
-    return entry.rpartition(" ")[2]
+def _fixed_strings(words: Sequence[str]) -> list[str]:
+    return ["-F", *(f"-e{word}" for word in [*words, lfs.POINTER_START.decode()])]

@@ -51,7 +51,7 @@ class FileTree(ABC):
     @cached_property
     def unity_assets(self) -> dict[str, str]:
         """The path of each Unity asset, by GUID."""
-        return {guid: asset_of(path) for path, guid in self.declared_ids((".meta",)) if guid}
+        return {guid: path.removesuffix(".meta") for path, guid in self.declared_ids((".meta",)) if guid}
 
     @cached_property
     def godot_files(self) -> dict[str, str]:

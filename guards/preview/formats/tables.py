@@ -64,9 +64,9 @@ def build_table(rows: list[Row]) -> Table:
 
 def _is_named_by_second_row(rows: list[Row]) -> bool:
     """Return whether the first row only groups the columns or gives their types, and the second names them."""
-    if len(rows) < 3 or len(set(_names(rows[0]))) >= len(_names(rows[1])):
+    if len(rows) < 3 or any(map(_NUMBER.fullmatch, map(str, rows[1]))):
         return False
-    if any(_NUMBER.fullmatch(str(cell)) for cell in rows[1]):
+    if len(set(_names(rows[0]))) >= len(_names(rows[1])):
         return False
     if len(_names(rows[0])) * 2 <= len(_names(rows[1])) and len(rows[0]) > 2:
         return True

@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 import posixpath
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from guards.core.text import join_limited
@@ -49,8 +48,11 @@ class _ReferenceCheck:
         self._new = new
         self._engines = [engine(old, new) for engine in _ENGINES]
         self._by_path = {file.path: file for file in files}
+        self._old_paths = {file.old_path or file.path for file in files if file.old}
         # The change that took each asset's path or id away, by the asset's old path.
         self._lost = {file.old_path or file.path: file for file in files if file.old_path or not file.new}
+
+        self._lost_ids: dict[str, str] = {}  # the old path of each asset whose id was deleted, moved or changed
 
     def run(self) -> None:
         breaks = list(self._in_changed_files())
@@ -62,20 +64,25 @@ class _ReferenceCheck:
 
     def _in_changed_files(self) -> Iterator[_Break]:
         """Yield the broken references among those that the change adds, and note the ids that it changes."""
+        suspects = []
         for file, old, new in self._changed_contents():
             old_id = declared_id(old.path, old.data) if old and old.path.endswith(_FILES_WITH_ID) else ""
-            if old and old_id and old_id != declared_id(new.path, new.data):
+            if old and old_id and (file.old_path or old_id != declared_id(new.path, new.data)):
                 self._lost.setdefault(old.path, file)
+                self._lost_ids[old_id] = asset_of(old.path)
             for engine in self._engines:
                 if file.path.endswith(engine.suffixes) and (references := list(engine.scan(new))):
                     earlier = set(engine.scan(old)) if old else set()
                     if not file.old_path:  # in a file that has moved, any relative path may lead elsewhere
                         references = [each for each in references if each not in earlier]
-                    yield from self._broken(engine, new, references, earlier)
+                    if references:
+                        suspects.append((engine, new, references, earlier))
+        for suspect in suspects:  # only now are all lost ids known
+            yield from self._broken(*suspect)
 
     def _changed_contents(self) -> Iterator[tuple[File, FileContent | None, FileContent]]:
         store = self._new.own.store
-        files = [file for file in self._files if file.new and file.path.endswith(_SCANNED)]
+        files = [file for file in self._files if file.path.endswith(_SCANNED if file.new else _FILES_WITH_ID)]
         files = [file for file in files if not any(map(store.is_hidden, file.paths))]
         sizes = store.sizes(name for file in files for name in file.ids)
         files = [file for file in files if all(0 <= sizes.get(name, -1) <= _MAX_FILE_BYTES for name in file.ids)]
@@ -83,7 +90,7 @@ class _ReferenceCheck:
             blobs = store.blobs([name for file in batch for name in file.ids])
             for file in batch:
                 before = store.through_lfs(blobs[file.old]) if file.old else b""
-                after = store.through_lfs(blobs[file.new])
+                after = store.through_lfs(blobs[file.new]) if file.new else b""
                 if before is not None and after is not None:
                     old = FileContent(file.old_path or file.path, before, self._old) if file.old else None
                     yield file, old, FileContent(file.path, after, self._new)
@@ -91,9 +98,7 @@ class _ReferenceCheck:
     def _in_other_files(self) -> Iterator[_Break]:
         """Yield the references, anywhere in the project, to the files that the change deletes or moves."""
         for engine in self._engines:
-            words = engine.search_words(self._lost)
-            paths = self._new.search(words, engine.suffixes) if words else []
-            for path, data in self._new.read_many(paths):
+            for path, data in self._new.read_many(engine.possible_users(self._lost, self._lost_ids)):
                 source = FileContent(path, data, self._new)
                 references = list(engine.scan(source))
                 yield from self._broken(engine, source, references, set(references))
@@ -108,31 +113,30 @@ class _ReferenceCheck:
         for reference in references:
             uses.setdefault(reference, []).append(reference)
         for reference, all_uses in uses.items():
-            targets = _targets(engine, source, reference)
-            if any(map(self._may_exist, targets)) or (reference.path and not targets):
+            by_id = engine.ids().get(reference.id) if reference.id else None
+            by_path = engine.resolve(source, reference) if reference.path else None
+            if any(path and self._may_exist(path) for path in (by_id, by_path)) or (reference.path and not by_path):
                 continue
-            old_target = next(
-                (each for each in _targets(engine, old_source, reference) if each in self._old.paths), None
-            )
+            old_by_path = engine.resolve(old_source, reference) if reference.path else None
+            old_targets = (self._lost_ids.get(reference.id, by_id), old_by_path)
+            old_target = next((path for path in old_targets if path and self._existed(path)), None)
             if old_target is None and (reference in earlier or not reference.is_certain):
                 continue
             if not engine.may_exist_elsewhere(source, reference, old_target):
-                target = targets[-1] if targets else old_target or engine.name_of_missing(reference)
+                target = by_path or by_id or old_target or engine.name_of_missing(reference)
                 yield _Break(source.path, engine.locate(source, all_uses), target, old_target)
+
+    def _existed(self, path: str) -> bool:
+        """Return whether the old tree has a file, without listing that tree."""
+        if path in self._old_paths:
+            return True
+        return path in self._new.paths and path not in self._by_path
 
     def _may_exist(self, path: str) -> bool:
         """Return whether a path is a file or folder of the project, or lies where its files are not known."""
-        if path in self._new.paths or path in self._folders:
+        if path in self._new.paths or self._new.has_folder(path):
             return True
         return path.startswith(tuple(self._new.opaque_folders)) or self._new.repository_of(path) is None
-
-    @cached_property
-    def _folders(self) -> set[str]:
-        folders = set()
-        for path in self._new.paths:
-            while (path := path.rpartition("/")[0]) and path not in folders:
-                folders.add(path)
-        return folders
 
     def _without_ignored(self, breaks: list[_Break]) -> list[_Break]:
         """Drop references to files that git ignores. Those are generated, or reach each machine in another way."""
@@ -173,10 +177,3 @@ class _ReferenceCheck:
             else:
                 subject = "it" if file.path == path else path
             file.warn(f"{subject} is still used by {join_limited(list(names), _MAX_USERS)}")
-
-
-def _targets(engine: Engine, source: FileContent, reference: FileReference) -> list[str]:
-    """Return the paths at which the engine looks for a reference's file, in its order."""
-    by_id = engine.ids(source.tree).get(reference.id) if reference.id else None
-    by_path = engine.resolve(source, reference) if reference.path else None
-    return [path for path in (by_id, by_path) if path]

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from guards.preview.formats.base import FileContent
-from guards.preview.formats.file_tree import FileTree
 from guards.preview.store import ProjectTree
 
 
@@ -44,17 +43,23 @@ class Engine(ABC):
     def locate(self, source: FileContent, references: list[FileReference]) -> list[str]:
         """Return the names of the objects that hold the references."""
 
-    def ids(self, tree: FileTree) -> Mapping[str, str]:
-        """Return the path of each file that has an id, by that id."""
+    def ids(self) -> Mapping[str, str]:
+        """Return the path of each file in the new tree that has an id, by that id."""
         return {}
+
+    def dead_ids(self, lost: Collection[str], lost_ids: Collection[str]) -> list[str]:
+        """Return the ids that no longer lead to a file, including those in sidecars that stayed behind."""
+        ids = self.ids()
+        suspects = {*lost_ids, *(name for name, path in ids.items() if path in lost)}
+        return sorted(name for name in suspects if ids.get(name) not in self.new.paths)
 
     def may_exist_elsewhere(self, source: FileContent, reference: FileReference, old_target: str | None) -> bool:
         """Return whether a reference that matches no known file may still work."""
         return False
 
-    def search_words(self, lost: Collection[str]) -> list[str]:
-        """Return words of which every reference to one of these old paths contains at least one."""
-        return sorted({posixpath.basename(path) for path in lost})
+    def possible_users(self, lost: Collection[str], lost_ids: Collection[str]) -> list[str]:
+        """Return the files of the new tree that may refer to one of these old paths or ids."""
+        return self.new.search(sorted({posixpath.basename(path) for path in lost}), self.suffixes)
 
     def name_of_missing(self, reference: FileReference) -> str:
         """Name the target of a reference that has only an id, which no file has."""

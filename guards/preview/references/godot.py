@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
 
 from guards.preview.formats import godot_document
 from guards.preview.formats.base import FileContent
-from guards.preview.formats.file_tree import FileTree
+from guards.preview.formats.file_tree import asset_of
 from guards.preview.formats.godot_document import GodotDocument
 from guards.preview.references.base import Engine, FileReference
 
-_DOCUMENTS = (".tscn", ".tres", ".escn", "project.godot")
+_DOCUMENTS = (".tscn", ".tres", ".escn", ".godot")
 _BINARY_RESOURCES = (".res", ".scn", ".material", ".mesh", ".theme", ".anim")  # each keeps its uid inside itself
 _ATTRIBUTE = re.compile(r' (uid|path)="([^"]*)"')
 # The second line skips what Godot never loads: headers, comments, the editor's notes, and texts that are displayed.
@@ -40,29 +40,25 @@ class GodotEngine(Engine):
             return iter(())
         return _in_script(source.text)
 
-    def ids(self, tree: FileTree) -> Mapping[str, str]:
-        return tree.godot_files
+    def ids(self) -> Mapping[str, str]:
+        return self.new.godot_files
 
     def resolve(self, source: FileContent, reference: FileReference) -> str | None:
         return godot_document.resolve_path(source, reference.path)
 
-    def search_words(self, lost: Collection[str]) -> list[str]:
-        if not any(path.endswith((*_DOCUMENTS, ".gd")) for path in self.new.paths):
+    def possible_users(self, lost: Collection[str], lost_ids: Collection[str]) -> list[str]:
+        if not self.new.has_suffix(*_DOCUMENTS, ".gd"):
             return []
-        return super().search_words(lost) + [uid for uid, path in self.old.godot_files.items() if path in lost]
+        names = {posixpath.basename(asset_of(path)) for path in lost}
+        return self.new.search([*names, *self.dead_ids(lost, lost_ids)], self.suffixes)
 
     def may_exist_elsewhere(self, source: FileContent, reference: FileReference, old_target: str | None) -> bool:
         if reference.id and not reference.path:
-            return old_target is None and (self._has_binary_resources or not self.new.is_complete)
-        if reference.id and reference.path.endswith(_BINARY_RESOURCES):  # it may have moved, and be found by its uid
-            name = "/" + reference.path.rpartition("/")[2]
-            if any(f"/{path}".endswith(name) for path in self.new.paths):
-                return True
+            return old_target is None and (self.new.has_suffix(*_BINARY_RESOURCES) or not self.new.is_complete)
+        name = posixpath.basename(reference.path)
+        if reference.id and name.endswith(_BINARY_RESOURCES) and any(path.endswith(name) for path in self.new.paths):
+            return True  # it has moved, and keeps its uid
         return old_target is None and self.new.godot_project(source.path) is None  # res:// is some other folder
-
-    @cached_property
-    def _has_binary_resources(self) -> bool:
-        return any(path.endswith(_BINARY_RESOURCES) for path in self.new.paths)
 
     def locate(self, source: FileContent, references: list[FileReference]) -> list[str]:
         lines = [f"line {source.text.count(chr(10), 0, each.offset) + 1}" for each in references]

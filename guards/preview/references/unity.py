@@ -13,7 +13,7 @@ from guards.preview.formats import unity_names
 from guards.preview.formats.base import FileContent, FormatError
 from guards.preview.formats.file_tree import FileTree, asset_of, declared_id
 from guards.preview.references.base import Engine, FileReference
-from guards.preview.store import guids_on_disk
+from guards.preview.store import MAX_GREP_WORDS, guids_on_disk
 from guards.system.git import split_nul
 
 # In YAML, in Shader Graph's quoted JSON, and in UI Toolkit's URLs; then Addressables and assembly definitions.
@@ -41,15 +41,16 @@ class UnityEngine(Engine):
                     is_certain = "fileID" in source.text[max(0, found.start() - 50) : found.start()]
                     yield FileReference(guid, "", is_certain, found.start())
 
-    def ids(self, tree: FileTree) -> Mapping[str, str]:
-        return tree.unity_assets
+    def ids(self) -> Mapping[str, str]:
+        return self.new.unity_assets
 
-    def search_words(self, lost: Collection[str]) -> list[str]:
-        if not any(path + ".meta" in self.old.paths for path in lost):
+    def possible_users(self, lost: Collection[str], lost_ids: Collection[str]) -> list[str]:
+        if not any(path + ".meta" in lost or path + ".meta" in self.new.paths for path in lost):
             return []
-        assets = self.new.unity_assets
-        old_guids = (guid for guid, path in self.old.unity_assets.items() if path in lost)
-        return [guid for guid in old_guids if assets.get(guid) not in self.new.paths]
+        guids = self.dead_ids(lost, lost_ids)
+        if len(guids) > MAX_GREP_WORDS:
+            return self.new.search_values(["guid", "GUID"], guids, self.suffixes)
+        return self.new.search(guids, self.suffixes) if guids else []
 
     def may_exist_elsewhere(self, source: FileContent, reference: FileReference, old_target: str | None) -> bool:
         project = self.new.unity_project(source.path)

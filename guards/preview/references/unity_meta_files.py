@@ -6,7 +6,10 @@ import posixpath
 import re
 
 from guards.preview.files import File
+from guards.preview.formats.file_tree import declared_id
 from guards.preview.store import ProjectTree
+
+_BATCH_FILES = 2000
 
 _IN_A_PROJECT = re.compile(r"((?:.*?/)??)(?:Assets|Packages/[^/]+)/(.+)", re.DOTALL)
 # Unity imports no hidden file, and takes a plug-in's folder as one asset.
@@ -17,23 +20,24 @@ def add_warnings(files: list[File], old: ProjectTree, new: ProjectTree) -> None:
     files = [file for file in files if file.path.endswith(".meta") or _IN_A_PROJECT.match(file.path)]
     files = [file for file in files if not new.own.store.is_hidden(file.path)]
     edited = [file for file in files if file.change == "replaced" and file.path.endswith(".meta")]
-    before = dict(old.own.store.declared_ids({file.path: file.old for file in edited}))
-    after = dict(new.own.store.declared_ids({file.path: file.new for file in edited}))
-    for file in edited:
-        _warn_of_new_guid(file, before[file.path], after[file.path])
+    for batch in (edited[start : start + _BATCH_FILES] for start in range(0, len(edited), _BATCH_FILES)):
+        blobs = new.own.store.blobs([name for file in batch for name in file.ids])
+        for file in batch:
+            _warn_of_new_guid(file, blobs.get(file.old), blobs.get(file.new))
     moved = [file for file in files if file.change != "replaced" and not file.is_submodule]
     if not moved:
         return
-    projects = _projects(old) | _projects(new)
+    projects = _projects(new)
     for file in moved:
         if file.path.endswith(".meta"):
             _check_meta(file, new)
         else:
             _check_asset(file, new, projects)
-    if renamed := [file for file in moved if _is_moved_asset(file)]:
-        before, after = ({path: guid for guid, path in tree.unity_assets.items()} for tree in (old, new))
-        for file in renamed:
-            _warn_of_new_guid(file, before.get(file.old_path), after.get(file.path))
+    renamed = [file for file in moved if _is_moved_asset(file)]
+    before = dict(old.read_many(file.old_path + ".meta" for file in renamed))
+    after = dict(new.read_many(file.path + ".meta" for file in renamed))
+    for file in renamed:
+        _warn_of_new_guid(file, before.get(file.old_path + ".meta"), after.get(file.path + ".meta"))
 
 
 def _projects(tree: ProjectTree) -> set[str]:
@@ -71,6 +75,7 @@ def _is_moved_asset(file: File) -> bool:
     return file.old == file.new or posixpath.basename(file.old_path) == posixpath.basename(file.path)
 
 
-def _warn_of_new_guid(file: File, old: str | None, new: str | None) -> None:
+def _warn_of_new_guid(file: File, old_meta: bytes | None, new_meta: bytes | None) -> None:
+    old, new = (declared_id(".meta", data or b"") for data in (old_meta, new_meta))
     if old and new and old != new:
         file.warn(f"the GUID changed ({old} -> {new}), which breaks any reference to the old one")
