@@ -24,7 +24,7 @@ _MAX_DETAILS = 20
 
 
 class _WithPaths(click.Command):
-    """Click drops `--`, which here parts revisions from paths, as it does for git."""
+    """Separates revisions from paths at `--`, as git does. Click alone would drop the `--`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         end = args.index("--") if "--" in args else len(args)
@@ -73,7 +73,7 @@ def command(words: tuple[str, ...], paths: list[str], staged: bool, page: Path |
 def _revisions_and_paths(
     invocation: Invocation, git: Git, words: list[str], paths: list[str]
 ) -> tuple[list[str], list[str]]:
-    """As with git, a path that exists needs no `--` before it."""
+    """Split the arguments. As with git, a path that exists needs no `--` before it."""
     while words and not revisions.is_revision(git, words[-1]) and os.path.lexists(invocation.absolute(words[-1])):
         paths.insert(0, words.pop())
     return words, [_pathspec(invocation, git, path) for path in paths]
@@ -102,7 +102,7 @@ def _show(trees: revisions.TreePair, changes: Changes) -> None:
 
 
 def _git(invocation: Invocation) -> Git:
-    """A bare repository has ranges too."""
+    """Return git for the current repository, which may be bare."""
     here = GitPython(invocation.cwd, invocation.environ)
     root = here.maybe("rev-parse", "--show-toplevel") or here.maybe("rev-parse", "--absolute-git-dir")
     if root is None:
@@ -112,7 +112,7 @@ def _git(invocation: Invocation) -> Git:
 
 
 def _pathspec(invocation: Invocation, git: Git, path: str) -> str:
-    """From the top of the repository. One with git's magic, such as `:!docs`, is passed on as it is."""
+    """Return a path from the top of the repository. A magic pathspec, such as `:!docs`, is passed on unchanged."""
     if path.startswith(":"):
         return path
     folder, name = os.path.split(invocation.absolute(path))

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function that takes how many are done, and of how many."""
+    """Yield a function that updates the bar, given how many items are done and their total."""
     if not sys.stderr.isatty():
         yield lambda done, total: None
         return

@@ -70,7 +70,7 @@ def _confirm_and_dry_run(waiting: list[RepositoryPreview], yes: bool) -> list[Pu
 def _send(
     waiting: list[RepositoryPreview], tell: Callable[[str], None]
 ) -> tuple[list[RepositoryPreview], list[PushBlocker]]:
-    """Stops at the first failure."""
+    """Push the repositories in order until one fails. Return those that were pushed, and the failure."""
     for done, repository in enumerate(waiting):
         if failure := pushing.send(repository, invocation()):
             return waiting[:done], [PushBlocker(RED, f"{repository.path}: {failure}")]

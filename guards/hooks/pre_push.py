@@ -62,7 +62,7 @@ def _unless_zero(name: str) -> str:
 
 
 def _from_a_runner(environ: Mapping[str, str]) -> list[Update]:
-    """pre-commit and prek keep git's input to themselves, and pass on one ref."""
+    """Return the one ref that pre-commit and prek pass in the environment, as they consume git's input."""
     ref = environ.get("PRE_COMMIT_REMOTE_BRANCH")
     new = environ.get("PRE_COMMIT_TO_REF") or environ.get("PRE_COMMIT_LOCAL_BRANCH")
     return [Update(ref, environ.get("PRE_COMMIT_FROM_REF", ""), new)] if ref and new else []

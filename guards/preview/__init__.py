@@ -1,1 +1,1 @@
-"""What a push would do, in the content's own terms."""
+"""Describes changes to content in its own terms, for `diff`, `preview`, `push` and `changes`."""

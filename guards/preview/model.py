@@ -1,4 +1,4 @@
-"""What a preview holds."""
+"""The result of `guards preview`: for each repository, what goes out and what comes in."""
 
 from __future__ import annotations
 
@@ -38,11 +38,11 @@ class CommitSet:
 
     @property
     def paths(self) -> set[str]:
-        """With both names of a renamed file."""
+        """The changed paths, with both names of a renamed file."""
         return {path for file in self.files for path in file.paths}
 
     def by_author(self) -> dict[str, list[Commit]]:
-        """With the role, where an agent made the commit."""
+        """Group the commits by author, and by role where an agent made them."""
         found: dict[str, list[Commit]] = {}
         for commit in self.commits:
             author = commit.author
@@ -132,7 +132,7 @@ class PushPreview:
 
     @property
     def id(self) -> str:
-        """Changes whenever a push would send, replace or meet something else."""
+        """A hash that changes whenever the push would send, replace or meet something else."""
         facts = [
             (each.path, each.branch, each.url, each.target, each.head, each.remote_head, each.state.value)
             for each in self.repositories

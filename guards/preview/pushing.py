@@ -29,7 +29,7 @@ def _git(repository: RepositoryPreview, invocation: Invocation) -> Git:
 
 
 def push_order(preview: PushPreview) -> list[RepositoryPreview]:
-    """A submodule goes before its parent, whose commits point into it."""
+    """Return the repositories to push, each submodule before the parent whose commits point into it."""
     found = [each for each in preview.repositories if each.branch and each.state in (SyncState.AHEAD, SyncState.NEW)]
     return sorted(found, key=lambda each: each.root.count("/"), reverse=True)
 
@@ -71,7 +71,7 @@ def _unpushed_submodules(preview: PushPreview, parent: RepositoryPreview, invoca
 
 
 def send(repository: RepositoryPreview, invocation: Invocation, dry_run: bool = False) -> str:
-    """Why it failed, or "". The lease makes git refuse if the remote is no longer where the preview saw it."""
+    """Push, and return why it failed or "". The lease makes git refuse if the remote has moved since the preview."""
     git = _git(repository, invocation)
     ref = f"refs/heads/{repository.target}"
     remote = repository.remote or ""
@@ -90,7 +90,7 @@ def send(repository: RepositoryPreview, invocation: Invocation, dry_run: bool = 
 
 
 def undo_command(repository: RepositoryPreview, invocation: Invocation) -> str:
-    """A command that takes the push back, unless somebody has pushed on top of it."""
+    """Return a command that takes the push back, unless somebody has pushed on top of it."""
     ref = f"refs/heads/{repository.target}"
     words = [
         "git",

@@ -1,4 +1,4 @@
-"""Which repositories a preview covers: this one, its submodules, and the map's `content`."""
+"""Finds a project's repositories: this one, its submodules, and the map's `content`."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from guards.tracking.policy_lookup import PolicyCache
 
 
 def covered(tree: WorkTree, policy: Policy | None) -> tuple[list[WorkTree], list[str]]:
-    """The work trees, `tree` first and each parent before its submodules; and the entries that name none."""
+    """Return the work trees, `tree` first and each parent before its submodules, and the entries that match none."""
     found = _with_submodules(tree)
     if policy is None or policy.is_nested:  # a content repository that goes by another's map covers only itself
         return found, []
@@ -45,7 +45,7 @@ def _with_submodules(tree: WorkTree) -> list[WorkTree]:
 
 
 def _matching_work_trees(tree: WorkTree, pattern: str) -> list[WorkTree]:
-    """In a linked worktree, `../assets` may mean the folder beside the main checkout."""
+    """Expand a `content` entry. In a linked worktree, `../assets` may be beside the main checkout."""
     pattern = tree.invocation.with_home(pattern)
     spellings = [pattern, *expand_braces(pattern)]
     if pattern.startswith("/"):  # elsewhere in the map, a leading slash means the top of the repository

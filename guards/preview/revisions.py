@@ -1,4 +1,4 @@
-"""Which two trees `guards diff` compares."""
+"""Turns the revisions given to `guards diff` into two trees."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def is_revision(git: Git, word: str) -> bool:
 
 @contextmanager
 def open_trees(git: Git, revisions: list[str], staged: bool) -> Iterator[TreePair]:
-    """Revisions mean what they mean to `git diff`, except that with none the work tree is compared with HEAD."""
+    """Yield the trees that `git diff` would compare, except that no revision means HEAD and the work tree."""
     if len(revisions) > 2:
         raise UsageError("give one range or two revisions at most. Paths come after `--`.")
     if len(revisions) == 2 or (revisions and ".." in revisions[0]):

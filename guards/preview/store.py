@@ -244,8 +244,8 @@ class ProjectTree(FileTree):
 
     def _grep(self, options: Sequence[str], suffixes: tuple[str, ...]) -> Iterator[tuple[str, bytes]]:
         """Yield each repository's prefix and git's output. A file that a partial clone lacks is passed over."""
-        # Git matches each path against each pathspec, so only the suffixes that occur are given.
-        pathspecs = ["*" + suffix for suffix in suffixes if len(suffixes) == 1 or self.has_suffix(suffix)]
+        # Git matches each path against each pathspec, so of a long list only the suffixes that occur are given.
+        pathspecs = ["*" + suffix for suffix in suffixes if len(suffixes) <= 4 or self.has_suffix(suffix)]
         for prefix, (store, tree_ish) in self.checkouts.items() if pathspecs else ():
             yield prefix, store.git.run("grep", *_GREP_OPTIONS, *options, tree_ish, "--", *pathspecs).out
 

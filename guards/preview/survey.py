@@ -1,4 +1,4 @@
-"""Makes a preview. It changes nothing but remote-tracking refs."""
+"""Compares each repository with its remote. It changes nothing but remote-tracking refs."""
 
 from __future__ import annotations
 
@@ -97,7 +97,7 @@ def _compare(tree: WorkTree, git: Git, found: RepositoryPreview, remote: remotes
 
 
 def _remote_commit(git: Git, found: RepositoryPreview, remote: remotes.Remote) -> str:
-    """The remote's commit to compare with, or "". Also notes where the branch would be pushed."""
+    """Return the remote's commit to compare with, or "", and note where the branch would be pushed."""
     default = git.default_branch(remote.name)
     if found.branch:
         found.target = remote.target(found.branch, default)
@@ -110,7 +110,7 @@ def _remote_commit(git: Git, found: RepositoryPreview, remote: remotes.Remote) -
 
 
 def _outgoing(git: Git, found: RepositoryPreview, remote: remotes.Remote, other: str) -> list[Commit]:
-    """A detached head has none if any branch of the remote holds it."""
+    """Return the commits to push. A detached head has none if any branch of the remote contains it."""
     if not found.branch and not commits.unsent(git, found.head, remote.name):
         return []
     return commits.only_in(git, found.head, other)
@@ -150,7 +150,10 @@ def _commit_set(git: Git, own_commits: list[Commit], changes: Changes, options: 
 
 
 def _conflicts(tree: WorkTree, theirs: str) -> list[str]:
-    """The trial merge writes its objects to a scratch folder. Git puts the sides' names into some conflicts' paths."""
+    """Return the paths that a merge would leave in conflict. The trial merge writes to a scratch folder.
+
+    `theirs` is a branch's name where possible, because git puts it into the paths of some conflicts.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         os.mkdir(f"{scratch}/info")
         with open(f"{scratch}/info/alternates", "wb") as file:

@@ -1,4 +1,4 @@
-"""Changes on one screen. Every name and message goes through `plain`, so that none can bring escape codes."""
+"""Prints changes to the terminal, with control characters in names and messages escaped."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def show(preview: PushPreview, stderr: bool = False) -> None:
 
 
 def labelled_lists(found: RepositoryPreview) -> list[tuple[str, list[str], str | None]]:
-    """A repository's lists that are not empty, each with its label, and a colour if it is a warning."""
+    """Return a repository's non-empty lists, each with its label, and a colour if it is a warning."""
     are_green = all(each.is_green for each in found.specs if each.runs)
     every = [
         ("Changed on both sides", found.both_sides, "yellow"),
@@ -40,7 +40,7 @@ def labelled_lists(found: RepositoryPreview) -> list[tuple[str, list[str], str |
 
 
 def file_lines(files: Sequence[File], depth: int = 0, max_details: int = _MAX_DETAILS) -> list[str]:
-    """The first MOST_FILES as a table, with colours that `click.echo` drops where they do not belong."""
+    """Return the first files, and any others that have warnings, as the coloured lines of a table."""
     from rich.console import Console  # slow to import, and --json does without it
     from rich.table import Table
     from rich.text import Text
@@ -73,7 +73,7 @@ def file_lines(files: Sequence[File], depth: int = 0, max_details: int = _MAX_DE
 
 
 def _width() -> int:
-    """A program that reads the output gets each detail on one line."""
+    """Return the width to wrap at. A program that reads the output gets each detail on one line."""
     if not sys.stdout.isatty():
         return 10_000
     return max(40, os.get_terminal_size(sys.stdout.fileno()).columns or 80)

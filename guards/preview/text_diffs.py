@@ -1,4 +1,4 @@
-"""The page's text diffs. Git compares the decoded texts, so that UTF-16, code pages and files in LFS have one too."""
+"""Makes the page's text diffs. Git compares the decoded texts, so UTF-16 files and files in LFS get one too."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class TextDiffs:
         self._waiting: list[tuple[File, str, str]] = []
 
     def request(self, file: File, old: FileContent | None, new: FileContent | None) -> None:
-        """Also charges the file's other views to the budget."""
+        """Queue a file's text diff, and charge its other views to the budget."""
         before = old.data if old else b""
         after = new.data if new else b""
         kind = formats.kind_of(file.path)

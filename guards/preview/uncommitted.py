@@ -44,7 +44,7 @@ class ScratchGit(Git):
         return self.text("write-tree", "--missing-ok")
 
     def work_tree(self) -> tuple[str, list[str]]:
-        """The tree, with untracked files, and the paths that git could not read."""
+        """Return the work tree's id as a tree, with untracked files, and the paths that git could not read."""
         result = self.run("add", "--all", "--ignore-errors", "--no-warn-embedded-repo")
         if result.code > 1:
             raise GuardsError(f"git cannot read the work tree: {os.fsdecode(result.err).strip()}")

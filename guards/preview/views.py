@@ -51,7 +51,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class FigureRow:
-    """Side by side, at one scale."""
+    """Pictures side by side, at one scale."""
 
     pictures: list[Figure]
     title: str = ""
@@ -84,7 +84,7 @@ View = FigureRow | Sound | TextDiff | str  # a string is a note
 
 
 def byte_size(view: View) -> int:
-    """About how many bytes it adds to the page."""
+    """Return about how many bytes a view adds to the page."""
     if isinstance(view, FigureRow):
         return sum(len(each.data) * 4 // 3 + sum(len(line.path) for line in each.outlines) for each in view.pictures)
     if isinstance(view, Sound):

@@ -53,7 +53,7 @@ def before_and_after(title: str, old: Drawing | None, new: Drawing | None, chang
 
 
 def _crop_to_changes(whole: Box, highlights: list[Highlight]) -> Box:
-    """On a large map, a changed tile would be too small to see."""
+    """Return the area to draw. On a whole large map, a changed tile would be too small to see."""
     if not highlights or max(whole.width, whole.height) <= _MAX_UNCROPPED_SIDE:
         return whole
     near = Box.around([corner for mark in highlights for corner in mark.corners])
@@ -67,7 +67,7 @@ def _crop_to_changes(whole: Box, highlights: list[Highlight]) -> Box:
 
 
 def _outlines(highlights: list[Highlight], side: str, box: Box) -> tuple[Outline, ...]:
-    """An edge that two marks of one kind share is left out, so an area gets one line around it."""
+    """Return one side's outlines. An edge between two highlights of one kind is left out, to merge their areas."""
     edges: dict[str, set[frozenset[tuple[float, float]]]] = {}
     for mark in dict.fromkeys(mark for mark in highlights if side in mark.sides):
         corners = [(x - box.x, y - box.y) for x, y in mark.corners]
@@ -94,7 +94,7 @@ class _Canvas:
         return min(2 * _MAX_SIDE, max(1, math.ceil(length * self._scale)))
 
     def draw(self, scene: Drawing) -> bool:
-        """False if there was too much to draw it all."""
+        """Paint the sprites. Return False if there were too many to paint them all."""
         if scene.background:
             self.image.paste(_colour(scene.background), (0, 0, *self.image.size))
         remaining = _MAX_SPRITES
@@ -185,7 +185,7 @@ def _placeholder(sprite: Sprite, size: tuple[int, int]) -> Image.Image:
 
 
 def _colour(name: str) -> tuple[int, ...]:
-    """Any text that is no colour gets one of its own, the same each time."""
+    """Return a colour by its name. Any other text gets a colour made from its hash."""
     try:
         return (*ImageColor.getrgb(name)[:3], 255)
     except ValueError:

@@ -37,7 +37,7 @@ def _separator(text: str) -> str:
 
 
 def _fit(text: str, separator: str) -> tuple[bool, int, int]:
-    """The right separator gives several columns, and equally many in most rows."""
+    """Score a separator. The right one gives several columns, and equally many in most rows."""
     try:
         rows = csv.reader(io.StringIO(text[:50_000]), delimiter=separator)
         widths = [len(row) for row in islice(rows, 30) if "".join(row).strip()] or [0]
@@ -47,7 +47,7 @@ def _fit(text: str, separator: str) -> tuple[bool, int, int]:
 
 
 def _is_spaced(text: str, separator: str) -> bool:
-    """Whether it was typed with a space after every separator. Otherwise a leading space belongs to its cell."""
+    """Return whether every separator is followed by a space. If not, a leading space belongs to its cell."""
     return separator + " " in text and not re.search(re.escape(separator) + r"[^ \n]", re.sub(r'"[^"]*"', '""', text))
 
 

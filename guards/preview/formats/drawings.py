@@ -1,4 +1,4 @@
-"""A map as something to draw, whichever editor made it. All lengths are the map's own pixels."""
+"""A map or scene as a list of sprites, whichever editor made it. All lengths are in pixels."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ def changed_cells(old: Mapping[Cell, object], new: Mapping[Cell, object]) -> Ite
 
 
 def object_highlights(old: Box | None, new: Box | None) -> Iterator[Highlight]:
-    """An object is outlined on each side where it stands."""
+    """Yield an object's outline for each side that has the object."""
     if old:
         yield Highlight("changed" if new else "removed", old.corners, BEFORE)
     if new:

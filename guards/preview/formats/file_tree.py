@@ -54,6 +54,11 @@ class FileTree(ABC):
         return {guid: path.removesuffix(".meta") for path, guid in self.declared_ids((".meta",)) if guid}
 
     @cached_property
+    def unity_scripts(self) -> dict[str, str]:
+        """Like `unity_assets`, but only the scripts and DLLs, which are much quicker to find."""
+        return {guid: path.removesuffix(".meta") for path, guid in self.declared_ids((".cs.meta", ".dll.meta"))}
+
+    @cached_property
     def godot_files(self) -> dict[str, str]:
         """The path of each Godot resource, by uid."""
         return {uid: asset_of(path) for path, uid in self.declared_ids(FILES_WITH_UID) if uid}

@@ -99,14 +99,14 @@ class _GodotComparison:
         return self._description
 
     def _join_links(self, pairs: list[Pair]) -> None:
-        """Godot renumbers resources as it likes. After this, links to the same resource are equal."""
+        """Make the links to each pair of resources compare equal, since Godot renumbers resources freely."""
         for number, pair in enumerate(pairs):
             for document, resource in zip((self._old, self._new), pair, strict=True):
                 if resource and (link := document.link_to(resource)):
                     link.key = f"{resource.tag} {number + 1}"
 
     def _pair_nodes(self) -> list[Pair]:
-        """A name alone tells a moved node only if each side has it once."""
+        """Pair nodes by id, path and content. A name alone identifies a moved node only if it is unique."""
         names = Counter(node.attributes.get("name") for node in self._old.tagged("node") + self._new.tagged("node"))
         return pair_by(
             self._old.tagged("node"),
@@ -211,7 +211,7 @@ class _GodotComparison:
         return uid is None or address_of_uid(self._new.source, str(uid)) is not None
 
     def _compare_tiles(self, where: str, key: str, old: Fields, new: Fields) -> None:
-        """Takes the property out of both, if it can be read."""
+        """Report a tile map's cells and take them out of both sides, if they can be read."""
         before = godot_tiles.cells(old.get(key))
         after = godot_tiles.cells(new.get(key))
         if before is None or after is None:

@@ -64,7 +64,7 @@ def _uid_name(source: FileContent, text: str) -> str:
 
 
 def _add_labels(document: GodotDocument) -> None:
-    """A built-in resource has no name, so it goes by the first property that uses it."""
+    """Label each section. A built-in resource has no name, so it takes that of the first property using it."""
     root = next((str(node.attributes.get("name")) for node in document.tagged("node")), "")
     users: dict[int, str] = {}
     for section in document.sections:

@@ -79,7 +79,7 @@ class _TileLayer:
         return Box(self.origin[0] + cell[0] * width, self.origin[1] + cell[1] * height, width, height)
 
     def sprites(self) -> Iterator[drawings.PlacedSprite]:
-        """Godot centres a tile on its cell."""
+        """Yield each tile, centred on its cell as Godot draws it."""
         for cell, tile in self.cells.items():
             box = self.box(cell)
             sprite = self.tileset.sprite(tile)
@@ -90,7 +90,7 @@ class _TileLayer:
 
 
 def _layers(document: GodotDocument | None) -> dict[tuple[str, str], _TileLayer]:
-    """By node and property, from the bottom up."""
+    """Return the tile layers by node and property, from the bottom up."""
     if document is None:
         return {}
     found = {}

@@ -110,7 +110,7 @@ class GodotParser:
         return RawValue(word)
 
     def _type_arguments(self, text: str) -> str:
-        """Array[ExtResource("3_x")] names its script by an id, which may be renumbered."""
+        """Replace the resource id in `Array[ExtResource("3_x")]` with its path, as ids get renumbered."""
         return re.sub(r'ExtResource\("([^"]*)"\)', lambda found: self._script_of(found[1]), text)
 
     def _script_of(self, resource_id: str) -> str:

@@ -12,7 +12,7 @@ _CELL = struct.Struct("<hhHHHH")
 
 
 class GodotTile(NamedTuple):
-    """In Godot 3, the first two together are a tile's number and flips, and the others its place in an autotile."""
+    """One cell's tile. In Godot 3, the first two fields are its number and flips, the rest its place in an autotile."""
 
     source: int
     column: int
@@ -25,7 +25,7 @@ def is_tile_data(key: object) -> bool:
 
 
 def cells(value: Any) -> dict[tuple[int, int], GodotTile] | None:
-    """None for a form that is not known."""
+    """Return the tiles by position, or None if the data is in an unknown form."""
     try:
         data = _bytes(value)
         found = {(x, y): GodotTile(*rest) for x, y, *rest in _CELL.iter_unpack(data)}
@@ -35,7 +35,7 @@ def cells(value: Any) -> dict[tuple[int, int], GodotTile] | None:
 
 
 def _bytes(value: Any) -> bytes:
-    """TileMap has three integers for a cell. TileMapLayer has the same twelve bytes, after a version of two."""
+    """Return twelve bytes for each cell. TileMap saves them as three integers, TileMapLayer after a version."""
     if value is None:
         return b""
     if isinstance(value, Tagged) and value.tag == "PackedByteArray" and isinstance(value.value, str):

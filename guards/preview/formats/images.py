@@ -102,7 +102,7 @@ def _thumbnail(caption: str, image: Image.Image) -> Figure:
 
 
 def _difference(old: Image.Image, new: Image.Image) -> Figure:
-    """The new image in faint grey, with each pixel that differs in one strong colour."""
+    """Draw the new image in faint grey, with each pixel that differs in one strong colour."""
     whole = (0, 0, max(old.width, new.width), max(old.height, new.height))
     old = old.crop(whole)
     new = new.crop(whole)

@@ -15,7 +15,7 @@ from guards.system import jsonc
 
 
 def _with_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[Any, Any]:
-    """Programs differ in which of two equal keys they take, so both are kept."""
+    """Build an object that keeps both of two equal keys, because programs differ in which they use."""
     found: dict[Any, Any] = dict(pairs)
     if len(found) < len(pairs):
         found = {}
@@ -41,7 +41,7 @@ def parse(text: str, decoder: json.JSONDecoder = _DECODER) -> Any:
 
 
 def no_change_remark(old: str, new: str) -> str:
-    """What is certain of two texts in which a format found no change, or "" if their data does differ."""
+    """Return whether only formatting or also comments differ, as a remark; "" if the data differs."""
     description = Description()
     keyed.DataComparer(description, id_keys=()).compare(
         parse(old, _DUPLICATE_KEY_DECODER), parse(new, _DUPLICATE_KEY_DECODER)

@@ -111,13 +111,13 @@ def _child_path(path: str, key: Any) -> str:
 
 
 def _field_name(path: str) -> str:
-    """Without its owners. Godot puts a tile's or an item's number in front, as in 3:1/0/terrain."""
+    """Return the last part of a path, without the number that Godot puts in front, as in 3:1/0/terrain."""
     name = path.rpartition(".")[2]
     return name.lstrip("0123456789:/") if "/" in name else name
 
 
 def _by_id(items: list[Any], key: str) -> Fields | None:
-    """None unless each item is a record with an id of its own."""
+    """Return the items by their id, or None unless each is a record with an id of its own."""
     found = {}
     for item in items:
         if item is None:  # RPG Maker leaves gaps
@@ -140,7 +140,7 @@ def without(fields: Fields, *keys: str) -> Fields:
 
 
 def unique_key(key: Any, fields: Fields) -> Any:
-    """`key`, or for one that stands there already, a key of its own."""
+    """Return `key`, or a numbered variant of it if `fields` has it already."""
     if key in fields:
         return RawValue(f"{key} (again, as key {len(fields) + 1})")
     return key

@@ -76,7 +76,7 @@ def _settings(project: LdtkProject) -> Fields:
 
 
 def _pair_by_id(old: list[Fields], new: list[Fields], name: str, *ids: str) -> Pairs:
-    """By id and name, then by either."""
+    """Pair records by id and name, then by either."""
     return pair_by(
         old,
         new,
@@ -102,7 +102,7 @@ def _compare_definitions(comparer: keyed.DataComparer, old: Fields, new: Fields)
 
 
 def _compare_definition(comparer: keyed.DataComparer, label: str, old: Fields, new: Fields) -> None:
-    """A reworked definition has dozens of settings, which would bury what changed in the levels."""
+    """Compare a definition. Many changed settings share a line, or they would bury the levels' changes."""
     own = Description(noise=comparer.description.noise)
     replace(comparer, description=own).compare(old, new, label + ".")
     comparer.description.changes += [change for change in own.changes if change.priority is Priority.UPGRADE]
@@ -168,7 +168,7 @@ def _compare_layer(comparer: keyed.DataComparer, label: str, old: Fields, new: F
 
 
 def _pair_entities(old: Fields | None, new: Fields | None) -> Pairs:
-    """Entities have had an iid since LDtk 1.0."""
+    """Pair entities by iid. Before LDtk 1.0 they had none, and go by type and position."""
     return pair_by(
         entities_of(old),
         entities_of(new),
@@ -179,7 +179,10 @@ def _pair_entities(old: Fields | None, new: Fields | None) -> Pairs:
 
 
 def _compare_with_fields(comparer: keyed.DataComparer, old: Fields, new: Fields, label: str) -> None:
-    """A field is saved twice: as the game reads it, and as the editor does. An edit by hand may change only one."""
+    """Compare a level or entity and its custom fields.
+
+    A field is saved twice, for the game and for the editor, and an edit by hand may change only one copy.
+    """
     comparer.compare(keyed.without(old, "fieldInstances"), keyed.without(new, "fieldInstances"), label + ".")
     own = replace(comparer, noise=(), rank_one_sided=None)
     before = _field_values(old, "__value")

@@ -1,4 +1,4 @@
-"""Where LDtk draws a level's tiles and entities, and with which pictures."""
+"""Lays out an LDtk level's tiles and entities as sprites."""
 
 from __future__ import annotations
 

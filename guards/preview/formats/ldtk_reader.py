@@ -21,7 +21,7 @@ class LdtkProject:
 
     @property
     def path(self) -> str:
-        """Paths start from the project's file. The levels of NAME.ldtk are saved in the folder NAME."""
+        """The project's file, which relative paths start from. The levels of NAME.ldtk are in the folder NAME."""
         if self.fields:
             return self.source.path
         return posixpath.dirname(self.source.path) + ".ldtk"
@@ -55,7 +55,7 @@ def entities_of(layer: Fields | None) -> list[Fields]:
 
 
 def cells_of(layer: Fields | None, key: str) -> dict[Cell, object]:
-    """The cells of gridTiles, autoLayerTiles or intGridCsv."""
+    """Return the cells of gridTiles, autoLayerTiles or intGridCsv, by position."""
     if not layer:
         return {}
     if key == "intGridCsv":

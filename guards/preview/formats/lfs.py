@@ -1,4 +1,4 @@
-"""Git LFS pointers stand for a file of any type."""
+"""Parses Git LFS pointer files."""
 
 from __future__ import annotations
 

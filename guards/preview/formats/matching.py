@@ -1,4 +1,4 @@
-"""Finds which thing before is which thing after."""
+"""Pairs the items of an old list with those of a new one."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ _MAX_SCORED_PAIRS = 2500
 
 
 def pair_by(old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]) -> list[tuple[T | None, T | None]]:
-    """Pairs by the first key, what is left by the second, and so on. A key of None matches nothing.
+    """Pair items by the first key, the rest by the second, and so on. A key of None matches nothing.
 
-    The pairs come in the old order, followed by what is new.
+    The pairs come in the old order, followed by the added items.
     """
     partners: dict[int, T] = {}
     free = dict(enumerate(new))
@@ -67,14 +67,14 @@ def added_items(pairs: Iterable[tuple[T | None, T | None]]) -> list[T]:
 
 
 def is_reordered(pairs: Iterable[tuple[T | None, T | None]], new: Sequence[T]) -> bool:
-    """Whether those of `paired`'s items that stayed now stand in another order."""
+    """Return whether the items that `pair_by` matched are now in another order."""
     places = {id(item): at for at, item in enumerate(new)}
     order = [places[id(after)] for _, after in matched(pairs)]
     return order != sorted(order)
 
 
 def align(old: Sequence[str], new: Sequence[str]) -> list[IndexPair]:
-    """The places of the items that differ. One inserted item does not count as a change to all that follow."""
+    """Return the indexes of the items that differ. An inserted item does not count as a change to those after it."""
     start = _common_prefix_length(old, new)
     end = _common_prefix_length(old[start:][::-1], new[start:][::-1])
     before = range(start, len(old) - end)
@@ -98,7 +98,7 @@ def align_all(old: Sequence[str], new: Sequence[str]) -> list[IndexPair]:
 
 
 def _is_too_costly(old: Sequence[str], new: Sequence[str]) -> bool:
-    """At worst difflib makes one pass for each edit, and in it visits every place where an item stands again."""
+    """Estimate whether difflib would be slow. For each edit it may visit every repetition of every item."""
     length = max(len(old), len(new))
     if length * length <= _MAX_DIFF_STEPS:
         return False
@@ -127,7 +127,7 @@ def _differs(old: Sequence[str], new: Sequence[str], pair: IndexPair) -> bool:
 
 
 def _pair_similar(old: Sequence[str], new: Sequence[str], before: range, after: range) -> Iterator[IndexPair]:
-    """In a stretch that grew or shrank, each item of the shorter side takes the one that shares most words with it."""
+    """Pair two runs of different length. Each item of the shorter takes the one that shares most words."""
     if len(before) == len(after) or not 0 < len(before) * len(after) <= _MAX_SCORED_PAIRS:
         yield from zip_longest(before, after)
     elif len(before) > len(after):

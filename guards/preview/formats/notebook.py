@@ -56,7 +56,7 @@ def _label(notebook: Notebook, at: int) -> str:
 
 
 def _joined(text: Any) -> str:
-    """The format lets a text be one string or a list of lines."""
+    """Return a text that the notebook holds as one string or as a list of lines."""
     return "".join(map(str, text)) if isinstance(text, list) else str(text)
 
 

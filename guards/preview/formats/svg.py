@@ -40,7 +40,7 @@ def compare(old: SvgImage, new: SvgImage) -> Description:
 
 
 def views(old: SvgImage | None, new: SvgImage | None) -> Iterator[View]:
-    """The page puts them into <img>, where a browser runs no script of an SVG and loads nothing for it."""
+    """Yield both drawings. They go into <img>, where a browser runs no script and loads nothing for an SVG."""
     sides = (("Before", old), ("After", new))
     pictures = [Figure(caption, "image/svg+xml", drawing.data) for caption, drawing in sides if drawing]
     yield FigureRow(pictures, is_overlaid=len(pictures) == 2)

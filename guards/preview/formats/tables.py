@@ -44,7 +44,7 @@ class Table:
 
 
 def build_table(rows: list[Row]) -> Table:
-    """From rows that are not empty."""
+    """Find the title and the header in a list of non-empty rows."""
     width = max(map(len, rows), default=0)
     if rows and _used_width(rows[0]) < width:
         width = max(map(_used_width, rows))
@@ -98,7 +98,7 @@ def _used_width(row: Row) -> int:
 
 @lru_cache(64)
 def _is_header(names: tuple[str, ...]) -> bool:
-    """Columns are named by words, years, or numbers that count up, such as levels."""
+    """Return whether a row names columns: with words, years, or numbers that count up, such as levels."""
     numbers = [float(name) for name in names if _NUMBER.fullmatch(name)]
     if not numbers:
         return True
@@ -125,7 +125,7 @@ def _columns(names: tuple[str, ...]) -> list[Column]:
 
 
 def compare(description: Description, old: Table, new: Table, owner: str = "") -> None:
-    """`owner` stands before each place, with its own separator."""
+    """Add two tables' differences to `description`. `owner` is a prefix for their locations."""
     known = len(description.changes)
     if old.above != new.above:
         _report_title(description, owner, _title(old), _title(new))
@@ -148,7 +148,7 @@ def compare(description: Description, old: Table, new: Table, owner: str = "") -
 def _compare_rows(
     description: Description, owner: str, whole: tuple[Table, Table], shared: tuple[Table, Table]
 ) -> None:
-    """Rows are matched by the columns that both sides have. One that comes or goes is shown whole."""
+    """Compare rows by the columns that both sides have. An added or removed row is shown whole."""
     old, new = whole
     before, after = shared
     for label, was, now in _pair_rows(before.rows, after.rows, after.columns):
@@ -174,7 +174,7 @@ def _select_columns(table: Table, columns: list[Column]) -> Table:
 
 
 def pair_columns(old: Table, new: Table) -> list[tuple[Column | None, Column | None]]:
-    """By name. Among equal names the cells decide, and a column that takes another's cells or place is renamed."""
+    """Pair columns by name, using their cells to tell equal names apart and to find renamed ones."""
     cells = {id(column): table.cells(column) for table in (old, new) for column in table.columns}
     return pair_by(
         old.columns,
@@ -226,7 +226,7 @@ def _report_order(description: Description, owner: str, of_rows: bool, of_column
 
 
 def _pair_rows(old: list[Row], new: list[Row], columns: list[Column]) -> Iterator[tuple[str, int | None, int | None]]:
-    """The rows that differ: by an id column, else by the fewest leading columns that tell them apart, else by place."""
+    """Yield the rows that differ, paired by an id column, by the first few columns, or else by position."""
     for key in _possible_keys(columns):
         before = _by_key(old, key)
         after = _by_key(new, key)

@@ -1,4 +1,4 @@
-"""Where Tiled draws a map's tiles and objects, and with which pictures."""
+"""Lays out a Tiled map's tiles and objects as sprites."""
 
 from __future__ import annotations
 
@@ -142,7 +142,7 @@ class MapLayout:
 
 
 def _place_in_cell(cell: Box, sprite: Sprite) -> PlacedSprite:
-    """A tile that is larger than its cell reaches up and to the right."""
+    """Position a tile. One that is larger than its cell reaches up and to the right."""
     if sprite.part is None or not sprite.part.width:
         return PlacedSprite(cell, sprite)
     return PlacedSprite(

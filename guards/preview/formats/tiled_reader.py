@@ -127,7 +127,7 @@ def _decompress(data: bytes, compression: str, limit: int) -> bytes:
 
 
 def _fields(element: ElementTree.Element) -> Fields:
-    """An element as Tiled's JSON would hold it."""
+    """Convert an XML element to the shape that it has in Tiled's JSON."""
     fields: Fields = {key: _value(key, value) for key, value in element.attrib.items()}
     if (element.text or "").strip():
         fields["text"] = element.text

@@ -24,7 +24,7 @@ class Tileset:
         self.tiles = tiles_of(self.fields)
 
     def image(self, fields: Fields) -> tuple[str, Box]:
-        """The path and size of the image of the tileset, or of one tile."""
+        """Return the path and size of the image of the tileset, or of one tile."""
         image = fields.get("image")
         if isinstance(image, list):  # XML has an element where JSON has three keys
             size = Box(0, 0, int(image[0].get("width", 0)), int(image[0].get("height", 0)))
@@ -34,7 +34,7 @@ class Tileset:
         return resolve_relative(self.source.path, str(image)) if image else "", size
 
     def part(self, number: int) -> tuple[str, Box]:
-        """Where a tile's picture is."""
+        """Return the image that holds a tile, and the tile's area in it."""
         own = self.tiles.get(str(number), {})
         if "image" in own:
             path, size = self.image(own)
@@ -102,13 +102,13 @@ def _settings(fields: Fields) -> Fields:
 
 
 def compare_with_properties(comparer: keyed.DataComparer, old: Fields, new: Fields, owner: str) -> None:
-    """Custom properties are the user's, so none is noise, whatever its name."""
+    """Compare fields and custom properties. A property is never noise, whatever its name."""
     comparer.compare(keyed.without(old, "properties"), keyed.without(new, "properties"), owner)
     replace(comparer, noise=()).compare(properties_of(old), properties_of(new), owner, "properties")
 
 
 def properties_of(fields: Fields) -> Any:
-    """By name, so that a first or last one reads like any other."""
+    """Return the custom properties by name."""
     listed = fields.get("properties", [])
     if not isinstance(listed, list):  # before Tiled 1.2
         return listed

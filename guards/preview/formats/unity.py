@@ -277,7 +277,7 @@ def _is_own_script(asset: UnityAsset, fields: Fields) -> bool:
     if script.guid in unity_names.package_scripts():
         return False
     names = unity_inspector.own_fields(fields)
-    return script.guid in asset.source.tree.unity_assets or not all(str(name).startswith("m_") for name in names)
+    return not all(str(name).startswith("m_") for name in names) or script.guid in asset.source.tree.unity_scripts
 
 
 def _main_values(asset: UnityAsset, head: UnityObject, members: list[UnityObject]) -> Fields:

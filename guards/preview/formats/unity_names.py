@@ -52,7 +52,7 @@ def package_scripts() -> dict[str, str]:
 
 def script_name(source: FileContent, file_id: str, guid: str, class_identifier: str) -> str:
     """Return the class of a MonoBehaviour, or "". Unity 6 saves an identifier such as `Assembly::Namespace.Class`."""
-    path = source.tree.unity_assets.get(guid, "")
+    path = source.tree.unity_scripts.get(guid, "")
     if path.endswith(".cs"):
         return stem(path)
     if class_identifier:

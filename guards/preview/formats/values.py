@@ -1,4 +1,4 @@
-"""The values that formats compare, beside JSON's own, and how each is put into words."""
+"""The types of value that formats compare besides JSON's, and how values are shown as text."""
 
 from __future__ import annotations
 
@@ -81,7 +81,7 @@ def truncate(text: str, limit: int = MAX_VALUE_CHARS) -> str:
 
 
 def quote_if_padded(text: str) -> str:
-    """A name or a cell, in quotes if its ends could not be seen otherwise."""
+    """Return a name or a cell, in quotes if it starts or ends with white space."""
     if not text:
         return "(empty)"
     if text != text.strip():
@@ -126,7 +126,7 @@ def _collection(value: dict[Any, Any] | list[Any], limit: int, depth: int) -> st
 
 
 def format_pair(old: Any, new: Any, limit: int = MAX_VALUE_CHARS) -> tuple[str, str]:
-    """Two values that differ, in words that differ too."""
+    """Format two different values so that the difference can be seen."""
     before = format_value(old, 1 << 30)
     after = format_value(new, 1 << 30)
     if before == after:
@@ -144,7 +144,7 @@ def format_pair(old: Any, new: Any, limit: int = MAX_VALUE_CHARS) -> tuple[str, 
 
 
 def _normalize_lookalikes(text: str) -> str:
-    """A no-break space looks like a space, and a letter with its accent like the two apart."""
+    """Normalize what looks the same: a no-break space and a space, composed and decomposed accents."""
     return _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).replace("\xa0", " ").replace("\u202f", " ")
 
 

@@ -1,4 +1,4 @@
-"""Which words of a text changed."""
+"""Compares two texts word by word."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Segment:
 
 
 def segments(old: str, new: str) -> list[Segment]:
-    """Both texts, cut into stretches that stayed and stretches that changed."""
+    """Split both texts into unchanged and changed segments."""
     before = _WORD.findall(old)
     after = _WORD.findall(new)
     if max(len(before), len(after)) > _MAX_WORDS:
@@ -42,7 +42,7 @@ def segments(old: str, new: str) -> list[Segment]:
 
 
 def inline_diff(old: str, new: str) -> str:
-    """One line, in the notation of `git diff --word-diff`."""
+    """Return the difference as one line, in the notation of `git diff --word-diff`."""
     parts = []
     for segment in segments(old, new):
         if not segment.is_changed:

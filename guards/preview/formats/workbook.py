@@ -119,7 +119,7 @@ def _text(value: str) -> Any:
 
 
 def _formula_text(value: Any) -> str:
-    """An array formula and a data table are objects."""
+    """Return a formula's text. openpyxl gives array formulas and data tables as objects."""
     if isinstance(value, str):
         return value
     return "{" + (getattr(value, "text", None) or str(dict(value))) + "}"

@@ -1,4 +1,4 @@
-"""YAML. An unquoted word that some YAML version takes for a flag, a number or a date is not the same as that string."""
+"""YAML, by key. An unquoted word that any YAML version reads as a boolean, number or date differs from that string."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def compare(old: str, new: str) -> Description:
 
 
 def _changed_entries(old: str, new: str) -> tuple[str, str]:
-    """Parsing is the cost, so top-level entries that have not changed at all are left out where that is safe."""
+    """Drop the top-level entries that are the same on both sides, where that is safe, to parse less."""
     both = f"{old}\n{new}"
     if _MAY_REACH_ACROSS.search(both) and _REACHES_ACROSS.search(both):
         return old, new
@@ -102,7 +102,7 @@ def _apply_merge_key(fields: keyed.Fields) -> keyed.Fields:
 
 @lru_cache(4096)
 def _plain_scalar(text: str) -> Any:
-    """A fraction stays as it is written: many programs read 3.10 as a version, and 1.0 has another type than 1."""
+    """Convert an unquoted scalar. A fraction stays as written, since many programs read 3.10 as a version."""
     if _INTEGER.fullmatch(text):
         return int(text)
     if text in ("", "~", "null", "Null", "NULL"):

@@ -1,4 +1,4 @@
-"""Builds plain data from libyaml's events. Nothing recurses, and aliases cannot explode."""
+"""Builds plain data from libyaml's events, without recursion and with a limit on what aliases expand to."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _MAX_ALIASED_VALUES = 1_000_000
 
 
 class YamlBuilder:
-    """`plain` gives an unquoted scalar its meaning. `mapping` may put something else in a finished mapping's place."""
+    """Parses YAML. `plain` converts each unquoted scalar, and `mapping` may replace each finished mapping."""
 
     def __init__(self, plain: Callable[[str], Any], mapping: Callable[[keyed.Fields], Any] | None = None) -> None:
         self._plain = plain

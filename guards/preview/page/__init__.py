@@ -1,4 +1,4 @@
-"""Changes as one HTML page that loads nothing and runs nothing."""
+"""Renders changes as one HTML page that loads nothing and runs no script."""
 
 from guards.preview.page.document import render, render_changes
 from guards.preview.page.sections import Section

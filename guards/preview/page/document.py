@@ -1,4 +1,4 @@
-"""Fills in the templates. Jinja escapes every value, so users' text is only ever text."""
+"""Fills in the templates. Jinja escapes every value."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def render(preview: PushPreview) -> str:
 
 
 def render_changes(title: str, sections: list[Section]) -> str:
-    """A whole page: a summary, each section's notes and list of files, and then every file at full width."""
+    """Return a whole page: a summary, each section's notes and list of files, and then every file."""
     return _page(title, title, "", sections)
 
 
@@ -64,7 +64,7 @@ def _templates() -> jinja2.Environment:
 
 
 def _escape_controls(value: object) -> object:
-    """Control characters and direction marks could hide or reorder what stands beside them."""
+    """Escape control characters and direction marks, which could hide or reorder the text beside them."""
     return escape_controls(value, keep="\t\n") if type(value) is str else value
 
 
@@ -73,7 +73,7 @@ def _data_url(content: Figure | Sound) -> str:
 
 
 def _shown_width(view: FigureRow, picture: Figure) -> int:
-    """In CSS pixels, at one scale for all of the view's pictures. A narrow window shrinks them."""
+    """Return a picture's width in CSS pixels, at one scale for its whole row."""
     longest = max(max(each.width, each.height) for each in view.pictures)
     if not longest:
         return _MIN_DISPLAY_SIDE

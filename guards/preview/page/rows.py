@@ -49,7 +49,7 @@ def _value_span(value: object) -> TextSpan:
 
 
 def by_owner(groups: list[list[Difference]]) -> list[tuple[str, list[list[Difference]]]]:
-    """Several changes in a row to one object stand under its name. For all others the owner is ""."""
+    """Group consecutive changes to one object under its name. All others get the owner ""."""
     found = []
     for owner, each in groupby(groups, lambda group: group[0].owner if len(group) == 1 else ""):
         run = list(each)
@@ -58,7 +58,7 @@ def by_owner(groups: list[list[Difference]]) -> list[tuple[str, list[list[Differ
 
 
 def _highlight_words(old: str, new: str) -> tuple[list[TextSpan], list[TextSpan]]:
-    """Texts with little in common would be nothing but marks, and get none."""
+    """Highlight the words that differ, unless the texts have so little in common that most would be."""
     segments = word_diff.segments(old, new)
     kept = sum(len(each.old) for each in segments if not each.is_changed)
     if kept < min(len(old), len(new)) / 3:
@@ -69,7 +69,7 @@ def _highlight_words(old: str, new: str) -> tuple[list[TextSpan], list[TextSpan]
 
 
 def diff_lines(lines: list[DiffLine]) -> list[tuple[DiffLine, list[TextSpan]]]:
-    """Where as many lines come as go, each is compared with the one in its place."""
+    """Highlight words in a text diff, wherever a block of lines is replaced by one of the same length."""
     pieces = {id(line): [TextSpan(line.text)] for line in lines}
     blocks = [list(block) for _, block in groupby(lines, lambda line: line.kind)]
     for removed, added in zip(blocks, blocks[1:], strict=False):

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from guards.core.text import join_limited
 from guards.preview.files import File
 from guards.preview.formats.base import FileContent
-from guards.preview.formats.file_tree import FILES_WITH_UID, asset_of, declared_id
+from guards.preview.formats.file_tree import FILES_WITH_UID, SIDECARS, asset_of, declared_id
 from guards.preview.references.base import Engine, FileReference
 from guards.preview.references.godot import GodotEngine
 from guards.preview.references.tiled import TiledEngine
@@ -56,6 +56,10 @@ class _ReferenceCheck:
 
     def run(self) -> None:
         breaks = list(self._in_changed_files())
+        stayed = self._new.read_many(path + suffix for path in self._lost for suffix in SIDECARS) if self._lost else ()
+        for path, data in stayed:  # a sidecar without its file leads nowhere
+            if (name := declared_id(path, data)) and asset_of(path) not in self._new.paths:
+                self._lost_ids[name] = asset_of(path)
         for path, file in list(self._lost.items()):
             self._lost.setdefault(asset_of(path), file)
         if self._lost:
@@ -100,7 +104,7 @@ class _ReferenceCheck:
         for engine in self._engines:
             for path, data in self._new.read_many(engine.possible_users(self._lost, self._lost_ids)):
                 source = FileContent(path, data, self._new)
-                references = list(engine.scan(source))
+                references = [each for each in engine.scan(source) if each.path or each.id in self._lost_ids]
                 yield from self._broken(engine, source, references, set(references))
 
     def _broken(
@@ -113,7 +117,7 @@ class _ReferenceCheck:
         for reference in references:
             uses.setdefault(reference, []).append(reference)
         for reference, all_uses in uses.items():
-            by_id = engine.ids().get(reference.id) if reference.id else None
+            by_id = engine.path_of_id(reference.id) if reference.id else None
             by_path = engine.resolve(source, reference) if reference.path else None
             if any(path and self._may_exist(path) for path in (by_id, by_path)) or (reference.path and not by_path):
                 continue

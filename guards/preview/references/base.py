@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -43,15 +43,9 @@ class Engine(ABC):
     def locate(self, source: FileContent, references: list[FileReference]) -> list[str]:
         """Return the names of the objects that hold the references."""
 
-    def ids(self) -> Mapping[str, str]:
-        """Return the path of each file in the new tree that has an id, by that id."""
-        return {}
-
-    def dead_ids(self, lost: Collection[str], lost_ids: Collection[str]) -> list[str]:
-        """Return the ids that no longer lead to a file, including those in sidecars that stayed behind."""
-        ids = self.ids()
-        suspects = {*lost_ids, *(name for name, path in ids.items() if path in lost)}
-        return sorted(name for name in suspects if ids.get(name) not in self.new.paths)
+    def path_of_id(self, name: str) -> str | None:
+        """Return the file that has an id in the new tree."""
+        return None
 
     def may_exist_elsewhere(self, source: FileContent, reference: FileReference, old_target: str | None) -> bool:
         """Return whether a reference that matches no known file may still work."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 
 from guards.preview.formats import godot_document
 from guards.preview.formats.base import FileContent
@@ -40,8 +40,8 @@ class GodotEngine(Engine):
             return iter(())
         return _in_script(source.text)
 
-    def ids(self) -> Mapping[str, str]:
-        return self.new.godot_files
+    def path_of_id(self, name: str) -> str | None:
+        return self.new.godot_files.get(name)
 
     def resolve(self, source: FileContent, reference: FileReference) -> str | None:
         return godot_document.resolve_path(source, reference.path)
@@ -50,7 +50,7 @@ class GodotEngine(Engine):
         if not self.new.has_suffix(*_DOCUMENTS, ".gd"):
             return []
         names = {posixpath.basename(asset_of(path)) for path in lost}
-        return self.new.search([*names, *self.dead_ids(lost, lost_ids)], self.suffixes)
+        return self.new.search([*names, *(name for name in lost_ids if name.startswith("uid://"))], self.suffixes)
 
     def may_exist_elsewhere(self, source: FileContent, reference: FileReference, old_target: str | None) -> bool:
         if reference.id and not reference.path:

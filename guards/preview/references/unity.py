@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from guards.preview.formats import unity_names
 from guards.preview.formats.base import FileContent, FormatError
 from guards.preview.formats.file_tree import FileTree, asset_of, declared_id
 from guards.preview.references.base import Engine, FileReference
-from guards.preview.store import MAX_GREP_WORDS, guids_on_disk
+from guards.preview.store import MAX_GREP_WORDS, ProjectTree, guids_on_disk
 from guards.system.git import split_nul
 
 # In YAML, in Shader Graph's quoted JSON, and in UI Toolkit's URLs; then Addressables and assembly definitions.
@@ -30,6 +30,10 @@ _MAX_LOCATED = 50
 class UnityEngine(Engine):
     suffixes = tuple(f"{formats.UNITY_SUFFIXES} .meta .asmdef .asmref .shadergraph .shadersubgraph .uxml .uss".split())
 
+    def __init__(self, old: ProjectTree, new: ProjectTree) -> None:
+        super().__init__(old, new)
+        self._searched: dict[str, str | None] = {}
+
     def scan(self, source: FileContent) -> Iterator[FileReference]:
         if _OUTSIDE_THE_PROJECT.search(source.path):
             return
@@ -41,16 +45,19 @@ class UnityEngine(Engine):
                     is_certain = "fileID" in source.text[max(0, found.start() - 50) : found.start()]
                     yield FileReference(guid, "", is_certain, found.start())
 
-    def ids(self) -> Mapping[str, str]:
-        return self.new.unity_assets
+    def path_of_id(self, name: str) -> str | None:
+        return self._searched[name] if name in self._searched else self.new.unity_assets.get(name)
 
     def possible_users(self, lost: Collection[str], lost_ids: Collection[str]) -> list[str]:
-        if not any(path + ".meta" in lost or path + ".meta" in self.new.paths for path in lost):
-            return []
-        guids = self.dead_ids(lost, lost_ids)
+        guids = [name for name in lost_ids if not name.startswith("uid://")]
         if len(guids) > MAX_GREP_WORDS:
-            return self.new.search_values(["guid", "GUID"], guids, self.suffixes)
-        return self.new.search(guids, self.suffixes) if guids else []
+            paths = self.new.search_values(["guid", "GUID"], guids, self.suffixes)
+        else:
+            paths = self.new.search(guids, self.suffixes) if guids else []
+        # The same search finds any .meta file that still has one of the GUIDs, so the others need not be read.
+        metas = self.new.read_many(path for path in paths if path.endswith(".meta"))
+        self._searched = dict.fromkeys(guids) | {declared_id(path, data): asset_of(path) for path, data in metas}
+        return paths
 
     def may_exist_elsewhere(self, source: FileContent, reference: FileReference, old_target: str | None) -> bool:
         project = self.new.unity_project(source.path)
