@@ -8,7 +8,7 @@ from collections import Counter
 from guards.preview.changes import Changes
 from guards.preview.formats.base import FileContent, FormatError
 from guards.preview.formats.unity_reader import UnityAsset
-from guards.preview.store import BlobStore, Checkout, ProjectTree, RelatedRepositories
+from guards.preview.store import BlobStore, ProjectTree, RelatedRepositories, RepositoryVersion
 from guards.system.git import Git
 
 GODOT_REFERENCE = re.compile(r"res://|uid://|a missing (?:Ext|Sub)Resource")
@@ -16,7 +16,7 @@ GODOT_REFERENCE = re.compile(r"res://|uid://|a missing (?:Ext|Sub)Resource")
 
 def count_unity_components(git, commit, files, counts):
     """Count the components that a commit adds or changes."""
-    tree = ProjectTree(Checkout(BlobStore(git), commit), RelatedRepositories)
+    tree = ProjectTree(RepositoryVersion(BlobStore(git), commit), RelatedRepositories)
     for file in files:
         if not file.new or not file.path.endswith((".unity", ".prefab")):
             continue

@@ -12,7 +12,7 @@ from guards.core.errors import OK, UNCHECKED, GuardsError, UsageError
 from guards.core.text import pluralize
 from guards.preview import repositories, revisions, terminal, uncommitted
 from guards.preview.changes import Changes
-from guards.preview.store import BlobStore, Checkout, RelatedRepositories
+from guards.preview.store import BlobStore, RelatedRepositories, RepositoryVersion
 from guards.session import visibility
 from guards.system import worktree
 from guards.system.git import Git
@@ -82,9 +82,11 @@ def _revisions_and_paths(
 def _related(invocation: Invocation, trees: revisions.TreePair, cleanup: ExitStack) -> RelatedRepositories:
     """Return the project's other repositories. Uncommitted work is checked against their uncommitted work."""
 
-    def work_in(other: WorkTree) -> Checkout:
+    def work_in(other: WorkTree) -> RepositoryVersion:
         scratch = cleanup.enter_context(uncommitted.scratch(other.git))
-        return Checkout(BlobStore(scratch, visibility.hidden_in(other.root, invocation)), scratch.work_tree()[0])
+        return RepositoryVersion(
+            BlobStore(scratch, visibility.hidden_in(other.root, invocation)), scratch.work_tree()[0]
+        )
 
     tree = worktree.at(trees.git.root, invocation)
     if tree is None:  # a bare repository

@@ -6,7 +6,7 @@ import click
 
 from guards.cli import progress
 from guards.cli.common import current_tree, json_option, print_json, warn
-from guards.preview import survey, terminal
+from guards.preview import push_preview, terminal
 from guards.preview.model import PushPreview
 
 timeout_option = click.option(
@@ -27,7 +27,7 @@ def command(page: Path | None, no_fetch: bool, timeout: float, as_json: bool) ->
     It pushes nothing. Never force a push over somebody else's commits.
     """
     run = None if page or as_json else terminal.MOST_FILES
-    preview = make(survey.Options(not no_fetch, timeout, page is not None, run))
+    preview = make(push_preview.PreviewOptions(not no_fetch, timeout, page is not None, run))
     if page:
         from guards.preview.page import render  # Jinja is slow to import
 
@@ -41,6 +41,6 @@ def command(page: Path | None, no_fetch: bool, timeout: float, as_json: bool) ->
     return preview.exit_code
 
 
-def make(options: survey.Options) -> PushPreview:
+def make(options: push_preview.PreviewOptions) -> PushPreview:
     with progress.bar("Repositories") as advance:
-        return survey.preview(current_tree(), options, advance)
+        return push_preview.build(current_tree(), options, advance)

@@ -8,7 +8,7 @@ from guards.cli.common import current_maps, current_tree, invocation, json_optio
 from guards.cli.preview import make, timeout_option
 from guards.core.errors import OK, RED, REFUSED, RefusedError, worst_exit_code
 from guards.core.text import pluralize
-from guards.preview import pushing, survey, terminal
+from guards.preview import push_preview, pushing, terminal
 from guards.preview.model import PushPreview, RepositoryPreview
 from guards.preview.pushing import PushBlocker
 from guards.tracking import actor
@@ -23,7 +23,7 @@ from guards.tracking.ledger import Ledger
 def command(yes: bool, previewed: str | None, timeout: float, as_json: bool) -> int:
     """Preview, ask, then push exactly those commits: all repositories, or none."""
     _require_user_approval()
-    preview = make(survey.Options(timeout=timeout, max_described=None if as_json else terminal.MOST_FILES))
+    preview = make(push_preview.PreviewOptions(timeout=timeout, max_described=None if as_json else terminal.MOST_FILES))
     tell = warn if as_json else say
     terminal.show(preview, stderr=as_json)
     waiting = pushing.push_order(preview)

@@ -10,7 +10,7 @@ from guards.commands.check.request import CheckRequest, run_check
 from guards.core.errors import OK, RED
 from guards.core.roles import MAIN, ROLE_VARIABLE
 from guards.mcp import results
-from guards.preview import survey
+from guards.preview import push_preview
 from guards.system import worktree
 from guards.system.invocation import Invocation
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
@@ -99,7 +99,7 @@ class Tools:
         return results.RunSpecsResult.model_validate({**run.as_json(), "exit_code": run.exit_code})
 
     def preview_push(self, fetch: bool = True) -> results.PreviewResult:
-        preview = survey.preview(self._guarded().tree, survey.Options(fetch))
+        preview = push_preview.build(self._guarded().tree, push_preview.PreviewOptions(fetch))
         return results.PreviewResult.model_validate(preview.as_json())
 
     def rig_gate(self, name: str | None = None, deep: bool = False) -> results.RigList:

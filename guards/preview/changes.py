@@ -13,7 +13,7 @@ from guards.preview.files import File
 from guards.preview.formats import lfs
 from guards.preview.formats.base import FileContent, byte_counts
 from guards.preview.references import unity_meta_files
-from guards.preview.store import BlobStore, Checkout, ProjectTree, RelatedRepositories, batches
+from guards.preview.store import BlobStore, ProjectTree, RelatedRepositories, RepositoryVersion, batches
 from guards.preview.text_diffs import TextDiffs
 from guards.preview.views import PageBudget
 from guards.session.visibility import IsHidden, nothing_hidden
@@ -47,7 +47,7 @@ class Changes:
         self._trees = (old or git.empty_tree(), new)
         self._paths = paths
         find_related = cache(find_related)
-        self._old, self._new = (ProjectTree(Checkout(self._store, tree), find_related) for tree in self._trees)
+        self._old, self._new = (ProjectTree(RepositoryVersion(self._store, tree), find_related) for tree in self._trees)
         self._budget = PageBudget()
         self._absent: list[str] = []
         try:

@@ -12,7 +12,7 @@ from guards.core.errors import GuardsError
 from guards.core.policy import Policy
 from guards.core.wildcards import expand_braces
 from guards.preview.changes import Changes
-from guards.preview.store import BlobStore, Checkout, RelatedRepositories
+from guards.preview.store import BlobStore, RelatedRepositories, RepositoryVersion
 from guards.session import visibility
 from guards.system import trees, worktree
 from guards.system.git import Git, GitError
@@ -58,9 +58,9 @@ def _matching_work_trees(tree: WorkTree, pattern: str) -> list[WorkTree]:
     return []
 
 
-def at_head(tree: WorkTree) -> Checkout:
+def at_head(tree: WorkTree) -> RepositoryVersion:
     store = BlobStore(tree.git, visibility.hidden_in(tree.root, tree.invocation))
-    return Checkout(store, tree.head() or tree.git.empty_tree())
+    return RepositoryVersion(store, tree.head() or tree.git.empty_tree())
 
 
 def changes_in(tree: WorkTree, git: Git, old: str, new: str) -> Changes:
@@ -68,7 +68,7 @@ def changes_in(tree: WorkTree, git: Git, old: str, new: str) -> Changes:
     return Changes(git, old, new, (), visibility.hidden_in(tree.root, tree.invocation), partial(related, tree))
 
 
-def related(tree: WorkTree, version_of: Callable[[WorkTree], Checkout] = at_head) -> RelatedRepositories:
+def related(tree: WorkTree, version_of: Callable[[WorkTree], RepositoryVersion] = at_head) -> RelatedRepositories:
     """Return the project's other repositories. For a content repository, those include the one whose map names it."""
     maps = PolicyCache(tree.invocation)
     guarded = maps.quietly_governing(tree.root)
@@ -79,8 +79,8 @@ def related(tree: WorkTree, version_of: Callable[[WorkTree], Checkout] = at_head
         if any(each.root == tree.root for each in around):
             found, missing = around, missing_around
     others = [each for each in found if each.root != tree.root]
-    checkouts = []
+    versions = []
     for other in others:
         with suppress(GuardsError):  # a damaged repository must not stop another's push
-            checkouts.append(version_of(other))
-    return RelatedRepositories(checkouts, is_complete=not missing and len(checkouts) == len(others))
+            versions.append(version_of(other))
+    return RelatedRepositories(versions, is_complete=not missing and len(versions) == len(others))

@@ -115,7 +115,7 @@ def guids_on_disk(meta_files: Iterable[Path]) -> dict[str, Path]:
     return assets
 
 
-class Checkout(NamedTuple):
+class RepositoryVersion(NamedTuple):
     """One version of a repository."""
 
     store: BlobStore
@@ -125,28 +125,28 @@ class Checkout(NamedTuple):
 class RelatedRepositories(NamedTuple):
     """The other repositories of a project: its submodules and its `content`, or the ones around it."""
 
-    checkouts: Sequence[Checkout] = ()
+    versions: Sequence[RepositoryVersion] = ()
     is_complete: bool = True  # False if one of them is not on this machine
 
 
 class ProjectTree(FileTree):
     """The files of one tree together with those of the related repositories. Nothing is read until it is needed."""
 
-    def __init__(self, own: Checkout, find_related: Callable[[], RelatedRepositories]) -> None:
+    def __init__(self, own: RepositoryVersion, find_related: Callable[[], RelatedRepositories]) -> None:
         super().__init__(own.store.git.root)
         self.own = own
         self._find_related = find_related
         self._cache: dict[str, bytes | None] = {}
 
     @cached_property
-    def checkouts(self) -> dict[str, Checkout]:
+    def versions(self) -> dict[str, RepositoryVersion]:
         """Each repository by the prefix of its paths."""
-        related = self._find_related().checkouts
+        related = self._find_related().versions
         return {"": self.own} | {os.path.relpath(each.store.git.root, self.root) + "/": each for each in related}
 
     @cached_property
     def _listings(self) -> dict[str, str]:
-        return {prefix: store.listing(tree_ish) for prefix, (store, tree_ish) in self.checkouts.items()}
+        return {prefix: store.listing(tree_ish) for prefix, (store, tree_ish) in self.versions.items()}
 
     def _mount(self, prefix: str, paths: list[str]) -> list[str]:
         """Turn a repository's own paths into paths from the root."""
@@ -175,7 +175,7 @@ class ProjectTree(FileTree):
     @cached_property
     def opaque_folders(self) -> list[str]:
         """The symbolic links, and the submodules that are not checked out: what lies below them is not known."""
-        return [path + "/" for path in self._find(_LINK_OR_SUBMODULE) if path + "/" not in self.checkouts]
+        return [path + "/" for path in self._find(_LINK_OR_SUBMODULE) if path + "/" not in self.versions]
 
     @property
     def is_complete(self) -> bool:
@@ -185,13 +185,13 @@ class ProjectTree(FileTree):
     def _locate(self, path: str) -> tuple[str | None, str]:
         """Return the prefix of the innermost repository whose folder holds a path, and the path inside it."""
         absolute = self.absolute(path) + "/"
-        roots = {each.store.git.root + "/": prefix for prefix, each in self.checkouts.items()}
+        roots = {each.store.git.root + "/": prefix for prefix, each in self.versions.items()}
         root = max(filter(absolute.startswith, roots), key=len, default="")
         return roots.get(root), absolute[len(root) : -1] or "."
 
     def repository_of(self, path: str) -> Git | None:
         prefix, _ = self._locate(path)
-        return None if prefix is None else self.checkouts[prefix].store.git
+        return None if prefix is None else self.versions[prefix].store.git
 
     def read(self, path: str) -> bytes | None:
         if path not in self._cache:
@@ -203,7 +203,7 @@ class ProjectTree(FileTree):
     def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """Yield the path and content of each file that exists, is not too large, and may be read by the caller."""
         located = [(path, *self._locate(path)) for path in paths]
-        for prefix, (store, tree_ish) in self.checkouts.items():
+        for prefix, (store, tree_ish) in self.versions.items():
             names = {
                 f"{tree_ish}:{own}": path for path, at, own in located if at == prefix and not store.is_hidden(own)
             }
@@ -246,7 +246,7 @@ class ProjectTree(FileTree):
         """Yield each repository's prefix and git's output. A file that a partial clone lacks is passed over."""
         # Git matches each path against each pathspec, so of a long list only the suffixes that occur are given.
         pathspecs = ["*" + suffix for suffix in suffixes if len(suffixes) <= 4 or self.has_suffix(suffix)]
-        for prefix, (store, tree_ish) in self.checkouts.items() if pathspecs else ():
+        for prefix, (store, tree_ish) in self.versions.items() if pathspecs else ():
             yield prefix, store.git.run("grep", *_GREP_OPTIONS, *options, tree_ish, "--", *pathspecs).out
 
 

@@ -29,7 +29,7 @@ class Priority(IntEnum):
 
 
 @dataclass(slots=True)
-class Difference:
+class ContentChange:
     where: str
     what: str
     group: str = ""  # differences with the same group are folded under this text
@@ -50,9 +50,9 @@ class Difference:
         return f"{line}; {join_limited(values, _MAX_MAIN_VALUES)}"
 
 
-def value_difference(
+def value_change(
     where: str, old: Any, new: Any, name: str = "", owner: str = "", priority: Priority = Priority.MAJOR
-) -> Difference:
+) -> ContentChange:
     """Describe a value that was added, removed or changed."""
     if old is ABSENT:
         what = f"added, {format_value(new)}"
@@ -60,34 +60,34 @@ def value_difference(
         what = f"removed, was {format_value(old)}"
     else:
         what = " -> ".join(format_pair(old, new))
-    return Difference(where, what, name and f"{name}: {what}", old, new, (), owner, name, priority)
+    return ContentChange(where, what, name and f"{name}: {what}", old, new, (), owner, name, priority)
 
 
 @dataclass
 class Description:
-    changes: list[Difference] = field(default_factory=list)
+    changes: list[ContentChange] = field(default_factory=list)
     unlisted: int = 0  # differences past the limit
     noise: set[str] = field(default_factory=set)  # the editor's versions, counters, ids and caches that changed
     noise_label: str = "the editor's bookkeeping"
     # Shown if nothing else was found. A format sets it only on evidence; without it the file gets line counts.
     no_change_remark: str = ""
 
-    def add(self, change: Difference) -> None:
+    def add(self, change: ContentChange) -> None:
         if len(self.changes) < _MAX_DIFFERENCES:
             self.changes.append(change)
         else:
             self.unlisted += 1
 
     def add_text(self, where: str, what: str, group: str = "", parts: Sequence[str] = ()) -> None:
-        self.add(Difference(where, what, group, parts=parts))
+        self.add(ContentChange(where, what, group, parts=parts))
 
     def add_minor(self, where: str, what: str, group: str = "") -> None:
-        self.add(Difference(where, what, group, priority=Priority.MINOR))
+        self.add(ContentChange(where, what, group, priority=Priority.MINOR))
 
     def add_value(self, where: str, old: Any, new: Any, name: str = "") -> None:
-        self.add(value_difference(where, old, new, name))
+        self.add(value_change(where, old, new, name))
 
-    def _ranked(self) -> list[Difference]:
+    def _ranked(self) -> list[ContentChange]:
         """Return the differences with the most important first, and those of an editor upgrade as one."""
         ranked = [change for change in self.changes if change.priority is not Priority.UPGRADE]
         if len(ranked) > 1:
@@ -96,10 +96,10 @@ class Description:
             ranked.append(_upgrade([change for change in self.changes if change.priority is Priority.UPGRADE]))
         return ranked
 
-    def groups(self) -> list[list[Difference]]:
+    def groups(self) -> list[list[ContentChange]]:
         """Return the ranked differences, with repeated ones together. Every other one is a group by itself."""
         ranked = self._ranked()
-        by_group: dict[str, list[Difference]] = {}
+        by_group: dict[str, list[ContentChange]] = {}
         for change in ranked:
             by_group.setdefault(change.group, []).append(change)
         groups = []
@@ -135,13 +135,13 @@ class Description:
         return lines
 
 
-def _upgrade(changes: list[Difference]) -> Difference:
+def _upgrade(changes: list[ContentChange]) -> ContentChange:
     names = list(dict.fromkeys(change.name for change in changes))
     what = f"{pluralize(len(names), 'field')} added or dropped with default values ({join_limited(names, 5)})"
-    return Difference("", what, parts=list(dict.fromkeys(change.group for change in changes)))
+    return ContentChange("", what, parts=list(dict.fromkeys(change.group for change in changes)))
 
 
-def _group_line(group: list[Difference]) -> str:
+def _group_line(group: list[ContentChange]) -> str:
     first = group[0]
     if len(group) == 1:
         return first.line

@@ -9,7 +9,7 @@ from itertools import dropwhile
 
 from guards.core.text import pluralize
 from guards.preview.formats import drawings, godot_drawing, godot_tiles, keyed
-from guards.preview.formats.description import ONLY_COMMENTS, ONLY_FORMATTING, Description, Difference
+from guards.preview.formats.description import ONLY_COMMENTS, ONLY_FORMATTING, ContentChange, Description
 from guards.preview.formats.godot_document import LINK_KINDS, GodotDocument, address_of_uid, owner, read
 from guards.preview.formats.godot_reader import GodotSection
 from guards.preview.formats.keyed import Fields
@@ -171,7 +171,7 @@ class _GodotComparison:
                 what += f", with {pluralize(len(below), 'node')} below it"
             parts = _listed(head) + [f"{node.label} ({_type(node)})" for node in below]
             values = _main_values(head, below) if verb == "added" else None
-            self._description.add(Difference(head.label, what, what, parts=parts, main_values=values))
+            self._description.add(ContentChange(head.label, what, what, parts=parts, main_values=values))
 
     def _report_whole_section(self, section: GodotSection, document: GodotDocument) -> None:
         verb = "added" if document is self._new else "removed"
@@ -179,9 +179,9 @@ class _GodotComparison:
             self._description.noise.add("the list of resources")  # the property that uses it tells the change
             return
         if section.tag == "sub_resource":
-            change = Difference(section.label, f"{_type(section)} {verb}", f"{_type(section)} {verb}")
+            change = ContentChange(section.label, f"{_type(section)} {verb}", f"{_type(section)} {verb}")
         else:
-            change = Difference(section.label or "resource", verb, f"{section.tag} {verb}")
+            change = ContentChange(section.label or "resource", verb, f"{section.tag} {verb}")
         change.parts = _listed(section)
         if document is self._new:
             change.main_values = _main_values(section, [])

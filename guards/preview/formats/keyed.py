@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from guards.core.text import pluralize
-from guards.preview.formats.description import Description, Priority, value_difference
+from guards.preview.formats.description import Description, Priority, value_change
 from guards.preview.formats.matching import align
 from guards.preview.formats.values import ABSENT, NamedRef, RawValue, Tagged, is_plain_default, quote_if_padded
 
@@ -49,7 +49,7 @@ class DataComparer:
             self.compare(old.value, new.value, owner, path, priority)
         elif old != new or isinstance(old, bool) != isinstance(new, bool):
             where = owner + path or "the value"
-            self.description.add(value_difference(where, old, new, _field_name(path), owner if path else "", priority))
+            self.description.add(value_change(where, old, new, _field_name(path), owner if path else "", priority))
 
     def _changed_keys(self, old: Fields, new: Fields) -> list[Any]:
         return [
@@ -96,7 +96,7 @@ class DataComparer:
         after = [name for name in new if name in old]
         if before != after:
             where = f"the order of {owner + path or 'the records'}"
-            self.description.add(value_difference(where, before, after, priority=Priority.MINOR))
+            self.description.add(value_change(where, before, after, priority=Priority.MINOR))
 
 
 def _have_same_tag(old: Any, new: Any) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from guards.core.text import join_limited, pluralize
 from guards.preview.formats import drawings, json_data, keyed, ldtk_drawing
-from guards.preview.formats.description import Description, Difference, Priority
+from guards.preview.formats.description import ContentChange, Description, Priority
 from guards.preview.formats.keyed import Fields
 from guards.preview.formats.ldtk_reader import LdtkProject, cells_of, entities_of, layers_of, read
 from guards.preview.formats.matching import added_items, is_reordered, matched, pair_by, removed_items
@@ -160,7 +160,7 @@ def _compare_layer(comparer: keyed.DataComparer, label: str, old: Fields, new: F
     for entity in added_items(pairs):
         what = f"{entity.get('__identifier')} added"
         values = {name: value for name, value in _field_values(entity, "__value").items() if value not in (None, [])}
-        description.add(Difference(label, f"{what} at {_position(entity)}", f"{label}: {what}", main_values=values))
+        description.add(ContentChange(label, f"{what} at {_position(entity)}", f"{label}: {what}", main_values=values))
     if is_reordered(pairs, entities_of(new)):
         description.add_minor(label, "the order of the entities changed")
     contents = ("entityInstances", *_CELLS)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from guards.core.text import pluralize
 from guards.preview.formats import word_diff
 from guards.preview.formats.base import FileContent
-from guards.preview.formats.description import Description, Difference
+from guards.preview.formats.description import ContentChange, Description
 from guards.preview.formats.matching import align
 from guards.preview.formats.values import RawValue, truncate
 
@@ -49,16 +49,16 @@ def compare(old: list[Paragraph], new: list[Paragraph]) -> Description:
             before = old[was].text
             after = new[now].text
             description.add(
-                Difference(
+                ContentChange(
                     new[now].heading, word_diff.inline_diff(before, after), old=RawValue(before), new=RawValue(after)
                 )
             )
         elif now is not None:
             description.add(
-                Difference(new[now].heading, word_diff.inline_diff("", new[now].text), new=RawValue(new[now].text))
+                ContentChange(new[now].heading, word_diff.inline_diff("", new[now].text), new=RawValue(new[now].text))
             )
         elif was is not None:
             description.add(
-                Difference(old[was].heading, word_diff.inline_diff(old[was].text, ""), old=RawValue(old[was].text))
+                ContentChange(old[was].heading, word_diff.inline_diff(old[was].text, ""), old=RawValue(old[was].text))
             )
     return description

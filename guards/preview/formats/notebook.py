@@ -8,7 +8,7 @@ from typing import Any
 from guards.core.text import pluralize
 from guards.preview.formats import json_data, keyed, word_diff
 from guards.preview.formats.base import FileContent
-from guards.preview.formats.description import Description, Difference
+from guards.preview.formats.description import ContentChange, Description
 from guards.preview.formats.matching import align_all
 from guards.preview.formats.values import ABSENT, RawValue
 
@@ -65,7 +65,7 @@ def _compare_cell(comparer: keyed.DataComparer, label: str, old: keyed.Fields, n
     after = _joined(new.get("source", ""))
     if before != after:
         comparer.description.add(
-            Difference(label, word_diff.inline_diff(before, after), old=RawValue(before), new=RawValue(after))
+            ContentChange(label, word_diff.inline_diff(before, after), old=RawValue(before), new=RawValue(after))
         )
     if _outputs(old) != _outputs(new):
         if _output_text(old) != _output_text(new):

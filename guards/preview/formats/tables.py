@@ -12,7 +12,7 @@ from typing import Any
 
 from guards.core.text import pluralize
 from guards.preview.formats.base import FormatError
-from guards.preview.formats.description import Description, Difference
+from guards.preview.formats.description import ContentChange, Description
 from guards.preview.formats.matching import align, is_reordered, matched, pair_by
 from guards.preview.formats.values import ABSENT, RawValue, quote_if_padded, truncate
 
@@ -201,7 +201,7 @@ def _report_column(description: Description, owner: str, old: Column | None, new
 
 def _report_row(description: Description, where: str, verb: str, row: Row) -> None:
     values = ", ".join(map(str, row[: _used_width(row)]))
-    change = Difference(where, f"{verb} ({truncate(values)})", f"a row {verb}")
+    change = ContentChange(where, f"{verb} ({truncate(values)})", f"a row {verb}")
     if verb == "added":
         change.new = RawValue(values)
     else:

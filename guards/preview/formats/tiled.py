@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator
 
 from guards.core.text import pluralize
 from guards.preview.formats import drawings, keyed, tiled_tileset
-from guards.preview.formats.description import ONLY_FORMATTING, Description, Difference
+from guards.preview.formats.description import ONLY_FORMATTING, ContentChange, Description
 from guards.preview.formats.keyed import Fields
 from guards.preview.formats.matching import added_items, is_reordered, matched, pair_by, pair_by_content, removed_items
 from guards.preview.formats.tiled_drawing import MapLayout, TileNumbering
@@ -139,7 +139,7 @@ class _MapComparison:
             elif after is not None:
                 what = f"{_object_name(after)} added at {_position(after)}"
                 group = f"{label}: an object added"
-                self._description.add(Difference(label, what, group, main_values=_main_values(after)))
+                self._description.add(ContentChange(label, what, group, main_values=_main_values(after)))
             elif before is not None:
                 what = f"{_object_name(before)} removed from {_position(before)}"
                 self._description.add_text(label, what, f"{label}: an object removed")

@@ -9,7 +9,7 @@ from typing import Any
 from guards.core.text import join_limited, pluralize
 from guards.preview.formats import drawings, keyed, unity_drawing, unity_inspector, unity_names, unity_reader
 from guards.preview.formats.base import FileContent
-from guards.preview.formats.description import ONLY_FORMATTING, Description, Difference, Priority, value_difference
+from guards.preview.formats.description import ONLY_FORMATTING, ContentChange, Description, Priority, value_change
 from guards.preview.formats.keyed import Fields
 from guards.preview.formats.matching import added_items, matched, pair_by, removed_items
 from guards.preview.formats.unity_inspector import LAYOUT_FIELDS, relabel
@@ -111,10 +111,10 @@ class _AssetComparison:
             members = [each for each in family[:_MAX_LISTED] if not each.is_stripped]
             if head.is_node:
                 what = _node_text(asset, head, family, verb)
-                change = Difference(asset.path(head), what, what)
+                change = ContentChange(asset.path(head), what, what)
                 change.parts = [asset.label(each) for each in members if each is not head]
             else:
-                change = Difference(asset.label(head), verb, f"{asset.type_name(head)} {verb}")
+                change = ContentChange(asset.label(head), verb, f"{asset.type_name(head)} {verb}")
                 fields = unity_inspector.own_fields(asset.fields(head))
                 change.parts = [f"{unity_inspector.field_label(str(k))}: {format_value(v)}" for k, v in fields.items()]
             if asset is self._new:
@@ -148,7 +148,7 @@ class _AssetComparison:
         elif old.get("m_LocalRotation") != new.get("m_LocalRotation"):  # one part of a quaternion says nothing
             name = "m_LocalRotation"
             sides = (old.pop(name, ABSENT), new.pop(name, ABSENT))
-            self._description.add(value_difference(f"{label}.{name}", *sides, name, label + ".", Priority.MINOR))
+            self._description.add(value_change(f"{label}.{name}", *sides, name, label + ".", Priority.MINOR))
         is_own_script = _is_own_script(self._new, new)
         rank = unity_inspector.rank_script_field if is_own_script else unity_inspector.rank_engine_field
         minor_keys = ["m_GameObject"] if is_own_script else LAYOUT_FIELDS
@@ -165,9 +165,7 @@ class _AssetComparison:
             self._description.noise.add("the names of prefab fields")
         else:
             where = f"{label}, its link to a prefab"
-            self._description.add(
-                value_difference(where, was or ABSENT, now or ABSENT, "prefab link", "", Priority.MINOR)
-            )
+            self._description.add(value_change(where, was or ABSENT, now or ABSENT, "prefab link", "", Priority.MINOR))
 
     def _compare_members(self, label: str, noun: str, old: list[Any], new: list[Any]) -> None:
         before = list(_members(old))
@@ -225,7 +223,7 @@ class _AssetComparison:
                 is_minor = field in LAYOUT_FIELDS or field in unity_inspector.GENERATED_FIELDS
                 sides = (old.get(key, ABSENT), new.get(key, ABSENT))
                 priority = Priority.MINOR if is_minor else Priority.MAJOR
-                self._description.add(value_difference(owner + name, *sides, name, owner, priority))
+                self._description.add(value_change(owner + name, *sides, name, owner, priority))
                 if isinstance(target, ObjectRef) and not is_minor:
                     self.edited_ids.add(unity_reader.nested_id(instance.id, target.file_id))
         for target, count in tile_values.items():

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from guards.preview.formats import keyed
-from guards.preview.formats.description import Difference, Priority, value_difference
+from guards.preview.formats.description import ContentChange, Priority, value_change
 from guards.preview.formats.keyed import Fields
 from guards.preview.formats.unity_reader import NULL_REF
 from guards.preview.formats.values import ABSENT, NamedRef, RawValue, format_value
@@ -127,7 +127,7 @@ def _word_label(name: str) -> str:
     return " ".join(word[:1].upper() + word[1:] for word in words if word)
 
 
-def relabel(change: Difference) -> Difference:
+def relabel(change: ContentChange) -> ContentChange:
     """Return a difference with the Inspector's labels, angles in degrees, and checkboxes as on or off."""
     if change.main_values:
         values = {field_label(name): _display(name, value) for name, value in change.main_values.items()}
@@ -140,7 +140,7 @@ def relabel(change: Difference) -> Difference:
     if old == new:  # a rotation can change by less than is shown
         old, new = change.old, change.new
     name = field_label(path if len(change.name) == 1 else change.name)
-    return value_difference(owner + field_label(path), old, new, name, owner, change.priority)
+    return value_change(owner + field_label(path), old, new, name, owner, change.priority)
 
 
 def _component_label(label: str) -> str:

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 from guards.core.text import pluralize
 from guards.preview.formats import keyed
 from guards.preview.formats.base import FileContent, FormatError
-from guards.preview.formats.description import ONLY_COMMENTS, ONLY_FORMATTING, Description, Difference
+from guards.preview.formats.description import ONLY_COMMENTS, ONLY_FORMATTING, ContentChange, Description
 from guards.preview.formats.matching import is_reordered, pair_by
 from guards.preview.formats.values import ABSENT, RawValue, quote_if_padded, truncate
 
@@ -79,7 +79,7 @@ def _compare_elements(description: Description, old: Element, new: Element, path
                 _compare_elements(description, before, after, prefix + labels[after], f"{prefix}{labels[after]}/")
         elif after is not None:
             group = f"<{local_name(after.tag)}> added"
-            description.add(Difference(prefix + labels[after], "added", group, main_values=_main_values(after)))
+            description.add(ContentChange(prefix + labels[after], "added", group, main_values=_main_values(after)))
         elif before is not None:
             parts = [f"{name}: {value}" for name, value in _main_values(before).items()]
             description.add_text(prefix + labels[before], "removed", f"<{local_name(before.tag)}> removed", parts)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from guards.preview.formats import word_diff
-from guards.preview.formats.description import Difference
+from guards.preview.formats.description import ContentChange
 from guards.preview.formats.values import ABSENT, format_pair, format_value
 from guards.preview.views import DiffLine
 
@@ -20,11 +20,11 @@ class TextSpan:
     is_highlighted: bool = False
 
 
-def has_values(change: Difference) -> bool:
+def has_values(change: ContentChange) -> bool:
     return change.old is not ABSENT or change.new is not ABSENT
 
 
-def value_columns(groups: list[list[Difference]]) -> list[str]:
+def value_columns(groups: list[list[ContentChange]]) -> list[str]:
     """Return the headings of a table's value columns. One with only additions needs no Before."""
     changes = [group[0] for group in groups if len(group) == 1 and has_values(group[0])]
     if not changes:
@@ -36,7 +36,7 @@ def value_columns(groups: list[list[Difference]]) -> list[str]:
     return ["Before", "After"]
 
 
-def value_cells(change: Difference) -> tuple[list[TextSpan], list[TextSpan]]:
+def value_cells(change: ContentChange) -> tuple[list[TextSpan], list[TextSpan]]:
     if change.old is ABSENT:
         return [], [_value_span(change.new)]
     if change.new is ABSENT:
@@ -48,7 +48,7 @@ def _value_span(value: object) -> TextSpan:
     return TextSpan(format_value(value, _MAX_RECORD_CHARS if isinstance(value, dict | list) else _MAX_VALUE_CHARS))
 
 
-def by_owner(groups: list[list[Difference]]) -> list[tuple[str, list[list[Difference]]]]:
+def by_owner(groups: list[list[ContentChange]]) -> list[tuple[str, list[list[ContentChange]]]]:
     """Group consecutive changes to one object under its name. All others get the owner ""."""
     found = []
     for owner, each in groupby(groups, lambda group: group[0].owner if len(group) == 1 else ""):

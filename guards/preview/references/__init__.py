@@ -52,7 +52,7 @@ class _ReferenceCheck:
         # The change that took each asset's path or id away, by the asset's old path.
         self._lost = {file.old_path or file.path: file for file in files if file.old_path or not file.new}
 
-        self._lost_ids: dict[str, str] = {}  # the old path of each asset whose id was deleted, moved or changed
+        self._lost_ids: dict[str, str] = {}  # the old path of each asset whose id no longer leads to it
 
     def run(self) -> None:
         breaks = list(self._in_changed_files())
@@ -71,7 +71,8 @@ class _ReferenceCheck:
         suspects = []
         for file, old, new in self._changed_contents():
             old_id = declared_id(old.path, old.data) if old and old.path.endswith(_FILES_WITH_ID) else ""
-            if old and old_id and (file.old_path or old_id != declared_id(new.path, new.data)):
+            is_stranded = old_id and file.old_path and asset_of(file.path) not in self._new.paths
+            if old and old_id and (is_stranded or old_id != declared_id(new.path, new.data)):
                 self._lost.setdefault(old.path, file)
                 self._lost_ids[old_id] = asset_of(old.path)
             for engine in self._engines:
@@ -152,8 +153,8 @@ class _ReferenceCheck:
 
     def _ignored(self, paths: set[str]) -> set[str]:
         ignored = set()
-        for checkout in self._new.checkouts.values() if paths else ():
-            git = checkout.store.git
+        for version in self._new.versions.values() if paths else ():
+            git = version.store.git
             own = {
                 os.path.relpath(self._new.absolute(path), git.root): path
                 for path in paths

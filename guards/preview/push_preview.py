@@ -27,15 +27,15 @@ _MAX_PARALLEL_REPOSITORIES = 12
 
 
 @dataclass(frozen=True)
-class Options:
+class PreviewOptions:
     fetch: bool = True
     timeout: float = 30
     with_views: bool = False
     max_described: int | None = None  # files of each side that get details
 
 
-def preview(
-    tree: WorkTree, options: Options, progress: Callable[[int, int], None] = lambda done, total: None
+def build(
+    tree: WorkTree, options: PreviewOptions, progress: Callable[[int, int], None] = lambda done, total: None
 ) -> PushPreview:
     guarded = PolicyCache(tree.invocation).of_tree(tree)
     found, missing = repositories.covered(tree, guarded.policy if guarded else None)
@@ -52,7 +52,7 @@ def preview(
     return PushPreview([task.result() for task in tasks] + absent)
 
 
-def _preview_repository(tree: WorkTree, path: str, options: Options) -> RepositoryPreview:
+def _preview_repository(tree: WorkTree, path: str, options: PreviewOptions) -> RepositoryPreview:
     found = RepositoryPreview(path, tree.root)
     git = GitPython.of(tree)
     try:
@@ -77,7 +77,9 @@ def _preview_repository(tree: WorkTree, path: str, options: Options) -> Reposito
     return found
 
 
-def _compare(tree: WorkTree, git: Git, found: RepositoryPreview, remote: remotes.Remote, options: Options) -> None:
+def _compare(
+    tree: WorkTree, git: Git, found: RepositoryPreview, remote: remotes.Remote, options: PreviewOptions
+) -> None:
     other = _remote_commit(git, found, remote)
     ours = _outgoing(git, found, remote, other)
     theirs = [] if _is_new(found) else commits.only_in(git, other, found.head)
@@ -141,7 +143,7 @@ def _merge_base(git: Git, found: RepositoryPreview, other: str) -> str:
     return base or ""
 
 
-def _commit_set(git: Git, own_commits: list[Commit], changes: Changes, options: Options) -> CommitSet:
+def _commit_set(git: Git, own_commits: list[Commit], changes: Changes, options: PreviewOptions) -> CommitSet:
     writers = commits.writers_by_path(git, own_commits)
     for file in changes.files:
         file.writers = writers.get(file.path, [])
