@@ -10,17 +10,17 @@ demo: $(VENV)/.installed
 	$(BIN)/guards demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -n auto -m "not hosts"
+	$(BIN)/pytest -n auto --dist worksteal -m "not hosts"
 
 test-full: $(VENV)/.installed-dev
-	GUARDS_TEST_FULL=1 $(BIN)/pytest -n auto -m "not hosts"
+	GUARDS_TEST_FULL=1 $(BIN)/pytest -n auto --dist worksteal -m "not hosts"
 
 test-no-server: $(VENV)/.installed-dev
-	GUARDS_TEST_RESIDENT=0 $(BIN)/pytest -n auto -m "not hosts" $(HOOK_TESTS)
+	GUARDS_TEST_RESIDENT=0 $(BIN)/pytest -n auto --dist worksteal -m "not hosts" $(HOOK_TESTS)
 
 test-hosts: $(VENV)/.installed-dev
 	sh .ci/install-hosts
-	$(BIN)/pytest -n auto -m hosts
+	$(BIN)/pytest -n auto --dist worksteal -m hosts
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -56,7 +56,7 @@ class _TreeReader:
             self.result.has_syntax_errors = True
         if "comment" in kind:
             self.result.add_comment(node.text())
-        elif (imported := split_import(node, self._language)) is not None:
+        elif (imported := split_import(node, self._language)) is not None and not node.find(kind="ERROR"):
             position = (len(self.result.tokens),)
             self.result.imports |= {ImportedName(position, source, frozenset(names)) for source, names in imported}
             for comment in node.find_all(kind="comment") if self._language in JAVASCRIPT_FAMILY else ():

@@ -62,6 +62,7 @@ CHANGES = [
     ("a.go", "var x = a[1:len(b)]", "var x = a[1:]"),
     ("a.rs", "#[derive(A)]\nstruct B;\nstruct C;\n", "struct B;\n#[derive(A)]\nstruct C;\n"),
     ("a.ts", "import { A } from './a'\nlet a: A\n", "let a: A\n"),
+    ("a.ts", "import { A, B } from './a'\n", "import { A B } from './a'\n"),
     ("a.ts", "import './polyfill'\n", ""),
     ("a.ts", "import A from './a'\n", "import { A } from './a'\n"),
     ("a.tsx", "import A from './a'\nf(<A />)\n", "f(<A />)\n"),
