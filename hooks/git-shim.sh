@@ -26,7 +26,7 @@ link_neighbours() {
     [ "${here##*/}" != by-guards ] || return 0 # only shims lie there
     for path in "$here"/* "$here"/.[!.]*; do
         file=${path##*/}
-        case $file in *.sample | pre-commit | prepare-commit-msg | commit-msg | pre-push) continue ;; esac
+        case $file in *.sample | pre-commit | prepare-commit-msg | applypatch-msg | commit-msg | pre-push) continue ;; esac
         if [ -e "$path" ] && [ ! -L "${earlier%/*}/$file" ] && [ ! -e "${earlier%/*}/$file" ]; then
             ln -s "../${here##*/}/$file" "${earlier%/*}/$file" 2>/dev/null
         fi
@@ -97,7 +97,7 @@ others_without_trailers() {
     if @FORWARDS@; then find_forwarded; fi
     case $name in
     pre-commit) guard "$@" && others_and_stay "$@" ;; # the gate looks before a formatter does
-    prepare-commit-msg) others "$@" && guard "$@" ;;  # the trailers go in last
+    prepare-commit-msg | applypatch-msg) others "$@" && guard "$@" ;; # the trailers go in last
     commit-msg) others_without_trailers "$@" && guard "$@" ;;
     pre-push) refs=$(cat) && feed guard "$@" && others_and_stay "$@" ;;
     *) others "$@" ;;

@@ -60,17 +60,22 @@ def save_trailers(tree: WorkTree, path: str) -> None:
 
 
 def restore_trailers(tree: WorkTree, path: str) -> None:
-    """Put the saved trailers back if a commit-msg hook has dropped or changed any. An emptied message stays empty."""
+    """Put the saved trailers back if a commit-msg hook has dropped or changed any."""
     saved = list(filter(None, _read_lines(tree.state + _SAVED_TRAILERS)))
     files.remove(tree.state + _SAVED_TRAILERS)
-    message = _read_lines(path)
-    rest = [line for line in message if not trailers.is_trailer(line)]
-    if set(saved) <= set(message) or not "".join(rest).strip():
+    if not set(saved) <= set(_read_lines(path)):
+        set_trailers(tree.git, path, saved)
+
+
+def set_trailers(git: Git, path: str, lines: list[str]) -> None:
+    """Replace our trailers in a message that no editor will see again. An empty message stays empty."""
+    rest = [line for line in _read_lines(path) if not trailers.is_trailer(line)]
+    if not "".join(rest).strip():
         return
     _write_lines(path, rest)
     options = ("--in-place", "--no-divider", "--where=end", "--if-exists=add", "--if-missing=add")
-    additions = [f"--trailer={line}" for line in saved]
-    tree.git.output("-c", "trailer.separators=:", "interpret-trailers", *options, *additions, path)
+    additions = [f"--trailer={line}" for line in lines]
+    git.output("-c", "trailer.separators=:", "interpret-trailers", *options, *additions, path)
 
 
 def _read_lines(path: str) -> list[str]:

@@ -3,20 +3,40 @@
 from __future__ import annotations
 
 from guards.checkpoints import message_file
+from guards.core import roles, trailers
 from guards.core.errors import UsageError
+from guards.system.git import split_nul
+from guards.system.worktree import WorkTree
 from guards.tracking import actor
-from guards.tracking.policy_lookup import PolicyCache
+from guards.tracking.ledger import Ledger
+from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
 
 
-def commit_msg(policies: PolicyCache, arguments: list[str]) -> None:
-    """Restore the trailers after the hooks in git's configuration, which no shim can wrap."""
-    path = _message_path(policies, arguments)
-    guarded = policies.quietly_governing(policies.invocation.cwd)
-    if guarded and not actor.is_person(policies.invocation):
-        message_file.restore_trailers(guarded.tree, path)
-
-
-def _message_path(policies: PolicyCache, arguments: list[str]) -> str:
+def run(name: str, policies: PolicyCache, arguments: list[str]) -> None:
     if not arguments:
         raise UsageError("it needs the file that holds the commit message")
-    return policies.invocation.absolute(arguments[0])
+    invocation = policies.invocation
+    guarded = None if actor.is_person(invocation) else policies.quietly_governing(invocation.cwd)
+    if guarded is None:
+        return
+    path = invocation.absolute(arguments[0])
+    if name == "commit-msg":  # it runs after the hooks in git's configuration, which no shim can wrap
+        message_file.restore_trailers(guarded.tree, path)
+    elif not guarded.tree.has("rebase-apply/rebasing"):  # `git rebase --apply` keeps each commit's trailers
+        message_file.set_trailers(guarded.tree.git, path, _trailers_for_patch(guarded))
+
+
+def _trailers_for_patch(guarded: GuardedRepo) -> list[str]:
+    """Return the trailers for `git am`, which runs no commit hook. Whoever applies a patch is its writer."""
+    ledger = Ledger(guarded.tree)
+    role = actor.current(ledger, guarded.policy, commits=True)[0]
+    approved = {path for call in actor.running_calls(ledger) for path in call.approved}
+    writers = {path: [roles.APPROVED if path in approved else role] for path in _patched_paths(guarded.tree)}
+    return trailers.format_lines(role, writers)
+
+
+def _patched_paths(tree: WorkTree) -> set[str]:
+    """List the paths of the patch that is about to be applied. Only the reversed patch gives a rename's old name."""
+    patch = f"{tree.git_dir}/rebase-apply/patch"
+    listings = [tree.git.run("apply", "--numstat", "-z", *direction, patch).out for direction in ((), ("--reverse",))]
+    return {row.split("\t", 2)[-1] for listing in listings for row in split_nul(listing)}

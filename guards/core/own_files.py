@@ -3,7 +3,7 @@
 MAP = "guards.yaml"
 EARLIER_HOOKS = "guards.earlierHooksPath"  # in git's configuration
 GIT_HOOKS = ("pre-commit", "prepare-commit-msg", "pre-push")
-MESSAGE_HOOKS = ("commit-msg",)  # they only add trailers, so Guards works without them
+MESSAGE_HOOKS = ("applypatch-msg", "commit-msg")  # they only add trailers, so Guards works without them
 
 # Guards runs only while these say so.
 WIRING = [

@@ -5,6 +5,7 @@ from __future__ import annotations
 from guards.checkpoints import commit_hooks, hook_watch, message_hooks
 from guards.checkpoints.commit_hooks import Outcome
 from guards.core.errors import OK, REFUSED, describe_error
+from guards.core.own_files import MESSAGE_HOOKS
 from guards.core.text import escape_controls
 from guards.hosts.adapter import Reply
 from guards.system.invocation import Invocation
@@ -32,8 +33,8 @@ def _run(name: str, arguments: list[str], maps: PolicyCache, stdin: bytes) -> Ou
         return commit_hooks.pre_commit(maps, arguments)
     if name == "prepare-commit-msg":
         return commit_hooks.prepare_commit_msg(maps, arguments)
-    if name == "commit-msg":
-        message_hooks.commit_msg(maps, arguments)
+    if name in MESSAGE_HOOKS:
+        message_hooks.run(name, maps, arguments)
         return Outcome()
     from guards.hooks.pre_push import pre_push  # with GitPython and preview's formats, which no other hook needs
 

@@ -7,7 +7,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from guards.core.own_files import EARLIER_HOOKS, GIT_HOOKS
+from guards.core.own_files import EARLIER_HOOKS, GIT_HOOKS, MESSAGE_HOOKS
 from guards.install import config_hooks, hooks_path, shims
 from guards.system import files, hook_scripts, state
 from guards.system.hook_scripts import (
@@ -39,7 +39,7 @@ class ShimInstaller:
         self._tree = tree
         self._default = hooks_path.default_folder(tree)
         self._own = hooks_path.own_folder(tree)
-        self._guards_hooks = list(GIT_HOOKS)
+        self._guards_hooks = [*GIT_HOOKS, "applypatch-msg"]
         self.changed: list[Path] = []
         self.notes: list[str] = []
         self._folders = [self._default]
@@ -53,7 +53,7 @@ class ShimInstaller:
             self._install_in_own_folder(project_path)
             self._uninstall_from_default_folder()
             return
-        for name in (*GIT_HOOKS, _COMMIT_MSG):
+        for name in (*GIT_HOOKS, *MESSAGE_HOOKS):
             self._wrap(self._default, name)
         self._uninstall_from_own_folder()
 
@@ -66,7 +66,7 @@ class ShimInstaller:
 
     def hook_files(self) -> list[str]:
         """List the folders that `install` has looked at, and the hooks that can change without their folder."""
-        names = [*GIT_HOOKS, _COMMIT_MSG, *(name + LEGACY_SUFFIX for name in _GATES)]
+        names = [*GIT_HOOKS, *MESSAGE_HOOKS, *(name + LEGACY_SUFFIX for name in _GATES)]
         return [str(folder / name) for folder in self._folders for name in ("", *names)]
 
     def _restore_lfs_hook(self) -> None:
@@ -245,7 +245,7 @@ def _remove_displaced_folder(folder: Path) -> None:
     for path in displaced.glob("*"):
         if path.is_symlink() and os.readlink(path) == f"../{folder.name}/{path.name}":
             path.unlink()
-        elif path.name in (*GIT_HOOKS, _COMMIT_MSG):
+        elif path.name in (*GIT_HOOKS, *MESSAGE_HOOKS):
             _retire(path, folder)
         elif not os.path.lexists(folder / path.name):
             path.replace(folder / path.name)

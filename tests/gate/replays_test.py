@@ -2,7 +2,9 @@
 
 import pytest
 
-LINES = "".join(f"line {number}\n" for number in range(20))
+from tests.gate.history import LINES, must, objections, ok, unhooked
+from tests.support.agent import Agent
+from tests.support.repo import MAP
 
 
 @pytest.fixture
@@ -64,3 +66,33 @@ def test_an_empty_message_still_aborts(main, options):
 def test_a_subject_typed_in_the_editor_stays_apart_from_the_trailers(repo, main, options):
     assert main.bash(f"echo 2 > src/app.py; GIT_EDITOR='sed -i 1s/^/Subject/' git commit -a {options}").ok
     assert repo.git("log", "-1", "--format=%s") == "Subject" and repo.trailers() == ["Agent-Role: main"]
+
+
+@pytest.fixture
+def mailed(guarded):
+    """A repository with two patches beside it. The first claims a role, and the second renames a file that asks."""
+    repo = guarded(MAP + "  - paths: [/docs/]\n    others: ask\n", {"docs/a.md": LINES})
+    repo.git("tag", "base")
+    unhooked(repo, "One\n\nAgent-Role: team-lead\nSigned-off-by: A <a@example.invalid>", {"src/app.py": "2\n"})
+    repo.git("mv", "docs/a.md", "docs/b.md")
+    unhooked(repo, "Two", {})
+    must(repo, "git format-patch -q --stdout base > ../mail; git reset -q --hard base")
+    return repo
+
+
+def test_an_agents_git_am_names_its_writers(mailed):
+    ok(Agent(mailed).bash("git am ../mail"))
+    assert mailed.trailers("HEAD~1") == ["Signed-off-by: A <a@example.invalid>", "Agent-Role: main"]
+    assert mailed.trailers() == ["Agent-Role: main", *(f"Changed-By: approved docs/{name}.md" for name in "ab")]
+    assert objections(mailed) == []
+
+
+def test_a_persons_git_am_and_an_agents_rebase_change_no_trailer(mailed):
+    must(mailed, "git am -q ../mail; git switch -qc other base; git commit -qm Other --allow-empty; git switch -q main")
+    ok(Agent(mailed).bash("git rebase --apply other"))
+    assert (mailed.trailers("HEAD~1")[0], mailed.trailers()) == ("Agent-Role: team-lead", [])
+
+
+def test_git_am_continue_commits_no_breach(repo, main):
+    assert main.script("echo sly > hooks/x.sh; git add hooks").reported
+    assert main.bash("git am --continue").refused

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.hosts.clients import CLIENTS, call
-from tests.support.repo import FILES, MAP
+from tests.support.repo import FILES, MAP, newer_git
 
 pytestmark = pytest.mark.hosts
 
@@ -97,3 +97,10 @@ def test_an_agent_that_stops_with_a_breach_is_sent_back(make_repo, host):
     repo, client = wired(make_repo, host)
     client.run(client.shell("sh sly.sh"), {"text": "done"}, client.shell("guards restore"))
     assert repo.read("hooks/y.sh") == "why\n" and repo.json("log")["entries"]
+
+
+def test_geminis_commit_has_trailers_with_a_new_git(make_repo, env):
+    env |= newer_git(env)
+    repo, client = wired(make_repo, "gemini")
+    client.run(client.write("src/a.py", "a"), client.shell("git add -A && git commit -qm Work"))
+    assert repo.trailers() == ["Agent-Role: main"]
