@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from guards.core.patterns import Patterns
-from guards.core.trailers import Provenance, parse
+from guards.core.trailers import format_lines, parse
 from tests.support.repo import Repo, clean_environment
 
 NAMES = ["a", "b", "ab", "a.md", ".x"]
@@ -54,7 +54,7 @@ def test_additions_to_gitignore(patterns, yes, no):
 
 @given(st.text(min_size=1), st.text(min_size=1), st.text(min_size=1))
 def test_any_name_survives_a_trailer(role, writer, path):
-    lines = Provenance(role, {path: [writer]}).lines()
+    lines = format_lines(role, {path: [writer]})
     read = parse("Subject\n\n" + "\n".join(lines))
     assert (read.role, read.writers(path)) == (role, [writer])
     assert all(line.isprintable() for line in lines)
