@@ -18,7 +18,7 @@ from guards.mcp import remote
 from guards.verification.specs import junit, page
 from guards.verification.specs.outcome import PASS, CheckOutcome, RunnerCounts, SpecRunResult
 from guards.verification.specs.suite import DEFAULT_BUDGET, Suite
-from guards.verification.specs.tables import TableRow
+from guards.verification.specs.tables import SpecRow
 
 Json = Mapping[str, Any]
 
@@ -89,7 +89,7 @@ def run_specs(
 
     When one fails, fix the code: never edit the oracle, and never weaken an assertion or the spec.
     """
-    contracts: dict[str, list[TableRow]] = {}
+    contracts: dict[str, list[SpecRow]] = {}
     if url is None:
         suite = Suite(current_guarded())
         run = _run_locally(suite, list(names), as_json, **options)

@@ -12,7 +12,7 @@ from guards.verification.proofs import build_errors
 from guards.verification.proofs.faults.sources import SourceFile
 from guards.verification.proofs.faults.verifiers import VerifierRoles
 from tests.specs.support import command
-from tests.support.repo import need, snapshot
+from tests.support.repo import TOOLS, need, snapshot
 
 VERIFIER = """\
 import sys
@@ -286,3 +286,31 @@ def test_what_pytest_catches_does_not_count_if_the_command_ignores_it(with_spec)
 def test_checking_a_faults_syntax_prints_no_warning():
     code = "from guards.verification.proofs.build_errors import parses; assert parses('a.py', b'None[0]')"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stderr == b""
+
+
+MOCHA_LIBRARY = """\
+// é😀
+exports.count = function (n) {
+  let total = 0;
+  while (n > 0) { total += 2; n -= 1; }
+  return total > 99 ? 99 : total;
+};
+"""
+MOCHA_TEST = """\
+const { count } = require("./src/a.js");
+if (!process.started) require("fs").appendFileSync(process.env.HOME + "/starts", process.started = "x");
+it("counts", () => require("assert").deepStrictEqual([count(3), count(60)], [6, 99]));
+"""
+
+
+def test_mocha_tries_most_faults_in_one_process(with_spec):
+    mocha = need(str(TOOLS / "mocha/node_modules/.bin/mocha"))
+    files = {"src/a.py": "", "src/a.js": MOCHA_LIBRARY, "test.js": MOCHA_TEST}
+    repo = with_spec(command(f"PATH={Path(mocha).parent}:$PATH mocha test.js"), **files)
+    code, report = auto(repo, "-j1")
+    assert (code, report["timed_out"]) == (0, 1)
+    assert [each["change"] for each in report["survivors"]] == [
+        "`>` becomes `>=` in `total > 99`",
+        "`99` becomes `100`",
+    ]
+    assert len(Path(repo.env["HOME"], "starts").read_text()) < report["caught"]

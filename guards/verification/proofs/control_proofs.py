@@ -46,7 +46,7 @@ def _attempt(suite: Suite, scratch: ScratchRunner, control: Control) -> tuple[Pr
     forbidden = [path for path in touched if _is_part_of_runner(suite, spec, runner, path)]
     if forbidden and not control.is_probe:
         raise GuardsError(f"the patch touches the spec or its runner: {join_limited(forbidden)}")
-    clean = scratch.run_clean()
+    clean = scratch.clean_result
     with scratch.pool.borrow() as copy:
         control.apply(Git(copy.root, original.environ))
         for path in touched:

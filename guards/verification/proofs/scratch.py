@@ -18,7 +18,7 @@ from pathlib import Path
 from guards.core.errors import GuardsError
 from guards.system import files, trees
 from guards.system.git import Git
-from guards.verification.specs import loaded_files
+from guards.verification import startup_hooks
 from guards.verification.specs.running import RunContext
 
 MAX_IGNORED_BYTES = 1 << 30
@@ -82,7 +82,7 @@ class ScratchCopy:
         environ |= {"GUARDS_SCRATCH": self.root, "GUARDS_ORIGINAL": self._original.root}
         # Programs in a folder that was left out must still be found.
         environ["PATH"] = os.pathsep.join(dict.fromkeys([environ.get("PATH", ""), original.environ.get("PATH", "")]))
-        return replace(original, root=self.root, environ=loaded_files.with_python_startup(environ))
+        return replace(original, root=self.root, environ=startup_hooks.with_sitecustomize(environ))
 
     def _relocate(self, text: str) -> str:
         return self._mention.sub(lambda _: self.root, text)
@@ -140,13 +140,14 @@ class ScratchCopy:
         _remove(target)
         with suppress(PermissionError):
             shutil.copy2(source, target)
-            folder = os.path.dirname(source)
-            if folder.endswith("/bin") and os.path.exists(f"{folder}/../pyvenv.cfg"):
+            folder, name = os.path.split(source)
+            is_editable_install = folder.endswith("/site-packages") and re.match(r"__editable__|.*\.pth$", name)
+            if is_editable_install or (folder.endswith("/bin") and os.path.exists(f"{folder}/../pyvenv.cfg")):
                 self._relocate_script(target)
         self._stamps[target] = files.stamp(target)
 
     def _relocate_script(self, path: str) -> None:
-        """Point a virtual environment's script at the copy. It names its environment by an absolute path."""
+        """Point a virtual environment's script or editable install at the copy. Both use absolute paths."""
         data = Path(path).read_bytes()
         if b"\0" not in data:
             files.write(path, os.fsencode(self._relocate(os.fsdecode(data))), stat.S_IMODE(os.stat(path).st_mode))

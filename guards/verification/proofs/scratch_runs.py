@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from guards.core.errors import GuardsError
 from guards.core.text import join_limited
@@ -27,8 +28,9 @@ class ScratchRunner:
                 copy.overwrite(path, data)
             return running.run(self.spec, replace(copy.context(self.context), timeout=timeout or self.context.timeout))
 
-    def run_clean(self) -> SpecRunResult:
-        """Run the spec without a fault, and raise unless it passes."""
+    @cached_property
+    def clean_result(self) -> SpecRunResult:
+        """The result of a run without a fault. Raises GuardsError unless that passes."""
         clean = self.run({})
         if clean.outcome is not PASS:
             raise GuardsError(f"the clean run does not pass ({clean.outcome}: {clean.reason}){self.left_out_note}")

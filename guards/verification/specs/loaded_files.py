@@ -1,36 +1,16 @@
-"""Records which files of the repository a run starts or imports, so that a change to one makes its result stale."""
+"""Finds the files of the repository that a run started or imported. A change to one makes its result stale."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
-from pathlib import Path
+from collections.abc import Collection, Iterable
 
 from guards.core.text import decode
 from guards.system import files
 
-STARTUP_FOLDER = str(Path(__file__).parents[1] / "startup")
 _SHELL_SCRIPT = re.compile(rb"#!.*\b(?:ba|z|da)?sh\b")
 _SCRIPT_NAME = re.compile(r"[\w./-]+\.(?:sh|bash|bats|py|[cm]?[jt]s|php|rb|pl|lua|awk)\b|\./[\w./-]+")
-
-
-def with_python_startup(environ: Mapping[str, str]) -> dict[str, str]:
-    """Return an environment in which Python loads startup/sitecustomize.py."""
-    return {**environ, "PYTHONPATH": os.pathsep.join(filter(None, [STARTUP_FOLDER, environ.get("PYTHONPATH")]))}
-
-
-def keeping_python_startup(command: str) -> str:
-    """Adjust a command such as `PYTHONPATH=src pytest`, which would drop the startup folder."""
-    if not re.fullmatch(r"[\w./@+-]+", STARTUP_FOLDER):
-        return command
-    return re.sub(r"(?<![^\s;&(])PYTHONPATH=(?=\S)", f"PYTHONPATH={STARTUP_FOLDER}{os.pathsep}", command)
-
-
-def recording_to(log: str, environ: Mapping[str, str]) -> dict[str, str]:
-    """Return an environment in which Python and Node append the files that they load to `log`."""
-    node_options = f'{environ.get("NODE_OPTIONS", "")} --require "{STARTUP_FOLDER}/loaded_files.cjs"'
-    return {**with_python_startup(environ), "NODE_OPTIONS": node_options.strip(), "GUARDS_LOADED_FILES": log}
 
 
 def read(log: str, root: str, programs: Iterable[str], known: Collection[str]) -> list[str]:

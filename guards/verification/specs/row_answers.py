@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from guards.verification.specs.outcome import FAIL, PASS, UNVERIFIED, CheckOutcome, RowResult, worst_of
-from guards.verification.specs.tables import TableRow
+from guards.verification.specs.tables import SpecRow
 
 MAX_REASON_LENGTH = 1000
 
@@ -37,7 +37,7 @@ def _parse_row(given: Mapping[str, Any]) -> RowAnswer:
     return RowAnswer(str(given.get("row")), text("outcome").lower(), text("evidence"), text("screenshot"))
 
 
-def judge(rows: Sequence[TableRow], answers: list[RowAnswer]) -> list[RowResult]:
+def judge(rows: Sequence[SpecRow], answers: list[RowAnswer]) -> list[RowResult]:
     """Return a result for each row, and one more for each failure that names no row of the table."""
     results = []
     for number, row in enumerate(rows, 1):
@@ -51,7 +51,7 @@ def judge(rows: Sequence[TableRow], answers: list[RowAnswer]) -> list[RowResult]
     return results
 
 
-def _judge_row(number: int, row: TableRow, answers: list[RowAnswer]) -> RowResult:
+def _judge_row(number: int, row: SpecRow, answers: list[RowAnswer]) -> RowResult:
     result = RowResult(number, row.given, row.action, row.expect, UNVERIFIED)
     if not answers:
         return replace(result, reason="it was not answered")

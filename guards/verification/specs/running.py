@@ -17,9 +17,9 @@ from guards.core.errors import GuardsError
 from guards.shell.named_files import scripts_of
 from guards.system import files, subprocesses
 from guards.system.subprocesses import CommandResult
-from guards.verification import headless, pipelines
+from guards.verification import headless, pipelines, startup_hooks
 from guards.verification.certs import judge
-from guards.verification.specs import junit, loaded_files, prompt_specs, row_answers, summaries
+from guards.verification.specs import junit, prompt_specs, row_answers, summaries
 from guards.verification.specs.outcome import FAIL, PASS, UNVERIFIED, CheckOutcome, RunnerCounts, SpecRunResult
 from guards.verification.specs.spec_files import JUNIT_PLACEHOLDER, PROMPT, ROWS_PLACEHOLDER, Spec
 
@@ -53,7 +53,7 @@ class RunContext:
     stand: str | None = None
 
     def shell(self, command: str, timeout: float, merge: bool = True) -> CommandResult:
-        command = pipelines.with_pipefail(loaded_files.keeping_python_startup(command))
+        command = pipelines.with_pipefail(startup_hooks.keeping_sitecustomize(command))
         done = subprocesses.run(command, self.root, timeout, env=dict(self.environ), merge=merge)
         return replace(done, out=_TERMINAL_CODES.sub("", done.out), err=_TERMINAL_CODES.sub("", done.err))
 

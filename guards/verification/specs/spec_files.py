@@ -65,7 +65,7 @@ class Spec:
         return [found[2] for found in _PLACEHOLDER.finditer(self.runners.get(self.runner, ""))]
 
     @property
-    def rows(self) -> list[tables.TableRow]:
+    def rows(self) -> list[tables.SpecRow]:
         return tables.rows(self.body)
 
     @property

@@ -18,9 +18,9 @@ from guards.core.text import join_limited
 from guards.session import visibility
 from guards.system import files, git, state, subprocesses
 from guards.tracking.policy_lookup import GuardedRepo
+from guards.verification import startup_hooks
 from guards.verification.specs import (
     evidence,
-    loaded_files,
     prompt_specs,
     result_store,
     results,
@@ -199,7 +199,7 @@ class _SuiteRunner:
         ):
             context = replace(context, evidence=os.path.realpath(made))
             if spec.runner != PROMPT:
-                context = replace(context, environ=loaded_files.recording_to(log.name, context.environ))
+                context = replace(context, environ=startup_hooks.with_recording(context.environ, log.name))
             result = self._run_on_stand(spec, named, context)
             result = replace(result, output=result.output[-running.MAX_STORED_OUTPUT :])
             if problem := self._reason_to_distrust(spec, result, recorder):

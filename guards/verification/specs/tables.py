@@ -16,7 +16,7 @@ _BAR = re.compile(r"(?<!\\)\|")
 
 
 @dataclass(frozen=True)
-class TableRow:
+class SpecRow:
     headings: tuple[str, ...]
     cells: tuple[str, ...]
 
@@ -45,7 +45,7 @@ class TableRow:
         return " | ".join(f"{heading}: {cell}".removeprefix(": ") for heading, cell in pairs)
 
 
-def rows(body: str) -> list[TableRow]:
+def rows(body: str) -> list[SpecRow]:
     text = _COMMENT.sub(_strip_closed_comment, body)
     lines = text.split("\n")
     found = []
@@ -59,7 +59,7 @@ def _strip_closed_comment(comment: re.Match[str]) -> str:
     return "" if comment[0].endswith("-->") else comment[0]
 
 
-def _rows_of(table: SyntaxTreeNode, lines: list[str]) -> list[TableRow]:
+def _rows_of(table: SyntaxTreeNode, lines: list[str]) -> list[SpecRow]:
     head, *body = [node for node in table.walk() if node.type == "tr"]
     headings = _cells(head)
     found = []
@@ -67,7 +67,7 @@ def _rows_of(table: SyntaxTreeNode, lines: list[str]) -> list[TableRow]:
         line = lines[node.map[0]] if node.map else ""
         cells = _cells(node) + _extra_cells(line, len(headings))
         if "|" in line and any(cells):  # to Markdown, a sentence right under a table is one more row
-            found.append(TableRow(headings, cells))
+            found.append(SpecRow(headings, cells))
     return found
 
 

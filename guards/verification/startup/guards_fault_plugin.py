@@ -123,7 +123,7 @@ class ForkedTrial:
         return outcome
 
     def _run_with_fault(self, fault: dict[str, Any], source: str, tests: list[int], file: Any) -> int:
-        for start, end, text in sorted(fault["edits"], reverse=True):
+        for start, end, text in fault["edits"]:
             source = source[:start] + text + source[end:]
         module = compile(source, fault["path"], "exec", dont_inherit=True)
         chains = [chain for chain in code_chains(module) if chain[-1].co_name == fault["function"]]

@@ -23,7 +23,6 @@ from guards.verification.proofs.faults.sources import SourceFile
 from guards.verification.proofs.faults.verifiers import VerifierRoles
 from guards.verification.proofs.scratch_runs import ScratchRunner
 from guards.verification.specs import results, runner_files
-from guards.verification.specs.outcome import SpecRunResult
 from guards.verification.specs.spec_files import PROMPT, Spec
 from guards.verification.specs.suite import Suite
 
@@ -70,12 +69,13 @@ def _is_plain_file(root: str, path: str) -> bool:
     return os.path.realpath(full) == full and os.path.isfile(full) and os.path.getsize(full) <= MAX_SOURCE_BYTES
 
 
-def _first_clean_run(scratch: ScratchRunner) -> tuple[ScratchRunner, SpecRunResult]:
-    """Return a runner that stops at the first failure, if the spec passes that way, and its clean result."""
+def _failing_fast_if_possible(scratch: ScratchRunner) -> ScratchRunner:
+    """Return a runner that stops at the first failure, unless the spec does not pass with the flags for that."""
     with suppress(GuardsError):
         fast = runner.failing_fast(scratch)
-        return fast, fast.run_clean()
-    return scratch, scratch.run_clean()
+        if fast.clean_result:
+            return fast
+    return scratch
 
 
 class _FaultProof:
@@ -88,10 +88,10 @@ class _FaultProof:
         if not self._sources:
             raise GuardsError("none of its bound files is in a language that Guards reads")
         named = suite.runner_of(scratch.spec)
-        self._uses_pytest = any(os.path.basename(word) == "pytest" for word in named.arguments)
-        self._scratch, clean = _first_clean_run(scratch)
-        self._runner = FaultRunner(self._scratch, clean, self._sources, named.programs, deadline)
-        self._has_certificate = bool(_CERTIFICATE.search(clean.output))
+        self._has_plugin = any(os.path.basename(word) in ("pytest", "mocha") for word in named.arguments)
+        self._scratch = _failing_fast_if_possible(scratch)
+        self._runner = FaultRunner(self._scratch, self._sources, named.programs, deadline)
+        self._has_certificate = bool(_CERTIFICATE.search(self._scratch.clean_result.output))
         self._scripts = {path for path in self._sources if path in named.programs or runner_files.is_test(path)}
         self._verifiers = set(self._sources) if self._has_certificate else self._scripts
         self._roles = VerifierRoles([each for source in self._sources.values() for each in source.functions])
@@ -144,8 +144,8 @@ class _FaultProof:
         emptied = [fault for fault in faults if fault.kind is FaultKind.EMPTIED]
         self._progress(0, len(faults))
         with subprocesses.workers(jobs) as pool:
-            if self._uses_pytest:
-                list(pool.map(self._runner.try_inside_pytest, [faults[start::jobs] for start in range(jobs)]))
+            if self._has_plugin:
+                list(pool.map(self._runner.try_in_one_process, [faults[start::jobs] for start in range(jobs)]))
             unchecked = set()
             for done, (fault, status, variant) in enumerate(pool.map(self._try, emptied), 1):
                 self._add_result(fault, status, variant)

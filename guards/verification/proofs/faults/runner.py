@@ -14,13 +14,14 @@ from functools import partial
 from pathlib import Path
 
 from guards.system import subprocesses
+from guards.verification import startup_hooks
 from guards.verification.certs import judge
 from guards.verification.proofs import build_errors
 from guards.verification.proofs.faults.model import CodeBlock, Fault, FaultStatus, Variant
 from guards.verification.proofs.faults.sources import SourceFile
 from guards.verification.proofs.scratch_runs import ScratchRunner
 from guards.verification.specs import running
-from guards.verification.specs.outcome import FAIL, PASS, SpecRunResult
+from guards.verification.specs.outcome import FAIL, PASS
 from guards.verification.specs.spec_files import COMMAND
 
 SLOWDOWN = 5  # a run with a fault may take this many times as long as the clean one,
@@ -52,17 +53,16 @@ class FaultRunner:
     def __init__(
         self,
         scratch: ScratchRunner,
-        clean: SpecRunResult,
         sources: Mapping[str, SourceFile],
         programs: Collection[str],
         deadline: float,
     ) -> None:
         self._scratch = scratch
-        self._clean = clean
+        self._clean = scratch.clean_result
         self._sources = sources
         self._programs = programs
         self._deadline = deadline
-        self._timeout = scratch.context.timeout or clean.seconds * SLOWDOWN + SPARE_SECONDS
+        self._timeout = scratch.context.timeout or self._clean.seconds * SLOWDOWN + SPARE_SECONDS
         self._statuses: dict[Variant, FaultStatus] = {}
 
     def passes(self, changed: Mapping[str, bytes]) -> bool:
@@ -117,13 +117,12 @@ class FaultRunner:
             return FaultStatus.DISCARDED
         return FaultStatus.TIMED_OUT if limit == self._timeout else FaultStatus.UNTRIED
 
-    def try_inside_pytest(self, faults: Sequence[Fault]) -> None:
-        """Settle most faults in one run, with startup/guards_fault_plugin.py. The others are left for `status_of`."""
-        candidates = {each: fault for fault in faults if fault.function for each in fault.variants}
-        candidates = {each: fault for each, fault in candidates.items() if each.path.endswith(".py")}
+    def try_in_one_process(self, faults: Sequence[Fault]) -> None:
+        """Settle most faults in one run, with a plugin for pytest or Mocha. The others are left for `status_of`."""
+        candidates = {variant: fault for fault in faults for variant in fault.variants}
         statuses = self._run_plugin(candidates) if candidates else {}
         caught = [variant for variant, status in statuses.items() if status is FaultStatus.CAUGHT]
-        if caught and self.status_of(caught[0]) is FaultStatus.SURVIVED:  # the command ignores pytest's failures
+        if caught and self.status_of(caught[0]) is FaultStatus.SURVIVED:  # the command ignores the tests' failures
             return
         survivors = [variant for variant, status in statuses.items() if status is FaultStatus.SURVIVED]
         self._statuses |= {variant: status for variant, status in statuses.items() if variant not in survivors}
@@ -153,9 +152,9 @@ class FaultRunner:
             }
             Path(folder, "job.json").write_text(json.dumps(job))
             context = copy.context(self._scratch.context)
-            plugins = ",".join(filter(None, [context.environ.get("PYTEST_PLUGINS"), "guards_fault_plugin"]))
-            environ = {**context.environ, "PYTEST_PLUGINS": plugins, "GUARDS_FAULT_JOB": f"{folder}/job.json"}
-            timeout = max(self._deadline - time.monotonic(), 0.1)
+            environ = startup_hooks.with_fault_plugins(context.environ, f"{folder}/job.json")
+            one_by_one = self._timeout + len(candidates) * self._clean.seconds
+            timeout = max(min(self._deadline - time.monotonic(), one_by_one), 0.1)
             running.run(self._scratch.spec, replace(context, environ=environ, timeout=timeout))
             answers = [json.loads(line) for line in results.read_text().split("\n")[:-1]]
         variants = list(candidates)
@@ -163,11 +162,10 @@ class FaultRunner:
 
 
 def _plugin_fault(root: str, variant: Variant, fault: Fault) -> dict[str, object]:
-    assert fault.function
     return {
         "path": f"{root}/{variant.path}",
         "line": fault.line,
-        "function": fault.function.function_name,
-        "function_line": fault.function.line,
-        "edits": list(map(astuple, variant.edits)),
+        "function": fault.function.function_name if fault.function else "",
+        "function_line": fault.function.line if fault.function else 0,
+        "edits": [astuple(edit) for edit in sorted(variant.edits, reverse=True)],
     }
