@@ -3,8 +3,11 @@
 // OpenCode 1 calls `server`, and OpenCode 2 calls `setup`.
 import { spawn } from "node:child_process";
 
+// prettier-ignore
 const COMMAND = "@COMMAND@";
+// prettier-ignore
 const READ_ONLY = new Set(["@READ_ONLY@"]);
+// prettier-ignore
 const ON_WINDOWS = "@ON_WINDOWS@";
 
 // Resolves to Guards' answer: { code, err, refused, context, output }.

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.install.config_hooks_test import GEMINI
+
 TEST = "def test_a():\n    assert f() == 1\n"
 
 
@@ -51,7 +53,7 @@ def test_only_what_the_commit_will_hold_is_judged(repo, command, is_denied):
 def test_an_edit_whose_text_is_known_only_afterwards_is_raised_then(repo):
     command = "sed -i s/==/\\>=/ tests/test_a.py && git commit -qam x"
     assert answer(repo, command) == ""
-    assert repo.sh(command).returncode == 0
+    assert repo.sh(command, env=GEMINI).returncode == 0
     assert "committed past the commit gate" in answer(repo, command, "AfterTool")
 
 
