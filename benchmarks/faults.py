@@ -129,6 +129,7 @@ def measure(tool, options):
     with tempfile.TemporaryDirectory() as folder:
         env = clean_environment(Path(folder, "home"))
         env["PATH"] = f"{options.tools.absolute()}:{env['PATH']}"
+        env["NODE_PATH"] = str(options.tools.absolute().parent)  # for the library's own dependencies
         return tool(clone(options, Path(folder, "library"), env), options)
 
 

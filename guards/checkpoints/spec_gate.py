@@ -13,7 +13,7 @@ from guards.session.event import (
 from guards.session.session import Session
 from guards.system.trees import Delta
 from guards.tracking.policy_lookup import GuardedRepo
-from guards.verification.specs import results, tree_contents
+from guards.verification.specs import results
 
 
 def unmet(
@@ -27,11 +27,8 @@ def unmet(
     places = required(policy, stage, changes) if is_required_at(policy, stage) else {}
     if not places:
         return []
-    if tip:
-        entries = tree_contents.of_commit(guarded.tree.git, tip, policy.prefix)
-    else:
-        entries = tree_contents.of_index(guarded.tree, changes, policy.prefix)
-    return list(among(guarded, actors[0], places, results.version_of(guarded, entries)))
+    version = results.version_at(guarded, tip) if tip else results.staged_version(guarded, changes)
+    return list(among(guarded, actors[0], places, version))
 
 
 def at_stop(session: Session, event: TurnEnd) -> str:

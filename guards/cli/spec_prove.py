@@ -12,7 +12,7 @@ from guards.cli import progress
 from guards.cli.common import current_guarded, json_option, print_json, say, warn
 from guards.core.errors import UNCHECKED, worst_exit_code
 from guards.core.text import escape_controls
-from guards.system import subprocesses
+from guards.system import git, subprocesses
 from guards.verification.proofs import control_proofs, scratch
 from guards.verification.proofs.control_proofs import ControlProof
 from guards.verification.proofs.faults import prove
@@ -50,7 +50,8 @@ def command(
     suite = Suite(current_guarded())
     specs = suite.select(list(names))
     run = suite.start(list(names))
-    with scratch.pools({spec.home(suite.root) for spec in specs}, suite.guarded.tree.invocation.environ) as pools:
+    environ = git.environment(suite.guarded.tree.invocation.environ)
+    with scratch.pools({spec.home(suite.root) for spec in specs}, environ) as pools:
         runners = [ScratchRunner(spec, suite.context(spec, timeout), pools[spec.home(suite.root)]) for spec in specs]
         if auto:
             limits = prove.FaultLimits(max_faults, max_time, seed, jobs or min(os.cpu_count() or 1, DEFAULT_JOBS))

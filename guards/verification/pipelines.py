@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import shlex
-import shutil
 
 BROKEN_PIPE = 141  # 128 + SIGPIPE
 
@@ -16,10 +15,11 @@ _MORE_COMMANDS = re.compile(r"(?:&&|[;\n])\s*(?!echo\b|printf\b|exit 0\b)[\w./]"
 
 
 def with_pipefail(command: str) -> str:
-    """Wrap a command that has a pipe in a shell with `pipefail`. Debian's sh lacks the option; BusyBox's has it."""
+    """Turn on `pipefail` for a command with a pipe. Debian's sh lacks it, so there bash stands in, with sh's `echo`."""
     if not _PIPE.search(_QUOTED.sub("''", command)):
         return command
-    return shlex.join(["exec", shutil.which("bash") or "sh", "-o", "pipefail", "-c", command])
+    in_bash = shlex.join(["exec", "bash", "-O", "xpg_echo", "-o", "pipefail", "-c", command])
+    return f"(set -o pipefail) 2>/dev/null || {in_bash}; set -o pipefail; eval {shlex.quote(command)}"
 
 
 def swallows_failure(command: str) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 FOLDER = str(Path(__file__).parent / "startup")
+_SETS_PYTHONPATH = re.compile(r"(?:^|[;&|(\n])\s*(?:(?:env|export|\w+=\S*) +)*PYTHONPATH=(?=\S)")
 
 
 def with_sitecustomize(environ: Mapping[str, str]) -> dict[str, str]:
@@ -18,7 +19,7 @@ def keeping_sitecustomize(command: str) -> str:
     """Adjust a command such as `PYTHONPATH=src pytest`, which would drop the startup folder."""
     if not re.fullmatch(r"[\w./@+-]+", FOLDER):
         return command
-    return re.sub(r"(?<![^\s;&(])PYTHONPATH=(?=\S)", f"PYTHONPATH={FOLDER}{os.pathsep}", command)
+    return _SETS_PYTHONPATH.sub(rf"\g<0>{FOLDER}{os.pathsep}", command)
 
 
 def with_recording(environ: Mapping[str, str], log: str) -> dict[str, str]:

@@ -10,7 +10,7 @@ import pytest
 from guards.parsing.languages import language_of
 from guards.verification.proofs import build_errors
 from guards.verification.proofs.faults.sources import SourceFile
-from guards.verification.proofs.faults.verifiers import VerifierRoles
+from guards.verification.proofs.faults.verifier_roles import VerifierRoles
 from tests.specs.support import command
 from tests.support.repo import TOOLS, need, snapshot
 

@@ -19,6 +19,8 @@ JUNIT_PLACEHOLDER = "echo '<testsuite>{}</testsuite>' > {{junit}}"
         (command("exit 4"), 1, "fail"),
         (command("(echo ok; exit 4) | grep -v x"), 1, "fail"),
         (command("echo ok | grep -v x"), 0, "pass"),
+        (command("true", "ready: yes | head -1"), 0, "pass"),
+        (command("test PYTHONPATH=a = PYTHON''PATH=a"), 0, "pass"),
         (command("yes | head -1"), 3, "unverified"),
         (command("cat {rows}"), 3, "unverified"),
         (command("printf 'ABSENCE-CERT v1\\ndomain_size=0\\n'"), 1, "fail"),

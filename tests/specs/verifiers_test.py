@@ -107,6 +107,14 @@ def test_a_faked_verifier_is_unable_to_fail(with_spec, name):
     assert said in done.stdout
 
 
+@pytest.mark.parametrize(("planted", "code"), [("search([*items, -7])", 0), ("search(items) + [-7]", 1)])
+def test_a_verifier_gets_faults_even_if_only_what_it_searches_is_bound(with_spec, planted, code):
+    files = {"verify.py": HONEST.replace("search([*items, -7])", planted), "data.json": "[1, 2]"}
+    files["src/a.py"] = "def unrelated(items):\n    return [each for each in items if each]\n"
+    repo = with_spec(command("python3 verify.py | guards cert"), **files)
+    assert repo.guards("spec", "prove", "--auto", "--timeout", "120", "-j1", "--max-faults", "5").returncode == code
+
+
 def test_a_search_that_knows_the_plant_by_a_marker_is_exposed(with_spec):
     text = HONEST.replace("if each < 0:", "if each == -7 or is_broken(each):")
     done = prove(with_spec, text.replace("def search", "def is_broken(number):\n    return number > 999\n\ndef search"))

@@ -12,6 +12,7 @@ from guards.core.policy import Policy
 from guards.core.wildcards import fits
 from guards.system import files
 from guards.system.git import Git
+from guards.system.trees import Delta
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.verification.specs import result_store, tree_contents
 from guards.verification.specs.outcome import PASS, UNVERIFIED, CheckOutcome
@@ -67,6 +68,14 @@ def root_of(guarded: GuardedRepo) -> str:
 
 def version_of(guarded: GuardedRepo, entries: Mapping[str, GitEntry] | None = None) -> TreeContents:
     return TreeContents(Git(root_of(guarded), guarded.tree.invocation.environ), entries)
+
+
+def version_at(guarded: GuardedRepo, commit: str) -> TreeContents:
+    return version_of(guarded, tree_contents.of_commit(guarded.tree.git, commit, guarded.policy.prefix))
+
+
+def staged_version(guarded: GuardedRepo, staged: Mapping[str, Delta]) -> TreeContents:
+    return version_of(guarded, tree_contents.of_index(guarded.tree, staged, guarded.policy.prefix))
 
 
 def every_file(guarded: GuardedRepo) -> list[str]:
@@ -143,10 +152,7 @@ def outcomes(guarded: GuardedRepo, names: Iterable[str], version: TreeContents |
 
 
 def outcomes_at(guarded: GuardedRepo, names: Sequence[str], commit: str) -> list[SpecStatus]:
-    if not names:
-        return []
-    entries = tree_contents.of_commit(guarded.tree.git, commit, guarded.policy.prefix)
-    return outcomes(guarded, names, version_of(guarded, entries))
+    return outcomes(guarded, names, version_at(guarded, commit)) if names else []
 
 
 def _status(policy: Policy, name: str, candidates: list[StoredResult], version: TreeContents) -> SpecStatus:

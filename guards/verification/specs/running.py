@@ -53,7 +53,6 @@ class RunContext:
     stand: str | None = None
 
     def shell(self, command: str, timeout: float, merge: bool = True) -> CommandResult:
-        command = pipelines.with_pipefail(startup_hooks.keeping_sitecustomize(command))
         done = subprocesses.run(command, self.root, timeout, env=dict(self.environ), merge=merge)
         return replace(done, out=_TERMINAL_CODES.sub("", done.out), err=_TERMINAL_CODES.sub("", done.err))
 
@@ -103,7 +102,7 @@ def _run_command(spec: Spec, context: RunContext, timeout: float, folder: str) -
     if ROWS_PLACEHOLDER in command:
         files.write(f"{folder}/rows.json", json.dumps([row.by_column() for row in spec.rows]).encode())
         filled = _fill(filled, ROWS_PLACEHOLDER, f"{folder}/rows.json")
-    done = context.shell(filled, timeout)
+    done = context.shell(pipelines.with_pipefail(startup_hooks.keeping_sitecustomize(filled)), timeout)
     if reason := _unverified_reason(done, command, context.root, timeout):
         return SpecRunResult(spec.name, UNVERIFIED, reason, output=done.out)
     counts, source = _counts(command, done.out, report, earlier)

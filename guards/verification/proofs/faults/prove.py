@@ -6,7 +6,7 @@ import os
 import random
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,13 +14,14 @@ from pathlib import Path
 from guards.core.errors import GuardsError
 from guards.parsing.languages import language_of
 from guards.system import subprocesses
-from guards.verification.proofs.faults import runner, search_checks, syntax
+from guards.verification.proofs.faults import runner
 from guards.verification.proofs.faults.dialects import DIALECTS
 from guards.verification.proofs.faults.model import CodeBlock, Fault, FaultKind, FaultStatus, Variant
 from guards.verification.proofs.faults.report import FaultReport, Survivor, UnreachedCode
 from guards.verification.proofs.faults.runner import FaultRunner
 from guards.verification.proofs.faults.sources import SourceFile
-from guards.verification.proofs.faults.verifiers import VerifierRoles
+from guards.verification.proofs.faults.verifier_checks import VerifierChecks
+from guards.verification.proofs.faults.verifier_roles import VerifierRoles
 from guards.verification.proofs.scratch_runs import ScratchRunner
 from guards.verification.specs import results, runner_files
 from guards.verification.specs.spec_files import PROMPT, Spec
@@ -52,21 +53,30 @@ def prove(suite: Suite, scratch: ScratchRunner, limits: FaultLimits, progress: P
     return report
 
 
-def _read_sources(suite: Suite, spec: Spec) -> dict[str, SourceFile]:
-    """Parse the bound files. Tests are left out, unless there is nothing else: then the test is a verifier."""
+def _require_provable(suite: Suite, spec: Spec) -> None:
     if spec.runner == PROMPT:
         raise GuardsError("each fault would cost an agent's run, so a prompt spec is proved only by its controls")
     if spec.home(suite.root) != suite.root:
         raise GuardsError("it runs in another repository, so prove it there")
+
+
+def _read_sources(suite: Suite, spec: Spec, verifiers: Iterable[str]) -> dict[str, SourceFile]:
+    """Parse the bound files and `verifiers`. Bound tests are left out, unless there is nothing else."""
     bound = results.bound_among(suite.guarded.policy, spec.name, results.every_file(suite.guarded))
-    readable = [path for path in sorted(bound) if language_of(path) in DIALECTS and _is_plain_file(suite.root, path)]
-    paths = [path for path in readable if not runner_files.is_test(path)] or readable
-    return {path: SourceFile(path, Path(suite.root, path).read_bytes(), str(language_of(path))) for path in paths}
+    readable = [path for path in bound if _is_source(suite.root, path)]
+    paths = {path for path in readable if not runner_files.is_test(path)} or set(readable)
+    paths |= {path for path in verifiers if _is_source(suite.root, path)}
+    if not paths:
+        raise GuardsError("none of its bound files is in a language that Guards reads")
+    return {
+        path: SourceFile(path, Path(suite.root, path).read_bytes(), str(language_of(path))) for path in sorted(paths)
+    }
 
 
-def _is_plain_file(root: str, path: str) -> bool:
+def _is_source(root: str, path: str) -> bool:
     full = f"{root}/{path}"
-    return os.path.realpath(full) == full and os.path.isfile(full) and os.path.getsize(full) <= MAX_SOURCE_BYTES
+    is_regular = os.path.realpath(full) == full and os.path.isfile(full)
+    return language_of(path) in DIALECTS and is_regular and os.path.getsize(full) <= MAX_SOURCE_BYTES
 
 
 def _failing_fast_if_possible(scratch: ScratchRunner) -> ScratchRunner:
@@ -81,22 +91,23 @@ def _failing_fast_if_possible(scratch: ScratchRunner) -> ScratchRunner:
 class _FaultProof:
     def __init__(self, suite: Suite, scratch: ScratchRunner, limits: FaultLimits, progress: Progress) -> None:
         deadline = time.monotonic() + limits.seconds
+        _require_provable(suite, scratch.spec)
         self._limits = limits
         self._progress = progress
         self._report = FaultReport(scratch.spec.name)
-        self._sources = _read_sources(suite, scratch.spec)
-        if not self._sources:
-            raise GuardsError("none of its bound files is in a language that Guards reads")
+        self._caught: list[Fault] = []
         named = suite.runner_of(scratch.spec)
         self._has_plugin = any(os.path.basename(word) in ("pytest", "mocha") for word in named.arguments)
         self._scratch = _failing_fast_if_possible(scratch)
-        self._runner = FaultRunner(self._scratch, self._sources, named.programs, deadline)
         self._has_certificate = bool(_CERTIFICATE.search(self._scratch.clean_result.output))
-        self._scripts = {path for path in self._sources if path in named.programs or runner_files.is_test(path)}
-        self._verifiers = set(self._sources) if self._has_certificate else self._scripts
-        self._roles = VerifierRoles([each for source in self._sources.values() for each in source.functions])
+        # A script that prints a certificate makes a claim about itself, so it gets faults even if it is not bound.
+        self._sources = _read_sources(suite, scratch.spec, named.programs if self._has_certificate else ())
+        self._runner = FaultRunner(self._scratch, self._sources, named.programs, deadline)
         self._reached = self._runner.reached_blocks()  # None if the marks could not tell
-        self._caught: list[Fault] = []
+        self._scripts = {path for path in self._sources if path in named.programs or runner_files.is_test(path)}
+        running = self._scripts | {block.path for block in self._reached or ()}
+        self._verifiers = running if self._has_certificate else self._scripts
+        self._roles = VerifierRoles([each for path in running for each in self._sources[path].functions])
 
     def run(self) -> FaultReport:
         report = self._report
@@ -112,10 +123,8 @@ class _FaultProof:
         chosen = faults[: self._limits.faults]
         report.untried = len(faults) - len(chosen)
         self._try_all(chosen)
-        if self._verifiers and self._reached and not any(each.critical for each in report.survivors):
-            sources = [self._sources[path] for path in sorted(self._verifiers)]
-            report.survivors += search_checks.survivors(self._runner, sources, self._roles, self._reached)
-        report.conclude(self._verifier_problem(chosen))
+        has_failed = any(each.critical for each in report.survivors)
+        report.conclude(self._check_verifier() if self._verifiers and not has_failed else "")
         if not report.outcome.exit_code:
             self._scratch.confirm_still_passes()
         return report
@@ -189,26 +198,16 @@ class _FaultProof:
         trap = Variant(block.path, "throws", block.starting_with(self._sources[block.path].dialect.throw))
         return self._runner.status_of(trap) is not FaultStatus.SURVIVED
 
-    def _verifier_problem(self, tried: list[Fault]) -> str:
-        """Say why a verifier with no critical survivor is still not proven, or return ""."""
-        if not self._verifiers:
-            return ""
-        never_run = [each for each in self._report.unreached if not each.branch and each.path in self._verifiers]
-        searches = [each for each in never_run if each.function in self._roles.searches]
-        nodes = (node for source in self._sources.values() for node in syntax.descendants(source.root))
-        called = set(map(syntax.called_name, nodes))
-        has_caught_one = any(map(self._blinds_the_search, self._caught))
-        for search in searches:
-            if not has_caught_one or (search.function not in called and search.path in self._scripts):
-                return f"it never runs its search `{search.function}`"
-        if self._has_certificate and not has_caught_one and not self._report.untried:
-            if self._reached is None and not any(map(self._blinds_the_search, tried)) and not self._scripts:
-                return ""  # the verifier is not among the bound files, or does not load them from the copy
-            return "it prints a certificate, but no search in its bound files decides it"
+    def _check_verifier(self) -> str:
+        """Make the checks that only a verifier gets. Return why it is unable to fail, unless a survivor says so."""
+        sources = [self._sources[path] for path in sorted(self._verifiers)]
+        checks = VerifierChecks(self._runner, sources, self._roles, self._reached or ())
+        depends_on_a_search = any(map(checks.blinds_the_search, self._caught))
+        for source, search in checks.searches_never_run() if self._reached else ():
+            is_dead = source.path in self._scripts and not checks.call_sites(search.name)
+            if is_dead or not depends_on_a_search:
+                return f"it never runs its search `{search.name}`"
+        if self._has_certificate and not depends_on_a_search and not self._report.untried:
+            return "it prints a certificate, but no search that it runs decides the outcome"
+        self._report.survivors += checks.survivors()
         return ""
-
-    def _blinds_the_search(self, fault: Fault) -> bool:
-        name = fault.block.function_name if fault.block else ""
-        if not fault.is_critical or name in self._roles.loaders:
-            return False
-        return fault.kind is FaultKind.LOOP or name in self._roles.searches or not self._roles.searches

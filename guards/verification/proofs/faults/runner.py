@@ -26,6 +26,7 @@ from guards.verification.specs.spec_files import COMMAND
 
 SLOWDOWN = 5  # a run with a fault may take this many times as long as the clean one,
 SPARE_SECONDS = 5.0  # and this much more
+PLUGIN_SHARE = 0.7  # of the time that is left; the rest is for confirming survivors
 
 # How to stop a test runner at its first failure: by its environment, or by a flag after its name.
 _FAIL_FAST_VARIABLES = {"PYTEST_ADDOPTS": "-x", "MOCHA_OPTIONS": "--bail", "GOFLAGS": "-failfast"}
@@ -127,7 +128,8 @@ class FaultRunner:
         survivors = [variant for variant, status in statuses.items() if status is FaultStatus.SURVIVED]
         self._statuses |= {variant: status for variant, status in statuses.items() if variant not in survivors}
         while survivors:
-            one_per_function = list({candidates[variant].function: variant for variant in survivors}.values())
+            first_of = {candidates[variant].function: variant for variant in reversed(survivors)}  # critical ones lead
+            one_per_function = list(first_of.values())
             self._confirm_survivors(one_per_function)
             survivors = [variant for variant in survivors if variant not in one_per_function]
 
@@ -154,7 +156,7 @@ class FaultRunner:
             context = copy.context(self._scratch.context)
             environ = startup_hooks.with_fault_plugins(context.environ, f"{folder}/job.json")
             one_by_one = self._timeout + len(candidates) * self._clean.seconds
-            timeout = max(min(self._deadline - time.monotonic(), one_by_one), 0.1)
+            timeout = max(min((self._deadline - time.monotonic()) * PLUGIN_SHARE, one_by_one), 0.1)
             running.run(self._scratch.spec, replace(context, environ=environ, timeout=timeout))
             answers = [json.loads(line) for line in results.read_text().split("\n")[:-1]]
         variants = list(candidates)

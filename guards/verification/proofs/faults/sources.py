@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from ast_grep_py import SgNode, SgRoot
 
-from guards.verification.proofs.faults import functions, loops, operators, syntax, verifiers
+from guards.verification.proofs.faults import functions, loops, operators, syntax, verifier_roles
 from guards.verification.proofs.faults.dialects import DIALECTS, GO_IMPORT
 from guards.verification.proofs.faults.functions import FunctionNode
 from guards.verification.proofs.faults.model import CodeBlock, Fault, FaultKind, TextEdit, Variant, apply_edits
-from guards.verification.proofs.faults.verifiers import VerifierRoles
+from guards.verification.proofs.faults.verifier_roles import VerifierRoles
 
 _BLOCK_OWNERS = syntax.IFS | syntax.LOOPS | syntax.HANDLERS | {"else_clause", "case_clause"}
 _NOT_CODE = syntax.kinds(
@@ -117,7 +117,7 @@ class SourceFile:
             if not inner or function.name.lower() == "main" or any(n.kind() in syntax.HANDLERS for n in function.nodes):
                 return []
             needed = inner[0]
-        elif roles and verifiers.is_asserting_predicate(function):
+        elif roles and verifier_roles.is_asserting_predicate(function):
             statements.pop(f"returns {self.dialect.true}", None)
         variants = tuple(
             Variant(self.path, description, block.starting_with(statement))

@@ -1,0 +1,92 @@
+"""Checks on a verifier that no single fault makes: does its search run, on the real input, and is it listened to?"""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from guards.verification.proofs.faults import syntax
+from guards.verification.proofs.faults.functions import FunctionNode
+from guards.verification.proofs.faults.model import CodeBlock, Fault, FaultKind, FaultStatus, TextEdit, Variant
+from guards.verification.proofs.faults.report import Survivor
+from guards.verification.proofs.faults.runner import FaultRunner
+from guards.verification.proofs.faults.sources import SourceFile
+from guards.verification.proofs.faults.verifier_roles import VerifierRoles
+
+
+@dataclass(frozen=True)
+class VerifierChecks:
+    runner: FaultRunner
+    sources: Sequence[SourceFile]  # the files of the verifier
+    roles: VerifierRoles
+    reached: Collection[CodeBlock]
+
+    def blinds_the_search(self, fault: Fault) -> bool:
+        """Whether a fault hides findings, and does not merely break the loading of the input."""
+        name = fault.block.function_name if fault.block else ""
+        if not fault.is_critical or name in self.roles.loaders:
+            return False
+        return fault.kind is FaultKind.LOOP or name in self.roles.searches or not self.roles.searches
+
+    def searches_never_run(self) -> list[tuple[SourceFile, FunctionNode]]:
+        return [(source, each) for source, each in self._searches() if source.block_of(each.body) not in self.reached]
+
+    def call_sites(self, name: str) -> int:
+        return sum(syntax.called_name(node) == name for each in self.sources for node in syntax.descendants(each.root))
+
+    def survivors(self) -> list[Survivor]:
+        """For a search that does find the planted object, check that the real input counts too."""
+        return list(self._ignored_results()) or self._blind_to_real_input()
+
+    def _searches(self) -> list[tuple[SourceFile, FunctionNode]]:
+        functions = [(source, function) for source in self.sources for function in source.functions]
+        return [(source, function) for source, function in functions if function.name in self.roles.searches]
+
+    def _survives(self, source: SourceFile, edits: tuple[TextEdit, ...]) -> bool:
+        return self.runner.status_of(Variant(source.path, "", edits)) is FaultStatus.SURVIVED
+
+    def _ignored_results(self) -> Iterator[Survivor]:
+        """Yield each call of a search in the harness for which neither no findings nor many turn the spec red."""
+        for source in (each for each in self.sources if each.dialect.input_size):
+            calls = [
+                each for each in syntax.descendants(source.root) if syntax.called_name(each) in self.roles.searches
+            ]
+            for call in calls:
+                block = source.block_around(call)
+                name = block.function_name if block else ""
+                if name in self.roles.workers or (block and block not in self.reached):
+                    continue
+                if all(self._survives(source, (syntax.replacing(call, text),)) for text in ("[]", source.dialect.many)):
+                    change = f"the result of {syntax.quote(call)} is ignored"
+                    yield Survivor(source.path, syntax.line_of(call), FaultKind.CALL, name, change, critical=True)
+
+    def _blind_to_real_input(self) -> list[Survivor]:
+        """Return the searches if each may skip its large inputs: the object was planted in a small one of its own."""
+        found = []
+        for source, function in self._searches():
+            block = source.block_of(function.body)
+            if block is None or block not in self.reached or not source.dialect.input_size:
+                continue
+            size = source.dialect.input_size.replace("PARAMETERS", ", ".join(function.parameters))
+            sizes = self._measure(source, block, size)
+            if not sizes or (len(sizes) == 1 and self.call_sites(function.name) < 2):
+                continue
+            threshold = max(sizes) // 2
+            if min(sizes) > threshold:
+                return []
+            guard = source.dialect.guarded.replace("CONDITION", f"{size} > {threshold}")
+            statements = [guard.replace("STATEMENT", each) for each in function.early_returns().values()]
+            if not any(self._survives(source, block.starting_with(statement)) for statement in statements):
+                return []
+            change = f"`{function.name}` skips its largest input, so the planted object is not in the real one"
+            found.append(Survivor(source.path, block.line, FaultKind.BRANCH, function.name, change, critical=True))
+        return found
+
+    def _measure(self, source: SourceFile, block: CodeBlock, expression: str) -> list[int]:
+        """Run the spec once, and return the distinct values that an expression has at the start of a block."""
+        with tempfile.TemporaryDirectory(prefix="guards-sizes-") as folder:
+            path = source.dialect.numbered_path.replace("FOLDER", folder).replace("NUMBER", expression)
+            marked = source.with_edits(block.starting_with(source.dialect.mark.replace("PATH", path)))
+            return list(map(int, os.listdir(folder))) if self.runner.passes({source.path: marked}) else []
