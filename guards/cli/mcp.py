@@ -40,7 +40,7 @@ _COMMANDS = {
     help="With --http: how many calls may run specs or rigs at once.",
 )
 def command(address: str | None, max_runs: int) -> int:
-    """Serve the questions and checks of Guards over MCP, on stdio or HTTP."""
+    """Offer Guards' queries and checks as MCP tools, on stdio or HTTP."""
     if importlib.util.find_spec("mcp") is None:
         raise GuardsError("the MCP server needs the extra `mcp`. Install Guards again with it: pip install '.[mcp]'")
     if address is not None:

@@ -25,17 +25,24 @@ _POWERSHELL_CONSUMES = re.compile(r"(?i)foreach|%\s*\{|\$\w+\s*=|out-null|out-fi
 
 
 def add_restricted_reads(plan: CallPlan) -> None:
+    """Add a `FileRead` for each file that the call would show to a role that may not read it."""
     restricting = [part for part in plan.parts.values() if part.repo.policy.read_restrictions]
     if not restricting:
         return
-    for part in restricting if plan.call.kind is ToolKind.READ else ():
-        part.acts += [read_of(part.repo, part.role, path) for path in part.reads if _is_hidden(part, path)]
-        if not part.acts and plan.session.origin.capabilities.masks_output:
-            _add_copied_secrets(plan, part)
+    if plan.call.kind is ToolKind.READ:
+        for part in restricting:
+            _add_read_tool(plan, part)
     for shown in [*plan.call.shown, *_shown_by_command(plan, restricting)]:
         if not shown.is_incidental or any(_names_hidden_file(part, shown.path) for part in restricting):
             with suppress(BrokenMapError):
                 _add_shown(plan, shown._replace(path=plan.session.absolute_path(shown.path)))
+
+
+def _add_read_tool(plan: CallPlan, part: RepoPlan) -> None:
+    hidden = [path for path in part.reads if _is_hidden(part, path)]
+    part.acts += [read_of(part.repo, part.role, path) for path in hidden]
+    if not hidden and plan.session.origin.capabilities.masks_output:
+        _add_copied_secrets(plan, part)
 
 
 def _shown_by_command(plan: CallPlan, parts: list[RepoPlan]) -> list[Shown]:
@@ -75,6 +82,7 @@ def _is_env_file(path: str) -> bool:
 
 
 def _add_shown(plan: CallPlan, shown: Shown) -> None:
+    """Add the reads behind one printed file or searched folder."""
     is_folder = os.path.isdir(shown.path)
     for repo, path in targets.locate(plan.session.policies, f"{shown.path}/{ANY_FILE}" if is_folder else shown.path):
         if not repo.policy.read_restrictions:
@@ -110,6 +118,7 @@ def _reads_by_search(plan: CallPlan, part: RepoPlan, paths: list[str], search: S
 
 
 def _how_to_omit(part: RepoPlan, path: str) -> str:
+    """Return advice on running the same search without a file, or without its outermost hidden folder."""
     folder, name = os.path.split(path)
     option = "--exclude"
     while folder and _is_hidden(part, f"{folder}/{ANY_FILE}"):
