@@ -15,6 +15,7 @@ from tests.preview.maps_test import TILESET, ground, ldtk, tmx
 from tests.preview.unity_files import behaviour, game_object, instance, meta, scene
 
 OBJECTS = '<objectgroup id="2" name="a"><object id="1" x="4" name="b"><point/></object></objectgroup>'
+PROPERTIES = '<properties><property name="to" value="x"/></properties>'
 # For each format: a file, and a pattern for the parts of it that may be called harmless.
 SAMPLES = {
     "a.unity": (
@@ -31,11 +32,14 @@ SAMPLES = {
     "a.tscn": (SCENE.replace(' path="', ' uid="uid://orc" path="'), r"load_steps=3|format=3"),
     "a.png.import": ('[remap]\nuid="uid://a"\n[deps]\ndest_files=["x"]\n[params]\nmode=2\n', r"dest_files.*\n"),
     "a.ldtk": (ldtk(), r'"(jsonVersion|iid|__grid|__cWid)": ("[^"]*"|\[[^]]*\]|\d+)'),
-    "a.tmx": (tmx(ground(1, 2) + OBJECTS), r'object id="1"'),
+    "a.tmx": (tmx(ground(1, 2) + OBJECTS + PROPERTIES), r'object id="1"'),
     "a.tsx": (TILESET.format('<tile id="1" type="wall"/>'), None),
     "a.json": (json.dumps({"a": [1, {"id": "x", "on": True}], "b": None}, indent=1), None),
     "a.yaml": ("a:\n  - 1\n  - id: x\n    on: yes\nb: &b 'c'\nd: *b\n# note\n", r"# note\n"),
-    "a.xml": ('<?style a?>\n<a xmlns:n="u">\n<b id="x">one <i/>two</b>\n<n:c/>\n<!-- note -->\n</a>\n', "<!--.*\n"),
+    "a.xml": (
+        '<?xml version="1.0"?><?style a?>\n<a xmlns:n="u">\n<b id="x">one <i/>two</b>\n<n:c/>\n<!-- note -->\n</a>\n',
+        "<!--.*\n",
+    ),
     "a.csv": ("Title\nid,hp\nx,1\ny,2\n", None),
     "a.po": ("#, fuzzy\n" + CATALOGUE, r"PO-Revision-Date: 2024..|#: menu.*\n"),
     "a.ipynb": (notebook(("a = 1", "1")), r'"execution_count": 1'),

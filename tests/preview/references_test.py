@@ -80,6 +80,16 @@ def test_unity(make_repo, change, wanted):
     assert warnings(make_repo(UNITY), change) == wanted
 
 
+def test_the_builds_list_finds_a_scene_with_a_new_guid_by_its_path(make_repo):
+    settings = scene(
+        f"--- !u!1045 &1\nEditorBuildSettings:\n  m_Scenes:\n  - path: Assets/Main.unity\n    guid: {PREFAB}\n"
+    )
+    repo = make_repo(
+        UNITY | {"Assets/Main.unity.meta": meta(PREFAB), "ProjectSettings/EditorBuildSettings.asset": settings}
+    )
+    assert warnings(repo, {"Assets/Main.unity.meta": meta(UNKNOWN)}) == {}
+
+
 def test_what_was_broken_before_is_not_reported_again(make_repo):
     repo = make_repo(UNITY | manifest() | {"Assets/Main.unity": enemy(UNKNOWN)})
     assert warnings(repo, NO_AXE | {"Assets/Main.unity": enemy(UNKNOWN, hp=2)}) == {}
@@ -188,7 +198,7 @@ TILED = {
         ({"maps/cave.tmx": None}, ["it is still used by maps/town.tmx (layer Doors > object exit > property to)"]),
         ({"maps/door.tx": None}, ["it is still used by maps/town.tmx (layer Doors > object exit)"]),
         ({"maps/sky.png": None}, ["it is still used by maps/field.json (layer Sky)"]),
-        ({"land.png": None}, ["it is still used by land.tsx (source)"]),
+        ({"land.png": None}, ["it is still used by land.tsx (image)"]),
         ({"maps/town.tmx": town(tileset="sea.tsx")}, ["tileset refers to maps/sea.tsx, which is missing"]),
         ({"maps/town.tmx": town(to="../../elsewhere.tmx")}, []),
         (
@@ -228,7 +238,7 @@ def test_across_content_repositories_in_diff_preview_and_the_pre_push_hook(guard
     game.commit("Image", {"maps/a.png": "image"})
     game.with_remote()
     commit(game, {"maps/a.png": None} | {f"a{n}.txt": "" for n in range(45)})
-    wanted = "it is still used by art/a.tsx (source)"
+    wanted = "it is still used by art/a.tsx (image)"
     assert wanted in game.guards("preview", "--no-fetch").stdout
     pushed = game.run("git", "push")
     assert pushed.returncode == 0

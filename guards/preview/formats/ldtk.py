@@ -145,6 +145,8 @@ def _compare_layer(comparer: keyed.DataComparer, label: str, old: Fields, new: F
     for key, noun in _CELLS.items():
         if count := sum(1 for _ in drawings.changed_cells(cells_of(old, key), cells_of(new, key))):
             description.add_text(label, f"{pluralize(count, noun)} changed")
+    if "intGridCsv" not in new and old.get("intGrid") != new.get("intGrid"):  # their only form before LDtk 0.8
+        description.add_text(label, "its IntGrid cells changed")
     pairs = _pair_entities(old, new)
     for before, after in matched(pairs):
         name = after.get("__identifier")

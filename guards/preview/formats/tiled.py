@@ -7,8 +7,8 @@ from array import array
 from collections.abc import Hashable, Iterator
 
 from guards.core.text import pluralize
-from guards.preview.formats import drawings, keyed, tiled_tileset
-from guards.preview.formats.description import ONLY_FORMATTING, ContentChange, Description
+from guards.preview.formats import drawings, keyed, tiled_tileset, xml_data
+from guards.preview.formats.description import ContentChange, Description
 from guards.preview.formats.keyed import Fields
 from guards.preview.formats.matching import added_items, is_reordered, matched, pair_by, pair_by_content, removed_items
 from guards.preview.formats.tiled_drawing import MapLayout, TileNumbering
@@ -46,7 +46,7 @@ class _MapComparison:
     def __init__(self, old: TiledMap, new: TiledMap) -> None:
         self._old = old
         self._new = new
-        self._description = Description(no_change_remark=ONLY_FORMATTING, noise_label="the editor's counters")
+        self._description = Description(noise_label="the editor's counters")
         self._comparer = keyed.DataComparer(self._description, EDITOR_KEYS, minor_keys=("id", "startx", "starty"))
         self._tilesets = pair_by(
             old.tilesets,
@@ -91,6 +91,7 @@ class _MapComparison:
 
     def run(self) -> Description:
         self._compare_fields(self._old.fields, self._new.fields, "map.")
+        xml_data.compare_outside_elements(self._description, self._old.source.text, self._new.source.text)
         self._compare_tilesets()
         for before, after in matched(self._layers):
             self._compare_layer(before, after)

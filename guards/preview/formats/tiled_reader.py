@@ -135,7 +135,9 @@ def _fields(element: ElementTree.Element) -> Fields:
         if child.tag == "data" and element.tag == "layer":
             fields |= _data(child)
         elif child.tag == "properties":
-            fields.setdefault("properties", []).extend(map(_fields, child))
+            fields.setdefault("properties", []).extend(
+                _fields(each) for each in child if each.tag in ("property", "item")
+            )
         elif child.tag in _LAYER_TYPES and element.tag in ("map", "group"):
             fields.setdefault("layers", []).append({"type": _LAYER_TYPES[child.tag], **_fields(child)})
         else:
@@ -166,7 +168,7 @@ def _data(element: ElementTree.Element) -> Fields:
 
 def _cells(holder: ElementTree.Element, encoding: str) -> str | list[int]:
     if encoding == "csv":
-        return [int(each[0]) for each in re.finditer(r"[^,\s]+", holder.text or "")]
+        return list(map(int, (holder.text or "").replace(",", " ").split(None, MAX_TILES + 1)[: MAX_TILES + 1]))
     if encoding:
         return holder.text or ""
     return [int(tile.get("gid", 0)) for tile in holder]

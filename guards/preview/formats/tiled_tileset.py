@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from guards.core.text import pluralize
-from guards.preview.formats import drawings, keyed, tiled_reader
+from guards.preview.formats import drawings, keyed, tiled_reader, xml_data
 from guards.preview.formats.base import FileContent, FormatError, resolve_relative
-from guards.preview.formats.description import ONLY_FORMATTING, Description
+from guards.preview.formats.description import Description
 from guards.preview.formats.keyed import Fields
 from guards.preview.formats.values import ABSENT
 from guards.preview.views import Box, View
@@ -73,7 +73,8 @@ def summary(tileset: Tileset) -> str:
 
 
 def compare(old: Tileset, new: Tileset) -> Description:
-    description = Description(no_change_remark=ONLY_FORMATTING, noise_label="the editor's counters")
+    description = Description(noise_label="the editor's counters")
+    xml_data.compare_outside_elements(description, old.source.text, new.source.text)
     compare_fields(keyed.DataComparer(description, tiled_reader.EDITOR_KEYS), old.fields, new.fields, "tileset")
     return description
 

@@ -11,16 +11,21 @@ from xml.etree.ElementTree import Element
 from guards.core.text import pluralize
 from guards.preview.formats import keyed
 from guards.preview.formats.base import FileContent, FormatError
-from guards.preview.formats.description import ONLY_COMMENTS, ONLY_FORMATTING, ContentChange, Description
+from guards.preview.formats.description import (
+    ONLY_COMMENTS,
+    ONLY_FORMATTING,
+    ContentChange,
+    Description,
+    Priority,
+    value_change,
+)
 from guards.preview.formats.matching import is_reordered, pair_by
 from guards.preview.formats.values import ABSENT, RawValue, quote_if_padded, truncate
 
 _DECLARATION = re.compile(r"\s*(?:<\?xml\s[^>]*>)?")
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
-# ElementTree drops these, so the elements can be equal while they differ.
-_UNPARSED = re.compile(
-    r"""<\?(?!xml\s).*?\?>|<!(?:DOCTYPE|ATTLIST|ELEMENT)[^>]*>|xmlns(?::[\w.-]+)?=["'][^"']*""", re.S
-)
+_UNPARSED = re.compile(r"""<\?.*?\?>|<!(?:DOCTYPE|ATTLIST|ELEMENT)[^>]*>|xmlns(?::[\w.-]+)?=["'][^"']*""", re.DOTALL)
+_USUAL_DECLARATION = re.compile(r"<\?xml\s+version=.1\.0.(?:\s+encoding=.utf-(?:8|16).)?\s*\?>", re.IGNORECASE)
 _ID_KEYS = (*keyed.ID_KEYS, "Name", "Key", "Include", "defName", "artifactId")
 
 
@@ -50,15 +55,27 @@ def summary(document: XmlDocument) -> str:
 
 
 def compare(old: XmlDocument, new: XmlDocument) -> Description:
-    has_same_comments = _COMMENT.findall(old.text) == _COMMENT.findall(new.text)
-    description = Description(no_change_remark=ONLY_FORMATTING if has_same_comments else ONLY_COMMENTS)
+    description = Description()
+    compare_outside_elements(description, old.text, new.text)
     if old.root.tag != new.root.tag:
         description.add_value("the root element", old.root.tag, new.root.tag)
     _compare_elements(description, old.root, new.root, local_name(new.root.tag), "")
-    before, after = (Counter(_UNPARSED.findall(_COMMENT.sub("", each.text))) for each in (old, new))
-    if before != after:
-        description.add_value("declarations", list(before - after) or ABSENT, list(after - before) or ABSENT)
     return description
+
+
+def compare_outside_elements(description: Description, old: str, new: str) -> None:
+    """Compare what ElementTree drops: comments and declarations."""
+    description.no_change_remark = ONLY_FORMATTING if _COMMENT.findall(old) == _COMMENT.findall(new) else ONLY_COMMENTS
+    before, after = (Counter(_declarations(text)) for text in (old, new))
+    if before != after:
+        sides = (list(before - after) or ABSENT, list(after - before) or ABSENT)
+        description.add(value_change("declarations", *sides, priority=Priority.MINOR))
+
+
+def _declarations(text: str) -> list[str]:
+    """Return the declarations and processing instructions, without the usual `<?xml version="1.0"?>`."""
+    found = _UNPARSED.findall(_COMMENT.sub("", text))
+    return [each for each in found if not _USUAL_DECLARATION.fullmatch(each)]
 
 
 def _compare_elements(description: Description, old: Element, new: Element, path: str, prefix: str) -> None:

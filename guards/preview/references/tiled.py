@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from guards.preview.formats.base import FileContent, FormatError, resolve_relati
 from guards.preview.formats.keyed import Fields
 from guards.preview.references.base import Engine, FileReference
 
+_TILE_DATA = re.compile(r"<data\b[^>]*>[^<]*</data>")  # most of a map, and it refers to no file
 _PATH_KEYS = ("source", "image", "template", "fileName")
 _OBJECT_LISTS = {"layers": "layer", "objects": "object", "tilesets": "tileset", "tiles": "tile"}
 
@@ -35,7 +37,7 @@ def _references(source: FileContent) -> Iterator[tuple[FileReference, str]]:
     from guards.preview.formats import tiled_reader  # slow to import, and few repositories need it
 
     try:
-        fields = tiled_reader.parse(source.text)
+        fields = tiled_reader.parse(_TILE_DATA.sub("", source.text))
     except (FormatError, ValueError, SyntaxError, TypeError, RecursionError):  # its description says why
         return
     if "tilewidth" in fields or source.path.endswith((".tx", ".tj", ".world")):
@@ -45,7 +47,7 @@ def _references(source: FileContent) -> Iterator[tuple[FileReference, str]]:
 def _walk(fields: Fields, place: tuple[str, ...]) -> Iterator[tuple[FileReference, str]]:
     for key, value in fields.items():
         if key in _PATH_KEYS and isinstance(value, str) and value:
-            yield FileReference(path=value), " > ".join(place or [key])
+            yield FileReference(path=value), " > ".join(place) or ("map" if key == "fileName" else "image")
         elif key == "properties":
             yield from _in_properties(value, place)
         elif key != "data":

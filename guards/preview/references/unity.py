@@ -60,6 +60,8 @@ class UnityEngine(Engine):
         return paths
 
     def may_exist_elsewhere(self, source: FileContent, reference: FileReference, old_target: str | None) -> bool:
+        if source.path.endswith("EditorBuildSettings.asset") and old_target in self.new.paths:
+            return True  # the build's list of scenes has their paths too
         project = self.new.unity_project(source.path)
         packages = _packages(self.new, project)
         if old_target:
@@ -118,8 +120,13 @@ class UnityEngine(Engine):
         for part in [each for each in asset.objects.values() if guid in each.text and not each.is_stripped][
             :_MAX_LOCATED
         ]:
-            fields = _FIELD.findall(part.text, 0, part.text.index(guid))
-            names.append(asset.path(part) if part.kind in INSTANCES else ".".join([asset.label(part), *fields[-1:]]))
+            if part.kind not in INSTANCES:
+                fields = _FIELD.findall(part.text, 0, part.text.index(guid))
+                names.append(".".join([asset.label(part), *fields[-1:]]))
+            elif override := re.search(rf"propertyPath: (.*)\n.*\n +objectReference: [^}}]*{guid}", part.text):
+                names.append(f"{asset.path(part)} > override {override[1]}")
+            else:
+                names.append(asset.path(part))
         return names
 
 
