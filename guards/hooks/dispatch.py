@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import json
 import signal
@@ -108,11 +109,15 @@ def _give_up(*_: object) -> None:
     raise OutOfTime("no verdict came before the deadline")
 
 
+@functools.cache
+def _install_alarm_handler() -> None:
+    signal.signal(signal.SIGALRM, _give_up)
+
+
 @contextmanager
 def _deadline(invocation: Invocation) -> Iterator[None]:
     if invocation.deadline is not None:
-        if signal.getsignal(signal.SIGALRM) is not _give_up:
-            signal.signal(signal.SIGALRM, _give_up)
+        _install_alarm_handler()
         signal.setitimer(signal.ITIMER_REAL, max(invocation.seconds_left(DEADLINE_SECONDS), 0.001))
     try:
         yield

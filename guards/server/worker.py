@@ -10,9 +10,8 @@ import signal
 import socket
 import struct
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import suppress
 
 from guards.hooks.dispatch import respond
 from guards.server import client, protocol, sandbox
@@ -24,78 +23,86 @@ _MAX_GROWTH_BYTES = (
 _SOCKET_TIMEOUT = struct.pack("ll", 2, 0)  # a struct timeval
 
 
-@dataclass(frozen=True)
 class Worker:
-    supervisor: int  # its process id
-    listener: socket.socket
-    lifeline: int  # a pipe that closes when the server ends, in whatever way
-    sources: SourceWatch
-    note_request: Callable[[], None]
+    """`lifeline` is a pipe that closes when the process `supervisor` ends, in whatever way."""
+
+    def __init__(
+        self,
+        supervisor: int,
+        listener: socket.socket,
+        lifeline: int,
+        sources: SourceWatch,
+        note_request: Callable[[], None],
+    ) -> None:
+        self._supervisor = supervisor
+        self._listener = listener
+        self._lifeline = lifeline
+        self._sources = sources
+        self._note_request = note_request
+        self._pid = os.getpid()
+        self._niceness = os.getpriority(os.PRIO_PROCESS, 0)
+        self._watched: socket.socket | None = None
 
     def run(self) -> None:
+        signal.signal(signal.SIGIO, self._exit_if_hung_up)
         wait = self._waiter()
         max_memory = _peak_memory() + _MAX_GROWTH_BYTES
         while _peak_memory() < max_memory:
-            if self.lifeline in dict(wait()):
+            if self._lifeline in dict(wait()):
                 return
             # Another worker was quicker, the client has gone, or the request is invalid. The client then falls back.
-            with suppress(OSError, ValueError), self.listener.accept()[0] as connection:
+            with suppress(OSError, ValueError), self._listener.accept()[0] as connection:
                 self._serve(connection)
 
     def _waiter(self) -> Callable[[], list[tuple[int, int]]]:
         if sys.platform == "linux":
             # Wakes only the first idle worker, so that one worker's caches stay warm.
             events = select.epoll()
-            events.register(self.listener, select.EPOLLIN | select.EPOLLEXCLUSIVE)
+            events.register(self._listener, select.EPOLLIN | select.EPOLLEXCLUSIVE)
         else:
             events = select.poll()
-            events.register(self.listener, select.POLLIN)
-        events.register(self.lifeline, select.POLLIN)
+            events.register(self._listener, select.POLLIN)
+        events.register(self._lifeline, select.POLLIN)
         return events.poll
 
     def _serve(self, connection: socket.socket) -> None:
         pid, user = client.peer_of(connection)
-        if user != os.geteuid() or not sandbox.is_shared_with(pid) or self.sources.have_changed():
+        if user != os.geteuid() or not sandbox.is_shared_with(pid) or self._sources.have_changed():
             return
-        if os.getpriority(os.PRIO_PROCESS, pid) < os.getpriority(os.PRIO_PROCESS, 0):
+        if os.getpriority(os.PRIO_PROCESS, pid) < self._niceness:
             # Only root can lower its niceness again, so the server ends, and this caller starts the next.
-            os.kill(self.supervisor, signal.SIGTERM)
+            os.kill(self._supervisor, signal.SIGTERM)
             return
         if sys.platform != "linux":
             connection.setblocking(True)  # elsewhere it inherits the listener's mode
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, _SOCKET_TIMEOUT)
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, _SOCKET_TIMEOUT)
         request = protocol.read_request(client.receive_all(connection), pid)
-        with _ending_with_client(connection):
-            connection.sendall(protocol.encode_acceptance(os.getpid()))  # fails if the client has stopped waiting
-            self.note_request()
+        self._watch_for_hang_up(connection)
+        try:
+            connection.sendall(protocol.encode_acceptance(self._pid))  # fails if the client has stopped waiting
+            self._note_request()
             os.umask(request.umask)
             reply = respond(request.invocation, request.stdin)
-        connection.sendall(
-            protocol.encode_answer(reply.code, protocol.encode_line(reply.stdout), protocol.encode_line(reply.stderr))
-        )
+        finally:
+            self._watched = None
+        stdout, stderr = protocol.encode_line(reply.stdout), protocol.encode_line(reply.stderr)
+        connection.sendall(protocol.encode_answer(reply.code, stdout, stderr))
 
+    def _watch_for_hang_up(self, connection: socket.socket) -> None:
+        """Ask for SIGIO when the client goes. Not on macOS, which reports a hang-up once the request is sent."""
+        if sys.platform == "linux":
+            self._watched = connection
+            fcntl.fcntl(connection, fcntl.F_SETOWN, self._pid)
+            fcntl.fcntl(connection, fcntl.F_SETFL, os.O_ASYNC)
 
-@contextmanager
-def _ending_with_client(connection: socket.socket) -> Iterator[None]:
-    """Exit if the host kills the hook, whose records would otherwise arrive after those of the next call."""
-    if sys.platform != "linux":  # macOS reports a hang-up as soon as the client has sent its request
-        yield
-        return
-
-    def end_if_hung_up(*_: object) -> None:
-        hang_up = select.poll()
-        hang_up.register(connection, select.POLLHUP)
-        if hang_up.poll(0):
-            os._exit(0)
-
-    signal.signal(signal.SIGIO, end_if_hung_up)
-    fcntl.fcntl(connection, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(connection, fcntl.F_SETFL, os.O_ASYNC)
-    try:
-        yield
-    finally:
-        fcntl.fcntl(connection, fcntl.F_SETFL, 0)
+    def _exit_if_hung_up(self, *_: object) -> None:
+        """Exit if the host has killed the hook, whose records would otherwise arrive after those of the next call."""
+        if self._watched:
+            hang_up = select.poll()
+            hang_up.register(self._watched, select.POLLHUP)
+            if hang_up.poll(0):
+                os._exit(0)
 
 
 def _peak_memory() -> int:
