@@ -57,6 +57,7 @@ def many_files(make, kinds):
         repos[count] = repo
     jobs = {
         "git diff --stat, 5,000": lambda _: timed(repos[5000], ["git", "diff", "--stat", "origin/main", "HEAD"]),
+        "preview --help": lambda _: timed(repos[500], [*PREVIEW, "--help"]),
         "preview, 500": lambda _: timed(repos[500], PREVIEW),
         "preview, 5,000": lambda _: timed(repos[5000], PREVIEW),
         "preview --json, 5,000": lambda _: timed(repos[5000], [*PREVIEW, "--json"]),
@@ -83,7 +84,9 @@ def unity_project(count):
 
 def reference_check(make):
     files = unity_project(20_000)
-    repo = make("references", files)
+    repo = make("references", {"guards.yaml": "version: 1"})
+    repo.git("config", "gc.auto", "0")
+    repo.commit("Assets", files)
     prefab = files["Assets/0/1.prefab"]
     changes = {
         "a value changed": {"Assets/0/1.prefab": prefab.replace("hp: 1", "hp: 2")},
@@ -96,7 +99,7 @@ def reference_check(make):
     ):
         repo.git("rm", "-q", paths)
         commits[name] = repo.commit(name)
-    repo.git("repack", "-adq")
+    repo.git("repack", "-adq", timeout=900)
 
     def check(commit, _):
         found = Changes(Git(str(repo.root), repo.env), commit + "~", commit)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -23,6 +24,7 @@ _MAX_PATHSPECS = 200
 _MAX_UNKNOWN_BYTES = 4 * formats.MEGABYTE  # of a file with an unknown suffix, which is read in case it is JSON or XML
 _CHANGES = {"A": "added", "D": "deleted", "R": "renamed"}
 _SYMLINK = "120000"
+_SUFFIX = re.compile(r"\.\w+\Z|\Z")
 
 
 class Changes:
@@ -162,10 +164,13 @@ class Changes:
     def _count_lines(self, files: list[File]) -> None:
         if not files:
             return
+        names = [path for file in files for path in file.paths]
+        suffixes = {_SUFFIX.findall(path)[0] for path in names}
         if len(files) <= _MAX_PATHSPECS:
-            paths = [f":(literal){path}" for file in files for path in file.paths]
-        else:
-            paths = [*self._paths, *(f":(exclude,literal){path}" for path in self._absent)]
+            paths = [f":(literal){path}" for path in names]
+        else:  # the command line has a limit, so git counts some other files too
+            paths = ["*" + suffix for suffix in suffixes] if len(suffixes) <= _MAX_PATHSPECS else []
+            paths += [f":(exclude,literal){path}" for path in self._absent]
         renames = "-M" if any(file.old_path for file in files) else "--no-renames"
         counts = dict(_parse_numstat(self._diff("--numstat", renames, paths)))
         for file in files:

@@ -155,3 +155,10 @@ def test_real_content():
                 data.replace(b'nextobjectid="', b'nextobjectid="1').replace(b'"nextobjectid":', b'"nextobjectid":1'),
             )
             assert "counters" in found
+
+
+def test_many_plain_files_get_their_line_counts(make_repo):
+    names = [*(f"{n}.txt" for n in range(201)), "Makefile"]
+    repo = make_repo(dict.fromkeys(names, "1\n"))
+    repo.commit("Change", dict.fromkeys(names, "1\n2\n"))
+    assert [each["details"] for each in repo.json("diff", "HEAD~..HEAD")["files"]] == [["1 line added"]] * 202

@@ -6,7 +6,7 @@ import importlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from guards.core.text import REPLACEMENT_CHARACTER, decode
@@ -81,6 +81,7 @@ class FormatResult:
     note: str = ""
 
 
+@lru_cache(1 << 14)
 def kind_of(path: str) -> FileType | None:
     """Return the file type that a path's suffix stands for."""
     return _BY_SUFFIX.get(path[path.rfind(".") :].lower())

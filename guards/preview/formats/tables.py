@@ -50,7 +50,8 @@ def build_table(rows: list[Row]) -> Table:
         width = max(map(_used_width, rows))
     if width * len(rows) > MAX_CELLS:
         raise FormatError(f"it has over {MAX_CELLS:,} cells")
-    rows = [row if len(row) == width else (row + [""] * width)[:width] for row in rows]
+    if set(map(len, rows)) != {width}:
+        rows = [(row + [""] * width)[:width] for row in rows]
     start = next((at for at, row in enumerate(rows[:20]) if width - row.count("") > 1), 0)
     names = tuple(map(str, rows[start])) if rows else ()
     if _is_named_by_second_row(rows[start : start + 12]):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import filterfalse
 from typing import Any
 
 import yaml
@@ -14,9 +15,9 @@ from guards.preview.formats.description import ONLY_COMMENTS, ONLY_FORMATTING, D
 from guards.preview.formats.values import RawValue
 from guards.preview.formats.yaml_events import YamlBuilder
 
-_TOP_LEVEL_KEY = re.compile(r"\n(?=\w[^\n:]*:)")
+_ENTRY = re.compile(r"(?=(?s:.)).*+(?:\n(?!\w[^\n:]*+:).*+)*+\n?")  # up to the next top-level key
 # With none of these there is no anchor, second document, quote or bracket, so a top-level entry stands by itself.
-_MAY_REACH_ACROSS = re.compile(r"""[&"'\[{]|---|\.\.\.""")
+_MAY_REACH_ACROSS = ("&", '"', "'", "[", "{", "---", "...")
 _REACHES_ACROSS = re.compile(
     r"""(?m)&|^---|^\.\.\.|(?:[:-] +|^ *)(?:"[^"\n]*+$|'[^'\n]*+$|\[[^][\n]*+(?:\[|$)|\{[^{}\n]*+(?:\{|$))"""
 )
@@ -53,19 +54,12 @@ def compare(old: str, new: str) -> Description:
 def _changed_entries(old: str, new: str) -> tuple[str, str]:
     """Drop the top-level entries that are the same on both sides, where that is safe, to parse less."""
     both = f"{old}\n{new}"
-    if _MAY_REACH_ACROSS.search(both) and _REACHES_ACROSS.search(both):
+    if any(mark in both for mark in _MAY_REACH_ACROSS) and _REACHES_ACROSS.search(both):
         return old, new
-    before = _entries(old)
-    after = _entries(new)
-    same = set(before) & set(after)
-    kept_before = "".join(entry for entry in before if entry not in same)
-    kept_after = "".join(entry for entry in after if entry not in same)
-    return kept_before, kept_after
-
-
-def _entries(text: str) -> list[str]:
-    *ended, last = _TOP_LEVEL_KEY.split(text)
-    return [entry + "\n" for entry in ended] + [last]
+    before = _ENTRY.findall(old)
+    after = _ENTRY.findall(new)
+    same = set(before).intersection(after)
+    return "".join(filterfalse(same.__contains__, before)), "".join(filterfalse(same.__contains__, after))
 
 
 def _compare(old: str, new: str) -> Description:

@@ -44,24 +44,20 @@ class YamlBuilder:
                 value = self._finished(items) if kind is yaml.MappingEndEvent else items
                 items, event = parents.pop()
             else:
-                self._other(event, items)
+                if kind is yaml.AliasEvent:
+                    items.append(self._resolve_alias(event.anchor))
                 continue
             items.append(self._with_properties(event, value) if event.tag or event.anchor else value)
         return items
 
-    def _other(self, event: yaml.Event, items: list[Any]) -> None:
-        if not isinstance(event, yaml.AliasEvent):
-            return
-        if event.anchor not in self._anchors:
-            raise FormatError(f"the alias *{event.anchor} refers to itself or to nothing")
-        value, size = self._anchors[event.anchor]
-        self._count(size)
-        items.append(value)
-
-    def _count(self, size: int) -> None:
+    def _resolve_alias(self, anchor: str) -> Any:
+        if anchor not in self._anchors:
+            raise FormatError(f"the alias *{anchor} refers to itself or to nothing")
+        value, size = self._anchors[anchor]
         self._repeated += size
         if self._repeated > _MAX_ALIASED_VALUES:
             raise FormatError(f"its aliases expand to over {_MAX_ALIASED_VALUES:,} values")
+        return value
 
     def _with_properties(self, event: Any, value: Any) -> Any:
         if event.tag:
