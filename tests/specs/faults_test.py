@@ -269,7 +269,8 @@ def test_name():
 
 
 def test_pytest_tries_most_faults_in_one_process_and_the_whole_spec_confirms_survivors(with_spec):
-    source = LIBRARY + "\ndef total(a):\n    return " + " + ".join(f"a * {n}" for n in range(2, 12))
+    source = LIBRARY + "\ndef factor():  # it runs only on import\n    return " + " + ".join(map(str, range(2, 12)))
+    source += "\nFACTOR = factor()\ndef total(a):\n    return a * FACTOR\n"
     tests = TESTS + "\ndef test_total():\n    assert total(7) == 455\n"
     repo = with_spec(command("pytest test_a.py"), **{"src/a.py": source, "test_a.py": tests})
     code, report = auto(repo, "-j1")

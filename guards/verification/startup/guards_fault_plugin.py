@@ -22,7 +22,7 @@ from typing import Any
 import pytest
 
 JOB = os.environ.pop("GUARDS_FAULT_JOB", "")  # removed, since a test may start pytest too
-PASSED, FAILED, NOT_APPLIED = 0, 1, 2  # a fork's exit codes
+PASSED, FAILED, CRASHED = 0, 1, 2  # a fork's exit codes
 SLOWDOWN = 5  # with a fault, tests may use this many times their processor time, plus a second
 
 
@@ -57,30 +57,36 @@ class ForkedTrial:
 
     def status_of(self, fault: dict[str, Any], source: str) -> str | None:
         """Try one fault. None means that only a run of the whole spec can tell."""
-        reaching = self._tests_at.get(f"{fault['path']}:{fault['line']}")
-        reaching = reaching or self._tests_at.get(f"{fault['path']}:{fault['function']}")
-        if not reaching:
+        path = fault["path"]
+        faulty = source
+        for start, end, text in fault["edits"]:
+            faulty = faulty[:start] + text + faulty[end:]
+        reaching = self._tests_at.get(f"{path}:{fault['line']}") or self._tests_at.get(f"{path}:{fault['function']}")
+        load = partial(self._swap_function, fault) if reaching else partial(self._reload, path)
+        tests = sorted(reaching or self._tests_at.get(path, ()), key=lambda test: test not in self._catchers)
+        if not tests:
             return None
-        tests = sorted(reaching, key=lambda test: test not in self._catchers)
         with tempfile.TemporaryFile("w+") as file:
-            status = self._in_fork(partial(self._run_with_fault, fault, source, tests, file))
+            status = self._in_fork(partial(self._load_and_run, load, faulty, tests, file))
+            if os.WIFSIGNALED(status):
+                return "timed out" if os.WTERMSIG(status) in (signal.SIGPROF, signal.SIGALRM) else None
+            if os.WEXITSTATUS(status) == PASSED:
+                return "survived"
             file.seek(0)
             started = list(map(int, file))
-        if os.WIFSIGNALED(status):
-            return "timed out" if os.WTERMSIG(status) in (signal.SIGPROF, signal.SIGALRM) else None
-        if os.WEXITSTATUS(status) == PASSED:
-            return "survived"
-        # These tests may also fail without the fault: in this order, in a fork, or over an earlier fault's leftovers.
-        if os.WEXITSTATUS(status) == FAILED and started and self._in_fork(partial(self._run, started)) == PASSED:
+            # They may also fail without the fault: in this order, in a fork, or over an earlier fault's leftovers.
+            if self._in_fork(partial(self._load_and_run, load, source, started, file)) != PASSED:
+                return None
+        if os.WEXITSTATUS(status) == FAILED:
             self._catchers.add(started[-1])
             return "caught"
-        return None
+        return None if reaching or started else "discarded"  # the module no longer loads
 
     def _in_fork(self, action: Callable[[], int]) -> int:
         """Run `action` in a child process and return its wait status."""
         if child := os.fork():
             return os.waitpid(child, 0)[1]
-        code = NOT_APPLIED
+        code = CRASHED
         try:
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
             signal.setitimer(signal.ITIMER_REAL, self._timeout)
@@ -101,7 +107,7 @@ class ForkedTrial:
         return PASSED
 
     def _trace(self, file: Any) -> int:
-        """Run every test, and write which tests reach each line and function, and each test's processor time."""
+        """Run every test, and write which tests reach each file, function and line, and each test's processor time."""
         tests_at: dict[str, set[int]] = {}
         starts: list[float] = []
 
@@ -110,7 +116,8 @@ class ForkedTrial:
             if code.co_filename not in self._paths:
                 return None
             place = code.co_name if event == "call" else frame.f_lineno
-            tests_at.setdefault(f"{code.co_filename}:{place}", set()).add(len(starts) - 1)
+            for key in (code.co_filename, f"{code.co_filename}:{place}"):
+                tests_at.setdefault(key, set()).add(len(starts) - 1)
             return trace
 
         sys.settrace(trace)
@@ -122,18 +129,24 @@ class ForkedTrial:
             print(json.dumps([tests_at, seconds], default=sorted), file=file, flush=True)
         return outcome
 
-    def _run_with_fault(self, fault: dict[str, Any], source: str, tests: list[int], file: Any) -> int:
-        for start, end, text in fault["edits"]:
-            source = source[:start] + text + source[end:]
+    def _load_and_run(self, load: Callable[[str], None], source: str, tests: list[int], log: Any) -> int:
+        signal.setitimer(signal.ITIMER_PROF, SLOWDOWN * sum(self._seconds[test] for test in tests) + 1)
+        load(source)
+        return self._run(tests, partial(print, file=log, flush=True))
+
+    def _swap_function(self, fault: dict[str, Any], source: str) -> None:
+        """Give the fault's function its code from `source`, and likewise those around it, which make its closures."""
         module = compile(source, fault["path"], "exec", dont_inherit=True)
         chains = [chain for chain in code_chains(module) if chain[-1].co_name == fault["function"]]
         above = [chain for chain in chains if chain[-1].co_firstlineno <= fault["function_line"]]
-        # The enclosing functions change too, as they make the closures.
         changed = {identity(code): code for code in max(above, key=lambda chain: chain[-1].co_firstlineno)}
         for function in self._functions:
             function.__code__ = changed.get(identity(function.__code__), function.__code__)
-        signal.setitimer(signal.ITIMER_PROF, SLOWDOWN * sum(self._seconds[test] for test in tests) + 1)
-        return self._run(tests, partial(print, file=file, flush=True))
+
+    def _reload(self, path: str, source: str) -> None:
+        """Run the module again in its own namespace, for code that runs only on import."""
+        namespace = next(each.__globals__ for each in self._functions if each.__code__.co_filename == path)
+        exec(compile(source, path, "exec", dont_inherit=True), namespace)
 
 
 def code_chains(code: CodeType) -> Iterator[list[CodeType]]:

@@ -92,6 +92,8 @@ def _calls(node: SgNode, dialect: Dialect) -> Iterator[Mutation]:
         if index and (argument.kind() == "keyword_argument" or index == len(arguments) - 1):
             cut = TextEdit(arguments[index - 1].range().end.index, argument.range().end.index, "")
             yield Mutation(FaultKind.ARGUMENT, description, (cut,))
+        elif len(arguments) == 1 and (argument.kind() == "keyword_argument" or _is_literal(argument)):
+            yield Mutation(FaultKind.ARGUMENT, description, (replacing(argument_list, "()"),))
         elif (value := argument.field("value") or argument).kind() in ("identifier", "attribute", "variable_name"):
             yield Mutation(FaultKind.ARGUMENT, description, (replacing(value, dialect.untyped[0]),))
 
