@@ -1,126 +1,129 @@
-"""After a tool call: what really changed, and whose it is."""
+"""After a tool call: what really changed, and who changed it."""
 
 from __future__ import annotations
 
-import time
+import os
+from functools import partial
 
-from guards.checkpoints import alarms, hook_watch
+from guards.checkpoints import alarms, hook_watch, recording, start_call
 from guards.core.actions import Program
 from guards.session import delegation
-from guards.session.event import (
-    AfterCall,
-    HookAnswer,
-)
+from guards.session.event import AfterCall, HookAnswer
 from guards.session.session import Session
 from guards.session.shell_plan import analyse_command
-from guards.shell.effects import Effects
-from guards.system import processes
-from guards.tracking import ledger as ledgers
-from guards.tracking.ledger import Ledger
+from guards.tracking import snapshot_throttle
+from guards.tracking.attribution import call_ends
+from guards.tracking.calls import SECOND, Call, CallState
 from guards.tracking.policy_lookup import GuardedRepo
-from guards.tracking.records import Call, CallState
-from guards.tracking.scan import scan
+from guards.tracking.record import Extent, record
+from guards.tracking.tracker import Tracker
+
+HOOK_DELAY = SECOND  # from a tool's end to its after-hook
 
 
 def answer(session: Session, event: AfterCall) -> HookAnswer:
     if event.call.subagent:
         delegation.record_start(session, event.call.id, event.call.subagent)
-    answers = [each for guarded in session.repositories() for each in _look_at(session, event, guarded)]
-    notes = [each.context for each in answers]
+    repos = session.repositories() if event.call.may_write else []
+    answers = [_check(session, event, repo) for repo in repos if _may_have_the_call(session, event, repo)]
     if session.origin.conversation in session.memory.read().held:
         with session.memory.changing() as memory:
-            notes += memory.held.pop(session.origin.conversation, [])
-    alarm = "\n".join(each.alarm for each in answers if each.alarm)
-    return HookAnswer(alarm=alarm, context="\n\n".join(filter(None, notes)))
+            answers += [HookAnswer(context=text) for text in memory.held.pop(session.origin.conversation, [])]
+    return recording.merged(answers)
 
 
-def _look_at(session: Session, event: AfterCall, guarded: GuardedRepo) -> list[HookAnswer]:
-    ledger = Ledger(guarded.tree)
-    if call := ledger.calls.get(session.origin.call_key(event.call.id)):
-        return [_close(session, event, each) for each in [guarded, *_new_worktrees(session, guarded, call)]]
-    if session.current_repo is None or guarded.root != session.current_repo.root:
-        return []
-    effects = analyse_command(session, event.call) if event.call.command else None
-    # The before-hook of a command that may write always leaves a ledger.
-    if ledger.is_damaged or (effects and effects.opaque and not ledgers.exists(guarded.tree)):
-        return [_close(session, event, guarded)]
-    if _has_missed_its_start(session, event, guarded, effects):
-        return [_catch_up(session, event, guarded)]
-    return []
+def _may_have_the_call(session: Session, event: AfterCall, repo: GuardedRepo) -> bool:
+    if session.current_repo and repo.root == session.current_repo.root:
+        return True
+    return session.origin.call_key(event.call.id) in Tracker(repo.tree).calls
 
 
-def _new_worktrees(session: Session, guarded: GuardedRepo, call: Call) -> list[GuardedRepo]:
-    """Those that the call has added and worked in. They have no ledger yet, so they are compared with HEAD."""
-    found = {each.root: each for each in map(session.policies.quietly_governing, call.ahead) if each}
-    linked = [each for each in found.values() if each.root != guarded.root and each.tree.is_linked]
+def _check(session: Session, event: AfterCall, repo: GuardedRepo) -> HookAnswer:
+    closed: list[Call] = []
+    answers = [recording.with_tracker(session, repo, partial(_close, session, event, repo, closed))]
+    if any(call.may_write_anywhere for call in closed):
+        hook_watch.around_a_call(session, repo)
+    for linked in _new_worktrees(session, repo, [folder for call in closed for folder in call.created_dirs]):
+        answers.append(_check(session, event, linked))
+    return recording.merged(answers)
+
+
+def _new_worktrees(session: Session, repo: GuardedRepo, folders: list[str]) -> list[GuardedRepo]:
+    """Return those that the call has added and worked in. They have no snapshot yet, and are compared with HEAD."""
+    found = {each.root: each for each in map(session.policies.quietly_governing, folders) if each}
+    linked = [each for each in found.values() if each.root != repo.root and each.tree.is_linked]
     for each in linked:
         session.visit(each)
     return linked
 
 
-def _has_missed_its_start(session: Session, event: AfterCall, guarded: GuardedRepo, effects: Effects | None) -> bool:
-    """Some hosts run a tool whose before-hook has died. That hook would have opened a call for this."""
-    if effects is None:
-        paths = [session.absolute_path(edit.path) for edit in event.call.edits]
-        is_free = event.call.is_opaque
-    elif any(command.argv[0] == "guards" for command in effects.commands):  # `guards init` comes before any hook
-        return False
-    else:
-        paths = [write.path for write in effects.writes]
-        is_free = effects.opaque
-    inside = [path.removeprefix(guarded.root + "/") for path in paths if path.startswith(guarded.root + "/")]
-    return is_free or any(map(guarded.policy.is_watched, inside))
-
-
-def _unknown_call(session: Session, guarded: GuardedRepo, is_blind: bool = False) -> Call:
-    origin = session.origin
-    return Call(
-        origin.session, origin.conversation, session.role_in(guarded), free=True, opaque=[Program()], blind=is_blind
-    )
-
-
-def _catch_up(session: Session, event: AfterCall, guarded: GuardedRepo) -> HookAnswer:
-    """Nobody knows when the call began, so what a non-owner may have written is `unknown`."""
-    key = session.origin.call_key(event.call.id)
-    with ledgers.changing(guarded.tree) as ledger:
-        known = set(ledger.breaches)
-        ledger.calls.setdefault(key, _unknown_call(session, guarded)).end_unseen(CallState.DEAD)
-        scan(ledger, guarded.policy)
-        found = sorted(set(ledger.breaches) - known)
-        for path in found:
-            ledger.breaches[path].told = [key]
-        return HookAnswer(context=alarms.describe(ledger, guarded, found, session.role_in(guarded)))
-
-
-def _close(session: Session, event: AfterCall, guarded: GuardedRepo) -> HookAnswer:
-    key = session.origin.call_key(event.call.id)
-    with ledgers.changing(guarded.tree) as ledger:
-        if key not in ledger.calls:
-            if ledgers.exists(guarded.tree) and not ledger.is_damaged:
-                return HookAnswer()  # a second registration of the hook came first
-            ledger.calls[key] = _unknown_call(session, guarded, is_blind=not ledger.is_damaged)
-        call = ledger.calls[key]
-        call.state = CallState.FOREGROUND
-        call.pid = 0  # whatever has become of its host, this call is alive
-        call.time = time.time()
-        only = None if call.free or call.reads_only or guarded.policy.prefix else call.paths
-        told = alarms.after_call(ledger, guarded, key, scan(ledger, guarded.policy, closing=key, only=only))
-        if (event.is_still_running or call.detaches) and not call.reads_only:
-            _send_to_background(call, session.origin.host_pid)
-        else:
-            ledger.calls.pop(key, None)
-    if call.free:
-        hook_watch.around_a_call(session, guarded)
+def _close(session: Session, event: AfterCall, repo: GuardedRepo, closed: list[Call], tracker: Tracker) -> HookAnswer:
+    if call := tracker.calls.get(session.origin.call_key(event.call.id)):
+        call.finish(CallState.FINISHED, tracker.clock())
+    elif (call := _call_without_a_start(session, event, repo, tracker)) is None:
+        return HookAnswer()
+    closed.append(call)
+    is_whole = call.needs_whole_scan or snapshot_throttle.has_git_moved(tracker) or call.state is not CallState.FINISHED
+    extent = Extent.WHOLE_TREE if is_whole else Extent.GUARDED if repo.policy.is_nested else Extent.NAMED
+    findings = record(tracker, repo.policy, extent)
+    told = alarms.after_call(tracker, repo, call, findings)
+    _keep_watching(session, event, tracker, call)
     return told
 
 
-def _send_to_background(call: Call, host_pid: int) -> None:
-    call.state = CallState.BACKGROUND
-    call.pid = host_pid
-    call.pid_space = processes.pid_namespace()
-    call.asked = False
-    call.moves = False
-    call.index = {}
-    call.gated = []
-    call.picks = []
-    call.grants = []
+def _keep_watching(session: Session, event: AfterCall, tracker: Tracker, call: Call) -> None:
+    """A call stays a suspect while its processes live."""
+    if call.reads_only or not (call.may_write_anywhere or event.is_still_running):
+        return
+    job = call.in_background(call.end)
+    job.host_pid = session.origin.host_pid
+    if not event.is_still_running and (call.opaque or call.detaches):
+        job.leftovers = call_ends.find_leftovers(job, session.invocation)
+    if event.is_still_running or call.detaches or job.leftovers:
+        tracker.calls[job.key] = job
+
+
+def _call_without_a_start(session: Session, event: AfterCall, repo: GuardedRepo, tracker: Tracker) -> Call | None:
+    """Some hosts run a tool whose before-hook has died, and a command can destroy the record of its own call."""
+    call = start_call.new_call(session, event.call, session.role_in(repo), tracker)
+    turn = tracker.sessions.get(call.session)
+    earlier = [
+        each
+        for each in tracker.calls_since(turn.start if turn else 0)
+        if each.session == call.session and each.tree == call.tree
+    ]
+    if any(each.key == call.key and each.state is CallState.FINISHED for each in earlier[:50]):
+        return None  # a second registration of the hook came first
+    if not _add_writes(call, session, event, repo):
+        return None
+    tracker.join_turn(call)
+    now = tracker.clock()
+    if tracker.is_new and not tracker.is_damaged and call.opaque and event.call.command:
+        call.start = 0  # the before-hook of a command always leaves a record, so the command has removed it
+        call.finish(CallState.FINISHED, now)
+    elif event.duration_ms is not None:
+        call.start = now - event.duration_ms * 10**6 - HOOK_DELAY
+        call.finish(CallState.ENDED, now)
+    else:
+        own_ends = [each.end for each in earlier if each.agent_id == call.agent_id]
+        call.start = max([turn.start if turn else 0, *own_ends])
+        call.finish(CallState.LOST if call.opaque else CallState.ENDED, now)
+    tracker.calls[call.key] = call
+    return call
+
+
+def _add_writes(call: Call, session: Session, event: AfterCall, repo: GuardedRepo) -> bool:
+    """Fill in where the call may have written, and return whether it may have at all. Nobody has judged it."""
+    places = [session.absolute_path(edit.path) for edit in event.call.edits]
+    is_opaque = event.call.is_opaque
+    if event.call.command:
+        effects = analyse_command(session, event.call)
+        if any(command.argv[0] == "guards" for command in effects.commands):  # `guards init` comes before any hook
+            return False
+        places += [write.path for write in effects.writes]
+        is_opaque = effects.opaque
+    inside = [os.path.relpath(place, repo.root) for place in places if place.startswith(repo.root + "/")]
+    call.may_write_anywhere = True
+    call.opaque = [Program()] if is_opaque else []
+    call.folders = [""] if is_opaque else inside
+    return is_opaque or bool(inside)

@@ -4,150 +4,168 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from guards.core import advice
+from guards.core import advice, roles
 from guards.core.actions import Acceptance
 from guards.core.decision import decide
 from guards.core.text import as_arguments, escape_controls, shell_quote
 from guards.core.verdict import Checkpoint, Guard, Stage, Violation
-from guards.session.event import (
-    HookAnswer,
-)
-from guards.tracking import remedies, standing
-from guards.tracking.disk import copies
-from guards.tracking.disk.differences import Difference
-from guards.tracking.ledger import Ledger
+from guards.session.event import HookAnswer, Origin
+from guards.tracking import breaches, standing
+from guards.tracking.breaches import Breach
+from guards.tracking.calls import Call
+from guards.tracking.edits import Cause, Edit
 from guards.tracking.policy_lookup import GuardedRepo
-from guards.tracking.records import Breach
-from guards.tracking.scan import Findings
+from guards.tracking.recorder import Findings
+from guards.tracking.restore import restore
+from guards.tracking.tracker import Tracker
 
-_LONGEST_NOTES = 6000
-_PAST_THE_GATE = "That was committed past the commit gate. Mend it, and amend the commit."
+MAX_NOTES_LENGTH = 6000
+MAX_BLOCKED_STOPS = 20
+_PAST_THE_GATE = "That was committed past the commit gate. Fix it, and amend the commit."
 
 
-def after_call(ledger: Ledger, guarded: GuardedRepo, key: str, findings: Findings) -> HookAnswer:
-    """What the agent must hear, and what it should know."""
-    call = ledger.calls[key]
-    ours, others = _newly_told(ledger, key)
-    alarms = [_alarm(ledger, guarded, ours, call.role)]
-    notes = [*findings.notices]
-    notes += [f"Guards lets this through with a warning: {line}" for line in advice.reason_lines(findings.warnings)]
-    if call.free:
-        refused = _refused_at_commit(guarded, call.role, findings.edited)
-        landed = {guarded.policy.prefix + each.path for each in findings.edited if each.equals_head and call.commits}
-        waiting = advice.reason_lines([each for each in refused if each.path not in landed])
-        committed = advice.reason_lines([each for each in refused if each.path in landed])
+def after_call(tracker: Tracker, repo: GuardedRepo, call: Call, findings: Findings) -> HookAnswer:
+    """Return what the agent must act on, and what it should know."""
+    found = breaches.find_open(tracker)
+    ours, uncertain = _newly_told(tracker, repo, found, call.key)
+    alarms = [_alarm(tracker, repo, found, ours, call)]
+    notes = [f"Guards lets this through with a warning: {line}" for line in advice.reason_lines(findings.warnings)]
+    if call.may_write_anywhere:
+        edits = [edit for edit in findings.edits if _is_agents_lawful_write(edit)]
+        refused = _refused_at_commit(tracker, repo, call.role, edits)
+        landed = {edit.path for edit in edits if edit.is_clean and call.commits}
+        waiting = advice.reason_lines([each for each in refused if each.tree_path not in landed])
+        committed = advice.reason_lines([each for each in refused if each.tree_path in landed])
         notes += [f"Guards will refuse this at commit: {line}" for line in waiting]
         alarms += [f"Guards: {line} {_PAST_THE_GATE}" for line in committed]
-    notes.append(describe(ledger, guarded, others, call.role))
-    return HookAnswer(alarm="\n".join(filter(None, alarms)), context="\n".join(filter(None, notes))[:_LONGEST_NOTES])
+    notes.append(_describe(repo, found, uncertain, call.role))
+    return HookAnswer(alarm="\n".join(filter(None, alarms)), context="\n".join(filter(None, notes))[:MAX_NOTES_LENGTH])
 
 
-def _newly_told(ledger: Ledger, key: str) -> tuple[list[str], list[str]]:
-    """The breaches that the call may have made, and those of an unknown writer that nobody has heard of."""
-    ours = []
-    others = []
-    for path, breach in sorted(ledger.breaches.items()):
-        is_suspect = key in breach.calls and (breach.mixed or not breach.is_unknown)
-        is_news = not breach.told if breach.is_unknown else is_suspect and key not in breach.told
-        if not is_news:
-            continue
-        breach.told.append(key)
-        if is_suspect:
-            ours.append(path)
+def at_stop(tracker: Tracker, repo: GuardedRepo, origin: Origin, role: str) -> str:
+    """Return the breaches that hold this stop. Each holds a conversation's stop only once."""
+    found = breaches.find_open(tracker)
+    due = []
+    for path, breach in found.items():
+        notices = tracker.flagged[path]
+        if breaches.is_certain(repo.policy, breach.latest):
+            is_ours = not origin.agent_id or role in breach.latest.author.possible_roles
+            is_due = is_ours and origin.conversation not in notices.blocked_stops
         else:
-            others.append(path)
-    return ours, others
+            is_due = not notices.notified_calls
+        if is_due:
+            notices.blocked_stops = [*notices.blocked_stops[-MAX_BLOCKED_STOPS:], origin.conversation]
+            notices.notified_calls = notices.notified_calls or [origin.conversation]
+            due.append(path)
+    return _describe(repo, found, due, role)
 
 
-def _alarm(ledger: Ledger, guarded: GuardedRepo, paths: list[str], role: str) -> str:
-    certain = [path for path in paths if ledger.breaches[path].alone and len(ledger.writing_calls()) == 1]
-    if not guarded.policy.restores_breaches or not certain:
-        return describe(ledger, guarded, paths, role)
-    lines = _lines(ledger, guarded, certain)
-    done = remedies.restore(ledger, guarded.policy, certain, role)
+def _newly_told(tracker: Tracker, repo: GuardedRepo, found: dict[str, Breach], key: str) -> tuple[list[str], list[str]]:
+    """Return the breaches that the call has made, and the uncertain ones that nobody has heard of."""
+    ours = []
+    uncertain = []
+    for path, breach in found.items():
+        notified = tracker.flagged[path].notified_calls
+        is_certain = breaches.is_certain(repo.policy, breach.latest)
+        if is_certain and key in breach.latest.calls and key not in notified:
+            ours.append(path)
+            notified.append(key)
+        elif not is_certain and not notified:
+            uncertain.append(path)
+            notified.append(key)
+    return ours, uncertain
+
+
+def _alarm(tracker: Tracker, repo: GuardedRepo, found: dict[str, Breach], paths: list[str], call: Call) -> str:
+    alone = [path for path in paths if all(set(edit.calls) <= {call.key} for edit in found[path].edits)]
+    if not repo.policy.restores_breaches or not alone or tracker.writing_calls():
+        return _describe(repo, found, paths, call.role)
+    lines = _lines(repo, found, alone)
+    done = restore(tracker, repo.policy, {path: found[path] for path in alone}, call)
     lines.append("Guards has put the earlier content back." if done.restored else "Guards could not put it back.")
     if done.displaced:
         lines.append(f"What it displaced is kept in {done.folder}")
     lines.append("If your command was not the cause, tell the person. They can say yes with `guards allow PATH`.")
-    lines.append(describe(ledger, guarded, [path for path in paths if path not in done.restored], role))
+    lines.append(_describe(repo, found, [path for path in paths if path not in done.restored], call.role))
     return escape_controls("\n".join(filter(None, lines)), keep="\n")
 
 
-def _lines(ledger: Ledger, guarded: GuardedRepo, paths: list[str]) -> list[str]:
-    prefix = guarded.policy.prefix
-    return advice.group_messages(
-        advice.FileMessage(prefix + path, _line(guarded, path, ledger.breaches[path])) for path in paths
-    )
+def _lines(repo: GuardedRepo, found: dict[str, Breach], paths: list[str]) -> list[str]:
+    messages = (advice.FileMessage(repo.policy.display_path(path), _line(repo, path, found[path])) for path in paths)
+    return advice.group_messages(messages)
 
 
-def _line(guarded: GuardedRepo, path: str, breach: Breach) -> str:
-    if breach.is_unknown:
-        who = "while calls were open that do not account for it, so its writer is unknown"
-    else:
-        who = f"during a call of {breach.role}, which may not change it"
-    owner = guarded.policy.owner_of(path)
+def _line(repo: GuardedRepo, path: str, breach: Breach) -> str:
+    owner = repo.policy.owner_of(path)
     rule = owner.reason if owner else "it lies outside `writes`."
-    return f"Guards: {guarded.policy.prefix}{path} was {breach.kind} {who}: {rule}"
+    change = f"{repo.policy.display_path(path)} was {breach.kind}"
+    if not breaches.is_certain(repo.policy, breach.latest):
+        return f"{change} while commands ran, and Guards cannot tell who changed it: {rule}"
+    suspects = " or ".join(breach.latest.author.possible_roles)
+    return f"{change} during a call of {suspects}, which may not change it: {rule}"
 
 
-def describe(ledger: Ledger, guarded: GuardedRepo, paths: list[str], role: str) -> str:
-    """The breaches at `paths`, and what `role` can do about them."""
-    if not paths:
-        return ""
-    theirs = [path for path in paths if ledger.breaches[path].is_unknown and _may_accept(guarded, role, path)]
-    rest = [path for path in paths if path not in theirs]
-    lines = _lines(ledger, guarded, paths)
+def _describe(repo: GuardedRepo, found: dict[str, Breach], paths: list[str], role: str) -> str:
+    """Return the breaches at `paths`, and what `role` can do about them."""
+    certain = [path for path in paths if breaches.is_certain(repo.policy, found[path].latest)]
+    theirs = [path for path in paths if path not in certain and _may_accept(repo, role, path)]
+    lines = _lines(repo, found, paths)
     if theirs:
-        names = _to_accept(ledger, guarded, theirs, role)
+        names = _to_accept(repo, found, theirs, role)
         lines.append(
-            f"You may change those paths. If your command did it, run `guards accept {names}` in "
-            f"{shell_quote(guarded.home)}. If not, leave it, and tell the person."
+            f"You may change those paths. If your command did it, run `guards accept {names}` "
+            f"in {shell_quote(repo.home)}. If not, leave it, and tell the person."
         )
-    if rest:
-        lines.append(_way_back(ledger, guarded, rest))
+    if len(paths) > len(certain) + len(theirs):
+        lines.append("Leave it as it is, keep it out of your commit, and tell the person.")
+    if certain:
+        lines.append(_way_back(repo, found, certain))
     return escape_controls("\n".join(lines), keep="\n")
 
 
-def _may_accept(guarded: GuardedRepo, role: str, path: str) -> bool:
-    return decide(guarded.policy, Checkpoint(Stage.COMMAND), [Acceptance(role, path)]).passes
+def _may_accept(repo: GuardedRepo, role: str, path: str) -> bool:
+    return decide(repo.policy, Checkpoint(Stage.COMMAND), [Acceptance(role, path)]).passes
 
 
-def _covering(ledger: Ledger, guarded: GuardedRepo, paths: list[str]) -> list[str]:
-    prefix = guarded.policy.prefix
-    other_breaches = [prefix + path for path in ledger.breaches.keys() - set(paths)]
-    return advice.covering_paths([prefix + path for path in paths], sparing=other_breaches)
+def _covering(found: dict[str, Breach], paths: list[str]) -> list[str]:
+    return advice.covering_paths(paths, sparing=found.keys() - set(paths))
 
 
-def _to_accept(ledger: Ledger, guarded: GuardedRepo, paths: list[str], role: str) -> str:
+def _to_accept(repo: GuardedRepo, found: dict[str, Breach], paths: list[str], role: str) -> str:
     """The command is judged by the names in it, and the owner of some files need not own their folder."""
-    prefix = guarded.policy.prefix
-    names = _covering(ledger, guarded, paths)
-    if all(_may_accept(guarded, role, name.removeprefix(prefix)) for name in names):
-        return as_arguments(names)
-    return as_arguments(prefix + path for path in paths)
+    names = _covering(found, paths)
+    if not all(_may_accept(repo, role, name) for name in names):
+        names = paths
+    return as_arguments(map(repo.policy.display_path, names))
 
 
-def _way_back(ledger: Ledger, guarded: GuardedRepo, paths: list[str]) -> str:
-    names = as_arguments(_covering(ledger, guarded, paths))
-    restore = advice.restore_hint(names, has_changed_again=any(ledger.breaches[path].moved for path in paths))
-    subject = "It" if any(ledger.breaches[path].is_unknown for path in paths) else "This is a breach, and it"
-    return (
-        f"{subject} blocks an agent's commit of those paths. "
-        f"If your command did it, run {restore} in {shell_quote(guarded.home)}; what that displaces is kept. "
+def _way_back(repo: GuardedRepo, found: dict[str, Breach], paths: list[str]) -> str:
+    names = as_arguments(map(repo.policy.display_path, _covering(found, paths)))
+    hint = advice.restore_hint(names, has_changed_again=any(found[path].has_changed_since for path in paths))
+    text = (
+        "This is a breach, and Guards blocks an agent's commit of those paths. "
+        f"If your command did it, run {hint} in {shell_quote(repo.home)}; what that displaces is kept. "
         "If your command was not the cause, do not restore: ask the person, who can keep the change with "
         f"`guards accept {names}`."
     )
+    if all(breaches.generator_of(repo.policy, found[path]) for path in paths):
+        text += f" If the command is meant to write there, they can run `guards accept --always {names}`."
+    return text
 
 
-def _refused_at_commit(guarded: GuardedRepo, role: str, edited: list[Difference]) -> list[Violation]:
-    """A shell edit's text is known only now."""
-    policy = guarded.policy
-    read = [difference for difference in edited if policy.needs_texts(difference.path)]
+def _is_agents_lawful_write(edit: Edit) -> bool:
+    return edit.cause is Cause.WRITE and not edit.is_violation and edit.writer not in (roles.HUMAN, roles.APPROVED)
+
+
+def _refused_at_commit(tracker: Tracker, repo: GuardedRepo, role: str, edits: list[Edit]) -> list[Violation]:
+    """Judge the texts of shell edits, which are known only now."""
+    policy = repo.policy
+    read = [edit for edit in edits if policy.is_watched(edit.path) and policy.needs_texts(edit.path)]
     if not read:
         return []
-    reader = copies.Reader(guarded.tree)
-    reader.fetch(content for each in read for content in (each.old, each.new))
-    known = standing.of(guarded.tree, policy, [])
-    changes = [replace(known.change(each.path, [role]), texts=reader.texts(each.old, each.new)) for each in read]
+    store = tracker.store
+    store.load(version for edit in read for version in (edit.before, edit.after))
+    known = standing.of(repo.tree, policy, [])
+    changes = [replace(known.change(edit.path, [role]), texts=store.texts(edit.before, edit.after)) for edit in read]
     refusals = decide(policy, Checkpoint(Stage.AFTER_CALL), changes).refusals
     return [violation for violation in refusals if violation.guard in (Guard.FORBID, Guard.TESTS)]

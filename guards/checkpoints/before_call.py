@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import replace
 
-from guards.checkpoints import branches, call_wording, early_gate, journaling, start_call
+from guards.checkpoints import branches, call_wording, early_gate, start_call
 from guards.checkpoints.call_wording import Judged
 from guards.core.actions import AgentAction, Change
 from guards.core.decision import decide
@@ -21,12 +21,13 @@ from guards.session.plan import CallPlan, RepoPlan
 from guards.session.planning import plan_call
 from guards.session.session import Session
 from guards.tracking import grants, standing
-from guards.tracking.ledger import Ledger
-from guards.tracking.scan import scan
+from guards.tracking.attribution.evidence import is_own_work
+from guards.tracking.record import Extent, record
+from guards.tracking.tracker import Tracker
 
 _HOLD = "Guards held this write once, so that you read the following first. Then make the call again.\n\n"
-_ROOM_IN_A_REFUSAL = 25_000
-_LONGEST_NOTICES = 3000
+MAX_REFUSAL_LENGTH = 25_000
+MAX_NOTICES_LENGTH = 3000
 
 
 def answer(session: Session, call: ToolCall) -> HookAnswer:
@@ -37,14 +38,13 @@ def answer(session: Session, call: ToolCall) -> HookAnswer:
         return HookAnswer(refusal=call_wording.refusal(plan, judged, notices))
     items = reminders.unseen(plan)
     first = [item for item in items if item.read_first]
-    if first and (text := reminders.deliver(plan, first, _ROOM_IN_A_REFUSAL, is_holding=True)):
+    if first and (text := reminders.deliver(plan, first, MAX_REFUSAL_LENGTH, is_holding=True)):
         return HookAnswer(refusal=_HOLD + text)
     question = call_wording.question(plan, judged)
     notices.append(call_wording.warning(plan, judged))
-    notices += start_call.open_calls(plan, judged, is_asked=bool(question))
+    kept = start_call.open_calls(plan, judged, is_asked=bool(question))
     if call.subagent:
         delegation.record_request(session, call.id, call.subagent)
-    kept = journaling.before_call(plan)
     return HookAnswer(ask=question, context=_context(plan, [*notices, kept.context], items), for_person=kept.for_person)
 
 
@@ -60,7 +60,10 @@ def verdict_only(session: Session, call: ToolCall) -> HookAnswer:
 def judge(plan: CallPlan) -> list[Judged]:
     can_ask = plan.session.origin.capabilities.can_ask
     branches.add_planned(plan)
-    journaling.add_discards(plan)
+    if plan.effects and plan.effects.losses:
+        from guards.checkpoints import discards  # most calls do without it
+
+        discards.add_acts(plan)
     judged = [Judged(part, _judge_part(plan, part)) for part in plan.parts.values()]
     if plan.ungoverned_acts:
         judged.append(Judged(None, decide(Policy(), Checkpoint(Stage.BEFORE_CALL, can_ask), plan.ungoverned_acts)))
@@ -111,14 +114,18 @@ def _is_there(part: RepoPlan, path: str) -> bool:
 def _own_work(part: RepoPlan, discarded: list[str]) -> set[str]:
     if not discarded:
         return set()
-    ledger = Ledger(part.repo.tree)
-    scan(ledger, part.repo.policy)
-    return {path for path in discarded if ledger.is_own_work(path, part.role)}
+    tracker = Tracker(part.repo.tree)
+    record(
+        tracker,
+        part.repo.policy,
+        Extent.GUARDED if all(map(part.repo.policy.is_watched, discarded)) else Extent.WHOLE_TREE,
+    )
+    return {path for path in discarded if is_own_work(tracker, path, part.role)}
 
 
 def _context(plan: CallPlan, notices: list[str], items: list[reminders.ContextItem]) -> str:
     origin = plan.session.origin
-    context = "\n".join(filter(None, dict.fromkeys(notices)))[:_LONGEST_NOTICES]
+    context = "\n".join(filter(None, dict.fromkeys(notices)))[:MAX_NOTICES_LENGTH]
     if items:
         room = origin.capabilities.max_context - reminders.utf16_length(context + "\n\n")
         context = "\n\n".join(filter(None, [context, reminders.deliver(plan, items, room)]))

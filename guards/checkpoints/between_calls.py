@@ -3,112 +3,156 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
-from guards.checkpoints import alarms, early_gate, spec_gate
+from guards.checkpoints import alarms, early_gate, recording, spec_gate
 from guards.session import briefing, delegation, reminders
-from guards.session.event import (
-    BatchEnd,
-    HookAnswer,
-    NewPrompt,
-    Origin,
-    SessionStart,
-    StartReason,
-    TurnEnd,
-)
+from guards.session.event import BatchEnd, HookAnswer, NewPrompt, SessionStart, StartReason, TurnEnd
 from guards.session.session import Session
-from guards.tracking import ledger as ledgers
-from guards.tracking.ledger import Ledger
+from guards.tracking import turns
+from guards.tracking.attribution import call_ends
+from guards.tracking.calls import Call, CallState
 from guards.tracking.policy_lookup import GuardedRepo
-from guards.tracking.records import Breach, Call, CallState
-from guards.tracking.scan import scan
+from guards.tracking.record import Extent, record
+from guards.tracking.tracker import Tracker
 
-_MOST_RAISED = 20
-
-CallTest = Callable[[str, Call], bool]
+CallTest = Callable[[Call], bool]
 
 
 def start(session: Session, event: SessionStart) -> HookAnswer:
     if event.reason is not StartReason.RESUMED:
         reminders.forget(session)
     if event.reason is not StartReason.COMPACTED and not session.origin.agent_id:
-        _end_calls(session, lambda key, call: call.session == session.origin.session)
+        _end_calls(session, lambda call: not call.leftovers)
         session.memory.forget_old_sessions()
     trouble = early_gate.at_start(session)
     return HookAnswer(context="\n".join(filter(None, [briefing.text(session), trouble])), for_person=trouble)
 
 
-def prompt(session: Session, event: NewPrompt) -> None:
+def prompt(session: Session, event: NewPrompt) -> HookAnswer:
     ended = set(map(session.origin.call_key, event.ended_call_ids))
-    if ended:
-        _end_calls(session, lambda key, call: key in ended)
+    is_new_turn = event.is_from_person and not session.origin.agent_id
+    _end_calls(session, lambda call: call.key in ended or (is_new_turn and _is_in_front(session, call)))
+    return _in_each_repo(session, partial(_start_turn if is_new_turn else _resume_turn, session))
+
+
+def _start_turn(session: Session, repo: GuardedRepo, tracker: Tracker) -> HookAnswer:
+    is_here = session.current_repo is not None and repo.root == session.current_repo.root
+    if is_here:  # elsewhere, the turn's first call scans
+        record(tracker, repo.policy, Extent.WHOLE_TREE)
+    _leave_turn(session, tracker)
+    turn = tracker.start_turn(session.origin.session, session.origin.host_pid)
+    tracker.last_scan.turn = turn.id if is_here else ""
+    return HookAnswer()
+
+
+def _resume_turn(session: Session, repo: GuardedRepo, tracker: Tracker) -> HookAnswer:
+    """The host itself wakes the agent, as when a background task has ended."""
+    if turn := tracker.sessions.get(session.origin.session):
+        tracker.sessions[session.origin.session] = turn._replace(has_stopped=False)
+    return HookAnswer()
+
+
+def _leave_turn(session: Session, tracker: Tracker) -> None:
+    """What the session's background jobs write from now on belongs to no turn."""
+    tracker.last_scan.count = 0
+    for call in tracker.calls.values():
+        if call.session == session.origin.session and call.state is CallState.BACKGROUND:
+            call.turn = ""
 
 
 def finished(session: Session, event: BatchEnd) -> None:
     """A call that is still open was denied, so nothing that changed is its doing; unless its after-hook died."""
-    ran = set(map(session.origin.call_key, event.executed_ids))
     over = set(map(session.origin.call_key, event.call_ids))
-    for guarded in session.repositories():
-        if not over.isdisjoint(Ledger(guarded.tree).calls):
-            _end_calls_in(guarded, lambda key, call: key in ran and _is_waited_for(call) and not call.asked)
-            _drop_calls(guarded, lambda key, call: key in over and _is_waited_for(call))
+    ran = set(map(session.origin.call_key, event.executed_ids))
+    for repo in session.repositories():
+        if any(call.key in over for call in Tracker(repo.tree).running_calls()):
+            recording.hold_context(session, recording.with_tracker(session, repo, partial(_end_batch, repo, over, ran)))
     delegation.drop_requests(session, event.call_ids)
 
 
+def _end_batch(repo: GuardedRepo, over: set[str], ran: set[str], tracker: Tracker) -> HookAnswer:
+    for call in tracker.running_calls():
+        if call.key in ran and not call.is_asked:
+            call.finish(CallState.ENDED, tracker.clock())
+        elif call.key in over:
+            del tracker.calls[call.key]
+    if any(call.is_over for call in tracker.calls.values()):
+        record(tracker, repo.policy, Extent.WHOLE_TREE)
+    return HookAnswer()
+
+
 def stop(session: Session, event: TurnEnd) -> HookAnswer:
-    context = session.origin.conversation
-    _end_calls(session, lambda key, call: call.context == context and _is_waited_for(call))
-    reasons = [spec_gate.at_stop(session, event)]
-    if not event.was_blocked_before:
-        reasons += [_raise_breaches_once(session, guarded) for guarded in session.repositories()]
-    return HookAnswer(alarm="\n".join(filter(None, reasons)))
+    _end_calls(session, partial(_is_in_front, session))
+    scanned = _in_each_repo(session, partial(_scan_at_stop, session, event))
+    answer = recording.merged([HookAnswer(alarm=spec_gate.at_stop(session, event)), scanned])
+    if (
+        answer.alarm or session.origin.agent_id
+    ):  # an agent that is sent back has not stopped, and a subagent ends no turn
+        return answer
+    return recording.merged([answer, _in_each_repo(session, partial(_end_turn, session))])
+
+
+def _scan_at_stop(session: Session, event: TurnEnd, repo: GuardedRepo, tracker: Tracker) -> HookAnswer:
+    is_whole = not session.origin.agent_id or spec_gate.holds_stops(repo)
+    record(tracker, repo.policy, Extent.WHOLE_TREE if is_whole else Extent.GUARDED)
+    alarm = "" if event.was_blocked_before else alarms.at_stop(tracker, repo, session.origin, session.role_in(repo))
+    return HookAnswer(alarm=alarm)
+
+
+def _end_turn(session: Session, repo: GuardedRepo, tracker: Tracker) -> HookAnswer:
+    from guards.checkpoints import discards  # most events do without these
+    from guards.tracking.pruning import prune
+
+    _leave_turn(session, tracker)
+    tracker.last_scan.turn = ""
+    notice = ""
+    if latest := tracker.sessions.get(session.origin.session):
+        tracker.sessions[session.origin.session] = latest._replace(has_stopped=True)
+        if turn := turns.read_whole_turn(tracker.log, latest.id):
+            # The turn must outlive a rewritten history.
+            tracker.store.copy_from_git(version.content_id for _, version in turn.contents() if not version.is_unread)
+            notice = discards.late_notice(session, tracker, turn)
+    if tracker.saves:
+        prune(tracker)
+    return HookAnswer(for_person=notice)
 
 
 def end(session: Session) -> None:
-    _end_calls(session, lambda key, call: call.session == session.origin.session)
+    _end_calls(session, lambda call: not call.leftovers)
+    _in_each_repo(session, partial(_end_session, session))
 
 
-def _is_waited_for(call: Call) -> bool:
-    return call.state is not CallState.BACKGROUND
+def _end_session(session: Session, repo: GuardedRepo, tracker: Tracker) -> HookAnswer:
+    latest = tracker.sessions.get(session.origin.session)
+    if latest and not latest.has_stopped:
+        record(tracker, repo.policy, Extent.WHOLE_TREE)
+        _end_turn(session, repo, tracker)
+    tracker.sessions.pop(session.origin.session, None)
+    return HookAnswer()
+
+
+def _in_each_repo(session: Session, work: Callable[[GuardedRepo, Tracker], HookAnswer]) -> HookAnswer:
+    answers = [recording.with_tracker(session, repo, partial(work, repo)) for repo in session.repositories()]
+    return recording.hold_context(session, recording.merged(answers))
+
+
+def _is_in_front(session: Session, call: Call) -> bool:
+    return call.conversation == session.origin.conversation and call.state is CallState.RUNNING
 
 
 def _end_calls(session: Session, is_over: CallTest) -> None:
-    for guarded in session.repositories():
-        _end_calls_in(guarded, is_over)
+    """End the session's calls that have had no after-event. They may have written since the last scan."""
 
+    def chosen(tracker: Tracker) -> list[Call]:
+        return [call for call in tracker.calls.values() if call.session == session.origin.session and is_over(call)]
 
-def _end_calls_in(guarded: GuardedRepo, is_over: CallTest) -> None:
-    """Closes calls that may have written since the last scan."""
-    if not any(is_over(key, call) for key, call in Ledger(guarded.tree).calls.items()):
-        return
-    with ledgers.changing(guarded.tree) as ledger:
-        for key, call in ledger.calls.items():
-            if is_over(key, call):
-                call.end_unseen(CallState.DEAD)
-        scan(ledger, guarded.policy)
+    def end_them(repo: GuardedRepo, tracker: Tracker) -> HookAnswer:
+        for call in chosen(tracker):
+            call_ends.mark_lost(tracker, call)
+        record(tracker, repo.policy, Extent.WHOLE_TREE)
+        return HookAnswer()
 
-
-def _drop_calls(guarded: GuardedRepo, never_ran: CallTest) -> None:
-    with ledgers.changing(guarded.tree) as ledger:
-        ledger.calls = {key: call for key, call in ledger.calls.items() if not never_ran(key, call)}
-
-
-def _raise_breaches_once(session: Session, guarded: GuardedRepo) -> str:
-    role = session.role_in(guarded)
-    last = Ledger(guarded.tree)
-    if not (last.breaches or last.calls or last.is_damaged):
-        return ""
-    with ledgers.changing(guarded.tree) as ledger:
-        scan(ledger, guarded.policy)
-        paths = sorted(path for path, breach in ledger.breaches.items() if _is_due(breach, session.origin, role))
-        for path in paths:
-            breach = ledger.breaches[path]
-            breach.raised = [*breach.raised[-_MOST_RAISED:], session.origin.conversation]
-            breach.told = breach.told or [session.origin.conversation]
-        return alarms.describe(ledger, guarded, paths, role)
-
-
-def _is_due(breach: Breach, origin: Origin, role: str) -> bool:
-    if breach.is_unknown:
-        return not breach.told and not breach.raised
-    is_main_conversation = not origin.agent_id
-    return origin.conversation not in breach.raised and (is_main_conversation or breach.role == role)
+    for repo in session.repositories():
+        if chosen(Tracker(repo.tree)):
+            recording.hold_context(session, recording.with_tracker(session, repo, partial(end_them, repo)))

@@ -8,8 +8,8 @@ from guards.core.actions import AgentAction, BranchUse
 from guards.session.plan import CallPlan
 from guards.system import refs
 from guards.tracking import actor
-from guards.tracking.ledger import Ledger
 from guards.tracking.policy_lookup import GuardedRepo
+from guards.tracking.tracker import Tracker
 
 
 def add_planned(plan: CallPlan) -> None:
@@ -21,16 +21,15 @@ def add_planned(plan: CallPlan) -> None:
     planned_branches.add(plan, plan.effects)
 
 
-def at_a_hook(
-    guarded: GuardedRepo, ledger: Ledger, actors: Sequence[str], verb: str, branch: str | None = None
-) -> list[AgentAction]:
+def at_a_hook(guarded: GuardedRepo, actors: Sequence[str], verb: str, branch: str | None = None) -> list[AgentAction]:
     """Return the use of `branch`, by default the current one, by each of the `actors`."""
     if not guarded.policy.branches:
         return []
     branch = refs.current_branch(guarded.tree.git) if branch is None else branch
-    asked_about = {name for call in actor.running_calls(ledger) for name in call.branches}
+    running = actor.running_calls(Tracker(guarded.tree))
+    asked_about = {name for call in running for name in call.branches}
     # `guards push` runs only after the person has approved it.
     is_approved = f"{verb} {branch}" in asked_about or any(
-        words[0] == "push" for call in actor.running_calls(ledger) if call.asked for words in call.grants
+        words[0] == "push" for call in running if call.is_asked for words in call.grants
     )
     return [BranchUse(role, branch, verb, is_approved) for role in actors if branch]

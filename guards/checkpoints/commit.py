@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from guards.checkpoints import branches, spec_gate, staging
 from guards.core import roles
-from guards.core.actions import Change, Texts, WriterStep
+from guards.core.actions import Change, WriterStep
 from guards.core.decision import decide
 from guards.core.errors import BrokenMapError
 from guards.core.policy import Policy
@@ -17,17 +17,20 @@ from guards.policy import map_cache
 from guards.system import worktree
 from guards.system.trees import Delta
 from guards.system.worktree import WorkTree
-from guards.tracking import grants, standing
-from guards.tracking.disk import copies
-from guards.tracking.ledger import Ledger
+from guards.tracking import breaches, grants, standing
+from guards.tracking.breaches import Breach
+from guards.tracking.edits import Edit, FileVersion, condensed, git_entry, is_in_effect, writers_of
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
+from guards.tracking.store import ContentStore
+from guards.tracking.tracker import Tracker
 
 
 class Judgement(NamedTuple):
     verdict: Verdict
     committers: tuple[str, ...]
     writers: dict[str, list[str]]  # of each staged path, for the trailers
-    changed_again: frozenset[str] = frozenset()  # the breaches that only `restore --force` takes back
+    breaches: dict[str, Breach]  # of the staged paths
+    recorded: list[str]  # the staged paths whose writers the log knows
 
 
 def map_for(maps: PolicyCache, is_by_person: bool) -> GuardedRepo | None:
@@ -50,72 +53,107 @@ def _committed_policy(tree: WorkTree) -> Policy | None:
     return copy.policy if copy else None
 
 
+class _Staged(NamedTuple):
+    """What the log knows of one staged version."""
+
+    chain: list[Edit]
+    is_exact: bool = False  # the chain ends in this very content
+    is_unclaimed: bool = False  # the file has changed with no call open, so the committer answers for it too
+
+
 def judge(
     guarded: GuardedRepo,
-    ledger: Ledger,
+    tracker: Tracker,
     committers: tuple[str, ...],
-    unclaimed: Collection[str] = (),
+    pending: Sequence[Edit] = (),
     adds: Sequence[str] = (),
 ) -> Judgement:
-    """Call it after a scan, whose `unclaimed` paths are the committer's. `adds` are judged as if they were staged."""
+    """Call it after a scan, whose `pending` edits are the committer's. `adds` are judged as if they were staged."""
     policy = guarded.policy
     is_by_person = committers == (roles.HUMAN,)
-    is_all_theirs = is_by_person and not ledger.breaches and not any(ledger.writers.values())
-    staged = staging.changes(guarded.tree, adds, beyond_gits_merge=not is_all_theirs)
-    known = standing.of(guarded.tree, policy, staged)
-    changes = [_with_writers(known.change(path, ()), ledger, committers, unclaimed) for path in staged]
-    changes = with_texts(guarded.tree, policy, changes, staged)
-    changes = [change if change.path in unclaimed else _with_steps(change, ledger) for change in changes]
+    breaches.find_open(tracker)  # an editor may have logged a save since
+    deltas = staging.changes(guarded.tree, adds, beyond_gits_merge=not is_by_person or bool(tracker.flagged))
+    unclaimed = {edit.path: edit for edit in pending}
+    staged = {
+        path: _look_up(tracker, path, delta, unclaimed.get(path))
+        if policy.is_watched(path) or path in tracker.flagged or any(policy.confines(role, path) for role in committers)
+        else _Staged([])
+        for path, delta in deltas.items()
+    }
+    found = {path: breach for path, each in staged.items() if (breach := breaches.in_chain(each.chain))}
+    known = standing.of(guarded.tree, policy, deltas)
+    changes = [_with_writers(policy, known.change(path, ()), staged[path], committers) for path in deltas]
+    changes = with_texts(tracker.store, policy, changes, deltas)
+    changes = [_with_steps(tracker.store, change, staged[change.path]) for change in changes]
     checkpoint = Checkpoint(
         Stage.COMMIT,
         is_paused=grants.is_paused(guarded.tree),
         is_by_person=is_by_person,
         committed_policy=_committed_policy(guarded.tree) if _changes_the_map(policy, changes) else None,
     )
-    others = branches.at_a_hook(guarded, ledger, committers, "commit")
-    others += spec_gate.unmet(guarded, Stage.COMMIT, committers, staged)
+    others = branches.at_a_hook(guarded, committers, "commit")
+    others += spec_gate.unmet(guarded, Stage.COMMIT, committers, deltas)
     verdict = decide(policy, checkpoint, [*others, *changes])
-    writers = {each.path: [roles.APPROVED] if each.path in verdict.approved else list(each.writers) for each in changes}
-    changed_again = frozenset(policy.prefix + path for path, breach in ledger.breaches.items() if breach.moved)
-    return Judgement(verdict, committers, writers, changed_again)
+    writers = {
+        each.path: writers_of(staged[each.path].chain) if each.is_recorded else list(each.writers) for each in changes
+    }
+    writers |= {path: [roles.APPROVED] for path in verdict.approved if path in writers}
+    return Judgement(verdict, committers, writers, found, [path for path in staged if staged[path].chain])
 
 
-def _with_writers(change: Change, ledger: Ledger, committers: tuple[str, ...], unclaimed: Collection[str]) -> Change:
-    recorded = ledger.writers.get(change.path, [])
-    breach = ledger.breaches.get(change.path)
-    if recorded and not breach and change.path not in unclaimed:
-        return replace(change, writers=tuple(recorded), is_recorded=True)
-    writers = tuple(dict.fromkeys([*recorded, *committers]))
-    return replace(change, writers=writers, breach_by=breach.role if breach else "")
+def _look_up(tracker: Tracker, path: str, delta: Delta, pending: Edit | None) -> _Staged:
+    """Find the chain of the staged content. One that no scan has seen, as after `add -p`, is a part of the file's."""
+    chain = tracker.log.chain(path)
+    if pending and git_entry(pending.after) == delta.after:
+        return _Staged(chain, is_unclaimed=True)
+    last = tracker.log.last_edit(path)
+    if last and not last.is_clean and git_entry(last.after) == delta.after:
+        return _Staged(chain, is_exact=True)
+    if earlier := tracker.log.chain_to(path, FileVersion.from_git(delta.after), delta.before):
+        return _Staged(earlier, is_exact=True)
+    return _Staged(chain, is_unclaimed=pending is not None)
 
 
-def with_texts(tree: WorkTree, policy: Policy, changes: list[Change], deltas: dict[str, Delta]) -> list[Change]:
-    """Gives changes the texts that `forbid` and `tests` read, if an agent wrote any of those files."""
+def _with_writers(policy: Policy, change: Change, staged: _Staged, committers: tuple[str, ...]) -> Change:
+    recorded = [role for edit in staged.chain if not edit.is_violation for role in _roles_judged(edit)]
+    breach = breaches.in_chain(staged.chain)
+    if staged.chain and not breach and not staged.is_unclaimed:
+        in_effect = [role for edit in filter(is_in_effect, staged.chain) for role in _roles_judged(edit)]
+        return replace(change, writers=tuple(dict.fromkeys(in_effect or recorded)), is_recorded=True)
+    change = replace(change, writers=tuple(dict.fromkeys([*recorded, *committers])))
+    if breach and breaches.is_certain(policy, breach.latest):
+        return replace(change, breach_by=" or ".join(breach.latest.author.possible_roles))
+    return replace(change, breach_by=roles.UNKNOWN if breach else "")
+
+
+def _roles_judged(edit: Edit) -> tuple[str, ...]:
+    """An edit whose writer is unknown passes only if every suspect may make it."""
+    if not is_in_effect(edit):
+        return (roles.APPROVED,)
+    return edit.author.possible_roles if edit.writer == roles.UNKNOWN else (edit.writer,)
+
+
+def with_texts(store: ContentStore, policy: Policy, changes: list[Change], deltas: dict[str, Delta]) -> list[Change]:
+    """Give changes the texts that `forbid` and `tests` read, if an agent wrote any of those files."""
     wanted = {change.path: deltas[change.path] for change in changes if policy.needs_texts(change.path)}
     if not any(change.agents for change in changes if change.path in wanted):
         return changes
-    reader = copies.Reader(tree)
-    reader.fetch(content for delta in wanted.values() for content in delta)
-    return [replace(each, texts=reader.texts(*wanted[each.path])) if each.path in wanted else each for each in changes]
+    store.load(content for delta in wanted.values() for content in delta)
+    return [replace(each, texts=store.texts(*wanted[each.path])) if each.path in wanted else each for each in changes]
 
 
-def _with_steps(change: Change, ledger: Ledger) -> Change:
-    """If several writers took turns at the file, and the last of them left it as it is staged."""
-    recorded = ledger.steps.get(change.path, [])
-    in_steps = {writer for step in recorded for writer in step.writers}
-    has_all_writers = in_steps - {roles.APPROVED} == set(change.writers) - {roles.APPROVED}  # a formatter is no writer
-    if len(recorded) < 2 or change.texts is None or not has_all_writers:
+def _with_steps(store: ContentStore, change: Change, staged: _Staged) -> Change:
+    """Let each writer answer only for their own edits, if the log has them all."""
+    if change.texts is None or not change.is_recorded or not staged.is_exact:
         return change
-    reader = copies.Reader(ledger.tree)
+    edits = condensed(staged.chain)
+    store.load(version for edit in edits for version in (edit.before, edit.after))
     steps = [
-        WriterStep(tuple(each.writers), texts) for each in recorded if (texts := reader.texts(each.before, each.after))
+        WriterStep(_roles_judged(edit), texts) for edit in edits if (texts := store.texts(edit.before, edit.after))
     ]
-    if len(steps) < len(recorded) or steps[-1].texts.after != change.texts.after:
-        return change
-    unrecorded = WriterStep(change.writers, Texts(change.texts.before, steps[0].texts.before))  # as before a stash
-    return replace(change, steps=(unrecorded, *steps))
+    return replace(change, steps=tuple(steps)) if len(steps) == len(edits) else change
 
 
 def _changes_the_map(policy: Policy, changes: list[Change]) -> bool:
     by_agents = [change.path for change in changes if set(change.writers) - set(roles.RESERVED)]
-    return not policy.prefix and any(path in policy.maps for path in by_agents)
+    return not policy.is_nested and any(path in policy.maps for path in by_agents)

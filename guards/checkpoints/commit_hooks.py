@@ -10,17 +10,18 @@ from guards.checkpoints.commit_context import occasion_of
 from guards.core import advice, roles
 from guards.core.entries import DocumentKind, Severity
 from guards.core.errors import UsageError
-from guards.core.text import escape_controls, shell_quote
+from guards.core.text import escape_controls, join_limited, shell_quote
 from guards.core.verdict import Stage
 from guards.system import ancestry, state, terminal
-from guards.tracking import actor, log, remedies
-from guards.tracking import ledger as ledgers
-from guards.tracking.ledger import Ledger
+from guards.tracking import actor, breaches, log
+from guards.tracking import tracker as trackers
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
-from guards.tracking.scan import GATE, scan
+from guards.tracking.record import Extent, record
+from guards.tracking.recorder import COMMIT_GATE
+from guards.tracking.tracker import Tracker
 from guards.verification.specs import results
 
-_A_PERSONS_PATIENCE = 3.0  # seconds, for a lock
+PERSON_LOCK_TIMEOUT_SECONDS = 3.0
 
 
 class Outcome(NamedTuple):
@@ -68,29 +69,34 @@ def _map_for(maps: PolicyCache) -> GuardedRepo | None:
 
 def _pass_gate(guarded: GuardedRepo, is_last: bool) -> tuple[Judgement, list[str]]:
     """After the last hook no formatter runs. Also returns the scan's notices."""
-    wait = _A_PERSONS_PATIENCE if actor.is_person(guarded.tree.invocation) else state.LOCK_TIMEOUT_SECONDS
-    with ledgers.changing(guarded.tree, wait) as ledger:
-        committers = actor.current(ledger, guarded.policy, commits=True)
-        running = actor.running_calls(ledger)
+    wait = PERSON_LOCK_TIMEOUT_SECONDS if actor.is_person(guarded.tree.invocation) else state.LOCK_TIMEOUT_SECONDS
+    with trackers.locked(guarded.tree, wait) as tracker:
+        committers = actor.current(guarded.tree, guarded.policy, commits=True)
+        running = actor.running_calls(tracker)
         if len(running) == 1 and running[0].commits:
-            running[0].asked = False  # it runs, so the person has said yes
-        findings = scan(ledger, guarded.policy, closing=GATE, claims=False)
-        judgement = commit.judge(guarded, ledger, committers, findings.unclaimed)
-        passes = not judgement.verdict.refusals
+            running[0].is_asked = False  # it runs, so the person has said yes
+        # After the commit, nothing shows which files a squash in the same command has brought.
+        has_squashed = any(call.picks or (call.moves_history and guarded.tree.has("SQUASH_MSG")) for call in running)
+        extent = Extent.WHOLE_TREE if has_squashed else Extent.GUARDED
+        findings = record(tracker, guarded.policy, extent, observer=COMMIT_GATE)
+        judgement = commit.judge(guarded, tracker, committers, findings.pending)
         for call in running:
-            call.gated = [path for path in judgement.writers if path in ledger.writers and passes and not is_last]
-        _note_breaches(ledger, guarded, judgement)
-    return judgement, findings.notices
+            call.gated = [] if judgement.verdict.refusals or is_last else judgement.recorded
+        notices = _settle_breaches(tracker, guarded, judgement)
+    return judgement, [*tracker.notices, *notices]
 
 
-def _note_breaches(ledger: Ledger, guarded: GuardedRepo, judgement: Judgement) -> None:
+def _settle_breaches(tracker: Tracker, guarded: GuardedRepo, judgement: Judgement) -> list[str]:
+    """Note which breaches stopped the commit or, if it passes, give the committer the changes of unknown writers."""
     verdict = judgement.verdict
     for violation in verdict.refusals:
-        if breach := ledger.breaches.get(violation.path.removeprefix(guarded.policy.prefix)):
-            breach.stopped_a_commit = True
-    if not verdict.refusals:
-        for path in verdict.taken_over:
-            remedies.accept(ledger, path, judgement.committers[0])
+        if violation.tree_path in tracker.flagged:
+            tracker.flagged[violation.tree_path].stopped_a_commit = True
+    taken_over = [] if verdict.refusals else sorted(verdict.taken_over)
+    for path in taken_over:
+        breaches.accept(tracker, path, judgement.breaches[path], roles.HUMAN)
+    names = join_limited(list(map(guarded.policy.display_path, taken_over)))
+    return [f"Guards could not tell who changed {names}. This commit makes that yours."] if taken_over else []
 
 
 def _person_keeps_the_breaches(guarded: GuardedRepo, judgement: Judgement) -> bool:
@@ -104,16 +110,17 @@ def _person_keeps_the_breaches(guarded: GuardedRepo, judgement: Judgement) -> bo
     )
     if device is None or not terminal.confirm(device, question):
         return False
-    with ledgers.changing(guarded.tree) as ledger:
-        for violation in refusals:
-            remedies.accept(ledger, violation.path.removeprefix(guarded.policy.prefix), roles.HUMAN)
+    with trackers.locked(guarded.tree) as tracker:
+        for path, breach in judgement.breaches.items():
+            breaches.accept(tracker, path, breach, roles.HUMAN)
     return True
 
 
 def _refusal(guarded: GuardedRepo, judgement: Judgement) -> list[str]:
     refusals = judgement.verdict.refusals
     log.add_violations(guarded.tree, refusals, Stage.COMMIT)
-    lines = ["Guards refuses this commit.", advice.format_report(refusals, judgement.changed_again)]
+    changed = [guarded.policy.display_path(path) for path, each in judgement.breaches.items() if each.has_changed_since]
+    lines = ["Guards refuses this commit.", advice.format_report(refusals, changed)]
     if guarded.tree.is_linked:  # the person's terminal is most likely in the main checkout
         lines.append(escape_controls(f"Run those commands in {shell_quote(guarded.home)}."))
     return [*lines, "To commit the rest: git restore --staged PATH", guarded.notice]

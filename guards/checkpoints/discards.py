@@ -1,4 +1,4 @@
-"""Which of the things that a command throws away are somebody else's uncommitted work."""
+"""Finds out which of the things that a command throws away are somebody else's uncommitted work, and keeps them."""
 
 from __future__ import annotations
 
@@ -8,158 +8,263 @@ from contextlib import suppress
 from guards.core import roles
 from guards.core.actions import Discard
 from guards.core.errors import GuardsError
-from guards.core.text import as_arguments, join_limited
+from guards.core.text import as_arguments, escape_controls, join_limited
+from guards.session.event import HookAnswer
 from guards.session.plan import CallPlan, RepoPlan
 from guards.session.session import Session
 from guards.shell.effects import Loss
-from guards.system import worktree
-from guards.tracking import standing
-from guards.tracking.attribution import stashes as stash_records
-from guards.tracking.journal import authorship, limits, log, losses, snapshot, stashes, status, turns, worktrees
-from guards.tracking.journal.log import Record
-from guards.tracking.journal.store import Journal
-from guards.tracking.journal.timeline import Author
-from guards.tracking.journal.versions import DroppedStash
-from guards.tracking.ledger import Ledger
+from guards.system import files, trees, worktree
+from guards.system.worktree import WorkTree
+from guards.tracking import standing, stashes
+from guards.tracking.calls import Call
+from guards.tracking.disk.contents import MAX_FILE_BYTES, FileReader
+from guards.tracking.disk.git_status import GitStatus, lies_in, read_status
+from guards.tracking.edits import Edit, FileVersion, git_entry, is_in_effect, is_same_for_git
+from guards.tracking.policy_lookup import GuardedRepo
+from guards.tracking.record import Extent, record
+from guards.tracking.store import MEGABYTE
+from guards.tracking.tracker import Tracker
+from guards.tracking.turns import Turn
 
-_MOST_ADVISED = 8
-_WHOLE_TREE = "."
+MAX_ADVISED_PATHS = 8
+_KEEPS_UNTRACKED = ("--recurse-submodules", "submodule update")  # these only reset a submodule's tracked files
 
 
 def add_acts(plan: CallPlan) -> None:
+    """Add an act for each loss of somebody else's work. It only looks, as `guards check --command` also asks."""
+    finder = _LossFinder(plan)
     for loss in _losses(plan):
-        with suppress(OSError, GuardsError):  # the journal's look fails too then, and says so
-            for root, tops in _by_work_tree(plan, loss).items():
-                if guarded := plan.session.policies.quietly_governing(root):
-                    _add_lost_files(plan, plan.part_for(guarded), tops, loss.why)
-            if loss.stashes and (guarded := plan.session.policies.quietly_governing(loss.cwd)):
-                _add_lost_stashes(plan, plan.part_for(guarded), loss)
+        with suppress(OSError, GuardsError):  # the scan before the call fails too then, and says so
+            finder.add(loss)
 
 
 def _losses(plan: CallPlan) -> list[Loss]:
-    """One for each cause, as a loop makes one for each file."""
+    """Return one loss for each cause, as a loop makes one for each file."""
     merged: dict[tuple[str, str], Loss] = {}
     for loss in plan.effects.losses if plan.effects else []:
         known = merged.get((loss.cwd, loss.why), Loss(loss.cwd, loss.why))
-        merged[loss.cwd, loss.why] = known._replace(
-            paths=known.paths + loss.paths, stashes=known.stashes + loss.stashes
+        merged[loss.cwd, loss.why] = Loss(
+            loss.cwd, loss.why, *(a + b for a, b in zip(known[2:], loss[2:], strict=True))
         )
     return list(merged.values())
 
 
-def _by_work_tree(plan: CallPlan, loss: Loss) -> dict[str, list[str]]:
-    """A clone that goes as a whole takes its journal with it, but a linked worktree does not."""
-    found: dict[str, list[str]] = {}
-    folders = []
-    for path in loss.paths:
-        above, name = os.path.split(path.rstrip("/"))
-        above = os.path.realpath(above)
-        place = os.path.join(above, name)
-        if root := worktree.root_of(above):
-            found.setdefault(root, []).append(place.removeprefix(root + "/"))
-        if os.path.isdir(place) and not os.path.islink(place):
-            folders.append(place + "/")
-    home = plan.session.current_repo or plan.session.home_repo
-    if home and folders:
-        linked = [tree.root for tree in worktrees.others(home.tree) if tree.is_linked]
-        found |= {root: [_WHOLE_TREE] for root in linked if (root + "/").startswith(tuple(folders))}
+def _is_own(session: str, chain: list[Edit]) -> bool:
+    return bool(chain) and all(edit.author.session == session for edit in filter(is_in_effect, chain))
+
+
+def _real_place(path: str) -> str:
+    above, name = os.path.split(path.rstrip("/"))
+    return os.path.join(os.path.realpath(above), name)
+
+
+class _LossFinder:
+    def __init__(self, plan: CallPlan) -> None:
+        self._plan = plan
+        self._policies = plan.session.policies
+        self._session = plan.session.origin.session
+        self._trackers: dict[str, Tracker] = {}
+
+    def add(self, loss: Loss) -> None:
+        for repo, tops in self._by_repo(loss.paths + loss.unignored):
+            self._add_files(repo, tops, loss)
+        for repo, paths in self._by_repo(loss.staged):
+            self._add_staged(repo, paths, loss.why)
+        self._add_linked_worktrees(loss)
+        if loss.stashes and (governing := self._policies.quietly_governing(loss.cwd)):
+            self._add_stashes(self._plan.part_for(governing), loss)
+
+    def _by_repo(self, paths: tuple[str, ...]) -> list[tuple[GuardedRepo, list[str]]]:
+        found: dict[str, list[str]] = {}
+        for place in map(_real_place, paths):
+            if root := worktree.root_of(os.path.dirname(place)):
+                found.setdefault(root, []).append(place.removeprefix(root + "/"))
+        return [(repo, tops) for root, tops in found.items() if (repo := self._policies.quietly_governing(root))]
+
+    def _scanned(self, repo: GuardedRepo) -> Tracker:
+        """Return a tracker that is up to date, and that is never saved."""
+        if repo.root not in self._trackers:
+            self._trackers[repo.root] = Tracker(repo.tree)
+            record(self._trackers[repo.root], repo.policy, Extent.WHOLE_TREE)
+        return self._trackers[repo.root]
+
+    def _others_work(self, repo: GuardedRepo, paths: list[str]) -> list[str]:
+        existing = [path for path in paths if os.path.lexists(repo.tree.absolute(path))]
+        return [path for path in existing if not _is_own(self._session, self._scanned(repo).log.chain(path))]
+
+    def _add_act(self, repo: GuardedRepo, lost: list[str], why: str, rescued: list[str]) -> None:
+        if lost:
+            part = self._plan.part_for(repo)
+            part.may_write_anywhere = True
+            part.acts.append(Discard(part.role, tuple(lost), why))
+            part.rescued += rescued
+
+    def _add_files(self, repo: GuardedRepo, tops: list[str], loss: Loss) -> None:
+        status = read_status(repo.tree.git, tops)
+        below = {*tops, *(top + "/" for top in tops)}
+        writes = self._plan.part_for(repo).writes
+        guarded_too = [path for path in status.ignored if path in writes and repo.policy.is_watched(path)]
+        in_the_index = set() if loss.why.startswith("git") else status.fully_staged
+        at_stake = [path for path in [*status.uncommitted, *guarded_too] if lies_in(path, below)]
+        lost = self._others_work(repo, [path for path in at_stake if path not in in_the_index])
+        lost += self._others_work(repo, _files_at(repo.root, loss.unignored))
+        self._add_act(repo, lost, loss.why, [path for path in lost if not repo.policy.is_watched(path)])
+        for inner in _repositories_in(repo.tree, status, below):
+            self._add_inner_repository(repo, inner, loss.why)
+
+    def _add_staged(self, repo: GuardedRepo, paths: list[str], why: str) -> None:
+        log = self._scanned(repo).log
+        at_head = trees.entries(repo.tree.git, repo.tree.head(), paths)
+        staged = trees.staged(repo.tree.git, paths)
+        chains = {path: log.chain_to(path, FileVersion.from_git(staged[path]), at_head.get(path)) for path in staged}
+        self._add_act(repo, [path for path, chain in chains.items() if not _is_own(self._session, chain)], why, [])
+
+    def _add_inner_repository(self, repo: GuardedRepo, inner: WorkTree, why: str) -> None:
+        """The outer work tree keeps the copies, as the inner one's records may go with it."""
+        governed = self._policies.of_tree(inner)
+        if governed is None or inner.is_linked or self._was_made_by_the_session(repo, inner):
+            return
+        status = read_status(inner.git)
+        is_removed = not any(words in why for words in _KEEPS_UNTRACKED)
+        lost = self._others_work(governed, status.uncommitted if is_removed else status.tracked)
+        is_clone = inner.git_dir == inner.root + "/.git"
+        if is_removed and is_clone and inner.git.maybe("rev-list", "-1", "--all", "--not", "--remotes"):
+            lost.append(".git")  # it holds commits that were never pushed
+        rescued = (
+            [*trees.list_files(inner.git), *_files_at(inner.root, (inner.root + "/.git",))] if is_removed else lost
+        )
+        folder = os.path.relpath(inner.root, repo.root)
+        self._add_act(repo, [f"{folder}/{path}" for path in lost], why, [f"{folder}/{path}" for path in rescued])
+
+    def _was_made_by_the_session(self, repo: GuardedRepo, inner: WorkTree) -> bool:
+        """Git writes `description` once, when it makes a repository."""
+        made = files.stamp(inner.root + "/.git/description")
+        calls = Tracker(repo.tree).calls_since(made.mtime) if made else []
+        return any(call.session == self._session and made and call.overlaps(made.mtime, made.mtime) for call in calls)
+
+    def _add_linked_worktrees(self, loss: Loss) -> None:
+        """A work tree that outlives the removed one keeps the copies."""
+        home = self._plan.session.current_repo or self._plan.session.home_repo
+        folders = tuple(place + "/" for place in map(_real_place, loss.paths) if not os.path.islink(place))
+        every = [home.tree, *home.tree.siblings()] if home and any(map(os.path.isdir, folders)) else []
+        staying = [tree for tree in every if not (tree.root + "/").startswith(folders)]
+        keeper = self._policies.of_tree(staying[0]) if staying else None
+        for tree in every:
+            if keeper and tree.is_linked and tree not in staying and (removed := self._policies.of_tree(tree)):
+                lost = self._others_work(removed, read_status(tree.git).uncommitted)
+                paths = [os.path.relpath(tree.absolute(path), keeper.root) for path in lost]
+                self._add_act(keeper, paths, loss.why, paths)
+
+    def _add_stashes(self, part: RepoPlan, loss: Loss) -> None:
+        part.may_write_anywhere = True
+        repo = part.repo
+        tracker = self._scanned(repo)
+        lost = []
+        owned = []
+        for path, delta in _unapplied(tracker, loss.stashes):
+            chain = stashes.chain_of_stashed(tracker.log, path, delta)
+            if _is_own(self._session, chain):
+                continue
+            if delta.after:
+                lost.append(path)
+            if repo.policy.owner_of(path) and not (chain and {e.writer for e in chain} <= {part.role, roles.APPROVED}):
+                owned.append(path)
+        known = standing.of(repo.tree, repo.policy, owned)
+        part.acts += [known.change(path, [part.role]) for path in dict.fromkeys(owned)]
+        self._add_act(repo, list(dict.fromkeys(lost)), loss.why, [])
+
+
+def _unapplied(tracker: Tracker, names: tuple[str, ...]) -> list[tuple[str, trees.Delta]]:
+    """Return what the stashes hold that is neither on disk nor in HEAD."""
+    git = tracker.tree.git
+    held = [each for stash in stashes.StashReader(git).read(names).values() for each in stash.work.items()]
+    at_head = trees.entries(git, tracker.tree.head(), [path for path, _ in held])
+    reader = FileReader(tracker.store)
+    found = []
+    for path, delta in held:
+        last = tracker.log.last_edit(path)
+        on_disk = last.after if last and not last.is_clean else reader.hash(path, reader.stat(path)).version
+        if delta.after != at_head.get(path) and not is_same_for_git(on_disk, FileVersion.from_git(delta.after)):
+            found.append((path, delta))
     return found
 
 
-def _add_lost_files(plan: CallPlan, part: RepoPlan, tops: list[str], why: str) -> None:
-    tree = part.repo.tree
-    found = status.of(tree.git, tops)
-    below = {*tops, *(top + "/" for top in tops)}
-    is_whole = _WHOLE_TREE in tops
-    spares_the_index = not (why.startswith("git") or is_whole)
-    guarded_too = [path for path in found.ignored if path in part.writes and part.repo.policy.is_watched(path)]
-    at_stake = [
-        path
-        for path in [*found.uncommitted, *guarded_too]
-        if (is_whole or status.lies_in(path, below))
-        and os.path.lexists(tree.absolute(path))
-        and not (spares_the_index and path in found.staged)
-    ]
-    if at_stake:
-        part.may_write_anywhere = True
-        authors = authorship.at_present(Journal(tree), at_stake)
-        if lost := [path for path in at_stake if not _is_own(plan, authors.of(path))]:
-            part.acts.append(Discard(part.role, tuple(lost), why))
+def _files_at(root: str, places: tuple[str, ...]) -> list[str]:
+    """Return the files at or below those of the absolute paths that lie in the root."""
+    found = []
+    for place in places:
+        is_folder = os.path.isdir(place) and not os.path.islink(place)
+        found += [f"{folder}/{name}" for folder, _, names in os.walk(place) for name in names] if is_folder else [place]
+    return [place.removeprefix(root + "/") for place in found if place.startswith(root + "/")]
 
 
-def _is_own(plan: CallPlan, authors: list[Author]) -> bool:
-    return all(author.session == plan.session.origin.session for author in authors)
+def _repositories_in(tree: WorkTree, status: GitStatus, below: set[str]) -> list[WorkTree]:
+    if not any(os.path.isdir(tree.absolute(top)) for top in below):
+        return []
+    known = [each.rstrip("/") for each in [*status.nested, *status.ignored, *trees.submodules(tree.git)]]
+    folders = {*(each for each in known if lies_in(each, below)), *(top.rstrip("/") for top in below)}
+    return list(filter(None, map(tree.inner, sorted(folders))))
 
 
-def _add_lost_stashes(plan: CallPlan, part: RepoPlan, loss: Loss) -> None:
-    part.may_write_anywhere = True
-    tree = part.repo.tree
-    policy = part.repo.policy
-    authors = authorship.at_present(Journal(tree), [])
-    records = stash_records.records(Ledger(tree))
-    lost = []
-    owned = []
-    for name, held in stashes.unapplied(tree, loss.stashes).items():
-        for path, version in held.items():
-            is_own = _is_own(plan, authors.of_stashed(path, version))
-            writers = set(records[name].writers_of(path)) if name in records else {roles.UNKNOWN}
-            if version.exists and not is_own:
-                lost.append(path)
-            if policy.owner_of(path) and not is_own and not writers <= {part.role, roles.APPROVED}:
-                owned.append(path)
-    known = standing.of(tree, policy, owned)
-    part.acts += [known.change(path, [part.role]) for path in dict.fromkeys(owned)]
-    if lost:
-        part.acts.append(Discard(part.role, tuple(dict.fromkeys(lost)), loss.why))
-
-
-def kept_stashes(journal: Journal, plan: CallPlan, part: RepoPlan) -> dict[str, DroppedStash]:
-    """Copies those that the call drops in this repository, its own too."""
+def keep(plan: CallPlan, part: RepoPlan, tracker: Tracker, call: Call) -> HookAnswer:
+    """Copy the stashes that the call drops, and say what is lost and how it comes back. Call it after the scan."""
     here = [loss for loss in _losses(plan) if loss.stashes and worktree.root_of(loss.cwd) == part.repo.root]
-    names = [name for loss in here for name in loss.stashes]
-    return stashes.read(part.repo.tree.git, names, journal.objects.add) if names else {}
-
-
-def notice(journal: Journal, session: Session, part: RepoPlan, beginning: Record) -> str:
-    """Call it after a look, when the call's beginning has been logged."""
+    call.stashes = stashes.copy_stashes(tracker.store, [name for loss in here for name in loss.stashes])
     discards = [act for act in part.acts if isinstance(act, Discard)]
     if not discards:
-        return ""
-    last = snapshot.load(journal.own_folder)
-    turn = last.timeline(journal, log.read(journal)).conversations[beginning.session].turn
-    copies = {path: each for stash in beginning.stashes.values() for path, each in stash.files.items()} | last.files
+        return HookAnswer()
     lost = list(dict.fromkeys(path for act in discards for path in act.paths))
-    kept = [path for path in lost if path in copies and copies[path].is_kept]
-    _note_as_told(session, turn)
+    unread = [path for path, each in tracker.named.items() if each.version and each.version.is_unread]
+    missing = [
+        path for path in lost if tracker.store.failure or any(lies_in(each, {path, path + "/"}) for each in unread)
+    ]
+    kept = [path for path in lost if path not in missing]
     causes = " and ".join(dict.fromkeys(f"`{act.why}`" for act in discards))
     lines = [
         f"Guards: with {causes}, the agent throws away uncommitted work that is not its own: {join_limited(lost)}."
     ]
     if kept:
-        lines.append(f"A copy is kept, and `{_undo_command(turn, kept)}` brings it back.")
-    if missing := sorted(set(lost) - set(kept)):
-        largest = limits.LARGEST_FILE // limits.MEGABYTE
-        lines.append(f"Not kept, being over {largest} MB or past the journal's room: {join_limited(missing)}.")
-    return " ".join(lines)
+        chosen = kept if set(part.rescued) <= set(lost) else []
+        lines.append(f"A copy is kept, and `{_undo_command(call.turn, chosen)}` brings it back.")
+    if missing:
+        lines.append(
+            f"Not kept, being over {MAX_FILE_BYTES // MEGABYTE} MB or past the store's room: {join_limited(missing)}."
+        )
+    _note_as_told(plan.session, call.turn)
+    text = escape_controls(" ".join(lines))
+    return HookAnswer(context=text, for_person=text)
 
 
-def late_notice(journal: Journal, session: Session) -> str:
-    """Call it after the look at a turn's end. What a script throws away shows only then."""
-    last = snapshot.load(journal.own_folder)
-    conversation = last.conversations.get(session.origin.session)
-    if conversation is None or conversation.turn in session.memory.read().discarding:
+def late_notice(session: Session, tracker: Tracker, turn: Turn) -> str:
+    """Say what a script has thrown away. That shows only at the turn's end."""
+    if turn.has_moved_head or turn.id in session.memory.read().discarding:  # a commit may hold it, in another form
         return ""
-    turn = turns.load(journal, conversation.turn)
-    if turn is None:
-        return ""
-    lost = losses.of_others_work(journal.tree.git, turn, last)
+    lost = _gone_for_good(tracker, turn)
     if not lost:
         return ""
     _note_as_told(session, turn.id)
-    return (
+    return escape_controls(
         f"Guards: in this turn, uncommitted work that is not the agent's own was thrown away: {join_limited(lost)}. "
         f"A copy is kept, and `{_undo_command(turn.id, lost)}` brings it back."
     )
+
+
+def _gone_for_good(tracker: Tracker, turn: Turn) -> list[str]:
+    """Return the files whose uncommitted content was not the session's own, and is now neither on disk nor in git."""
+    moved = {edit.after.blob for edit in turn.edits if edit.after}
+    gone = {}
+    for path, file in turn.files().items():
+        is_taken_away = file.after is None or file.edits[-1].is_clean
+        if is_taken_away and file.before and not file.before.is_unread and file.before.blob not in moved:
+            chain = tracker.log.chain_before(file.edits[0])
+            if chain and not _is_own(turn.session, chain):
+                gone[path] = git_entry(file.before)
+    if not gone:
+        return []
+    git = tracker.tree.git
+    stashed = {path for each in stashes.StashReader(git).read(stashes.list_stashes(git)).values() for path in each.work}
+    staged = trees.staged(git, list(gone))
+    return [path for path, entry in gone.items() if path not in stashed and staged.get(path) != entry]
 
 
 def _note_as_told(session: Session, turn: str) -> None:
@@ -169,6 +274,5 @@ def _note_as_told(session: Session, turn: str) -> None:
 
 def _undo_command(turn: str, paths: list[str]) -> str:
     """For a few files it leaves the rest of the turn alone."""
-    if len(paths) > _MOST_ADVISED:
-        return f"guards undo {turn}"
-    return " ".join([f"guards undo {turn}", *(f"--path {as_arguments([path])}" for path in paths)])
+    options = [f"--path {as_arguments([path])}" for path in paths] if len(paths) <= MAX_ADVISED_PATHS else []
+    return " ".join([f"guards undo {turn}", *options])

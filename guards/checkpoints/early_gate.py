@@ -19,8 +19,8 @@ from guards.session.plan import CallPlan, RepoPlan
 from guards.session.session import Session
 from guards.shell.effects import Effects, GitCommit, GitPush
 from guards.tracking import grants, standing
-from guards.tracking import ledger as ledgers
-from guards.tracking.scan import scan
+from guards.tracking import tracker as trackers
+from guards.tracking.record import Extent, record
 
 # Git accepts any unambiguous start of a long option.
 _DELETES_WITHOUT_HOOK = ("--m", "--pru")  # --mirror and --prune: pre-push is not told of the refs that they delete
@@ -177,9 +177,9 @@ def _judge_commit(part: RepoPlan, contents: Mapping[str, bool]) -> Verdict:
 
 
 def _judge_index(part: RepoPlan, adds: list[str]) -> tuple[Violation, ...]:
-    with ledgers.changing(part.repo.tree) as ledger:
-        scan(ledger, part.repo.policy)
-        return commit.judge(part.repo, ledger, (part.role,), adds=adds).verdict.violations
+    with trackers.locked(part.repo.tree) as tracker:
+        record(tracker, part.repo.policy, Extent.GUARDED)
+        return commit.judge(part.repo, tracker, (part.role,), adds=adds).verdict.violations
 
 
 def _judge_planned_tests(part: RepoPlan) -> list[Violation]:

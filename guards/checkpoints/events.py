@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from guards.checkpoints import after_call, before_call, between_calls, journaling, masking
+from guards.checkpoints import after_call, before_call, between_calls, masking
 from guards.session import reminders
 from guards.session.event import (
     AfterCall,
@@ -35,8 +35,7 @@ def answer(event: Event, invocation: Invocation) -> HookAnswer:
             maps.resolve_doubts()
     session.record_actor(event)
     try:
-        journaling.before_event(session)
-        reply = journaling.after_event(session, event, _handle(session, event))
+        reply = _handle(session, event)
         return masking.with_masked_output(session, event, reply) if isinstance(event, AfterCall) else reply
     finally:
         maps.keep()
@@ -55,7 +54,7 @@ def _handle(session: Session, event: Event) -> HookAnswer:
         case BatchEnd():
             between_calls.finished(session, event)
         case NewPrompt():
-            between_calls.prompt(session, event)
+            return between_calls.prompt(session, event)
         case ContextCompacted():
             reminders.forget(session)
         case InstructionsLoaded():

@@ -8,8 +8,8 @@ from guards.core.errors import UsageError
 from guards.system.git import split_nul
 from guards.system.worktree import WorkTree
 from guards.tracking import actor
-from guards.tracking.ledger import Ledger
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
+from guards.tracking.tracker import Tracker
 
 
 def run(name: str, policies: PolicyCache, arguments: list[str]) -> None:
@@ -28,9 +28,8 @@ def run(name: str, policies: PolicyCache, arguments: list[str]) -> None:
 
 def _trailers_for_patch(guarded: GuardedRepo) -> list[str]:
     """Return the trailers for `git am`, which runs no commit hook. Whoever applies a patch is its writer."""
-    ledger = Ledger(guarded.tree)
-    role = actor.current(ledger, guarded.policy, commits=True)[0]
-    approved = {path for call in actor.running_calls(ledger) for path in call.approved}
+    role = actor.current(guarded.tree, guarded.policy, commits=True)[0]
+    approved = {path for call in actor.running_calls(Tracker(guarded.tree)) for path in call.approved}
     writers = {path: [roles.APPROVED if path in approved else role] for path in _patched_paths(guarded.tree)}
     return trailers.format_lines(role, writers)
 

@@ -18,9 +18,8 @@ from guards.system.gitpython import GitPython
 from guards.system.worktree import WorkTree
 from guards.tracking import actor, commits, grants
 from guards.tracking.commits import Commit
-from guards.tracking.disk import copies
-from guards.tracking.ledger import Ledger
 from guards.tracking.policy_lookup import PolicyCache
+from guards.tracking.store import ContentStore
 
 
 class Update(NamedTuple):
@@ -84,9 +83,8 @@ class Push:
         guarded = self._maps.quietly_governing(self._tree.root)
         if guarded is None or not update.ref.startswith("refs/heads/"):
             return Verdict()
-        ledger = Ledger(self._tree)
-        pushers = actor.current(ledger, guarded.policy)
-        acts = branches.at_a_hook(guarded, ledger, pushers, "push", update.name)
+        pushers = actor.current(self._tree, guarded.policy)
+        acts = branches.at_a_hook(guarded, pushers, "push", update.name)
         if tip and (guarded.policy.documents or guarded.policy.bindings):
             fork = self._git.maybe("merge-base", base, tip) if base else ""
             acts += spec_gate.unmet(guarded, Stage.PUSH, pushers, trees.diff_trees(self._git, fork or "", tip), tip)
@@ -94,7 +92,7 @@ class Push:
 
     def _judge_drop(self, update: Update, dropped: tuple[DroppedCommit, ...] | None) -> Verdict:
         is_default = self._git.default_branch(self._remote) == f"refs/remotes/{self._remote}/{update.name}"
-        act = HistoryRewrite(actor.current(Ledger(self._tree), self._policy), update.name, dropped, is_default)
+        act = HistoryRewrite(actor.current(self._tree, self._policy), update.name, dropped, is_default)
         return decide(self._policy, Checkpoint(Stage.PUSH, is_paused=grants.is_paused(self._tree)), [act])
 
     @cached_property
@@ -165,7 +163,7 @@ class Push:
             return set()
         made = trees.diff_trees(self._git, self._git.maybe("merge-base", old, tip) or "", old)
         present = trees.entries(self._git, tip, sorted(paths & made.keys()))
-        reader = copies.Reader(self._tree)
+        reader = ContentStore(self._tree)
         kept = set()
         for path in paths & made.keys() & present.keys():
             before, after = made[path]

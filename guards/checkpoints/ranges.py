@@ -21,8 +21,8 @@ from guards.system.trees import Delta
 from guards.system.worktree import WorkTree
 from guards.tracking import commits
 from guards.tracking.commits import Changes, Commit
-from guards.tracking.disk import copies
 from guards.tracking.policy_lookup import PolicyCache
+from guards.tracking.store import ContentStore
 
 Writers = dict[str, list[str]]  # by path
 
@@ -163,7 +163,7 @@ class _RangeJudge:
         self._base = base
         self._stage = stage
         self._newest_first = newest_first
-        self._reader = copies.Reader(tree)
+        self._reader = ContentStore(tree)
         self._with_texts: set[str] = set()
         self._paths_at: dict[str, set[str]] = {}
 
@@ -224,7 +224,7 @@ class _RangeJudge:
         paths = {path for deltas in changes.values() for path in deltas}
         self._with_texts = set(filter(self._policy.needs_texts, paths))
         read = [deltas[path] for deltas in changes.values() for path in deltas.keys() & self._with_texts]
-        self._reader.fetch(content for delta in read for content in delta)
+        self._reader.load(content for delta in read for content in delta)
 
     def _judge(self, commit: Commit, deltas: dict[str, Delta], writers: Writers) -> Verdict:
         changes = []

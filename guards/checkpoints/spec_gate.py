@@ -31,11 +31,15 @@ def unmet(
     return list(among(guarded, actors[0], places, version))
 
 
+def holds_stops(guarded: GuardedRepo) -> bool:
+    return is_required_at(guarded.policy, Stage.STOP)
+
+
 def at_stop(session: Session, event: TurnEnd) -> str:
     """Return why the agent must keep working, or ""."""
-    requiring = [guarded for guarded in session.repositories() if is_required_at(guarded.policy, Stage.STOP)]
+    requiring = list(filter(holds_stops, session.repositories()))
     if not requiring:
         return ""
-    from guards.checkpoints.spec_stop import reason_to_go_on  # with the journal's readers
+    from guards.checkpoints.spec_stop import reason_to_go_on  # few maps need it
 
     return "\n".join(filter(None, (reason_to_go_on(session, event, guarded) for guarded in requiring)))

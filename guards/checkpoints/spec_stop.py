@@ -1,7 +1,8 @@
-"""`require: stop`. The journal tells which files the session's agents have changed, whether committed or not."""
+"""`require: stop`. The edit log tells which files the session's agents have changed, whether committed or not."""
 
 from __future__ import annotations
 
+import time
 from dataclasses import asdict, dataclass, field
 
 from guards.checkpoints import required_specs
@@ -15,27 +16,22 @@ from guards.session.event import (
 )
 from guards.session.session import Session
 from guards.system import state
-from guards.tracking import grants, log
-from guards.tracking.journal import turns
-from guards.tracking.journal.look import look
-from guards.tracking.journal.store import Journal
-from guards.tracking.journal.turns import Step
+from guards.tracking import grants, log, turns
+from guards.tracking.edit_log import EditLog
+from guards.tracking.edits import Cause, Edit
 from guards.tracking.policy_lookup import GuardedRepo
 
-MOST_HOLDS = 3  # in a row
-_MOST_CONTEXTS = 200
-_LONGEST_WAIT = 3.0
+MAX_HOLDS = 3  # in a row
+MAX_CONVERSATIONS = 200
 _LAST_HOLD = "Guards will not hold this stop again. If you cannot make it green, tell the person how it stands."
 
 
 @dataclass
-class _Account:
-    """Of one conversation."""
+class _StopRecord:
+    """How often one conversation's stop was held, and which of its changes are settled."""
 
     holds: int = 0
-    settled: dict[str, int] = field(
-        default_factory=dict
-    )  # by spec: older changes, by the journal's clock, hold nothing
+    settled: dict[str, int] = field(default_factory=dict)  # by spec: the time before which changes hold nothing
 
 
 def reason_to_go_on(session: Session, event: TurnEnd, guarded: GuardedRepo) -> str:
@@ -51,52 +47,49 @@ def reason_to_go_on(session: Session, event: TurnEnd, guarded: GuardedRepo) -> s
 
 
 def _judge(session: Session, guarded: GuardedRepo, role: str) -> str:
-    journal = Journal(guarded.tree)
-    with journal.locked(_LONGEST_WAIT):
-        look(journal, guarded)
-        now = journal.clock()
-    steps = _steps(session, journal, role)
-    if not required_specs.required(guarded.policy, Stage.STOP, {step.path for step in steps}):
+    now = time.time_ns()
+    edits = _edits(session, EditLog(guarded.tree), role)
+    if not required_specs.required(guarded.policy, Stage.STOP, {edit.path for edit in edits}):
         return ""
     with state.update_tables(guarded.tree.state + "/stops.json", "contexts") as tables:
         contexts = tables["contexts"]
-        account = _Account(**contexts.pop(session.origin.conversation, {}))
-        reason = _settle(account, guarded, role, _due(account, guarded, steps), now)
-        contexts[session.origin.conversation] = asdict(account)
-        tables["contexts"] = dict(list(contexts.items())[-_MOST_CONTEXTS:])
+        stops = _StopRecord(**contexts.pop(session.origin.conversation, {}))
+        reason = _settle(stops, guarded, role, _due(stops, guarded, edits), now)
+        contexts[session.origin.conversation] = asdict(stops)
+        tables["contexts"] = dict(list(contexts.items())[-MAX_CONVERSATIONS:])
     return reason
 
 
-def _steps(session: Session, journal: Journal, role: str) -> list[Step]:
+def _edits(session: Session, edit_log: EditLog, role: str) -> list[Edit]:
     """The main conversation answers for every agent of its session, and a subagent for its own role."""
     origin = session.origin
-    ours = [
-        turn for turn in turns.listing(journal).turns if turn.session == origin.session and turn.tree == journal.name
-    ]
-    edits = [edit for turn in ours for edit in turn.edits(role if origin.agent_id else "").values()]
-    return [step for edit in edits for step in edit.steps if step.role != roles.HUMAN]
+    ours = [turn for turn in turns.list_turns(edit_log).turns if turn.session == origin.session]
+    here = [turn for turn in ours if turn.tree == edit_log.tree_name]
+    changed = [file for turn in here for file in turn.files(role if origin.agent_id else "").values()]
+    edits = [edit for file in changed for edit in file.edits]
+    return [edit for edit in edits if edit.author.role != roles.HUMAN and edit.cause is not Cause.SET_ASIDE]
 
 
-def _due(account: _Account, guarded: GuardedRepo, steps: list[Step]) -> dict[str, MapLocation]:
-    last_change = {step.path: step.clock for step in sorted(steps, key=lambda step: step.clock)}
+def _due(stops: _StopRecord, guarded: GuardedRepo, edits: list[Edit]) -> dict[str, MapLocation]:
+    last_change = {edit.path: edit.time for edit in sorted(edits, key=lambda edit: edit.time)}
     due = {}
     for path, clock in last_change.items():
         for name, place in required_specs.required(guarded.policy, Stage.STOP, [path]).items():
-            if clock > account.settled.get(name, 0):
+            if clock > stops.settled.get(name, 0):
                 due[name] = place
     return due
 
 
-def _settle(account: _Account, guarded: GuardedRepo, role: str, due: dict[str, MapLocation], now: int) -> str:
+def _settle(stops: _StopRecord, guarded: GuardedRepo, role: str, due: dict[str, MapLocation], now: int) -> str:
     refusals = _refusals(guarded, role, due)
-    if not refusals or account.holds >= MOST_HOLDS:
-        account.holds = 0
-        account.settled |= dict.fromkeys(due, now)
+    if not refusals or stops.holds >= MAX_HOLDS:
+        stops.holds = 0
+        stops.settled |= dict.fromkeys(due, now)
         return ""
-    account.holds += 1
+    stops.holds += 1
     log.add_violations(guarded.tree, refusals, Stage.STOP)
     lines = ["Guards holds this stop.", advice.format_report(refusals)]
-    if account.holds == MOST_HOLDS:
+    if stops.holds == MAX_HOLDS:
         lines.append(_LAST_HOLD)
     return "\n".join(lines)
 

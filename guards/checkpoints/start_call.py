@@ -4,50 +4,53 @@ from __future__ import annotations
 
 import os
 import re
+from functools import partial
 
+from guards.checkpoints import recording
 from guards.checkpoints.call_wording import Judged
-from guards.core.actions import BranchUse, Program
+from guards.core.actions import BranchUse, Discard, Program
 from guards.core.verdict import Verdict, merge_verdicts
+from guards.session.event import HookAnswer, ToolCall
 from guards.session.plan import CallPlan, RepoPlan, program_of
+from guards.session.session import Session
 from guards.session.shell_plan import COMMANDS_NEEDING_APPROVAL
 from guards.shell.effects import UNKNOWN, Effects, GitRun
-from guards.system import processes, state, trees
+from guards.system import processes, trees
 from guards.system.worktree import is_trackable
-from guards.tracking import ledger as ledgers
-from guards.tracking.ledger import Ledger
-from guards.tracking.records import Call, CallState
-from guards.tracking.scan import Findings, scan
+from guards.tracking import snapshot_throttle
+from guards.tracking.attribution import call_ends
+from guards.tracking.calls import SECOND, Call
+from guards.tracking.disk.contents import FileReader
+from guards.tracking.disk.named_files import NamedFiles
+from guards.tracking.record import Extent, record
+from guards.tracking.tracker import Tracker
 
-_MOST_PROGRAMS = 50
-_MOST_WORDS = 20
-_LONGEST_OVERLAP = 5  # seconds; hosts start a batch of readers together
-_LONGEST_WORD = 200
+MAX_PROGRAMS = 50
+MAX_WORDS = 20
+MAX_WORD_LENGTH = 200
+MAX_READER_OVERLAP = 5 * SECOND  # hosts start a batch of readers together
 _NO_COMMIT = re.compile(r"--no-commit|-[xse]*n[xse]*")
 _PICK_OPTIONS_WITH_VALUE = ("-m", "--mainline", "-X", "--strategy-option", "--strategy")
+_PRUNES_OBJECTS = ("gc", "prune", "repack")
 
 
-def open_calls(plan: CallPlan, judged: list[Judged], is_asked: bool) -> list[str]:
-    """Returns notices. A call that cannot be recorded still runs: it may be the one that frees the disk."""
-    notices = []
+def open_calls(plan: CallPlan, judged: list[Judged], is_asked: bool) -> HookAnswer:
+    """Returns what to tell the agent and the person."""
+    answers = []
     waiting = _parts_to_open(plan)
     for part in waiting:
         plan.session.visit(part.repo)
         verdict = merge_verdicts([each.verdict for each in judged if each.part is part])
-        try:
-            findings = _open(plan, part, verdict, is_asked)
-        except (OSError, state.BusyError) as error:
-            notices.append(f"Guards cannot record this call, so a hidden write may go unseen. Tell the person: {error}")
-            continue
-        notices += findings.notices
+        nested: list[str] = []
+        work = partial(_open, plan, part, verdict, is_asked, nested)
+        answers.append(recording.with_tracker(plan.session, part.repo, work))
         if part.may_write_anywhere:
-            waiting += _newly_free_inside(plan, part, findings.nested)
-    return notices
+            waiting += _newly_reached_inside(plan, part, nested)
+    return recording.merged(answers)
 
 
 def _parts_to_open(plan: CallPlan) -> list[RepoPlan]:
-    found = []
-    if any(part.may_write_anywhere or _is_recorded(part) for part in plan.parts.values()):
-        found = [part for part in plan.parts.values() if part.may_write_anywhere or part.writes]
+    found = [part for part in plan.parts.values() if part.may_write_anywhere or part.writes]
     # Even a command that seems only to read is recorded: what changes while it runs is not surely a person's.
     here = plan.session.current_repo
     if plan.effects and here and plan.part_for(here) not in found:
@@ -55,102 +58,143 @@ def _parts_to_open(plan: CallPlan) -> list[RepoPlan]:
     return found
 
 
-def _is_recorded(part: RepoPlan) -> bool:
-    """While a confined role runs a command, any file that changes must have somebody else to name it."""
-    policy = part.repo.policy
-    confines = any(role.writes is not None for role in policy.roles.values())
-    return any(confines or policy.is_watched(path) for path in part.writes)
-
-
-def _newly_free_inside(plan: CallPlan, part: RepoPlan, folders: list[str]) -> list[RepoPlan]:
+def _newly_reached_inside(plan: CallPlan, part: RepoPlan, folders: list[str]) -> list[RepoPlan]:
     """A call that may write anything here may also write in the nested repositories under this map."""
     found = []
     for tree in filter(None, map(part.repo.tree.inner, folders)):
         nested = None if tree.is_linked else plan.session.policies.of_tree(tree)
-        if nested and nested.policy.prefix and not plan.part_for(nested).may_write_anywhere:
+        if nested and nested.policy.is_nested and not plan.part_for(nested).may_write_anywhere:
             plan.part_for(nested).may_write_anywhere = True
             found.append(plan.part_for(nested))
     return found
 
 
-def _open(plan: CallPlan, part: RepoPlan, verdict: Verdict, is_asked: bool) -> Findings:
-    origin = plan.session.origin
-    call = _call_of(plan, part, verdict, is_asked)
-    with ledgers.changing(part.repo.tree) as ledger:
-        ledger.calls.pop(origin.call_key(plan.call.id), None)
-        earlier = [
-            each
-            for each in ledger.calls.values()
-            if origin.capabilities.is_serial and each.context == origin.conversation
-        ]
-        _lapse([each for each in earlier if each.free])
-        only = None if call.free or call.reads_only else list(part.writes)
-        findings = scan(ledger, part.repo.policy, only=only, with_other_files=call.confined)
-        _lapse([each for each in earlier if not each.reads_only])
-        ledger.calls = {key: each for key, each in ledger.calls.items() if not _is_forgotten(each, call)}
-        if call.commits:
-            call.index = _staged_dirty_files(ledger)
-        ledger.calls[origin.call_key(plan.call.id)] = call
-    return findings
-
-
-def _is_forgotten(earlier: Call, new: Call) -> bool:
-    """A reader whose after-event never came would cast doubt on all that the person saves."""
-    return earlier.reads_only and earlier.context == new.context and new.time - earlier.time > _LONGEST_OVERLAP
-
-
-def _lapse(calls: list[Call]) -> None:
-    for call in calls:
-        if call.state is CallState.FOREGROUND:
-            call.end_unseen(CallState.LAPSED)
-
-
-def _staged_dirty_files(ledger: Ledger) -> dict[str, trees.Blob]:
-    return trees.staged(ledger.tree.git, list(filter(is_trackable, [*ledger.writers, *ledger.breaches])))
-
-
-def _call_of(plan: CallPlan, part: RepoPlan, verdict: Verdict, is_asked: bool) -> Call:
-    origin = plan.session.origin
+def _open(
+    plan: CallPlan, part: RepoPlan, verdict: Verdict, is_asked: bool, nested: list[str], tracker: Tracker
+) -> HookAnswer:
     policy = part.repo.policy
-    call = Call(
+    call = _planned_call(plan, part, verdict, is_asked, tracker)
+    tracker.calls.pop(call.key, None)
+    _end_earlier_calls(tracker, call, plan.session.origin.capabilities.is_serial)
+    tracker.join_turn(call)
+    unguarded = [path for path in call.paths if is_trackable(path) and not policy.is_watched(path)]
+    extent = Extent.GUARDED if call.may_write_anywhere or call.reads_only else Extent.NAMED
+    if call.needs_whole_scan or _moves_folders(plan) or snapshot_throttle.is_scan_due(tracker, call, unguarded):
+        extent = Extent.WHOLE_TREE
+    findings = record(tracker, policy, extent, call.paths)
+    nested += findings.nested
+    NamedFiles(tracker).watch([*unguarded, *part.rescued])
+    call.paths += part.rescued
+    if call.commits:
+        call.index = trees.staged(tracker.tree.git, findings.modified)
+    snapshot_throttle.note_call(tracker, call, has_scanned=extent is Extent.WHOLE_TREE)
+    call.start = tracker.clock()
+    tracker.calls[call.key] = call
+    if not (plan.effects and plan.effects.losses):
+        return HookAnswer()
+    from guards.checkpoints import discards  # most calls do without it
+
+    return discards.keep(plan, part, tracker, call)
+
+
+def _moves_folders(plan: CallPlan) -> bool:
+    return plan.effects is not None and any(write.tree for write in plan.effects.writes)
+
+
+def _end_earlier_calls(tracker: Tracker, new: Call, is_serial: bool) -> None:
+    """The conversation goes on, although some of its calls have had no after-event."""
+    for call in tracker.running_calls():
+        if call.conversation != new.conversation:
+            continue
+        if not call.reads_only and is_serial:
+            call_ends.mark_lost(tracker, call)
+        elif call.reads_only and new.start - call.start > MAX_READER_OVERLAP:
+            del tracker.calls[call.key]  # it would cast doubt on all that the person saves
+
+
+def new_call(session: Session, tool_call: ToolCall, role: str, tracker: Tracker) -> Call:
+    """Return a call with what every event tells of it."""
+    origin = session.origin
+    return Call(
+        key=origin.call_key(tool_call.id),
         session=origin.session,
-        context=origin.conversation,
-        role=part.role,
-        what=plan.call.summary,
-        pid=origin.host_pid,
-        pid_space=processes.pid_namespace() if origin.host_pid else "",
-        paths=[policy.key(path) for path in part.writes],
-        approved=[policy.key(path) for path in verdict.approved],
-        formatted=[policy.key(path) for path in verdict.formatted],
-        branches=[f"{act.verb} {act.branch}" for act in part.acts if isinstance(act, BranchUse)],
-        asked=is_asked,
-        free=part.may_write_anywhere,
-        confined=policy.is_confined(part.role) and (part.may_write_anywhere or bool(verdict.approved)),
+        role=role,
+        agent_id=origin.agent_id,
+        tree=tracker.tree.name,
+        start=tracker.clock(),
+        summary=tool_call.summary,
+        host_pid=origin.host_pid,
+        pid_namespace=processes.pid_namespace() if origin.host_pid or tool_call.command else "",
+        transcript=origin.transcript_path,
     )
+
+
+def _planned_call(plan: CallPlan, part: RepoPlan, verdict: Verdict, is_asked: bool, tracker: Tracker) -> Call:
+    reader = FileReader(tracker.store)
+    call = new_call(plan.session, plan.call, part.role, tracker)
+    call.paths = _with_spellings(reader, list(part.writes))
+    call.approved = _with_spellings(reader, list(verdict.approved))
+    call.formatted = _with_spellings(reader, list(verdict.formatted))
+    call.branches = [f"{act.verb} {act.branch}" for act in part.acts if isinstance(act, BranchUse)]
+    call.is_asked = is_asked
+    call.may_write_anywhere = part.may_write_anywhere
+    call.is_confined = part.repo.policy.is_confined(part.role) and (part.may_write_anywhere or bool(verdict.approved))
+    call.needs_whole_scan = call.is_confined or any(isinstance(act, Discard) for act in part.acts)
     if plan.effects:
         _add_effects(call, plan.effects)
         call.reads_only = not part.may_write_anywhere and not part.writes
+        call.folders = _folders(plan.effects, part.repo.root)
     elif part.may_write_anywhere:
         call.opaque = [Program()]
+        call.folders = [""]
     return call
+
+
+def _with_spellings(reader: FileReader, paths: list[str]) -> list[str]:
+    """Where the disk ignores case, a call may name a file by another spelling than it has."""
+    return list(dict.fromkeys([*paths, *map(reader.spelling_on_disk, paths)]))
 
 
 def _add_effects(call: Call, effects: Effects) -> None:
     ours = [command.argv[1:] for command in effects.commands if command.argv[0] == "guards"]
     call.opaque = _opaque_programs(effects)
-    call.runs = bool(ours or effects.commits or effects.pushes)
-    call.grants = [words for words in ours if words and words[0] in COMMANDS_NEEDING_APPROVAL][:_MOST_PROGRAMS]
+    call.invokes_git = bool(ours or effects.commits or effects.pushes)
+    call.grants = [words for words in ours if words and words[0] in COMMANDS_NEEDING_APPROVAL][:MAX_PROGRAMS]
     call.commits = bool(effects.commits)
-    call.moves = effects.moves_history
+    call.moves_history = effects.moves_history
     call.picks = [revision for run in effects.git_runs for revision in _picked_without_commit(run)]
     call.detaches = effects.background
-    call.ahead = [folder for folder in effects.directories if not os.path.isdir(folder)]
+    call.last_pid = processes.last_pid() if call.opaque or call.detaches else 0
+    call.created_dirs = [folder for folder in effects.directories if not os.path.exists(folder)]
+    prunes = any(run.verb in _PRUNES_OBJECTS for run in effects.git_runs)
+    unstages = any(loss.staged for loss in effects.losses)
+    call.needs_whole_scan |= call.commits or call.moves_history or prunes or unstages
+
+
+def _folders(effects: Effects, root: str) -> list[str]:
+    """Return where the command works: the folders that it takes whole, and those of the programs that may write."""
+    places = [write.path for write in effects.writes if write.tree]
+    places += [path for loss in effects.losses for path in loss.paths if os.path.isdir(path)]
+    if effects.hidden_writes or effects.needs_after_check or effects.moves_history or effects.commits:
+        places.append(root)
+    for command in effects.commands:
+        if command.opaque:
+            places += _places_of(command.argv, command.cwd or root, root)
+    return sorted({os.path.relpath(place, root) if place.startswith(root + "/") else "" for place in places})
+
+
+def _places_of(argv: list[str], cwd: str, root: str) -> list[str]:
+    """A program that starts at the root and is given folders, as in `npm --prefix web` or `pytest api`, works there."""
+    if cwd != root:
+        return [cwd]
+    words = [word.rpartition("=")[2] for word in argv[1:MAX_WORDS] if UNKNOWN not in word]
+    return [place for word in words if word and os.path.isdir(place := os.path.normpath(f"{root}/{word}"))] or [root]
 
 
 def _opaque_programs(effects: Effects) -> list[Program]:
     programs = dict.fromkeys(_shortened(program_of(command)) for command in effects.commands if command.opaque)
-    found = list(programs)[:_MOST_PROGRAMS]
-    if effects.hidden_writes or len(programs) > _MOST_PROGRAMS:
+    found = list(programs)[:MAX_PROGRAMS]
+    if effects.hidden_writes or len(programs) > MAX_PROGRAMS:
         found.append(Program())
     return found
 
@@ -164,5 +208,5 @@ def _picked_without_commit(run: GitRun) -> list[str]:
 
 
 def _shortened(program: Program) -> Program:
-    spellings = tuple(tuple(word[:_LONGEST_WORD] for word in argv[:_MOST_WORDS]) for argv in program.spellings)
+    spellings = tuple(tuple(word[:MAX_WORD_LENGTH] for word in argv[:MAX_WORDS]) for argv in program.spellings)
     return program._replace(spellings=spellings)

@@ -5,18 +5,18 @@ import os
 import click
 
 from guards.cli.common import Duration, clock, current_guarded, current_maps, invocation, say
+from guards.commands import history
 from guards.core import pattern_syntax, roles
 from guards.core.errors import RefusedError, UsageError
 from guards.core.patterns import ANY_FILE, Patterns
 from guards.core.text import join_limited
 from guards.core.wildcards import escaped
 from guards.session import targets
-from guards.tracking import actor, grants, log, remedies
-from guards.tracking import ledger as ledgers
-from guards.tracking.journal import worktrees
-from guards.tracking.ledger import Ledger
+from guards.system import trees
+from guards.tracking import actor, breaches, grants, log
+from guards.tracking import tracker as trackers
 from guards.tracking.policy_lookup import GuardedRepo
-from guards.tracking.scan import scan
+from guards.tracking.record import Extent
 
 for_option = click.option(
     "--for", "seconds", type=Duration(), default="1h", show_default=True, help="Such as 90s, 30m, 2h or 1d."
@@ -32,23 +32,19 @@ def command(paths: tuple[str, ...], seconds: float) -> int:
     wanted = [each for path in paths for each in _patterns(home, path)]
     for guarded, pattern in wanted:
         say(f"Allowed until {clock(grant(home, guarded, pattern, seconds))}: {pattern}. `guards resume` ends it.")
-        for each in [guarded, *_other_work_trees(guarded)]:
+        # The yes holds for the whole clone, and a person seldom stands in the worktree of the agent that asks.
+        for each in [guarded, *history.other_work_trees(current_maps(), guarded)]:
             if covered := _cover_what_is_written(each, pattern):
                 where = "" if each is guarded else f" in {each.root}"
                 say(f"That also approves the uncommitted changes to {join_limited(covered)}{where}.")
     return 0
 
 
-def _other_work_trees(guarded: GuardedRepo) -> list[GuardedRepo]:
-    """The yes holds for the whole clone, and a person seldom stands in the worktree of the agent that asks for it."""
-    worked_in = [tree.root for tree in worktrees.others(guarded.tree) if ledgers.exists(tree)]
-    return list(filter(None, map(current_maps().quietly_governing, worked_in)))
-
-
 def _cover_what_is_written(guarded: GuardedRepo, pattern: str) -> list[str]:
-    with ledgers.changing(guarded.tree) as ledger:
-        scan(ledger, guarded.policy, claims=False)
-        return remedies.approve(ledger, guarded.policy, Patterns([pattern], guarded.policy.fold))
+    with trackers.locked(guarded.tree) as tracker:
+        history.scan(tracker, guarded, Extent.GUARDED, changes_files=True)
+        written = filter(guarded.policy.is_watched, trees.uncommitted(guarded.tree.git))
+        return breaches.approve(tracker, guarded.policy, Patterns([pattern], guarded.policy.fold), written)
 
 
 def _patterns(home: GuardedRepo, path: str) -> list[tuple[GuardedRepo, str]]:
@@ -85,7 +81,7 @@ def _as_pattern(path: str) -> str:
 
 
 def grant(home: GuardedRepo, guarded: GuardedRepo, pattern: str, seconds: float) -> float:
-    if not actor.can_approve(Ledger(home.tree)):
+    if not actor.can_approve(home.tree):
         raise RefusedError(
             "only a person says yes. Ask them to run this `guards allow` or `guards pause` in a terminal of their own."
         )

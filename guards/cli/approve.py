@@ -7,7 +7,6 @@ from guards.core import roles
 from guards.core.errors import OK, RefusedError
 from guards.core.text import pluralize
 from guards.tracking import actor, approving, log
-from guards.tracking.ledger import Ledger
 
 
 @click.command("approve")
@@ -18,7 +17,7 @@ def command(names: tuple[str, ...]) -> int:
     Each COMMIT is one of the current branch, or a range A..B. The approval is an empty commit on top.
     """
     tree = current_tree()
-    if not actor.can_approve(Ledger(tree)):
+    if not actor.can_approve(tree):
         raise RefusedError(
             "only a person can approve. Ask them to run this `guards approve` in a terminal of their own."
         )

@@ -8,21 +8,20 @@ from typing import NamedTuple
 import click
 
 from guards.cli.common import Duration, clock, current_guarded, current_maps, json_option, print_json, say, warn
-from guards.commands import journal as journals
-from guards.commands import turn_files
+from guards.commands import history, turn_files
 from guards.core.errors import OK, UNCHECKED
 from guards.core.text import escape_controls, join_limited, pluralize
 from guards.preview import terminal
 from guards.preview.files import File
-from guards.tracking.journal.store import Journal
-from guards.tracking.journal.turns import Turn
-from guards.tracking.journal.versions import DroppedStash
+from guards.tracking.calls import SECOND, DroppedStash
+from guards.tracking.policy_lookup import GuardedRepo
+from guards.tracking.turns import Turn
 
-_MOST_TURNS = 20
-_MOST_DETAILS = 20
+MAX_TURNS = 20
+MAX_DETAILS = 20
 
 
-class _Shown(NamedTuple):
+class _ShownTurn(NamedTuple):
     turn: Turn
     files: list[File]
     stashes: list[DroppedStash]
@@ -42,17 +41,13 @@ def command(seconds: float | None, role: str, page: Path | None, as_json: bool) 
     Without --since or --json it shows the last 20 turns.
     """
     home = current_guarded()
-    journal = Journal(home.tree)
-    history = journals.history(current_maps(), home)
-    chosen = [turn for turn in history.turns if _is_wanted(turn, seconds, role)]
-    most_turns = _MOST_TURNS if seconds is None and not as_json else None
+    found = history.read_turns(current_maps(), home)
+    chosen = [turn for turn in found.turns if _is_wanted(turn, seconds, role)]
+    most_turns = MAX_TURNS if seconds is None and not as_json else None
     most_files = None if as_json or page else terminal.MOST_FILES
-    with turn_files.describer(journal) as describer:
-        shown = [
-            _shown(journal, turn, role, describer.files(turn, role, most_files, with_views=page is not None))
-            for turn in chosen[:most_turns]
-        ]
-    for trouble in history.troubles:
+    files = turn_files.describe(home, chosen[:most_turns], role, most_files, with_views=page is not None)
+    shown = [_shown(home, turn, role, files[turn.id]) for turn in chosen[:most_turns]]
+    for trouble in found.troubles:
         warn(f"guards: {trouble}")
     if page:
         _write_page(page, os.path.basename(home.root), shown)
@@ -60,24 +55,26 @@ def command(seconds: float | None, role: str, page: Path | None, as_json: bool) 
         print_json({"turns": list(map(_as_json, shown))})
     else:
         _show(shown, len(chosen) - len(shown))
-    return UNCHECKED if history.troubles else OK
+    return UNCHECKED if found.troubles else OK
 
 
 def _is_wanted(turn: Turn, seconds: float | None, role: str) -> bool:
-    if seconds is not None and turn.last_change / 1e9 < time.time() - seconds:
+    if seconds is not None and turn.last_change / SECOND < time.time() - seconds:
         return False
-    return bool(turn.edits(role) or turn.stashes_by(role))
+    return bool(turn.files(role) or turn.stashes_by(role))
 
 
-def _shown(journal: Journal, turn: Turn, role: str, files: list[File]) -> _Shown:
-    worktree = "" if turn.tree == journal.name else journal.of(turn.tree).root
-    return _Shown(turn, files, list(turn.stashes_by(role).values()), worktree)
+def _shown(home: GuardedRepo, turn: Turn, role: str, files: list[File]) -> _ShownTurn:
+    worktree = "" if turn.tree == home.tree.name else turn.root(home.tree)
+    return _ShownTurn(turn, files, list(turn.stashes_by(role).values()), worktree)
 
 
-def _as_json(shown: _Shown) -> dict[str, object]:
+def _as_json(shown: _ShownTurn) -> dict[str, object]:
     return {
         "id": shown.turn.id,
         "time": shown.turn.time,
+        "session": shown.turn.session or None,
+        "branch": shown.turn.branch or None,
         "files": [file.as_json() for file in shown.files],
         "stashes": [{"message": stash.message, "paths": list(stash.files)} for stash in shown.stashes],
         "undoes": shown.turn.undoes or None,
@@ -85,14 +82,16 @@ def _as_json(shown: _Shown) -> dict[str, object]:
     }
 
 
-def _heading(shown: _Shown) -> str:
+def _heading(shown: _ShownTurn) -> str:
     writers = [writer for file in shown.files for writer in file.writers] or [shown.turn.dropped_by]
     by = ", ".join(dict.fromkeys(writers))
     return f"Turn {shown.turn.id}, {clock(shown.turn.time)}: {pluralize(len(shown.files), 'file')}, by {by}"
 
 
-def _notes(shown: _Shown) -> list[str]:
-    notes = []
+def _notes(shown: _ShownTurn) -> list[str]:
+    turn = shown.turn
+    place = [f"branch {turn.branch}" if turn.branch else "", f"session {turn.session[:8]}" if turn.session else ""]
+    notes = [f"On {', '.join(filter(None, place))}."] if any(place) else []
     if shown.worktree:
         notes.append(f"In the work tree {shown.worktree}.")
     if shown.turn.undoes:
@@ -104,7 +103,7 @@ def _notes(shown: _Shown) -> list[str]:
     ]
 
 
-def _show(every: list[_Shown], left_out: int) -> None:
+def _show(every: list[_ShownTurn], left_out: int) -> None:
     if not every:
         say("No turn has changed a file.")
         return
@@ -112,13 +111,13 @@ def _show(every: list[_Shown], left_out: int) -> None:
         click.secho(escape_controls(_heading(shown)), bold=True)
         for note in _notes(shown):
             say(escape_controls(f"  {note}"))
-        click.echo("\n".join([*terminal.file_lines(shown.files, 1, _MOST_DETAILS), ""]))
+        click.echo("\n".join([*terminal.file_lines(shown.files, 1, MAX_DETAILS), ""]))
     if left_out:
         say(f"And {pluralize(left_out, 'earlier turn')}; --since 30d shows them all.")
     say("`guards undo TURN` takes one back.")
 
 
-def _write_page(path: Path, name: str, every: list[_Shown]) -> None:
+def _write_page(path: Path, name: str, every: list[_ShownTurn]) -> None:
     from guards.preview import page  # Jinja is slow to import
 
     sections = [page.Section(_heading(shown), _notes(shown), shown.files) for shown in every]

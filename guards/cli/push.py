@@ -12,7 +12,6 @@ from guards.preview import push_preview, pushing, terminal
 from guards.preview.model import PushPreview, RepositoryPreview
 from guards.preview.pushing import PushBlocker
 from guards.tracking import actor
-from guards.tracking.ledger import Ledger
 
 
 @click.command("push")
@@ -41,7 +40,7 @@ def command(yes: bool, previewed: str | None, timeout: float, as_json: bool) -> 
 
 def _require_user_approval() -> None:
     tree = current_tree()
-    if actor.is_agent(invocation()) and current_maps().of_tree(tree) and not actor.can_approve(Ledger(tree)):
+    if actor.is_agent(invocation()) and current_maps().of_tree(tree) and not actor.can_approve(tree):
         raise RefusedError("an agent pushes only when its host has asked the person. Ask them to run `guards push`.")
 
 

@@ -5,17 +5,19 @@ import os
 import click
 
 from guards.cli.common import current_guarded, current_maps, invocation, json_option, print_json, say
-from guards.commands import breaches
+from guards.commands import breaches, history
 from guards.core import advice
 from guards.core.errors import OK, RED
 from guards.core.text import join_limited
-from guards.tracking import actor, remedies
-from guards.tracking import ledger as ledgers
+from guards.tracking import actor
+from guards.tracking import tracker as trackers
+from guards.tracking.breaches import Breach
+from guards.tracking.calls import Call
 from guards.tracking.policy_lookup import GuardedRepo
-from guards.tracking.remedies import Restoration
-from guards.tracking.scan import scan
+from guards.tracking.record import Extent
+from guards.tracking.restore import Restoration, restore
 
-_MOST_NAMED = 8
+MAX_NAMED = 8
 
 
 @click.command("restore")
@@ -24,13 +26,13 @@ _MOST_NAMED = 8
 @json_option
 def command(paths: tuple[str, ...], force: bool, as_json: bool) -> int:
     """Put breached files back as they were before the call. What that displaces is kept."""
-    survey = breaches.survey(current_maps(), current_guarded())
+    survey = breaches.survey(current_maps(), current_guarded(), changes_files=True)
     every = survey.breaches
     if paths or not every:
-        every = [*every, *breaches.settled(survey.repositories)]
+        every = [*every, *breaches.saved_over(survey)]
     whole = Restoration("")
     for guarded, some in breaches.by_repository(breaches.chosen(every, list(paths), invocation().cwd)):
-        _add(whole, _restore(guarded, some, force), guarded.policy.prefix)
+        _add(whole, _restore(guarded, some, force), guarded.policy.display_path(""))
     if as_json:
         print_json({"restored": whole.restored, "displaced": whole.displaced, "skipped": whole.skipped})
     else:
@@ -38,11 +40,12 @@ def command(paths: tuple[str, ...], force: bool, as_json: bool) -> int:
     return RED if whole.skipped else OK
 
 
-def _restore(guarded: GuardedRepo, paths: list[str], force: bool) -> Restoration:
-    with ledgers.changing(guarded.tree) as ledger:
-        scan(ledger, guarded.policy, claims=False)
-        role = actor.current(ledger, guarded.policy)[0]
-        return remedies.restore(ledger, guarded.policy, paths, role, force)
+def _restore(guarded: GuardedRepo, found: dict[str, Breach], force: bool) -> Restoration:
+    with trackers.locked(guarded.tree) as tracker:
+        history.scan(tracker, guarded, Extent.GUARDED, changes_files=True)
+        role = actor.current(guarded.tree, guarded.policy)[0]
+        by = next((call for call in actor.running_calls(tracker) if call.role == role), Call("", "", role))
+        return restore(tracker, guarded.policy, found, by, force, history.observer_for(guarded, changes_files=True))
 
 
 def _add(whole: Restoration, part: Restoration, prefix: str) -> None:
@@ -61,7 +64,7 @@ def _lines(done: Restoration) -> list[str]:
 
 
 def _restored(done: Restoration) -> list[str]:
-    if len(done.restored) > _MOST_NAMED:
+    if len(done.restored) > MAX_NAMED:
         lines = [f"Restored {join_limited(done.restored)}."]
         if done.displaced:
             lines.append(f"What that displaced is kept in {os.path.commonpath(list(done.displaced.values()))}")

@@ -3,12 +3,10 @@ from __future__ import annotations
 import click
 
 from guards.cli.common import clock, current_guarded, current_maps, json_option, print_json, say, warn
-from guards.commands import journal as journals
-from guards.commands import undo as undos
-from guards.commands.undo import Outcome, Request
-from guards.core.errors import OK, RED, GuardsError
+from guards.commands import history, undo
+from guards.commands.undo import UndoRequest, UndoResult
+from guards.core.errors import OK, RED
 from guards.core.text import escape_controls
-from guards.system import state
 
 _COMMITTED = (
     "That turn committed, or moved HEAD. Its commits are left as they are, so the undo is a change in the work tree."
@@ -19,61 +17,65 @@ _COMMITTED = (
 @click.argument("name", default="", metavar="[TURN]")
 @click.option("--path", "paths", multiple=True, metavar="PATH", help="Only this file or folder; may be repeated.")
 @click.option("--role", default="", help="Only this role's part.")
-@click.option("--force", is_flag=True, help="Also take back a file that has changed again since.")
+@click.option("--force", is_flag=True, help="Also take back what conflicts with a later change, or may be a person's.")
+@click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @json_option
-def command(name: str, paths: tuple[str, ...], role: str, force: bool, as_json: bool) -> int:
-    """Take back the last turn that changed files, or the one named. What that displaces is kept.
+def command(name: str, paths: tuple[str, ...], role: str, force: bool, dry_run: bool, as_json: bool) -> int:
+    """Take back what agents did in the last turn, or in the one named. Run it again to go further back.
 
-    It changes the work tree, and never a commit or the index. An undo is a turn too, so it can be undone.
+    Later changes elsewhere in a file stay, and so do commits. To redo, name the undo's own turn.
     """
     home = current_guarded()
-    request = Request(name, paths, role, force)
-    history = journals.history(current_maps(), home)
-    for trouble in history.troubles:
+    request = UndoRequest(name, paths, role, force, dry_run)
+    found = history.read_turns(current_maps(), home, changes_files=True)
+    for trouble in found.troubles:
         warn(f"guards: {trouble}")
-    turn = undos.chosen_turn(home, history.turns, request)
-    try:
-        outcome = undos.take_back(current_maps(), home, turn, request) if turn else None
-    except OSError as error:
-        if state.is_read_only(error):
-            raise GuardsError("the journal is read-only here, as in a sandbox. Ask the person to run this.") from error
-        raise
+    chosen = undo.select(home, found.turns, request)
+    result = undo.take_back(current_maps(), home, chosen, request) if chosen else None
     if as_json:
-        print_json(_as_json(outcome))
-    elif outcome:
-        say("\n".join(map(escape_controls, _lines(outcome, home.root))))
+        print_json(_as_json(result))
+    elif result:
+        say("\n".join(map(escape_controls, _lines(result, home.root, dry_run))))
     else:
         say("Nothing to undo in this work tree. `guards changes` lists the turns.")
-    return RED if outcome and outcome.undo.skipped else OK
+    return RED if result and _skipped(result) else OK
 
 
-def _as_json(outcome: Outcome | None) -> dict[str, object]:
-    if outcome is None:
+def _skipped(result: UndoResult) -> dict[str, str]:
+    if not result.operation:
+        return result.plan.skipped
+    reason = f"it is still under way, and its files are git's; `git {result.operation} --abort` takes it back"
+    return {**result.plan.skipped, f"the {result.operation}": reason}
+
+
+def _as_json(result: UndoResult | None) -> dict[str, object]:
+    if result is None:
         return {"turn": None, "restored": [], "stashes": [], "skipped": {}, "committed": False, "kept_as": None}
-    undo = outcome.undo
     return {
-        "turn": undo.turn.id,
-        "restored": list(undo.wanted),
-        "stashes": [stash.message for stash in undo.stashes.values()],
-        "skipped": undo.skipped,
-        "committed": undo.turn.has_moved_head,
-        "kept_as": outcome.own_turn or None,
+        "turn": result.turn.id,
+        "restored": list(dict.fromkeys([*result.plan.wanted, *result.plan.index])),
+        "stashes": [stash.message for stash in result.stashes.values()],
+        "skipped": _skipped(result),
+        "committed": result.turn.has_moved_head,
+        "kept_as": result.own_turn or None,
     }
 
 
-def _lines(outcome: Outcome, home: str) -> list[str]:
-    undo = outcome.undo
-    where = "" if outcome.root == home else f", in {outcome.root}"
-    title = f"turn {undo.turn.id} of {clock(undo.turn.time)}{where}"
-    if not (undo.wanted or undo.stashes or undo.skipped):
+def _lines(result: UndoResult, home: str, is_dry_run: bool) -> list[str]:
+    plan = result.plan
+    where = "" if result.root == home else f", in {result.root}"
+    title = f"turn {result.turn.id} of {clock(result.turn.time)}{where}"
+    if not (plan.wanted or plan.index or result.stashes or _skipped(result)):
         return [f"Nothing to undo in {title}."]
-    lines = [f"Undoing {title}."]
-    lines += [f"{'Restored' if version.exists else 'Removed'} {path}" for path, version in undo.wanted.items()]
-    for stash in undo.stashes.values():
-        lines.append(f"The stash {stash.message!r} is back in `git stash list`.")
-    lines += [f"Skipped {path}: {reason}" for path, reason in undo.skipped.items()]
-    if undo.turn.has_moved_head and undo.wanted:
+    words = ("Would undo", "Would restore", "Would remove", "Would skip")
+    undoing, restored, removed, skipped = words if is_dry_run else ("Undoing", "Restored", "Removed", "Skipped")
+    lines = [f"{undoing} {title}."]
+    lines += [f"{restored if version else removed} {path}" for path, version in plan.wanted.items()]
+    lines += [f"{restored} {path} in the index" for path in plan.index]
+    lines += [f"{restored} the stash {stash.message!r} to `git stash list`" for stash in result.stashes.values()]
+    lines += [f"{skipped} {path}: {reason}" for path, reason in _skipped(result).items()]
+    if result.turn.has_moved_head and plan.wanted:
         lines.append(_COMMITTED)
-    if outcome.own_turn:
-        lines.append(f"What this displaced is kept: `guards undo {outcome.own_turn}` brings it back.")
+    if result.own_turn:
+        lines.append(f"What this displaced is kept: `guards undo {result.own_turn}` brings it back.")
     return lines

@@ -16,7 +16,6 @@ from guards.install import installer
 from guards.preview import repositories
 from guards.system.worktree import WorkTree
 from guards.tracking import actor, grants
-from guards.tracking.ledger import Ledger
 from guards.tracking.policy_lookup import GuardedRepo
 
 
@@ -40,7 +39,7 @@ def command(shared: bool) -> int:
 
 
 def _refuse_an_agent(guarded: GuardedRepo) -> None:
-    acts = [Uninstall(role) for role in actor.current(Ledger(guarded.tree), guarded.policy)]
+    acts = [Uninstall(role) for role in actor.current(guarded.tree, guarded.policy)]
     checkpoint = Checkpoint(Stage.COMMAND, is_paused=grants.is_paused(guarded.tree))
     if refusals := decide(guarded.policy, checkpoint, acts).refusals:
         raise RefusedError(f"{refusals[0].message}\n{actor.why_an_agent(guarded.tree.invocation)}")

@@ -1,66 +1,87 @@
-"""The open breaches of a repository, of the nested ones under its map, and of its linked worktrees."""
+"""The open breaches of a repository and of the nested ones under its map."""
 
 from __future__ import annotations
 
 import os
 from typing import NamedTuple
 
-from guards.tracking import ledger as ledgers
-from guards.tracking.ledger import Ledger
+from guards.commands import history
+from guards.tracking import breaches
+from guards.tracking import tracker as trackers
+from guards.tracking.breaches import Breach
+from guards.tracking.edits import EditStatus
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
-from guards.tracking.records import Breach
-from guards.tracking.scan import scan
+from guards.tracking.record import Extent
+from guards.tracking.tracker import Tracker
 
 
-class Open(NamedTuple):
-    guarded: GuardedRepo
+class OpenBreach(NamedTuple):
+    repo: GuardedRepo
     path: str
     breach: Breach
 
     @property
     def shown(self) -> str:
-        return self.guarded.policy.prefix + self.path
+        return self.repo.policy.display_path(self.path)
 
 
-class Survey(NamedTuple):
-    repositories: list[GuardedRepo]
-    breaches: list[Open]
+class BreachSurvey(NamedTuple):
+    trackers: list[tuple[GuardedRepo, Tracker]]  # they also know the pending edits, and are not saved again
+    breaches: list[OpenBreach]
     notices: list[str]
 
 
-def survey(maps: PolicyCache, home: GuardedRepo) -> Survey:
-    """Scans `home` and the nested repositories that fall under its map."""
-    found = Survey([home], [], [])
-    for guarded in found.repositories:
-        with ledgers.changing(guarded.tree) as ledger:
-            findings = scan(ledger, guarded.policy, claims=False)
-        found.breaches.extend(Open(guarded, path, breach) for path, breach in sorted(ledger.breaches.items()))
-        found.notices.extend(findings.notices)
-        inner = [maps.of_tree(tree) for tree in map(guarded.tree.inner, findings.nested) if tree]
-        found.repositories.extend(each for each in inner if each and each.policy.prefix)
+def survey(
+    policies: PolicyCache, home: GuardedRepo, extent: Extent = Extent.GUARDED, changes_files: bool = False
+) -> BreachSurvey:
+    """Scan `home` and the nested repositories that fall under its map."""
+    found = BreachSurvey([], [], [])
+    repos = [home]
+    for repo in repos:
+        with trackers.locked(repo.tree) as tracker:
+            findings = history.scan(tracker, repo, extent if repo is home else Extent.GUARDED, changes_files)
+            breaches.find_open(tracker)
+        tracker.saves = False
+        for edit in findings.pending:
+            tracker.add(edit)
+        found.trackers.append((repo, tracker))
+        found.breaches.extend(OpenBreach(repo, path, breach) for path, breach in breaches.find_open(tracker).items())
+        found.notices.extend(tracker.notices)
+        inner = [policies.of_tree(tree) for tree in map(repo.tree.inner, findings.nested) if tree]
+        repos.extend(each for each in inner if each and each.policy.is_nested)
     return found
 
 
-def settled(repositories: list[GuardedRepo]) -> list[Open]:
-    """The breaches that a person has saved over, and not yet committed."""
-    return [Open(each, path, breach) for each in repositories for path, breach in Ledger(each.tree).settled.items()]
+def saved_over(found: BreachSurvey) -> list[OpenBreach]:
+    """Return the breaches that a person has saved over, and not yet committed."""
+    return [
+        OpenBreach(repo, path, breach)
+        for repo, tracker in found.trackers
+        for path in sorted(tracker.log.paths_with_violations() - tracker.flagged.keys())
+        if (breach := breaches.in_chain(tracker.log.chain(path), EditStatus.SAVED_OVER))
+    ]
 
 
-def by_repository(found: list[Open]) -> list[tuple[GuardedRepo, list[str]]]:
-    repositories = {each.guarded.root: each.guarded for each in found}
-    return [(each, [one.path for one in found if one.guarded.root == root]) for root, each in repositories.items()]
+def by_repository(found: list[OpenBreach]) -> list[tuple[GuardedRepo, dict[str, Breach]]]:
+    repos = {each.repo.root: each.repo for each in found}
+    return [
+        (repo, {each.path: each.breach for each in found if each.repo.root == root}) for root, repo in repos.items()
+    ]
 
 
-def chosen(found: list[Open], paths: list[str], cwd: str) -> list[Open]:
-    """Those at or below `paths`. A path as a message gave it, from the root, works from any directory."""
+def chosen(found: list[OpenBreach], paths: list[str], cwd: str) -> list[OpenBreach]:
+    """Return those at or below `paths`. A path as a message gave it, from the root, works from any directory."""
     if not paths or not found:
         return found
-    home = found[0].guarded.home
+    home = found[0].repo.home
     picked = [each for path in paths for each in _below(found, cwd, path) or _below(found, home, path)]
-    return list({(each.guarded.root, each.path): each for each in picked}.values())
+    return list({(each.repo.root, each.path): each for each in picked}.values())
 
 
-def _below(found: list[Open], base: str, path: str) -> list[Open]:
+def _below(found: list[OpenBreach], base: str, path: str) -> list[OpenBreach]:
+    """Where git ignores case, a file that was renamed from `x` to `X` has two breaches, which belong together."""
     top = os.path.normpath(os.path.join(base, path))
     tops = (top + "/", os.path.join(os.path.realpath(os.path.dirname(top)), os.path.basename(top), ""))
-    return [each for each in found if (os.path.normpath(f"{each.guarded.root}/{each.path}") + "/").startswith(tops)]
+    spell = str.casefold if found[0].repo.policy.fold else str
+    starts = tuple(map(spell, tops))
+    return [each for each in found if spell(os.path.normpath(f"{each.repo.root}/{each.path}") + "/").startswith(starts)]

@@ -1,96 +1,167 @@
-"""A turn's files, described as preview describes them."""
+"""Describes turns' files as preview does, without showing what must stay private."""
 
 from __future__ import annotations
 
 import os
+import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 
 from guards.core.errors import GuardsError
-from guards.preview import formats
+from guards.core.text import decode, join_limited
 from guards.preview.changes import Changes
 from guards.preview.files import File
-from guards.system import files
-from guards.system.git import join_fields
+from guards.session.visibility import hidden_from_caller
+from guards.system import files, trees
+from guards.system.git import join_fields, split_nul
 from guards.system.trees import Blob
-from guards.tracking.journal import limits, objects
-from guards.tracking.journal.objects import BareGit
-from guards.tracking.journal.store import Journal
-from guards.tracking.journal.turns import Edit, Turn
-from guards.tracking.journal.versions import Version
+from guards.system.worktree import is_trackable
+from guards.tracking.disk import products
+from guards.tracking.disk.contents import MAX_FILE_BYTES
+from guards.tracking.edits import FileVersion
+from guards.tracking.policy_lookup import GuardedRepo
+from guards.tracking.store import MEGABYTE, GitWithObjects
+from guards.tracking.tracker import Tracker
+from guards.tracking.turns import Turn, TurnFile
 
-_NO_ENTRY = "0 " + "0" * 40
-_SHA1_DIGITS = 40
-_NOT_KEPT = f"not kept: it is over {limits.LARGEST_FILE // limits.MEGABYTE} MB, unreadable, or past the journal's room"
+_NOT_KEPT = f"not kept: it is ignored, over {MAX_FILE_BYTES // MEGABYTE} MB, unreadable, or past the store's room"
+# A map needs its tileset, and a scene its prefabs.
+_NEEDS_NEIGHBOURS = re.compile(
+    r"\.(tm[xj]|ts[xj]|ldtkl?|tscn|tres|escn|godot|import|unity|prefab|asset|mat|meta)$", re.I
+)
+_SETTING = re.compile(r"(?m)^[ \t]*(?:export )?([A-Za-z_][\w.]{0,60})[ \t]*=(?!=*$)(.*)$")
+
+TurnFiles = dict[str, TurnFile]
 
 
-@contextmanager
-def describer(journal: Journal) -> Iterator[Describer]:
+def describe(
+    repo: GuardedRepo, turns: list[Turn], role: str, limit: int | None, with_views: bool
+) -> dict[str, list[File]]:
+    """Return each turn's files by its id. The first `limit` of a turn get their details."""
+    every = {turn.id: turn.files(role) for turn in turns}
     with tempfile.TemporaryDirectory(prefix="guards-changes-") as folder:
-        objects.make_bare(folder)
-        yield Describer(journal, BareGit(folder, journal.tree.invocation.environ))
+        describer = _Describer(repo, folder, [each for some in every.values() for each in some.items()])
+        public = {name: describer.showable(some) for name, some in every.items()}
+        alone = {turn.id: turn for turn in turns if with_views or _needs_own_trees(public[turn.id], limit)}
+        found = {name: describer.alone(turn, public[name], limit, with_views) for name, turn in alone.items()}
+        found |= describer.together({name: some for name, some in public.items() if name not in alone})
+        return {name: describer.completed(found.get(name, []), some) for name, some in every.items()}
 
 
-class Describer:
-    """Makes its trees in a scratch repository, which borrows the journal's objects and the user's."""
+def _needs_own_trees(some: TurnFiles, limit: int | None) -> bool:
+    may_have_renames = any(file.before is None for file in some.values()) and any(not f.after for f in some.values())
+    return may_have_renames or len(some) > (limit or len(some)) or any(map(_NEEDS_NEIGHBOURS.search, some))
 
-    def __init__(self, journal: Journal, git: BareGit) -> None:
-        self._git = git
-        lenders = [journal.objects.folder]
-        if len(journal.tree.head()) == _SHA1_DIGITS:
-            lenders.append(journal.tree.common_dir + "/objects")
-        files.write(git.root + "/objects/info/alternates", os.fsencode("\n".join(lenders) + "\n"))
 
-    def files(self, turn: Turn, role: str = "", most: int | None = None, with_views: bool = False) -> list[File]:
-        """The first `most` get their details."""
-        edits = turn.edits(role)
-        try:
-            found = self._described(turn, edits, most, with_views)
-        except GuardsError as error:
-            return [_plain(path, edit, f"not shown in detail: {error}") for path, edit in edits.items()]
-        for file in found:
-            writers = [each for path in (file.old_path, file.path) if path in edits for each in edits[path].writers]
-            file.writers = list(dict.fromkeys(writers))
-        shown = {path for file in found for path in (file.path, file.old_path)}
-        found += [_plain(path, edit, _why_unseen(edit)) for path, edit in edits.items() if path not in shown]
-        return sorted(found, key=lambda file: file.path)
+class _Describer:
+    """Makes its trees in a scratch folder, which borrows the store's objects and the repository's."""
 
-    def _described(self, turn: Turn, edits: dict[str, Edit], most: int | None, with_views: bool) -> list[File]:
-        whole = {path: edit for path, edit in edits.items() if edit.before.is_kept and edit.after.is_kept}
-        if not whole:
+    def __init__(self, repo: GuardedRepo, folder: str, every: list[tuple[str, TurnFile]]) -> None:
+        self._store = Tracker(repo.tree).store
+        lenders = filter(os.path.isdir, [self._store.folder, repo.tree.common_dir + "/objects"])
+        self._git = GitWithObjects(repo.tree, folder, *lenders)
+        self._index = {"GIT_INDEX_FILE": folder + "/index"}
+        self._private = _private_paths(repo, {path for path, _ in every})
+        versions = [version for path, file in every if path in self._private for version in (file.before, file.after)]
+        self._private_contents = {version.content_id for version in versions if version} - {self._store.add(b"")}
+
+    def showable(self, some: TurnFiles) -> TurnFiles:
+        return {path: file for path, file in some.items() if not self._reason_to_withhold(path, file)}
+
+    def _reason_to_withhold(self, path: str, file: TurnFile) -> str:
+        versions = list(filter(None, (file.before, file.after)))
+        if any(version.is_unread for version in versions):
+            return _NOT_KEPT
+        if path in self._private or any(version.content_id in self._private_contents for version in versions):
+            return f"its content is private{self._changed_keys(path, file)}"
+        return "" if is_trackable(path) and ".git" not in path.split("/") else "it lies in another repository"
+
+    def _changed_keys(self, path: str, file: TurnFile) -> str:
+        if ".env" not in os.path.basename(path):
+            return ""
+        before, after = (
+            dict(_SETTING.findall(decode(self._store.read(each) or b""))) for each in (file.before, file.after)
+        )
+        keys = [key for key in before | after if before.get(key) != after.get(key)]
+        return f"; keys that changed: {join_limited(keys)}" if keys else ""
+
+    def alone(self, turn: Turn, some: TurnFiles, limit: int | None, with_views: bool) -> list[File]:
+        needs_head = with_views or any(map(_NEEDS_NEIGHBOURS.search, some))
+        return self._compare(some, turn.head if needs_head else "", limit, with_views)
+
+    def together(self, by_turn: Mapping[str, TurnFiles]) -> dict[str, list[File]]:
+        """Describe many turns with a few git processes, each turn in a folder of its own."""
+        joined = {f"{name}/{path}": file for name, some in by_turn.items() for path, file in some.items()}
+        found: dict[str, list[File]] = {}
+        for is_deleted in (True, False):  # apart, so that git finds no renames from one turn to another
+            for file in self._compare({path: each for path, each in joined.items() if (not each.after) == is_deleted}):
+                name, _, file.path = file.path.partition("/")
+                found.setdefault(name, []).append(file)
+        return found
+
+    def _compare(
+        self, some: TurnFiles, head: str = "", limit: int | None = None, with_views: bool = False
+    ) -> list[File]:
+        if not some:
             return []
-        files.remove(self._git.root + "/index")
-        if turn.head and any(map(formats.kind_of, whole)):  # a map needs its tileset, and a scene its prefabs
-            self._git.run("read-tree", turn.head)
-        old = self._tree({path: edit.before for path, edit in whole.items()})
-        new = self._tree({path: edit.after for path, edit in whole.items()})
-        changes = Changes(self._git, old, new)
-        changes.files = [file for file in changes.files if file.path in whole]
-        changes.describe(most, with_views)
+        files.remove(self._index["GIT_INDEX_FILE"])
+        try:
+            if head:
+                self._git.run("-c", "core.splitIndex=false", "read-tree", head, env=self._index)
+            old = self._tree({path: file.before for path, file in some.items()})
+            new = self._tree({path: file.after for path, file in some.items()})
+            changes = Changes(self._git, old, new)
+            changes.files = [file for file in changes.files if file.path in some]
+            changes.describe(limit, with_views)
+        except GuardsError as error:
+            return [_plain(path, file, f"not shown in detail: {error}") for path, file in some.items()]
         return changes.files
 
-    def _tree(self, versions: dict[str, Version]) -> str:
-        removals_first = sorted(versions, key=lambda path: versions[path].exists)
-        rows = [f"{_entry(versions[path])}\t{path}" for path in removals_first]
-        self._git.output("update-index", "-z", "--index-info", stdin=join_fields(rows))
-        return self._git.text("write-tree", "--missing-ok")
+    def _tree(self, versions: dict[str, FileVersion | None]) -> str:
+        entries = {
+            path: Blob(each.mode, each.content_id).with_git_mode() if each else None for path, each in versions.items()
+        }
+        removals_first = sorted(entries, key=lambda path: entries[path] is not None)
+        rows = join_fields(self._store.index_row(path, entries[path]) for path in removals_first)
+        self._git.output(
+            "-c", "core.splitIndex=false", "update-index", "-z", "--index-info", stdin=rows, env=self._index
+        )
+        return self._git.text("-c", "core.splitIndex=false", "write-tree", "--missing-ok", env=self._index)
+
+    def completed(self, described: list[File], some: TurnFiles) -> list[File]:
+        """Add the writers, and the files that preview has not described."""
+        for file in described:
+            writers = [each for path in (file.old_path, file.path) if path in some for each in some[path].writers]
+            file.writers = list(dict.fromkeys(writers))
+        shown = {path for file in described for path in (file.path, file.old_path)}
+        rest = {path: file for path, file in some.items() if path not in shown}
+        plain = [
+            _plain(path, file, self._reason_to_withhold(path, file) or _mode_change(file))
+            for path, file in rest.items()
+        ]
+        return sorted([*described, *plain], key=lambda file: file.path)
 
 
-def _entry(version: Version) -> str:
-    return str(Blob(version.mode, version.id).with_git_mode()) if version.exists else _NO_ENTRY
+def _private_paths(repo: GuardedRepo, paths: Iterable[str]) -> set[str]:
+    """Return those that git ignores, untracked ones that look like secrets, and those that the caller may not read."""
+    git = repo.tree.git
+    inside = sorted(filter(is_trackable, paths))
+    secrets = {path for path in paths if products.is_secret(os.path.basename(path))}
+    secrets -= trees.entries(git, repo.tree.head(), sorted(filter(is_trackable, secrets))).keys()
+    # Git gives up at a path that lies behind a link or in a submodule, unless it is told to leave the index alone.
+    asked = [
+        path for path in inside if not any(os.path.islink(repo.tree.absolute(each)) for each in files.parents(path))
+    ]
+    out = git.run("check-ignore", "--no-index", "-z", "--stdin", stdin=join_fields(f"./{path}" for path in asked)).out
+    ignored = {path.removeprefix("./") for path in split_nul(out)}
+    ignored -= trees.tracked_among(git, ignored) if ignored else set()
+    return secrets | ignored | set(filter(hidden_from_caller(repo), inside))
 
 
-def _why_unseen(edit: Edit) -> str:
-    if edit.before.is_kept and edit.after.is_kept:
-        return f"mode {edit.before.mode:o} -> {edit.after.mode:o}"
-    return _NOT_KEPT
+def _mode_change(file: TurnFile) -> str:
+    return f"mode {file.before.mode:o} -> {file.after.mode:o}" if file.before and file.after else "not shown in detail"
 
 
-def _plain(path: str, edit: Edit, fact: str) -> File:
-    change = "replaced"
-    if not edit.before.exists:
-        change = "added"
-    elif not edit.after.exists:
-        change = "deleted"
-    return File(path, change, "", "", ("", ""), writers=edit.writers, facts=[fact], details=[fact])
+def _plain(path: str, file: TurnFile, fact: str) -> File:
+    change = "added" if file.before is None else "replaced" if file.after else "deleted"
+    return File(path, change, "", "", ("", ""), writers=file.writers, facts=[fact], details=[fact])

@@ -3,123 +3,234 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from guards.commands.journal import guarded_at
+from guards.commands import history
 from guards.core import advice, roles
-from guards.core.actions import AgentAction, Change, Discard, Texts
+from guards.core.actions import AgentAction, Change, Discard
 from guards.core.decision import decide
-from guards.core.errors import RefusedError, UsageError
-from guards.core.text import decode
+from guards.core.errors import GuardsError, RefusedError, UsageError
 from guards.core.verdict import Checkpoint, Stage
-from guards.system import files
-from guards.tracking import actor, grants, standing
-from guards.tracking.journal import snapshot, undoing
-from guards.tracking.journal.look import look
-from guards.tracking.journal.store import Journal
-from guards.tracking.journal.turns import Turn
-from guards.tracking.journal.undoing import Undo
-from guards.tracking.ledger import Ledger
+from guards.system import files, refs
+from guards.tracking import actor, breaches, grants, standing, stashes
+from guards.tracking import tracker as trackers
+from guards.tracking.calls import Call, DroppedStash
+from guards.tracking.edits import FileVersion, git_entry, is_in_effect, is_same, new_id
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
+from guards.tracking.revert import RevertPlan, revert
+from guards.tracking.tracker import TURN_ID_LENGTH, Tracker
+from guards.tracking.turns import Turn, TurnFile
+from guards.tracking.undo_plan import UndoPlanner
+
+_ABORT = {
+    refs.OperationKind.MERGE: "merge",
+    refs.OperationKind.PICK: "cherry-pick",
+    refs.OperationKind.REBASE: "rebase",
+}
 
 
-class Request(NamedTuple):
+class UndoRequest(NamedTuple):
     name: str  # of the turn; "" for the last one that fits the rest
-    paths: tuple[str, ...]
-    role: str
-    force: bool
+    paths: tuple[str, ...] = ()
+    role: str = ""
+    force: bool = False
+    is_dry_run: bool = False
 
 
-class Outcome(NamedTuple):
-    undo: Undo
+@dataclass
+class Selection:
+    """The part of a turn that is to be taken back."""
+
+    turn: Turn
+    files: dict[str, TurnFile]
+    unstaged: dict[str, FileVersion]
+    stashes: dict[str, DroppedStash]
+    has_merge: bool = False  # the turn began a merge that is still under way
+
+    @property
+    def ids(self) -> list[str]:
+        """Name its parts, so that a later undo can pass over them."""
+        edits = [edit.id for file in self.files.values() for edit in file.edits]
+        others = [*self.unstaged, *self.stashes, *([""] if self.has_merge else [])]
+        return edits + [f"{self.turn.id}:{name}" for name in others]
+
+
+@dataclass
+class UndoResult:
+    turn: Turn
     root: str
-    own_turn: str  # "" if no file was changed
+    plan: RevertPlan
+    stashes: dict[str, DroppedStash] = field(default_factory=dict)
+    operation: str = ""  # what git is in the middle of, such as "merge"
+    own_turn: str = ""  # "" if no file was changed
 
 
-def chosen_turn(home: GuardedRepo, turns: list[Turn], request: Request) -> Turn | None:
-    journal = Journal(home.tree)
+def select(home: GuardedRepo, turns: list[Turn], request: UndoRequest) -> Selection | None:
+    """Choose the named turn, or the last one with a part that no undo has dealt with. An agent gets only its own."""
+    sessions = _callers_sessions(home)
     if request.name:
-        named = [turn for turn in turns if turn.id == request.name]
-        if not named:
+        turn = next((turn for turn in turns if turn.id == request.name), None)
+        if turn is None:
             raise UsageError(f"there is no turn {request.name}. `guards changes` lists them.")
-        return named[0]
-    here = [turn for turn in turns if turn.tree == journal.name]
-    return next((turn for turn in here if _selection(journal, turn, request)), None)
+        if sessions is not None and turn.session not in sessions:
+            raise RefusedError(f"turn {turn.id} belongs to another session. Ask the person to undo it.")
+        return _selection(home, turn, request, handled=set())
+    handled = _handled(turns, request.force)
+    here = [turn for turn in turns if turn.tree == home.tree.name and not turn.undoes]
+    selections = (
+        _selection(home, turn, request, handled) for turn in here if sessions is None or turn.session in sessions
+    )
+    return next((each for each in selections if each.ids), None)
 
 
-def _selection(journal: Journal, turn: Turn, request: Request) -> set[str]:
-    """A path as a message gave it, from the root, works from any directory."""
-    paths = {
-        *turn.edits(request.role),
-        *(path for each in turn.stashes_by(request.role).values() for path in each.files),
-    }
-    if not request.paths:
-        return paths
-    found = set()
-    for given in request.paths:
-        from_here = _below(paths, journal.root, os.path.join(journal.tree.invocation.cwd, given))
-        found |= from_here or _below(paths, journal.root, os.path.join(journal.root, given))
+def _callers_sessions(home: GuardedRepo) -> set[str] | None:
+    """Return the sessions that an agent may be running in, or None for a caller that has no session."""
+    invocation = home.tree.invocation
+    if not actor.is_agent(invocation):
+        return None
+    running = {call.session for call in actor.running_calls(Tracker(home.tree))}
+    return running or {invocation.environ[name] for name in roles.SESSION_VARIABLES if name in invocation.environ}
+
+
+def _handled(turns: list[Turn], force: bool) -> set[str]:
+    """Return what the undos that still stand have dealt with. `--force` tries again what the last one skipped."""
+    found: set[str] = set()
+    undone: set[str] = set()
+    undos = sorted((turn for turn in turns if turn.undoes), key=lambda turn: turn.start, reverse=True)
+    for undo in undos:
+        if undo.id not in undone:
+            found.update(undo.handled, () if force and undo is undos[0] else undo.skipped)
+            undone.add(undo.undoes)
     return found
 
 
-def _below(paths: set[str], root: str, place: str) -> set[str]:
+def _selection(home: GuardedRepo, turn: Turn, request: UndoRequest, handled: set[str]) -> Selection:
+    left = replace(turn, edits=[edit for edit in turn.edits if edit.id not in handled]).files(request.role)
+    made = {(edit.path, git_entry(edit.after)) for edit in turn.edits if edit.extends_chain}
+    unstaged = {
+        path: each for path, each in turn.unstaged_by(request.role).items() if (path, git_entry(each)) not in made
+    }
+    unstaged = {path: each for path, each in unstaged.items() if f"{turn.id}:{path}" not in handled}
+    dropped = {name: each for name, each in turn.stashes_by(request.role).items() if f"{turn.id}:{name}" not in handled}
+    paths = _chosen_paths(
+        home, turn, request, [*left, *unstaged, *(path for each in dropped.values() for path in each.files)]
+    )
+    has_merge = turn.began_merge and not request.paths and f"{turn.id}:" not in handled
+    return Selection(
+        turn,
+        {path: file for path, file in left.items() if path in paths},
+        {path: version for path, version in unstaged.items() if path in paths},
+        {name: stash for name, stash in dropped.items() if not paths.isdisjoint(stash.files)},
+        has_merge and refs.pending_operation(home.tree) is not None,
+    )
+
+
+def _chosen_paths(home: GuardedRepo, turn: Turn, request: UndoRequest, paths: list[str]) -> set[str]:
+    """A path as a message gave it, from the root, works from any directory."""
+    if not request.paths:
+        return set(paths)
+    root = turn.root(home.tree)
+    found = set()
+    for given in request.paths:
+        from_here = _below(paths, root, os.path.join(home.tree.invocation.cwd, given))
+        found |= from_here or _below(paths, root, os.path.join(root, given))
+    return found
+
+
+def _below(paths: Iterable[str], root: str, place: str) -> set[str]:
     above, name = os.path.split(os.path.normpath(place))
     top = os.path.relpath(os.path.join(os.path.realpath(above), name), root)
     return {path for path in paths if top in (".", path, *files.parents(path))}
 
 
-def take_back(maps: PolicyCache, home: GuardedRepo, turn: Turn, request: Request) -> Outcome:
-    journal = Journal(home.tree).of(turn.tree)
-    guarded = guarded_at(maps, journal)
-    chosen = _selection(journal, turn, request)
-    acting = actor.current(Ledger(home.tree), home.policy)
-    with journal.locked():
-        undo = undoing.prepare(journal, turn, request.role, chosen.__contains__, request.force)
+def take_back(policies: PolicyCache, home: GuardedRepo, chosen: Selection, request: UndoRequest) -> UndoResult:
+    turn = chosen.turn
+    root = turn.root(home.tree)
+    repo = policies.governing(root)
+    if repo is None or repo.root != root:
+        raise GuardsError(f"the work tree of turn {turn.id} is gone. Add one at {root} again to undo the turn there.")
+    acting = actor.current(home.tree, home.policy)
+    with trackers.locked(repo.tree) as tracker:
+        plan = UndoPlanner(tracker, repo.policy, turn, request.force).plan(chosen.files, chosen.unstaged)
+        alive = stashes.list_stashes(repo.tree.git) if chosen.stashes else {}
+        result = UndoResult(
+            turn, root, plan, {name: each for name, each in chosen.stashes.items() if name not in alive}
+        )
+        if operation := refs.pending_operation(repo.tree):
+            result.operation = _ABORT[operation.kind]
         if acting != (roles.HUMAN,):
-            _judge(guarded or home, journal, undo, acting)
-        if not (undo.wanted or undo.stashes):
-            return Outcome(undo, journal.root, "")
-        session = undoing.carry_out(journal, undo, acting[0] if len(acting) == 1 else roles.UNKNOWN)
-        look(journal, guarded)
-        own_turn = snapshot.load(journal.own_folder).conversations[session].turn
-    return Outcome(undo, journal.root, own_turn if undo.wanted else "")
+            _judge(repo, tracker, plan, acting, _callers_sessions(home) or set())
+        if not request.is_dry_run:
+            _carry_out(repo, tracker, chosen, result, acting)
+    return result
 
 
-def _judge(guarded: GuardedRepo, journal: Journal, undo: Undo, acting: tuple[str, ...]) -> None:
-    """Nothing is done unless all of it may be."""
-    acts: list[AgentAction] = [*_changes(guarded, journal, undo, acting)]
-    if lost := _others_work(journal, undo):
+def _carry_out(
+    repo: GuardedRepo, tracker: Tracker, chosen: Selection, result: UndoResult, acting: tuple[str, ...]
+) -> None:
+    """The undo is a turn too, so it keeps what it displaces."""
+    tracker.require_saving()
+    if tracker.store.failure:
+        raise GuardsError(f"nothing was undone, as what it displaces cannot be kept: {tracker.store.failure}")
+    plan = result.plan
+    for version in chosen.unstaged.values():
+        tracker.store.copy_to_git(version)
+    session = "" if acting == (roles.HUMAN,) else chosen.turn.session
+    call = Call(f"undo/{new_id()}", session, acting[0] if len(acting) == 1 else roles.UNKNOWN)
+    call.turn = new_id()[:TURN_ID_LENGTH]
+    call.turn_start = tracker.clock()
+    tracker.open_turn_file(call, undoes=chosen.turn.id)
+    revert(tracker, repo.policy, plan, call, observer=history.observer_for(repo, changes_files=True))
+    for name, stash in reversed(list(result.stashes.items())):  # each goes on top
+        try:
+            stashes.put_back(tracker.store, name, stash)
+        except GuardsError as error:
+            plan.skipped[f"the stash {stash.message!r}"] = str(error)
+            del result.stashes[name]
+    forceable = [path for path, reason in plan.skipped.items() if "--force" in reason and path in chosen.files]
+    skipped = [
+        edit.id for path in forceable for edit in chosen.files[path].edits if edit not in plan.edits.get(path, ())
+    ]
+    tracker.note_in_turn(call, handled=sorted(set(chosen.ids) - set(skipped)), skipped=skipped)
+    result.own_turn = call.turn if plan.wanted else ""
+
+
+def _judge(repo: GuardedRepo, tracker: Tracker, plan: RevertPlan, acting: tuple[str, ...], sessions: set[str]) -> None:
+    """Raise RefusedError unless an agent may do all of it."""
+    acts: list[AgentAction] = [*_changes(repo, tracker, plan, acting)]
+    if lost := _others_work(tracker, plan, sessions):
         acts += [Discard(role, lost, "guards undo") for role in acting]
-    checkpoint = Checkpoint(Stage.BEFORE_CALL, can_ask=False, is_paused=grants.is_paused(guarded.tree))
-    if refusals := decide(guarded.policy, checkpoint, acts).refusals:
+    checkpoint = Checkpoint(Stage.BEFORE_CALL, can_ask=False, is_paused=grants.is_paused(repo.tree))
+    if refusals := decide(repo.policy, checkpoint, acts).refusals:
         rest = "Nothing was undone. Name other files with --path, or ask the person to run it."
         raise RefusedError(f"{advice.format_report(refusals)}\n{rest}")
 
 
-def _changes(guarded: GuardedRepo, journal: Journal, undo: Undo, acting: tuple[str, ...]) -> list[Change]:
-    known = standing.of(guarded.tree, guarded.policy, undo.wanted)
-    ledger = Ledger(guarded.tree)
-    read = [path for path in undo.wanted if guarded.policy.needs_texts(path)]
-    contents = journal.objects.read(each.id for path in read for each in (undo.now[path], undo.wanted[path]) if each.id)
-    changes = {path: known.change(path, acting) for path in undo.wanted}
-    for path in read:
-        before, after = (decode(contents.get(each.id, b"")) for each in (undo.now[path], undo.wanted[path]))
-        changes[path] = replace(changes[path], texts=Texts(before, after))
-    return [change for path, change in changes.items() if not _mends_a_breach(ledger, undo, path)]
+def _changes(repo: GuardedRepo, tracker: Tracker, plan: RevertPlan, acting: tuple[str, ...]) -> list[Change]:
+    paths = [path for path in plan.wanted if not _only_closes_a_breach(repo, tracker, plan, path)]
+    known = standing.of(repo.tree, repo.policy, paths)
+    changes = {path: known.change(path, acting) for path in paths}
+    for path in filter(repo.policy.needs_texts, paths):
+        changes[path] = replace(changes[path], texts=tracker.store.texts(plan.current[path], plan.wanted[path]))
+    return list(changes.values())
 
 
-def _mends_a_breach(ledger: Ledger, undo: Undo, path: str) -> bool:
-    """Anybody may put back what stood there before a breach, as with `guards restore`."""
-    breach = ledger.breaches.get(path)
-    if breach is None or breach.moved:
+def _only_closes_a_breach(repo: GuardedRepo, tracker: Tracker, plan: RevertPlan, path: str) -> bool:
+    """Anybody may put back what stood there before a certain breach, as with `guards restore`."""
+    breach = breaches.of_path(tracker, path)
+    if breach is None or breach.has_changed_since or not breaches.is_certain(repo.policy, breach.latest):
         return False
-    return undo.wanted[path].id == (breach.before.id if breach.before else "")
+    return is_same(plan.wanted[path], breach.before)
 
 
-def _others_work(journal: Journal, undo: Undo) -> tuple[str, ...]:
-    """The uncommitted files that it would displace, and that this session has not written alone."""
-    ours = {call.session for call in actor.running_calls(Ledger(journal.tree))}
-    authors = snapshot.load(journal.own_folder).authors
-    displaced = [path for path in undo.wanted if undo.now[path].exists]
-    return tuple(path for path in displaced if any(each.session not in ours for each in authors.get(path, ())))
+def _others_work(tracker: Tracker, plan: RevertPlan, sessions: set[str]) -> tuple[str, ...]:
+    """Return the files in which it would displace an uncommitted edit that these sessions have not made."""
+    found = []
+    for path, edits in plan.edits.items():
+        later = [edit for edit in tracker.log.chain(path) if edit.time >= min(each.time for each in edits)]
+        is_overwritten = path in plan.wanted and any(is_same(plan.wanted[path], edit.before) for edit in edits)
+        if is_overwritten and any(edit.author.session not in sessions for edit in filter(is_in_effect, later)):
+            found.append(path)
+    return tuple(found)

@@ -52,13 +52,13 @@ class Change:
     texts: Texts | None = None  # where they are known, and a rule reads them
 
     # Only at commit:
-    is_recorded: bool = False  # the ledger knew its writers before the commit began
+    is_recorded: bool = False  # the edit log knew its writers before the commit began
     breach_by: str = ""  # the role of an open breach
     steps: tuple[WriterStep, ...] = ()
 
     @property
     def agents(self) -> list[str]:
-        return [writer for writer in self.writers if writer not in (roles.HUMAN, roles.APPROVED)]
+        return [writer for writer in self.writers if writer not in roles.RESERVED]
 
 
 class FileRead(NamedTuple):

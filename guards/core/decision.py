@@ -77,7 +77,7 @@ def _judge_changes(policy: Policy, checkpoint: Checkpoint, changes: list[Change]
     """Judge file changes by `owners`, `forbid` and `tests`, and report open breaches."""
     if not changes:
         return Verdict()
-    breaches = breach.judge(policy, changes)
+    breaches = breach.judge(policy, checkpoint, changes)
     # Nobody but the one who made a breach answers for it.
     answered = [
         replace(change, writers=()) if change.breach_by and change.path not in breaches.taken_over else change

@@ -22,10 +22,6 @@ def is_formatting_only(path: str, before: bytes, after: bytes) -> bool:
     return has_same_syntax(path, old, new)
 
 
-def keeps_its_words(path: str, texts: Texts) -> bool:
-    return is_formatting_only(path, texts.before.encode(), texts.after.encode())
-
-
 def is_undone(change: Texts, now: str) -> bool:
     """Return whether nothing of a change is left in `now`. One that only removed lines is undone when they are back."""
     before = Counter(_bare_lines(change.before))

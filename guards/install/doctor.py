@@ -23,7 +23,8 @@ from guards.install import config_hooks, runners
 from guards.system import git, hook_scripts, state
 from guards.system.package_data import LAUNCHER
 from guards.tracking import grants, standing
-from guards.tracking.ledger import Ledger
+from guards.tracking import tracker as trackers
+from guards.tracking.edit_log import EditLog
 from guards.tracking.policy_lookup import GuardedRepo
 
 _AGENT = "guards-doctor"
@@ -167,8 +168,8 @@ def _owned_path(guarded: GuardedRepo) -> str | None:
     policy = guarded.policy
     owners = {path: owner for path in guarded.tree.git.names("ls-files", "-z") if (owner := policy.owner_of(path))}
     tracked = sorted(owners, key=lambda path: owners[path].basis is OwnerSource.ADMINS)
-    ledger = Ledger(guarded.tree)
-    paths = [path for path in [*tracked[:200], _OWN_FILE] if path not in ledger.writers and path.isprintable()]
+    edit_log = EditLog(guarded.tree)
+    paths = [path for path in [*tracked[:200], _OWN_FILE] if not edit_log.chain(path) and path.isprintable()]
     known = standing.of(guarded.tree, policy, paths)
     refused = decide(policy, Checkpoint(Stage.COMMAND), [known.change(path, [_AGENT]) for path in paths]).refusals
     return refused[0].tree_path if refused else None
@@ -179,8 +180,8 @@ def _probe_host(report: DoctorReport, guarded: GuardedRepo, wiring: Wiring, comm
     report.harmless.append(not is_stopped)
     failure = f"{wiring.title} refuses a harmless edit: {output[:300]}"
     report.add(not is_stopped, f"{wiring.title} lets a harmless edit through.", failure)
-    ledger = Path(guarded.tree.shared_state, "ledger.json")
-    report.controls.append(_probe_forbidden_write(report, guarded, wiring, command, ledger))
+    own_file = Path(trackers.state_path(guarded.tree))
+    report.controls.append(_probe_forbidden_write(report, guarded, wiring, command, own_file))
     if owned:
         report.planted.append(_probe_forbidden_write(report, guarded, wiring, command, Path(guarded.root, owned)))
 

@@ -18,8 +18,9 @@ from guards.install.git_hooks import ShimInstaller
 from guards.install.hook_status import HookStatus, record_path
 from guards.system import hook_scripts, state
 from guards.system.worktree import WorkTree
-from guards.tracking.ledger import Ledger
+from guards.tracking import breaches
 from guards.tracking.policy_lookup import GuardedRepo
+from guards.tracking.tracker import Tracker
 
 LOCK_TIMEOUT_SECONDS = 3.0
 
@@ -71,7 +72,7 @@ def repair(guarded: GuardedRepo) -> HookStatus:
         with suppress(OSError):
             hook_stamps.store(tree, _settings_files(tree))
         return _status(tree)
-    breached = [path for path in Ledger(tree).breaches if path.startswith((".git/hooks/", ".git/config"))]
+    breached = [path for path in breaches.find_open(Tracker(tree)) if path.startswith((".git/hooks/", ".git/config"))]
     if breached:  # a repair would leave the agent's script running in place of the project's hook
         fix_command = f"guards restore {as_arguments(breached)}"
         return replace(_status(tree), repair_error="an agent has changed them", fix_command=fix_command)

@@ -19,9 +19,10 @@ from guards.system import jsonc
 from guards.system.hook_scripts import SHIM_MARK
 from guards.system.worktree import WorkTree
 from guards.tracking import actor
-from guards.tracking import ledger as ledgers
+from guards.tracking import tracker as trackers
 from guards.tracking.policy_lookup import PolicyCache
-from guards.tracking.scan import scan
+from guards.tracking.record import Extent, record
+from guards.tracking.recorder import Observer
 
 _MCP_SETTINGS = ".mcp.json"
 
@@ -133,8 +134,9 @@ def _take_baseline(tree: WorkTree) -> None:
     guarded = maps.quietly_governing(tree.root)
     maps.keep()
     if guarded:
-        with ledgers.changing(tree) as ledger:
-            scan(ledger, guarded.policy, claims=not actor.is_agent(tree.invocation) or not tree.head())
+        with trackers.locked(tree) as tracker:
+            claims = not actor.is_agent(tree.invocation) or not tree.head()
+            record(tracker, guarded.policy, Extent.GUARDED, observer=Observer(claims))
 
 
 def uninstall(tree: WorkTree, only_git: bool = False, shared: bool = False) -> InstallResult:

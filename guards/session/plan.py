@@ -46,6 +46,7 @@ class RepoPlan:
         self.role = role
         self.writes: dict[str, PlannedWrite] = {}
         self.reads: list[str] = []
+        self.rescued: list[str] = []  # files to keep a copy of, though no scan of this work tree would look at them
         self.acts: list[AgentAction] = []  # besides its writes
         self.may_write_anywhere = False  # the call may write here what it does not name
 

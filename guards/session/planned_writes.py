@@ -13,7 +13,7 @@ from guards.system import files, trees
 from guards.tracking.disk.scope import Scope, Walk
 
 _MAX_COMPARED_BYTES = 1 << 20
-_GIT_DIR_SAMPLES = (".git/config", ".git/hooks/pre-commit", ".git/guards/ledger.json")
+_GIT_DIR_SAMPLES = (".git/config", ".git/hooks/pre-commit", ".git/guards/state.json")
 
 
 def add(plan: CallPlan, write: Write) -> None:

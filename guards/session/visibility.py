@@ -10,7 +10,6 @@ from guards.session import hidden_files
 from guards.system import worktree
 from guards.system.invocation import Invocation
 from guards.tracking import actor
-from guards.tracking.ledger import Ledger
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
 
 IsHidden = Callable[[str], bool]
@@ -24,7 +23,7 @@ def hidden_from_caller(repo: GuardedRepo | None) -> IsHidden:
     """Return a test for the paths whose content the caller may not see. A command cannot ask, so `ask` hides too."""
     if repo is None or not repo.policy.read_restrictions:
         return nothing_hidden
-    callers = actor.current(Ledger(repo.tree), repo.policy)
+    callers = actor.current(repo.tree, repo.policy)
     return lambda path: any(hidden_files.is_withheld(repo, path, role) for role in callers)
 
 

@@ -64,10 +64,13 @@ class Git:
         self.root = root
         self.environ = environ
 
+    def _environment(self, extra: Variables | None = None) -> dict[str, str]:
+        return environment(self.environ, extra)
+
     def run(self, *args: str, stdin: bytes = b"", env: Variables | None = None) -> GitResult:
         command = ["git", "-C", self.root, *args]
         try:
-            done = subprocess.run(command, input=stdin, env=environment(self.environ, env), capture_output=True)
+            done = subprocess.run(command, input=stdin, env=self._environment(env), capture_output=True)
         except (OSError, ValueError) as error:
             raise GitError(f"cannot run git: {error}") from error
         return GitResult(done.returncode, done.stdout, done.stderr)
@@ -134,7 +137,7 @@ class Git:
         """Writes an object, however large, into an open file. With a path, it gets that path's filters."""
         form = ("--filters", f"--path={checked_out_as}") if checked_out_as else ("blob",)
         command = ["git", "-C", self.root, "cat-file", *form, name]
-        env = environment(self.environ)
+        env = self._environment()
         done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=target, stderr=subprocess.DEVNULL, env=env)
         return done.returncode == 0
 

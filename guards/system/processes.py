@@ -1,8 +1,26 @@
-"""Whether another process lives."""
+"""Other processes: whether they live, and which have started lately."""
 
 from __future__ import annotations
 
 import os
+import sys
+from contextlib import suppress
+from typing import NamedTuple
+
+from guards.system import files
+
+MAX_PROBED_PIDS = 50  # for more, listing /proc is quicker
+# A shell marks all that it starts by setting its soft limit on file locks, which Linux ignores, to one of these.
+MARKS = range(7_000_000_000, 8_100_000_000)
+_RLIMIT_LOCKS = 10
+
+
+class ProcessInfo(NamedTuple):
+    pid: int
+    parent: int
+    environ: dict[str, str]
+    has_mark: bool
+    is_our_server: bool
 
 
 def is_alive(pid: int) -> bool:
@@ -32,3 +50,53 @@ def pid_namespace() -> str:
         return os.readlink("/proc/self/ns/pid")
     except OSError:
         return ""
+
+
+def last_pid() -> int:
+    """Return the id of the process that started last, or 0 where the system does not tell."""
+    with suppress(OSError, ValueError, IndexError):
+        return int((files.read("/proc/loadavg") or b"").split()[-1])
+    return 0
+
+
+def started_after(pid: int) -> list[ProcessInfo]:
+    """Return the readable live processes that are newer than the one with that id. Ids wrap around."""
+    newest = last_pid()
+    if not pid or not newest:
+        return []
+    if 0 <= newest - pid <= MAX_PROBED_PIDS:
+        ids = list(range(pid + 1, newest + 1))
+    else:
+        alive = [int(name) for name in os.listdir("/proc") if name.isdecimal()]
+        ids = [each for each in alive if (pid < each <= newest if pid < newest else not newest < each <= pid)]
+    return list(filter(None, map(_info, ids)))
+
+
+def _info(pid: int) -> ProcessInfo | None:
+    import resource  # Windows has none
+
+    with suppress(OSError, ValueError):
+        words = files.read(f"/proc/{pid}/cmdline")  # a zombie has none
+        if words and sys.platform == "linux":
+            pairs = (
+                entry.partition("=") for entry in os.fsdecode(files.read(f"/proc/{pid}/environ") or b"").split("\0")
+            )
+            has_mark = resource.prlimit(pid, _RLIMIT_LOCKS)[0] in MARKS
+            is_our_server = b"/guards/run.py\0--serve\0" in words
+            return ProcessInfo(pid, _parent_of(pid), {name: value for name, _, value in pairs}, has_mark, is_our_server)
+    return None
+
+
+def ancestor_ids(pid: int) -> list[int]:
+    """Return the ids of the parent, its parent, and so on."""
+    found: list[int] = []
+    while (pid := _parent_of(pid)) and pid not in found:
+        found.append(pid)
+    return found
+
+
+def _parent_of(pid: int) -> int:
+    """Return the parent's id, or 0 if it cannot be read."""
+    with suppress(OSError, ValueError, IndexError):
+        return int((files.read(f"/proc/{pid}/stat") or b"").rpartition(b")")[2].split()[1])
+    return 0

@@ -8,7 +8,7 @@ import json
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -37,22 +37,33 @@ def is_read_only(error: OSError) -> bool:
 
 
 def make_folder(folder: str) -> int:
-    """Returns its mode. It is that of the folder above, which git has opened to a group under core.sharedRepository."""
+    """Create a folder if need be, and return its mode. It is that of the folder above, but ours is private."""
     with suppress(FileNotFoundError):
         return stat.S_IMODE(os.stat(folder).st_mode)
     mode = make_folder(os.path.dirname(folder))
+    if os.path.basename(folder) == "guards":
+        mode = _private(mode)
     with suppress(FileExistsError):
-        os.mkdir(folder)
+        os.mkdir(folder, mode)
         os.chmod(folder, mode)
     return mode
 
 
-def mode_for(path: str, is_private: bool = False) -> int:
-    """Also makes the file's folder. A private file may hold a secret, so only those who may write here can read it."""
-    mode = make_folder(os.path.dirname(path)) & 0o666
-    if not is_private:
-        return mode
-    return mode & 0o660 if mode & stat.S_IWGRP else 0o600
+def _private(mode: int) -> int:
+    """Leave access only to those who may write. Under core.sharedRepository, git opens its folders to a group."""
+    return mode & (~0o007 if mode & stat.S_IWGRP else ~0o077)
+
+
+def make_private(folder: str) -> None:
+    """Tighten a folder that already exists, and the files directly in it."""
+    with suppress(OSError):  # it may be another user's
+        for path in [folder, *(entry.path for entry in os.scandir(folder) if not entry.is_symlink())]:
+            os.chmod(path, _private(stat.S_IMODE(os.stat(path).st_mode)))
+
+
+def mode_for(path: str) -> int:
+    """Return the permissions for a new file, and create its folder."""
+    return make_folder(os.path.dirname(path)) & 0o666
 
 
 def write(path: str, data: bytes) -> None:
@@ -68,6 +79,47 @@ def open_shared(path: str, flags: int) -> int:
     with suppress(PermissionError):  # another user has made it meanwhile
         os.fchmod(descriptor, mode)
     return descriptor
+
+
+def json_line(fields: dict[str, Any]) -> bytes:
+    """Encode a line of a log. The line break comes first, so that a line cut short by `kill -9` spoils no other."""
+    return b"\n" + json.dumps(fields, separators=(",", ":")).encode()
+
+
+def append(path: str, data: bytes) -> int:
+    """Add to the end of a file, and return its size."""
+    with open(open_shared(path, os.O_WRONLY | os.O_APPEND), "ab") as file:
+        file.write(data)
+        return file.tell()
+
+
+def parse_json_lines(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    """Yield the lines that are whole."""
+    for line in filter(None, lines):
+        with suppress(ValueError):
+            if isinstance(fields := json.loads(line), dict):
+                yield fields
+
+
+def read_json_lines(path: str) -> Iterator[dict[str, Any]]:
+    return parse_json_lines((files.read(path) or b"").split(b"\n"))
+
+
+class RotatingLog:
+    """A log of JSON lines in two files of bounded size."""
+
+    MAX_BYTES = 1 << 20
+
+    def __init__(self, path: str) -> None:
+        self._paths = (path, path + ".1")
+
+    def add(self, fields: dict[str, Any]) -> None:
+        if append(self._paths[0], json_line(fields)) > self.MAX_BYTES:
+            os.replace(*self._paths)
+
+    def newest_first(self) -> Iterator[dict[str, Any]]:
+        for path in self._paths:
+            yield from parse_json_lines(reversed((files.read(path) or b"").split(b"\n")))
 
 
 @contextmanager

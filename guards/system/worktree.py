@@ -28,6 +28,22 @@ class WorkTree:
         """Made by `git worktree add`."""
         return self.common_dir != self.git_dir
 
+    @property
+    def name(self) -> str:
+        """Its name in the edit log. The main checkout goes by no path, so that its records survive a move."""
+        return self.root if self.is_linked else ""
+
+    def siblings(self) -> list[WorkTree]:
+        """Return the clone's other work trees."""
+        try:
+            names = os.listdir(self.common_dir + "/worktrees")
+        except OSError:
+            return []
+        admin_dirs = [f"{self.common_dir}/worktrees/{name}" for name in names]
+        roots = [os.path.dirname(os.path.realpath(os.path.join(each, _line(each + "/gitdir")))) for each in admin_dirs]
+        found = [self.main_checkout(), *(at(root, self.invocation) for root in roots)]
+        return [each for each in found if each and each.common_dir == self.common_dir and each.root != self.root]
+
     def main_checkout(self) -> WorkTree | None:
         """Of a linked worktree. A bare repository has none."""
         if not self.is_linked:

@@ -1,4 +1,5 @@
-"""What changed on disk, and whose it is.
+"""The edit log: what changed on disk, and who changed it.
 
-`scan` is the way in: `disk` finds the differences, `attribution` says whose each is, and the `ledger` stores that.
+`record` is the way in. `disk` finds the changes, `attribution` names their authors, and `recorder` appends them to the
+`edit_log`. `turns` and `breaches` query the log, and `revert` takes edits back.
 """

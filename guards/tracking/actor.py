@@ -5,8 +5,10 @@ from __future__ import annotations
 from guards.core import roles
 from guards.core.policy import Policy
 from guards.system.invocation import Invocation
-from guards.tracking.ledger import Ledger
-from guards.tracking.records import Call, CallState
+from guards.system.worktree import WorkTree
+from guards.tracking.attribution import call_ends
+from guards.tracking.calls import Call, CallState
+from guards.tracking.tracker import Tracker
 
 _UNKNOWN_WORD = "\0"
 
@@ -49,59 +51,59 @@ def is_person(invocation: Invocation) -> bool:
     return not is_agent(invocation) and not declared_role(invocation)
 
 
-def current(ledger: Ledger, policy: Policy, commits: bool = False) -> tuple[str, ...]:
+def current(tree: WorkTree, policy: Policy, commits: bool = False) -> tuple[str, ...]:
     """The roles that could be acting. All of them must be allowed."""
-    invocation = ledger.tree.invocation
+    invocation = tree.invocation
     if is_person(invocation):
         return (roles.HUMAN,)
     if not is_agent(invocation):
         return (policy.role_of(declared_role(invocation)),)
-    found = running_calls(ledger) or _calls_elsewhere(ledger)
+    found = running_calls(Tracker(tree)) or _calls_elsewhere(tree)
     if commits:
         found = [call for call in found if call.commits] or found
     return tuple(dict.fromkeys(call.role for call in found)) or (roles.MAIN,)
 
 
-def running_calls(ledger: Ledger) -> list[Call]:
+def running_calls(tracker: Tracker) -> list[Call]:
     """The open calls of this session that could have started this process, narrowed as far as is safe."""
-    if not is_agent(ledger.tree.invocation):
+    if not is_agent(tracker.tree.invocation):
         return []
-    ledger.mark_dead_calls()
-    found = _of_this_session(ledger)
-    in_front = [call for call in found if call.state is CallState.FOREGROUND]
+    call_ends.mark_dead_calls(tracker)
+    found = _of_this_session(tracker)
+    in_front = [call for call in found if call.state is CallState.RUNNING]
     return _able_to_start_us(in_front) or _able_to_start_us(found)
 
 
 def _able_to_start_us(calls: list[Call]) -> list[Call]:
-    return [call for call in calls if call.runs] or [call for call in calls if call.opaque]
+    return [call for call in calls if call.invokes_git] or [call for call in calls if call.opaque]
 
 
-def _of_this_session(ledger: Ledger) -> list[Call]:
-    environ = ledger.tree.invocation.environ
-    if exact := ledger.calls.get(f"{environ.get('CODEX_SESSION_ID')}/{environ.get('CODEX_TOOL_CALL_ID')}"):
+def _of_this_session(tracker: Tracker) -> list[Call]:
+    environ = tracker.tree.invocation.environ
+    if exact := tracker.calls.get(f"{environ.get('CODEX_SESSION_ID')}/{environ.get('CODEX_TOOL_CALL_ID')}"):
         return [exact]
     sessions = {environ[name] for name in roles.SESSION_VARIABLES if environ.get(name)}
-    alive = [call for call in ledger.free_calls().values() if call.state is not CallState.DEAD]
+    alive = [call for call in tracker.unbounded_calls() if not call.is_over]
     ours = [call for call in alive if call.session in sessions]
     if ours or "CLAUDE_CODE_SESSION_ID" in environ:
         return ours
     return alive  # Copilot gives a subagent's shell an id that its hooks never see, and Gemini gives none
 
 
-def _calls_elsewhere(ledger: Ledger) -> list[Call]:
+def _calls_elsewhere(here: WorkTree) -> list[Call]:
     """A script that goes to another repository has its call open where the host, or its shell, stands."""
     from guards.tracking.people import evidence  # with psutil
 
-    others = [tree for tree in evidence.trees_round(ledger.tree.invocation) if tree.root != ledger.tree.root]
-    return [call for tree in others for call in running_calls(Ledger(tree)) if call.opaque]
+    others = [tree for tree in evidence.trees_round(here.invocation) if tree.root != here.root]
+    return [call for tree in others for call in running_calls(Tracker(tree)) if call.opaque]
 
 
-def can_approve(ledger: Ledger) -> bool:
+def can_approve(tree: WorkTree) -> bool:
     """A person, or the very command line that the person was asked about."""
-    invocation = ledger.tree.invocation
+    invocation = tree.invocation
     if not is_agent(invocation):
         return is_person(invocation)
-    asked = [words for call in running_calls(ledger) if call.asked for words in call.grants]
+    asked = [words for call in running_calls(Tracker(tree)) if call.is_asked for words in call.grants]
     return any(_is_the_same_command(words, list(invocation.arguments)) for words in asked)
 
 

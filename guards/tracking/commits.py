@@ -10,7 +10,7 @@ from guards.core.policy import Policy
 from guards.system import merges, trees
 from guards.system.git import Git
 from guards.system.trees import Blob, Delta
-from guards.tracking.records import WriterStep
+from guards.tracking.edits import Author, Edit, FileVersion, new_id, writers_of
 
 Changes = dict[str, dict[str, Delta]]  # by commit, then by path
 
@@ -80,19 +80,15 @@ def own_changes(git: Git, commits: Sequence[Commit]) -> Changes:
 
 
 def writers_by_path(git: Git, commits: Sequence[Commit], policy: Policy | None = None) -> dict[str, list[str]]:
-    return {path: writers_of(steps) for path, steps in steps_by_path(git, commits, policy).items()}
+    return {path: writers_of(edits) for path, edits in edits_by_path(git, commits, policy).items()}
 
 
-def writers_of(steps: Sequence[WriterStep]) -> list[str]:
-    return list(dict.fromkeys(writer for step in steps for writer in step.writers))
-
-
-def steps_by_path(git: Git, commits: Sequence[Commit], policy: Policy | None = None) -> dict[str, list[WriterStep]]:
-    """Who made what of each path, in the order of `commits` and merges aside. A squash is read best with a policy."""
+def edits_by_path(git: Git, commits: Sequence[Commit], policy: Policy | None = None) -> dict[str, list[Edit]]:
+    """Read commits' trailers as edits, in the order of `commits` and without merges. A squash needs the policy."""
     plain = [commit for commit in commits if not commit.is_merge]
     changes = own_changes(git, plain)
     approved = approved_paths(git, plain, changes)
-    found: dict[str, list[WriterStep]] = {}
+    found: dict[str, list[Edit]] = {}
     for commit in plain:
         for path, delta in changes[commit.id].items():
             if path in approved.get(commit.id, ()):
@@ -101,7 +97,8 @@ def steps_by_path(git: Git, commits: Sequence[Commit], policy: Policy | None = N
                 writers = authorship.writers(policy, commit.provenance, path)
             else:
                 writers = commit.provenance.writers(path)
-            found.setdefault(path, []).append(WriterStep(writers, delta.before, delta.after))
+            before, after = map(FileVersion.from_git, delta)
+            found.setdefault(path, []).extend(Edit(path, before, after, Author(each), id=new_id()) for each in writers)
     return found
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,33 +9,28 @@ from typing import Any
 
 from guards.core.entries import MapLocation, Severity
 from guards.core.verdict import Stage, Violation
-from guards.system import files, state
+from guards.system import state
 from guards.system.worktree import WorkTree
 
-_LARGEST = 1 << 20
-_MOST_OF_A_VERDICT = 20
-_LONGEST_TEXT = 200
+MAX_ENTRIES_PER_VERDICT = 20
+MAX_TEXT_LENGTH = 200
 _EVENTS = {Severity.REFUSE: "refused", Severity.ASK: "asked", Severity.WARN: "warned"}
 
 
 def add(tree: WorkTree, event: str, role: str, path: str = "", **details: object) -> None:
-    """A full disk must not change a verdict, so this never fails."""
+    """Append an entry. It never fails, as a full disk must not change a verdict."""
     if tree.invocation.is_probe:
         return
     entry = {"version": 1, "time": round(time.time(), 3), "event": event, "role": role, "path": path, **details}
-    name = tree.shared_state + "/log.jsonl"
-    with suppress(OSError), open(state.open_shared(name, os.O_WRONLY | os.O_APPEND), "ab", buffering=0) as file:
-        # The line break comes first, so that a line cut short by `kill -9` spoils no other.
-        file.write(b"\n" + json.dumps(entry).encode())
-        if file.tell() > _LARGEST:
-            os.replace(name, name + ".1")
+    with suppress(OSError):
+        _log(tree).add(entry)
 
 
 def add_violations(tree: WorkTree, violations: Sequence[Violation], stage: Stage, what: str = "") -> None:
-    for each in violations[:_MOST_OF_A_VERDICT]:
-        details = {"guard": each.guard, "at": stage, "what": what[:_LONGEST_TEXT], **where(each.place)}
+    for each in violations[:MAX_ENTRIES_PER_VERDICT]:
+        details = {"guard": each.guard, "at": stage, "what": what[:MAX_TEXT_LENGTH], **where(each.place)}
         if not each.path:
-            details["why"] = each.message.partition("\n")[0][:_LONGEST_TEXT]
+            details["why"] = each.message.partition("\n")[0][:MAX_TEXT_LENGTH]
         add(tree, _EVENTS[each.action], each.role, each.path, **details)
 
 
@@ -46,9 +39,9 @@ def where(place: MapLocation | None) -> dict[str, object]:
 
 
 def entries(tree: WorkTree) -> list[dict[str, Any]]:
-    found = []
-    for name in ("log.jsonl.1", "log.jsonl"):
-        for line in (files.read(f"{tree.shared_state}/{name}") or b"").split(b"\n"):
-            with suppress(ValueError):
-                found.append(json.loads(line))
-    return [entry for entry in found if isinstance(entry, dict) and "event" in entry]
+    """Return the entries, oldest first."""
+    return [entry for entry in _log(tree).newest_first() if "event" in entry][::-1]
+
+
+def _log(tree: WorkTree) -> state.RotatingLog:
+    return state.RotatingLog(tree.shared_state + "/log.jsonl")

@@ -5,19 +5,22 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
+from guards.core import roles
 from guards.core.errors import BrokenMapError, GuardsError
 from guards.core.policy import Policy
 from guards.policy import default_branch, map_cache
 from guards.system import refs, worktree
 from guards.system.invocation import Invocation
 from guards.system.worktree import WorkTree
-from guards.tracking import ledger as ledgers
-from guards.tracking.attribution.stashes import StashContents
-from guards.tracking.disk import contents
-from guards.tracking.disk.baseline import Baseline
-from guards.tracking.ledger import Ledger
-from guards.tracking.records import as_text
-from guards.tracking.scan import scan
+from guards.tracking import breaches
+from guards.tracking import tracker as trackers
+from guards.tracking.disk.contents import FileReader
+from guards.tracking.disk.snapshot import GUARDED_FILES, FileRecord
+from guards.tracking.edits import Cause, FileVersion, git_entry, is_same
+from guards.tracking.record import Extent, record
+from guards.tracking.recorder import Observer
+from guards.tracking.stashes import StashReader
+from guards.tracking.tracker import Tracker
 
 
 class GuardedRepo(NamedTuple):
@@ -73,8 +76,8 @@ class PolicyCache:
         """Has a scan say who changed each map that changed during an agent's call. Returns whether there was one."""
         doubted = list(self._in_doubt.values())
         for guarded in doubted:
-            with ledgers.changing(guarded.tree) as ledger:
-                scan(ledger, guarded.policy, only=list(guarded.policy.maps), claims=False)
+            with trackers.locked(guarded.tree) as tracker:
+                record(tracker, guarded.policy, Extent.NAMED, guarded.policy.maps, Observer(claims=False))
         if doubted:
             self._by_root.clear()
             self._by_directory.clear()
@@ -112,9 +115,9 @@ class PolicyCache:
 
     def _held_back(self, tree: WorkTree, policy: Policy) -> GuardedRepo | None:
         """The last good copy, if the map on disk may be the work of an agent that is no admin."""
-        ledger = Ledger(tree)
-        taken = [path for path in policy.maps if path in ledger.breaches or _is_stashed_away(ledger, path)]
-        unseen = _unattributed_maps(ledger, policy)
+        tracker = Tracker(tree)
+        taken = [path for path in policy.maps if breaches.of_path(tracker, path) or _is_stashed(tracker, policy, path)]
+        unseen = _unattributed_maps(tracker, policy)
         if not (taken or unseen):
             return None
         cause = f"{[*taken, *unseen][0]} was changed or stashed by an agent that is no admin, or while one ran"
@@ -145,28 +148,29 @@ class PolicyCache:
         return GuardedRepo(tree, copy.policy, tree.root) if copy else None
 
 
-def _unattributed_maps(ledger: Ledger, policy: Policy) -> list[str]:
-    """The maps that have changed since the last scan, while a call was open that may not change them."""
-    suspects = [
-        call for call in ledger.calls.values() if (call.free or call.reads_only) and call.role not in policy.admins
-    ]
-    if not suspects and not ledger.is_damaged:
+def _unattributed_maps(tracker: Tracker, policy: Policy) -> list[str]:
+    """Return the maps that have changed since the last scan, while a call was open that may not change them."""
+    calls = [call for call in tracker.calls.values() if call.may_write_anywhere or call.reads_only]
+    if all(call.role in policy.admins for call in calls) and not tracker.is_damaged:
         return []
-    baseline = Baseline.load(ledger.tree)
-    if baseline.is_new:
-        return []
-    id_length = len(baseline.position.head)
-    known = {path: seen.content for path, seen in baseline.files.items()}
-    return [path for path in policy.maps if contents.on_disk(ledger.tree, path, id_length) != known.get(path)]
+    snapshot = tracker.snapshot(GUARDED_FILES)
+    known = {path: snapshot.files.get(path, FileRecord(None)).version for path in policy.maps}
+    return (
+        [] if snapshot.is_new else [path for path in policy.maps if not is_same(_on_disk(tracker, path), known[path])]
+    )
 
 
-def _is_stashed_away(ledger: Ledger, path: str) -> bool:
+def _on_disk(tracker: Tracker, path: str) -> FileVersion | None:
+    reader = FileReader(tracker.store)
+    return reader.hash(path, reader.stat(path)).version
+
+
+def _is_stashed(tracker: Tracker, policy: Policy, path: str) -> bool:
     """An agent's `git stash` takes an uncommitted map with it. It holds until it is back, dropped, or replaced."""
-    items = ledger.shelf.get(path)
-    if not items or items[0].leaves is None:
+    last = tracker.log.last_edit(path)
+    if last is None or last.cause is not Cause.SET_ASIDE or last.author.role in (roles.HUMAN, *policy.admins):
         return False
-    tree = ledger.tree
-    now = refs.read_state(tree, refs.RefState())
-    if as_text(contents.on_disk(tree, path, len(now.head))) != items[0].leaves:
+    if not is_same(_on_disk(tracker, path), last.after):
         return False
-    return StashContents(tree.git).any_holds(now.stashes, path, items[0].entry)
+    alive = refs.read_state(tracker.tree, refs.RefState()).stashes
+    return StashReader(tracker.tree.git).any_holds(alive, path, git_entry(last.before))

@@ -90,7 +90,8 @@ def test_a_write_while_owner_and_non_owner_both_run_is_unknown(repo, main, lead)
     lead.close(fields)
     assert repo.breaches() == {"hooks/x.sh": "unknown"}
     assert not main.commit().ok
-    assert lead.commit().ok and repo.breaches() == {}
+    assert not lead.commit().ok
+    assert lead.bash("guards accept hooks/x.sh").ok and lead.commit().ok and repo.breaches() == {}
 
 
 def test_an_owners_named_write_during_anothers_command_is_no_breach(repo, main, lead):

@@ -44,7 +44,7 @@ def test_restore_leaves_what_a_person_has_staged(repo, main):
 def test_a_damaged_copy_is_not_restored(repo, main):
     repo.write("hooks/x.sh", "mine\n")
     assert main.script("echo bad > hooks/x.sh").reported
-    for copy in repo.root.glob(".git/guards/copies/*"):
+    for copy in repo.root.glob(".git/guards/objects/??/*"):
         copy.write_text("")
     assert repo.guards("restore").returncode == 1
     assert repo.breaches() == {"hooks/x.sh": "main"}
@@ -74,18 +74,18 @@ main()
 
 
 @pytest.mark.parametrize("damage", [lambda text: text[:40], lambda text: "", lambda text: '{"version":1,"calls":[1]}'])
-def test_a_damaged_ledger_is_said_and_forgives_nothing(breached, main, damage):
-    breached.write(".git/guards/ledger.json", damage(breached.read(".git/guards/ledger.json")))
+def test_a_damaged_list_of_calls_is_said_and_forgives_nothing(breached, main, damage):
+    breached.write(".git/guards/state.json", damage(breached.read(".git/guards/state.json")))
     call = main.commit()
-    assert "ledger was damaged" in call.text
+    assert "was damaged" in call.text
     assert not call.ok
-    assert breached.breaches() == {"hooks/x.sh": "unknown"}
-    assert list(breached.root.glob(".git/guards/ledger.json.damaged-*"))
+    assert breached.breaches() == {"hooks/x.sh": "main"}
+    assert list(breached.root.glob(".git/guards/state.json.damaged-*"))
     assert breached.guards("restore").returncode == 0
     assert breached.read("hooks/x.sh") == "one\n"
 
 
-@pytest.mark.parametrize("name", ["policy", "baseline"])
+@pytest.mark.parametrize("name", ["policy", "snapshot-guarded"])
 @pytest.mark.parametrize(
     "damage", [lambda data: data[:99], lambda data: data.replace(b'"files"', b'"a"').replace(b"team-lead", b"main")]
 )
@@ -149,13 +149,6 @@ def test_the_state_of_a_shared_repository_is_open_to_its_group(make_repo):
     assert repo.guards("allow", "src").returncode == 0
     paths = [repo.root / ".git/guards", *repo.root.glob(".git/guards/**/*")]
     assert [path for path in paths if not os.stat(path).st_mode & stat.S_IWGRP] == []
-
-
-def test_only_the_contents_that_are_needed_are_kept(repo, lead):
-    for number in range(5):
-        assert lead.script(f"echo {number} > hooks/x.sh").ok
-    assert [path.read_text() for path in repo.root.glob(".git/guards/copies/*")].count("4\n") == 1
-    assert not {"0\n", "1\n", "2\n", "3\n"} & {path.read_text() for path in repo.root.glob(".git/guards/copies/*")}
 
 
 @pytest.mark.parametrize(

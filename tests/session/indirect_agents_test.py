@@ -56,7 +56,6 @@ def test_an_owners_script_in_a_forked_skill_is_no_breach(guarded):
     assert repo.breaches() == {}
 
 
-@pytest.mark.xfail(reason="the removal of the current worktree is not seen as a discard", strict=True)
 def test_leaving_a_worktree_does_not_discard_a_persons_work(guarded):
     repo = guarded(MAP + "on_discard: refuse\n")
     repo.git("worktree", "add", "-q", ".claude/worktrees/w")

@@ -19,11 +19,11 @@ def test_the_log_is_bounded_and_survives_a_line_cut_short(repo, env):
     assert [each["path"] for each in repo.json("log")["entries"][-2:]] == ["3999", "last"]
 
 
-def test_a_ledger_of_a_newer_guards_is_refused_and_left_alone(repo):
+def test_the_state_of_a_newer_guards_is_refused_and_left_alone(repo):
     text = json.dumps({"version": 2, "something": "new"})
-    repo.write(".git/guards/ledger.json", text)
+    repo.write(".git/guards/state.json", text)
     assert "Upgrade Guards" in Agent(repo, "team-lead").write("hooks/x.sh").before.error
-    assert repo.guards("status").returncode == 3 and repo.read(".git/guards/ledger.json") == text
+    assert repo.guards("status").returncode == 3 and repo.read(".git/guards/state.json") == text
 
 
 def test_a_version_1_ledger_opens(repo):
@@ -31,7 +31,8 @@ def test_a_version_1_ledger_opens(repo):
     old, new = (f"100644 {repo.git('hash-object', '-w', '--stdin', input=text)}" for text in ("one\n", "bad\n"))
     repo.write("hooks/x.sh", "bad\n")
     repo.write("hooks/y.sh", "the lead's\n")
-    Agent(repo).script("true")
+    (repo.root / ".git/guards/state.json").unlink()
+    (repo.root / ".git/guards/snapshot-guarded").unlink()
     breach = {
         "role": "main",
         "before": old,

@@ -79,6 +79,9 @@ class Agent:
         assert not re.search(r"cannot judge this call: \w+(Error|Exception)", done.stderr) or fields.get("may_fail"), (
             done.stderr
         )
+        assert not re.search(r"The cause: (Attribute|Key|Type|Index|Value|Assertion)Error", done.stdout) or fields.get(
+            "may_fail"
+        ), done.stdout
         return Reply(done.returncode, done.stderr, json.loads(done.stdout or "{}").get("hookSpecificOutput", {}))
 
     def open(self, tool, **given):

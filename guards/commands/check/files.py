@@ -16,14 +16,15 @@ from guards.core.verdict import Checkpoint, Stage
 from guards.session import targets
 from guards.tracking import actor, standing
 from guards.tracking.disk import contents
-from guards.tracking.ledger import Ledger
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
-from guards.tracking.scan import scan
+from guards.tracking.record import Extent, record
+from guards.tracking.recorder import COMMIT_GATE
+from guards.tracking.tracker import Tracker
 
 
 def acting_roles(guarded: GuardedRepo, role: str | None) -> tuple[str, ...]:
     if role is None:
-        return actor.current(Ledger(guarded.tree), guarded.policy, commits=True)
+        return actor.current(guarded.tree, guarded.policy, commits=True)
     return (role if role == roles.HUMAN else guarded.policy.role_of(role),)
 
 
@@ -69,9 +70,9 @@ def _with_texts_since_head(guarded: GuardedRepo, change: Change) -> Change:
 def check_staged(policies: PolicyCache, role: str | None, only: list[str]) -> CheckResult:
     invocation = policies.invocation
     guarded = commit.map_for(policies, actor.is_person(invocation)) or policies.required(invocation.cwd)
-    ledger = Ledger(guarded.tree)
-    unclaimed = scan(ledger, guarded.policy, claims=False).unclaimed
-    judgement = commit.judge(guarded, ledger, acting_roles(guarded, role), unclaimed)
+    tracker = Tracker(guarded.tree)
+    pending = record(tracker, guarded.policy, Extent.GUARDED, observer=COMMIT_GATE).pending
+    judgement = commit.judge(guarded, tracker, acting_roles(guarded, role), pending)
     wanted = tuple(os.path.realpath(invocation.absolute(path)) + "/" for path in only) or ("",)
     violations = [each for each in judgement.verdict.violations if f"{guarded.home}/{each.path}/".startswith(wanted)]
     result = CheckResult(violations)

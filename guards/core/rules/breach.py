@@ -7,15 +7,15 @@ from guards.core.actions import Acceptance, Change
 from guards.core.entries import Severity
 from guards.core.policy import Policy
 from guards.core.rules import ownership
-from guards.core.verdict import Guard, Verdict, Violation
+from guards.core.verdict import Checkpoint, Guard, Verdict, Violation
 
 
-def judge(policy: Policy, changes: list[Change]) -> Verdict:
-    """Refuse each open breach. A committer who may write the file takes over an unknown writer's change."""
+def judge(policy: Policy, checkpoint: Checkpoint, changes: list[Change]) -> Verdict:
+    """Refuse each open breach. A person who commits takes over an unknown writer's change."""
     violations = []
     taken_over = set()
     for change in changes:
-        if change.breach_by == roles.UNKNOWN and ownership.allows(policy, change):
+        if change.breach_by == roles.UNKNOWN and checkpoint.is_by_person:
             taken_over.add(change.path)
         elif change.breach_by:
             violations.append(_violation(policy, change))
@@ -25,7 +25,7 @@ def judge(policy: Policy, changes: list[Change]) -> Verdict:
 def _violation(policy: Policy, change: Change) -> Violation:
     path = policy.display_path(change.path)
     if change.breach_by == roles.UNKNOWN:
-        cause = f"{path} was changed by an unknown writer, and needs a person or an owner"
+        cause = f"{path} was changed by an unknown writer, and needs a person to commit it, or an owner to accept it"
     else:
         cause = f"{path} was changed by {change.breach_by}, a breach"
     owner = policy.owner_of(change.path)

@@ -1,1 +1,1 @@
-"""Says whose each change on disk is: a call's, a person's, git's own, or unknown."""
+"""Says who made each change on disk, and whether it is an edit at all."""

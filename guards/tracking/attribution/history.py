@@ -10,40 +10,43 @@ from itertools import pairwise
 from guards.core.conflicts import is_same_merge
 from guards.core.policy import Policy
 from guards.system import files, refs, trees
+from guards.system.git import GitResult, join_fields, split_nul
 from guards.system.merges import AutoMerge
 from guards.system.refs import OperationKind, RefState
 from guards.system.trees import Blob, Delta
 from guards.system.worktree import WorkTree, is_trackable
 from guards.tracking import commits
-from guards.tracking.disk import contents, copies
-from guards.tracking.disk.differences import Difference
-from guards.tracking.records import WriterStep
+from guards.tracking.disk import contents
+from guards.tracking.disk.changes import FileChange
+from guards.tracking.edits import Edit
+from guards.tracking.store import Content, ContentStore
 
 # How the reflog names a commit that somebody made. Merges, picks and rebases have other names.
 _AUTHORED = ("commit:", "commit (amend):", "commit (initial):", "revert:", "am:")
 
 
-class History:
+class GitHistory:
     """Each question starts git once, for all paths together."""
 
-    def __init__(self, tree: WorkTree, policy: Policy, last: RefState, now: RefState) -> None:
+    def __init__(self, store: ContentStore, policy: Policy, last: RefState, now: RefState) -> None:
         self._policy = policy
-        self._tree = tree
-        self._git = tree.git
+        self._store = store
+        self._tree = store.tree
+        self._git = store.tree.git
         self.last = last
         self.now = now
         self.head = now.head
         self.old_head = last.head
-        if last.head not in ("", now.head) and not tree.git.commit_id(last.head):
+        if last.head not in ("", now.head) and not self._git.commit_id(last.head):
             self.old_head = now.head
-        self.has_moved = self.old_head != self.head or last.stashes != now.stashes
+        self.has_new_stashes = last.stashes != now.stashes
+        self.has_moved = self.old_head != self.head or self.has_new_stashes
         self.has_ended_a_merge = last.is_merging and not now.is_merging
-        self.reader = copies.Reader(tree)
         self._paths: list[str] = []
 
-    def expect(self, differences: Iterable[Difference]) -> None:
-        """Names the paths that will be asked about."""
-        self._paths = [difference.path for difference in differences if is_trackable(difference.path)]
+    def expect(self, paths: Iterable[str]) -> None:
+        """Name the paths that will be asked about."""
+        self._paths = list(filter(is_trackable, paths))
 
     @cached_property
     def moved(self) -> dict[str, Delta]:
@@ -51,19 +54,40 @@ class History:
             return {}
         return trees.diff_trees(self._git, self.old_head, self.head)
 
-    def at_old_head(self, difference: Difference) -> Blob | None:
-        delta = self.moved.get(difference.path)
-        return delta.before if delta else difference.at_head
+    def at_old_head(self, change: FileChange) -> Blob | None:
+        delta = self.moved.get(change.path)
+        return delta.before if delta else change.at_head
 
     @cached_property
     def _moves(self) -> list[refs.ReflogEntry]:
         return [] if self.last.stamp == self.now.stamp else refs.reflog_since(self._git, self.last)
 
     @cached_property
-    def authored(self) -> set[str]:
-        """The paths that commits made since the last scan have changed."""
+    def authored(self) -> dict[str, Delta]:
+        """What the commits that somebody made since the last scan have done to each path, taken together."""
         made = [(move.new, move.old) for move in self._moves if move.why.startswith(_AUTHORED)]
-        return {path for changes in trees.diff_commits(self._git, made) for path in changes}
+        found: dict[str, Delta] = {}
+        for changes in trees.diff_commits(self._git, made):
+            found |= {path: Delta(found.get(path, delta).before, delta.after) for path, delta in changes.items()}
+        return found
+
+    @cached_property
+    def _resets(self) -> list[refs.ReflogEntry]:
+        return [move for move in self._moves if move.why.startswith("reset:") and move.old not in ("", move.new)]
+
+    @property
+    def has_reset(self) -> bool:
+        return bool(self._resets)
+
+    @cached_property
+    def dropped(self) -> set[str]:
+        """The paths of the commits that a reset has left on no branch."""
+        if not self._resets:
+            return set()
+        left = [move.old for move in self._resets]
+        lines = (self._git.maybe("rev-list", "--parents", "--no-merges", *left, "--not", "--all") or "").splitlines()
+        pairs = [line.partition(" ")[::2] for line in lines]
+        return {path for changes in trees.diff_commits(self._git, pairs) for path in changes}
 
     @cached_property
     def _visited_contents(self) -> set[tuple[str, str]]:
@@ -77,8 +101,10 @@ class History:
         return found
 
     def has_committed(self, path: str, entry: Blob | None) -> bool:
-        """Whether a commit that HEAD has been at since the last scan holds this content."""
-        return entry is not None and (path, entry.id) in self._visited_contents
+        """Whether a commit that HEAD has been at since the last scan holds this content, or this deletion."""
+        if entry is None:
+            return path in self.authored and self.authored[path].after is None
+        return (path, entry.id) in self._visited_contents
 
     @cached_property
     def _merge(self) -> AutoMerge | None:
@@ -87,47 +113,25 @@ class History:
             return None
         return AutoMerge(self._git, self.head, operation.incoming, is_pick=operation.kind is not OperationKind.MERGE)
 
-    def is_written_by_git(self, difference: Difference) -> bool:
-        """In a merge, pick or rebase that has stopped."""
-        if self._merge is None:
-            return False
-        if self._merge.made(difference.path, difference.entry):
-            return True
-        if not self.is_in_conflict(difference.path):
-            return False
-        on_disk = contents.small_file(self._tree.absolute(difference.path))
-        return on_disk is not None and is_same_merge(on_disk, self._merge.text(difference.path))
+    def is_written_by_git(self, change: FileChange) -> bool:
+        """Whether the file is as a merge, pick or rebase that has stopped left it."""
+        return self._merge is not None and is_made_by(self._tree, self._merge, change)
 
     def is_in_conflict(self, path: str) -> bool:
         return self._merge is not None and path in self._merge.conflicts
 
-    def is_carried_over(self, difference: Difference, work: Blob | None, base: Blob | None) -> bool:
-        """Whether the file is now `work`, which was done on `base`, merged onto HEAD as a stash pop does."""
-        return base != difference.at_head and self.merges_into(difference.new, difference.at_head, base, work)
-
-    def merges_into(self, result: Blob | None, ours: Blob | None, base: Blob | None, theirs: Blob | None) -> bool:
+    def merges_into(self, result: Content, ours: Content, base: Content, theirs: Content) -> bool:
         """Whether git makes `result` of the other three, conflicts and all."""
         if not (result and ours and base and theirs):
             return False
-        if ours.id == base.id and result.id == theirs.id:
-            return True
-        self.reader.fetch([result, ours, base, theirs])
-        wanted = self.reader.read(result)
-        sides = [text for side in (ours, base, theirs) if (text := self.reader.read(side)) is not None]
-        return wanted is not None and len(sides) == 3 and is_same_merge(self._merged(*sides), wanted)
-
-    def _merged(self, ours: bytes, base: bytes, theirs: bytes) -> bytes:
-        if ours == base:
-            return theirs
-        with tempfile.TemporaryDirectory(dir=self._tree.invocation.temporary_folder) as folder:
-            paths = [f"{folder}/{name}" for name in ("ours", "base", "theirs")]
-            for path, text in zip(paths, (ours, base, theirs), strict=True):
-                files.write(path, text.replace(b"\r\n", b"\n"))
-            return self._git.run("merge-file", "-p", *paths).out
+        self._store.load([result, ours, base, theirs])
+        wanted, *sides = (self._store.read(each) for each in (result, ours, base, theirs))
+        texts = [side.replace(b"\r\n", b"\n") for side in sides if side is not None]
+        return wanted is not None and len(texts) == 3 and is_same_merge(merge_texts(self._tree, *texts).out, wanted)
 
     @cached_property
     def left_out(self) -> set[str]:
-        """By a sparse checkout."""
+        """The paths that a sparse checkout leaves out."""
         if not self._git.is_set("core.sparseCheckout"):
             return set()
         return {row.removeprefix("S ") for row in self._git.names("ls-files", "-t", "-z") if row.startswith("S ")}
@@ -137,17 +141,37 @@ class History:
         return set(trees.uncommitted(self._git))
 
     @cached_property
+    def ignored(self) -> set[str]:
+        asked = join_fields(f"./{path}" for path in self._paths)
+        out = self._git.run("check-ignore", "-z", "--stdin", stdin=asked).out
+        return {path.removeprefix("./") for path in split_nul(out)}
+
+    @cached_property
     def staged(self) -> dict[str, Blob]:
         return trees.staged(self._git, self._paths)
 
     @cached_property
-    def _undone(self) -> dict[str, list[WriterStep]]:
-        return commits.steps_by_path(self._git, commits.only_in(self._git, self.old_head, self.head), self._policy)
+    def left_behind(self) -> dict[str, list[Edit]]:
+        """The edits of the commits that HEAD has moved away from, oldest first."""
+        left = commits.only_in(self._git, self.old_head, self.head)
+        return commits.edits_by_path(self._git, left[::-1], self._policy)
 
-    def undone_writers(self, path: str) -> list[str]:
-        """Who wrote `path` in the commits that HEAD has left behind."""
-        return commits.writers_of(self._undone.get(path, []))
 
-    def undone_steps(self, path: str) -> list[WriterStep]:
-        """Oldest first."""
-        return self._undone.get(path, [])[::-1]
+def is_made_by(tree: WorkTree, merge: AutoMerge, change: FileChange) -> bool:
+    if merge.made(change.path, change.entry):
+        return True
+    if change.path not in merge.conflicts:
+        return False
+    on_disk = contents.small_file(tree.absolute(change.path))
+    return on_disk is not None and is_same_merge(on_disk, merge.text(change.path))
+
+
+def merge_texts(tree: WorkTree, ours: bytes, base: bytes, theirs: bytes) -> GitResult:
+    """Merge as git does. The code is 0 only if there is no conflict."""
+    if ours == base:
+        return GitResult(0, theirs, b"")
+    with tempfile.TemporaryDirectory(dir=tree.invocation.temporary_folder) as folder:
+        paths = [f"{folder}/{name}" for name in ("ours", "base", "theirs")]
+        for path, text in zip(paths, (ours, base, theirs), strict=True):
+            files.write(path, text)
+        return tree.git.run("merge-file", "-p", *paths)

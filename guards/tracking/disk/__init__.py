@@ -1,1 +1,1 @@
-"""Finds the files that have changed since the last scan, and keeps the contents that git does not have."""
+"""Finds the files that have changed since a snapshot."""

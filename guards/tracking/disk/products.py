@@ -6,6 +6,8 @@ import os
 
 from guards.core.wildcards import fits
 
+MAX_ENTRIES = 2000  # nobody keeps more files than that by hand outside git
+
 _FOLDERS = frozenset(
     "__pycache__ node_modules bower_components vendor .venv venv .tox .nox .eggs site-packages .mypy_cache "
     ".pytest_cache .ruff_cache .hypothesis .ipynb_checkpoints .cache cache .parcel-cache .turbo .next .nuxt "
@@ -17,18 +19,26 @@ _FOLDER_ENDINGS = (".egg-info", ".dSYM", "_cache", "-cache")
 _MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
 _FILE_ENDINGS = tuple(
     ".pyc .pyo .pyd .o .obj .a .so .dylib .dll .exe .class .jar .wasm .map .tsbuildinfo .log .out .tmp .temp .cache "
-    ".pid .swp .swo .rej .DS_Store Thumbs.db .coverage .eslintcache .stylelintcache".split()
+    ".pid .swp .swo .rej .coverage .eslintcache .stylelintcache".split()
 )
 _BACKUP_ENDINGS = (".bak", ".orig", "~")
-_MOST_ENTRIES = 2000  # nobody keeps that many files by hand outside git
+# What file managers and editors leave in any folder, whether or not git ignores it.
+_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini", "Desktop.ini", ".directory")
+_LITTER_STARTS = ("._", ".#", ".fuse_hidden", ".nfs0")
+_SWAP_ENDINGS = (".swp", ".swo", ".swx")
 _SECRETS = (".env*", "*.env", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.tfvars", "id_rsa*")
 _SECRETS_BY_WORD = ("*secret*", "*credential*")
+
+
+def is_litter(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return name in _LITTER or name.startswith(_LITTER_STARTS) or (name.startswith(".") and name.endswith(_SWAP_ENDINGS))
 
 
 def is_product(name: str) -> bool:
     if name.endswith(_BACKUP_ENDINGS):
         return not is_secret(name)  # git holds no other copy of what `.env.bak` holds
-    return name.endswith(_FILE_ENDINGS)
+    return name.endswith(_FILE_ENDINGS) or is_litter(name)
 
 
 def is_secret(name: str) -> bool:
@@ -36,17 +46,36 @@ def is_secret(name: str) -> bool:
 
 
 def holds_products(folder: str) -> bool:
-    """For the absolute path of an ignored folder."""
+    """Judge an ignored folder by its absolute path."""
+    return _is_named_as_products(folder) or _walk(folder) is None
+
+
+def _is_named_as_products(folder: str) -> bool:
     name = os.path.basename(folder)
     if name in _FOLDERS or name.endswith(_FOLDER_ENDINGS):
         return True
-    return any(os.path.exists(f"{folder}/{marker}") for marker in _MARKERS) or _is_large(folder)
+    return any(os.path.exists(f"{folder}/{marker}") for marker in _MARKERS)
 
 
-def _is_large(folder: str) -> bool:
+def kept_by_people(root: str, ignored: str) -> list[str] | None:
+    """Return the files at an ignored path that no tool has made, or None if it holds only products."""
+    if not ignored.endswith("/"):
+        return None if is_product(os.path.basename(ignored)) else [ignored]
+    folder = f"{root}/{ignored[:-1]}"
+    found = None if _is_named_as_products(folder) else _walk(folder)
+    return None if found is None else [place.removeprefix(root + "/") for place in found]
+
+
+def _walk(top: str) -> list[str] | None:
+    """Return the files below a folder that are no products and lie in no repository, or None if it is too large."""
+    found = []
     entries = 0
-    for _, folders, names in os.walk(folder):
+    for folder, folders, names in os.walk(top):
         entries += len(folders) + len(names)
-        if entries > _MOST_ENTRIES:
-            return True
-    return False
+        if entries > MAX_ENTRIES:
+            return None
+        if ".git" in folders or ".git" in names:
+            folders.clear()
+        else:
+            found += [f"{folder}/{name}" for name in names if not is_product(name)]
+    return found

@@ -22,12 +22,12 @@ class Scope:
         self.tree = tree
         self.policy = policy
         self._is_inverted = is_inverted
+        self.name = f"{policy.watch_digest} {policy.display_path('')}"  # changes when `holds` may
         self._product_folders: dict[str, bool] = {}
 
     def holds(self, path: str) -> bool:
-        if self._is_inverted:
-            return is_trackable(path) and not self.policy.is_watched(path) and not files.is_temporary(path)
-        return self.policy.is_watched(path) and not files.is_temporary(path)
+        is_held = self.policy.is_watched(path) != self._is_inverted and (is_trackable(path) or not self._is_inverted)
+        return is_held and not files.is_temporary(path) and not products.is_litter(path)
 
     def may_hold(self, folder: str) -> bool:
         return self._is_inverted or self._any(Patterns.may_match_below, folder)

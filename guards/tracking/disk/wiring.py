@@ -15,8 +15,8 @@ from guards.system.worktree import WorkTree
 _HANDLER_TYPES = ("command", "http", "mcp_tool", "prompt", "agent")
 
 
-def essence(tree: WorkTree, path: str, content: Blob, data: bytes) -> str:
-    """A digest of what matters in the file, or "" if nothing does. Baselines store it."""
+def digest(tree: WorkTree, path: str, mode: int, data: bytes) -> str:
+    """Return a digest of what matters in the file, or "" if nothing does."""
     text = decode(data)
     name = os.path.basename(path)
     if path.startswith(".git/config"):
@@ -26,7 +26,7 @@ def essence(tree: WorkTree, path: str, content: Blob, data: bytes) -> str:
     elif name.endswith((".yaml", ".yml", ".toml")):
         found = _in_configuration(text)
     else:
-        found = _in_script(tree, path, f"{content.with_git_mode().mode:o}", text)
+        found = _in_script(tree, path, f"{Blob(mode, '').with_git_mode().mode:o}", text)
     return files.digest(repr(found).encode(errors="replace")) if found else ""
 
 

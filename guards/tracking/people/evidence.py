@@ -10,9 +10,10 @@ from guards.core.text import escape_controls
 from guards.system import ancestry, worktree
 from guards.system.invocation import Invocation
 from guards.system.worktree import WorkTree
-from guards.tracking.ledger import Ledger
+from guards.tracking.attribution import call_ends
+from guards.tracking.calls import Call, CallState
 from guards.tracking.people import shell_mode, terminals
-from guards.tracking.records import Call, CallState
+from guards.tracking.tracker import Tracker
 
 _LONGEST_SHOWN = 60
 # One command asks many times, and must get one answer although calls open and close meanwhile.
@@ -44,12 +45,12 @@ def _weigh(invocation: Invocation) -> str:
     if shell_mode.was_typed(invocation, trees, calls):
         return ""
     session = invocation.environ.get("CLAUDE_CODE_SESSION_ID")
-    in_front = [call for call in calls if call.session == session and call.state is CallState.FOREGROUND]
+    in_front = [call for call in calls if call.session == session and call.state is CallState.RUNNING]
     return _is_open(in_front[-1]) if in_front else "nothing shows that a person typed this command"
 
 
 def _is_open(call: Call) -> str:
-    return f"an agent's call is running ({escape_controls(call.what[:_LONGEST_SHOWN])})"
+    return f"an agent's call is running ({escape_controls(call.summary[:_LONGEST_SHOWN])})"
 
 
 def trees_round(invocation: Invocation) -> list[WorkTree]:
@@ -63,6 +64,6 @@ def trees_round(invocation: Invocation) -> list[WorkTree]:
 
 
 def _open_calls(tree: WorkTree) -> list[Call]:
-    ledger = Ledger(tree)
-    ledger.mark_dead_calls()
-    return [call for call in ledger.calls.values() if call.state is not CallState.DEAD]
+    tracker = Tracker(tree)
+    call_ends.mark_dead_calls(tracker)
+    return [call for call in tracker.calls.values() if not call.is_over and not call_ends.end_by_transcript(call)]

@@ -11,8 +11,8 @@ from guards.core import roles
 from guards.system import ancestry
 from guards.system.invocation import Invocation
 from guards.system.worktree import WorkTree
+from guards.tracking.calls import Call
 from guards.tracking.people import live_sessions
-from guards.tracking.records import Call
 
 _HISTORY_TAIL = 256 * 1024  # bytes
 _EARLIEST_START = -2  # seconds after the line was entered; the clock of processes is that coarse
@@ -108,4 +108,4 @@ def _runs(shell: ancestry.Ancestor, line: _Line) -> bool:
 def _is_repeated(line: _Line, calls: list[Call]) -> bool:
     """Whether the agent is running the same command. A call keeps only the start of a long one."""
     command = _bare(line.text[1:])
-    return any(command.startswith(_bare(call.what)) for call in calls if call.what)
+    return any(command.startswith(_bare(call.summary)) for call in calls if call.summary)

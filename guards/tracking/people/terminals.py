@@ -11,7 +11,7 @@ from guards.core import roles
 from guards.core.text import decode
 from guards.system import ancestry
 from guards.system.invocation import Invocation
-from guards.tracking.records import Call, CallState
+from guards.tracking.calls import Call, CallState
 
 _SIGNS_OF_AN_IDE = ("CLAUDE_CODE_SSE_PORT", "VSCODE_GIT_IPC_HANDLE", "VSCODE_INJECTION", "TERMINAL_EMULATOR")
 _MULTIPLEXERS = {"TMUX": "tmux", "STY": "screen", "ZELLIJ": "zellij"}
@@ -57,7 +57,7 @@ def call_that_types(invocation: Invocation, calls: list[Call]) -> Call | None:
     """An open call that may have made the caller's terminal, or sent keys to the multiplexer that it is in."""
     around = {program for name, program in _MULTIPLEXERS.items() if invocation.environ.get(name)}
     for call in calls:
-        if call.state is CallState.FOREGROUND and (around | _MAKE_A_TERMINAL) & _programs_of(call):
+        if call.state is CallState.RUNNING and (around | _MAKE_A_TERMINAL) & _programs_of(call):
             return call
     return None
 

@@ -34,7 +34,7 @@ def store(guarded: GuardedRepo, result: SpecRunResult, made_in: str) -> SpecRunR
         rows = [replace(row, screenshot=copies.get(row.screenshot or "")) for row in result.rows]
         result = replace(result, rows=rows, evidence=folder)
         path = f"{folder}/{_RESULT}"
-        files.write(path, state.dumps(asdict(result)), state.mode_for(path, is_private=True))
+        files.write(path, state.dumps(asdict(result)), state.mode_for(path))
     return result
 
 

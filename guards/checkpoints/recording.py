@@ -1,0 +1,67 @@
+"""Runs a hook's work on the edit log. If the log cannot be kept, the call still runs: it may free the disk."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from guards.core.errors import describe_error
+from guards.core.text import escape_controls
+from guards.session.event import HookAnswer
+from guards.session.session import Session
+from guards.system import files, state
+from guards.tracking import tracker as trackers
+from guards.tracking.policy_lookup import GuardedRepo
+from guards.tracking.tracker import Tracker
+
+_TROUBLE = "Guards cannot keep its edit log whole, so a hidden write may go unseen and `guards undo` may fall short."
+
+
+def with_tracker(session: Session, repo: GuardedRepo, work: Callable[[Tracker], HookAnswer]) -> HookAnswer:
+    """Also says what the scans have found wrong with the log itself."""
+    answer = HookAnswer()
+    try:
+        with trackers.locked(repo.tree) as tracker:
+            answer = work(tracker)
+    except (OSError, state.BusyError) as error:  # the answer's other texts may promise what was not stored
+        return merged([HookAnswer(alarm=answer.alarm), _trouble(session, repo, describe_error(error))])
+    troubles = [_trouble(session, repo, cause) for cause in tracker.troubles[:1]]
+    return merged([HookAnswer(context="\n".join(tracker.notices)), *troubles, answer])
+
+
+def merged(answers: Iterable[HookAnswer]) -> HookAnswer:
+    answers = list(answers)
+    return HookAnswer(
+        alarm="\n".join(each.alarm for each in answers if each.alarm),
+        context="\n".join(each.context for each in answers if each.context),
+        for_person="\n".join(each.for_person for each in answers if each.for_person),
+    )
+
+
+def hold_context(session: Session, answer: HookAnswer) -> HookAnswer:
+    """Keep the text for the model until the next after-event. At a stop, some hosts take any text as a refusal."""
+    if answer.context:
+        with session.memory.changing() as memory:
+            memory.held.setdefault(session.origin.conversation, []).append(answer.context)
+    return answer._replace(context="")
+
+
+def _trouble(session: Session, repo: GuardedRepo, cause: str) -> HookAnswer:
+    if not _is_first_trouble(session, repo):
+        return HookAnswer()
+    line = escape_controls(f"{_TROUBLE} Calls go on. The cause: {cause}")
+    return HookAnswer(context=line, for_person=line)
+
+
+def _is_first_trouble(session: Session, repo: GuardedRepo) -> bool:
+    """An empty file remembers it for the session, as that can be made on a full disk."""
+    name = "log-trouble-" + files.digest(os.fsencode(f"{repo.root}/{session.origin.session}"))
+    places = [f"{repo.tree.shared_state}/sessions/{name}", f"{session.invocation.temporary_folder}/{name}"]
+    if any(map(os.path.lexists, places)):
+        return False
+    for place in places:
+        with suppress(OSError):
+            os.close(state.open_shared(place, os.O_RDONLY))
+            break
+    return True

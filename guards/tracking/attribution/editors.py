@@ -1,0 +1,83 @@
+"""Signs that a person saved a file in an editor."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from functools import cached_property
+from urllib.parse import quote
+
+from guards.system import files
+from guards.system.worktree import WorkTree
+from guards.tracking.calls import SECOND
+from guards.tracking.edits import FileVersion
+from guards.tracking.store import ContentStore
+
+MAX_RECEIPT_DELAY = 15 * SECOND  # VS Code copies a file up to 5.5 seconds after the save
+_CLOCK_SLACK = SECOND // 50
+_APPS = ("Code", "Code - Insiders", "Code - OSS", "VSCodium", "Cursor", "Windsurf", "Kiro", "Antigravity", "Positron")
+_SERVERS = (".vscode-server", ".vscode-server-insiders", ".vscodium-server", ".cursor-server", ".windsurf-server")
+
+
+class Receipts:
+    """VS Code and its forks copy a file to their local history after each save, and never after a script's write."""
+
+    def __init__(self, store: ContentStore) -> None:
+        self._store = store
+
+    @cached_property
+    def _histories(self) -> list[str]:
+        invocation = self._store.tree.invocation
+        home = invocation.home
+        settings = invocation.environ.get("XDG_CONFIG_HOME") or f"{home}/.config"
+        shared = invocation.environ.get("XDG_DATA_HOME") or f"{home}/.local/share"
+        folders = [f"{parent}/{app}" for parent in (settings, f"{home}/Library/Application Support") for app in _APPS]
+        folders += [f"{shared}/code-server", *(f"{home}/{server}/data" for server in _SERVERS)]
+        return [history for folder in folders if os.access(history := f"{folder}/User/History", os.F_OK)]
+
+    def has(self, path: str, version: FileVersion | None, saved: int) -> bool:
+        """Whether an editor has a copy of just this content, made right after the time of the save."""
+        if version is None or not self._histories:
+            return False
+        place = self._store.tree.absolute(path)
+        folders = [f"{history}/{_folder_name(place)}" for history in self._histories]
+        copies = [copy for folder in [*folders, *self._remote_folders(place, saved)] for copy in _copies(folder, saved)]
+        with suppress(OSError):
+            return any(self._store.id_of_file(copy.path, copy.stat()) == version.blob for copy in copies)
+        return False
+
+    def _remote_folders(self, place: str, saved: int) -> list[str]:
+        """Over SSH, in WSL and in a browser, the hashed URI holds a host's name, which only `entries.json` tells."""
+        ending = f'{quote(os.fsencode(place))}"'.encode()
+        return [
+            folder
+            for folder, changed in self._folder_times.items()
+            if changed >= saved - _CLOCK_SLACK and ending in (files.read(f"{folder}/entries.json") or b"")
+        ]
+
+    @cached_property
+    def _folder_times(self) -> dict[str, int]:
+        found: dict[str, int] = {}
+        for history in self._histories:
+            if "server" in history.removeprefix(self._store.tree.invocation.home):
+                with suppress(OSError), os.scandir(history) as listing:
+                    found |= {entry.path: entry.stat().st_ctime_ns for entry in listing}
+        return found
+
+
+def _folder_name(place: str) -> str:
+    """Return VS Code's hash of the file's URI, in signed hexadecimal."""
+    number = 149417
+    for character in f"file://{quote(os.fsencode(place))}":
+        number = (number * 31 + ord(character)) % 2**32
+    return f"{number - 2**32 if number >= 2**31 else number:x}"
+
+
+def _copies(folder: str, saved: int) -> list[os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(folder) as listing:
+        return [entry for entry in listing if -_CLOCK_SLACK <= entry.stat().st_ctime_ns - saved <= MAX_RECEIPT_DELAY]
+    return []
+
+
+def was_writing(tree: WorkTree, path: str, time: int) -> bool:
+    return False

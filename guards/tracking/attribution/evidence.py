@@ -1,0 +1,193 @@
+"""Gathers the evidence of who made a change: the calls of the time, their rights, and signs of a person."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+
+from guards.core import likeness, roles
+from guards.core.decision import decide
+from guards.core.policy import Policy
+from guards.core.verdict import Checkpoint, Stage, Violation
+from guards.tracking import breaches, standing
+from guards.tracking.attribution import editors
+from guards.tracking.attribution.history import GitHistory
+from guards.tracking.attribution.rule import Evidence, Right, Suspect
+from guards.tracking.calls import SECOND, Call, CallState
+from guards.tracking.disk.changes import FileChange
+from guards.tracking.edits import Cause, Edit
+from guards.tracking.tracker import Tracker
+
+MAX_HOOK_TIME = 60 * SECOND
+MAX_READ_AHEAD = 5000  # files
+_PROVEN = (CallState.RUNNING, CallState.FINISHED, CallState.ENDED)
+
+
+class EvidenceCollector:
+    """Serves the changes of one scan. With `doubts_open_calls`, a call without an end proves nothing."""
+
+    def __init__(
+        self, tracker: Tracker, policy: Policy, history: GitHistory, changes: list[FileChange], doubts_open_calls: bool
+    ) -> None:
+        self._tracker = tracker
+        self._policy = policy
+        self._history = history
+        self._changes = changes
+        self._doubts_open_calls = doubts_open_calls
+        self._named = {key: set(map(policy.key, call.paths)) for key, call in tracker.calls.items()}
+        self._receipts = editors.Receipts(tracker.store)
+        self._has_read_ahead = False
+        self.warnings: list[Violation] = []
+
+    @cached_property
+    def standing(self) -> standing.Standing:
+        paths = [change.path for change in self._changes]
+        return standing.of(self._tracker.tree, self._policy, paths, self._history.old_head or None)
+
+    @cached_property
+    def _other_calls(self) -> list[Call]:
+        """The calls that are over, and those that are open in the clone's other work trees."""
+        earliest = min((change.earliest for change in self._changes), default=0)
+        elsewhere = [call for tree in self._tracker.tree.siblings() for call in Tracker(tree).calls.values()]
+        return [*self._tracker.calls_since(earliest), *elsewhere]
+
+    def naming_calls(self, change: FileChange) -> list[Call]:
+        key = self._policy.key(change.path)
+        return [call for call in self._open_calls(change) if key in self._named[call.key] and self._has_started(call)]
+
+    def _open_calls(self, change: FileChange) -> list[Call]:
+        """Guarded files are compared before each call, so there an open call began early enough by any clock."""
+        was_compared = self._policy.is_watched(change.path) and not change.is_first_seen
+        return [
+            call
+            for call in self._tracker.calls.values()
+            if call.overlaps(change.earliest, max(change.latest, call.start) if was_compared else change.latest)
+        ]
+
+    def _has_started(self, call: Call) -> bool:
+        """A call that the person was asked about may still be waiting, or have been denied."""
+        if not call.is_asked or call.state is CallState.FINISHED:
+            return True
+        return call.state is CallState.RUNNING and len(self._tracker.writing_calls()) == 1
+
+    def calls_during(self, change: FileChange) -> list[Call]:
+        """Return the calls that could have made the change. Those of other work trees count only if none here does."""
+        here = self._tracker.tree.name
+        naming = self.naming_calls(change)
+        calls = [
+            call for call in self._open_calls(change) if call.may_write_anywhere or call.reads_only or call in naming
+        ]
+        if any(map(self._is_proven, naming)):
+            return calls
+        if not self._policy.is_watched(change.path):  # guarded files are compared before a call is retired
+            past = [call for call in self._other_calls if call.tree == here and call.may_write_anywhere]
+            calls += [call for call in past if call.overlaps(change.earliest, change.latest)]
+            calls = [call for call in calls if call in naming or _may_reach(call, change.path)]
+        if calls:
+            return calls
+        elsewhere = [call for call in self._other_calls if call.tree != here and call.opaque]
+        return [replace(call, turn="") for call in elsewhere if call.overlaps(change.latest, change.latest)]
+
+    def _is_proven(self, call: Call) -> bool:
+        if call.tree != self._tracker.tree.name or call.reads_only or call.state not in _PROVEN:
+            return False
+        return call.is_over or not self._doubts_open_calls
+
+    def gather(self, change: FileChange, weighs_rights: bool = True) -> Evidence:
+        naming = self.naming_calls(change)
+        suspects = [
+            Suspect(call, self._right(change, call, call in naming), call in naming, self._is_proven(call))
+            if weighs_rights
+            else Suspect(call, Right.OWN, call in naming, self._is_proven(call))
+            for call in self.calls_during(change)
+        ]
+        is_guarded = self._policy.is_watched(change.path)
+        if not weighs_rights or any(each.names_path and each.is_proven for each in suspects):
+            return Evidence(suspects, is_guarded)
+        recent_edit = self._recent_edit(change)
+        has_formatter = len(suspects) > 1 and any(each.right is Right.FORMAT for each in suspects)
+        return Evidence(
+            suspects,
+            is_guarded,
+            has_receipt=bool(suspects or recent_edit) and self._receipts.has(change.path, change.after, change.latest),
+            person_was_active=bool(suspects) and self._person_was_active(change),
+            only_reformats=(has_formatter or recent_edit is not None) and self.only_reformats(change),
+            recent_edit=recent_edit,
+            was_watched=is_guarded or change.latest >= self._tracker.watched_since,
+        )
+
+    def _recent_edit(self, change: FileChange) -> Edit | None:
+        last = self._tracker.log.last_edit(change.path) if change.is_rewrite else None
+        if last is None or last.cause is not Cause.WRITE or last.is_clean or last.author.may_be_person:
+            return None
+        was_named = not last.changed_at
+        return last if was_named and change.latest - last.time <= MAX_HOOK_TIME else None
+
+    def _person_was_active(self, change: FileChange) -> bool:
+        if change.earliest == change.latest:
+            return editors.was_writing(self._tracker.tree, change.path, change.latest)
+        if self._policy.is_watched(change.path):
+            return False
+        # The time is that of the folder's last change. If no call covers it, a person has worked in that folder.
+        calls = [*self._tracker.calls.values(), *self._other_calls]
+        return not any(call.overlaps(change.latest, change.latest) for call in calls)
+
+    def only_reformats(self, change: FileChange) -> bool:
+        if not change.is_rewrite:
+            return False
+        store = self._tracker.store
+        if not self._has_read_ahead and self._policy.is_watched(change.path):  # git may hold the earlier contents
+            self._has_read_ahead = True
+            store.load(version for each in self._changes[:MAX_READ_AHEAD] for version in (each.before, each.after))
+        before = store.read(change.before)
+        after = store.read(change.after)
+        return before is not None and after is not None and likeness.is_formatting_only(change.path, before, after)
+
+    def _right(self, change: FileChange, call: Call, names_path: bool) -> Right:
+        path = change.path
+        if not self._policy.is_watched(path) and not self._policy.confines(call.role, path):
+            return Right.OWN
+        if not names_path:
+            return self._right_by_the_map(change, call)
+        if path in call.formatted:
+            return Right.FORMAT
+        return Right.APPROVED if path in call.approved else Right.OWN  # it was judged before it ran
+
+    def _right_by_the_map(self, change: FileChange, call: Call) -> Right:
+        path = change.path
+        if not self._policy.is_watched(path) and path in self._history.ignored:
+            return Right.OWN  # `writes` does not reach ignored files that nobody owns
+        is_discard = change.equals_head and path not in self._history.authored
+        has_formatter = any(program.is_one_of(self._policy.formatters) for program in call.opaque)
+        act = replace(
+            self.standing.change(path, [call.role]),
+            suspects=tuple(call.opaque),
+            is_rewrite=change.is_rewrite,
+            is_formatting_only=has_formatter and len(call.opaque) > 1 and self.only_reformats(change),
+            discards_own_work=is_discard and is_own_work(self._tracker, path, call.role),
+        )
+        verdict = decide(self._policy, Checkpoint(Stage.AFTER_CALL), [act])
+        if not verdict.passes:
+            return Right.NONE
+        if verdict.formatted:
+            return Right.FORMAT
+        self.warnings += verdict.violations
+        owner = self._policy.owner_of(path)
+        if owner and any(program.is_one_of(owner.via) for program in call.opaque) and verdict.approved:
+            return Right.VIA
+        return Right.APPROVED if verdict.approved else Right.OWN
+
+
+def _may_reach(call: Call, path: str) -> bool:
+    """Of a command whose writes are all known, only the folders that it takes whole are in doubt."""
+    return bool(call.opaque) or call.reads_only or call.works_in_folder_of(path)
+
+
+def is_own_work(tracker: Tracker, path: str, role: str) -> bool:
+    """Whether `role` may throw away the uncommitted changes to the path, as they are nobody else's."""
+    last = tracker.log.last_edit(path)
+    if last is None or (last.is_clean and not breaches.of_path(tracker, path)):
+        return False
+    if last.cause is Cause.SQUASH:
+        return True
+    return {edit.writer for edit in tracker.log.chain(path)} <= {role, roles.APPROVED}

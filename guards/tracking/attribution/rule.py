@@ -1,0 +1,111 @@
+"""Names the author of a change from the evidence. Nothing here touches the disk."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import NamedTuple
+
+from guards.core import roles
+from guards.tracking.calls import Call, CallState
+from guards.tracking.edits import PERSON, Author, Cause, Edit, EditStatus
+
+
+class Right(Enum):
+    """By what right a call would have made the change."""
+
+    OWN = auto()
+    APPROVED = auto()  # a person's yes, or a `warn`
+    VIA = auto()  # it runs one of the entry's `via` commands
+    FORMAT = auto()
+    NONE = auto()
+
+
+class Suspect(NamedTuple):
+    """A call that was open, or whose processes lived, when the file changed."""
+
+    call: Call
+    right: Right
+    names_path: bool
+    is_proven: bool  # it is known to have been running in this work tree then
+
+
+class Evidence(NamedTuple):
+    suspects: list[Suspect]
+    is_guarded: bool = False
+    has_receipt: bool = False  # an editor has logged a person's save of this very content
+    person_was_active: bool = False
+    only_reformats: bool = False  # known only where it can matter
+    recent_edit: Edit | None = None  # an agent's, a moment earlier; the host's format-on-edit hook may follow it
+    was_watched: bool = True  # hooks ran then, so that it means something if no call was open
+
+
+class Attribution(NamedTuple):
+    author: Author
+    status: EditStatus = EditStatus.ALLOWED
+    cause: Cause = Cause.WRITE
+    turn: str = ""
+    calls: tuple[Call, ...] = ()  # those that may have made the change, the likeliest last
+
+
+def attribute(path: str, evidence: Evidence) -> Attribution:
+    if naming := [each for each in evidence.suspects if each.names_path and each.is_proven]:
+        return _among(naming, may_be_person=False)
+    if evidence.has_receipt:
+        return Attribution(PERSON)
+    if evidence.recent_edit and evidence.only_reformats:
+        return Attribution(evidence.recent_edit.author, cause=Cause.FORMAT, turn=evidence.recent_edit.turn)
+    if not evidence.suspects:
+        return Attribution(PERSON if evidence.was_watched else Author(roles.UNKNOWN))
+    likely = _likely(path, evidence)
+    return _among(likely, may_be_person=evidence.person_was_active or not any(each.is_proven for each in likely))
+
+
+def _likely(path: str, evidence: Evidence) -> list[Suspect]:
+    """Narrow the suspects down. No step leaves none."""
+    suspects = _prefer(evidence.suspects, lambda each: not each.call.reads_only)
+    suspects = _prefer(suspects, lambda each: each.right is Right.FORMAT and evidence.only_reformats)
+    suspects = _prefer(suspects, lambda each: each.right is Right.VIA)
+    if evidence.is_guarded:  # a command whose writes are all known names every guarded file among them
+        suspects = _prefer(suspects, lambda each: bool(each.call.opaque) or each.names_path)
+    if not any(each.is_proven for each in suspects):
+        return suspects
+    inside = [each for each in suspects if each.call.works_in_folder_of(path) or each.names_path]
+    if any(each.is_proven for each in inside):
+        suspects = inside
+    # A call in front explains what it may write, unless another has only just vanished.
+    in_front = [each for each in suspects if each.is_proven or each.call.state is CallState.LOST]
+    if _are_all_forbidden(suspects):
+        return _prefer(suspects, lambda each: each.is_proven)
+    return in_front if all(each.right is not Right.NONE for each in in_front) else suspects
+
+
+def _prefer(suspects: list[Suspect], is_likelier: Callable[[Suspect], bool]) -> list[Suspect]:
+    return list(filter(is_likelier, suspects)) or suspects
+
+
+def _are_all_forbidden(suspects: list[Suspect]) -> bool:
+    return all(each.right is Right.NONE for each in suspects)
+
+
+def _among(suspects: list[Suspect], may_be_person: bool) -> Attribution:
+    suspects = sorted(suspects, key=lambda each: (each.is_proven, bool(each.call.restores), each.call.start))
+    calls = tuple(each.call for each in suspects)
+    rights = {each.right for each in suspects}
+    turn = "" if calls[-1].reads_only else calls[-1].turn
+    if Right.NONE in rights:
+        # A call that was interrupted may never have started, so it is blamed for nothing.
+        may_be_person |= not all(each.is_proven and each.call.state is not CallState.ENDED for each in suspects)
+        return Attribution(_author(calls, may_be_person), EditStatus.VIOLATION, turn=turn, calls=calls)
+    author = _author(calls, may_be_person)
+    if rights == {Right.FORMAT}:
+        return Attribution(author, cause=Cause.FORMAT, turn=turn, calls=calls)
+    status = EditStatus.ALLOWED if rights == {Right.OWN} else EditStatus.APPROVED
+    return Attribution(author, status, turn=turn, calls=calls)
+
+
+def _author(calls: tuple[Call, ...], may_be_person: bool) -> Author:
+    names = sorted({call.role for call in calls} | ({roles.HUMAN} if may_be_person else set()))
+    sessions = {call.session for call in calls}
+    session = sessions.pop() if len(sessions) == 1 and not may_be_person else ""
+    return Author(names[0], session) if len(names) == 1 else Author(roles.UNKNOWN, session, tuple(names))

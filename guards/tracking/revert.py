@@ -1,0 +1,215 @@
+"""Puts earlier versions back into the work tree and the index. `undo`, `restore` and `on_breach` all do it here."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from guards.core.errors import GuardsError
+from guards.core.policy import Policy
+from guards.system import files, processes, trees
+from guards.system.git import join_fields
+from guards.system.trees import Blob
+from guards.system.worktree import is_trackable
+from guards.tracking.calls import Call, CallState
+from guards.tracking.disk import checkout
+from guards.tracking.disk.named_files import NamedFiles
+from guards.tracking.edits import Edit, FileVersion, git_entry
+from guards.tracking.record import Extent, record
+from guards.tracking.recorder import HOOK, Observer
+from guards.tracking.tracker import Tracker
+
+
+@dataclass
+class RevertPlan:
+    """What is to be done and, after `revert`, what was."""
+
+    edits: dict[str, list[Edit]] = field(default_factory=dict)  # those that it takes back
+    current: dict[str, FileVersion | None] = field(default_factory=dict)
+    wanted: dict[str, FileVersion | None] = field(default_factory=dict)
+    moves: dict[str, str] = field(default_factory=dict)  # where a wanted file that was never copied now lies
+    index: dict[str, Blob | None] = field(default_factory=dict)  # the entries to set
+    skipped: dict[str, str] = field(default_factory=dict)  # with the reason
+
+    def skip(self, path: str, reason: str) -> None:
+        self.skipped[path] = reason
+        for table in (self.wanted, self.edits, self.moves, self.index):
+            table.pop(path, None)
+
+
+def plan_unstaging(
+    tracker: Tracker, plan: RevertPlan, is_part_of_it: Callable[[str, Blob | None, Blob | None], bool]
+) -> None:
+    """Take what is reverted out of the index too, or it would be the next commit.
+
+    `is_part_of_it` is given a path, an entry that the log does not know, and HEAD's entry.
+    """
+    git = tracker.tree.git
+    paths = list(filter(is_trackable, plan.edits))
+    staged = trees.staged(git, paths)
+    at_head = trees.entries(git, tracker.tree.head(), paths) if paths else {}
+    for path in paths:
+        entry = staged.get(path)
+        if entry in (at_head.get(path), git_entry(plan.wanted.get(path, plan.current[path]))):
+            continue
+        versions = [plan.current[path], *(edit.after for edit in plan.edits[path])]
+        if entry in map(git_entry, versions) or is_part_of_it(path, entry, at_head.get(path)):
+            plan.index[path] = at_head.get(path)
+
+
+def as_on_disk(tracker: Tracker, versions: dict[str, FileVersion | None]) -> dict[str, FileVersion | None]:
+    """Replace the versions that are known only from git by what git would check out."""
+    in_git = {path: version for path, version in versions.items() if version and not version.blob}
+    blobs = checkout.store_as_on_disk(tracker.store, in_git) if in_git else {}
+    usual = checkout.usual_permissions(tracker.tree)
+    return versions | {
+        path: FileVersion(checkout.mode_on_disk(in_git[path], None, usual), blob, in_git[path].git_blob)
+        for path, blob in blobs.items()
+    }
+
+
+def revert(
+    tracker: Tracker,
+    policy: Policy,
+    plan: RevertPlan,
+    call: Call,
+    displace: Callable[[str], None] | None = None,
+    observer: Observer = HOOK,
+) -> None:
+    """Carry out a plan as `call`, which is saved first, so that a kill leaves no change unexplained.
+
+    `displace` keeps a copy of a path, or moves a folder away. Without it, nothing in a file's way is touched.
+    """
+    call.tree = tracker.tree.name
+    call.start = tracker.clock()
+    call.host_pid = os.getpid()
+    call.pid_namespace = processes.pid_namespace()
+    call.paths = list(plan.wanted)
+    call.restores = {path: version.blob if version else "" for path, version in plan.wanted.items()}
+    call.reverts = [edit.id for edits in plan.edits.values() for edit in edits]
+    unguarded = [path for path in plan.wanted if not policy.is_watched(path)]
+    NamedFiles(tracker).watch(unguarded)
+    tracker.calls[call.key] = call
+    tracker.save()
+    _set_index(tracker, plan)
+    _Writer(tracker, plan, displace).run()
+    call.finish(CallState.FINISHED, tracker.clock())
+    record(tracker, policy, Extent.WHOLE_TREE if unguarded or plan.index else Extent.GUARDED, observer=observer)
+
+
+def _set_index(tracker: Tracker, plan: RevertPlan) -> None:
+    if not plan.index:
+        return
+    rows = [tracker.store.index_row(path, entry) for path, entry in plan.index.items()]
+    done = tracker.tree.git.run("update-index", "-z", "--index-info", stdin=join_fields(rows))
+    if done.code:
+        cause = os.fsdecode(done.err).strip().partition("\n")[0]
+        for path in list(plan.index):
+            plan.skip(path, f"it is staged, and git cannot change the index: {cause}")
+
+
+class _Writer:
+    """Each file changes in one step, so that a kill leaves it as it was or as it should be."""
+
+    def __init__(self, tracker: Tracker, plan: RevertPlan, displace: Callable[[str], None] | None) -> None:
+        self._tree = tracker.tree
+        self._store = tracker.store
+        self._plan = plan
+        self._displace = displace
+        self._folder_modes = {
+            folder: mode for edits in plan.edits.values() for e in edits for folder, mode in e.folder_modes
+        }
+
+    def run(self) -> None:
+        plan = self._plan
+        self._check_copies()
+        for path in list(plan.moves):
+            self._attempt(path, self._move)
+        # Removals go first: a file may stand where a folder has to come back, or differ only in case.
+        for path in [path for path, version in plan.wanted.items() if version is None]:
+            self._attempt(path, self._remove)
+        for path in [path for path, version in plan.wanted.items() if version and path not in plan.moves]:
+            self._attempt(path, self._write)
+
+    def _check_copies(self) -> None:
+        """Skip what cannot come back before anything is removed: a file to remove may be its last copy."""
+        plan = self._plan
+        wanted = {path: version for path, version in plan.wanted.items() if version and path not in plan.moves}
+        for path in self._store.missing(wanted):
+            for other, version in plan.current.items():
+                if version and version.blob == wanted[path].blob and other in plan.wanted and other != path:
+                    plan.skip(other, f"it is the only copy of {path}")
+            plan.skip(path, f"the copy of it is damaged, or no longer in {self._store.folder}")
+
+    def _attempt(self, path: str, step: Callable[[str], None]) -> None:
+        try:
+            step(path)
+        except (OSError, GuardsError) as error:
+            if path in self._plan.moves:
+                self._plan.skip(self._plan.moves[path], f"it is the only copy of {path}")
+            self._plan.skip(path, str(error))
+
+    def _move(self, path: str) -> None:
+        self._make_way(path)
+        os.rename(self._tree.absolute(self._plan.moves[path]), self._tree.absolute(path))
+
+    def _remove(self, path: str) -> None:
+        place = self._tree.absolute(path)
+        if self._obstacle_above(path) is None and os.path.lexists(place):
+            if self._displace:
+                self._displace(path)
+            files.remove(place)
+        with suppress(OSError):
+            for folder in files.parents(path) if is_trackable(path) else ():
+                os.rmdir(self._tree.absolute(folder))
+
+    def _write(self, path: str) -> None:
+        version = self._plan.wanted[path]
+        assert version is not None
+        place = self._tree.absolute(path)
+        self._make_way(path)
+        temporary = files.temporary_beside(place)
+        try:
+            with files.atomic_writer(temporary, None if version.is_link else stat.S_IMODE(version.mode)) as file:
+                self._store.copy_to(version, file)
+            if version.is_link:
+                target = os.fsdecode(files.read(temporary) or b"")
+                files.remove(temporary)
+                os.symlink(target, temporary)
+            if self._displace and os.path.lexists(place):
+                self._displace(path)
+            os.replace(temporary, place)
+        finally:
+            files.remove(temporary)
+        if path.endswith("/.git/HEAD"):  # git needs these even when they are empty
+            for name in ("refs", "objects"):
+                os.makedirs(f"{os.path.dirname(place)}/{name}", exist_ok=True)
+
+    def _obstacle_above(self, path: str) -> str | None:
+        """Return what stands where a folder must be. A link would lead the write elsewhere."""
+        for folder in reversed(files.parents(path)) if is_trackable(path) else ():
+            place = self._tree.absolute(folder)
+            if os.path.islink(place) or (os.path.exists(place) and not os.path.isdir(place)):
+                return folder
+        return None
+
+    def _make_way(self, path: str) -> None:
+        if obstacle := self._obstacle_above(path):
+            if self._displace is None:
+                raise GuardsError(f"{obstacle} is no longer a folder")
+            self._displace(obstacle)
+            files.remove(self._tree.absolute(obstacle))
+        for folder in reversed(files.parents(path)):
+            if not os.path.isdir(self._tree.absolute(folder + "/")):
+                os.mkdir(self._tree.absolute(folder), self._folder_modes.get(folder, 0o777))
+                if folder in self._folder_modes:
+                    os.chmod(self._tree.absolute(folder), self._folder_modes[folder] | stat.S_IRWXU)
+        place = self._tree.absolute(path)
+        if self._displace is None and os.path.isdir(place) and not os.path.islink(place):
+            if any(names for _, _, names in os.walk(place)):
+                raise GuardsError("a folder with other files stands in its place")
+            for folder, _, _ in os.walk(place, topdown=False):
+                os.rmdir(folder)

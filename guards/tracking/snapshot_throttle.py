@@ -1,0 +1,61 @@
+"""Decides when the whole tree is scanned before a call. On every call that would cost too much in a large tree.
+
+A file's ctime tells only of its last writer. So a scan is due whenever somebody else may have written since the last
+one, and the call could write over that.
+"""
+
+from __future__ import annotations
+
+from guards.system import files, refs
+from guards.tracking.calls import SECOND, Call
+from guards.tracking.disk.named_files import NamedFiles
+from guards.tracking.tracker import Tracker
+
+MAX_NAMED_FILES = 100
+UNTHROTTLED_SCANS = 20  # in one turn
+# A scan waits for this many times its own duration:
+PAUSE_BETWEEN_AGENTS = 20
+PAUSE_OTHERWISE = 100
+MIN_PAUSE = 2 * SECOND
+
+
+def has_git_moved(tracker: Tracker) -> bool:
+    """Whether HEAD or the stashes have changed since the whole tree was last scanned."""
+    return refs.stamp(tracker.tree) != tracker.last_scan.ref_stamp
+
+
+def is_scan_due(tracker: Tracker, call: Call, unguarded: list[str]) -> bool:
+    """`unguarded` are the paths that the call names and that no map guards."""
+    if has_git_moved(tracker) or len(tracker.named) + len(unguarded) > MAX_NAMED_FILES:
+        return True
+    if unguarded and any(map(NamedFiles(tracker).has_unrecorded_change, unguarded)):
+        return True
+    if not call.may_write_anywhere:
+        return False
+    last = tracker.last_scan
+    waited = call.start - last.time
+    if last.turn != call.turn or last.role not in ("", call.role):
+        return last.count < UNTHROTTLED_SCANS or waited > PAUSE_BETWEEN_AGENTS * last.duration
+    if not call.opaque:
+        return False
+    return waited > max(MIN_PAUSE, PAUSE_OTHERWISE * last.duration) or _has_a_person_saved(tracker, call.start)
+
+
+def note_call(tracker: Tracker, call: Call, has_scanned: bool) -> None:
+    """Remember who may write from now on."""
+    last = tracker.last_scan
+    if call.may_write_anywhere and has_scanned:
+        last.turn = call.turn
+        last.count += 1
+    if call.may_write_anywhere and (has_scanned or not last.role):
+        last.role = call.role
+
+
+def _has_a_person_saved(tracker: Tracker, now: int) -> bool:
+    """Stat a sample of the tree, and look for a change that no call covers."""
+    last = tracker.last_scan
+    since, last.sample_checked = last.sample_checked, now
+    stamps = (files.stamp(f"{tracker.tree.root}/{path}") for path in last.sample)
+    changed = [stamp.ctime for stamp in stamps if stamp and stamp.ctime >= since]
+    calls = [*tracker.calls.values(), *tracker.calls_since(since)] if changed else []
+    return not all(any(call.overlaps(ctime, ctime) for call in calls) for ctime in changed)
