@@ -315,3 +315,10 @@ def test_mocha_tries_most_faults_in_one_process(with_spec):
         "`99` becomes `100`",
     ]
     assert len(Path(repo.env["HOME"], "starts").read_text()) < report["caught"]
+
+
+def test_an_endless_loop_under_pytest_is_stopped_and_is_no_catch(with_spec):
+    files = {"src/a.py": "def f(n):\n    while n:\n        n -= 1\n    return [n]\n"}
+    files["test_a.py"] = "from src.a import f\ndef test(): assert f(3) == [0]"
+    code, report = auto(with_spec(command("pytest test_a.py"), **files), "-j1")
+    assert (code, report["timed_out"]) == (0, 2)

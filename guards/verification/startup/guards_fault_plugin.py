@@ -22,8 +22,9 @@ from typing import Any
 import pytest
 
 JOB = os.environ.pop("GUARDS_FAULT_JOB", "")  # removed, since a test may start pytest too
-PASSED, FAILED, CRASHED = 0, 1, 2  # a fork's exit codes
-SLOWDOWN = 5  # with a fault, tests may use this many times their processor time, plus a second
+PASSED, FAILED, CRASHED, TIMED_OUT = range(4)  # a fork's exit codes
+SLOWDOWN = 5  # with a fault, a test may use this many times its processor time,
+SPARE_SECONDS = 0.5  # and this much more
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -62,30 +63,45 @@ class ForkedTrial:
         for start, end, text in fault["edits"]:
             faulty = faulty[:start] + text + faulty[end:]
         reaching = self._tests_at.get(f"{path}:{fault['line']}") or self._tests_at.get(f"{path}:{fault['function']}")
-        load = partial(self._swap_function, fault) if reaching else partial(self._reload, path)
         tests = sorted(reaching or self._tests_at.get(path, ()), key=lambda test: test not in self._catchers)
         if not tests:
             return None
-        with tempfile.TemporaryFile("w+") as file:
-            status = self._in_fork(partial(self._load_and_run, load, faulty, tests, file))
-            if os.WIFSIGNALED(status):
-                return "timed out" if os.WTERMSIG(status) in (signal.SIGPROF, signal.SIGALRM) else None
-            if os.WEXITSTATUS(status) == PASSED:
-                return "survived"
-            file.seek(0)
-            started = list(map(int, file))
-            # They may also fail without the fault: in this order, in a fork, or over an earlier fault's leftovers.
-            if self._in_fork(partial(self._load_and_run, load, source, started, file)) != PASSED:
-                return None
-        if os.WEXITSTATUS(status) == FAILED:
-            self._catchers.add(started[-1])
-            return "caught"
-        return None if reaching or started else "discarded"  # the module no longer loads
+        plant = partial(self._swap_function, fault, faulty) if reaching else partial(self._reload, path, faulty)
+        code, started = self._try(plant, tests)
+        if code == PASSED:
+            return "survived"
+        # They may also fail without the fault: in this order, in a fork, or over an earlier fault's leftovers.
+        if self._try(None if reaching else partial(self._reload, path, source), started)[0] != PASSED:
+            return None
+        self._catchers.update(started[-1:])
+        if code == CRASHED:
+            return None if reaching or started else "discarded"  # the module no longer loads
+        return "caught" if code == FAILED else "timed out"
+
+    def _try(self, prepare: Callable[[], None] | None, tests: list[int]) -> tuple[int, list[int]]:
+        """Run tests in a fork, each with a time limit. Return its exit code, and the tests that it started."""
+
+        def on_start(test: int) -> None:
+            print(test, file=log, flush=True)
+            signal.setitimer(signal.ITIMER_PROF, SLOWDOWN * self._seconds[test] + SPARE_SECONDS)
+
+        def action() -> int:
+            if prepare:
+                prepare()
+            return self._run(tests, on_start)
+
+        with tempfile.TemporaryFile("w+") as log:
+            code = self._in_fork(action)
+            log.seek(0)
+            return code, list(map(int, log))
 
     def _in_fork(self, action: Callable[[], int]) -> int:
-        """Run `action` in a child process and return its wait status."""
+        """Run `action` in a child process and return its exit code."""
         if child := os.fork():
-            return os.waitpid(child, 0)[1]
+            status = os.waitpid(child, 0)[1]
+            if os.WIFSIGNALED(status):
+                return TIMED_OUT if os.WTERMSIG(status) in (signal.SIGPROF, signal.SIGALRM) else CRASHED
+            return min(os.WEXITSTATUS(status), CRASHED)
         code = CRASHED
         try:
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
@@ -94,7 +110,7 @@ class ForkedTrial:
         finally:
             os._exit(code)
 
-    def _run(self, tests: list[int], on_start: Callable[[int], object] = lambda test: None) -> int:
+    def _run(self, tests: list[int], on_start: Callable[[int], object]) -> int:
         """Run tests up to the first failure."""
         items = [self._session.items[test] for test in tests]
         for index, item in enumerate(items):
@@ -128,11 +144,6 @@ class ForkedTrial:
             seconds = [starts[test + 1] - starts[test] for test in range(len(starts) - 1)]
             print(json.dumps([tests_at, seconds], default=sorted), file=file, flush=True)
         return outcome
-
-    def _load_and_run(self, load: Callable[[str], None], source: str, tests: list[int], log: Any) -> int:
-        signal.setitimer(signal.ITIMER_PROF, SLOWDOWN * sum(self._seconds[test] for test in tests) + 1)
-        load(source)
-        return self._run(tests, partial(print, file=log, flush=True))
 
     def _swap_function(self, fault: dict[str, Any], source: str) -> None:
         """Give the fault's function its code from `source`, and likewise those around it, which make its closures."""
