@@ -10,7 +10,7 @@ import socket
 import subprocess
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from guards.server import client
 
@@ -24,8 +24,7 @@ _INHERITED_LIMITS = {  # each with the least that a server needs
 }
 
 
-@dataclass(frozen=True)
-class Address:
+class Address(NamedTuple):
     folder: str
     name: str
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 import struct
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from guards.system.invocation import Invocation
 
 
-@dataclass(frozen=True)
-class HookRequest:
+class HookRequest(NamedTuple):
     invocation: Invocation
     umask: int
     stdin: bytes

@@ -8,7 +8,8 @@ import pytest
 
 from guards.hosts import wirings
 from guards.hosts.launch import Launch
-from tests.support.repo import PROJECT, Repo, need
+from tests.support.claude_client import drive, seen, write
+from tests.support.repo import FILES, MAP, PROJECT, Repo, need
 
 SHELLS = {"sh": ["-c"], "bash": ["-c"], "zsh": ["-c"], "pwsh": ["-NoProfile", "-NonInteractive", "-Command"]}
 SHARED = Launch(shared=True, source="git+https://example.invalid/guards.git")
@@ -61,3 +62,16 @@ def test_native_windows_gets_one_notice_and_no_block(tmp_path, env, host, event,
     done = Repo(tmp_path, env).run(*program, "hook", host, input=json.dumps({"hook_event_name": event}))
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.startswith(printed) and bool(done.stdout) == bool(printed)
+
+
+def test_the_real_claude_code_obeys_the_committed_commands_under_powershell(make_repo):
+    need("pwsh")
+    repo = make_repo({**FILES, "guards.yaml": MAP})
+    assert repo.guards("install", "--shared", "--host", "claude").returncode == 0
+    settings = repo.read(".claude/settings.json").replace(
+        '"type": "command"', '"shell": "powershell", "type": "command"'
+    )
+    repo.write(".claude/settings.json", settings)
+    turns = seen(drive(repo, [write("hooks/x.sh"), write("src/app.py")]))
+    assert "Your role is main" in turns[0] and "main may not change hooks/x.sh" in turns[1]
+    assert (repo.read("hooks/x.sh"), repo.read("src/app.py")) == ("one\n", "new\n")

@@ -36,6 +36,7 @@ def install(project, folder, source, client):
 def test_an_installed_package_guards_a_real_session(project_copy, make_repo, tmp_path, source, client):
     programs = install(project_copy, tmp_path, source, client)
     guards = programs / "guards"
+    assert (programs / "guards-client").exists() == (client == "compiled")
     repo = make_repo({**FILES, "guards.yaml": MAP, ".pre-commit-config.yaml": "repos: []\n"})
     repo.env = repo.env | {"PATH": f"{programs}:{repo.env['PATH']}", "GUARDS_RESIDENT": "1"}
     assert "goblin.hp: 30 -> 45" in succeed(repo, guards, "demo")
