@@ -35,7 +35,7 @@ def _add_delegations(plan: CallPlan) -> None:
     if (subagent := plan.call.subagent) and subagent.type != ANY_AGENT:
         plan.add_act(repo, lambda caller: Delegation(caller, subagent.type))
     # The start of an agent by a workflow or a skill cannot be refused, so each of its own calls is.
-    if repo and session.origin.agent_type not in roles.HELPERS:
+    if repo and session.agent_type not in roles.HELPERS:
         for starter in session.indirect_starters:
             plan.part_for(repo).acts.append(Delegation(repo.policy.role_of(starter), session.agent))
 

@@ -62,14 +62,21 @@ class Session:
         if self._declared_role in roles.READ_ONLY:
             return self._declared_role
         if origin.is_teammate:
-            return self._teammate() or self._declared_role or roles.MAIN
-        if not origin.agent_id:
-            return origin.agent_type if origin.agent_type not in ("", *roles.HELPERS) else self._least_privileged([])
-        memory = self.memory.read()
-        agent_type = memory.types.get(origin.agent_id) or origin.agent_type
-        if agent_type and agent_type not in roles.HELPERS:
-            return agent_type
-        return memory.agents.get(origin.agent_id) or self._least_privileged([])
+            return self._teammate() or self._main_agent
+        if self.agent_type and self.agent_type not in roles.HELPERS:
+            return self.agent_type
+        caller = self.memory.read().agents.get(origin.agent_id) if origin.agent_id else None
+        return caller or self._main_agent
+
+    @property
+    def agent_type(self) -> str:
+        """The type of the agent. Qwen gives a subagent's only when it starts."""
+        remembered = self.memory.read().types.get(self.origin.agent_id) if self.origin.agent_id else None
+        return remembered or self.origin.agent_type
+
+    @property
+    def _main_agent(self) -> str:
+        return self._declared_role or roles.MAIN
 
     @property
     def _declared_role(self) -> str:
@@ -100,7 +107,7 @@ class Session:
         if len(agents) > 1:
             policy = self.home_repo.policy if self.home_repo else Policy()
             agents = {agent for agent in agents if policy.is_confined(policy.role_of(agent))}
-        return min(agents, default=self._declared_role or roles.MAIN)
+        return min(agents, default=self._main_agent)
 
     def record_actor(self, event: Event) -> None:
         """Remember what only this event tells about who acts."""
@@ -120,7 +127,7 @@ class Session:
     def _record_new_subagent(self) -> None:
         """At a subagent's first event, find who started it. No payload says, but the call is still pending."""
         origin = self.origin
-        if not origin.agent_id or origin.is_teammate or self.home_repo is None:
+        if not (origin.agent_id and origin.agent_type) or origin.is_teammate or self.home_repo is None:
             return
         if origin.agent_id in self.memory.read().types:
             return
@@ -131,7 +138,7 @@ class Session:
             agent_type = known_name(self.home_repo.policy, origin.agent_type)
             requests = {call: caller for call, (wanted, caller) in memory.pending.items() if wanted == agent_type}
             callers = set(requests.values())
-            if len(callers) == 1 and agent_type != ANY_AGENT:
+            if len(callers) == 1:
                 del memory.pending[next(iter(requests))]
             elif not callers:
                 callers = {caller for wanted, caller in memory.pending.values() if wanted == ANY_AGENT}
