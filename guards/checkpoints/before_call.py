@@ -77,10 +77,8 @@ def _judge_part(plan: CallPlan, part: RepoPlan) -> Verdict:
         acts.append(plan.tool_use(part))  # a reminder asks only about writes
     if not acts:
         return Verdict()
-    checkpoint = Checkpoint(
-        Stage.BEFORE_CALL, plan.session.origin.capabilities.can_ask, grants.is_paused(part.repo.tree)
-    )
-    return decide(policy, checkpoint, acts)
+    checkpoint = Checkpoint(Stage.BEFORE_CALL, plan.session.origin.capabilities.can_ask)
+    return decide(policy, grants.with_grants(part.repo.tree, checkpoint), acts)
 
 
 def _changes(part: RepoPlan) -> list[Change]:

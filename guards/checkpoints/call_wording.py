@@ -13,10 +13,8 @@ from guards.session.plan import CallPlan, PlannedWrite, RepoPlan
 from guards.shell.effects import UNKNOWN
 from guards.tracking import log
 
-_NOBODY_TO_ASK = (
-    "That needs a person's yes, and no prompt here can be trusted to reach one. Ask the person: they can do it "
-    "themselves, or say yes with `guards allow PATH` or `guards pause`."
-)
+_NOBODY_TO_ASK = "That needs a person's yes, and no prompt here can be trusted to reach one. Ask the person"
+_OPEN_A_PATH = ": they can do it themselves, or say yes with `guards allow PATH` or `guards pause`."
 _MOST_CAUSES = 3
 _MOST_SPARED = 30
 
@@ -41,7 +39,8 @@ def refusal(plan: CallPlan, judged: list[Judged], notices: list[str]) -> str:
     writes = _refused_writes(judged)
     lines = [advice.format_report(refusals), *_causes(writes), *_spared(writes)]
     if all(violation.refused_without_prompt for violation in refusals):
-        lines.append(_NOBODY_TO_ASK)
+        has_own_remedy = all(violation.guard in (Guard.COMMAND, Guard.BRANCH) for violation in refusals)
+        lines.append(_NOBODY_TO_ASK + ("." if has_own_remedy else _OPEN_A_PATH))
     return escape_controls("Guards: " + "\n".join(filter(None, [*lines, *dict.fromkeys(notices)])), keep="\n")
 
 

@@ -87,10 +87,10 @@ def judge(
     changes = [_with_steps(tracker.store, change, staged[change.path]) for change in changes]
     checkpoint = Checkpoint(
         Stage.COMMIT,
-        is_paused=grants.is_paused(guarded.tree),
         is_by_person=is_by_person,
         committed_policy=_committed_policy(guarded.tree) if _changes_the_map(policy, changes) else None,
     )
+    checkpoint = grants.with_grants(guarded.tree, checkpoint)
     others = branches.at_a_hook(guarded, committers, "commit")
     others += spec_gate.unmet(guarded, Stage.COMMIT, committers, deltas)
     verdict = decide(policy, checkpoint, [*others, *changes])

@@ -69,7 +69,7 @@ def judge_jj(
         bookmarks += [update.name for update in updates]
         push = Push(policies, tree, remote[1], tree.git.text("remote", "get-url", "--push", remote[1]), updates)
         refusals = [each for update in updates for each in push.examine(update).verdict.refusals]
-    checkpoint = Checkpoint(Stage.BEFORE_CALL, can_ask, grants.is_paused(tree))
+    checkpoint = grants.with_grants(tree, Checkpoint(Stage.BEFORE_CALL, can_ask))
     uses = [BranchUse(part.role, name, "push") for name in dict.fromkeys(bookmarks)]
     others = Verdict(tuple(each for each in refusals if each.guard is not Guard.BRANCH))
     return merge_verdicts([decide(part.repo.policy, checkpoint, uses), others])

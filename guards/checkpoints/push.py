@@ -88,12 +88,12 @@ class Push:
         if tip and (guarded.policy.documents or guarded.policy.bindings):
             fork = self._git.maybe("merge-base", base, tip) if base else ""
             acts += spec_gate.unmet(guarded, Stage.PUSH, pushers, trees.diff_trees(self._git, fork or "", tip), tip)
-        return decide(guarded.policy, Checkpoint(Stage.PUSH, is_paused=grants.is_paused(self._tree)), acts)
+        return decide(guarded.policy, grants.with_grants(self._tree, Checkpoint(Stage.PUSH)), acts)
 
     def _judge_drop(self, update: Update, dropped: tuple[DroppedCommit, ...] | None) -> Verdict:
         is_default = self._git.default_branch(self._remote) == f"refs/remotes/{self._remote}/{update.name}"
         act = HistoryRewrite(actor.current(self._tree, self._policy), update.name, dropped, is_default)
-        return decide(self._policy, Checkpoint(Stage.PUSH, is_paused=grants.is_paused(self._tree)), [act])
+        return decide(self._policy, grants.with_grants(self._tree, Checkpoint(Stage.PUSH)), [act])
 
     @cached_property
     def _policy(self) -> Policy:

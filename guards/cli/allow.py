@@ -7,14 +7,18 @@ import click
 from guards.cli.common import Duration, clock, current_guarded, current_maps, invocation, say
 from guards.commands import history
 from guards.core import pattern_syntax, roles
+from guards.core.command_match import includes
 from guards.core.errors import RefusedError, UsageError
 from guards.core.patterns import ANY_FILE, Patterns
-from guards.core.text import join_limited
-from guards.core.wildcards import escaped
+from guards.core.policy import Policy
+from guards.core.rules.branches import matches_branch
+from guards.core.text import escape_controls, join_limited
+from guards.core.wildcards import escaped, expand_braces
 from guards.session import targets
 from guards.system import trees
 from guards.tracking import actor, breaches, grants, log
 from guards.tracking import tracker as trackers
+from guards.tracking.grants import GrantKind
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.tracking.record import Extent
 
@@ -24,12 +28,24 @@ for_option = click.option(
 
 
 @click.command("allow")
-@click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
+@click.argument("paths", nargs=-1, type=click.Path(readable=False))
+@click.option("--command", "commands", multiple=True, metavar="PATTERN", help="A command that `commands` restricts.")
+@click.option("--branch", "branches", multiple=True, metavar="NAME", help="A branch that `branches` restricts.")
 @for_option
-def command(paths: tuple[str, ...], seconds: float) -> int:
-    """Open files, folders or patterns to every agent for a while, and approve what has been written there."""
+def command(paths: tuple[str, ...], commands: tuple[str, ...], branches: tuple[str, ...], seconds: float) -> int:
+    """Open paths, commands or branches to every agent for a while.
+
+    PATHS are files, folders or patterns. What has already been written there is approved too.
+    """
+    if not (paths or commands or branches):
+        raise UsageError("say what to allow: a path, --command PATTERN or --branch NAME.")
     home = current_guarded()
     wanted = [each for path in paths for each in _patterns(home, path)]
+    _check_restricted(home.policy, commands, branches)
+    for kind, patterns in ((GrantKind.COMMAND, commands), (GrantKind.BRANCH, branches)):
+        for pattern in patterns:
+            end = clock(grant(home, home, pattern, seconds, kind))
+            say(escape_controls(f"Allowed until {end}: the {kind.name.lower()} `{pattern}`. `guards resume` ends it."))
     for guarded, pattern in wanted:
         say(f"Allowed until {clock(grant(home, guarded, pattern, seconds))}: {pattern}. `guards resume` ends it.")
         # The yes holds for the whole clone, and a person seldom stands in the worktree of the agent that asks.
@@ -38,6 +54,21 @@ def command(paths: tuple[str, ...], seconds: float) -> int:
                 where = "" if each is guarded else f" in {each.root}"
                 say(f"That also approves the uncommitted changes to {join_limited(covered)}{where}.")
     return 0
+
+
+def _check_restricted(policy: Policy, commands: tuple[str, ...], branches: tuple[str, ...]) -> None:
+    """Raise an error for a pattern that would open nothing, since it is probably a mistake."""
+    names = [name for entry in policy.commands for name in entry.names]
+    for pattern in commands:
+        if not any(includes(name, pattern) for name in names):
+            known = join_limited([f"`{name}`" for name in names]) or "none"
+            raise UsageError(f"`{pattern}` matches no entry of `commands`. The map restricts: {known}.")
+    names = [name for entry in policy.branches for name in entry.names]
+    for pattern in branches:
+        spellings = [spelling for name in names for spelling in expand_braces(name)]
+        if not matches_branch(names, pattern) and not any(matches_branch([pattern], each) for each in spellings):
+            known = join_limited(names) or "none"
+            raise UsageError(f"`{pattern}` matches no entry of `branches`. The map restricts: {known}.")
 
 
 def _cover_what_is_written(guarded: GuardedRepo, pattern: str) -> list[str]:
@@ -80,12 +111,17 @@ def _as_pattern(path: str) -> str:
     return "/" + (path if "*" in path else escaped(path))
 
 
-def grant(home: GuardedRepo, guarded: GuardedRepo, pattern: str, seconds: float) -> float:
+def grant(
+    home: GuardedRepo, guarded: GuardedRepo, pattern: str, seconds: float, kind: GrantKind = GrantKind.PATH
+) -> float:
     if not actor.can_approve(home.tree):
         raise RefusedError(
             "only a person says yes. Ask them to run this `guards allow` or `guards pause` in a terminal of their own."
         )
-    end = grants.add(guarded.tree, pattern, seconds)
+    end = grants.add(guarded.tree, pattern, seconds, kind)
+    if kind is not GrantKind.PATH:
+        log.add(guarded.tree, "allowed", roles.HUMAN, why=f"the {kind.name.lower()} `{pattern}`", until=end)
+        return end
     is_all = pattern == grants.EVERYTHING
     log.add(
         guarded.tree, "paused" if is_all else "allowed", roles.HUMAN, "" if is_all else pattern.lstrip("/"), until=end

@@ -9,7 +9,7 @@ from guards.tracking import actor, grants, log
 
 @click.command("resume")
 def command() -> int:
-    """End a pause, and close every path that `allow` has opened."""
+    """End a pause, and close everything that `allow` has opened."""
     home = current_guarded()
     # The scan first enters what was written while the paths were open.
     for guarded, _ in breaches.survey(current_maps(), home).trackers:

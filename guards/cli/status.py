@@ -13,6 +13,7 @@ from guards.core.text import escape_controls, pluralize, shell_quote
 from guards.system import state
 from guards.tracking import grants, turns
 from guards.tracking.edit_log import EditLog
+from guards.tracking.grants import GrantKind
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.tracking.record import Extent
 
@@ -22,14 +23,14 @@ MAX_UNCOMMITTED = 50
 class _Report(NamedTuple):
     breaches: dict[str, list[OpenBreach]]  # by the root of their work tree; "" for this one
     uncommitted: list[UncommittedFile]
-    opened: dict[str, float]
+    opened: grants.Grants
     damaged: list[str]
 
 
 @click.command("status")
 @json_option
 def command(as_json: bool) -> int:
-    """Show open breaches, who wrote each uncommitted file, and the paths that a person has opened."""
+    """Show open breaches, who wrote each uncommitted file, and what a person has opened."""
     home = current_guarded()
     surveys = {"": breaches.survey(current_maps(), home, Extent.WHOLE_TREE)}
     for repo in history.other_work_trees(current_maps(), home):
@@ -39,7 +40,7 @@ def command(as_json: bool) -> int:
         warn(notice)
     found = {root: survey.breaches for root, survey in surveys.items() if survey.breaches}
     _, tracker = surveys[""].trackers[0]
-    status = _Report(found, history.uncommitted_files(tracker), grants.active(home.tree), _damaged(home))
+    status = _Report(found, history.uncommitted_files(tracker), grants.all_active(home.tree), _damaged(home))
     if as_json:
         print_json(_as_json(status))
     else:
@@ -55,11 +56,13 @@ def _damaged(repo: GuardedRepo) -> list[str]:
 
 
 def _as_json(status: _Report) -> dict[str, object]:
-    allowed = {pattern: end for pattern, end in status.opened.items() if pattern != grants.EVERYTHING}
+    allowed = {pattern: end for pattern, end in status.opened[GrantKind.PATH].items() if pattern != grants.EVERYTHING}
     return {
         "breaches": [_breach_as_json(each, root) for root, found in status.breaches.items() for each in found],
         "allowed": [{"path": pattern.lstrip("/"), "until": end} for pattern, end in allowed.items()],
-        "paused_until": status.opened.get(grants.EVERYTHING),
+        "allowed_commands": [{"command": name, "until": end} for name, end in status.opened[GrantKind.COMMAND].items()],
+        "allowed_branches": [{"branch": name, "until": end} for name, end in status.opened[GrantKind.BRANCH].items()],
+        "paused_until": status.opened[GrantKind.PATH].get(grants.EVERYTHING),
         "uncommitted": [each._asdict() for each in status.uncommitted],
         "damaged": status.damaged,
     }
@@ -82,8 +85,11 @@ def _show(status: _Report) -> None:
         _show_breaches(root, found)
     if not status.breaches:
         say("No open breach.")
-    for pattern, end in status.opened.items():
+    for pattern, end in status.opened[GrantKind.PATH].items():
         say(f"Paused until {clock(end)}." if pattern == grants.EVERYTHING else f"Allowed until {clock(end)}: {pattern}")
+    for kind in (GrantKind.COMMAND, GrantKind.BRANCH):
+        for pattern, end in status.opened[kind].items():
+            say(escape_controls(f"Allowed until {clock(end)}: the {kind.name.lower()} `{pattern}`"))
     for path in status.damaged:
         say(f"Damaged, so what it held is not known: {path}. Remove it when you have seen this.")
     _show_uncommitted(status.uncommitted)

@@ -45,6 +45,11 @@ def matches(pattern: str, argv: Sequence[str]) -> bool:
     return _has_operands(entry, command) or _has_operands(_canonical(entry), _canonical(command))
 
 
+def includes(pattern: str, other: str) -> bool:
+    """Whether `other`, a pattern or a command line, has all that `pattern` names."""
+    return pattern == other or matches(pattern, _split(other))
+
+
 def matches_whole(pattern: str, argv: Sequence[str]) -> bool:
     """Whether the pattern covers the whole command. This is how `via`, `formatters` and reminders match.
 

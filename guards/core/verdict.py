@@ -29,6 +29,8 @@ class Checkpoint:
     stage: Stage
     can_ask: bool = True  # before a call: a prompt will really reach a person
     is_paused: bool = False
+    allowed_commands: tuple[str, ...] = ()  # the patterns of `guards allow --command`
+    allowed_branches: tuple[str, ...] = ()  # those of `guards allow --branch`
     is_by_person: bool = False  # at commit
     committed_policy: Policy | None = None  # at a commit that changes the map: the one in HEAD
     commit: str = ""  # in a push or a range: the one that is judged

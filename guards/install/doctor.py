@@ -76,8 +76,8 @@ def examine(guarded: GuardedRepo) -> DoctorReport:
     report = DoctorReport()
     tree = guarded.tree
     report.add(not guarded.notice, "guards.yaml is in force.", guarded.notice)
-    if grants.active(tree):
-        report.note("Some paths are open for a while: see `guards status`.")
+    if any(grants.all_active(tree).values()):
+        report.note("Some paths, commands or branches are open for a while: see `guards status`.")
     for folder in dict.fromkeys([tree.state, tree.shared_state]):
         for path in state.damaged_files(folder):
             report.note(f"{path} is damaged, and Guards does without what it held. Look at it, then remove it.")

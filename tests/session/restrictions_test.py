@@ -1,5 +1,8 @@
 """`commands`, `branches` and `outside`, through the hooks."""
 
+import re
+import shlex
+
 import pytest
 
 from tests.support.agent import Agent
@@ -86,3 +89,50 @@ def test_an_entry_may_name_the_home_folder_or_a_script(make_repo):
 def test_branch_names_take_braces_as_paths_do(make_repo):
     repo = make_repo({"guards.yaml": "version: 1\nbranches: [{names: '{dev,prod}'}]\n"})
     assert repo.guards("check", "--command", "git push origin HEAD:prod").returncode == 2
+
+
+def follow_advice(repo, text):
+    [advice] = set(re.findall(r"`guards (allow --[^`]*)`", text))
+    assert "allow PATH" not in text
+    assert repo.guards(*shlex.split(advice)).returncode == 0
+
+
+def test_allowing_a_command_opens_only_that(guarded):
+    entries = "commands:\n  - {match: [git push --force, terraform apply]}\n  - {match: git push, others: ask}\n"
+    repo = guarded(MAP + entries)
+    main = Agent(repo, mode="bypassPermissions")
+    lines = ["git push", "git push -f origin topic", "git push -f origin main", "terraform apply", "rm hooks/x.sh"]
+
+    def refused():
+        return [line for line in lines if main.open("Bash", command=line)[0].code]
+
+    follow_advice(repo, main.open("Bash", command="git push")[0].error)
+    assert refused() == lines[1:]
+    assert repo.guards("allow", "--command", "git push --force origin topic").returncode == 0
+    assert refused() == lines[2:]
+    status = repo.json("status")
+    assert [each["command"] for each in status["allowed_commands"]] == ["git push", "git push --force origin topic"]
+    assert (status["allowed"], status["paused_until"]) == ([], None)
+    assert "the command `git push`" in repo.guards("log").stdout
+    repo.guards("resume")
+    assert refused() == lines
+
+
+def test_allowing_a_branch_holds_before_the_call_and_in_the_hooks(guarded):
+    repo = guarded(BRANCHES)
+    repo.with_remote()
+    repo.git("switch", "-qc", "release/1")
+    main = Agent(repo)
+    work = "git commit -q --allow-empty -m Work && git push -q origin HEAD"
+    follow_advice(repo, main.bash(work).text)
+    assert main.bash(work).ok
+    assert main.bash("git push origin HEAD:release/2").refused
+
+
+def test_an_agent_cannot_allow_itself_and_a_mistake_is_an_error(guarded):
+    repo = guarded(COMMANDS)
+    assert Agent(repo).script("guards allow --command 'terraform apply'").done.returncode == 2
+    for words in (["--command", "terraform aply"], ["--command", ""], ["--branch", "main"], []):
+        done = repo.guards("allow", *words)
+        assert done.returncode and ("matches no entry" if words else "say what") in done.stderr
+    assert repo.json("status")["allowed_commands"] == []
