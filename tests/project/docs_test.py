@@ -10,7 +10,7 @@ from guards.core.verdict import Guard
 from guards.policy.keys import MAP as KEYS
 from guards.shell.analysis import analyse
 from tests.project.pages import DOCS, PAGES, README, anchors, blocks, exchanges, is_as_shown, maps, prose
-from tests.support.repo import FILES, files_of
+from tests.support.repo import FILES, PROJECT, files_of
 
 SPEC = "---\npaths: /src/\nrunner: command\nrun: grep -q 1 src/app.py\ncontrols: [fault.patch]\n---\n"
 PATCH = "--- a/src/app.py\n+++ b/src/app.py\n@@ -1 +1 @@\n-print(1)\n+print(2)\n"
@@ -82,6 +82,19 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             assert anchor in anchors(target)
+
+
+@pytest.mark.parametrize("name", ["architecture.md", "internals.md"])
+def test_the_source_files_that_are_named_exist(name):
+    sources = [path.as_posix() for folder in ("guards", "hooks", "tests") for path in (PROJECT / folder).rglob("*")]
+    named = re.findall(r"`([a-z_/]+\.(?:py|c))`", prose(DOCS / name))
+    assert named
+    assert [each for each in named if not any(source.endswith("/" + each) for source in sources)] == []
+
+
+def test_the_architecture_names_every_package():
+    packages = [path.parent.name for path in PROJECT.glob("guards/*/__init__.py")]
+    assert [name for name in packages if f"`{name}`" not in prose(DOCS / "architecture.md")] == []
 
 
 def test_the_readme_lists_every_page():

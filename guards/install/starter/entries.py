@@ -13,7 +13,7 @@ from guards.install.starter.inventory import TEMPLATES, TEST_FOLDER, Inventory, 
 from guards.policy import rule_hosts
 
 _INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
-_OTHER_INSTRUCTIONS = ("GEMINI.md", ".cursorrules", ".windsurfrules", "**/.github/copilot-instructions.md")
+_OTHER_INSTRUCTIONS = ("GEMINI.md", "QWEN.md", ".cursorrules", ".windsurfrules", "**/.github/copilot-instructions.md")
 _PROMPT_FOLDERS = (".claude/commands", ".cursor/commands", ".github/prompts", ".agents/skills", ".github/skills")
 _MCP_SETTINGS = (".mcp.json", "**/.cursor/mcp.json", "**/.vscode/mcp.json")
 _CI_FOLDERS = ".github/workflows .forgejo/workflows .gitea/workflows .depot/workflows .circleci .buildkite".split()

@@ -14,6 +14,7 @@ _HOST_SETTINGS = (
     ".codex/hooks.json",
     ".cursor/hooks.json",
     ".gemini/settings.json",
+    ".qwen/settings.json",
 )
 _RUNNER_SETTINGS = ("/.pre-commit-config.y*ml", "/{.,}lefthook.y*ml")
 # These say what runs at a commit. The settings of pre-commit, lefthook and husky are already among Guards' own files.
@@ -41,7 +42,7 @@ def patterns(inventory: Inventory) -> list[str]:
 
 def _commands(inventory: Inventory) -> list[str]:
     commands = []
-    for path in [*_HOST_SETTINGS, *inventory.matching("/.github/hooks/*.json")]:
+    for path in [*_HOST_SETTINGS, *inventory.matching("/.{github,grok}/hooks/*.json")]:
         commands += _JSON_COMMAND.findall(inventory.text(path))
     for path in inventory.matching(*_RUNNER_SETTINGS):
         commands += _YAML_COMMAND.findall(inventory.text(path))
