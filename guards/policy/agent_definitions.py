@@ -11,7 +11,7 @@ from guards.policy import frontmatter
 from guards.policy.sources import DiskSource
 from guards.system import files
 
-_HOST_FOLDERS = (".claude", ".codex", ".gemini", ".github", ".opencode", ".cursor")
+_HOST_FOLDERS = (".claude", ".codex", ".gemini", ".github", ".opencode", ".cursor", ".qwen", ".grok")
 
 
 class AgentDefinition(NamedTuple):

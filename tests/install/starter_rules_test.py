@@ -28,6 +28,7 @@ AGENTS = {
     ".gemini/agents/scout.md": "tools:\n  - read_file\n  - run_shell_command",
     ".opencode/agents/checker.md": "tools:\n  write: false\n  edit: false",
     ".cursor/agents/verifier.md": "readonly: true",
+    ".qwen/agents/reader.md": "tools: [read_file, glob]",
 }
 TRACKED = {
     **{path: f"---\n{fields}\n---\n" for path, fields in AGENTS.items()},
@@ -180,7 +181,7 @@ def test_the_default_branch_is_the_remotes(make_repo):
 def test_agents_without_an_editing_tool_write_nothing(started):
     roles = yaml.safe_load(started.read("guards.yaml"))["roles"]
     read_only = {name for name, role in roles.items() if role == {"writes": []}}
-    assert read_only == {"reviewer", "critic", "planner", "scout", "checker", "verifier", "mapper"}
+    assert read_only == {"reviewer", "critic", "planner", "scout", "checker", "verifier", "reader", "mapper"}
     assert actions(started, "--command", "echo x > a.js", role="reviewer") == ["refuse"]
 
 

@@ -87,7 +87,7 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("name", ["architecture.md", "internals.md"])
 def test_the_source_files_that_are_named_exist(name):
     sources = [path.as_posix() for folder in ("guards", "hooks", "tests") for path in (PROJECT / folder).rglob("*")]
-    named = re.findall(r"`([a-z_/]+\.(?:py|c))`", prose(DOCS / name))
+    named = re.findall(r"`(?!src/)([a-z_/]+\.(?:py|c))`", prose(DOCS / name))  # src/ is the example's
     assert named
     assert [each for each in named if not any(source.endswith("/" + each) for source in sources)] == []
 
