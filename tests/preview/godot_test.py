@@ -114,6 +114,7 @@ def test_a_resource_and_the_project_settings():
     resource = '[gd_resource type="Resource" format=2]\n\n[resource]\nhp = {}\n'
     settings = '[input]\n\njump={{\n"events": [Object(InputEventKey,"keycode":{},"script":null)\n]\n}}\n'
     assert details("a.tres", resource.format(3), resource.format(4)) == ["hp: 3 -> 4"]
+    assert details("a.tres", None, resource.format(3).replace("hp", "script = null\nhp"))[0].endswith("bytes; hp: 3")
     assert details("project.godot", settings.format(1), settings.format(2)) == ["input.jump.events[0].keycode: 1 -> 2"]
 
 

@@ -87,10 +87,11 @@ def test_an_instance_is_drawn_with_its_overrides_and_its_children():
 
 
 def test_tiles_that_are_painted_on_an_instance_are_drawn():
-    painted = {(12, "m_Tiles.Array.data[0].second.m_TileSpriteIndex"): 1, (12, "m_Tiles.Array.size"): 1}
+    cell = "m_Tiles.Array.data[0]"  # the second cell has no overrides, so all its values are 0
+    painted = {(12, f"{cell}.first.x"): 1, (12, f"{cell}.second.m_TileSpriteIndex"): 1, (12, "m_Tiles.Array.size"): 2}
     old, new = (instance(64, PREFAB, {(10, "m_Name"): "A"} | each) for each in ({}, painted))
     (after,) = views(old, new, tilemap())[0].pictures
-    assert pixels(after, (4, 4)) == [BLUE]
+    assert pixels(after, (4, 4), (12, 4)) == [RED, BLUE]
 
 
 def test_a_changed_value_outlines_its_object_but_an_upgrade_draws_nothing():

@@ -67,6 +67,10 @@ def test_a_component_is_added():
     assert changed([game_object(10, "Enemy")], enemy("hp: 3")) == ["Enemy > Health: added; hp: 3"]
 
 
+def test_a_new_prefab_shows_its_scripts_values():
+    assert details("a.prefab", None, scene(*enemy("hp: 3")), PROJECT)[0].endswith(" bytes; hp: 3")
+
+
 def test_a_new_object_shows_its_scripts_values_and_its_position():
     door = [game_object(20, "Door", x=4, components=[22]), behaviour(22, 20, SCRIPT, "to: Cave\n  key: {fileID: 0}")]
     assert changed(enemy("hp: 3"), enemy("hp: 3") + door) == [

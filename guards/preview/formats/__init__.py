@@ -11,7 +11,7 @@ from typing import Any
 
 from guards.core.text import REPLACEMENT_CHARACTER, decode
 from guards.preview.formats.base import FileContent, Format, FormatError, byte_counts
-from guards.preview.formats.description import Description
+from guards.preview.formats.description import ContentChange, Description
 from guards.preview.formats.values import truncate
 from guards.preview.views import View
 
@@ -139,9 +139,11 @@ def _run_format(
         if old and new:
             description = module.compare(before, after)
         else:
-            description = Description()
             size = next(len(side.data) for side in (old, new) if side)
-            description.add_text("", f"{module.summary(before if old else after)}, {byte_counts(None, size)}")
+            whole = ContentChange("", f"{module.summary(before if old else after)}, {byte_counts(None, size)}")
+            if new and hasattr(module, "main_values"):
+                whole.main_values = module.main_values(after)
+            description = Description([whole])
     except Exception as error:  # each parser has errors of its own, and a broken file must not stop the preview
         return FormatResult(problem=_error_message(file_type, error))
     if not description.changes and not description.remark:

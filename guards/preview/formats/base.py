@@ -38,10 +38,11 @@ class FileContent:
 
 
 class Format(Protocol):
-    """A module that describes one file format. It may have two more functions, which only the HTML page uses:
+    """A module that describes one file format. It may have three more functions:
 
-    `views(old, new)` yields pictures and sounds; a side is None for an added or deleted file.
-    `relabel(difference)` returns a difference with the names that the format's editor shows.
+    `main_values(content)` returns the values that say most about an added file, by name.
+    `views(old, new)` yields pictures and sounds for the page; a side is None for an added or deleted file.
+    `relabel(change)` returns a change with the names that the format's editor shows, for the page.
     """
 
     def read(self, source: FileContent) -> Any:

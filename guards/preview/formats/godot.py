@@ -17,7 +17,7 @@ from guards.preview.formats.matching import added_items, is_reordered, matched, 
 from guards.preview.formats.values import format_value
 from guards.preview.views import View
 
-__all__ = ["compare", "read", "summary", "views"]
+__all__ = ["compare", "main_values", "read", "summary", "views"]
 
 Pair = tuple[GodotSection | None, GodotSection | None]
 _NOISY_ATTRIBUTES = ("load_steps", "format", "id", "unique_id", "parent_id_path", "from_uid_path", "to_uid_path")
@@ -45,6 +45,12 @@ def summary(document: GodotDocument) -> str:
     return pluralize(sum(len(section.properties) for section in document.sections), "setting")
 
 
+def main_values(document: GodotDocument) -> Fields:
+    """Return the script variables of a resource, or of a scene's root."""
+    roots = document.tagged("resource") + document.tagged("node")
+    return _script_variables(roots[0]) if roots else {}
+
+
 def _type(section: GodotSection) -> str:
     if "instance" in section.attributes:
         return f"an instance of {section.attributes['instance']}"
@@ -67,7 +73,12 @@ class _GodotComparison:
         # Godot leaves default values out of scenes and resources, but saves every import setting.
         rank = keyed.rank_by_default if new.source.path.endswith(".import") else None
         self._comparer = keyed.DataComparer(
-            self._description, _NOISY_PROPERTIES, ("name",), False, _LAYOUT_PROPERTIES, rank
+            self._description,
+            _NOISY_PROPERTIES,
+            ("name",),
+            has_booleans=False,
+            minor_keys=_LAYOUT_PROPERTIES,
+            rank_one_sided=rank,
         )
 
     def run(self) -> Description:

@@ -21,7 +21,7 @@ _POINT_SIZE = 8
 
 
 class TiledTile(NamedTuple):
-    tileset: int  # -1 if it belongs to none
+    tileset: int | None
     number: int
     flips: int
 
@@ -31,7 +31,7 @@ class TileNumbering:
 
     def __init__(self, tilesets: Sequence[Fields | None]) -> None:
         known = [(int(each.get("firstgid", 1)), at) for at, each in enumerate(tilesets) if each is not None]
-        self.starts = [(0, -1), *sorted(known)]
+        self.starts: list[tuple[int, int | None]] = [(0, None), *sorted(known)]
         self.tile = cache(self._tile)
 
     def _tile(self, gid: int) -> TiledTile:
@@ -135,7 +135,7 @@ class MapLayout:
 
     def _sprite_of(self, gid: int, opacity: float) -> Sprite:
         tile = self._numbering.tile(gid)
-        if tile.tileset < 0:
+        if tile.tileset is None:
             return Sprite(colour=f"tile {tile.number}", opacity=opacity)
         path, part = self._tilesets[tile.tileset].part(tile.number)
         return Sprite(path, part, bool(tile.flips & 8), bool(tile.flips & 4), bool(tile.flips & 2), opacity)

@@ -17,7 +17,7 @@ from guards.preview.formats.unity_reader import INSTANCES, NULL_REF, TILE_FIELDS
 from guards.preview.formats.values import ABSENT, format_value
 from guards.preview.views import View
 
-__all__ = ["compare", "read", "relabel", "summary", "views"]
+__all__ = ["compare", "main_values", "read", "relabel", "summary", "views"]
 
 _NOISE = frozenset(
     """serializedVersion m_EditorClassIdentifier m_EditorVersion m_LocalEulerAnglesHint m_IndirectSpecularColor
@@ -30,6 +30,7 @@ _ID_KEYS = ("name", "m_Name", "m_Key", "first", "m_Id", "id", "m_GUID", "guid")
 _MEMBERS = {"m_Component": "components", "m_Children": "children", "m_Roots": "root objects"}
 _UNIMPORTANT_OVERRIDES = {"m_Name", "m_ConstrainProportionsScale", *TILE_FIELDS, *LAYOUT_FIELDS, *_NOISE}
 _MAX_LISTED = 200
+_MAX_SUMMARIZED = 20  # objects that are parsed for the values of something new
 
 
 def read(source: FileContent) -> UnityAsset:
@@ -42,6 +43,16 @@ def summary(asset: UnityAsset) -> str:
         roots = [asset.path(node) for node in nodes if asset.parent(node) is None]
         return f"{pluralize(len(nodes), 'game object')} ({join_limited(roots, 5)})"
     return f"{pluralize(len(objects), 'object')} ({join_limited([asset.label(each) for each in objects[:4]], 3)})"
+
+
+def main_values(asset: UnityAsset) -> Fields:
+    """Return the values of the project's own scripts in a small prefab or a ScriptableObject."""
+    scripts = [each for each in asset.objects.values() if each.kind == "MonoBehaviour" and not each.is_stripped]
+    values: Fields = {}
+    for fields in map(asset.fields, scripts if len(asset.objects) <= _MAX_SUMMARIZED else []):
+        if _is_own_script(asset, fields):
+            values |= unity_inspector.main_values(fields, is_own_script=True)
+    return values
 
 
 def compare(old: UnityAsset, new: UnityAsset) -> Description:
@@ -152,7 +163,10 @@ class _AssetComparison:
         is_own_script = _is_own_script(self._new, new)
         rank = unity_inspector.rank_script_field if is_own_script else unity_inspector.rank_engine_field
         minor_keys = ["m_GameObject"] if is_own_script else LAYOUT_FIELDS
-        keyed.DataComparer(self._description, _NOISE, _ID_KEYS, False, minor_keys, rank).compare(old, new, label + ".")
+        comparer = keyed.DataComparer(
+            self._description, _NOISE, _ID_KEYS, has_booleans=False, minor_keys=minor_keys, rank_one_sided=rank
+        )
+        comparer.compare(old, new, label + ".")
         return False
 
     def _compare_prefab_links(self, label: str, old: Fields, new: Fields) -> None:
@@ -283,7 +297,7 @@ def _main_values(asset: UnityAsset, head: UnityObject, members: list[UnityObject
     of_scripts: Fields = {}
     of_engine: Fields = {}
     position: Fields = {}
-    for part in members[:20]:
+    for part in members[:_MAX_SUMMARIZED]:
         fields = asset.fields(part) if part.kind != "Tilemap" else {}
         if part.kind in INSTANCES:
             overrides = _overrides(fields.get("m_Modification", {}).get("m_Modifications", []))

@@ -214,7 +214,7 @@ def _tile_matrix(matrix: Any) -> Affine:
 def _tinted(sprite: Sprite, colour: Any) -> Sprite:
     if not isinstance(colour, dict):
         return sprite
-    red, green, blue, alpha = (min(1, max(0, number(colour.get(channel), 1))) for channel in "rgba")
+    red, green, blue, alpha = (min(1, max(0, number(colour.get(channel)))) for channel in "rgba")
     if red == green == blue == alpha == 1:
         return sprite
     tint = (sprite.tint[0] * red, sprite.tint[1] * green, sprite.tint[2] * blue)

@@ -198,10 +198,10 @@ def _set_field(fields: Fields, path: str, value: Any) -> None:
     holder: Any = fields
     for step in steps:
         holder = holder[int(step)] if step.isdigit() else holder.setdefault(step, {})
-    if isinstance(holder, list) and last == "size":  # Unity fills new places with the last element
+    if isinstance(holder, list) and last == "size":  # of a new element, only the values other than 0 are overridden
         size = min(int(number(value)), _MAX_PARTS)
         holder[size:] = []
-        holder += [_copy(holder[-1]) if holder else {} for _ in range(size - len(holder))]
+        holder += [{} for _ in range(size - len(holder))]
     elif value != "":  # a null reference, which Unity also writes for a whole element of an array
         holder[int(last) if last.isdigit() else last] = value
     elif not last.isdigit():

@@ -162,7 +162,10 @@ def _display(name: str, value: Any) -> Any:
         return RawValue("({:g}°, {:g}°, {:g}°)".format(*euler_degrees(value)))
     if isinstance(value, dict) and "".join(map(str, value)) in ("xy", "xyz"):
         return RawValue(f"({', '.join(map(format_value, value.values()))})")
-    return value
+    if isinstance(value, dict):
+        labelled = {field_label(str(key)) or key: _display(str(key), each) for key, each in value.items()}
+        return labelled if len(labelled) == len(value) else value
+    return [_display(name, each) for each in value] if isinstance(value, list) else value
 
 
 def euler_degrees(quaternion: Fields) -> list[float]:

@@ -44,7 +44,10 @@ def summary(fields: Fields) -> str:
 
 def compare(old: Fields, new: Fields) -> Description:
     description = Description(no_change_remark=ONLY_FORMATTING if old == new else "")
-    comparer = keyed.DataComparer(description, _NOISE, ("name",), False, _MINOR, unity_inspector.rank_engine_field)
+    rank = unity_inspector.rank_engine_field
+    comparer = keyed.DataComparer(
+        description, _NOISE, ("name",), has_booleans=False, minor_keys=_MINOR, rank_one_sided=rank
+    )
     shared = [key for key in _importers(old) if key in _importers(new)]
     comparer.compare(keyed.without(old, *shared), keyed.without(new, *shared))
     for key in shared:

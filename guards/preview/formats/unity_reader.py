@@ -94,8 +94,8 @@ def tiles_of(tilemap: Fields) -> dict[tuple[str, ...], Fields]:
     for cell in tilemap.get("m_Tiles", []):
         content = dict(cell.get("second", {}))
         for index, table in tables.items():
-            if index in content and int(str(content[index])) < len(table):
-                content[index] = table[int(str(content[index]))].get("m_Data")
+            if (at := int(str(content.get(index, 0)))) < len(table):
+                content[index] = table[at].get("m_Data")
         cells[tuple(str(cell.get("first", {}).get(axis, 0)) for axis in "xyz")] = content
     return cells
 
