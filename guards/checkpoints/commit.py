@@ -15,6 +15,7 @@ from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Stage, Verdict
 from guards.policy import map_cache
 from guards.system import worktree
+from guards.system.large_files import blob_texts
 from guards.system.trees import Delta
 from guards.system.worktree import WorkTree
 from guards.tracking import breaches, grants, standing
@@ -135,11 +136,12 @@ def _roles_judged(edit: Edit) -> tuple[str, ...]:
 
 def with_texts(store: ContentStore, policy: Policy, changes: list[Change], deltas: dict[str, Delta]) -> list[Change]:
     """Give changes the texts that `forbid` and `tests` read, if an agent wrote any of those files."""
-    wanted = {change.path: deltas[change.path] for change in changes if policy.needs_texts(change.path)}
+    wanted = {change.path: deltas[change.path] for change in changes if policy.compares_texts(change.path)}
     if not any(change.agents for change in changes if change.path in wanted):
         return changes
     store.load(content for delta in wanted.values() for content in delta)
-    return [replace(each, texts=store.texts(*wanted[each.path])) if each.path in wanted else each for each in changes]
+    texts = {path: store.texts(*delta) or blob_texts(store.git(), *delta) for path, delta in wanted.items()}
+    return [replace(each, texts=texts.get(each.path)) for each in changes]
 
 
 def _with_steps(store: ContentStore, change: Change, staged: _Staged) -> Change:

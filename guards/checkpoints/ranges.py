@@ -14,7 +14,7 @@ from guards.core.errors import BrokenMapError, GuardsError, UsageError
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Stage, Verdict, merge_verdicts
 from guards.policy import map_cache, trial
-from guards.system import trees
+from guards.system import large_files, trees
 from guards.system.git import Git
 from guards.system.gitpython import GitPython
 from guards.system.trees import Delta
@@ -212,24 +212,29 @@ class _RangeJudge:
         policy = self._policy
         paths = {path for deltas in all_changes.values() for path in deltas}
         guarded = {path for path in paths if policy.is_watched(path) or policy.needs_texts(path)}
+        guarded_for_agents = guarded | set(filter(policy.compares_texts, paths))
         found = {}
         for commit in judged:
             deltas = all_changes[commit.id]
+            is_by_people = set(commit.provenance.all_writers) <= {roles.HUMAN, roles.APPROVED}
+            kept = guarded if is_by_people else guarded_for_agents
             if not any(map(policy.is_confined, commit.provenance.all_writers)):
-                deltas = {path: delta for path, delta in deltas.items() if path in guarded}
+                deltas = {path: delta for path, delta in deltas.items() if path in kept}
             found[commit.id] = deltas
         return found
 
     def _prefetch_texts(self, changes: Changes) -> None:
         paths = {path for deltas in changes.values() for path in deltas}
-        self._with_texts = set(filter(self._policy.needs_texts, paths))
+        self._with_texts = set(filter(self._policy.compares_texts, paths))
         read = [deltas[path] for deltas in changes.values() for path in deltas.keys() & self._with_texts]
         self._reader.load(content for delta in read for content in delta)
 
     def _judge(self, commit: Commit, deltas: dict[str, Delta], writers: Writers) -> Verdict:
         changes = []
         for path, delta in deltas.items():
-            texts = self._reader.texts(*delta) if path in self._with_texts else None
+            texts = None
+            if path in self._with_texts:
+                texts = self._reader.texts(*delta) or large_files.blob_texts(self._tree.git, *delta)
             changes.append(Change(path, tuple(writers[path]), is_new=self._is_new(commit, path), texts=texts))
         checkpoint = Checkpoint(self._stage, commit=commit.id, knows_commands=not commit.provenance.is_inferred)
         return decide(self._policy, checkpoint, changes)

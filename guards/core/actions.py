@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
@@ -29,6 +29,13 @@ class Texts(NamedTuple):
     after: str
 
 
+class LargeTexts(NamedTuple):
+    """The versions of a file that is too large to hold. Each function yields the lines, or raises FileTooLargeError."""
+
+    before: Callable[[], Iterator[str]]
+    after: Callable[[], Iterator[str]]
+
+
 class WriterStep(NamedTuple):
     """What one writer made of a file that several have worked on in turn."""
 
@@ -49,7 +56,7 @@ class Change:
     is_rewrite: bool = False  # the file was there, and still is
     is_formatting_only: bool = False  # only its layout has changed
     discards_own_work: bool = False  # it only throws away what its writer had not committed
-    texts: Texts | None = None  # where they are known, and a rule reads them
+    texts: Texts | LargeTexts | None = None  # where they are known, and a rule reads them
 
     # Only at commit:
     is_recorded: bool = False  # the edit log knew its writers before the commit began

@@ -101,7 +101,8 @@ class CallPlan:
         for part, relative in self.locate_write(path, follows=not edit.deletes):
             write = part.writes.setdefault(relative, PlannedWrite())
             part.may_write_anywhere |= _is_hard_linked(path)
-            if part.repo.policy.needs_texts(relative):
+            added_text = edit.content or "\n".join(replacement.new for replacement in edit.replacements)
+            if part.repo.policy.compares_edit(relative, added_text):
                 write.rewrite(path, lambda text: _apply_edit(text, edit))
 
     def tool_use(self, part: RepoPlan, with_reads: bool = False) -> ToolUse:

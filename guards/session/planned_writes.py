@@ -23,7 +23,7 @@ def add(plan: CallPlan, write: Write) -> None:
     for part, path in plan.locate_write(write.path, follows=write.kind is WriteKind.WRITE):
         planned = _add_file(part, path, write)
         text = "" if write.kind is WriteKind.DELETE else write.text
-        if text is not None and part.repo.policy.needs_texts(path):
+        if text is not None and part.repo.policy.compares_edit(path, text):
             _record_text(planned, write, text)
 
 

@@ -9,8 +9,8 @@ import tempfile
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from guards.core.actions import LargeTexts
 from guards.core.errors import FileTooLargeError
-from guards.core.large_texts import LargeTexts
 from guards.system.git import Git
 from guards.system.trees import Blob
 

@@ -8,12 +8,13 @@ from dataclasses import replace
 from guards.checkpoints import commit
 from guards.commands.check.result import CheckResult
 from guards.core import roles
-from guards.core.actions import Change, Texts
+from guards.core.actions import Change, LargeTexts, Texts
 from guards.core.decision import decide
 from guards.core.patterns import ANY_FILE
 from guards.core.text import decode
 from guards.core.verdict import Checkpoint, Stage
 from guards.session import targets
+from guards.system.large_files import blob_lines, file_lines
 from guards.tracking import actor, standing
 from guards.tracking.disk import contents
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
@@ -58,12 +59,14 @@ def _judge_paths(result: CheckResult, guarded: GuardedRepo, paths: list[str], ro
 
 
 def _with_texts_since_head(guarded: GuardedRepo, change: Change) -> Change:
-    if not guarded.policy.needs_texts(change.path):
+    if not guarded.policy.compares_texts(change.path):
         return change
-    now = contents.small_file(guarded.tree.absolute(change.path))
+    git, path = guarded.tree.git, guarded.tree.absolute(change.path)
+    now = contents.small_file(path)
     if now is None:
-        return change
-    committed = guarded.tree.git.run("cat-file", "blob", f"HEAD:{change.path}").out
+        in_head = decode(git.run("rev-parse", "-q", "--verify", f"HEAD:{change.path}").out).strip()
+        return replace(change, texts=LargeTexts(lambda: blob_lines(git, in_head), lambda: file_lines(path)))
+    committed = git.run("cat-file", "blob", f"HEAD:{change.path}").out
     return replace(change, texts=Texts(decode(committed), decode(now)))
 
 

@@ -7,10 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from guards.core.actions import Change, Texts
+from guards.core.actions import Change, LargeTexts, Texts
 from guards.core.entries import Forbid, Severity
 from guards.core.errors import FileTooLargeError, GuardsError
-from guards.core.large_texts import LargeTexts
 from guards.core.policy import Policy
 from guards.core.rules.ownership import is_granted
 from guards.core.verdict import Guard, Violation

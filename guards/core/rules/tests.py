@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from guards.core.actions import Change, Texts
+from guards.core.actions import Change, LargeTexts, Texts
 from guards.core.conflicts import ConflictSide, resolve_to_side
 from guards.core.entries import Severity, Tests
-from guards.core.large_texts import LargeTexts
 from guards.core.policy import Policy
 from guards.core.rules.ownership import is_granted
 from guards.core.verdict import Guard, Violation
