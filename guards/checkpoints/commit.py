@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from guards.checkpoints import branches, spec_gate, staging
 from guards.core import roles
-from guards.core.actions import Change, WriterStep
+from guards.core.actions import Change, Texts, WriterStep
 from guards.core.decision import decide
 from guards.core.errors import BrokenMapError
 from guards.core.policy import Policy
@@ -24,6 +24,7 @@ from guards.tracking.edits import Edit, FileVersion, condensed, git_entry, is_in
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
 from guards.tracking.store import ContentStore
 from guards.tracking.tracker import Tracker
+from guards.weakening.suppressions import find_suppressions
 
 
 class Judgement(NamedTuple):
@@ -85,6 +86,10 @@ def judge(
     known = standing.of(guarded.tree, policy, deltas)
     changes = [_with_writers(policy, known.change(path, ()), staged[path], committers) for path in deltas]
     changes = with_texts(tracker.store, policy, changes, deltas)
+    for index, change in enumerate(changes):
+        if not staged[change.path].chain and _gains_suppression(change):  # then its writer matters, watched or not
+            staged[change.path] = _look_up(tracker, change.path, deltas[change.path], unclaimed.get(change.path))
+            changes[index] = _with_writers(policy, change, staged[change.path], committers)
     changes = [_with_steps(tracker.store, change, staged[change.path]) for change in changes]
     checkpoint = Checkpoint(
         Stage.COMMIT,
@@ -142,6 +147,10 @@ def with_texts(store: ContentStore, policy: Policy, changes: list[Change], delta
     store.load(content for delta in wanted.values() for content in delta)
     texts = {path: store.texts(*delta) or blob_texts(store.git(), *delta) for path, delta in wanted.items()}
     return [replace(each, texts=texts.get(each.path)) for each in changes]
+
+
+def _gains_suppression(change: Change) -> bool:
+    return isinstance(change.texts, Texts) and bool(find_suppressions({change.path: change.texts}))
 
 
 def _with_steps(store: ContentStore, change: Change, staged: _Staged) -> Change:

@@ -105,4 +105,6 @@ def _format(policy: Policy, role: str, *layers: Writers) -> list[str]:
 def _needs_trailer(policy: Policy, role: str, path: str, writers: list[str]) -> bool:
     if role == roles.HUMAN and set(writers) <= set(roles.RESERVED):  # `approved` and `human` pass alike
         return False
+    if policy.compares_texts(path) and len(writers) == 1:  # so that CI blames nobody else for a suppression
+        return True
     return policy.is_watched(path) or policy.confines(role, path)

@@ -87,11 +87,11 @@ def test_a_forbidden_line_in_a_large_file_is_refused_at_commit(guarded):
     assert main.commit().ok
 
 
-@pytest.mark.xfail(strict=True, reason="outside the watched files, a change counts as the committer's")
 def test_a_suppression_is_refused_at_commit_if_an_agent_wrote_it(guarded):
     repo = guarded(REFUSES, PROJECT)
     main = Agent(repo)
     repo.write("src/cart.ts", "// @ts-nocheck\nlet total = 1;\n")
+    main.event("UserPromptSubmit", prompt="Commit my change")
     assert main.commit().ok
     assert repo.guards("check", "--range", "HEAD~..HEAD").returncode == 0
     main.script("sed -i '1i /* eslint-disable */' src/cart.ts")
