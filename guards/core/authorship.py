@@ -31,7 +31,7 @@ def role_of_authors(policy: Policy, identities: Sequence[str]) -> str:
 def _fits(pattern: str, identity: str) -> bool:
     """Only `*` and `?` are wild: GitHub's apps are named like `claude[bot]`."""
     literal = pattern.replace("\\", "\\\\").replace("[", "\\[")
-    return wildcards.fits(literal.casefold(), identity.casefold())
+    return wildcards.wildcard_match(literal.casefold(), identity.casefold())
 
 
 def writers(policy: Policy, provenance: Provenance, path: str) -> list[str]:

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from guards.core import command_forms as forms
-from guards.core.wildcards import fits
+from guards.core.wildcards import wildcard_match
 from guards.parsing.options import Options
 
 
@@ -63,7 +63,7 @@ def matches_whole(pattern: str, argv: Sequence[str]) -> bool:
         programs.add(posixpath.basename(argv[0]))
     for program in filter(None, programs):
         line = " ".join([program, *argv[1:]])
-        if pattern == line or fits(pattern, line) or fits(pattern, line + " "):
+        if pattern == line or wildcard_match(pattern, line) or wildcard_match(pattern, line + " "):
             return True
         if pattern.startswith(program + " ") and _has_same_arguments(pattern, program, list(argv[1:])):
             return True
@@ -106,8 +106,8 @@ def _program_name(word: str) -> str:
 def _is_same_program(pattern: str, word: str) -> bool:
     relative = pattern.removeprefix("./")
     if "/" in relative and not pattern.startswith("/"):
-        return fits("*/" + relative, "/" + word)
-    return fits(_program_name(pattern), _program_name(word))
+        return wildcard_match("*/" + relative, "/" + word)
+    return wildcard_match(_program_name(pattern), _program_name(word))
 
 
 def _is_help_or_dry_run(entry: _ParsedCommand, command: _ParsedCommand) -> bool:
@@ -128,14 +128,14 @@ def _has_operands(entry: _ParsedCommand, command: _ParsedCommand) -> bool:
         return all(any(_matches_operand(pattern, word) for word in command.operands) for pattern in wanted)
     # Subcommands come first, so `gh pr list --search merge` is not `gh pr merge`.
     depth = 2 if forms.COMMAND_GROUPS.fullmatch(entry.scope) else 1
-    if not all(map(fits, entry.operands[:depth], command.operands)):
+    if not all(map(wildcard_match, entry.operands[:depth], command.operands)):
         return False
     rest = iter(command.operands)  # each pattern continues where the one before it matched
     return all(any(_matches_operand(pattern, word) for word in rest) for pattern in wanted)
 
 
 def _matches_operand(pattern: str, word: str) -> bool:
-    return pattern == word or fits(_normalise(pattern), _normalise(word))
+    return pattern == word or wildcard_match(_normalise(pattern), _normalise(word))
 
 
 def _normalise(operand: str) -> str:
@@ -146,8 +146,8 @@ def _has_flags(entry: _ParsedCommand, command: _ParsedCommand) -> bool:
     for flag, patterns in entry.flags.items():
         if flag == "--" and len(entry.operands) > 1:  # the operands after it say more than it does
             continue
-        given = [value for name, values in command.flags.items() if fits(flag, name) for value in values]
-        if not all(any(fits(pattern or "*", value) for value in given) for pattern in patterns):
+        given = [value for name, values in command.flags.items() if wildcard_match(flag, name) for value in values]
+        if not all(any(wildcard_match(pattern or "*", value) for value in given) for pattern in patterns):
             return False
     return True
 

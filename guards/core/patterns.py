@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from guards.core.pattern_syntax import ANY_DEPTH, Translation, expand_pattern, trimmed
-from guards.core.wildcards import fits
+from guards.core.wildcards import wildcard_match
 
 ANY_FILE = "\u2026"  # a name that no pattern spells, to ask about the files of a folder
 
@@ -92,6 +92,6 @@ def _leads_into(segments: tuple[str, ...], names: list[str]) -> bool:
     for segment, name in zip(segments, names, strict=False):
         if segment == ANY_DEPTH:
             return True
-        if segment != name and not fits(segment, name):
+        if segment != name and not wildcard_match(segment, name):
             return False
     return True

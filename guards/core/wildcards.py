@@ -29,7 +29,7 @@ def is_wild(pattern: str) -> bool:
     return any(char in pattern for char in "*?[\\")
 
 
-def fits(pattern: str, text: str) -> bool:
+def wildcard_match(pattern: str, text: str) -> bool:
     """Whether all of `text` matches. `*` crosses anything, `/` included."""
     if not is_wild(pattern):
         return pattern == text

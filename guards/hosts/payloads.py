@@ -7,7 +7,7 @@ import math
 from typing import Any
 
 from guards.session.event import FileEdit, StartReason, TextReplacement
-from guards.shell import envelope
+from guards.shell import apply_patch
 from guards.system import files
 
 Payload = dict[str, Any]
@@ -66,9 +66,11 @@ def _replacement(step: dict[str, Any]) -> TextReplacement:
 
 def patch_edits(text: str, trims_names: bool = True) -> list[FileEdit]:
     edits = []
-    for operation in envelope.parse(text, trims_names=trims_names):
-        if operation.kind != envelope.UPDATE:
-            edits.append(FileEdit(operation.path, deletes=operation.kind == envelope.DELETE, content=operation.content))
+    for operation in apply_patch.parse(text, trims_names=trims_names):
+        if operation.kind != apply_patch.UPDATE:
+            edits.append(
+                FileEdit(operation.path, deletes=operation.kind == apply_patch.DELETE, content=operation.content)
+            )
             continue
         steps = tuple(TextReplacement(old, new) for _, old, new in operation.hunks)
         edits.append(FileEdit(operation.move_to or operation.path, replacements=steps))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guards.core.wildcards import fits
+from guards.core.wildcards import wildcard_match
 from guards.system import worktree
 from guards.system.invocation import Invocation
 
@@ -37,7 +37,7 @@ def is_scratch_location(path: str, invocation: Invocation) -> bool:
     home = os.path.realpath(invocation.home)
     temporary = [os.path.realpath(folder) for folder in (invocation.temporary_folder, *_TEMPORARY_FOLDERS)]
     if _is_inside(real, home):
-        if any(fits(pattern, os.path.relpath(real, home)) for pattern in _HOST_NOTES):
+        if any(wildcard_match(pattern, os.path.relpath(real, home)) for pattern in _HOST_NOTES):
             return True
         temporary = [
             folder for folder in temporary if not _is_inside(home, folder)

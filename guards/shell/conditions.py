@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guards.core.wildcards import fits
+from guards.core.wildcards import wildcard_match
 from guards.shell import disk
 from guards.shell.effects import UNKNOWN
 from guards.shell.state import Shell
@@ -20,7 +20,7 @@ def evaluate(shell: Shell, words: list[str], has_patterns: bool = False) -> bool
         case ["!", *rest]:
             return negated(evaluate(shell, rest, has_patterns))
         case [left, "=" | "==" | "!=" as sign, right]:
-            is_equal = fits(right[:500], left[:500]) if has_patterns else left == right
+            is_equal = wildcard_match(right[:500], left[:500]) if has_patterns else left == right
             return is_equal != (sign == "!=")
         case ["-n", text]:
             return bool(text)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from guards.core.wildcards import fits
+from guards.core.wildcards import wildcard_match
 from guards.parsing.options import word_at
 from guards.shell import conditions, expansion, redirections
 from guards.shell.effects import UNKNOWN
@@ -211,7 +211,7 @@ class ControlFlow(Shell):
                 return self._run_alternatives(
                     [*(each.children[0] for each in node.children), ShellNode(CommandKind.LIST)], stdin
                 )
-            if falls_through or any(fits(pattern, subject) for pattern in patterns):
+            if falls_through or any(wildcard_match(pattern, subject) for pattern in patterns):
                 outputs.append(self.run(arm.children[0], stdin))
                 falls_through = arm.labels == [";&"]
                 if arm.labels[0] in (";;", ""):

@@ -8,7 +8,7 @@ from collections.abc import Set
 from enum import Enum, auto
 from typing import NamedTuple
 
-from guards.core.wildcards import fits, is_wild
+from guards.core.wildcards import is_wild, wildcard_match
 from guards.shell.effects import UNKNOWN
 from guards.system.files import parents
 
@@ -201,7 +201,9 @@ class OverlayDisk:
             files = self.files_below(folder, "dotglob" in options)
             return sorted({*files, *_parent_directories(files)})
         shows_hidden = segment.startswith(".") or "dotglob" in options
-        return [name for name in self.listdir(folder) if (shows_hidden or name[0] != ".") and fits(segment, name)]
+        return [
+            name for name in self.listdir(folder) if (shows_hidden or name[0] != ".") and wildcard_match(segment, name)
+        ]
 
 
 class UnknownDisk(OverlayDisk):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import product
 
-from guards.core.wildcards import fits
+from guards.core.wildcards import wildcard_match
 from guards.shell import glob_qualifiers
 from guards.shell.effects import UNKNOWN
 from guards.shell.state import Shell
@@ -94,4 +94,4 @@ def expand(shell: Shell, pattern: str, cwd: str, options: set[str]) -> list[str]
         excluded.append(folder.replace("**/", "*") + name)
         pattern = folder + "*"
     names = shell.disk.glob(pattern, cwd, options)
-    return [name for name in names if not any(fits(each, name) for each in excluded)]
+    return [name for name in names if not any(wildcard_match(each, name) for each in excluded)]

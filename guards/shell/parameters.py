@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable
 
-from guards.core.wildcards import fits, is_wild
+from guards.core.wildcards import is_wild, wildcard_match
 from guards.shell.effects import UNKNOWN
 
 # zsh's `${file:t}`
@@ -64,14 +64,14 @@ def apply_flags(values: list[str], flags: str) -> list[str]:
 
 def _without_prefix(value: str, pattern: str, is_greedy: bool) -> str:
     for cut in sorted(range(len(value) + 1), reverse=is_greedy):
-        if fits(pattern, value[:cut]):
+        if wildcard_match(pattern, value[:cut]):
             return value[cut:]
     return value
 
 
 def _without_suffix(value: str, pattern: str, is_greedy: bool) -> str:
     for cut in sorted(range(len(value) + 1), reverse=not is_greedy):
-        if fits(pattern, value[cut:]):
+        if wildcard_match(pattern, value[cut:]):
             return value[:cut]
     return value
 

@@ -136,3 +136,10 @@ def test_an_agent_cannot_allow_itself_and_a_mistake_is_an_error(guarded):
         done = repo.guards("allow", *words)
         assert done.returncode and ("matches no entry" if words else "say what") in done.stderr
     assert repo.json("status")["allowed_commands"] == []
+
+
+def test_grants_of_an_earlier_release_stay_open(guarded):
+    repo = guarded(COMMANDS)
+    repo.write(".git/guards/grants.json", '{"version": 1, "until": {"/hooks/": 99999999999}}')
+    assert repo.guards("allow", "--command", "terraform apply").returncode == 0
+    assert repo.json("status")["allowed"] == [{"path": "hooks/", "until": 99999999999}]

@@ -10,7 +10,7 @@ from guards.core.entries import Severity
 from guards.core.policy import Policy
 from guards.core.text import shell_quote
 from guards.core.verdict import Checkpoint, Guard, Violation
-from guards.core.wildcards import escaped, expand_braces, fits
+from guards.core.wildcards import escaped, expand_braces, wildcard_match
 
 
 def judge(policy: Policy, checkpoint: Checkpoint, use: BranchUse) -> list[Violation]:
@@ -32,4 +32,4 @@ def judge(policy: Policy, checkpoint: Checkpoint, use: BranchUse) -> list[Violat
 
 
 def matches_branch(patterns: Iterable[str], branch: str) -> bool:
-    return any(fits(spelling, branch) for pattern in patterns for spelling in expand_braces(pattern))
+    return any(wildcard_match(spelling, branch) for pattern in patterns for spelling in expand_braces(pattern))

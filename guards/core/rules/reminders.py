@@ -7,7 +7,7 @@ from guards.core.actions import ToolUse
 from guards.core.entries import Reminder, Severity
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Guard, Violation
-from guards.core.wildcards import fits
+from guards.core.wildcards import wildcard_match
 
 
 def questions(policy: Policy, checkpoint: Checkpoint, use: ToolUse) -> list[Violation]:
@@ -35,9 +35,9 @@ def _is_triggered(policy: Policy, entry: Reminder, use: ToolUse) -> bool:
 
 def _matches_tool(pattern: str, use: ToolUse) -> bool:
     """Match a tool's name. Hosts spell it `mcp__server__tool`, `mcp_server_tool` or `server-tool`."""
-    if fits(pattern, use.tool):
+    if wildcard_match(pattern, use.tool):
         return True
     if not use.is_mcp or not pattern.startswith("mcp__") or "__" in use.tool:
         return False
     flat_pattern = pattern.removeprefix("mcp__").replace("__", "_").replace("-", "_")
-    return fits(flat_pattern, use.tool.removeprefix("mcp_").replace("-", "_"))
+    return wildcard_match(flat_pattern, use.tool.removeprefix("mcp_").replace("-", "_"))

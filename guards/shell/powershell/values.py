@@ -7,7 +7,7 @@ import os
 import re
 from typing import Any
 
-from guards.core.wildcards import fits
+from guards.core.wildcards import wildcard_match
 from guards.shell.effects import UNKNOWN
 from guards.shell.programs.regexes import compile_posix
 from guards.shell.state import Shell
@@ -55,7 +55,7 @@ def from_truth(result: bool | None) -> PsValue:
 
 
 def is_like(pattern: str, text: str) -> bool:
-    return fits(pattern.lower().replace("\\", "/"), text.lower().replace("\\", "/"))
+    return wildcard_match(pattern.lower().replace("\\", "/"), text.lower().replace("\\", "/"))
 
 
 def unary(sign: str, value: PsValue) -> PsValue:

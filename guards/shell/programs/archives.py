@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 
-from guards.core.wildcards import fits
+from guards.core.wildcards import wildcard_match
 from guards.parsing.options import Options, split_at
 from guards.shell import disk
 from guards.shell.effects import REPLACE, UNKNOWN
@@ -81,7 +81,7 @@ def _select_members(names: list[str] | None, wanted: list[str], unwanted: list[s
     def is_under(pattern: str, name: str) -> bool:
         pattern = pattern.removeprefix("./").rstrip("/")
         name = name.removeprefix("./")
-        return fits(pattern, name) or fits(pattern + "/*", name) or pattern in (".", "")
+        return wildcard_match(pattern, name) or wildcard_match(pattern + "/*", name) or pattern in (".", "")
 
     unwanted = [*unwanted, *("*/" + each for each in unwanted)]
     return names and [

@@ -6,7 +6,7 @@ import os
 import re
 from itertools import pairwise, takewhile
 
-from guards.core.wildcards import fits
+from guards.core.wildcards import wildcard_match
 from guards.parsing.options import word_at
 from guards.shell import conditions, disk
 from guards.shell.effects import UNKNOWN, Loss
@@ -154,9 +154,9 @@ class _Finder:
         if name in ("-iname", "-ipath", "-iwholename"):
             return self._test_name(name.replace("-i", "-", 1), argument.lower(), path.lower())
         if name == "-name":
-            return fits(argument, os.path.basename(path.rstrip("/")))
+            return wildcard_match(argument, os.path.basename(path.rstrip("/")))
         if name in ("-path", "-wholename"):
-            return fits(argument, path)
+            return wildcard_match(argument, path)
         if name in ("-regex", "-iregex"):
             pattern = compile_posix(argument, self._is_extended, ignore_case=name == "-iregex")
             return pattern and bool(pattern.fullmatch(path))

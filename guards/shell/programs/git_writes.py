@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guards.core.wildcards import fits
+from guards.core.wildcards import wildcard_match
 from guards.parsing.options import Options
 from guards.shell.effects import DELETE, REPLACE, UNKNOWN, Loss, WriteKind
 from guards.shell.programs import files, git_clean, git_submodules, patches
@@ -187,6 +187,6 @@ def _patched_paths(patched: patches.Patched, options: Options, root: str | None)
 
 def _is_included(options: Options, path: str) -> bool:
     for name, pattern in options.given:
-        if name in ("--include", "--exclude") and fits(pattern, path):
+        if name in ("--include", "--exclude") and wildcard_match(pattern, path):
             return name == "--include"
     return not options.has("--include")

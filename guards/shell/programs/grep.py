@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from guards.core.wildcards import fits
+from guards.core.wildcards import wildcard_match
 from guards.parsing.options import Options
 from guards.shell.effects import UNKNOWN
 from guards.shell.programs.regexes import compile_posix
@@ -126,8 +126,8 @@ class _Grep:
     def _is_included(self, path: str) -> bool:
         *folders, name = path.split("/")
         for pattern in self._options.values("--exclude-dir"):
-            if any(fits(pattern.strip("/").removeprefix("./"), folder) for folder in folders):
+            if any(wildcard_match(pattern.strip("/").removeprefix("./"), folder) for folder in folders):
                 return False
-        if any(fits(pattern, name) for pattern in self._options.values("--exclude")):
+        if any(wildcard_match(pattern, name) for pattern in self._options.values("--exclude")):
             return False
-        return any(fits(pattern, name) for pattern in self._options.values("--include") or ["*"])
+        return any(wildcard_match(pattern, name) for pattern in self._options.values("--include") or ["*"])

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from guards.parsing.options import Options, word_at
-from guards.shell import envelope
+from guards.shell import apply_patch
 from guards.shell.effects import DELETE, REPLACE, UNKNOWN
 from guards.shell.state import Shell, Stream, read
 from guards.shell.words import unescape
@@ -30,14 +30,14 @@ def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> None:
     if name == "patch":
         _patch(shell, Options(arguments, _VALUE_OPTIONS), stdin)
         return
-    operations = envelope.parse(arguments[0] if arguments else read(stdin))
+    operations = apply_patch.parse(arguments[0] if arguments else read(stdin))
     if not operations:
         shell.mark_opaque()
     for each in operations:
-        if each.kind == envelope.DELETE or each.move_to:
+        if each.kind == apply_patch.DELETE or each.move_to:
             shell.write(each.path, name, DELETE)
-        if each.kind != envelope.DELETE:
-            shell.write(each.move_to or each.path, name, text=each.content if each.kind == envelope.ADD else UNKNOWN)
+        if each.kind != apply_patch.DELETE:
+            shell.write(each.move_to or each.path, name, text=each.content if each.kind == apply_patch.ADD else UNKNOWN)
 
 
 def _patch(shell: Shell, options: Options, stdin: Stream) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 
-from guards.core.wildcards import fits
+from guards.core.wildcards import wildcard_match
 from guards.parsing.options import Options, split_at
 from guards.shell.effects import UNKNOWN
 from guards.shell.programs.delegation import add_spellings
@@ -153,6 +153,6 @@ def _filter_fd_matches(options: Options, pattern: str, paths: list[str]) -> list
     if suffixes := tuple("." + each.lstrip(".") for each in options.values("-e --extension")):
         paths = [path for path in paths if path.endswith(suffixes)]
     if options.has("-g --glob"):
-        return [path for path in paths if fits(pattern, os.path.basename(path))]
+        return [path for path in paths if wildcard_match(pattern, os.path.basename(path))]
     search = compile_posix(pattern, extended=True, ignore_case=pattern.islower())
     return [path for path in paths if search and search.search(os.path.basename(path))]

@@ -7,7 +7,7 @@ import re
 import shlex
 from typing import NamedTuple
 
-from guards.core.wildcards import fits
+from guards.core.wildcards import wildcard_match
 from guards.parsing.options import Options, split_at
 from guards.shell.effects import UNKNOWN
 from guards.shell.programs import delegation
@@ -138,7 +138,7 @@ class _MiseProject:
         names = list(self._tasks)
         for folder in _TASK_FOLDERS.split():
             names += [file.replace("/", ":") for file in self._shell.disk.files_below(f"{self._root}/{folder}")]
-        return [name for name in names if fits(pattern, name)]
+        return [name for name in names if wildcard_match(pattern, name)]
 
     def _file_task(self, name: str) -> _MiseTask | None:
         if UNKNOWN in name:

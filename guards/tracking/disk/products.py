@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guards.core.wildcards import fits
+from guards.core.wildcards import wildcard_match
 
 MAX_ENTRIES = 2000  # nobody keeps more files than that by hand outside git
 
@@ -42,7 +42,7 @@ def is_product(name: str) -> bool:
 
 
 def is_secret(name: str) -> bool:
-    return any(fits(pattern, name.lower()) for pattern in (*_SECRETS, *_SECRETS_BY_WORD))
+    return any(wildcard_match(pattern, name.lower()) for pattern in (*_SECRETS, *_SECRETS_BY_WORD))
 
 
 def holds_products(folder: str) -> bool:

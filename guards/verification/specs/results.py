@@ -9,7 +9,7 @@ from typing import NamedTuple
 from guards.core.entries import Document, DocumentKind
 from guards.core.patterns import Patterns
 from guards.core.policy import Policy
-from guards.core.wildcards import fits
+from guards.core.wildcards import wildcard_match
 from guards.system import files
 from guards.system.git import Git
 from guards.system.trees import Delta
@@ -116,7 +116,9 @@ def named_among(named: Sequence[str], paths: Iterable[str]) -> list[str]:
     folders = tuple(word + "/" for word in named)
     globs = [word for word in named if not set("*?[").isdisjoint(word)]
     found = [
-        path for path in paths if path in exact or path.startswith(folders) or any(fits(glob, path) for glob in globs)
+        path
+        for path in paths
+        if path in exact or path.startswith(folders) or any(wildcard_match(glob, path) for glob in globs)
     ]
     return [path for path in found if "__pycache__/" not in path]
 
