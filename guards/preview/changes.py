@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
+from guards.core.errors import describe_error
 from guards.core.text import pluralize
 from guards.preview import formats, references
 from guards.preview.files import File
@@ -77,7 +78,10 @@ class Changes:
 
     def check_references(self) -> None:
         """Warn of the references that the change breaks, in all files. Call it after `describe`."""
-        references.add_warnings(self.files, self._old, self._new)
+        try:
+            references.add_warnings(self.files, self._old, self._new)
+        except (GitError, RecursionError) as error:  # a damaged object or file must not stop a push
+            self.files[0].warn(f"references were not checked: {describe_error(error)}")
 
     def _visible(self, files: list[File]) -> list[File]:
         """Return the files with new content that the caller may see."""
@@ -105,7 +109,7 @@ class Changes:
     def _describe_contents(self, files: list[File], with_views: bool) -> None:
         with ThreadPoolExecutor(1) as pool:  # git works while Python parses
             filters = pool.submit(self._filters, files)
-            counting = pool.submit(self._count_lines, [file for file in files if not formats.kind_of(file.path)])
+            counting = pool.submit(self._count_lines, [file for file in files if not formats.file_type_of(file.path)])
             for batch in batches([file for file in files if _should_read(file)], _total_size):
                 blobs = self._store.blobs([name for file in batch for name in file.ids])
                 diffs = TextDiffs(self._git, self._budget)
@@ -115,7 +119,7 @@ class Changes:
                 diffs.add_to_files()
         counting.result()
         undescribed = [file for file in files if not file.details and not file.is_in_lfs]
-        self._count_lines([file for file in undescribed if formats.kind_of(file.path)])
+        self._count_lines([file for file in undescribed if formats.file_type_of(file.path)])
         for file in undescribed:
             file.facts.insert(0, _counts(file))
 
@@ -221,7 +225,7 @@ def _total_size(file: File) -> int:
 def _should_read(file: File) -> bool:
     """Return whether a file is within its type's size limit. If it is not, say so in its facts."""
     size = max(file.sizes[0] or 0, file.sizes[1] or 0)
-    file_type = formats.kind_of(file.path)
+    file_type = formats.file_type_of(file.path)
     if file_type is None:
         return size <= _MAX_UNKNOWN_BYTES
     if size > file_type.max_bytes:

@@ -30,12 +30,12 @@ class TextDiffs:
         """Queue a file's text diff, and charge its other views to the budget."""
         before = old.data if old else b""
         after = new.data if new else b""
-        kind = formats.kind_of(file.path)
+        file_type = formats.file_type_of(file.path)
         if self._budget.is_spent:
             file.views = [PageBudget.LEFT_OUT]
             return
         file.views = self._budget.admit(file.views)
-        if (kind and not kind.is_text) or _is_binary(before) or _is_binary(after):
+        if (file_type and not file_type.is_text) or _is_binary(before) or _is_binary(after):
             return
         if max(len(before), len(after)) > MAX_DIFF_BYTES:
             file.views.append("It is too large for a text diff.")

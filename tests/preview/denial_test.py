@@ -75,7 +75,7 @@ def denials(text, harmless, is_denied):
 
 
 def test_every_format_has_a_sample():
-    tested = {formats.kind_of(name).module for name in [*SAMPLES, *BINARY_SAMPLES, "a.xlsx"]}
+    tested = {formats.file_type_of(name).module for name in [*SAMPLES, *BINARY_SAMPLES, "a.xlsx"]}
     assert tested == {each.module for each in formats._FILE_TYPES}
 
 

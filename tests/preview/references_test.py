@@ -5,7 +5,7 @@ import json
 import pytest
 
 from guards.preview.changes import Changes
-from guards.system.git import Git
+from guards.system.git import Git, GitError
 from tests.preview.unity_files import behaviour, game_object, instance, meta, scene
 
 SCRIPT, SWORD, AXE, UNKNOWN, PREFAB = (letter * 32 for letter in "abcde")
@@ -253,3 +253,12 @@ def test_a_file_that_readers_hides_is_not_read(make_repo):
     changes = Changes(Git(str(repo.root), repo.env), "HEAD~", "HEAD", is_hidden=lambda path: path.endswith(".tmx"))
     changes.check_references()
     assert [file.warnings for file in changes.files] == [[], []]
+
+
+def test_a_damaged_object_is_reported_and_stops_nothing(make_repo):
+    class Damaged(Git):
+        def blobs(self, names, max_size=None):
+            raise GitError("an object is damaged")
+
+    (found,) = warnings(make_repo(TILED), {"maps/cave.tmx": None}, Damaged).values()
+    assert found == ["references were not checked: an object is damaged"]

@@ -82,7 +82,7 @@ class FormatResult:
 
 
 @lru_cache(1 << 14)
-def kind_of(path: str) -> FileType | None:
+def file_type_of(path: str) -> FileType | None:
     """Return the file type that a path's suffix stands for."""
     return _BY_SUFFIX.get(path[path.rfind(".") :].lower())
 
@@ -90,7 +90,7 @@ def kind_of(path: str) -> FileType | None:
 def describe(old: FileContent | None, new: FileContent | None, with_views: bool = False) -> FormatResult:
     """Describe a change with the first format that can read both versions."""
     sides = [side for side in (old, new) if side]
-    by_suffix = kind_of(sides[-1].path)
+    by_suffix = file_type_of(sides[-1].path)
     result = FormatResult()
     for file_type in _candidates(by_suffix, sides[-1]):
         attempt = _run_format(file_type, old, new, with_views)
