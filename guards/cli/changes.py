@@ -44,7 +44,7 @@ def command(seconds: float | None, role: str, page: Path | None, as_json: bool) 
     found = history.read_turns(current_maps(), home)
     chosen = [turn for turn in found.turns if _is_wanted(turn, seconds, role)]
     most_turns = MAX_TURNS if seconds is None and not as_json else None
-    most_files = None if as_json or page else terminal.MOST_FILES
+    most_files = None if as_json or page else terminal.MAX_FILES
     files = turn_files.describe(home, chosen[:most_turns], role, most_files, with_views=page is not None)
     shown = [_shown(home, turn, role, files[turn.id]) for turn in chosen[:most_turns]]
     for trouble in found.troubles:

@@ -57,7 +57,7 @@ def command(words: tuple[str, ...], paths: list[str], staged: bool, page: Path |
         if page:
             own = os.path.relpath(page.resolve(), git.root)  # the page of an earlier run is not the user's work
             changes.files = [file for file in changes.files if file.path != own or file.old]
-        changes.describe(None if as_json or page else terminal.MOST_FILES, with_views=page is not None)
+        changes.describe(None if as_json or page else terminal.MAX_FILES, with_views=page is not None)
         changes.check_references()
     if page:
         _write_page(page, os.path.basename(git.root), trees, changes)

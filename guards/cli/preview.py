@@ -26,7 +26,7 @@ def command(page: Path | None, no_fetch: bool, timeout: float, as_json: bool) ->
 
     It pushes nothing. Never force a push over somebody else's commits.
     """
-    run = None if page or as_json else terminal.MOST_FILES
+    run = None if page or as_json else terminal.MAX_FILES
     preview = make(push_preview.PreviewOptions(not no_fetch, timeout, page is not None, run))
     if page:
         from guards.preview.page import render  # Jinja is slow to import

@@ -22,7 +22,7 @@ from guards.tracking import actor
 def command(yes: bool, previewed: str | None, timeout: float, as_json: bool) -> int:
     """Preview, ask, then push exactly those commits: all repositories, or none."""
     _require_user_approval()
-    preview = make(push_preview.PreviewOptions(timeout=timeout, max_described=None if as_json else terminal.MOST_FILES))
+    preview = make(push_preview.PreviewOptions(timeout=timeout, max_described=None if as_json else terminal.MAX_FILES))
     tell = warn if as_json else say
     terminal.show(preview, stderr=as_json)
     waiting = pushing.push_order(preview)

@@ -12,7 +12,7 @@ from guards.core.text import escape_controls, join_limited, pluralize
 from guards.preview.files import File
 from guards.preview.model import CommitSet, PushPreview, RepositoryPreview, SyncState
 
-MOST_FILES = 40
+MAX_FILES = 40
 _MAX_COMMITS = 8
 _MAX_DETAILS = 8
 _MAX_LISTED = 20
@@ -48,7 +48,7 @@ def file_lines(files: Sequence[File], depth: int = 0, max_details: int = _MAX_DE
     table = Table.grid(padding=(0, 1))
     table.add_column(min_width=8, no_wrap=True)
     table.add_column(overflow="fold")
-    shown = [*files[:MOST_FILES], *[file for file in files[MOST_FILES:] if file.warnings][:MOST_FILES]]
+    shown = [*files[:MAX_FILES], *[file for file in files[MAX_FILES:] if file.warnings][:MAX_FILES]]
     for file in shown:
         title = Text(escape_controls(file.path), "bold")
         if file.writers:
