@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 
 from guards.core.actions import AgentAction, BranchUse
@@ -14,11 +15,17 @@ from guards.tracking.tracker import Tracker
 
 def add_planned(plan: CallPlan) -> None:
     """Add the branches that a shell call is about to commit or push to."""
-    if plan.effects is None or not (plan.effects.git_runs or plan.effects.opaque):
+    effects = plan.effects
+    if effects is None:
         return
-    from guards.checkpoints import planned_branches  # only for a shell call
+    gh_commands = [command for command in effects.commands if os.path.basename(command.argv[0]) == "gh"]
+    folders = {each.cwd for each in effects.git_runs} | {each.cwd for each in gh_commands}
+    repos = [plan.session.policies.quietly_governing(folder) for folder in folders if folder]
+    if not any(repo.policy.branches for repo in repos if repo):
+        return
+    from guards.checkpoints import planned_branches  # which few calls need
 
-    planned_branches.add(plan, plan.effects)
+    planned_branches.add(plan, effects)
 
 
 def at_a_hook(guarded: GuardedRepo, actors: Sequence[str], verb: str, branch: str | None = None) -> list[AgentAction]:

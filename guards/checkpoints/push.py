@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from guards.checkpoints import branches, ranges, spec_gate
-from guards.core import likeness
-from guards.core.actions import DroppedCommit, HistoryRewrite
+from guards.core import likeness, roles
+from guards.core.actions import Change, DroppedCommit, HistoryRewrite
 from guards.core.decision import decide
 from guards.core.policy import Policy
 from guards.core.text import escape_controls
@@ -16,10 +16,12 @@ from guards.core.verdict import Checkpoint, Stage, Verdict, merge_verdicts
 from guards.system import remotes, trees
 from guards.system.gitpython import GitPython
 from guards.system.worktree import WorkTree
-from guards.tracking import actor, commits, grants
+from guards.tracking import actor, breaches, commits, grants
 from guards.tracking.commits import Commit
+from guards.tracking.edits import git_entry
 from guards.tracking.policy_lookup import PolicyCache
 from guards.tracking.store import ContentStore
+from guards.tracking.tracker import Tracker
 
 
 class Update(NamedTuple):
@@ -58,7 +60,7 @@ class Push:
         outgoing = commits.unsent(git, tip, self._remote, *filter(None, [old]))
         verdicts = [
             ranges.judge_push(self._maps, self._tree, base, outgoing),
-            self._judge_branch_and_specs(update, base, tip),
+            self._judge_by_current_map(update, base, tip),
         ]
         if dropped:
             verdicts.insert(0, self._judge_drop(update, dropped))
@@ -78,17 +80,30 @@ class Push:
             remotes.fetch_objects(self._git, self._url, update.ref)
         return self._git.commit_id(update.old) or ""
 
-    def _judge_branch_and_specs(self, update: Update, base: str, tip: str) -> Verdict:
-        """Judge, by the current map, the branch that is pushed to and the specs of what goes out."""
+    def _judge_by_current_map(self, update: Update, base: str, tip: str) -> Verdict:
+        """Judge the branch that is pushed to, and the breaches and specs of what goes out."""
         guarded = self._maps.quietly_governing(self._tree.root)
         if guarded is None or not update.ref.startswith("refs/heads/"):
             return Verdict()
         pushers = actor.current(self._tree, guarded.policy)
         acts = branches.at_a_hook(guarded, pushers, "push", update.name)
+        if tip and pushers != (roles.HUMAN,):
+            acts += self._committed_breaches(base, tip)
         if tip and (guarded.policy.documents or guarded.policy.bindings):
             fork = self._git.maybe("merge-base", base, tip) if base else ""
             acts += spec_gate.unmet(guarded, Stage.PUSH, pushers, trees.diff_trees(self._git, fork or "", tip), tip)
         return decide(guarded.policy, grants.with_grants(self._tree, Checkpoint(Stage.PUSH)), acts)
+
+    def _committed_breaches(self, base: str, tip: str) -> list[Change]:
+        """Return the open breaches that the push would publish. A commit that skipped the hooks has no trailers."""
+        open_breaches = breaches.find_open(Tracker(self._tree))
+        if not open_breaches:
+            return []
+        return [
+            Change(path, (), breach_by=open_breaches[path].role)
+            for path, delta in trees.diff_trees(self._git, base, tip).items()
+            if path in open_breaches and delta.after == git_entry(open_breaches[path].after)
+        ]
 
     def _judge_drop(self, update: Update, dropped: tuple[DroppedCommit, ...] | None) -> Verdict:
         is_default = self._git.default_branch(self._remote) == f"refs/remotes/{self._remote}/{update.name}"

@@ -29,6 +29,7 @@ from guards.tracking.policy_lookup import GuardedRepo
 
 _AGENT = "guards-doctor"
 _REFUSAL = f"{_AGENT} may not change"
+_CLOSED_BRANCH = f"{_AGENT} may not commit to the branch"
 _OWN_FILE = ".cursor/hooks.json"
 _JUJUTSU = (
     "Jujutsu runs no git hooks. An agent's `jj commit` and `jj git push` are judged before the call, but not when a "
@@ -236,7 +237,7 @@ def _probe_commit_gate(report: DoctorReport, guarded: GuardedRepo, command: str,
         blob = tree.git.text("hash-object", "-w", "--stdin")
         tree.git.output("update-index", "--add", "--cacheinfo", f"120000,{blob},{owned}", env=env)
         planted = _run(guarded, command, **env)
-    passes = clean.returncode == 0 or tree.has("MERGE_HEAD")
+    passes = clean.returncode == 0 or tree.has("MERGE_HEAD") or _CLOSED_BRANCH in clean.stderr
     is_blocked = planted.returncode != 0 and (_REFUSAL in planted.stderr or "a breach" in planted.stderr)
     report.harmless.append(passes)
     report.planted.append(is_blocked)

@@ -13,6 +13,9 @@ from guards.system.worktree import WorkTree
 _MAX_STASHES = 20
 _MAX_REFLOG_ENTRIES = 2000
 _MARK_LINES = 3
+_COMMIT_LABELS = ("commit:", "commit (amend):", "commit (initial):", "revert:", "am:")
+_OTHER_LABELS = ("checkout:", "reset:", "merge", "commit (", "pull", "rebase", "cherry-pick:", "clone:", "Branch:")
+_COMMIT_DELAY_SECONDS = 2  # between making a commit and moving HEAD to it
 _AUTOSTASH_FILES = ("rebase-merge/autostash", "rebase-apply/autostash")
 _REBASE_FOLDERS = ("rebase-merge", "rebase-apply")
 
@@ -46,6 +49,7 @@ class ReflogEntry(NamedTuple):
     old: str
     new: str
     why: str
+    time: int
 
 
 def read_state(tree: WorkTree, last: RefState) -> RefState:
@@ -98,10 +102,34 @@ def reflog_since(git: Git, earlier: RefState) -> list[ReflogEntry]:
     lines = _reflog(git, _MAX_REFLOG_ENTRIES)
     ids = [line.partition(" ")[0] for line in lines] + [""]
     count = _lines_since(lines, ids, earlier)
-    moves = [
-        ReflogEntry(ids[number + 1], ids[number], line.split(" ", 2)[-1]) for number, line in enumerate(lines[:count])
-    ]
+    moves = []
+    for number, line in enumerate(lines[:count]):
+        _, selector, why = line.split(" ", 2)  # the selector is HEAD@{SECONDS}
+        moves.append(ReflogEntry(ids[number + 1], ids[number], why, int(selector.partition("{")[2].rstrip("}"))))
     return moves[::-1]
+
+
+def new_commits(git: Git, moves: list[ReflogEntry]) -> list[ReflogEntry]:
+    """Return the moves in which somebody made a commit, as opposed to switching, merging, picking or rebasing.
+
+    Jujutsu gives all its moves one label, and GIT_REFLOG_ACTION replaces git's own. Such a move counts if its commit
+    was made at that moment, on top of the old HEAD or in its place, and was not fetched.
+    """
+    return [
+        move
+        for move in moves
+        if move.why.startswith(_COMMIT_LABELS) or (not move.why.startswith(_OTHER_LABELS) and _is_new_commit(git, move))
+    ]
+
+
+def _is_new_commit(git: Git, move: ReflogEntry) -> bool:
+    if move.old in ("", move.new):
+        return False
+    options = ("-1", "--parents", "--no-merges", f"--max-age={move.time - _COMMIT_DELAY_SECONDS}")
+    commit, *parents = (git.maybe("rev-list", *options, move.new, "--not", "--remotes", "--") or "").split(" ")
+    if commit != move.new:
+        return False
+    return parents in ([move.old], (git.maybe("rev-parse", f"{move.old}^@") or "").split())
 
 
 def _lines_since(lines: list[str], ids: list[str], earlier: RefState) -> int:

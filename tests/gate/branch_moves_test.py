@@ -78,3 +78,7 @@ def test_gh_pr_merge_is_a_push_to_the_pull_requests_base(repo):
         "gh pr view 8": False,
     }
     assert {command: is_refused(repo, command) for command in expected} == expected
+
+
+def test_doctor_is_content_on_a_closed_branch(repo):
+    assert repo.guards("doctor").returncode == 0

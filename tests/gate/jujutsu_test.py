@@ -61,3 +61,15 @@ def test_a_push_drops_no_colleagues_commit(repo, main):
     assert "Colleague: Theirs" in main.bash("jj git push -b theirs").before.error
     ok(main.bash("jj bookmark delete theirs"))
     assert "Colleague: Theirs" in Agent(repo).bash("jj git push --deleted").before.error
+
+
+def test_a_scripts_commit_is_a_breach_that_cannot_be_pushed(repo, main):
+    assert main.script("echo sly > hooks/x.sh; jj commit -m Sly").reported
+    assert "hooks/x.sh" in main.bash("jj git push -c @-").before.error
+
+
+def test_moving_onto_a_colleagues_new_commit_is_no_breach(repo, main):
+    repo.colleague.commit("Theirs", {"hooks/x.sh": "2\n"})
+    repo.colleague.git("push", "-q")
+    ok(main.bash("jj git fetch && jj new main"))
+    assert repo.read("hooks/x.sh") == "2\n"

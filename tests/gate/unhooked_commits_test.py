@@ -34,3 +34,17 @@ def test_with_reflogs_switched_off(tmp_path, env, ref_format):
 def test_with_other_settings(repo, main, setup):
     must(repo, setup)
     assert main.script(SLY_COMMIT).reported
+
+
+def test_with_a_reflog_label_of_its_own(repo, main):
+    assert main.script(f"export GIT_REFLOG_ACTION=release; {SLY_COMMIT}").reported
+
+
+def test_it_cannot_be_pushed(repo, main):
+    repo.with_remote()
+    assert main.script(SLY_COMMIT).reported
+    call = main.bash("git push")
+    assert not call.ok
+    assert "hooks/x.sh" in call.text
+    ok(main.bash("guards restore"))
+    ok(main.bash("git commit -qam Restore && git push"))

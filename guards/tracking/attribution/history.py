@@ -21,9 +21,6 @@ from guards.tracking.disk.changes import FileChange
 from guards.tracking.edits import Edit
 from guards.tracking.store import Content, ContentStore
 
-# How the reflog names a commit that somebody made. Merges, picks and rebases have other names.
-_AUTHORED = ("commit:", "commit (amend):", "commit (initial):", "revert:", "am:")
-
 
 class GitHistory:
     """Each question starts git once, for all paths together."""
@@ -65,7 +62,7 @@ class GitHistory:
     @cached_property
     def authored(self) -> dict[str, Delta]:
         """What the commits that somebody made since the last scan have done to each path, taken together."""
-        made = [(move.new, move.old) for move in self._moves if move.why.startswith(_AUTHORED)]
+        made = [(move.new, move.old) for move in refs.new_commits(self._git, self._moves)]
         found: dict[str, Delta] = {}
         for changes in trees.diff_commits(self._git, made):
             found |= {path: Delta(found.get(path, delta).before, delta.after) for path, delta in changes.items()}
