@@ -300,14 +300,15 @@ exports.count = function (n) {
 MOCHA_TEST = """\
 const { count } = require("./src/a.js");
 if (!process.started) require("fs").appendFileSync(process.env.HOME + "/starts", process.started = "x");
-it("counts", () => require("assert").deepStrictEqual([count(3), count(60)], [6, 99]));
+it("counts", () => require("assert").deepStrictEqual([count(three), count(60)], [6, 99]));
 """
 
 
 def test_mocha_tries_most_faults_in_one_process(with_spec):
     mocha = need(str(TOOLS / "mocha/node_modules/.bin/mocha"))
     files = {"src/a.py": "", "src/a.js": MOCHA_LIBRARY, "test.js": MOCHA_TEST}
-    repo = with_spec(command(f"PATH={Path(mocha).parent}:$PATH mocha test.js"), **files)
+    files["setup.js"] = "before(() => { global.three = 3 }); after(() => { delete global.three })"
+    repo = with_spec(command(f"PATH={Path(mocha).parent}:$PATH mocha setup.js test.js"), **files)
     code, report = auto(repo, "-j1")
     assert (code, report["timed_out"]) == (0, 1)
     assert [each["change"] for each in report["survivors"]] == [

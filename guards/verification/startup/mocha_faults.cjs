@@ -18,6 +18,7 @@ function takeOver(Mocha, job) {
   const runTest = Mocha.Runnable.prototype.run;
   let milliseconds = job.timeout * 1000;
   let onTimeout;
+  let lastFailingFile;
 
   // Only `vm` can interrupt an endless loop.
   const context = vm.createContext();
@@ -37,30 +38,41 @@ function takeOver(Mocha, job) {
   };
 
   // Resolves to a status, or to null if the files do not load.
-  function runAll({ options, files }) {
-    for (const file of Object.keys(require.cache)) {
-      const isOwn = file.startsWith(`${process.env.GUARDS_SCRATCH}/`) && !file.includes("/node_modules/");
-      if (isOwn) delete require.cache[file];
-    }
+  function runFiles(options, files) {
+    unloadProject();
     const mocha = Object.assign(new Mocha({ ...options, bail: true, reporter: class {} }), { files });
     return new Promise((resolve) => {
       onTimeout = () => resolve("timed out");
-      withTimeLimit(() => run.call(mocha, (failures) => resolve(failures ? "caught" : "survived")));
+      withTimeLimit(() => {
+        const runner = run.call(mocha, (failures) => {
+          runner.dispose(); // its listeners on `process` would keep every run in memory
+          resolve(failures ? "caught" : "survived");
+        });
+        runner.on("fail", (test) => (lastFailingFile = test.file));
+      });
     }).catch(() => null);
   }
 
-  async function tryFaults(mocha) {
+  async function tryFaults({ options, files }) {
     const start = Date.now();
-    if ((await runAll(mocha)) !== "survived") return;
+    if ((await runFiles(options, files)) !== "survived") return;
     milliseconds = SLOWDOWN * (Date.now() - start) + 1000;
+    let eachRunsAlone = true;
     for (const [number, fault] of job.faults.entries()) {
       const original = fs.readFileSync(fault.path);
       fs.writeFileSync(fault.path, withEdits(job.sources[fault.path], fault.edits));
-      const status = await runAll(mocha);
+      // The file that caught the last fault is likely to catch this one too, and is quicker to load than all.
+      let tried = lastFailingFile && eachRunsAlone ? [lastFailingFile] : files;
+      let status = await runFiles(options, tried);
+      if (status === "survived" && tried.length < files.length) status = await runFiles(options, (tried = files));
       const wasLoaded = fault.path in require.cache;
       fs.writeFileSync(fault.path, original);
-      // A fault may leave state behind that fails every later run.
-      if (status !== "survived" && (await runAll(mocha)) !== "survived") return;
+      // They may also fail without the fault: alone, or over state that a fault has left behind.
+      if (status !== "survived" && (await runFiles(options, tried)) !== "survived") {
+        if (tried === files) return;
+        eachRunsAlone = false;
+        continue;
+      }
       fs.appendFileSync(job.results, `${JSON.stringify([number, wasLoaded ? status : null])}\n`);
     }
   }
@@ -68,6 +80,14 @@ function takeOver(Mocha, job) {
   Mocha.prototype.run = function () {
     tryFaults(this).finally(() => process.exit());
   };
+}
+
+function unloadProject() {
+  const isOwn = (file) => file.startsWith(`${process.env.GUARDS_SCRATCH}/`) && !file.includes("/node_modules/");
+  for (const [file, module] of Object.entries(require.cache)) {
+    if (isOwn(file)) delete require.cache[file];
+    else if (module.children) module.children = module.children.filter((child) => !isOwn(child.id));
+  }
 }
 
 function withEdits(source, edits) {
