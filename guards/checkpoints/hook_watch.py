@@ -31,7 +31,7 @@ def around_a_call(session: Session, guarded: GuardedRepo) -> None:
 
     A first install happens only where the session works, not in a repository whose path a command merely names.
     """
-    if session.invocation.is_probe or hook_stamps.are_fresh(guarded.tree):
+    if hook_stamps.are_fresh(guarded.tree):
         return
     own_clones = [each.tree.common_dir for each in (session.current_repo, session.home_repo) if each]
     if guarded.tree.common_dir in own_clones or os.path.exists(record_path(guarded.tree)):

@@ -18,7 +18,7 @@ _FOR_OTHERS = {
 }
 
 
-class Explanation(NamedTuple):
+class PathExplanation(NamedTuple):
     """The answer for one path. Its fields are those of the JSON."""
 
     path: str
@@ -32,7 +32,7 @@ class Explanation(NamedTuple):
     readers: tuple[str, ...] | None = None  # None: every agent
 
 
-def explain(maps: PolicyCache, paths: list[str]) -> tuple[list[Explanation], list[str]]:
+def explain(maps: PolicyCache, paths: list[str]) -> tuple[list[PathExplanation], list[str]]:
     """Return an explanation for each path, and notices about the maps."""
     cwd = maps.invocation.cwd
     home = maps.governing(cwd)
@@ -45,16 +45,16 @@ def explain(maps: PolicyCache, paths: list[str]) -> tuple[list[Explanation], lis
         places = targets.locate(maps, full, home=home)
         if not places:
             maps.required(cwd)
-        found.append(_explanation(places) if places else Explanation(path, "free: no map applies to it"))
+        found.append(_explanation(places) if places else PathExplanation(path, "free: no map applies to it"))
         notices += [text for guarded, _ in places for text in (guarded.notice, *guarded.policy.unreadable)]
     return found, list(filter(None, dict.fromkeys(notices)))
 
 
-def _explanation(places: list[RepoPath]) -> Explanation:
+def _explanation(places: list[RepoPath]) -> PathExplanation:
     guarded, path = next((each for each in places if each.guarded.policy.owner_of(each.path)), places[0])
     policy = guarded.policy
     restriction = policy.read_restriction(path)
-    free = Explanation(
+    free = PathExplanation(
         path=policy.display_path(path).removesuffix(ANY_FILE) or ".",
         summary="free",
         specs=tuple(policy.bound_names([path], DocumentKind.SPEC)),

@@ -59,7 +59,7 @@ def _in_a_session(policy: Policy, violation: Violation) -> Effect:
     if violation.refused_without_prompt:
         return Effect.ASK
     if violation.guard is Guard.OWNERSHIP and violation.action is Severity.WARN:
-        owner = policy.owner_of(violation.path.removeprefix(policy.prefix))
+        owner = policy.owner_of(violation.tree_path)
         if owner and owner.via and owner.others is not Severity.WARN:
             return Effect.UNJUDGED
     return Effect(violation.action)

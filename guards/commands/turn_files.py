@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterable, Mapping
 
 from guards.core.errors import GuardsError
+from guards.core.secret_values import parse_env
 from guards.core.text import decode, join_limited
 from guards.preview.changes import Changes
 from guards.preview.files import File
@@ -29,7 +30,6 @@ _NOT_KEPT = f"not kept: it is ignored, over {MAX_FILE_BYTES // MEGABYTE} MB, unr
 _NEEDS_NEIGHBOURS = re.compile(
     r"\.(tm[xj]|ts[xj]|ldtkl?|tscn|tres|escn|godot|import|unity|prefab|asset|mat|meta)$", re.I
 )
-_SETTING = re.compile(r"(?m)^[ \t]*(?:export )?([A-Za-z_][\w.]{0,60})[ \t]*=(?!=*$)(.*)$")
 
 TurnFiles = dict[str, TurnFile]
 
@@ -61,7 +61,9 @@ class _Describer:
         lenders = filter(os.path.isdir, [self._store.folder, repo.tree.common_dir + "/objects"])
         self._git = GitWithObjects(repo.tree, folder, *lenders)
         self._index = {"GIT_INDEX_FILE": folder + "/index"}
-        self._private = _private_paths(repo, {path for path, _ in every})
+        self._is_hidden = hidden_from_caller(repo)
+        paths = {path for path, _ in every}
+        self._private = _private_paths(repo, paths) | set(filter(self._is_hidden, paths))
         versions = [version for path, file in every if path in self._private for version in (file.before, file.after)]
         self._private_contents = {version.content_id for version in versions if version} - {self._store.add(b"")}
 
@@ -79,9 +81,7 @@ class _Describer:
     def _changed_keys(self, path: str, file: TurnFile) -> str:
         if ".env" not in os.path.basename(path):
             return ""
-        before, after = (
-            dict(_SETTING.findall(decode(self._store.read(each) or b""))) for each in (file.before, file.after)
-        )
+        before, after = (parse_env(decode(self._store.read(each) or b"")) for each in (file.before, file.after))
         keys = [key for key in before | after if before.get(key) != after.get(key)]
         return f"; keys that changed: {join_limited(keys)}" if keys else ""
 
@@ -110,7 +110,7 @@ class _Describer:
                 self._git.run("-c", "core.splitIndex=false", "read-tree", head, env=self._index)
             old = self._tree({path: file.before for path, file in some.items()})
             new = self._tree({path: file.after for path, file in some.items()})
-            changes = Changes(self._git, old, new)
+            changes = Changes(self._git, old, new, is_hidden=self._is_hidden)
             changes.files = [file for file in changes.files if file.path in some]
             changes.describe(limit, with_views)
         except GuardsError as error:
@@ -143,7 +143,7 @@ class _Describer:
 
 
 def _private_paths(repo: GuardedRepo, paths: Iterable[str]) -> set[str]:
-    """Return those that git ignores, untracked ones that look like secrets, and those that the caller may not read."""
+    """Return the paths that git ignores, and the untracked ones that look like secrets."""
     git = repo.tree.git
     inside = sorted(filter(is_trackable, paths))
     secrets = {path for path in paths if products.is_secret(os.path.basename(path))}
@@ -155,7 +155,7 @@ def _private_paths(repo: GuardedRepo, paths: Iterable[str]) -> set[str]:
     out = git.run("check-ignore", "--no-index", "-z", "--stdin", stdin=join_fields(f"./{path}" for path in asked)).out
     ignored = {path.removeprefix("./") for path in split_nul(out)}
     ignored -= trees.tracked_among(git, ignored) if ignored else set()
-    return secrets | ignored | set(filter(hidden_from_caller(repo), inside))
+    return secrets | ignored
 
 
 def _mode_change(file: TurnFile) -> str:

@@ -28,6 +28,7 @@ from guards.weakening.config_files import is_config_file
 from guards.weakening.suppressions import can_hold_suppressions, has_suppression
 
 _MAX_CACHED_OWNERS = 5000
+_DISPLACED = ".git/guards/displaced/"  # `guards restore` keeps what it replaces in a folder below this one
 _NO_PATHS = Patterns()
 _NO_ROLE = Role()
 _STATE = Owner(MapLocation(), _NO_PATHS, why="Only Guards writes its own state.", basis=OwnerSource.STATE)
@@ -146,6 +147,8 @@ class Policy:
 
     def read_restriction(self, path: str) -> Owner | None:
         """Return the entry that limits who may read `path`. As for writes, the first entry that matches decides."""
+        if path.startswith(_DISPLACED):  # a copy is no more readable than its source
+            path = path.removeprefix(_DISPLACED).partition("/")[2]
         key = self.key(path)
         if not any(owner.paths.matches_key(key) for owner in self.read_restrictions):
             return None

@@ -71,13 +71,13 @@ def may_hold_secrets(name: str) -> bool:
     return is_env_file(name) or _CONFIG_FILE.fullmatch(name) is not None
 
 
-def key_names(text: str) -> tuple[str, ...]:
-    """Return the variables that an env file sets. The last line of an unquoted private key only looks like one."""
-    return tuple(dict.fromkeys(each.key for each in _settings(_PEM_BLOCK.sub("", text), _ENV_ASSIGNMENT)))
+def parse_env(text: str) -> dict[str, str]:
+    """Return the variables that an env file sets. A private key is put on one line, or its last would look like one."""
+    return {each.key: each.value for each in _settings(_PEM_BLOCK.sub(_on_one_line, text), _ENV_ASSIGNMENT)}
 
 
-def env_values(text: str) -> set[str]:
-    return {each.value for each in _settings(text, _ENV_ASSIGNMENT)}
+def _on_one_line(block: re.Match[str]) -> str:
+    return "".join(_pem_lines(block[1])).replace("=", "")
 
 
 def find_secrets(name: str, text: str, public_values: Collection[str] = ()) -> list[Secret]:

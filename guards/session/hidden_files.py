@@ -137,4 +137,5 @@ def _secrets_of(path: str, stamp: files.FileStamp | None) -> list[Secret]:
     """`stamp` only keys the cache. Secrets stay in memory, and are never stored."""
     folder, name = os.path.split(path)
     examples = [read_text(f"{folder}/{example}") for example in _EXAMPLE_FILES if example != name]
-    return secret_values.find_secrets(name, read_text(path), secret_values.env_values("\n".join(examples)))
+    public_values = {value for text in examples for value in secret_values.parse_env(text).values()}
+    return secret_values.find_secrets(name, read_text(path), public_values)

@@ -70,7 +70,7 @@ def _names_hidden_file(part: RepoPlan, path: str) -> bool:
 def read_of(repo: GuardedRepo, role: str, path: str, next_step: str = "") -> FileRead:
     """Describe a read. For an env file that includes its key names, which are usually what the agent wanted."""
     text = hidden_files.read_text(repo.tree.absolute(path)) if _is_env_file(path) else ""
-    return FileRead(role, path, hidden_files.is_granted(repo, path), secret_values.key_names(text), next_step)
+    return FileRead(role, path, hidden_files.is_granted(repo, path), tuple(secret_values.parse_env(text)), next_step)
 
 
 def _is_hidden(part: RepoPlan, path: str) -> bool:

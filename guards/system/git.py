@@ -25,7 +25,7 @@ class GitError(GuardsError):
 
 
 class GitResult(NamedTuple):
-    """How one run of git ended."""
+    """The exit code and output of one git command."""
 
     code: int
     out: bytes
@@ -38,7 +38,7 @@ class ObjectInfo(NamedTuple):
 
 
 def environment(environ: Variables, extra: Variables | None = None) -> dict[str, str]:
-    """An environment in which git finds the repository by its directory, takes no lock and never prompts."""
+    """Return an environment in which git finds the repository by its directory, takes no lock and never prompts."""
     kept = {name: value for name, value in environ.items() if name not in REPOSITORY_VARIABLES}
     return {**kept, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **(extra or {})}
 
@@ -49,7 +49,7 @@ def forget_repository_variables(environ: MutableMapping[str, str]) -> None:
 
 
 def split_nul(out: bytes) -> list[str]:
-    """The fields of an output that was asked for with -z."""
+    """Split the output of a command that was given -z."""
     return os.fsdecode(out).split("\0")[:-1]
 
 
@@ -58,7 +58,7 @@ def join_fields(fields: Iterable[str], end: str = "\0") -> bytes:
 
 
 class Git:
-    """Git in one directory, with the caller's environment. `env` adds variables for one run."""
+    """Runs git in one directory, with the caller's environment. `env` adds variables for one run."""
 
     def __init__(self, root: str, environ: Variables) -> None:
         self.root = root
@@ -76,6 +76,7 @@ class Git:
         return GitResult(done.returncode, done.stdout, done.stderr)
 
     def output(self, *args: str, stdin: bytes = b"", env: Variables | None = None) -> bytes:
+        """Return a command's output. Raises GitError if it fails."""
         result = self.run(*args, stdin=stdin, env=env)
         if result.code:
             verb = next((arg for arg in args if not arg.startswith("-")), "")
@@ -86,14 +87,14 @@ class Git:
         return os.fsdecode(self.output(*args, stdin=stdin, env=env)).removesuffix("\n")
 
     def maybe(self, *args: str) -> str | None:
-        """The output of a query for which failure means "there is none"."""
+        """Return a query's output, or None if it fails."""
         result = self.run(*args)
         if result.code:
             return None
         return os.fsdecode(result.out).removesuffix("\n")
 
     def names(self, *args: str, stdin: bytes = b"", env: Variables | None = None) -> list[str]:
-        """The fields of a query that was given -z."""
+        """Return the fields of a query that was given -z."""
         return split_nul(self.output(*args, stdin=stdin, env=env))
 
     def commit_id(self, revision: str) -> str | None:
@@ -134,7 +135,7 @@ class Git:
                     out.readline()
 
     def copy_blob(self, name: str, target: BinaryIO, checked_out_as: str = "") -> bool:
-        """Writes an object, however large, into an open file. With a path, it gets that path's filters."""
+        """Write an object of any size into an open file. `checked_out_as` applies that path's filters."""
         form = ("--filters", f"--path={checked_out_as}") if checked_out_as else ("blob",)
         command = ["git", "-C", self.root, "cat-file", *form, name]
         env = self._environment()
@@ -142,7 +143,7 @@ class Git:
         return done.returncode == 0
 
     def default_branch(self, remote: str | None = None) -> str | None:
-        """The remote-tracking ref of a remote's default branch, as last fetched."""
+        """Return the remote-tracking ref of a remote's default branch, as last fetched."""
         targets = {}
         for line in self.text("for-each-ref", "--format=%(refname) %(symref)", "refs/remotes/").splitlines():
             name, _, target = line.partition(" ")

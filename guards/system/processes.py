@@ -45,7 +45,7 @@ def _answers_a_signal(pid: int) -> bool:
 
 
 def pid_namespace() -> str:
-    """Names the PID namespace. In a sandbox's, the ids of processes outside name nothing, or something else."""
+    """Return the name of this PID namespace. A process id means something else in another one."""
     try:
         return os.readlink("/proc/self/ns/pid")
     except OSError:

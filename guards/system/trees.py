@@ -128,10 +128,6 @@ def object_ids(git: Git, names: Iterable[str]) -> dict[str, str]:
     return {name: info.id for name, info in git.object_info(names).items()}
 
 
-def small_blobs(git: Git, ids: Iterable[str], largest: int) -> dict[str, bytes]:
-    return git.blobs(ids, largest)
-
-
 def tracked_among(git: Git, paths: set[str]) -> set[str]:
     """Return the paths that are tracked, or are folders that hold a tracked file."""
     tracked = git.names("--literal-pathspecs", "ls-files", "-z", *_path_arguments(sorted(paths)))

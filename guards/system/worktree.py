@@ -11,7 +11,7 @@ from guards.system.invocation import Invocation
 
 
 class WorkTree:
-    """`root` is free of symlinks. `state` belongs to this work tree, `shared_state` to the whole clone."""
+    """A work tree. `root` has no symlinks. `state` is its own folder for Guards, `shared_state` the clone's."""
 
     def __init__(self, root: str, git_dir: str, invocation: Invocation) -> None:
         self.root = root
@@ -25,7 +25,7 @@ class WorkTree:
 
     @property
     def is_linked(self) -> bool:
-        """Made by `git worktree add`."""
+        """Whether `git worktree add` made it."""
         return self.common_dir != self.git_dir
 
     @property
@@ -45,7 +45,7 @@ class WorkTree:
         return [each for each in found if each and each.common_dir == self.common_dir and each.root != self.root]
 
     def main_checkout(self) -> WorkTree | None:
-        """Of a linked worktree. A bare repository has none."""
+        """Return the main checkout of a linked worktree. A bare repository has none."""
         if not self.is_linked:
             return None
         return at(self.common_dir.removesuffix("/.git"), self.invocation)
@@ -54,7 +54,7 @@ class WorkTree:
         return at(f"{self.root}/{folder.rstrip('/')}", self.invocation)
 
     def head(self) -> str:
-        """The commit that HEAD names, or "" before the first one."""
+        """Return the commit that HEAD names, or "" before the first one."""
         return self.git.commit_id("HEAD") or ""
 
     def has(self, name: str) -> bool:
@@ -62,14 +62,14 @@ class WorkTree:
         return os.access(f"{self.git_dir}/{name}", os.F_OK)
 
     def absolute(self, path: str) -> str:
-        """`.git/` stands for the clone's git directory, wherever that lies."""
+        """Return an absolute path. `.git/` stands for the clone's git directory, wherever that is."""
         if path.startswith(".git/"):
             return self.common_dir + path.removeprefix(".git")
         return f"{self.root}/{path}"
 
 
 def is_trackable(path: str) -> bool:
-    """Not a file of git's own, nor a map that lies outside the repository."""
+    """Whether a path is in the work tree proper: not in `.git`, and not above the root."""
     return not path.startswith((".git/", "../"))
 
 
@@ -84,7 +84,7 @@ def _common_dir(root: str, git_dir: str) -> str:
 
 
 def git_dir_at(directory: str) -> str | None:
-    """The git directory of the work tree whose root is exactly `directory`."""
+    """Return the git directory of the work tree whose root is exactly `directory`."""
     dot_git = directory + "/.git"
     if not os.access(dot_git, os.R_OK):
         return None
@@ -103,7 +103,7 @@ def at(directory: str, invocation: Invocation) -> WorkTree | None:
 
 
 def root_of(path: str) -> str | None:
-    """The root of the innermost work tree that holds an absolute path."""
+    """Return the root of the innermost work tree that holds an absolute path."""
     real = os.path.realpath(path)
     return next((folder for folder in (real, *files.parents(real)) if git_dir_at(folder)), None)
 

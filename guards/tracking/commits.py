@@ -122,7 +122,7 @@ def approved_paths(git: Git, newest_first: Sequence[Commit], changes: Changes) -
 def described(git: Git, changes: Changes) -> dict[str, dict[str, str]]:
     """Each change in a form that a rebase leaves as it is."""
     edits = [delta for deltas in changes.values() for delta in deltas.values() if delta.before and delta.after]
-    contents = trees.small_blobs(git, _ids(blob for delta in edits for blob in delta), _LARGEST_COMPARED)
+    contents = git.blobs(_ids(blob for delta in edits for blob in delta), _LARGEST_COMPARED)
     return {
         commit: {path: _description(delta, contents) for path, delta in deltas.items()}
         for commit, deltas in changes.items()

@@ -1,6 +1,6 @@
 import pytest
 
-from guards.core.secret_values import find_secrets, key_names, mask
+from guards.core.secret_values import find_secrets, mask, parse_env
 
 PEM_LINE = "bWFkZSB1cCBmb3IgdGhlc2UgdGVzdHMsIG5vIHJlYWwga2V5"
 PEM = f"-----BEGIN PRIVATE KEY-----\n{PEM_LINE}\nbWFkZSB1cA==\n-----END PRIVATE KEY-----"
@@ -60,4 +60,4 @@ def test_a_password_that_is_also_a_name_is_masked_only_after_its_key():
 
 
 def test_no_part_of_a_value_is_taken_for_a_key_name():
-    assert key_names(f'# C=1\nA="x\nnot_a_key=y"\nexport B={PEM}\n') == ("A", "B")
+    assert list(parse_env(f'# C=1\nA="x\nnot_a_key=y"\nexport B={PEM}\n')) == ["A", "B"]

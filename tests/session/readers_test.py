@@ -267,6 +267,20 @@ def test_guards_own_commands_obey_readers(make_repo, command):
     assert {role: ANSWER in done.stdout + done.stderr for role, done in printed.items()} == {"qa": True, "coder": False}
 
 
+def test_what_agents_did_to_a_hidden_file_is_hidden_too(repo):
+    lead, coder = Agent(repo, "lead"), Agent(repo, "coder")
+    lead.write("tests/hidden/data.json", '{"a": 1}')
+    lead.commit()
+    Agent(repo).event("UserPromptSubmit", prompt="Next")
+    lead.write("tests/hidden/data.json", f'{{"a": "{ANSWER}"}}')
+    assert ANSWER in lead.bash("guards changes").text
+    for command in ("changes", "changes --json", "status", "undo --dry-run"):
+        assert ANSWER not in coder.bash(f"guards {command}").text
+    assert coder.script("echo >> tests/hidden/total_test.py").reported
+    [copy] = json.loads(coder.bash("guards restore --json").done.stdout)["displaced"].values()
+    assert coder.bash(f"cat {copy}").refused and ANSWER in lead.bash(f"cat {copy}").text
+
+
 def test_a_hidden_spec_is_not_sent_as_a_reminder(guarded):
     spec = f"---\npaths: /src/\n---\n{ANSWER}"
     repo = guarded(MAP + "documents: {specs: tests/hidden}", {"tests/hidden/held-out.md": spec})

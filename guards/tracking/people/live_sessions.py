@@ -15,7 +15,7 @@ def _path(tree: WorkTree, session: str, host_pid: int) -> str:
 
 
 def note(tree: WorkTree, session: str, host_pid: int) -> None:
-    if not tree.invocation.is_probe and not is_live(tree, session, host_pid):
+    if not is_live(tree, session, host_pid):
         with suppress(OSError):
             state.write(_path(tree, session, host_pid), b"")
 
