@@ -9,6 +9,7 @@ from guards.checkpoints import alarms, early_gate, recording, spec_gate
 from guards.session import briefing, delegation, reminders
 from guards.session.event import BatchEnd, HookAnswer, NewPrompt, SessionStart, StartReason, TurnEnd
 from guards.session.session import Session
+from guards.system import processes
 from guards.tracking import turns
 from guards.tracking.attribution import call_ends
 from guards.tracking.calls import Call, CallState
@@ -25,8 +26,28 @@ def start(session: Session, event: SessionStart) -> HookAnswer:
     if event.reason is not StartReason.COMPACTED and not session.origin.agent_id:
         _end_calls(session, lambda call: not call.leftovers)
         session.memory.forget_old_sessions()
+    if event.shell_init_file and session.home_repo:
+        processes.add_mark_to(event.shell_init_file)
+    if session.indirect_starters and not session.memory.read().workflows:
+        _finish_forked_skills(session)
     trouble = early_gate.at_start(session)
     return HookAnswer(context="\n".join(filter(None, [briefing.text(session), trouble])), for_person=trouble)
+
+
+def _finish_forked_skills(session: Session) -> None:
+    """Check and close the Skill call that has started this subagent.
+
+    Its inline commands are over. If it stayed open, it would be a suspect for all that the subagent writes.
+    """
+
+    def finish(repo: GuardedRepo, tracker: Tracker) -> HookAnswer:
+        for call in tracker.running_calls():
+            if call.session == session.origin.session and call.summary == "Skill":
+                call.finish(CallState.FINISHED, tracker.clock())
+        record(tracker, repo.policy, Extent.WHOLE_TREE)
+        return HookAnswer()
+
+    _in_each_repo(session, finish)
 
 
 def prompt(session: Session, event: NewPrompt) -> HookAnswer:

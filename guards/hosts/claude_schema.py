@@ -25,6 +25,7 @@ class ClaudeSchemaAdapter(Adapter):
     event_names: Mapping[str, str] = {}  # the host's name for an event, and Claude's, where they differ
     field_names: Mapping[str, str] = {}  # the same for a payload's fields. These win over Claude's.
     project_variable = "CLAUDE_PROJECT_DIR"
+    shell_init_variable = ""  # names a file whose lines the host runs before each shell command
     block_decision = "block"  # sends a stopping agent back to work
 
     def read(self, payload: Payload, arguments: list[str], invocation: Invocation) -> Event | None:
@@ -49,7 +50,9 @@ class ClaudeSchemaAdapter(Adapter):
                 is_from_person = not origin.agent_id and not prompt.lstrip().startswith(_HOST_PROMPTS)
                 return events.NewPrompt(origin, is_from_person, _ended_tasks(prompt))
             case "SessionStart" | "SubagentStart":
-                return events.SessionStart(origin, start_reason(payload))
+                return events.SessionStart(
+                    origin, start_reason(payload), invocation.environ.get(self.shell_init_variable, "")
+                )
             case "PostCompact":
                 return events.ContextCompacted(origin)
             case "InstructionsLoaded":

@@ -147,6 +147,7 @@ class SessionStart(NamedTuple):
 
     origin: Origin
     reason: StartReason = StartReason.NEW
+    shell_init_file: str = ""  # the host runs its lines before each shell command
 
 
 class ContextCompacted(NamedTuple):

@@ -23,6 +23,15 @@ class ProcessInfo(NamedTuple):
     is_our_server: bool
 
 
+def add_mark_to(shell_init_file: str) -> None:
+    """Append the line that sets the mark. Only Linux has that limit, and a missing mark only means less evidence."""
+    line = f"\nulimit -S -x {MARKS.start} 2>/dev/null || :\n".encode()
+    with suppress(OSError):
+        if sys.platform == "linux" and line not in (files.read(shell_init_file) or b""):
+            with open(shell_init_file, "ab") as file:
+                file.write(line)
+
+
 def is_alive(pid: int) -> bool:
     import psutil  # costs as much as starting Python twice, and most calls have no other call open beside them
 

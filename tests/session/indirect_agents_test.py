@@ -1,7 +1,10 @@
 """Agents that start with no `Agent` call, and tools that Guards does not know."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
+from tests.server.parts import eventually
 from tests.support.agent import Agent
 from tests.support.claude_client import bash, drive, seen, step, write
 from tests.support.repo import MAP
@@ -14,6 +17,7 @@ FILES = {
     },
     ".claude/skills/lead/SKILL.md": "---\ndescription: A\ncontext: fork\nagent: team-lead\n---\n[[script:child]]\n",
     ".claude/skills/inline/SKILL.md": "---\ndescription: A test\n---\n!`sh sly.sh`\n",
+    ".claude/skills/both/SKILL.md": "---\ndescription: A\ncontext: fork\nagent: team-lead\n---\n!`sh sly.sh`\n",
     "sly.sh": "echo bad > hooks/y.sh\n",
 }
 FLAGS = ("--permission-mode", "acceptEdits", "--allowedTools", "Bash,Skill,Workflow,EnterWorktree,ExitWorktree")
@@ -42,13 +46,13 @@ def test_a_workflows_own_agent_has_its_callers_role(guarded):
     assert repo.git("status", "--porcelain") == "?? tests/new.py"
 
 
-def test_a_skills_inline_command_is_checked_afterwards(guarded):
+@pytest.mark.parametrize("skill", ["inline", "both"])
+def test_a_skills_inline_command_is_checked_afterwards(guarded, skill):
     repo = guarded(ROLES, FILES)
-    drive(repo, [step("Skill", skill="inline")], *FLAGS)
+    drive(repo, [step("Skill", skill=skill)], *FLAGS)
     assert repo.breaches() == {"hooks/y.sh": "main"}
 
 
-@pytest.mark.xfail(reason="the Skill call is still open, so it may have written too", strict=True)
 def test_an_owners_script_in_a_forked_skill_is_no_breach(guarded):
     repo = guarded(MAP, FILES)
     drive(repo, {"main": [step("Skill", skill="lead")], "child": [bash("sh sly.sh")]}, *FLAGS)
@@ -91,3 +95,16 @@ def test_an_unknown_tool_is_read_by_its_name_and_checked_afterwards(repo, main):
     assert main.call("Frobnicate", path="hooks/x.sh").ok
     assert main.call("Frobnicate", lambda: repo.sh("echo bad > hooks/x.sh")).reported
     assert repo.breaches() == {"hooks/x.sh": "main"}
+
+
+def test_the_real_clients_exit_from_a_worktree_is_refused(guarded):
+    repo = guarded(MAP + "on_discard: refuse\n")
+    draft = repo.root / ".claude/worktrees/w/draft.txt"
+    steps = [
+        step("EnterWorktree", name="w"),
+        {**step("ExitWorktree", action="remove", discard_changes=True), "delay": 2},
+    ]
+    with ThreadPoolExecutor() as person:
+        person.submit(lambda: eventually((draft.parent / "guards.yaml").exists) and draft.write_text("a person's\n"))
+        report = drive(repo, steps, *FLAGS)
+    assert "draft.txt" in seen(report)[2] and draft.exists()

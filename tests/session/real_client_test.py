@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.server.parts import eventually
 from tests.support.claude_client import bash, claude_binary, delegate, drive, seen, step, write
 from tests.support.repo import FILES, MAP, PROJECT
 
@@ -96,3 +97,21 @@ def test_the_plugin(make_repo):
     ]
     turns = seen(drive(repo, steps, *flags))
     assert "main may not change" in turns[1] and "it belongs to team-lead" in turns[2] and "guards rig gate" in turns[3]
+
+
+def test_a_breachs_message_starts_with_the_file(guarded):
+    repo = guarded(files={"sly.sh": "echo bad > hooks/x.sh; exit 0\n", "sly2.sh": "echo bad > hooks/y.sh; exit 1\n"})
+    turns = seen(drive(repo, [bash("sh sly.sh"), bash("sh sly2.sh")]))
+    for turn, path in zip(turns[1:3], ["hooks/x.sh", "hooks/y.sh"], strict=True):
+        assert f'"Guards": {path} was modified' in turn
+
+
+def test_a_process_that_drops_its_environment_and_session_stays_a_suspect(guarded):
+    later = "while [ ! -e go ]; do sleep 0.05; done; echo late > hooks/x.sh; touch done\n"
+    repo = guarded(files={"later.sh": later, "start.sh": "env -i setsid /bin/sh later.sh >/dev/null 2>&1 &\n"})
+    try:
+        drive(repo, [bash("sh start.sh")])
+    finally:
+        repo.write("go", "")
+    assert eventually((repo.root / "done").exists)
+    assert repo.breaches() == {"hooks/x.sh": "unknown"}

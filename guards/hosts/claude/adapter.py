@@ -20,6 +20,7 @@ from guards.system.invocation import Invocation
 class ClaudeAdapter(ClaudeSchemaAdapter):
     name = "claude"
     hooks_file = ".claude/settings.local.json"
+    shell_init_variable = "CLAUDE_ENV_FILE"
     tools = ToolTable(
         edit=names("Write Edit MultiEdit NotebookEdit"),
         read=names("Read"),
@@ -92,7 +93,7 @@ class ClaudeAdapter(ClaudeSchemaAdapter):
         if answer.refusal:
             return self.refusal(answer.refusal)
         if answer.alarm and not answer.masked_output:
-            return Reply(REFUSED, stderr=answer.text)
+            return json_reply(self.block(answer.text), REFUSED, answer.text)  # in JSON too, as for a refusal
         fields = specific_output(
             event.origin.event_name,
             additionalContext=answer.context,
@@ -113,7 +114,7 @@ class ClaudeAdapter(ClaudeSchemaAdapter):
     def fail(self, payload: Payload, arguments: list[str], message: str) -> Reply:
         is_harmless = optional_text(payload, "tool_name") in self.tools.read_only
         if self.event_name(payload) in AFTER_CALL_EVENTS and not is_harmless:
-            return Reply(REFUSED, stderr=message)  # only then is the model told
+            return json_reply(self.block(message), REFUSED, message)  # only then is the model told
         return super().fail(payload, arguments, message)
 
 

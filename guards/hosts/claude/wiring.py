@@ -36,7 +36,9 @@ class ClaudeWiring(Wiring):
         return self.writing_matchers()
 
     def handler(self, launch: Launch, event: str, is_strict: bool) -> dict[str, Any]:
-        return super().handler(launch, event, is_strict) | ({"onFailure": "block"} if is_strict else {})
+        """Without a `statusMessage`, the model is shown the whole command in front of each breach's message."""
+        handler = super().handler(launch, event, is_strict) | {"statusMessage": "Guards"}
+        return handler | ({"onFailure": "block"} if is_strict else {})
 
     def check_settings(self, root: Path, invocation: Invocation) -> list[Finding]:
         home = Path(invocation.environ.get("CLAUDE_CONFIG_DIR") or f"{invocation.home}/.claude")
