@@ -8,7 +8,17 @@ import os
 import time
 from unittest import mock
 
-from benchmarks.measure import BARE, heading, interleaved, report, run_parts, server_processes, timed, wait_for_server
+from benchmarks.measure import (
+    BARE,
+    heading,
+    interleaved,
+    processor_clock,
+    report,
+    run_parts,
+    server_processes,
+    timed,
+    wait_for_server,
+)
 from guards.hosts import launch
 from tests.support.agent import Agent
 from tests.support.claude_client import bash, drive
@@ -36,7 +46,7 @@ EVENTS = ("PreToolUse", "PostToolUse")
 HOST = {"CLAUDE_PID": str(os.getpid())}
 
 
-def hook(repo, tool, given, code=0, role=None, event="PreToolUse", new_context=False, command=None, env=None):
+def hook(repo, tool, given, code=0, role=None, event="PreToolUse", new_context=False, command=None, env=None, **timing):
     """Times one event of a call. The call's other event runs too, untimed, unless the call is refused."""
     events = EVENTS[:1] if code else EVENTS
 
@@ -46,7 +56,7 @@ def hook(repo, tool, given, code=0, role=None, event="PreToolUse", new_context=F
         for name in events:
             payload = agent.payload(name, tool_name=tool, tool_input=given, tool_use_id=str(number))
             argv = ["sh", "-c", command or agent.command_for(name, tool)]
-            seconds[name] = timed(repo, argv, payload, code, HOST | (env or {}))
+            seconds[name] = timed(repo, argv, payload, code, HOST | (env or {}), **timing)
         return seconds[event]
 
     return job
@@ -106,13 +116,17 @@ def peer(make, options):
         print(f"\nSkipped: {peer.__doc__}")
         return
     repo = make("peer", {**SMALL, "agent.lock": "version: 1\nprotect: [hooks/**, tests/oracle/**]\n"})
-    jobs = {
-        "allowed edit": edit(repo, "src/app.py"),
-        "allowed edit, shared command": edit(repo, "src/app.py", command=launch.Launch(shared=True).strict("claude")),
-        "ralon hook check": edit(repo, "src/app.py", command=f"{ralon} hook check"),
-        "an empty program": edit(repo, "src/app.py", command="/bin/true"),
+    commands = {
+        "allowed edit": launch.Launch().strict("claude"),
+        "allowed edit, shared command": launch.Launch(shared=True).strict("claude"),
+        "ralon hook check": f"{ralon} hook check",
     }
-    compare("Beside the fastest peer", repo, jobs, options)
+    wait_for_server(repo)
+    time.sleep(1)  # until all its workers run
+    for title, clock in (("elapsed time", time.perf_counter), ("processor time", processor_clock(repo))):
+        jobs = {name: edit(repo, "src/app.py", command=command, clock=clock) for name, command in commands.items()}
+        heading(f"Beside the fastest peer, {title}")
+        report(interleaved(options.rounds, {BASE: lambda _, clock=clock: timed(repo, BARE, clock=clock), **jobs}), BASE)
 
 
 def shell_jobs(repo):

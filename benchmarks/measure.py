@@ -2,6 +2,7 @@
 
 import compileall
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -57,10 +58,22 @@ def wait_for_server(repo):
     assert server_processes(repo), "no server has started"
 
 
-def timed(repo, argv, stdin="", code=0, env=None):
-    start = time.perf_counter()
+def processor_clock(repo):
+    """A clock of the processor time of finished children and of the server. Linux only."""
+    pids = [process.pid for process in server_processes(repo)]
+
+    def read():
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        server = sum(int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) for pid in pids)
+        return children.ru_utime + children.ru_stime + server / 1e9
+
+    return read
+
+
+def timed(repo, argv, stdin="", code=0, env=None, clock=time.perf_counter):
+    start = clock()
     done = subprocess.run(argv, cwd=repo.root, env=repo.env | (env or {}), input=stdin.encode(), capture_output=True)
-    seconds = time.perf_counter() - start
+    seconds = clock() - start
     assert done.returncode == code, done.stderr
     return seconds
 
