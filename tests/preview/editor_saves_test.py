@@ -40,10 +40,10 @@ def test_a_unity_upgrade_adds_a_field_to_settings_that_have_no_game_object():
 
 def test_a_unity_upgrade_adds_a_field_to_a_component():
     old = scene(game_object(10, "Orc"))
-    assert details("a.prefab", old, old + "  m_Lod: -1\n") == ["Orc > Transform.m_Lod: added, -1"]
+    assert details("a.prefab", old, old + "  m_Lod: -1\n") == ["1 field added or dropped with default values (m_Lod)"]
 
 
 def test_a_unity_upgrade_adds_an_empty_import_setting():
     old = meta("a" * 32, "sheet:\n    name: a")
     (line,) = details("a.png.meta", old, old + "    customData: \n")
-    assert line.startswith("TextureImporter.sheet.customData: added")
+    assert line == "1 field added or dropped with default values (customData)"
