@@ -31,7 +31,8 @@ def start(session: Session, event: SessionStart) -> HookAnswer:
     if session.indirect_starters and not session.memory.read().workflows:
         _finish_forked_skills(session)
     trouble = early_gate.at_start(session)
-    return HookAnswer(context="\n".join(filter(None, [briefing.text(session), trouble])), for_person=trouble)
+    answer = HookAnswer(context="\n".join(filter(None, [briefing.text(session), trouble])), for_person=trouble)
+    return answer if session.origin.capabilities.takes_context_at_start else recording.hold_context(session, answer)
 
 
 def _finish_forked_skills(session: Session) -> None:

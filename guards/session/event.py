@@ -13,6 +13,7 @@ class Capabilities(NamedTuple):
 
     can_ask: bool = False  # a permission prompt will really reach a person
     takes_context_before_call: bool = True  # text in the answer to `BeforeCall` reaches the model
+    takes_context_at_start: bool = True  # the same for `SessionStart`
     max_context: int = 10_000  # in UTF-16 code units
     is_serial: bool = False  # a conversation starts a writing call only when its last one is over
     runs_git_hooks: bool = True

@@ -41,6 +41,7 @@ def test_refusals_reminder_after_check_and_commit_gate(make_repo, host):
     )
     told = client.run(*steps).seen()
     for wanted in (
+        "Your role is main",
         "main may not change hooks/new.sh",
         "main may not change hooks/x.sh",
         "This is a breach",

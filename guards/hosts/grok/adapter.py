@@ -8,13 +8,14 @@ import os
 from guards.hosts.claude_schema import ClaudeSchemaAdapter
 from guards.hosts.payloads import Payload, optional_text
 from guards.hosts.tools import ToolTable, names
-from guards.session.event import Origin, ToolCall, ToolKind
+from guards.session.event import Capabilities, Origin, ToolCall, ToolKind
 from guards.system.invocation import Invocation
 
 
 class GrokAdapter(ClaudeSchemaAdapter):
     name = "grok"
     hooks_file = ".grok/hooks/guards.json"
+    capabilities = Capabilities(takes_context_at_start=False)
     field_names = {
         "subagentId": "agent_id",
         "subagentType": "agent_type",
