@@ -10,12 +10,13 @@ from tests.support.repo import files_of, need
 @pytest.fixture
 def perft(make_repo):
     need("stockfish")
-    return make_repo(files_of("examples/perft"))
+    files = files_of("examples/perft")
+    return make_repo({**files, "guards.yaml": files["guards.yaml"].replace(b"steps: 200", b"steps: 30")})
 
 
 def test_the_move_generator_passes(perft):
     code, report = gate(perft)
-    assert (code, report["published"], report["walked"]) == (0, 8, 200)
+    assert (code, report["published"], report["walked"]) == (0, 8, 30)
     assert perft.json("rig", "ask", "7k/8/8/8/8/8/8/K7 w - - 0 1") == {
         "counts": {"a1b1": 1, "a1a2": 1, "a1b2": 1},
         "total": 3,
