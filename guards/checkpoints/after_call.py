@@ -101,13 +101,12 @@ def _call_without_a_start(session: Session, event: AfterCall, repo: GuardedRepo,
     if tracker.is_new and not tracker.is_damaged and call.opaque and event.call.command:
         call.start = 0  # the before-hook of a command always leaves a record, so the command has removed it
         call.finish(CallState.FINISHED, now)
-    elif event.duration_ms is not None:
-        call.start = now - event.duration_ms * 10**6 - HOOK_DELAY
-        call.finish(CallState.ENDED, now)
     else:
-        own_ends = [each.end for each in earlier if each.agent_id == call.agent_id]
-        call.start = max([turn.start if turn else 0, *own_ends])
-        call.finish(CallState.LOST if call.opaque else CallState.ENDED, now)
+        bounds = [turn.start if turn else 0, *(each.end for each in earlier if each.agent_id == call.agent_id)]
+        if event.duration_ms is not None:
+            bounds.append(now - event.duration_ms * 10**6 - HOOK_DELAY)
+        call.start = max(bounds)
+        call.finish(CallState.LOST if call.opaque and event.duration_ms is None else CallState.ENDED, now)
     tracker.calls[call.key] = call
     return call
 

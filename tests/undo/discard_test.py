@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.agent import Agent
 from tests.support.claude_client import bash, drive, seen
-from tests.support.repo import MAP
+from tests.support.repo import MAP, need
 from tests.undo.support import follow_advice, tree, turn, undo, work_as_a_person
 
 DISCARDS = ["git reset --hard && git clean -fd", "git checkout .", "git restore src", "rm -r notes", "rm run.sh"]
@@ -189,3 +189,70 @@ def test_a_discard_that_was_told_beforehand_is_not_told_again(repo, main):
     main.event("UserPromptSubmit")
     main.bash("git clean -fd")
     assert told_at_the_stop(main) == ""
+
+
+def ignored_by_an_uncommitted_rule(repo, library):
+    repo.commit("Ignore logs", {".gitignore": "*.log\n"})
+    repo.write(".gitignore", "*.log\ndata/\n")
+    repo.write("data/save.db", "mine\n")
+
+
+def work_in_a_submodule(repo, library):
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", library.root, "vendor/lib")
+    repo.commit("Add it")
+    repo.write("vendor/lib/a.txt", "mine\n")
+
+
+def unpushed_commit(repo, library):
+    repo.git("clone", "-q", library.root, "vendor/lib")
+    assert repo.sh("echo mine > a.txt; git commit -qam Unpushed", cwd="vendor/lib").returncode == 0
+
+
+def staged_only(repo, library):
+    repo.sh("echo staged > src/app.py; git add src; git show HEAD:src/app.py > src/app.py")
+
+
+HIDDEN_WORK = [
+    (ignored_by_an_uncommitted_rule, "git reset --hard && git clean -fd"),
+    (work_in_a_submodule, "git submodule deinit -f vendor/lib"),
+    (work_in_a_submodule, "git reset --hard --recurse-submodules"),
+    (work_in_a_submodule, "rm -rf vendor"),
+    (unpushed_commit, "rm -rf vendor"),
+    (unpushed_commit, "git clean -ffd"),
+    (staged_only, "git reset --hard"),
+]
+
+
+@pytest.mark.parametrize(("setup", "command"), HIDDEN_WORK)
+def test_work_that_git_status_does_not_show_is_refused_or_kept(strict, make_repo, setup, command):
+    setup(strict, make_repo({"a.txt": "1\n", "b.txt": "2\n"}, "library"))
+    assert Agent(strict).bash(command).refused
+    strict.guards("pause")
+    views = "git diff --cached; git -C vendor/lib log --oneline; git -C vendor/lib status --short"
+    before = (tree(strict), strict.sh(views).stdout)
+    with turn(Agent(strict)) as main:
+        call = main.bash(command)
+    assert call.ok, call.text
+    follow_advice(strict, call.before.context)
+    assert (tree(strict), strict.sh(views).stdout) == before
+
+
+def test_a_clone_that_holds_nothing_of_its_own_goes_silently(strict, make_repo):
+    strict.git("clone", "-q", make_repo({"a.txt": "1\n"}, "library").root, "theirs")
+    main = Agent(strict)
+    assert main.script("git init -q scratch; cd scratch; echo 1 > a; git add a; git commit -qm Try").ok
+    assert main.bash("rm -rf theirs scratch").ok
+
+
+def test_git_lfs_starts_once_for_many_files(repo, main, tmp_path):
+    need("git-lfs")
+    assert repo.sh("git lfs install --local --skip-repo && git lfs track '*.bin'").returncode == 0
+    repo.commit("Assets", {f"assets/{number}.bin": b"\0%d" % number for number in range(8)})
+    before = tree(repo)
+    main.event("UserPromptSubmit")
+    main.script("rm -r assets")
+    main.env = {"GIT_TRACE": str(tmp_path / "trace")}
+    main.event("Stop")
+    assert (tmp_path / "trace").read_text().count("run_command: 'git-lfs") == 1
+    undo(repo)
+    assert tree(repo) == before
