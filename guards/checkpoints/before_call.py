@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import replace
 
-from guards.checkpoints import branches, call_wording, early_gate, start_call
+from guards.checkpoints import branches, call_wording, early_gate, shared_checkout, start_call
 from guards.checkpoints.call_wording import Judged
 from guards.core.actions import AgentAction, Change
 from guards.core.decision import decide
@@ -64,6 +64,7 @@ def judge(plan: CallPlan) -> list[Judged]:
         from guards.checkpoints import discards  # most calls do without it
 
         discards.add_acts(plan)
+    shared_checkout.add_acts(plan)
     judged = [Judged(part, _judge_part(plan, part)) for part in plan.parts.values()]
     if plan.ungoverned_acts:
         judged.append(Judged(None, decide(Policy(), Checkpoint(Stage.BEFORE_CALL, can_ask), plan.ungoverned_acts)))

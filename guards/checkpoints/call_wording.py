@@ -38,7 +38,7 @@ def refusal(plan: CallPlan, judged: list[Judged], notices: list[str]) -> str:
     refusals = _logged(plan, judged, Severity.REFUSE)
     writes = _refused_writes(judged)
     lines = [advice.format_report(refusals), *_causes(writes), *_spared(writes)]
-    if all(violation.refused_without_prompt for violation in refusals):
+    if all(violation.refused_without_prompt and violation.guard is not Guard.SESSION for violation in refusals):
         has_own_remedy = all(violation.guard in (Guard.COMMAND, Guard.BRANCH) for violation in refusals)
         lines.append(_NOBODY_TO_ASK + ("." if has_own_remedy else _OPEN_A_PATH))
     return escape_controls("Guards: " + "\n".join(filter(None, [*lines, *dict.fromkeys(notices)])), keep="\n")

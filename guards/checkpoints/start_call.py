@@ -6,7 +6,7 @@ import os
 import re
 from functools import partial
 
-from guards.checkpoints import recording
+from guards.checkpoints import recording, shared_checkout
 from guards.checkpoints.call_wording import Judged
 from guards.core.actions import BranchUse, Discard, Program
 from guards.core.verdict import Verdict, merge_verdicts
@@ -90,11 +90,12 @@ def _open(
     snapshot_throttle.note_call(tracker, call, has_scanned=extent is Extent.WHOLE_TREE)
     call.start = tracker.clock()
     tracker.calls[call.key] = call
-    if not (plan.effects and plan.effects.losses):
-        return HookAnswer()
+    sharing = shared_checkout.notice(plan, part, tracker)
+    if not (plan.effects and plan.effects.losses) and not any(isinstance(act, Discard) for act in part.acts):
+        return sharing
     from guards.checkpoints import discards  # most calls do without it
 
-    return discards.keep(plan, part, tracker, call)
+    return recording.merged([sharing, discards.keep(plan, part, tracker, call)])
 
 
 def _moves_folders(plan: CallPlan) -> bool:

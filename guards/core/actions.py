@@ -175,6 +175,15 @@ class Discard(NamedTuple):
     why: str  # "git reset --hard"
 
 
+class SweepingCommit(NamedTuple):
+    """A commit takes another running session's uncommitted files without naming them."""
+
+    role: str
+    paths: tuple[str, ...]
+    own_paths: tuple[str, ...]  # as the agent would type them
+    message: str  # "" if it is not known
+
+
 class SpecState(Enum):
     MISSING = auto()
     NEVER_RUN = auto()
@@ -203,6 +212,7 @@ AgentAction = (
     | FileRead
     | BranchUse
     | Discard
+    | SweepingCommit
     | UnmetSpec
     | ToolUse
     | OutsideWrite

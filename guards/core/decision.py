@@ -22,6 +22,7 @@ from guards.core.rules import (
     ownership,
     readers,
     reminders,
+    shared_checkout,
     specs,
     tests,
 )
@@ -53,6 +54,8 @@ def _judge(policy: Policy, checkpoint: Checkpoint, act: AgentAction) -> Iterable
             return branches.judge(policy, checkpoint, act)
         case actions.Discard():
             return discard.judge(policy, checkpoint, act)
+        case actions.SweepingCommit():
+            return shared_checkout.judge(checkpoint, act)
         case actions.UnmetSpec():
             return specs.judge(checkpoint, act)
         case actions.Evasion():

@@ -50,6 +50,7 @@ class Guard(StrEnum):
     DISCARD = "discard"
     SPEC = "spec"
     READ = "read"
+    SESSION = "session"
 
 
 @dataclass(frozen=True)

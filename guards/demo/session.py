@@ -17,7 +17,6 @@ from guards.hosts import wirings
 from guards.system.package_data import LAUNCHER
 
 _GIT_CONFIG = "[user]\nname = A person\nemail = person@example.invalid\n[init]\ndefaultBranch = main\n"
-_SESSION = "demo"
 
 
 class StepOutput(NamedTuple):
@@ -31,6 +30,7 @@ class DemoSession:
         self.root = folder / "game"
         self._say = say
         self._calls = 0
+        self.session = "first"  # the one whose agents act
         self.root.mkdir()
         (folder / ".gitconfig").write_text(_GIT_CONFIG)
         (folder / "bin").mkdir()
@@ -76,6 +76,10 @@ class DemoSession:
     def agent_stops(self) -> None:
         self._hook("Stop", {})
 
+    def switch_to(self, session: str) -> None:
+        self._say(f"person switches to the {session} session")
+        self.session = session
+
     def agent_writes(self, role: str, path: str, text: str, expect: int = 0) -> None:
         def act() -> StepOutput:
             self.put({path: text})
@@ -86,7 +90,7 @@ class DemoSession:
 
     def agent_runs(self, role: str, command: str, expect: int = 0) -> None:
         def act() -> StepOutput:
-            return self._outcome_of(command, CLAUDECODE="1", CLAUDE_CODE_SESSION_ID=_SESSION)
+            return self._outcome_of(command, CLAUDECODE="1", CLAUDE_CODE_SESSION_ID=self.session)
 
         self._say(f"{role}> {command}")
         self._show(self._call(role, "Bash", {"command": command}, act), expect)
@@ -107,7 +111,12 @@ class DemoSession:
         return StepOutput(max(step.code for step in steps), "\n".join(texts))
 
     def _hook(self, event: str, fields: Mapping[str, object]) -> StepOutput:
-        common = {"hook_event_name": event, "session_id": _SESSION, "cwd": str(self.root), "permission_mode": "default"}
+        common = {
+            "hook_event_name": event,
+            "session_id": self.session,
+            "cwd": str(self.root),
+            "permission_mode": "dontAsk",
+        }
         command = wirings.named("claude").registered(self.root)[0]
         done = self._run(command, json.dumps({**common, **fields}))
         reply = json.loads(done.stdout or "{}").get("hookSpecificOutput", {})

@@ -67,6 +67,7 @@ def play(demo: DemoSession) -> None:
     demo.scene("Before anything leaves")
     demo.person("guards preview")
     _undo_scene(demo)
+    _shared_checkout_scene(demo)
 
 
 def _undo_scene(demo: DemoSession) -> None:
@@ -80,3 +81,13 @@ def _undo_scene(demo: DemoSession) -> None:
     demo.person("guards undo")
     demo.person("cat ideas.txt && grep 60 content/mobs.json")
     demo.person("guards status")
+
+
+def _shared_checkout_scene(demo: DemoSession) -> None:
+    demo.scene("Two sessions share the checkout, and neither takes the other's work")
+    demo.agent_writes("main", "hats.txt", "A pointed hat, or\n")
+    demo.switch_to("second")
+    demo.agent_writes("main", "boots.txt", "Muddy boots.\n")
+    demo.agent_runs("main", "echo a helmet >> hats.txt")
+    demo.agent_runs("main", "git add -A && git commit -qm Boots", expect=2)
+    demo.agent_runs("main", "git add -- boots.txt && git commit -m Boots -- boots.txt")

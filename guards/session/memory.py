@@ -28,6 +28,8 @@ class Memory(NamedTuple):
     held: dict[str, list[str]]  # by conversation: text that waits for an after-event
     visited: dict[str, bool]  # the roots of other work trees
     discarding: dict[str, bool]  # the turns in which it was told that work is thrown away
+    told_of_sharing: dict[str, bool]  # by conversation, other session and path
+    named_to_git: dict[str, bool]  # the absolute paths that it has staged by name since its last commit
 
 
 class MemoryFile:

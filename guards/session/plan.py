@@ -28,6 +28,8 @@ class PlannedWrite:
     texts: Texts | None = None
     only_discards: bool = False  # it puts back what HEAD has
     removes: bool = False
+    replaces: bool = False  # nothing of the old content need be left
+    new_text: str | None = None  # if it replaces the content, and the text is known
     remedy: str = ""  # as `Write.remedy`
 
     def rewrite(self, path: str, change: Callable[[str], str]) -> None:
@@ -100,6 +102,8 @@ class CallPlan:
         path = self.session.absolute_path(edit.path)
         for part, relative in self.locate_write(path, follows=not edit.deletes):
             write = part.writes.setdefault(relative, PlannedWrite())
+            write.replaces |= edit.deletes or edit.content is not None
+            write.new_text = edit.content
             part.may_write_anywhere |= _is_hard_linked(path)
             added_text = edit.content or "\n".join(replacement.new for replacement in edit.replacements)
             if part.repo.policy.compares_edit(relative, added_text):

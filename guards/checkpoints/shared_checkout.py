@@ -1,0 +1,130 @@
+"""Keeps sessions that share a checkout from overwriting or committing each other's unfinished work."""
+
+from __future__ import annotations
+
+import os
+
+from guards.core.actions import Discard, SweepingCommit
+from guards.core.text import decode, escape_controls, join_limited
+from guards.parsing.options import Options
+from guards.session.event import HookAnswer
+from guards.session.plan import CallPlan, PlannedWrite, RepoPlan
+from guards.shell.effects import UNKNOWN, Effects, GitCommit
+from guards.system import trees, worktree
+from guards.tracking import other_sessions
+from guards.tracking.edits import Edit
+from guards.tracking.record import Extent, record
+from guards.tracking.tracker import Tracker
+
+MAX_REPEATED_MESSAGE = 200  # characters
+_NAMES_PATHS = ("add", "stage", "rm", "mv", "commit")
+_VALUE_OPTIONS = "-m --message -F --file -C -c --author --date --trailer --fixup --squash"
+
+
+def add_acts(plan: CallPlan) -> None:
+    """Add an act for each replacement of another running session's file, and for a commit that takes one."""
+    for commit in plan.effects.commits if plan.effects else []:
+        if repo := plan.session.policies.quietly_governing(commit.cwd):
+            plan.part_for(repo)
+    for part in plan.parts.values():
+        replaced = [path for path, write in part.writes.items() if write.replaces and not write.only_discards]
+        commits = bool(plan.effects and _commits_in(part, plan.effects))
+        if not (replaced or commits):
+            continue
+        tracker = Tracker(part.repo.tree)  # it is never saved, as `guards check --command` also asks
+        if sessions := other_sessions.running(tracker, plan.session.origin.session):
+            record(tracker, part.repo.policy, Extent.WHOLE_TREE)
+            part.acts += _replacements(plan, part, tracker, other_sessions.their_edits(tracker, sessions, replaced))
+            part.acts += _sweeping_commits(plan, part, tracker, sessions) if commits else []
+
+
+def _replacements(plan: CallPlan, part: RepoPlan, tracker: Tracker, theirs: dict[str, list[Edit]]) -> list[Discard]:
+    already = {path for act in part.acts if isinstance(act, Discard) for path in act.paths}
+    lost = [path for path, edits in theirs.items() if path not in already and _drops(tracker, edits, part.writes[path])]
+    return [Discard(part.role, tuple(lost), part.writes[lost[0]].why or plan.call.tool)] if lost else []
+
+
+def _drops(tracker: Tracker, edits: list[Edit], write: PlannedWrite) -> bool:
+    """An agent that has read the file, and writes it back with its own change, drops at most a few of their lines."""
+    if edits[-1].after is None:
+        return False
+    before = tracker.store.read(edits[0].before) or b""
+    after = tracker.store.read(edits[-1].after)
+    if write.new_text is None or after is None:
+        return True
+    added = set(decode(after).splitlines()) - set(decode(before).splitlines())
+    return 2 * len(added - set(write.new_text.splitlines())) > len(added)
+
+
+def _commits_in(part: RepoPlan, effects: Effects) -> list[GitCommit]:
+    return [each for each in effects.commits if each.verb == "commit" and worktree.root_of(each.cwd) == part.repo.root]
+
+
+def _sweeping_commits(plan: CallPlan, part: RepoPlan, tracker: Tracker, sessions: set[str]) -> list[SweepingCommit]:
+    effects = plan.effects or Effects()
+    tree = part.repo.tree
+    staged = dict.fromkeys(tree.git.names("diff", "--cached", "--name-only", "--no-renames", "-z"), True)
+    named = _named_paths(effects) | set(plan.session.memory.read().named_to_git)
+    uncommitted = trees.uncommitted(tree.git)
+    theirs = other_sessions.their_edits(tracker, sessions, uncommitted)
+    swept: dict[str, None] = {}
+    for commit in _commits_in(part, effects):
+        steps = {os.path.relpath(path, tree.root): each for path, each in commit.contents().items()}
+        is_taken = staged | steps
+        swept |= {path: None for path in theirs if is_taken.get(path) and tree.absolute(path) not in named}
+    if not swept:
+        return []
+    ours = other_sessions.their_edits(tracker, {plan.session.origin.session}, uncommitted)
+    cwd = os.path.realpath(plan.session.origin.cwd)
+    own = [os.path.relpath(tree.absolute(path), cwd) for path in dict.fromkeys([*ours, *part.writes])]
+    shared = {os.path.relpath(tree.absolute(path), cwd) for path in theirs}
+    return [
+        SweepingCommit(part.role, tuple(swept), tuple(each for each in own if each not in shared), _message(effects))
+    ]
+
+
+def _named_paths(effects: Effects) -> set[str]:
+    """Return the absolute paths that git is given one by one. A folder or a quoted wildcard names no file."""
+    return {
+        os.path.normpath(os.path.join(os.path.realpath(run.cwd), word))
+        for run in effects.git_runs
+        if run.cwd and run.verb in _NAMES_PATHS
+        for word in Options(list(run.arguments), _VALUE_OPTIONS if run.verb == "commit" else "").operands
+    }
+
+
+def _message(effects: Effects) -> str:
+    words = [word for run in effects.git_runs if run.verb == "commit" for word in run.arguments]
+    message = Options(words, _VALUE_OPTIONS).value("-m --message", "")
+    is_repeatable = message.isprintable() and UNKNOWN not in message and len(message) <= MAX_REPEATED_MESSAGE
+    return message if is_repeatable else ""
+
+
+def notice(plan: CallPlan, part: RepoPlan, tracker: Tracker) -> HookAnswer:
+    """Tell the agent once of each file that it is about to share. Call it after the scan."""
+    origin = plan.session.origin
+    has_git_run = bool(plan.effects and plan.effects.git_runs)
+    sessions = other_sessions.running(tracker, origin.session) if has_git_run or part.writes else set()
+    if sessions and plan.effects and has_git_run:
+        _remember_named_paths(plan, plan.effects)
+    shared = other_sessions.their_edits(tracker, sessions, part.writes)
+    keys = {path: f"{origin.conversation} {edits[-1].author.session} {path}" for path, edits in shared.items()}
+    untold = [path for path in shared if keys[path] not in plan.session.memory.read().told_of_sharing]
+    if not untold:
+        return HookAnswer()
+    with plan.session.memory.changing() as memory:
+        memory.told_of_sharing.update(dict.fromkeys(keys.values(), True))
+    return HookAnswer(
+        context=escape_controls(
+            f"Guards: another session that is running in this checkout has uncommitted changes in "
+            f"{join_limited(untold)}. Read the file again, keep those changes, and commit only your own work."
+        )
+    )
+
+
+def _remember_named_paths(plan: CallPlan, effects: Effects) -> None:
+    """`git add FILE` and `git commit` are often two calls."""
+    with plan.session.memory.changing() as memory:
+        memory.named_to_git.update(dict.fromkeys(_named_paths(effects), True))
+        if effects.commits:
+            memory.named_to_git.clear()
