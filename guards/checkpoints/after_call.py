@@ -64,6 +64,7 @@ def _close(session: Session, event: AfterCall, repo: GuardedRepo, closed: list[C
         return HookAnswer()
     closed.append(call)
     is_whole = call.needs_whole_scan or snapshot_throttle.has_git_moved(tracker) or call.state is not CallState.FINISHED
+    is_whole |= bool(call.opaque) and snapshot_throttle.has_merged_since(tracker, call.start)
     extent = Extent.WHOLE_TREE if is_whole else Extent.GUARDED if repo.policy.is_nested else Extent.NAMED
     findings = record(tracker, repo.policy, extent)
     told = alarms.after_call(tracker, repo, call, findings)

@@ -90,6 +90,8 @@ def _open(
     snapshot_throttle.note_call(tracker, call, has_scanned=extent is Extent.WHOLE_TREE)
     call.start = tracker.clock()
     tracker.calls[call.key] = call
+    if (call.may_write_anywhere or call.reads_only) and (watch_editors := plan.session.invocation.watch_editors):
+        watch_editors(tracker.tree.state, plan.session.invocation.home)
     sharing = shared_checkout.notice(plan, part, tracker)
     if not (plan.effects and plan.effects.losses) and not any(isinstance(act, Discard) for act in part.acts):
         return sharing

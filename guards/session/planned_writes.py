@@ -13,7 +13,7 @@ from guards.system import files, trees
 from guards.tracking.disk.scope import Scope, Walk
 
 _MAX_COMPARED_BYTES = 1 << 20
-_REPLACE_CONTENT = ("redirection", "tee", "cp", "mv", "install", "truncate", "dd", "rsync")
+_REPLACE_CONTENT = ("the redirection ", "tee ", "cp ", "mv ", "install ", "truncate ", "dd ", "rsync ")
 _GIT_DIR_SAMPLES = (".git/config", ".git/hooks/pre-commit", ".git/guards/state.json")
 
 
@@ -35,7 +35,7 @@ def _record_text(planned: PlannedWrite, write: Write, text: str) -> None:
 def _add_file(part: RepoPlan, path: str, write: Write) -> PlannedWrite:
     planned = part.writes.setdefault(path, PlannedWrite(write.why, only_discards=True))
     planned.removes |= write.kind is WriteKind.DELETE
-    if not write.appends and write.why.partition(" ")[0] in _REPLACE_CONTENT:
+    if not write.appends and (write.why + " ").startswith(_REPLACE_CONTENT):
         planned.replaces = True
         planned.new_text = write.text
     planned.only_discards &= write.discards

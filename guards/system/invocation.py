@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 
@@ -18,6 +18,7 @@ class Invocation:
     cwd: str
     pid: int
     deadline: float | None = None  # by time.monotonic()
+    watch_editors: Callable[[str, str], None] | None = None  # only the server can; it takes a state folder and a home
 
     @classmethod
     def of_this_process(cls) -> Invocation:

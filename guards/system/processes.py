@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from typing import NamedTuple
 
+from guards.core import roles
 from guards.system import files
 
 MAX_PROBED_PIDS = 50  # for more, listing /proc is quicker
@@ -21,6 +22,12 @@ class ProcessInfo(NamedTuple):
     environ: dict[str, str]
     has_mark: bool
     is_our_server: bool
+
+    @property
+    def is_an_agents(self) -> bool:
+        """An IDE's terminal inherits some of Claude Code's markers, but never the session's id."""
+        markers = [name for name in roles.MARKERS if not name.startswith(("CLAUDE", "AI_"))]
+        return self.has_mark or any(map(self.environ.get, [*markers, *roles.SESSION_VARIABLES]))
 
 
 def add_mark_to(shell_init_file: str) -> None:
@@ -76,12 +83,28 @@ def started_after(pid: int) -> list[ProcessInfo]:
     if 0 <= newest - pid <= MAX_PROBED_PIDS:
         ids = list(range(pid + 1, newest + 1))
     else:
-        alive = [int(name) for name in os.listdir("/proc") if name.isdecimal()]
-        ids = [each for each in alive if (pid < each <= newest if pid < newest else not newest < each <= pid)]
-    return list(filter(None, map(_info, ids)))
+        ids = [each for each in all_ids() if (pid < each <= newest if pid < newest else not newest < each <= pid)]
+    return list(filter(None, map(describe, ids)))
 
 
-def _info(pid: int) -> ProcessInfo | None:
+def all_ids() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdecimal()]
+
+
+def name_of(pid: int) -> str:
+    with suppress(OSError):
+        return os.fsdecode(files.read(f"/proc/{pid}/comm") or b"").strip()
+    return ""
+
+
+def bytes_written(pid: int) -> int | None:
+    """Return how much the process has put into the page cache. Writes to a terminal, a pipe or tmpfs do not count."""
+    with suppress(OSError, ValueError, IndexError):
+        return int((files.read(f"/proc/{pid}/io") or b"").partition(b"\nwrite_bytes:")[2].split()[0])
+    return None
+
+
+def describe(pid: int) -> ProcessInfo | None:
     import resource  # Windows has none
 
     with suppress(OSError, ValueError):

@@ -23,7 +23,7 @@ from guards.tracking.breaches import Breach
 from guards.tracking.calls import CallState
 from guards.tracking.disk import checkout
 from guards.tracking.disk.changes import FileChange, Watcher
-from guards.tracking.disk.contents import CopyBudget
+from guards.tracking.disk.contents import CopyBudget, FileReader
 from guards.tracking.disk.snapshot import CLOCK_TICK, GUARDED_FILES, OTHER_FILES, FileRecord
 from guards.tracking.edit_log import STASHES
 from guards.tracking.edits import (
@@ -90,7 +90,7 @@ class Recorder:
         self._record_new_stashes(watcher)
         self._follow_head(watcher, {change.path: change for change in changes}, also_settles)
         edits = [edit for change in changes for edit in self._edits_of(watcher, change)]
-        for edit in self._with_stored_contents(self._with_moved_chains(edits)):
+        for edit in self._with_stored_contents(self._with_moved_chains(self._with_moved_contents(edits))):
             self._append(edit)
         self._findings.warnings += self._evidence.warnings
 
@@ -121,9 +121,9 @@ class Recorder:
         last = self._log.last_edit(change.path)
         if last is None or not is_same(last.after, change.after):
             return False
-        return (change.is_first_seen and not last.is_clean) or (
-            last.time >= change.latest and is_same(last.before, change.before)
-        )
+        if change.is_first_seen and not last.is_clean:
+            return True
+        return last.time >= change.latest and (change.after is None or is_same(last.before, change.before))
 
     def _is_unnamed_mid_move(self, change: FileChange) -> bool:
         return change.knows_head and not self._evidence.naming_calls(change) and self._causes.is_mid_move(change)
@@ -182,9 +182,8 @@ class Recorder:
             )
         # Without an earlier record, this clone's own wiring and ignored files would all look newly added.
         is_addition = bool(calls) and all(call.start for call in calls) and not self._policy.own.wiring.matches(path)
-        has_no_snapshot = self._tracker.snapshot(
-            GUARDED_FILES
-        ).is_new  # otherwise the map or an ignore rule has changed
+        # With a snapshot, a path comes into view because the map or an ignore rule has changed.
+        has_no_snapshot = self._tracker.snapshot(GUARDED_FILES).is_new
         if calls and has_no_snapshot and (change.before or (is_addition and path in self._history.uncommitted)):
             return self._edit(change, attribute(path, self._evidence.gather(change)))
         return self._edit(change, Attribution(PERSON))
@@ -218,9 +217,8 @@ class Recorder:
         history = self._history
         attribution = attribute(change.path, self._evidence.gather(change))
         saves_over_breach = attribution.author == PERSON and breaches.of_path(self._tracker, change.path)
-        if saves_over_breach and self._evidence.only_reformats(
-            change
-        ):  # that is no sign that anybody has read the file
+        # Formatting is no sign that anybody has read the file.
+        if saves_over_breach and self._evidence.only_reformats(change):
             attribution = attribution._replace(cause=Cause.FORMAT)
         edit = self._edit(change, attribution)
         if change.path not in history.moved or history.has_reset or not attribution.calls:
@@ -233,6 +231,18 @@ class Recorder:
         committed = FileVersion.from_git(end)
         pulled = Edit(change.path, committed, change.after, edit.author, Cause.GIT, is_clean=True)
         return [edit._replace(after=committed), pulled]
+
+    def _with_moved_contents(self, edits: list[Edit]) -> list[Edit]:
+        """An ignored file is never read. If it is moved into view, its content is known after all."""
+        if not any(edit.before and edit.before.is_unread for edit in edits):
+            return edits
+        reader = FileReader(self._tracker.store)
+        arrivals = {
+            FileVersion.unread(status): edit.after
+            for edit in edits
+            if edit.after and edit.after.blob and not edit.before and (status := reader.stat(edit.path))
+        }
+        return [edit._replace(before=arrivals[edit.before]) if edit.before in arrivals else edit for edit in edits]
 
     def _with_moved_chains(self, edits: list[Edit]) -> list[Edit]:
         """An unguarded file that is moved keeps its writers, besides whoever moved it."""

@@ -19,6 +19,7 @@ from guards.tracking.edit_log import EditLog
 from guards.tracking.edits import Edit, Json, new_id
 from guards.tracking.store import ContentStore
 
+STATE_FILE = "state.json"
 MAX_SESSIONS = 30
 TURN_ID_LENGTH = 7
 
@@ -207,7 +208,7 @@ class Tracker:
 
 
 def state_path(tree: WorkTree) -> str:
-    return tree.state + "/state.json"
+    return f"{tree.state}/{STATE_FILE}"
 
 
 def lock_path(tree: WorkTree) -> str:

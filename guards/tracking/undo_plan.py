@@ -142,9 +142,10 @@ class UndoPlanner:
         ]:
             created = min(plan.edits[path], key=lambda edit: edit.time)
             blob = created.after.blob if created.after else ""
+            current = plan.current[path]
             if source := by_content.get(blob) or by_name.get(os.path.basename(path)):
                 plan.skip(path, f"it may be the only copy of {source}; --force removes it anyway")
-            elif not created.was_seen and blob not in earlier:
+            elif not created.was_seen and earlier.isdisjoint([blob, current.blob if current else blob]):
                 plan.skip(path, _NOT_CREATED)
 
 

@@ -165,7 +165,7 @@ def test_what_a_formatter_reaches(policy, path, facts, is_formatted):
         ("lead", "main", "refuse"),
         ("human", "main", "refuse"),
         ("main", "unknown", "refuse"),
-        ("lead", "unknown", "pass"),
+        ("lead", "unknown", "refuse"),
         ("human", "unknown", "pass"),
     ],
 )

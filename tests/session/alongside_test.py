@@ -235,9 +235,9 @@ MANY = " ".join(f"hooks/many/{number}" for number in range(40))
         (None, "mkdir asked; echo 1 > asked/a", "allow"),
         (None, "echo TODO >> src/app.py", "allow"),
         ("tester", "echo 2 > src/app.py", "allow"),
-        (None, "touch src/new", "pause"),
+        (None, "touch src/new", "allow"),
         (None, "echo 1 > ~/notes", "pause"),
-        (None, "git commit -q --allow-empty -m Work", "pause"),
+        (None, "git commit -q --allow-empty -m Work", "allow"),
         (None, "git switch -qc a; git commit -q --allow-empty --no-verify -m Work", "pause"),
     ],
 )

@@ -40,12 +40,12 @@ def names(repo):
 def test_a_rename_that_changes_only_case_is_taken_back(repo):
     main = Agent(repo)
     before = names(repo)
-    assert main.script("mv hooks/x.sh hooks/X.sh").reported
+    assert main.script("mv hooks/x.sh a; mv a hooks/X.sh").reported
     assert repo.guards("restore", "hooks/X.sh").returncode == 0
     assert (names(repo), repo.read("hooks/x.sh"), repo.breaches()) == (before, "one\n", {})
     with turn(main):
-        main.bash("mv src/app.py src/App.py")
+        main.bash("mv src/app.py a; mv a src/App.py")
         main.write("SRC/APP.PY", "2\n")
-        assert main.script("mv hooks Hooks").reported
+        assert main.script("mv hooks a; mv a Hooks").reported
     undo(repo)
     assert (names(repo), repo.read("src/app.py"), repo.breaches()) == (before, "print(1)\n", {})

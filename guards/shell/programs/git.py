@@ -192,4 +192,14 @@ def _stage(shell: Shell, pathspecs: list[str], which: list[str]) -> Staging:
 
 def _unstage(shell: Shell, pathspecs: list[str]) -> Staging:
     cwd = shell.cwd
-    return Staging(False, lambda: GitQueries(shell, cwd).changed(["HEAD"], pathspecs or [":/"]) or [])
+    specs = pathspecs or [":/"]
+
+    def paths() -> list[str]:
+        """An earlier part of the command may have staged new files."""
+        queries = GitQueries(shell, cwd)
+        return [
+            *(queries.changed(["HEAD"], specs) or []),
+            *(queries.files(["--others", "--exclude-standard"], specs) or []),
+        ]
+
+    return Staging(False, paths)

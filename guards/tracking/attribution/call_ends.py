@@ -68,9 +68,7 @@ def _is_of_session(process: processes.ProcessInfo, call: Call, hook: Invocation)
         return False
     if sessions := {environ[name] for name in roles.SESSION_VARIABLES if environ.get(name)}:
         return call.session in sessions
-    return process.has_mark or any(
-        environ.get(name) for name in roles.MARKERS if not name.startswith(("CLAUDE", "AI_"))
-    )
+    return process.is_an_agents
 
 
 def end_by_transcript(call: Call) -> bool:

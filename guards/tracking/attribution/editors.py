@@ -1,4 +1,4 @@
-"""Signs that a person saved a file in an editor."""
+"""Receipts of a person's saves in VS Code and its forks."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from functools import cached_property
 from urllib.parse import quote
 
 from guards.system import files
-from guards.system.worktree import WorkTree
 from guards.tracking.calls import SECOND
 from guards.tracking.edits import FileVersion
 from guards.tracking.store import ContentStore
@@ -40,7 +39,7 @@ class Receipts:
         if version is None or not self._histories:
             return False
         place = self._store.tree.absolute(path)
-        folders = [f"{history}/{_folder_name(place)}" for history in self._histories]
+        folders = [f"{history}/{folder_name(place)}" for history in self._histories]
         copies = [copy for folder in [*folders, *self._remote_folders(place, saved)] for copy in _copies(folder, saved)]
         with suppress(OSError):
             return any(self._store.id_of_file(copy.path, copy.stat()) == version.blob for copy in copies)
@@ -65,7 +64,7 @@ class Receipts:
         return found
 
 
-def _folder_name(place: str) -> str:
+def folder_name(place: str) -> str:
     """Return VS Code's hash of the file's URI, in signed hexadecimal."""
     number = 149417
     for character in f"file://{quote(os.fsencode(place))}":
@@ -77,7 +76,3 @@ def _copies(folder: str, saved: int) -> list[os.DirEntry[str]]:
     with suppress(OSError), os.scandir(folder) as listing:
         return [entry for entry in listing if -_CLOCK_SLACK <= entry.stat().st_ctime_ns - saved <= MAX_RECEIPT_DELAY]
     return []
-
-
-def was_writing(tree: WorkTree, path: str, time: int) -> bool:
-    return False

@@ -10,7 +10,7 @@ from guards.core.decision import decide
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Stage, Violation
 from guards.tracking import breaches, standing
-from guards.tracking.attribution import editors
+from guards.tracking.attribution import editor_activity, editors
 from guards.tracking.attribution.history import GitHistory
 from guards.tracking.attribution.rule import Evidence, Right, Suspect
 from guards.tracking.calls import SECOND, Call, CallState
@@ -110,7 +110,7 @@ class EvidenceCollector:
             suspects,
             is_guarded,
             has_receipt=bool(suspects or recent_edit) and self._receipts.has(change.path, change.after, change.latest),
-            person_was_active=bool(suspects) and self._person_was_active(change),
+            person_was_active=bool(suspects) and self._person_was_active(change, suspects),
             only_reformats=(has_formatter or recent_edit is not None) and self.only_reformats(change),
             recent_edit=recent_edit,
             was_watched=is_guarded or change.latest >= self._tracker.watched_since,
@@ -123,9 +123,10 @@ class EvidenceCollector:
         was_named = not last.changed_at
         return last if was_named and change.latest - last.time <= MAX_HOOK_TIME else None
 
-    def _person_was_active(self, change: FileChange) -> bool:
+    def _person_was_active(self, change: FileChange, suspects: list[Suspect]) -> bool:
         if change.earliest == change.latest:
-            return editors.was_writing(self._tracker.tree, change.path, change.latest)
+            may_be_breach = any(each.right is Right.NONE for each in suspects)
+            return editor_activity.was_writing(self._tracker.tree, change.path, change.latest, waits=may_be_breach)
         if self._policy.is_watched(change.path):
             return False
         # The time is that of the folder's last change. If no call covers it, a person has worked in that folder.

@@ -72,9 +72,10 @@ class GitHistory:
     def _resets(self) -> list[refs.ReflogEntry]:
         return [move for move in self._moves if move.why.startswith("reset:") and move.old not in ("", move.new)]
 
-    @property
+    @cached_property
     def has_reset(self) -> bool:
-        return bool(self._resets)
+        """Whether a reset has left commits behind. One that only goes forward is like a pull."""
+        return any(self._git.run("merge-base", "--is-ancestor", move.old, move.new).code for move in self._resets)
 
     @cached_property
     def dropped(self) -> set[str]:

@@ -57,6 +57,8 @@ def attribute(path: str, evidence: Evidence) -> Attribution:
         return Attribution(evidence.recent_edit.author, cause=Cause.FORMAT, turn=evidence.recent_edit.turn)
     if not evidence.suspects:
         return Attribution(PERSON if evidence.was_watched else Author(roles.UNKNOWN))
+    if evidence.person_was_active and all(each.call.reads_only for each in evidence.suspects):
+        return Attribution(PERSON)
     likely = _likely(path, evidence)
     return _among(likely, may_be_person=evidence.person_was_active or not any(each.is_proven for each in likely))
 

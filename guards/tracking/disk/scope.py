@@ -50,7 +50,7 @@ class Scope:
     def _wanted(self, hidden: set[str], folders: Collection[str]) -> set[str]:
         """Of ignored paths. One that a pattern spells is wanted whatever it is."""
         above = {folder for path in hidden for folder in files.parents(path)}
-        ignored_folders = self._ignored(sorted(above), are_folders=True)
+        ignored_folders = self._ignored(sorted(above), are_folders=True) | self._ignoring_themselves(above)
         wanted = set()
         doubtful = set()
         for path in hidden:
@@ -65,6 +65,12 @@ class Scope:
             else:
                 doubtful.add(path)
         return wanted | self._ignored_by_name(doubtful)
+
+    def _ignoring_themselves(self, folders: set[str]) -> set[str]:
+        """A cache such as `.ruff_cache` holds a `.gitignore` of `*`, and git does not call the folder itself ignored."""
+        return {
+            each for each in folders if b"*" in (files.read(self.tree.absolute(each + "/.gitignore")) or b"").split()
+        }
 
     def _is_spelled(self, path: str, is_folder: bool, inside: list[str]) -> bool:
         """`inside` are the ignored folders above the path."""

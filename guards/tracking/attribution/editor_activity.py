@@ -1,0 +1,77 @@
+"""When a person's editor wrote to the disk. Vim and nano leave no receipt, so the server samples their counters."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from typing import NamedTuple
+
+from guards.system import files, processes, state
+from guards.system.worktree import WorkTree
+from guards.tracking.calls import SECOND
+
+SAMPLE_INTERVAL = SECOND // 50
+MAX_SAVE_TIME = 2 * SECOND  # from a save's write to its last change of metadata; vim waits for fsync in between
+_CLOCK_SLACK = SECOND // 100  # the clock that stamps files lags by up to a tick
+_EDITORS = re.compile(
+    r"(vi|[gn]?vim|nano|pico|emacs|hx|helix|micro|kak|joe|gedit|kate|sublime_text|zed|idea|pycharm|webstorm)([.-].*)?"
+)
+
+
+def _log(state_folder: str) -> state.RotatingLog:
+    return state.RotatingLog(state_folder + "/editors.jsonl")
+
+
+class Editor(NamedTuple):
+    pid: int
+    home: str
+
+
+class EditorSampler:
+    """Follows people's editors. One that an agent has started is none of them."""
+
+    def __init__(self) -> None:
+        self._known: set[int] = set()  # the processes that have been looked at
+        self._young: set[int] = set()  # those to look at again: a shell forks first, and runs the editor afterwards
+        self._last_pid = 0
+        self._written: dict[Editor, int | None] = {}  # each one's count of bytes
+        self._time = 0
+
+    def sample(self, homes: dict[str, str]) -> None:
+        """Log in each state folder if an editor with its user's home has started, ended or written meanwhile."""
+        earlier = self._written
+        since = self._time
+        counts = {editor: processes.bytes_written(editor.pid) for editor in [*earlier, *self._new_editors()]}
+        self._written = {editor: count for editor, count in counts.items() if count is not None}
+        self._time = time.time_ns()
+        active = {editor.home for editor, _ in counts.items() - earlier.items()}
+        for folder, home in homes.items():
+            if home in active and os.path.isdir(folder):
+                _log(folder).add({"from": since, "to": self._time})
+
+    def _new_editors(self) -> list[Editor]:
+        candidates = self._young
+        self._young = set()
+        if (last_pid := processes.last_pid()) != self._last_pid:
+            self._last_pid = last_pid
+            alive = set(processes.all_ids())
+            self._young = alive - self._known
+            self._known = alive
+        named = [pid for pid in candidates | self._young if _EDITORS.fullmatch(processes.name_of(pid))]
+        found = filter(None, map(processes.describe, named))
+        return [Editor(each.pid, each.environ.get("HOME", "")) for each in found if not each.is_an_agents]
+
+
+def was_writing(tree: WorkTree, path: str, changed: int, waits: bool) -> bool:
+    """Whether an editor wrote as the file changed. With `waits`, the sample that covers that time is waited for."""
+    if waits:
+        time.sleep(min(max(0, changed + 2 * SAMPLE_INTERVAL - time.time_ns()), 2 * SAMPLE_INTERVAL) / SECOND)
+    stamp = files.stamp(tree.absolute(path))
+    earliest = stamp.mtime if stamp and 0 <= changed - stamp.mtime < MAX_SAVE_TIME else changed
+    for row in _log(tree.state).newest_first():
+        if row["to"] < earliest:
+            return False
+        if row["from"] <= changed + _CLOCK_SLACK:
+            return True
+    return False

@@ -1,0 +1,204 @@
+"""The evidence for a change's writer, with real processes and real editors."""
+
+import os
+import pty
+import select
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from guards.tracking.attribution import editors
+from tests.server.parts import eventually
+from tests.support.agent import Agent
+from tests.support.repo import MAP, need
+from tests.undo.support import turn, uncommitted, undo
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="processes are followed only on Linux")
+FOLDERS = MAP + "  - {paths: /web/, roles: web}\n  - {paths: /api/, roles: api}\n"
+KEYS = {"vim": ["Aperson\x1b", ":wq\r"], "nano": ["person", "\x0f", "\r", "\x18"]}
+
+
+@contextmanager
+def command(agent, text="npm test"):
+    """An open call. Afterwards the list holds the reply of its after-hook."""
+    before, fields = agent.open("Bash", command=text)
+    assert before.code == 0, before.error
+    replies = []
+    yield replies
+    replies.append(agent.close(fields))
+
+
+def leave_receipt(repo, path):
+    folder = f"{repo.env['HOME']}/.config/Code/User/History/{editors.folder_name(str(repo.root / path))}"
+    os.makedirs(folder, exist_ok=True)
+    shutil.copyfile(repo.root / path, f"{folder}/{time.time_ns()}.sh")
+
+
+def save_in(editor, repo, path, env=None):
+    ours, theirs = pty.openpty()
+    variables = {**repo.env, "TERM": "xterm", **(env or {})}
+    with subprocess.Popen([need(editor), path], cwd=repo.root, env=variables, stdin=theirs, stdout=theirs) as process:
+        shown = b""
+        while b"one" not in shown:
+            shown += os.read(ours, 65536)
+        for keys in KEYS[editor]:
+            time.sleep(0.2)
+            os.write(ours, keys.encode())
+        while process.poll() is None:
+            if select.select([ours], [], [], 0.05)[0]:
+                os.read(ours, 65536)
+    os.close(ours)
+    os.close(theirs)
+    assert "person" in repo.read(path)
+
+
+@pytest.fixture
+def served(repo, main):
+    if "GUARDS_RESIDENT" in repo.env:
+        pytest.skip("only the server samples editors")
+    main.bash("true")
+    assert eventually(lambda: repo.json("server", "status")["running"])
+
+
+def test_the_name_of_a_history_folder_is_vs_codes():
+    assert editors.folder_name("/a") == f"{hash_as_javascript_does('file:///a'):x}"
+
+
+def hash_as_javascript_does(text):
+    script = "let h=149417; for (const c of process.argv[1]) h=((h<<5)-h+c.charCodeAt(0))|0; console.log(h)"
+    return int(subprocess.check_output([need("node"), "-e", script, text]))
+
+
+def test_a_save_in_vs_code_during_a_command_is_the_persons(repo, main):
+    with turn(main), command(main) as replies:
+        repo.write("hooks/x.sh", "mine\n")
+        repo.write("src/app.py", "mine too\n")
+        leave_receipt(repo, "hooks/x.sh")
+        leave_receipt(repo, "src/app.py")
+    assert (replies[0].code, replies[0].context) == (0, "")
+    assert uncommitted(repo) == {"hooks/x.sh": ["human"], "src/app.py": ["human"]}
+    assert "Nothing to undo" in undo(repo)
+
+
+@pytest.mark.parametrize("revert", ["restore", "undo"])
+def test_a_late_receipt_is_found_before_anything_is_reverted(repo, main, revert):
+    with turn(main), command(main):
+        repo.write("hooks/x.sh", "mine\n")
+    leave_receipt(repo, "hooks/x.sh")
+    main.bash(f"guards {revert}")
+    assert (repo.read("hooks/x.sh"), repo.breaches()) == ("mine\n", {})
+
+
+def test_a_receipt_for_other_content_excuses_nothing(repo, main):
+    with command(main) as replies:
+        repo.write("hooks/x.sh", "mine\n")
+        leave_receipt(repo, "hooks/x.sh")
+        main.unseen("echo bad >> hooks/x.sh")
+    assert replies[0].code == 2
+
+
+@linux_only
+@pytest.mark.parametrize("editor", KEYS)
+def test_a_save_in_a_terminal_editor_is_no_breach_and_is_never_reverted(repo, main, served, editor):
+    with turn(main), command(main) as replies:
+        save_in(editor, repo, "hooks/x.sh")
+    assert replies[0].code == 0 and "cannot tell who" in replies[0].context
+    assert not main.bash("guards restore").ok
+    assert "a person may have made" in undo(repo, code=1)
+    assert "person" in repo.read("hooks/x.sh")
+    assert not main.commit().ok
+    repo.commit("Mine")
+    assert repo.breaches() == {}
+
+
+@linux_only
+def test_an_editor_that_an_agent_runs_is_no_sign_of_a_person(repo, main, served):
+    with command(main) as replies:
+        save_in("vim", repo, "hooks/x.sh", env=main.markers)
+    assert replies[0].code == 2
+
+
+@linux_only
+def test_a_save_at_another_time_excuses_no_hidden_write(repo, main, served):
+    repo.write("notes.txt", "one\n")
+    with command(main) as replies:
+        save_in("vim", repo, "notes.txt")
+        time.sleep(0.5)
+        main.unseen("echo bad > hooks/x.sh")
+    assert replies[0].code == 2
+
+
+@linux_only
+@pytest.mark.parametrize("start", ["setsid sh {} &", "nohup sh {} &", "(sh {} &)"])
+def test_a_process_that_outlives_its_call_is_no_person(repo, main, tmp_path, start):
+    later = tmp_path / "later.sh"
+    later.write_text(f"for i in $(seq 600); do [ -e {tmp_path}/go ] && break; sleep 0.1; done; echo late > hooks/x.sh")
+    assert main.script("exec >/dev/null 2>&1; " + start.format(later)).ok
+    (tmp_path / "go").touch()
+    assert eventually(lambda: repo.read("hooks/x.sh") == "late\n")
+    assert not main.commit().ok
+    assert list(repo.breaches()) == ["hooks/x.sh"]
+
+
+def test_a_script_that_writes_in_a_sibling_work_tree_is_no_person(repo, main):
+    repo.git("worktree", "add", "-q", "../side")
+    side = Agent(repo, cwd="../side")
+    side.bash("true")
+    main.script("echo bad > ../side/hooks/x.sh")
+    assert not side.commit().ok
+
+
+def test_parallel_agents_are_told_apart_by_their_folders(guarded):
+    repo = guarded(FOLDERS, {"web/a.js": "1\n", "api/a.py": "1\n"})
+    web = Agent(repo, "web")
+    with command(Agent(repo, "api"), "cd api && ./test.sh") as first, command(web, "cd web && ./codemod.sh") as second:
+        web.unseen("echo 2 > web/a.js")
+    assert [(reply.code, reply.context) for reply in first + second] == [(0, "")] * 2
+    assert Agent(repo).commit().ok
+    assert [line for line in repo.trailers() if line.startswith("Changed-By")] == ["Changed-By: web web/a.js"]
+
+
+def test_a_lone_write_outside_the_commands_folder_is_still_a_breach(guarded):
+    repo = guarded(FOLDERS, {"web/a.js": "1\n", "api/a.py": "1\n"})
+    api = Agent(repo, "api")
+    with command(api, "cd api && ./test.sh") as replies:
+        api.unseen("echo 2 > web/a.js")
+    assert replies[0].code == 2
+
+
+def test_an_unknown_change_passes_a_commit_if_every_suspect_may_make_it(guarded):
+    repo = guarded(MAP + "  - {paths: /both/, roles: [web, api]}\n", {"both/a": "1\n"})
+    with command(Agent(repo, "api")), command(Agent(repo, "web")):
+        repo.write("both/a", "2\n")
+    assert Agent(repo).commit().ok
+    assert "Changed-By: unknown both/a" in repo.trailers()
+
+
+def test_a_dev_server_under_via_may_write_while_other_commands_run(guarded):
+    repo = guarded(MAP + "  - {paths: /routes.gen.ts, via: [npm run dev]}\n", {"routes.gen.ts": "1\n"})
+    main = Agent(repo)
+    _, fields = main.open("Bash", command="npm run dev", run_in_background=True)
+    main.close(fields, backgroundTaskId="b1")
+    with command(Agent(repo, "coder")) as replies:
+        main.unseen("echo 2 > routes.gen.ts")
+    assert (replies[0].code, replies[0].context) == (0, "")
+    assert main.commit().ok
+
+
+def test_a_cache_that_ignores_itself_is_not_guarded(main):
+    assert main.script("mkdir hooks/.ruff_cache; cd hooks/.ruff_cache; echo '*' > .gitignore; echo 1 > data").ok
+
+
+def test_accept_always_ends_a_false_alarm_for_good(guarded):
+    text = MAP + "  # Generated.\n  - paths: [/client.ts]  # from the schema\n"
+    repo = guarded(text, {"client.ts": "1\n", "generate": "#!/bin/sh\ndate +%N > client.ts\n"})
+    main = Agent(repo)
+    call = main.bash("sh generate")
+    assert call.reported and "guards accept --always" in call.text
+    assert repo.guards("accept", "--always", "client.ts").returncode == 0
+    assert repo.read("guards.yaml").startswith(text)
+    assert main.bash("sh generate").ok
