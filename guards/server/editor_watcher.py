@@ -1,4 +1,4 @@
-"""A process of the server that samples people's editors, but only while some agent's command is open."""
+"""Samples people's editors, but only while some agent's command is open."""
 
 from __future__ import annotations
 
@@ -13,37 +13,46 @@ from guards.tracking.attribution.editor_activity import SAMPLE_INTERVAL, EditorS
 from guards.tracking.calls import SECOND
 from guards.tracking.tracker import STATE_FILE
 
-_CHECK_SECONDS = 0.5  # between two looks at whether calls are still open
 _PIPE_BYTES = 1 << 16
 
 
-def request(pipe: int, state_folder: str, home: str) -> None:
-    """Ask for samples until the work tree has no open call. A full pipe must not hold up a hook."""
-    with suppress(OSError):
-        os.write(pipe, os.fsencode(f"{state_folder}\0{home}\0"))
+class EditorWatcher:
+    """The supervisor runs it between its other duties. Workers reach it through a pipe."""
 
+    def __init__(self) -> None:
+        self._requests, self._requests_end = os.pipe()
+        os.set_blocking(self._requests_end, False)  # a full pipe must not hold up a hook
+        self._sampler = EditorSampler()
+        self._homes: dict[str, str] = {}  # by state folder
+        self._requested: set[str] = set()  # the folders that were asked for lately; their calls may not be saved yet
 
-def run(requests: int, lifeline: int) -> None:
-    sampler = EditorSampler()
-    homes: dict[str, str] = {}  # by state folder
-    next_checks: dict[str, float] = {}
-    while True:
-        ready = select.select([requests, lifeline], [], [], SAMPLE_INTERVAL / SECOND if homes else None)[0]
-        if lifeline in ready:
-            return
+    def request(self, state_folder: str, home: str) -> None:
+        """Ask for samples until the work tree has no open call."""
         with suppress(OSError):
-            sampler.sample(homes)  # so the first sample after a pause is logged nowhere
-        fields = os.fsdecode(os.read(requests, _PIPE_BYTES)).split("\0") if ready else []
-        for folder, home in zip(fields[::2], fields[1::2], strict=False):
-            homes[folder] = home
-            next_checks[folder] = time.monotonic() + _CHECK_SECONDS
-        for folder in [folder for folder in homes if next_checks[folder] < time.monotonic()]:
-            next_checks[folder] = time.monotonic() + _CHECK_SECONDS
-            if not _has_open_calls(folder):
-                del homes[folder], next_checks[folder]
+            os.write(self._requests_end, os.fsencode(f"{state_folder}\0{home}\0"))
+
+    def run(self, seconds: float) -> None:
+        wanted = {folder for folder in self._homes if folder in self._requested or _has_open_calls(folder)}
+        self._homes = {folder: self._homes[folder] for folder in wanted}
+        self._requested.clear()
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            timeout = SAMPLE_INTERVAL / SECOND if self._homes else left
+            ready = select.select([self._requests], [], [], timeout)[0]
+            if (ready or self._homes) and not self._sampler.is_fresh:
+                with suppress(OSError):
+                    self._sampler.sample(self._homes)  # so the first sample after a pause is logged nowhere
+            if ready:
+                self._read_requests()
+
+    def _read_requests(self) -> None:
+        fields = os.fsdecode(os.read(self._requests, _PIPE_BYTES)).split("\0")
+        homes = dict(zip(fields[::2], fields[1::2], strict=False))
+        self._homes |= homes
+        self._requested |= homes.keys()
 
 
 def _has_open_calls(state_folder: str) -> bool:
     with suppress(OSError, GuardsError):
-        return bool(state.load(f"{state_folder}/{STATE_FILE}").get("calls"))
+        return bool(state.LastLineFile(f"{state_folder}/{STATE_FILE}").load(has_lock=False).get("calls"))
     return False

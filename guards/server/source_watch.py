@@ -47,13 +47,6 @@ class SourceWatch:
         """Takes a millisecond, and also sees what another machine did to a network drive."""
         return list(map(_stamp, self._files)) != self._stamps or self._distributions() != self._installed
 
-    def wait(self, seconds: float) -> None:
-        """Sleep, but not past a notice of a change."""
-        if self._notices is None:
-            time.sleep(seconds)
-        else:
-            self._notices.poll(seconds * 1000)
-
     def _distributions(self) -> set[str]:
         try:
             return {name for folder in self._libraries for name in os.listdir(folder) if name.endswith(".dist-info")}

@@ -10,12 +10,11 @@ import os
 import signal
 import socket
 import time
-from collections.abc import Callable
-from functools import partial
 
 from guards.hooks.dispatch import preload
-from guards.server import editor_watcher, sandbox
+from guards.server import sandbox
 from guards.server.address import Address
+from guards.server.editor_watcher import EditorWatcher
 from guards.server.source_watch import SourceWatch
 from guards.server.worker import Worker
 
@@ -48,10 +47,8 @@ class Supervisor:
         self._was_asked = mmap.mmap(-1, 1)  # shared with the workers
         self._idle_at = time.monotonic() + UNUSED_SECONDS
         self._lifeline, self._lifeline_end = os.pipe()
-        self._watcher = 0
-        self._watch_requests, self._watch_requests_end = os.pipe()
-        os.set_blocking(self._watch_requests_end, False)
         self._sources = sources
+        self._editors = EditorWatcher()
         self._listener = _listen(address)
         self._socket_id = os.stat(address.socket).st_ino
 
@@ -63,7 +60,7 @@ class Supervisor:
         try:
             while self._should_continue(scan=ticks % _TICKS_BETWEEN_SCANS == 0):
                 self._replace_workers()
-                self._sources.wait(_TICK_SECONDS)
+                self._editors.run(_TICK_SECONDS)
                 ticks += 1
         except KeyboardInterrupt:
             pass
@@ -89,24 +86,20 @@ class Supervisor:
     def _replace_workers(self) -> None:
         self._workers = {pid for pid in self._workers if os.waitpid(pid, os.WNOHANG)[0] == 0}
         while len(self._workers) < WORKERS:
-            self._workers.add(self._fork(self._work))
-        if not self._watcher or os.waitpid(self._watcher, os.WNOHANG)[0]:
-            self._watcher = self._fork(partial(editor_watcher.run, self._watch_requests, self._lifeline))
+            pid = os.fork()
+            if pid == 0:
+                self._become_worker()
+            self._workers.add(pid)
 
-    def _fork(self, run: Callable[[], None]) -> int:
-        if pid := os.fork():
-            return pid
+    def _become_worker(self) -> None:
         try:
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             os.close(self._lock)
             os.close(self._lifeline_end)
-            run()
+            watch_editors = self._editors.request
+            Worker(self._pid, self._listener, self._lifeline, self._sources, self._note_request, watch_editors).run()
         finally:
             os._exit(0)
-
-    def _work(self) -> None:
-        watch_editors = partial(editor_watcher.request, self._watch_requests_end)
-        Worker(self._pid, self._listener, self._lifeline, self._sources, self._note_request, watch_editors).run()
 
     def _note_request(self) -> None:
         self._was_asked[0] = 1
@@ -121,7 +114,7 @@ class Supervisor:
         self._listener.close()
         os.close(self._lock)
         os.close(self._lifeline_end)
-        for pid in filter(None, [*self._workers, self._watcher]):
+        for pid in self._workers:
             with contextlib.suppress(ChildProcessError):
                 os.waitpid(pid, 0)
         os._exit(0)

@@ -14,7 +14,7 @@ from guards.tracking.disk.scope import Scope, Walk
 
 _MAX_COMPARED_BYTES = 1 << 20
 _REPLACE_CONTENT = ("the redirection ", "tee ", "cp ", "mv ", "install ", "truncate ", "dd ", "rsync ")
-_GIT_DIR_SAMPLES = (".git/config", ".git/hooks/pre-commit", ".git/guards/state.json")
+_GIT_DIR_SAMPLES = (".git/config", ".git/hooks/pre-commit", ".git/guards/state.jsonl")
 
 
 def add(plan: CallPlan, write: Write) -> None:

@@ -122,6 +122,43 @@ class RotatingLog:
             yield from parse_json_lines(reversed((files.read(path) or b"").split(b"\n")))
 
 
+class LastLineFile:
+    """A small record that changes on every call. Its last line counts: on ext4, replacing a file flushes it to disk."""
+
+    MAX_BYTES = 1 << 15
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._data = files.read(path)
+
+    @property
+    def exists(self) -> bool:
+        return self._data is not None
+
+    def load(self, has_lock: bool) -> dict[str, Any]:
+        """Raises DamagedError. Without the lock, the last line may be one that is still being written."""
+        if self._data is None:
+            return {}
+        earlier, _, last = self._data.rpartition(b"\n")
+        if earlier and not has_lock:
+            with suppress(DamagedError):
+                return _parse(last, self._path)
+            last = earlier.rpartition(b"\n")[2]
+        return _parse(last, self._path)
+
+    def save(self, tables: dict[str, Any]) -> None:
+        line = b"\n" + dumps(tables)
+        data = self._data or b""
+        if data.endswith(line):
+            return
+        if data and len(data) < self.MAX_BYTES and os.path.exists(self._path):
+            append(self._path, line)
+            self._data = data + line
+        else:
+            write(self._path, line)
+            self._data = line
+
+
 @contextmanager
 def locked(path: str, wait: float = LOCK_TIMEOUT_SECONDS) -> Iterator[None]:
     """An exclusive lock, which the kernel lets go when its holder dies."""
@@ -152,8 +189,10 @@ def _acquire(descriptor: int, path: str, wait: float) -> None:
 def load(path: str) -> dict[str, Any]:
     """A stored JSON file; nothing if there is none. Raises DamagedError."""
     data = files.read(path)
-    if data is None:
-        return {}
+    return {} if data is None else _parse(data, path)
+
+
+def _parse(data: bytes, path: str) -> dict[str, Any]:
     try:
         stored: dict[str, Any] = json.loads(data)
         is_newer = stored["version"] > VERSION

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from guards.core.errors import GuardsError
-from guards.system import files, state
+from guards.system import state
 from guards.system.worktree import WorkTree
 from guards.tracking.calls import Call, CallState, PastCalls
 from guards.tracking.disk.snapshot import FileRecord, Snapshot
@@ -19,7 +19,7 @@ from guards.tracking.edit_log import EditLog
 from guards.tracking.edits import Edit, Json, new_id
 from guards.tracking.store import ContentStore
 
-STATE_FILE = "state.json"
+STATE_FILE = "state.jsonl"
 MAX_SESSIONS = 30
 TURN_ID_LENGTH = 7
 
@@ -67,8 +67,11 @@ class Tracker:
         self.tree = tree
         self.saves = saves
         self.is_damaged = False
+        self._file = state.LastLineFile(state_path(tree))
         try:
-            self._load(state.load(state_path(tree)) or (_migrated(tree, has_lock=saves) if migrates else {}))
+            if migrates and not self._file.exists and _has_earlier_records(tree):
+                self._migrate()
+            self._load(self._file.load(has_lock=saves))
         except (state.DamagedError, *state.CORRUPTION_ERRORS):
             self.is_damaged = True
             self._load({})
@@ -80,6 +83,12 @@ class Tracker:
         self.troubles: list[str] = []  # why contents or changes may be missing
         if self.is_new:
             self.flag_all_violations()
+
+    def _migrate(self) -> None:
+        from guards.tracking import migration  # it runs once, and needs this module
+
+        migration.run(self.tree, has_lock=self.saves)
+        self._file = state.LastLineFile(state_path(self.tree))
 
     def flag_all_violations(self) -> None:
         self.flagged = {path: BreachNotices() for path in self.log.paths_with_violations()}
@@ -202,9 +211,7 @@ class Tracker:
             self.is_damaged = False
         for snapshot in self._snapshots.values():
             snapshot.save()
-        text = state.dumps(self._as_json())
-        if text != files.read(state_path(self.tree)):
-            state.write(state_path(self.tree), text)
+        self._file.save(self._as_json())
 
 
 def state_path(tree: WorkTree) -> str:
@@ -220,14 +227,8 @@ def exists(tree: WorkTree) -> bool:
     return os.path.exists(state_path(tree)) or os.path.exists(tree.state + "/ledger.json")
 
 
-def _migrated(tree: WorkTree, has_lock: bool) -> Json:
-    """Return the state of a work tree that has none yet: what an earlier release has left, or nothing."""
-    if not any(map(os.path.exists, (tree.state + "/ledger.json", tree.shared_state + "/journal"))):
-        return {}
-    from guards.tracking import migration  # it runs once, and needs this module
-
-    migration.run(tree, has_lock)
-    return state.load(state_path(tree))
+def _has_earlier_records(tree: WorkTree) -> bool:
+    return any(map(os.path.exists, (tree.state + "/ledger.json", tree.shared_state + "/journal")))
 
 
 @contextmanager

@@ -100,7 +100,7 @@ def program(line, only_asks=False):
         (by("main", "owned/a", is_new=True), "refuse refuse refuse refuse warn refuse refuse"),
         (by("admin", "guards.yaml"), "pass pass pass pass pass pass pass"),
         (by("lead", "guards.yaml"), "refuse refuse refuse refuse warn refuse refuse"),
-        (by("admin", ".git/guards/state.json"), "refuse refuse refuse refuse warn refuse refuse"),
+        (by("admin", ".git/guards/state.jsonl"), "refuse refuse refuse refuse warn refuse refuse"),
         (by("tester", "tests/a.py"), "pass pass pass pass pass pass pass"),
         (by("tester", "free.txt"), "refuse refuse refuse refuse warn refuse refuse"),
         (by("tester", "asked/a"), "refuse refuse refuse refuse warn refuse refuse"),

@@ -42,7 +42,7 @@ def test_the_day(guarded):
     assert "Allowed until" in repo.guards("status").stdout
     assert agent.script("echo b > tests/golden/a").ok and agent.write(".env").refused
     repo.guards("pause")
-    assert agent.write(".env").ok and agent.write(".git/guards/state.json").refused
+    assert agent.write(".env").ok and agent.write(".git/guards/state.jsonl").refused
     assert agent.bash("guards resume").ok and agent.write("tests/golden/a").refused
 
     assert agent.commit().ok and "Changed-By: approved tests/golden/a" in repo.trailers()

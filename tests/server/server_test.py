@@ -67,7 +67,7 @@ def test_a_call_whose_worker_dies_is_judged_alone(echo):
     assert not answer["served"]
     assert answer["code"] == 2
     assert answer["stdin"] == b"abc".hex()
-    assert eventually(lambda: sum(map(control.is_running, server.children())) == 5)
+    assert eventually(lambda: sum(map(control.is_running, server.children())) == 4)
 
 
 def test_a_killed_server_takes_its_workers_along_and_is_replaced(echo):

@@ -75,12 +75,12 @@ main()
 
 @pytest.mark.parametrize("damage", [lambda text: text[:40], lambda text: "", lambda text: '{"version":1,"calls":[1]}'])
 def test_a_damaged_list_of_calls_is_said_and_forgives_nothing(breached, main, damage):
-    breached.write(".git/guards/state.json", damage(breached.read(".git/guards/state.json")))
+    breached.write(".git/guards/state.jsonl", damage(breached.read(".git/guards/state.jsonl")))
     call = main.commit()
     assert "was damaged" in call.text
     assert not call.ok
     assert breached.breaches() == {"hooks/x.sh": "main"}
-    assert list(breached.root.glob(".git/guards/state.json.damaged-*"))
+    assert list(breached.root.glob(".git/guards/state.jsonl.damaged-*"))
     assert breached.guards("restore").returncode == 0
     assert breached.read("hooks/x.sh") == "one\n"
 

@@ -87,7 +87,7 @@ def test_the_guards_own_files_belong_to_admins_and_its_state_to_nobody(repo, lea
         ".claude/agents/a.md",
     ):
         assert refuses(lead, path) and not refuses(admin, path)
-    assert refuses(admin, ".git/guards/state.json")
+    assert refuses(admin, ".git/guards/state.jsonl")
 
 
 def test_roles_come_from_names_aliases_and_the_hooks_environment(guarded):
@@ -146,7 +146,7 @@ def test_a_missing_program_blocks_writes_and_not_reads(repo, moved):
 
 def test_a_damaged_ledger_is_set_aside(repo, main, lead):
     assert lead.write("hooks/x.sh").ok
-    for name in ("state.json", "policy", "snapshot-guarded"):
+    for name in ("state.jsonl", "policy", "snapshot-guarded"):
         repo.write(f".git/guards/{name}", b"\x00garbage")
     assert main.write("hooks/x.sh").refused and lead.write("hooks/y.sh").ok
-    assert list((repo.root / ".git/guards").glob("state.json.damaged-*"))
+    assert list((repo.root / ".git/guards").glob("state.jsonl.damaged-*"))

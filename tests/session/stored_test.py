@@ -21,9 +21,9 @@ def test_the_log_is_bounded_and_survives_a_line_cut_short(repo, env):
 
 def test_the_state_of_a_newer_guards_is_refused_and_left_alone(repo):
     text = json.dumps({"version": 2, "something": "new"})
-    repo.write(".git/guards/state.json", text)
+    repo.write(".git/guards/state.jsonl", text)
     assert "Upgrade Guards" in Agent(repo, "team-lead").write("hooks/x.sh").before.error
-    assert repo.guards("status").returncode == 3 and repo.read(".git/guards/state.json") == text
+    assert repo.guards("status").returncode == 3 and repo.read(".git/guards/state.jsonl") == text
 
 
 def test_a_version_1_ledger_opens(repo):
@@ -31,7 +31,7 @@ def test_a_version_1_ledger_opens(repo):
     old, new = (f"100644 {repo.git('hash-object', '-w', '--stdin', input=text)}" for text in ("one\n", "bad\n"))
     repo.write("hooks/x.sh", "bad\n")
     repo.write("hooks/y.sh", "the lead's\n")
-    (repo.root / ".git/guards/state.json").unlink()
+    (repo.root / ".git/guards/state.jsonl").unlink()
     (repo.root / ".git/guards/snapshot-guarded").unlink()
     breach = {
         "role": "main",

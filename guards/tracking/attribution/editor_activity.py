@@ -38,6 +38,10 @@ class EditorSampler:
         self._written: dict[Editor, int | None] = {}  # each one's count of bytes
         self._time = 0
 
+    @property
+    def is_fresh(self) -> bool:
+        return 0 <= time.time_ns() - self._time < SAMPLE_INTERVAL // 2
+
     def sample(self, homes: dict[str, str]) -> None:
         """Log in each state folder if an editor with its user's home has started, ended or written meanwhile."""
         earlier = self._written

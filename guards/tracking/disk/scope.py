@@ -67,7 +67,7 @@ class Scope:
         return wanted | self._ignored_by_name(doubtful)
 
     def _ignoring_themselves(self, folders: set[str]) -> set[str]:
-        """A cache such as `.ruff_cache` holds a `.gitignore` of `*`, and git does not call the folder itself ignored."""
+        """A cache such as `.ruff_cache` holds a `.gitignore` of `*`, which leaves the folder itself unignored."""
         return {
             each for each in folders if b"*" in (files.read(self.tree.absolute(each + "/.gitignore")) or b"").split()
         }
