@@ -23,7 +23,7 @@ from guards.tracking.calls import SECOND, Call
 from guards.tracking.disk.contents import FileReader
 from guards.tracking.disk.named_files import NamedFiles
 from guards.tracking.record import Extent, record
-from guards.tracking.tracker import Tracker
+from guards.tracking.tracker import Tracker, state_path
 
 MAX_PROGRAMS = 50
 MAX_WORDS = 20
@@ -91,7 +91,7 @@ def _open(
     call.start = tracker.clock()
     tracker.calls[call.key] = call
     if (call.may_write_anywhere or call.reads_only) and (watch_editors := plan.session.invocation.watch_editors):
-        watch_editors(tracker.tree.state, plan.session.invocation.home)
+        watch_editors(state_path(tracker.tree), plan.session.invocation.home)
     sharing = shared_checkout.notice(plan, part, tracker)
     if not (plan.effects and plan.effects.losses) and not any(isinstance(act, Discard) for act in part.acts):
         return sharing

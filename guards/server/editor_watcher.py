@@ -9,9 +9,7 @@ from contextlib import suppress
 
 from guards.core.errors import GuardsError
 from guards.system import state
-from guards.tracking.attribution.editor_activity import SAMPLE_INTERVAL, EditorSampler
-from guards.tracking.calls import SECOND
-from guards.tracking.tracker import STATE_FILE
+from guards.system.editor_activity import SAMPLE_INTERVAL, SECOND, EditorSampler
 
 _PIPE_BYTES = 1 << 16
 
@@ -23,17 +21,17 @@ class EditorWatcher:
         self._requests, self._requests_end = os.pipe()
         os.set_blocking(self._requests_end, False)  # a full pipe must not hold up a hook
         self._sampler = EditorSampler()
-        self._homes: dict[str, str] = {}  # by state folder
-        self._requested: set[str] = set()  # the folders that were asked for lately; their calls may not be saved yet
+        self._homes: dict[str, str] = {}  # by state file
+        self._requested: set[str] = set()  # those that were asked for lately; their calls may not be saved yet
 
-    def request(self, state_folder: str, home: str) -> None:
+    def request(self, state_file: str, home: str) -> None:
         """Ask for samples until the work tree has no open call."""
         with suppress(OSError):
-            os.write(self._requests_end, os.fsencode(f"{state_folder}\0{home}\0"))
+            os.write(self._requests_end, os.fsencode(f"{state_file}\0{home}\0"))
 
     def run(self, seconds: float) -> None:
-        wanted = {folder for folder in self._homes if folder in self._requested or _has_open_calls(folder)}
-        self._homes = {folder: self._homes[folder] for folder in wanted}
+        wanted = {file for file in self._homes if file in self._requested or _has_open_calls(file)}
+        self._homes = {file: self._homes[file] for file in wanted}
         self._requested.clear()
         end = time.monotonic() + seconds
         while (left := end - time.monotonic()) > 0:
@@ -52,7 +50,7 @@ class EditorWatcher:
         self._requested |= homes.keys()
 
 
-def _has_open_calls(state_folder: str) -> bool:
+def _has_open_calls(state_file: str) -> bool:
     with suppress(OSError, GuardsError):
-        return bool(state.LastLineFile(f"{state_folder}/{STATE_FILE}").load(has_lock=False).get("calls"))
+        return bool(state.LastLineFile(state_file).load(has_lock=False).get("calls"))
     return False

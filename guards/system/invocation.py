@@ -18,7 +18,7 @@ class Invocation:
     cwd: str
     pid: int
     deadline: float | None = None  # by time.monotonic()
-    watch_editors: Callable[[str, str], None] | None = None  # only the server can; it takes a state folder and a home
+    watch_editors: Callable[[str, str], None] | None = None  # only the server can; it takes a state file and a home
 
     @classmethod
     def of_this_process(cls) -> Invocation:

@@ -13,7 +13,7 @@ from guards.core.wildcards import escaped
 from guards.system import trees
 from guards.system.worktree import is_trackable
 from guards.tracking import log
-from guards.tracking.attribution.editors import Receipts
+from guards.tracking.attribution.receipts import Receipts
 from guards.tracking.edit_log import EditLog
 from guards.tracking.edits import PERSON, Approval, Author, Cause, Edit, EditStatus, FileVersion, git_entry
 from guards.tracking.tracker import BreachNotices, Tracker

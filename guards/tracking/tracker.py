@@ -19,7 +19,6 @@ from guards.tracking.edit_log import EditLog
 from guards.tracking.edits import Edit, Json, new_id
 from guards.tracking.store import ContentStore
 
-STATE_FILE = "state.jsonl"
 MAX_SESSIONS = 30
 TURN_ID_LENGTH = 7
 
@@ -215,7 +214,7 @@ class Tracker:
 
 
 def state_path(tree: WorkTree) -> str:
-    return f"{tree.state}/{STATE_FILE}"
+    return tree.state + "/state.jsonl"
 
 
 def lock_path(tree: WorkTree) -> str:

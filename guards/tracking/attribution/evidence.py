@@ -9,8 +9,9 @@ from guards.core import likeness, roles
 from guards.core.decision import decide
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Stage, Violation
+from guards.system import editor_activity
 from guards.tracking import breaches, standing
-from guards.tracking.attribution import editor_activity, editors
+from guards.tracking.attribution import receipts
 from guards.tracking.attribution.history import GitHistory
 from guards.tracking.attribution.rule import Evidence, Right, Suspect
 from guards.tracking.calls import SECOND, Call, CallState
@@ -35,7 +36,7 @@ class EvidenceCollector:
         self._changes = changes
         self._doubts_open_calls = doubts_open_calls
         self._named = {key: set(map(policy.key, call.paths)) for key, call in tracker.calls.items()}
-        self._receipts = editors.Receipts(tracker.store)
+        self._receipts = receipts.Receipts(tracker.store)
         self._has_read_ahead = False
         self.warnings: list[Violation] = []
 

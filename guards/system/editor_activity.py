@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from guards.system import files, processes, state
 from guards.system.worktree import WorkTree
-from guards.tracking.calls import SECOND
 
+SECOND = 10**9
 SAMPLE_INTERVAL = SECOND // 50
 MAX_SAVE_TIME = 2 * SECOND  # from a save's write to its last change of metadata; vim waits for fsync in between
 _CLOCK_SLACK = SECOND // 100  # the clock that stamps files lags by up to a tick
@@ -43,16 +43,16 @@ class EditorSampler:
         return 0 <= time.time_ns() - self._time < SAMPLE_INTERVAL // 2
 
     def sample(self, homes: dict[str, str]) -> None:
-        """Log in each state folder if an editor with its user's home has started, ended or written meanwhile."""
+        """Log beside each state file if an editor with its user's home has started, ended or written meanwhile."""
         earlier = self._written
         since = self._time
         counts = {editor: processes.bytes_written(editor.pid) for editor in [*earlier, *self._new_editors()]}
         self._written = {editor: count for editor, count in counts.items() if count is not None}
         self._time = time.time_ns()
         active = {editor.home for editor, _ in counts.items() - earlier.items()}
-        for folder, home in homes.items():
-            if home in active and os.path.isdir(folder):
-                _log(folder).add({"from": since, "to": self._time})
+        for state_file, home in homes.items():
+            if home in active and os.path.exists(state_file):
+                _log(os.path.dirname(state_file)).add({"from": since, "to": self._time})
 
     def _new_editors(self) -> list[Editor]:
         candidates = self._young
