@@ -7,11 +7,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from guards.core import likeness, roles
+from guards.core import roles
 from guards.core.policy import Policy
 from guards.core.verdict import Stage, Violation
 from guards.system import files
-from guards.system.trees import Blob
 from guards.system.worktree import is_trackable
 from guards.tracking import breaches, log, stashes
 from guards.tracking.attribution import call_ends
@@ -19,25 +18,23 @@ from guards.tracking.attribution.causes import Causes
 from guards.tracking.attribution.evidence import EvidenceCollector
 from guards.tracking.attribution.history import GitHistory
 from guards.tracking.attribution.rule import Attribution, attribute
-from guards.tracking.breaches import Breach
 from guards.tracking.calls import CallState
-from guards.tracking.disk import checkout
+from guards.tracking.completion import complete
 from guards.tracking.disk.changes import FileChange, Watcher
-from guards.tracking.disk.contents import CopyBudget, FileReader
-from guards.tracking.disk.snapshot import CLOCK_TICK, GUARDED_FILES, OTHER_FILES, FileRecord
+from guards.tracking.disk.snapshot import CLOCK_TICK, GUARDED_FILES, FileRecord
 from guards.tracking.edit_log import STASHES
 from guards.tracking.edits import (
     PERSON,
     Author,
     Cause,
     Edit,
-    EditStatus,
     FileVersion,
     condensed,
-    git_entry,
     is_same,
     new_id,
 )
+from guards.tracking.head_moves import HeadMoves
+from guards.tracking.overwrites import close_breaches
 from guards.tracking.tracker import Tracker
 
 
@@ -78,7 +75,6 @@ class Recorder:
         self._findings = findings
 
     def record(self, watcher: Watcher, changes: list[FileChange], also_settles: Iterable[str] = ()) -> None:
-        """`also_settles` are paths that may have come back to HEAD's version without git being asked."""
         tracker = self._tracker
         for call in tracker.running_calls() if changes else ():
             call_ends.end_by_transcript(call)
@@ -88,9 +84,10 @@ class Recorder:
         )
         self._causes = Causes(tracker, self._policy, self._history, self._evidence)
         self._record_new_stashes(watcher)
-        self._follow_head(watcher, {change.path: change for change in changes}, also_settles)
+        by_path = {change.path: change for change in changes}
+        HeadMoves(tracker, self._policy, self._history).follow(watcher, by_path, also_settles)
         edits = [edit for change in changes for edit in self._edits_of(watcher, change)]
-        for edit in self._with_stored_contents(self._with_moved_chains(self._with_moved_contents(edits))):
+        for edit in complete(tracker, self._policy, edits):
             self._append(edit)
         self._findings.warnings += self._evidence.warnings
 
@@ -109,7 +106,7 @@ class Recorder:
                 return []
             edits = self._written(change)
         if edits and self._must_wait(change, edits[0]):
-            self._close_breaches_under(edits[0])
+            close_breaches(self._tracker, self._history, edits[0])
             self._findings.pending += edits
             watcher.postpone(change)
             return []
@@ -232,53 +229,9 @@ class Recorder:
         pulled = Edit(change.path, committed, change.after, edit.author, Cause.GIT, is_clean=True)
         return [edit._replace(after=committed), pulled]
 
-    def _with_moved_contents(self, edits: list[Edit]) -> list[Edit]:
-        """An ignored file is never read. If it is moved into view, its content is known after all."""
-        if not any(edit.before and edit.before.is_unread for edit in edits):
-            return edits
-        reader = FileReader(self._tracker.store)
-        arrivals = {
-            FileVersion.unread(status): edit.after
-            for edit in edits
-            if edit.after and edit.after.blob and not edit.before and (status := reader.stat(edit.path))
-        }
-        return [edit._replace(before=arrivals[edit.before]) if edit.before in arrivals else edit for edit in edits]
-
-    def _with_moved_chains(self, edits: list[Edit]) -> list[Edit]:
-        """An unguarded file that is moved keeps its writers, besides whoever moved it."""
-        removed = {edit.before.blob: edit.path for edit in edits if edit.before and edit.before.blob and not edit.after}
-        found = []
-        for edit in edits:
-            source = removed.get(edit.after.blob) if edit.after and edit.cause is Cause.WRITE else None
-            if source and not self._policy.is_watched(edit.path):
-                edit = edit._replace(
-                    carries=condensed(each for each in self._log.chain(source) if not each.is_violation)
-                )
-            found.append(edit)
-        return found
-
-    def _with_stored_contents(self, edits: list[Edit]) -> list[Edit]:
-        """Where an undo or a restore may need a version that only git has, store it as it was on disk."""
-        tracker = self._tracker
-        needed = [edit for edit in edits if edit.turn or edit.is_violation]
-        wanted = {edit.path: edit.before for edit in needed if edit.before and not edit.before.blob}
-        if not wanted:
-            return edits
-        index_copy = tracker.snapshot(OTHER_FILES).index_copy
-        blobs = checkout.store_as_on_disk(tracker.store, wanted, index_copy, CopyBudget())
-        usual = checkout.usual_permissions(tracker.tree)
-        found = []
-        for edit in edits:
-            if edit.path in blobs and edit.before == wanted[edit.path]:
-                in_git = wanted[edit.path]
-                mode = checkout.mode_on_disk(in_git, edit.after, usual)
-                edit = edit._replace(before=FileVersion(mode, blobs[edit.path], in_git.git_blob))
-            found.append(edit)
-        return found
-
     def _append(self, edit: Edit) -> None:
         tracker = self._tracker
-        earlier = self._close_breaches_under(edit)
+        earlier = close_breaches(tracker, self._history, edit)
         if edit.is_violation and tracker.saves and (earlier is None or earlier.role != edit.author.role):
             owner = self._policy.owner_of(edit.path)
             where = log.where(owner.place if owner else None)
@@ -288,33 +241,6 @@ class Recorder:
         if earlier and edit.is_clean and edit.extends_chain:
             edit = edit._replace(carries=tuple(each for each in self._log.chain(edit.path) if each.is_violation))
         self._findings.edits.append(tracker.add(edit))
-
-    def _close_breaches_under(self, edit: Edit) -> Breach | None:
-        """Close the breaches that a lawful write ends, and return the one that stays open."""
-        tracker = self._tracker
-        breach = breaches.of_path(tracker, edit.path)
-        if breach is None or edit.cause is not Cause.WRITE or edit.is_violation:
-            return breach
-        if edit.author == PERSON:  # who saves a file answers for it as it then is
-            breaches.close(tracker, breach.chain, EditStatus.SAVED_OVER)
-            if tracker.saves:
-                log.add(tracker.tree, "accepted", roles.HUMAN, edit.path, what="saved again")
-            return None
-        while breach and self._is_overwritten(breach, edit):
-            breaches.close(tracker, breach.edits, EditStatus.OVERWRITTEN)
-            breach = breaches.of_path(tracker, edit.path)
-        return breach
-
-    def _is_overwritten(self, breach: Breach, edit: Edit) -> bool:
-        if edit.is_clean and is_trackable(edit.path):
-            return edit.path not in self._history.authored
-        if breach.after is None or edit.after is None:
-            return breach.after != edit.after
-        if breach.before and edit.after.mode == breach.after.mode != breach.before.mode:
-            return False
-        made = self._tracker.store.texts(breach.before, breach.after)
-        now = self._tracker.store.texts(None, edit.after)
-        return made is not None and now is not None and likeness.is_undone(made, now.after)
 
     def _record_new_stashes(self, watcher: Watcher) -> None:
         """Credit what a stash holds and no scan has seen to whoever made the stash, if the map allows them."""
@@ -331,46 +257,3 @@ class Recorder:
                     made = [each._replace(time=self._tracker.clock()) for each in made]
                     carries = (*condensed(self._log.chain(path)), *made)
                     self._log.add(made[0]._replace(cause=Cause.GIT, id=new_id(), tree=STASHES, carries=carries))
-
-    def _follow_head(self, watcher: Watcher, changes: dict[str, FileChange], also_settles: Iterable[str]) -> None:
-        """HEAD can move while files stay: a commit ends their chains, and `reset --soft` lengthens them."""
-        for path in also_settles:
-            if path not in changes and path not in self._history.moved and watcher.is_as_committed(path, None):
-                self._end_chain(path)
-        for path, (old_entry, entry) in self._history.moved.items():
-            if (entry and entry.is_submodule) or not watcher.holds(path):
-                continue
-            if path in changes:
-                if not changes[path].equals_head:
-                    self._cut_chain(path, entry)
-            elif watcher.is_as_committed(path, entry):
-                self._end_chain(path)
-            elif not self._cut_chain(path, entry):
-                self._lengthen_chain(path, old_entry, entry)
-
-    def _replace_chain(self, path: str, version: FileVersion | None, chain: Iterable[Edit], is_clean: bool) -> None:
-        self._tracker.add(Edit(path, version, version, PERSON, Cause.GIT, is_clean=is_clean, carries=condensed(chain)))
-
-    def _end_chain(self, path: str) -> None:
-        last = self._log.last_edit(path)
-        if last and not last.is_clean:
-            breach = breaches.of_path(self._tracker, path)
-            violations = [edit for edit in breach.chain if edit.is_violation] if breach else []
-            self._replace_chain(path, last.after, violations, is_clean=True)
-
-    def _cut_chain(self, path: str, committed: Blob | None) -> bool:
-        """Drop the edits that led to the version that HEAD now has. Returns whether there were any."""
-        chain = self._log.chain(path)
-        places = [place for place, edit in enumerate(chain) if git_entry(edit.after) == committed]
-        if places:
-            rest = [edit for place, edit in enumerate(chain) if place > places[-1] or edit.is_violation]
-            self._replace_chain(path, chain[-1].after, rest, is_clean=places[-1] == len(chain) - 1)
-        return bool(places)
-
-    def _lengthen_chain(self, path: str, old_entry: Blob | None, entry: Blob | None) -> None:
-        """Trailers name the writers of guarded files only, so for the others the log is asked first."""
-        was_committed = FileVersion.from_git(old_entry)
-        known = [] if self._policy.is_watched(path) else self._log.chain_to(path, was_committed, entry)
-        if undone := known or self._history.left_behind.get(path):
-            chain = self._log.chain(path)
-            self._replace_chain(path, chain[-1].after if chain else was_committed, [*undone, *chain], is_clean=False)
