@@ -3,7 +3,6 @@
 Each hook runs in a process of its own, so that its memory and its git processes can be counted.
 """
 
-import json
 import os
 import subprocess
 import sys
@@ -75,8 +74,8 @@ def copies(folder, scale):
     lead = Agent(repo, "team-lead")
     for _ in range(12):
         lead.script(f"head -c {2 * scale * MEGABYTE} /dev/urandom > hooks/changing")
-    kept = sum(path.stat().st_size for path in repo.root.glob(".git/guards/copies/*"))
-    assert json.loads(repo.read(".git/guards/ledger.json"))["writers"]
+    kept = sum(path.stat().st_size for path in repo.root.glob(".git/guards/objects/*/*"))
+    assert repo.json("status")["uncommitted"][0]["writers"] == ["team-lead"]
     return f"12 versions of a file of {2 * scale} MB: {kept // MEGABYTE} MB of copies"
 
 

@@ -1,15 +1,17 @@
 """The registered hook commands as whole processes, against `python -c pass` and a bash+jq hook.
 
-python -m benchmarks.hook [--rounds N] [--only TEXT] [PART...]
+python -m benchmarks.hook [--rounds N] [--baseline VENV] [PART...]
 """
 
 import argparse
 import os
+import re
 import time
-from unittest import mock
 
 from benchmarks.measure import (
     BARE,
+    BASE,
+    compared,
     heading,
     interleaved,
     processor_clock,
@@ -17,7 +19,6 @@ from benchmarks.measure import (
     run_parts,
     server_processes,
     timed,
-    wait_for_server,
 )
 from guards.hosts import launch
 from tests.support.agent import Agent
@@ -36,7 +37,6 @@ hooks/*)
     fi ;;
 esac
 """
-BASE = "python -c pass"
 SPEC = {"specs/leash.md": "---\npaths: /bound/\n---\n" + "A mob stays near home.\n" * 40}
 SMALL = {**FILES, **SPEC, "guards.yaml": MAP}
 OWNED = {**FILES, "guards.yaml": MAP, **{f"hooks/d{n // 20}/{n}.sh": str(n) for n in range(200)}}
@@ -66,14 +66,8 @@ def edit(repo, path, old="a", new="b", **options):
     return hook(repo, "Edit", {"file_path": f"{repo.root}/{path}", "old_string": old, "new_string": new}, **options)
 
 
-def compare(title, repo, jobs, options):
-    chosen = {name: job for name, job in jobs.items() if options.only in name}
-    wait_for_server(repo)
-    heading(title)
-    report(interleaved(options.rounds, {BASE: lambda _: timed(repo, BARE), **chosen}), BASE)
-
-
-def edits(make, options):
+@compared("File tools")
+def edits(make):
     small = make("small", SMALL)
     entries = "".join(f"  - paths: {[f'/area{n}/part{m}/**/*.py' for m in range(5)]}\n" for n in range(200))
     documents = {f"rules/r{n}.md": f"---\npaths: /area{n}/\n---\nText\n" for n in range(199)}
@@ -86,27 +80,27 @@ def edits(make, options):
         jobs["reminder" + label] = edit(repo, "bound/a.py", new_context=True)
     payload = Agent(small).payload("PreToolUse", tool_name="Edit", tool_input={"file_path": f"{small.root}/src/app.py"})
     jobs["bash+jq"] = lambda _: timed(small, ["bash", "-c", BASH_HOOK], payload)
-    compare("File tools", small, jobs, options)
+    return jobs
 
 
-def tests(make, options):
+@compared("Test files")
+def tests(make):
     text = "".join(f"def test_{n}():\n    value = double({n})\n    assert value == {2 * n}\n\n\n" for n in range(20))
     repo = make("tests", {**FILES, "tests/a_test.py": text, "guards.yaml": MAP + "tests:\n  paths: [/tests/]\n"})
     job = edit(repo, "tests/a_test.py", "value == 14\n", "value == 14\n    assert value > 0\n")
-    compare("Test files", repo, {"edit of a file under tests.paths, 20 tests": job}, options)
+    return {"edit of a file under tests.paths, 20 tests": job}
 
 
-def clients(make, options):
+@compared("Other ways to the same answer")
+def clients(make):
     repo = make("clients", SMALL)
-    with mock.patch.object(launch, "has_client", return_value=False):
-        by_python = launch.Launch().strict("claude")
-    jobs = {
+    by_python = re.sub(r"\S+/guards-client ", "", Agent(repo).command_for("PreToolUse", "Edit"))
+    return {
         "allowed edit": edit(repo, "src/app.py"),
         "with the Python client": edit(repo, "src/app.py", command=by_python),
-        "with a shared command": edit(repo, "src/app.py", command=launch.Launch(shared=True).strict("claude")),
+        "with a shared command": edit(make("shared", SMALL, "--shared"), "src/app.py"),
         "with no server": edit(repo, "src/app.py", env={"GUARDS_RESIDENT": "0"}),
     }
-    compare("Other ways to the same answer", repo, jobs, options)
 
 
 def peer(make, options):
@@ -121,8 +115,7 @@ def peer(make, options):
         "allowed edit, shared command": launch.Launch(shared=True).strict("claude"),
         "ralon hook check": f"{ralon} hook check",
     }
-    wait_for_server(repo)
-    time.sleep(1)  # until all its workers run
+    time.sleep(1)  # until all the server's workers run
     for title, clock in (("elapsed time", time.perf_counter), ("processor time", processor_clock(repo))):
         jobs = {name: edit(repo, "src/app.py", command=command, clock=clock) for name, command in commands.items()}
         heading(f"Beside the fastest peer, {title}")
@@ -137,19 +130,22 @@ def shell_jobs(repo):
     }
 
 
-def shell(make, options):
+@compared("Shell calls, 200 owned files")
+def shell(make):
     repo = make("owned", OWNED)
     inline = {f"`{command}`, PreToolUse": hook(repo, "Bash", {"command": command}) for command in INLINE}
-    compare("Shell calls, 200 owned files", repo, shell_jobs(repo) | inline, options)
+    return shell_jobs(repo) | inline
 
 
-def large_tree(make, options):
+@compared("Shell calls, 2,000 owned files of 50,000")
+def large_tree(make):
     tree = {f"p{n // 1000}/d{n // 20}/{n}.{'py' if n % 25 else 'md'}": str(n) for n in range(50_000)}
     repo = make("tree", {**tree, "guards.yaml": "version: 1\nowners: [{paths: '*.md'}]"})
-    compare("Shell calls, 2,000 owned files of 50,000", repo, shell_jobs(repo), options)
+    return shell_jobs(repo)
 
 
-def commit(make, options):
+@compared("A person's commit")
+def commit(make):
     repo = make("gate", SMALL)
 
     def job(number):
@@ -159,7 +155,7 @@ def commit(make, options):
         repo.git("add", "-A")
         return timed(repo, [".git/hooks/pre-commit"]) + timed(repo, [".git/hooks/prepare-commit-msg", ".git/message"])
 
-    compare("A person's commit", repo, {"both commit hooks": job}, options)
+    return {"both commit hooks": job}
 
 
 def memory(make, _options):
@@ -209,7 +205,6 @@ PARTS = {part.__name__: part for part in (edits, tests, clients, peer, shell, la
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--only", default="", metavar="TEXT", help="only the rows whose name holds this")
     run_parts(parser, PARTS, rounds=60)
 
 

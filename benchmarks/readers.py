@@ -1,14 +1,14 @@
 """`readers` under the starter map: false refusals on real agents' commands, and what it costs.
 
-python -m benchmarks.readers [--rounds N] [--against GUARDS] [PART...]
+python -m benchmarks.readers [--rounds N] [--baseline VENV] [PART...]
 """
 
 import argparse
 import json
 import time
 
-from benchmarks.hook import BASE, hook
-from benchmarks.measure import BARE, heading, interleaved, report, run_parts, timed, wait_for_server
+from benchmarks.hook import hook
+from benchmarks.measure import compared, heading, run_parts
 from benchmarks.shell import CHECKOUT
 from guards.core.actions import FileRead
 from guards.session.event import Capabilities, Origin, ToolCall, ToolKind
@@ -28,11 +28,11 @@ ALLOWED_HOSTS=localhost,127.0.0.1
 PROJECT = {**FILES, ".gitignore": ".env\n", "src/big.py": "value = compute(1, 2, 3)\n" * 400}
 
 
-def with_starter_map(make, name, guards="guards"):
+def with_starter_map(make, name):
     beside = make(f"beside-{name}", {"guards.yaml": "version: 1"})
     repo = Repo.create(beside.root.with_name(name), beside.env, PROJECT)
     repo.write(".env", ENV)
-    assert repo.run(guards, "init", "--host", "claude").returncode == 0
+    assert repo.run("guards", "init", "--host", "claude").returncode == 0
     return repo
 
 
@@ -63,21 +63,14 @@ def is_refused(repo, command, masks_output):
     return any(isinstance(act, FileRead) for part in plan.parts.values() for act in part.acts)
 
 
-def cost(make, options):
-    repos = {"": with_starter_map(make, "new")}
-    if options.against:
-        repos[", other Guards"] = with_starter_map(make, "old", options.against)
-    jobs = {BASE: lambda _: timed(repos[""], BARE)}
-    for label, repo in repos.items():
-        wait_for_server(repo)
-        jobs["Read of a free file, 10 KB" + label] = hook(repo, "Read", {"file_path": f"{repo.root}/src/big.py"})
-        for command in ("cat src/app.py | head", "grep -rn compute ."):
-            jobs[f"before `{command}`{label}"] = hook(repo, "Bash", {"command": command})
-    heading("Under the starter map, with an env file")
-    report(dict(sorted(interleaved(options.rounds, jobs).items())), BASE)
+@compared("Under the starter map, with an env file")
+def cost(make):
+    repo = with_starter_map(make, "cost")
+    jobs = {"Read of a free file, 10 KB": hook(repo, "Read", {"file_path": f"{repo.root}/src/big.py"})}
+    for command in ("cat src/app.py | head", "grep -rn compute ."):
+        jobs[f"before `{command}`"] = hook(repo, "Bash", {"command": command})
+    return jobs
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--against", metavar="GUARDS", help="another installation's `guards`, to compare with")
-    run_parts(parser, {"commands": commands, "cost": cost}, rounds=100)
+    run_parts(argparse.ArgumentParser(), {"commands": commands, "cost": cost}, rounds=100)

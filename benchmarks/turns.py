@@ -1,20 +1,19 @@
-"""What the journal costs: a turn's start against `git status`, its growth with the changes, and its size.
+"""What the edit log costs: a turn against `git status`, listing many turns, and its size on disk.
 
-python -m benchmarks.journal [--rounds N] [PART...]
+python -m benchmarks.turns [--rounds N] [--baseline VENV] [PART...]
 """
 
 import argparse
-import os
+import json
 import random
 from pathlib import Path
 
-from benchmarks.measure import heading, interleaved, report, run_parts, timed, wait_for_server
-from guards.hooks import dispatch
-from guards.system.invocation import Invocation
+from benchmarks.measure import heading, interleaved, processor_clock, report, run_parts, timed, with_baseline
 from tests.support.agent import Agent
 from tests.support.repo import FILES, MAP, PROJECT
 
 STATUS = "git status"
+STATUS_OF_ALL = "git status --untracked-files=all"  # plain `git status` does not enter an untracked folder
 
 
 def event(repo, name, **fields):
@@ -33,7 +32,6 @@ def large_tree(make, options):
     tree = {f"p{n // 1000}/d{n // 20}/{n}.{'py' if n % 25 else 'md'}": str(n) for n in range(50_000)}
     repo = make("tree", {**tree, "guards.yaml": "version: 1\nowners: [{paths: '*.md'}]"})
     free = [path for path in tree if path.endswith(".py")]
-    wait_for_server(repo)
 
     def start_after(count):
         def job(number):
@@ -71,33 +69,75 @@ def large_tree(make, options):
         report(medians, "300 files")
 
 
-def size(make, _options):
-    """Each turn edits three of this project's source files, and every tenth ends in a commit."""
+def untracked(make, options):
+    """The warm-up rounds store the files."""
+
+    def jobs_of(make):
+        repo = make("untracked", {**FILES, "guards.yaml": MAP})
+        for number in range(20_000):
+            repo.write(f"assets/d{number // 20}/{number}.txt", str(number))
+
+        def turn(number):
+            given = {"file_path": str(repo.root / "src/app.py"), "content": ""}
+            call = {"tool_name": "Write", "tool_input": given, "tool_use_id": str(number)}
+            seconds = event(repo, "UserPromptSubmit", prompt="Go on") + event(repo, "PreToolUse", **call)
+            change(repo, ["src/app.py"], number)
+            return seconds + event(repo, "PostToolUse", **call) + event(repo, "Stop")
+
+        return {
+            STATUS_OF_ALL: lambda _: timed(repo, STATUS_OF_ALL.split()),
+            STATUS: lambda _: timed(repo, STATUS.split()),
+            "a whole turn with one edit": turn,
+            "a turn's start": lambda _: event(repo, "UserPromptSubmit", prompt="Go on"),
+        }
+
+    heading("20,000 untracked files that are already stored")
+    report(interleaved(options.rounds, with_baseline(jobs_of, make, options)), STATUS_OF_ALL)
+
+
+def with_sources(make, name):
     sources = {f"src/{path.relative_to(PROJECT)}": path.read_bytes() for path in PROJECT.glob("guards/*/*.py")}
-    repo = make("size", {**FILES, **sources, "guards.yaml": MAP})
-    agent = Agent(repo)
-    invocation = Invocation(("hook", "claude"), repo.env, str(repo.root), os.getpid())
+    return make(name, {**FILES, **sources, "guards.yaml": MAP}), sorted(sources)
+
+
+def play_turns(repo, paths, count):
+    """Yield after every tenth turn, which ends in a commit. Each turn adds a line to three of the files."""
     dice = random.Random(0)
-
-    def send(name, **fields):
-        assert dispatch.respond(invocation, agent.payload(name, **fields).encode()).code == 0
-
-    heading("The journal's size on disk")
-    largest = 0
-    for number in range(1, 1001):
-        send("UserPromptSubmit", prompt="Go on")
-        for path in dice.sample(sorted(sources), 3):
+    for number in range(1, count + 1):
+        event(repo, "UserPromptSubmit", prompt="Go on")
+        for path in dice.sample(paths, 3):
             given = {"file_path": str(repo.root / path), "old_string": "", "new_string": ""}
             call = {"tool_name": "Edit", "tool_input": given, "tool_use_id": f"{number}{path}"}
-            send("PreToolUse", **call)
+            event(repo, "PreToolUse", **call)
             insert_a_line(repo.root / path, dice)
-            send("PostToolUse", **call)
-        send("Stop")
+            event(repo, "PostToolUse", **call)
+        event(repo, "Stop")
         if number % 10 == 0:
-            repo.git("commit", "-qam", "Work")
-            largest = max(largest, megabytes(repo.root / ".git/guards/journal"))
+            repo.git("commit", "-qam", "Work", "--no-verify")
+            yield number
+
+
+def listing(make, options):
+    name = "guards changes --json"
+
+    def jobs_of(make):
+        repo, paths = with_sources(make, "listing")
+        list(play_turns(repo, paths, 600))
+        assert len(json.loads(repo.run(*name.split()).stdout)["turns"]) == 600
+        return {name: lambda _: timed(repo, name.split(), clock=processor_clock(repo))}
+
+    heading("600 turns, processor time")
+    report(interleaved(max(1, options.rounds // 5), with_baseline(jobs_of, make, options)), name)
+
+
+def size(make, _options):
+    repo, paths = with_sources(make, "size")
+    heading("The size of .git/guards/")
+    largest = 0
+    for number in play_turns(repo, paths, 1000):
+        largest = max(largest, megabytes(repo.root / ".git/guards"))
         if number in (100, 1000):
-            turns = len(list(repo.root.glob(".git/guards/journal/turns/*.json")))
+            turns = len(repo.json("changes")["turns"])
             print(f"{largest:6.1f} MB at most, over {turns:,} turns")
 
 
@@ -111,7 +151,7 @@ def megabytes(folder):
     return sum(path.lstat().st_blocks * 512 for path in Path(folder).rglob("*")) / 1e6
 
 
-PARTS = {part.__name__: part for part in (large_tree, size)}
+PARTS = {part.__name__: part for part in (large_tree, untracked, listing, size)}
 
 
 def main():
