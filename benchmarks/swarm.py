@@ -21,14 +21,14 @@ from tests.support.agent import Agent
 
 ROLES = [f"r{number}" for number in range(8)]
 MAP = "version: 1\nowners:\n" + "".join(f"  - {{paths: /{role}/, roles: {role}}}\n" for role in ROLES)
-FAULTS = ("non-owners' writes MISSED", "owners' writes LOST", "owners' writes BLAMED on another", "ledgers DAMAGED")
+FAULTS = ("non-owners' writes MISSED", "owners' writes LOST", "owners' writes BLAMED on another", "records DAMAGED")
 
 
 @dataclass(frozen=True)
 class Write:
     path: str
     text: str
-    is_by_owner: bool
+    role: str
 
 
 def hook(agent, event, fields, dice, tally):
@@ -46,13 +46,13 @@ def hook(agent, event, fields, dice, tally):
     return process.returncode
 
 
-def work(repo, role, calls):
+def work(repo, role, options):
     """Each call has a file to itself. Returns the writes that ran, and a tally."""
     agent = Agent(repo, role)
     dice = random.Random(role)
     tally = Counter()
     written = []
-    for number in range(calls):
+    for number in range(options.calls):
         owner = role if dice.random() < 0.5 else dice.choice(ROLES)
         path = f"{owner}/{role}-{number}"
         text = f"{role} {number}\n"
@@ -61,7 +61,7 @@ def work(repo, role, calls):
             [
                 ("Write", {"file_path": path, "content": text}),
                 ("Bash", {"command": visible}),
-                ("Bash", {"command": "make"}),
+                ("Bash", {"command": f"cd {role} && make" if options.folders else "make"}),
             ]
         )
         fields = {"tool_name": tool, "tool_input": given, "tool_use_id": f"{role}-{number}"}
@@ -71,7 +71,7 @@ def work(repo, role, calls):
         else:
             repo.write(path, text)
             fields["tool_response"] = "done"
-            written.append(Write(path, text, owner == role))
+            written.append(Write(path, text, role))
             hook(agent, "PostToolUse", fields, dice, tally)
         hook(agent, "PostToolBatch", {"tool_calls": [fields]}, dice, tally)
     return written, tally
@@ -94,51 +94,54 @@ def kill_servers(repo, is_over):
     return tally
 
 
-def run_agents(repo, calls):
+def run_agents(repo, options):
     is_over = threading.Event()
     with ThreadPoolExecutor(len(ROLES) + 1) as pool:
         killer = pool.submit(kill_servers, repo, is_over)
         try:
-            results = list(pool.map(lambda role: work(repo, role, calls), ROLES))
+            results = list(pool.map(lambda role: work(repo, role, options), ROLES))
         finally:
             is_over.set()
     written = [each for found, _ in results for each in found]
     return written, sum((tally for _, tally in results), killer.result())
 
 
-def outcome_of(repo, write, breaches):
-    if not write.is_by_owner:
+def outcome_of(repo, write, breaches, writers):
+    if not write.path.startswith(f"{write.role}/"):
         return "non-owners' writes reported" if write.path in breaches else "non-owners' writes MISSED"
     if not (repo.root / write.path).exists() or repo.read(write.path) != write.text:
         return "owners' writes LOST"
-    if write.path not in breaches:
-        return "owners' writes accepted"
-    if breaches[write.path] == "unknown":
+    if writers[write.path] == [write.role]:
+        return "owners' writes named"
+    if writers[write.path] == ["unknown"]:
         return "owners' writes marked unknown"
     return "owners' writes BLAMED on another"
 
 
-def swarm(repo, calls):
-    written, tally = run_agents(repo, calls)
+def swarm(repo, options):
+    written, tally = run_agents(repo, options)
     Agent(repo).event("SessionEnd")
+    status = repo.json("status")
+    writers = {each["path"]: each["writers"] for each in status["uncommitted"]}
     # A breach by a call that was alone is put back at once, so only the log still has it.
     restored = {each["path"]: each["role"] for each in repo.json("log")["entries"] if each["event"] == "restored"}
     breaches = repo.breaches() | restored
     tally["breaches restored at once"] = len(restored)
     tally.update(dict.fromkeys(FAULTS, 0))
-    tally.update(outcome_of(repo, write, breaches) for write in written)
-    tally["ledgers DAMAGED"] = len(list(repo.root.glob(".git/guards/*.damaged-*")))
+    tally.update(outcome_of(repo, write, breaches, writers) for write in written)
+    tally["records DAMAGED"] = len(status["damaged"])
     return tally
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--calls", type=int, default=125, help="for each agent")
-    calls = parser.parse_args().calls
+    parser.add_argument("--folders", action="store_true", help="each role runs `make` in its own folder")
+    options = parser.parse_args()
     files = {"guards.yaml": MAP + "on_breach: restore\n", **{f"{role}/a": "" for role in ROLES}}
     with scratch() as make:
-        counts = swarm(make("swarm", files), calls)
-    heading(f"{len(ROLES)} agents, {len(ROLES) * calls:,} calls")
+        counts = swarm(make("swarm", files), options)
+    heading(f"{len(ROLES)} agents, {len(ROLES) * options.calls:,} calls")
     for label, count in counts.items():
         print(f"{count:5}  {label}")
     return any(counts[label] for label in FAULTS)
