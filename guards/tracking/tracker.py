@@ -66,10 +66,12 @@ class Tracker:
         self.tree = tree
         self.saves = saves
         self.is_damaged = False
+        if migrates and _needs_migration(tree):
+            from guards.tracking import migration  # it runs once, and needs this module
+
+            migration.run(tree, has_lock=saves)
         self._file = state.LastLineFile(state_path(tree))
         try:
-            if migrates and not self._file.exists and _has_earlier_records(tree):
-                self._migrate()
             self._load(self._file.load(has_lock=saves))
         except (state.DamagedError, *state.CORRUPTION_ERRORS):
             self.is_damaged = True
@@ -82,12 +84,6 @@ class Tracker:
         self.troubles: list[str] = []  # why contents or changes may be missing
         if self.is_new:
             self.flag_all_violations()
-
-    def _migrate(self) -> None:
-        from guards.tracking import migration  # it runs once, and needs this module
-
-        migration.run(self.tree, has_lock=self.saves)
-        self._file = state.LastLineFile(state_path(self.tree))
 
     def flag_all_violations(self) -> None:
         self.flagged = {path: BreachNotices() for path in self.log.paths_with_violations()}
@@ -226,8 +222,18 @@ def exists(tree: WorkTree) -> bool:
     return os.path.exists(state_path(tree)) or os.path.exists(tree.state + "/ledger.json")
 
 
-def _has_earlier_records(tree: WorkTree) -> bool:
-    return any(map(os.path.exists, (tree.state + "/ledger.json", tree.shared_state + "/journal")))
+def migration_progress_path(tree: WorkTree) -> str:
+    return tree.shared_state + "/migration.json"
+
+
+def _needs_migration(tree: WorkTree) -> bool:
+    """Whether a migration was cut short, or the work tree has no state yet and the clone has an earlier release's."""
+    if os.access(migration_progress_path(tree), os.F_OK):
+        return True
+    if os.access(state_path(tree), os.F_OK):
+        return False
+    ledgers = [each.state + "/ledger.json" for each in [tree, *tree.siblings()]]
+    return any(map(os.path.exists, [*ledgers, tree.shared_state + "/journal"]))
 
 
 @contextmanager
