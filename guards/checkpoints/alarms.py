@@ -10,7 +10,7 @@ from guards.core.decision import decide
 from guards.core.text import as_arguments, escape_controls, shell_quote
 from guards.core.verdict import Checkpoint, Guard, Stage, Violation
 from guards.session.event import HookAnswer, Origin
-from guards.tracking import breaches, standing
+from guards.tracking import breaches, path_facts
 from guards.tracking.breaches import Breach
 from guards.tracking.calls import Call
 from guards.tracking.edits import Cause, Edit
@@ -165,7 +165,7 @@ def _refused_at_commit(tracker: Tracker, repo: GuardedRepo, role: str, edits: li
         return []
     store = tracker.store
     store.load(version for edit in read for version in (edit.before, edit.after))
-    known = standing.of(repo.tree, policy, [])
+    known = path_facts.look_up(repo.tree, policy, [])
     changes = [replace(known.change(edit.path, [role]), texts=store.texts(edit.before, edit.after)) for edit in read]
     refusals = decide(policy, Checkpoint(Stage.AFTER_CALL), changes).refusals
     return [violation for violation in refusals if violation.guard in (Guard.FORBID, Guard.TESTS)]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from dataclasses import replace
 
-from guards.checkpoints import branches, call_wording, early_gate, shared_checkout, start_call
-from guards.checkpoints.call_wording import Judged
+from guards.checkpoints import branches, call_messages, early_gate, shared_checkout, start_call
+from guards.checkpoints.call_messages import RepoVerdict
 from guards.core.actions import AgentAction, Change
 from guards.core.decision import decide
 from guards.core.patterns import ANY_FILE
@@ -20,28 +20,29 @@ from guards.session.event import (
 from guards.session.plan import CallPlan, RepoPlan
 from guards.session.planning import plan_call
 from guards.session.session import Session
-from guards.tracking import grants, standing
+from guards.tracking import grants, path_facts
 from guards.tracking.attribution.evidence import is_own_work
 from guards.tracking.record import Extent, record
 from guards.tracking.tracker import Tracker
 
-_HOLD = "Guards held this write once, so that you read the following first. Then make the call again.\n\n"
+_READ_FIRST = "Guards held this write once, so that you read the following first. Then make the call again.\n\n"
 MAX_REFUSAL_LENGTH = 25_000
 MAX_NOTICES_LENGTH = 3000
 
 
 def answer(session: Session, call: ToolCall) -> HookAnswer:
+    """Judge a call. If it may run, record it as open and return the reminders that are due."""
     plan = plan_call(session, call)
     judged = judge(plan) + early_gate.judge(plan)
     notices = [part.repo.notice for part in plan.parts.values() if part.writes or part.may_write_anywhere]
     if any(each.verdict.refusals for each in judged):
-        return HookAnswer(refusal=call_wording.refusal(plan, judged, notices))
+        return HookAnswer(refusal=call_messages.refusal(plan, judged, notices))
     items = reminders.unseen(plan)
     first = [item for item in items if item.read_first]
     if first and (text := reminders.deliver(plan, first, MAX_REFUSAL_LENGTH, is_holding=True)):
-        return HookAnswer(refusal=_HOLD + text)
-    question = call_wording.question(plan, judged)
-    notices.append(call_wording.warning(plan, judged))
+        return HookAnswer(refusal=_READ_FIRST + text)
+    question = call_messages.question(plan, judged)
+    notices.append(call_messages.warning(plan, judged))
     kept = start_call.open_calls(plan, judged, is_asked=bool(question))
     if call.subagent:
         delegation.record_request(session, call.id, call.subagent)
@@ -53,11 +54,12 @@ def verdict_only(session: Session, call: ToolCall) -> HookAnswer:
     plan = plan_call(session, call)
     judged = judge(plan)
     if any(each.verdict.refusals for each in judged):
-        return HookAnswer(refusal=call_wording.refusal(plan, judged, []))
-    return HookAnswer(ask=call_wording.question(plan, judged))
+        return HookAnswer(refusal=call_messages.refusal(plan, judged, []))
+    return HookAnswer(ask=call_messages.question(plan, judged))
 
 
-def judge(plan: CallPlan) -> list[Judged]:
+def judge(plan: CallPlan) -> list[RepoVerdict]:
+    """Return a verdict for each repository that the call touches."""
     can_ask = plan.session.origin.capabilities.can_ask
     branches.add_planned(plan)
     if plan.effects and plan.effects.losses:
@@ -65,16 +67,16 @@ def judge(plan: CallPlan) -> list[Judged]:
 
         discards.add_acts(plan)
     shared_checkout.add_acts(plan)
-    judged = [Judged(part, _judge_part(plan, part)) for part in plan.parts.values()]
+    judged = [RepoVerdict(part, _judge_part(plan, part)) for part in plan.parts.values()]
     if plan.ungoverned_acts:
-        judged.append(Judged(None, decide(Policy(), Checkpoint(Stage.BEFORE_CALL, can_ask), plan.ungoverned_acts)))
+        judged.append(RepoVerdict(None, decide(Policy(), Checkpoint(Stage.BEFORE_CALL, can_ask), plan.ungoverned_acts)))
     return judged
 
 
 def _judge_part(plan: CallPlan, part: RepoPlan) -> Verdict:
     policy = part.repo.policy
     acts: list[AgentAction] = [*part.acts, *_changes(part)]
-    if policy.commands or any(entry.asks for entry in policy.reminders):
+    if (policy.commands and plan.effects) or any(entry.asks for entry in policy.reminders):
         acts.append(plan.tool_use(part))  # a reminder asks only about writes
     if not acts:
         return Verdict()
@@ -84,33 +86,34 @@ def _judge_part(plan: CallPlan, part: RepoPlan) -> Verdict:
 
 def _changes(part: RepoPlan) -> list[Change]:
     policy = part.repo.policy
-    matter = {
+    relevant = {
         path: write
         for path, write in part.writes.items()
         if write.texts or policy.is_watched(path) or policy.confines(part.role, path)
     }
-    if not matter:
+    if not relevant:
         return []
-    known = standing.of(part.repo.tree, policy, matter)
-    own_work = _own_work(part, [path for path, write in matter.items() if write.only_discards])
+    facts = path_facts.look_up(part.repo.tree, policy, relevant)
+    own_work = _own_work(part, [path for path, write in relevant.items() if write.only_discards])
     return [
         replace(
-            known.change(path, [part.role]),
+            facts.change(path, [part.role]),
             written_by=tuple(write.by),
-            is_rewrite=not write.removes and _is_there(part, path),
+            is_rewrite=not write.removes and _exists(part, path),
             texts=write.texts,
             discards_own_work=path in own_work,
         )
-        for path, write in matter.items()
+        for path, write in relevant.items()
     ]
 
 
-def _is_there(part: RepoPlan, path: str) -> bool:
-    """A program that is given a folder is seen to write ANY_FILE in it."""
+def _exists(part: RepoPlan, path: str) -> bool:
+    """Whether a file exists. ANY_FILE, for a program that is given a whole folder, counts as existing."""
     return os.path.basename(path) == ANY_FILE or os.path.isfile(part.repo.tree.absolute(path))
 
 
 def _own_work(part: RepoPlan, discarded: list[str]) -> set[str]:
+    """Return the discarded paths whose uncommitted changes are all the caller's own."""
     if not discarded:
         return set()
     tracker = Tracker(part.repo.tree)

@@ -18,7 +18,7 @@ from guards.system import worktree
 from guards.system.large_files import blob_texts
 from guards.system.trees import Delta
 from guards.system.worktree import WorkTree
-from guards.tracking import breaches, grants, standing
+from guards.tracking import breaches, grants, path_facts
 from guards.tracking.breaches import Breach
 from guards.tracking.edits import Edit, FileVersion, condensed, git_entry, is_in_effect, writers_of
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
@@ -74,7 +74,7 @@ def judge(
     policy = guarded.policy
     is_by_person = committers == (roles.HUMAN,)
     breaches.find_open(tracker)  # an editor may have logged a save since
-    deltas = staging.changes(guarded.tree, adds, beyond_gits_merge=not is_by_person or bool(tracker.flagged))
+    deltas = staging.changes(guarded.tree, adds, only_manual_changes=not is_by_person or bool(tracker.flagged))
     unclaimed = {edit.path: edit for edit in pending}
     staged = {
         path: _look_up(tracker, path, delta, unclaimed.get(path))
@@ -83,7 +83,7 @@ def judge(
         for path, delta in deltas.items()
     }
     found = {path: breach for path, each in staged.items() if (breach := breaches.in_chain(each.chain))}
-    known = standing.of(guarded.tree, policy, deltas)
+    known = path_facts.look_up(guarded.tree, policy, deltas)
     changes = [_with_writers(policy, known.change(path, ()), staged[path], committers) for path in deltas]
     changes = with_texts(tracker.store, policy, changes, deltas)
     for index, change in enumerate(changes):

@@ -1,4 +1,4 @@
-"""Why git is making this commit. It tells its hooks little, so this reads its command line and its state."""
+"""Works out what kind of commit git is making. Its hooks are told little, so this reads its command line and state."""
 
 from __future__ import annotations
 
@@ -13,23 +13,23 @@ from guards.system import ancestry, refs
 from guards.system.refs import OperationKind, PendingOperation
 from guards.system.worktree import WorkTree
 
-_SAME_MOMENT = 2  # seconds; a new commit that follows another at once has its date too
+_SAME_MOMENT_SECONDS = 2  # seconds; a new commit that follows another at once has its date too
 
 
-class Occasion(NamedTuple):
+class CommitContext(NamedTuple):
     operation: PendingOperation | None
     is_amend: bool
     is_replay: bool  # by a rebase or a cherry-pick
-    is_gits_own: bool  # a step of a rebase in which nobody had a hand
+    is_automatic: bool  # a step of a rebase in which nobody had a hand
     folds_in: str  # the commit that an interactive rebase is folding into HEAD
     source: str  # of the message: "", message, template, merge, squash or commit
     may_be_empty: bool  # git will take an empty message
-    opens_an_editor: bool
+    opens_editor: bool
     cleanup: str  # the value of `--cleanup`, or ""
 
     @property
-    def reuses_a_message(self) -> bool:
-        """`commit -C`, `merge --squash` and `cherry-pick -n` bring other commits' trailers."""
+    def reuses_message(self) -> bool:
+        """Whether the message may hold other commits' trailers, as after `commit -C` or `merge --squash`."""
         return self.source in ("commit", "squash", "merge")
 
 
@@ -38,29 +38,29 @@ class _GitCommand(NamedTuple):
     words: tuple[str, ...] = ()
 
 
-def occasion_of(tree: WorkTree, source: str) -> Occasion:
-    """`source` is the hook's second argument."""
+def read_context(tree: WorkTree, source: str) -> CommitContext:
+    """Describe the commit in progress. `source` is the second argument of prepare-commit-msg."""
     command = _git_command(tree.invocation.pid)
     by_rebase = _is_by_rebase(tree, command)
     operation = refs.pending_operation(tree)
     is_stopped = refs.is_stopped_to_edit(tree)
     picks = operation is not None and operation.kind is not OperationKind.MERGE
     is_replay = (by_rebase and command.verb != "merge") or command.verb == "cherry-pick" or picks
-    return Occasion(
+    return CommitContext(
         operation=operation,
         is_amend=is_stopped if by_rebase else _amends(tree, command, source),
         is_replay=is_replay,
-        is_gits_own=is_replay and operation is None and not is_stopped,
+        is_automatic=is_replay and operation is None and not is_stopped,
         folds_in=_folded_commit(tree) if by_rebase else "",
         source=source,
         may_be_empty=any(word.startswith("--allow-empty-") for word in command.words),
-        opens_an_editor=_opens_an_editor(tree, command, source),
+        opens_editor=_opens_editor(tree, command, source),
         cleanup=_cleanup(command),
     )
 
 
-def _opens_an_editor(tree: WorkTree, command: _GitCommand, source: str) -> bool:
-    """Git sets GIT_EDITOR to `:` when it opens none, but so do people."""
+def _opens_editor(tree: WorkTree, command: _GitCommand, source: str) -> bool:
+    """Whether git will open an editor. It sets GIT_EDITOR to `:` when it will not, but so do people."""
     if tree.invocation.environ.get("GIT_EDITOR") != ":" or {"-e", "--edit"} & set(command.words):
         return True
     return source in ("", "template") and "--no-edit" not in command.words
@@ -100,17 +100,17 @@ def _after_global_options(words: list[str]) -> _GitCommand:
     return _GitCommand(words[0], tuple(words[1:])) if words else _GitCommand()
 
 
-def _keeps_heads_date(tree: WorkTree, source: str) -> bool:
-    """Where the processes are hidden, an amended commit shows by its author date, which git gives to its hooks."""
+def _has_date_of_head(tree: WorkTree, source: str) -> bool:
+    """Whether the author date is HEAD's. That reveals `--amend` where other processes are hidden."""
     given = tree.invocation.environ.get("GIT_AUTHOR_DATE", "").removeprefix("@").partition(" ")[0]
     if not given or given != tree.git.maybe("log", "-1", "--no-show-signature", "--format=%at"):
         return False
-    return source == "commit" or time.time() - int(given) > _SAME_MOMENT
+    return source == "commit" or time.time() - int(given) > _SAME_MOMENT_SECONDS
 
 
 def _amends(tree: WorkTree, command: _GitCommand, source: str) -> bool:
     if not command.verb:
-        return _keeps_heads_date(tree, source)
+        return _has_date_of_head(tree, source)
     options = Options(list(command.words), VALUE_OPTIONS["git commit"])
     return command.verb == "commit" and options.has("--amend --amen --ame --am")
 

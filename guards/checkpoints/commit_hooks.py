@@ -1,4 +1,4 @@
-"""git's pre-commit and prepare-commit-msg hooks. Both hold the gate, as git skips the first for some commits."""
+"""The pre-commit and prepare-commit-msg hooks. Both run the commit gate, as git skips the first for some commits."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from guards.checkpoints import commit, commit_message
 from guards.checkpoints.commit import Judgement
-from guards.checkpoints.commit_context import occasion_of
+from guards.checkpoints.commit_context import read_context
 from guards.core import advice, roles
 from guards.core.entries import DocumentKind, Severity
 from guards.core.errors import UsageError
@@ -24,69 +24,69 @@ from guards.verification.specs import results
 PERSON_LOCK_TIMEOUT_SECONDS = 3.0
 
 
-class Outcome(NamedTuple):
+class GitHookResult(NamedTuple):
     is_refused: bool = False
     lines: tuple[str, ...] = ()
 
 
-def pre_commit(maps: PolicyCache, arguments: list[str]) -> Outcome:
-    guarded = _map_for(maps)
-    if guarded is None:
-        return Outcome()
-    judgement, notices = _pass_gate(guarded, is_last=False)
-    if _person_keeps_the_breaches(guarded, judgement):
-        judgement, _ = _pass_gate(guarded, is_last=False)
-    bound = _bound_documents(guarded, list(judgement.writers))
+def pre_commit(policies: PolicyCache, arguments: list[str]) -> GitHookResult:
+    repo = _find_repo(policies)
+    if repo is None:
+        return GitHookResult()
+    judgement, notices = _run_gate(repo, is_last=False)
+    if _person_accepts_breaches(repo, judgement):
+        judgement, _ = _run_gate(repo, is_last=False)
+    bound = _bound_documents(repo, list(judgement.writers))
     if judgement.verdict.refusals:
-        return Outcome(True, (*_refusal(guarded, judgement), *notices, *bound))
+        return GitHookResult(True, (*_refusal(repo, judgement), *notices, *bound))
     warnings = [f"Guards warns: {line}" for line in advice.reason_lines(judgement.verdict.having(Severity.WARN))]
-    return Outcome(False, (*warnings, guarded.notice, *notices, *bound))
+    return GitHookResult(False, (*warnings, repo.notice, *notices, *bound))
 
 
-def prepare_commit_msg(maps: PolicyCache, arguments: list[str]) -> Outcome:
+def prepare_commit_msg(policies: PolicyCache, arguments: list[str]) -> GitHookResult:
     if not arguments:
         raise UsageError("it needs the file that holds the commit message")
-    guarded = _map_for(maps)
-    if guarded is None:
-        return Outcome()
-    occasion = occasion_of(guarded.tree, source="".join(arguments[1:2]))
-    message_file = maps.invocation.absolute(arguments[0])
-    if occasion.is_gits_own:
-        commit_message.stamp(guarded, occasion, message_file, roles.HUMAN, {})
-        return Outcome()
-    judgement, notices = _pass_gate(guarded, is_last=True)
+    repo = _find_repo(policies)
+    if repo is None:
+        return GitHookResult()
+    context = read_context(repo.tree, source="".join(arguments[1:2]))
+    message_file = policies.invocation.absolute(arguments[0])
+    if context.is_automatic:
+        commit_message.stamp(repo, context, message_file, roles.HUMAN, {})
+        return GitHookResult()
+    judgement, notices = _run_gate(repo, is_last=True)
     if judgement.verdict.refusals:
-        return Outcome(True, (*_refusal(guarded, judgement), *notices))
-    commit_message.stamp(guarded, occasion, message_file, judgement.committers[0], judgement.writers)
-    return Outcome(False, tuple(notices))
+        return GitHookResult(True, (*_refusal(repo, judgement), *notices))
+    commit_message.stamp(repo, context, message_file, judgement.committers[0], judgement.writers)
+    return GitHookResult(False, tuple(notices))
 
 
-def _map_for(maps: PolicyCache) -> GuardedRepo | None:
-    is_by_person = actor.is_person(maps.invocation)
-    guarded = commit.map_for(maps, is_by_person)
-    return commit.map_for(maps, is_by_person) if maps.resolve_doubts() else guarded
+def _find_repo(policies: PolicyCache) -> GuardedRepo | None:
+    is_by_person = actor.is_person(policies.invocation)
+    repo = commit.map_for(policies, is_by_person)
+    return commit.map_for(policies, is_by_person) if policies.resolve_doubts() else repo
 
 
-def _pass_gate(guarded: GuardedRepo, is_last: bool) -> tuple[Judgement, list[str]]:
-    """After the last hook no formatter runs. Also returns the scan's notices."""
-    wait = PERSON_LOCK_TIMEOUT_SECONDS if actor.is_person(guarded.tree.invocation) else state.LOCK_TIMEOUT_SECONDS
-    with trackers.locked(guarded.tree, wait) as tracker:
-        committers = actor.current(guarded.tree, guarded.policy, commits=True)
+def _run_gate(repo: GuardedRepo, is_last: bool) -> tuple[Judgement, list[str]]:
+    """Judge the commit, and return the notices too. `is_last` marks the last hook, after which no formatter runs."""
+    wait = PERSON_LOCK_TIMEOUT_SECONDS if actor.is_person(repo.tree.invocation) else state.LOCK_TIMEOUT_SECONDS
+    with trackers.locked(repo.tree, wait) as tracker:
+        committers = actor.current(repo.tree, repo.policy, commits=True)
         running = actor.running_calls(tracker)
         if len(running) == 1 and running[0].commits:
             running[0].is_asked = False  # it runs, so the person has said yes
         # After the commit, nothing shows which files a squash in the same command has brought.
-        has_squashed = any(call.picks or (call.moves_history and guarded.tree.has("SQUASH_MSG")) for call in running)
+        has_squashed = any(call.picks or (call.moves_history and repo.tree.has("SQUASH_MSG")) for call in running)
         extent = Extent.WHOLE_TREE if has_squashed else Extent.GUARDED
-        findings = record(tracker, guarded.policy, extent, observer=COMMIT_GATE)
-        judgement = commit.judge(guarded, tracker, committers, findings.pending)
+        findings = record(tracker, repo.policy, extent, observer=COMMIT_GATE)
+        judgement = commit.judge(repo, tracker, committers, findings.pending)
         for call in running:
             call.gated = [] if judgement.verdict.refusals or is_last else judgement.recorded
-        notices = _settle_breaches(tracker, guarded, judgement)
+        notices = _settle_breaches(tracker, repo, judgement)
     return judgement, [*tracker.notices, *notices]
 
 
-def _settle_breaches(tracker: Tracker, guarded: GuardedRepo, judgement: Judgement) -> list[str]:
+def _settle_breaches(tracker: Tracker, repo: GuardedRepo, judgement: Judgement) -> list[str]:
     """Note which breaches stopped the commit or, if it passes, give the committer the changes of unknown writers."""
     verdict = judgement.verdict
     for violation in verdict.refusals:
@@ -95,44 +95,44 @@ def _settle_breaches(tracker: Tracker, guarded: GuardedRepo, judgement: Judgemen
     taken_over = [] if verdict.refusals else sorted(verdict.taken_over)
     for path in taken_over:
         breaches.accept(tracker, path, judgement.breaches[path], roles.HUMAN)
-    names = join_limited(list(map(guarded.policy.display_path, taken_over)))
+    names = join_limited(list(map(repo.policy.display_path, taken_over)))
     return [f"Guards could not tell who changed {names}. This commit makes that yours."] if taken_over else []
 
 
-def _person_keeps_the_breaches(guarded: GuardedRepo, judgement: Judgement) -> bool:
-    """Only breaches refuse a person's commit, and they may be the person's own saves during an agent's call."""
+def _person_accepts_breaches(repo: GuardedRepo, judgement: Judgement) -> bool:
+    """Ask a person at their terminal whether the breaches in their commit are their own work."""
     refusals = judgement.verdict.refusals
     if not refusals or judgement.committers != (roles.HUMAN,):
         return False
-    device = ancestry.terminal(guarded.tree.invocation.pid)
+    device = ancestry.terminal(repo.tree.invocation.pid)
     question = escape_controls(
         "\n".join(["Guards:", *advice.reason_lines(refusals), "Is that your own work, to keep?"]), keep="\n"
     )
     if device is None or not terminal.confirm(device, question):
         return False
-    with trackers.locked(guarded.tree) as tracker:
+    with trackers.locked(repo.tree) as tracker:
         for path, breach in judgement.breaches.items():
             breaches.accept(tracker, path, breach, roles.HUMAN)
     return True
 
 
-def _refusal(guarded: GuardedRepo, judgement: Judgement) -> list[str]:
+def _refusal(repo: GuardedRepo, judgement: Judgement) -> list[str]:
     refusals = judgement.verdict.refusals
-    log.add_violations(guarded.tree, refusals, Stage.COMMIT)
-    changed = [guarded.policy.display_path(path) for path, each in judgement.breaches.items() if each.has_changed_since]
+    log.add_violations(repo.tree, refusals, Stage.COMMIT)
+    changed = [repo.policy.display_path(path) for path, each in judgement.breaches.items() if each.has_changed_since]
     lines = ["Guards refuses this commit.", advice.format_report(refusals, changed)]
-    if guarded.tree.is_linked:  # the person's terminal is most likely in the main checkout
-        lines.append(escape_controls(f"Run those commands in {shell_quote(guarded.home)}."))
-    return [*lines, "To commit the rest: git restore --staged PATH", guarded.notice]
+    if repo.tree.is_linked:  # the person's terminal is most likely in the main checkout
+        lines.append(escape_controls(f"Run those commands in {shell_quote(repo.home)}."))
+    return [*lines, "To commit the rest: git restore --staged PATH", repo.notice]
 
 
-def _bound_documents(guarded: GuardedRepo, paths: list[str]) -> list[str]:
+def _bound_documents(repo: GuardedRepo, paths: list[str]) -> list[str]:
     lines = []
-    if names := guarded.policy.bound_names(paths, DocumentKind.SPEC):
-        stale = results.stale(guarded, names)
+    if names := repo.policy.bound_names(paths, DocumentKind.SPEC):
+        stale = results.stale(repo, names)
         lines.append("Specs bound to this commit: " + ", ".join(results.marked(names, stale)))
         if stale:
             lines.append("Run the stale ones with `guards spec run --changed`.")
-    if names := guarded.policy.bound_names(paths, DocumentKind.RULE):
+    if names := repo.policy.bound_names(paths, DocumentKind.RULE):
         lines.append("Rule packs bound to this commit: " + ", ".join(names))
     return lines

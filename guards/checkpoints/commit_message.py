@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from guards.checkpoints import message_file
-from guards.checkpoints.commit_context import Occasion
+from guards.checkpoints.commit_context import CommitContext
 from guards.core import authorship, roles, trailers
 from guards.core.actions import Change
 from guards.core.policy import Policy
@@ -15,71 +15,71 @@ from guards.tracking.policy_lookup import GuardedRepo
 Writers = dict[str, list[str]]  # by path
 
 
-def stamp(guarded: GuardedRepo, context: Occasion, path: str, role: str, staged: Writers) -> None:
+def stamp(repo: GuardedRepo, context: CommitContext, path: str, role: str, staged: Writers) -> None:
     """Write the trailers of a commit by `role` into the message file at `path`."""
-    lines = _trailers_for(guarded, context, path, role, staged)
+    lines = _trailers_for(repo, context, path, role, staged)
     if lines is not None:
-        message_file.replace_trailers(guarded.tree.git, path, context, lines)
-    elif _has_forged_approval(guarded, context, path):
+        message_file.replace_trailers(repo.tree.git, path, context, lines)
+    elif _has_forged_approval(repo, context, path):
         message_file.remove_approvals(path)
-    message_file.save_trailers(guarded.tree, path)
+    message_file.save_trailers(repo.tree, path)
 
 
-def _has_forged_approval(guarded: GuardedRepo, context: Occasion, path: str) -> bool:
+def _has_forged_approval(repo: GuardedRepo, context: CommitContext, path: str) -> bool:
     claimed = message_file.approvals(path)
-    if not claimed or actor.is_person(guarded.tree.invocation):
+    if not claimed or actor.is_person(repo.tree.invocation):
         return False
-    return not claimed <= _replayed_approvals(guarded, context)
+    return not claimed <= _replayed_approvals(repo, context)
 
 
-def _replayed_approvals(guarded: GuardedRepo, context: Occasion) -> set[str]:
+def _replayed_approvals(repo: GuardedRepo, context: CommitContext) -> set[str]:
     """Return the approvals of the commit that is being picked or rebased, which an agent may carry along."""
-    git = guarded.tree.git
-    names = context.operation.incoming if context.operation else refs.last_rebase_step(guarded.tree)[1:2]
+    git = repo.tree.git
+    names = context.operation.incoming if context.operation else refs.last_rebase_step(repo.tree)[1:2]
     replayed = [commit for name in names if git.commit_id(name) for commit in commits.log(git, "-1", name)]
     return {mark for commit in replayed for mark in commit.provenance.approvals}
 
 
-def _trailers_for(guarded: GuardedRepo, context: Occasion, path: str, role: str, staged: Writers) -> list[str] | None:
+def _trailers_for(repo: GuardedRepo, context: CommitContext, path: str, role: str, staged: Writers) -> list[str] | None:
     """Return the trailer lines, or None if the message stays as it is."""
     if context.folds_in or context.is_amend:
-        return _trailers_for_amend(guarded, context, role, staged)
+        return _trailers_for_amend(repo, context, role, staged)
     if context.is_replay:
-        return _trailers_for_pick(guarded, context.operation.incoming[0], staged) if context.operation else None
+        return _trailers_for_pick(repo, context.operation.incoming[0], staged) if context.operation else None
     if role != roles.HUMAN:
-        return _format(guarded.policy, role, staged)
-    if context.reuses_a_message and message_file.has_trailers(path, context):
-        return _format(guarded.policy, role, _take_over_violations(guarded.policy, staged))
+        return _format(repo.policy, role, staged)
+    if context.reuses_message and message_file.has_trailers(path, context):
+        return _format(repo.policy, role, _take_over_violations(repo.policy, staged))
     return None
 
 
-def _trailers_for_amend(guarded: GuardedRepo, context: Occasion, role: str, staged: Writers) -> list[str] | None:
-    earlier_role, earlier = _read_writers(guarded, "HEAD")
+def _trailers_for_amend(repo: GuardedRepo, context: CommitContext, role: str, staged: Writers) -> list[str] | None:
+    earlier_role, earlier = _read_writers(repo, "HEAD")
     if context.folds_in:
-        _, staged = _read_writers(guarded, context.folds_in)
+        _, staged = _read_writers(repo, context.folds_in)
     if context.is_replay or role == roles.HUMAN:
         role = earlier_role
     if role == roles.HUMAN and not earlier and not staged:  # such as an approval that is reworded
         return None
-    return _format(guarded.policy, role, earlier, staged)
+    return _format(repo.policy, role, earlier, staged)
 
 
-def _trailers_for_pick(guarded: GuardedRepo, picked: str, manual_changes: Writers) -> list[str] | None:
+def _trailers_for_pick(repo: GuardedRepo, picked: str, manual_changes: Writers) -> list[str] | None:
     """Keep a pick's trailers, unless they would blame its agent for what others changed while it was stopped."""
-    role, earlier = _read_writers(guarded, picked)
-    lines = _format(guarded.policy, role, earlier, manual_changes)
-    if role == roles.HUMAN or lines == _format(guarded.policy, role, earlier):
+    role, earlier = _read_writers(repo, picked)
+    lines = _format(repo.policy, role, earlier, manual_changes)
+    if role == roles.HUMAN or lines == _format(repo.policy, role, earlier):
         return None
     return lines
 
 
-def _read_writers(guarded: GuardedRepo, revision: str) -> tuple[str, Writers]:
+def _read_writers(repo: GuardedRepo, revision: str) -> tuple[str, Writers]:
     """Return a commit's role, and the writers of each of its paths."""
-    git = guarded.tree.git
+    git = repo.tree.git
     [commit] = commits.log(git, "-1", revision)
     paths = commits.own_changes(git, [commit])[commit.id]
     provenance = commit.provenance
-    return provenance.role, {path: authorship.writers(guarded.policy, provenance, path) for path in paths}
+    return provenance.role, {path: authorship.writers(repo.policy, provenance, path) for path in paths}
 
 
 def _take_over_violations(policy: Policy, staged: Writers) -> Writers:

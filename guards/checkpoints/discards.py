@@ -15,7 +15,7 @@ from guards.session.session import Session
 from guards.shell.effects import Loss
 from guards.system import files, trees, worktree
 from guards.system.worktree import WorkTree
-from guards.tracking import standing, stashes
+from guards.tracking import path_facts, stashes
 from guards.tracking.calls import Call
 from guards.tracking.disk.contents import MAX_FILE_BYTES, FileReader
 from guards.tracking.disk.git_status import GitStatus, lies_in, read_status
@@ -169,7 +169,7 @@ class _LossFinder:
                 lost.append(path)
             if repo.policy.owner_of(path) and not (chain and {e.writer for e in chain} <= {part.role, roles.APPROVED}):
                 owned.append(path)
-        known = standing.of(repo.tree, repo.policy, owned)
+        known = path_facts.look_up(repo.tree, repo.policy, owned)
         part.acts += [known.change(path, [part.role]) for path in dict.fromkeys(owned)]
         self._add_act(repo, list(dict.fromkeys(lost)), loss.why, [])
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from guards.checkpoints import commit, hook_watch, jujutsu
-from guards.checkpoints.call_wording import Judged
+from guards.checkpoints.call_messages import RepoVerdict
 from guards.core.actions import UncheckedOperation
 from guards.core.command_forms import VALUE_OPTIONS
 from guards.core.decision import decide
@@ -18,7 +18,7 @@ from guards.parsing.options import Options
 from guards.session.plan import CallPlan, RepoPlan
 from guards.session.session import Session
 from guards.shell.effects import Effects, GitCommit, GitPush
-from guards.tracking import grants, standing
+from guards.tracking import grants, path_facts
 from guards.tracking import tracker as trackers
 from guards.tracking.record import Extent, record
 
@@ -31,7 +31,7 @@ _REF_COMMANDS = ("branch", "tag", "update-ref", "remote")
 _RUN_IT_ALONE = "Next: run the push as a call of its own, with its arguments written out."
 
 
-def judge(plan: CallPlan) -> list[Judged]:
+def judge(plan: CallPlan) -> list[RepoVerdict]:
     effects = plan.effects
     if effects is None or effects.read_only:
         return []
@@ -56,18 +56,18 @@ class _EarlyGate:
         self._capabilities = plan.session.origin.capabilities
         self._hook_statuses: dict[str, HookStatus] = {}
 
-    def judge(self) -> list[Judged]:
+    def judge(self) -> list[RepoVerdict]:
         judged = []
         for planned_commit in self._effects.commits:
             if part := self._part_at(planned_commit.cwd):
-                judged.append(Judged(part, self._judge_git_commit(part, planned_commit)))
+                judged.append(RepoVerdict(part, self._judge_git_commit(part, planned_commit)))
         for planned_push in self._effects.sends:
             if part := self._part_at(planned_push.cwd):
-                judged.append(Judged(part, self._judge_git_push(part, planned_push)))
+                judged.append(RepoVerdict(part, self._judge_git_push(part, planned_push)))
         jj_commands = jujutsu.commands_in(self._effects)
         for index, command in enumerate(jj_commands):
             if (command.commits or command.pushes) and (part := self._part_at(command.repository)):
-                judged.append(Judged(part, self._judge_jj(part, command, jj_commands[:index])))
+                judged.append(RepoVerdict(part, self._judge_jj(part, command, jj_commands[:index])))
         return judged
 
     def _judge_git_commit(self, part: RepoPlan, planned: GitCommit) -> Verdict:
@@ -185,6 +185,6 @@ def _judge_index(part: RepoPlan, adds: list[str]) -> tuple[Violation, ...]:
 def _judge_planned_tests(part: RepoPlan) -> list[Violation]:
     """Judge the tests that this same command weakens, since no later gate will."""
     policy = part.repo.policy
-    known = standing.of(part.repo.tree, policy, [])
+    known = path_facts.look_up(part.repo.tree, policy, [])
     changes = [replace(known.change(path, [part.role]), texts=write.texts) for path, write in part.writes.items()]
     return [each for each in decide(policy, Checkpoint(Stage.COMMIT), changes).violations if each.guard is Guard.TESTS]

@@ -6,7 +6,7 @@ import os
 import re
 from typing import NamedTuple
 
-from guards.checkpoints.commit_context import Occasion
+from guards.checkpoints.commit_context import CommitContext
 from guards.core import trailers
 from guards.system import files, state
 from guards.system.git import Git, split_nul
@@ -27,7 +27,7 @@ class _MessageParts(NamedTuple):
     would_abort: bool  # unless somebody edits it
 
 
-def replace_trailers(git: Git, path: str, context: Occasion, lines: list[str]) -> None:
+def replace_trailers(git: Git, path: str, context: CommitContext, lines: list[str]) -> None:
     """Put `lines` in place of any trailers of ours in the message, which an agent may have typed."""
     old = _read_lines(path)
     subject, *rest = old
@@ -38,7 +38,7 @@ def replace_trailers(git: Git, path: str, context: Occasion, lines: list[str]) -
         _write_lines(path, kept)
 
 
-def has_trailers(path: str, context: Occasion) -> bool:
+def has_trailers(path: str, context: CommitContext) -> bool:
     return any(_is_ours(line, context) for line in _read_lines(path))
 
 
@@ -86,13 +86,13 @@ def _write_lines(path: str, lines: list[str]) -> None:
     files.write(path, os.fsencode("\n".join(lines)))
 
 
-def _is_ours(line: str, context: Occasion) -> bool:
+def _is_ours(line: str, context: CommitContext) -> bool:
     if context.source == "squash":  # git indents the messages that it quotes
         line = line.removeprefix("    ")
     return trailers.is_trailer(line)
 
 
-def _with_trailers(git: Git, message: list[str], context: Occasion, lines: list[str]) -> list[str]:
+def _with_trailers(git: Git, message: list[str], context: CommitContext, lines: list[str]) -> list[str]:
     parts = _split_message(git, message, context)
     if parts.would_abort and not context.may_be_empty and not _will_be_edited(git):
         return message
@@ -119,12 +119,12 @@ def _will_be_edited(git: Git) -> bool:
     return not (is_one_command and os.path.basename(program) in _NO_OP_EDITORS)
 
 
-def _split_message(git: Git, message: list[str], context: Occasion) -> _MessageParts:
+def _split_message(git: Git, message: list[str], context: CommitContext) -> _MessageParts:
     rows = split_nul(git.run("config", "-z", "--get-regexp", _SETTINGS).out)
     settings = {key: value for key, _, value in (row.partition("\n") for row in rows)}
     cleanup = context.cleanup or settings.pop("commit.cleanup", "default")
     if cleanup == "default":
-        cleanup = "strip" if context.opens_an_editor else "whitespace"
+        cleanup = "strip" if context.opens_editor else "whitespace"
     comment = _comment_prefix(git, settings, message)
     if comment is None:
         return _MessageParts(message, [], _would_abort(message, (), cleanup, context))
@@ -167,11 +167,11 @@ def _final_comments_index(message: list[str], comment: str) -> int:
     return start
 
 
-def _would_abort(message: list[str], comments: tuple[str, ...], cleanup: str, context: Occasion) -> bool:
+def _would_abort(message: list[str], comments: tuple[str, ...], cleanup: str, context: CommitContext) -> bool:
     """Return whether git would reject the message: it is empty, only a sign-off, or an unchanged template."""
     if cleanup == "verbatim":
         return not "\n".join(message)
-    keeps_gits_comments = context.opens_an_editor and cleanup == "whitespace"
+    keeps_gits_comments = context.opens_editor and cleanup == "whitespace"
     if context.source == "template" and not keeps_gits_comments:
         return True
     ignored = (_SIGN_OFF, *comments) if cleanup == "strip" else (_SIGN_OFF,)

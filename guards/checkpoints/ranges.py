@@ -20,7 +20,7 @@ from guards.system.gitpython import GitPython
 from guards.system.trees import Delta
 from guards.system.worktree import WorkTree
 from guards.tracking import commits
-from guards.tracking.commits import Changes, Commit
+from guards.tracking.commits import ChangesByCommit, Commit
 from guards.tracking.policy_lookup import PolicyCache
 from guards.tracking.store import ContentStore
 
@@ -207,7 +207,7 @@ class _RangeJudge:
         found = commits.log(self._git, f"-{MAX_SIDE_COMMITS}", "--all", "--not", self._newest_first[0].id)
         return [_infer_role(commit, self._policy) for commit in found if not commit.provenance.parts]
 
-    def _relevant_changes(self, judged: Sequence[Commit], all_changes: Changes) -> Changes:
+    def _relevant_changes(self, judged: Sequence[Commit], all_changes: ChangesByCommit) -> ChangesByCommit:
         """Leave out the paths that the map does not restrict for these writers. In a long range that is most."""
         policy = self._policy
         paths = {path for deltas in all_changes.values() for path in deltas}
@@ -223,7 +223,7 @@ class _RangeJudge:
             found[commit.id] = deltas
         return found
 
-    def _prefetch_texts(self, changes: Changes) -> None:
+    def _prefetch_texts(self, changes: ChangesByCommit) -> None:
         paths = {path for deltas in changes.values() for path in deltas}
         self._with_texts = set(filter(self._policy.compares_texts, paths))
         read = [deltas[path] for deltas in changes.values() for path in deltas.keys() & self._with_texts]
@@ -247,7 +247,7 @@ class _RangeJudge:
             provenance = provenance.without_outgrown_groups([path for path in guarded if path not in renamed])
         return {path: authorship.writers(policy, provenance, path) for path in paths}
 
-    def _approved_paths(self, changes: Changes) -> dict[str, set[str]]:
+    def _approved_paths(self, changes: ChangesByCommit) -> dict[str, set[str]]:
         approved = commits.approved_paths(self._git, self._newest_first, changes)
         if not any(paths != changes[commit].keys() for commit, paths in approved.items()):
             return approved

@@ -1,4 +1,4 @@
-"""What a commit is about to hold."""
+"""Finds the changes that a commit is about to hold."""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ from guards.system.trees import Delta
 from guards.system.worktree import WorkTree
 
 
-def changes(tree: WorkTree, adds: Sequence[str] = (), beyond_gits_merge: bool = True) -> dict[str, Delta]:
-    """What the commit answers for. In a merge or a pick, that is what differs from git's own result."""
+def changes(tree: WorkTree, adds: Sequence[str] = (), only_manual_changes: bool = True) -> dict[str, Delta]:
+    """Return the staged changes. In a merge or a cherry-pick, only those that differ from git's automatic result."""
     head = tree.head()
     with _index(tree, adds) as index:
         found = _staged_against(tree, head, index)
-        operation = refs.pending_operation(tree) if beyond_gits_merge and head else None
+        operation = refs.pending_operation(tree) if only_manual_changes and head else None
         if operation is None:
             return found
         is_pick = operation.kind is not OperationKind.MERGE
@@ -38,7 +38,7 @@ def _staged_against(tree: WorkTree, base: str, index: Variables) -> dict[str, De
 
 @contextmanager
 def _index(tree: WorkTree, adds: Sequence[str]) -> Iterator[Variables]:
-    """The variables that name the index to read. With `adds` it is a scratch copy that holds those files too."""
+    """Give the variables that name the index to read. With `adds`, it is a scratch copy with those files added."""
     invocation = tree.invocation
     if not adds:
         # Under `commit -a` and `commit PATH`, git hands its hooks another index.

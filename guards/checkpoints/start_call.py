@@ -7,7 +7,7 @@ import re
 from functools import partial
 
 from guards.checkpoints import recording, shared_checkout
-from guards.checkpoints.call_wording import Judged
+from guards.checkpoints.call_messages import RepoVerdict
 from guards.core.actions import BranchUse, Discard, Program
 from guards.core.verdict import Verdict, merge_verdicts
 from guards.session.event import HookAnswer, ToolCall
@@ -34,7 +34,7 @@ _PICK_OPTIONS_WITH_VALUE = ("-m", "--mainline", "-X", "--strategy-option", "--st
 _PRUNES_OBJECTS = ("gc", "prune", "repack")
 
 
-def open_calls(plan: CallPlan, judged: list[Judged], is_asked: bool) -> HookAnswer:
+def open_calls(plan: CallPlan, judged: list[RepoVerdict], is_asked: bool) -> HookAnswer:
     """Returns what to tell the agent and the person."""
     answers = []
     waiting = _parts_to_open(plan)

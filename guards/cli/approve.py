@@ -21,7 +21,7 @@ def command(names: tuple[str, ...]) -> int:
         raise RefusedError(
             "only a person can approve. Ask them to run this `guards approve` in a terminal of their own."
         )
-    chosen = approving.chosen(tree.git, names)
+    chosen = approving.resolve_commits(tree.git, names)
     approval = approving.record(tree, chosen)
     if not approval:
         say("There is nothing to approve: no file is changed.")

@@ -51,14 +51,14 @@ def current_tree() -> worktree.WorkTree:
 
 def current_guarded() -> GuardedRepo:
     """Return the repository around the working directory, with its map, for a command that acts on it."""
-    maps = current_maps()
-    guarded = maps.required(invocation().cwd)
-    if maps.resolve_doubts():
-        guarded = maps.required(invocation().cwd)
-    maps.keep()
-    if guarded.notice:
-        warn(guarded.notice)
-    return guarded
+    policies = current_maps()
+    repo = policies.required(invocation().cwd)
+    if policies.resolve_doubts():
+        repo = policies.required(invocation().cwd)
+    policies.keep()
+    if repo.notice:
+        warn(repo.notice)
+    return repo
 
 
 def clock(moment: float) -> str:

@@ -46,10 +46,10 @@ def _explain_paths(paths: list[str], as_json: bool) -> None:
 
 
 def _explain_all(as_json: bool) -> None:
-    guarded = current_maps().required(invocation().cwd)
-    for notice in filter(None, [guarded.notice, *guarded.policy.unreadable]):
+    repo = current_maps().required(invocation().cwd)
+    for notice in filter(None, [repo.notice, *repo.policy.unreadable]):
         warn(notice)
-    counts = overview.count_files(guarded)
+    counts = overview.count_files(repo)
     if as_json:
         print_json(asdict(counts))
     else:

@@ -32,27 +32,27 @@ class PathExplanation(NamedTuple):
     readers: tuple[str, ...] | None = None  # None: every agent
 
 
-def explain(maps: PolicyCache, paths: list[str]) -> tuple[list[PathExplanation], list[str]]:
+def explain(policies: PolicyCache, paths: list[str]) -> tuple[list[PathExplanation], list[str]]:
     """Return an explanation for each path, and notices about the maps."""
-    cwd = maps.invocation.cwd
-    home = maps.governing(cwd)
+    cwd = policies.invocation.cwd
+    home = policies.governing(cwd)
     found = []
     notices = []
     for path in paths:
-        full = targets.absolute_path(path, cwd, maps.invocation)
+        full = targets.absolute_path(path, cwd, policies.invocation)
         if os.path.isdir(full) or path.endswith("/"):
             full += f"/{ANY_FILE}"
-        places = targets.locate(maps, full, home=home)
+        places = targets.locate(policies, full, home=home)
         if not places:
-            maps.required(cwd)
+            policies.required(cwd)
         found.append(_explanation(places) if places else PathExplanation(path, "free: no map applies to it"))
-        notices += [text for guarded, _ in places for text in (guarded.notice, *guarded.policy.unreadable)]
+        notices += [text for repo, _ in places for text in (repo.notice, *repo.policy.unreadable)]
     return found, list(filter(None, dict.fromkeys(notices)))
 
 
 def _explanation(places: list[RepoPath]) -> PathExplanation:
-    guarded, path = next((each for each in places if each.guarded.policy.owner_of(each.path)), places[0])
-    policy = guarded.policy
+    repo, path = next((each for each in places if each.guarded.policy.owner_of(each.path)), places[0])
+    policy = repo.policy
     restriction = policy.read_restriction(path)
     free = PathExplanation(
         path=policy.display_path(path).removesuffix(ANY_FILE) or ".",

@@ -40,9 +40,9 @@ class Overview:
     tests: int
 
 
-def count_files(guarded: GuardedRepo) -> Overview:
-    policy = guarded.policy
-    paths = _files(guarded)
+def count_files(repo: GuardedRepo) -> Overview:
+    policy = repo.policy
+    paths = _files(repo)
     decided: dict[Owner, list[str]] = defaultdict(list)
     own = defaultdict(list)
     for path in paths:
@@ -62,12 +62,12 @@ def count_files(guarded: GuardedRepo) -> Overview:
     )
 
 
-def _files(guarded: GuardedRepo) -> list[str]:
+def _files(repo: GuardedRepo) -> list[str]:
     """Return the files that git has or would add, and ignored ones such as `.env` that an entry guards."""
-    tree = guarded.tree
+    tree = repo.tree
     present = [path for path in trees.list_files(tree.git) if os.path.lexists(tree.absolute(path))]
     ignored = [path for path in trees.ignored(tree.git) if not path.endswith("/")]
-    return sorted([*present, *filter(guarded.policy.owner_of, ignored)])
+    return sorted([*present, *filter(repo.policy.owner_of, ignored)])
 
 
 def _count_tests(policy: Policy, paths: list[str]) -> int:

@@ -1,4 +1,4 @@
-"""Sums up what each line of a map objects to in a range."""
+"""Counts the violations in a range of commits by the map's line."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from guards.core.verdict import Guard, Violation
 
 
 class Effect(StrEnum):
-    """What a line does to a commit, the gravest first."""
+    """What a line of the map does to a commit, the most severe first."""
 
     REFUSE = "refuse"
     ASK = "ask"
@@ -41,6 +41,7 @@ class Total(NamedTuple):
 
 
 def in_ci(violations: Iterable[Violation]) -> Effects:
+    """Group violations by their effect in CI."""
     found: Effects = {effect: [] for effect in Effect}
     for violation in violations:
         found[Effect(violation.action)].append(violation)
@@ -48,14 +49,14 @@ def in_ci(violations: Iterable[Violation]) -> Effects:
 
 
 def in_sessions(policy: Policy, violations: Iterable[Violation]) -> Effects:
-    """As if the map had been in force while the commits were made. Unlike CI, a session can ask, and sees commands."""
+    """Group violations by their effect in a live session, which unlike CI can ask and sees commands."""
     found: Effects = {effect: [] for effect in Effect}
     for violation in violations:
-        found[_in_a_session(policy, violation)].append(violation)
+        found[_effect_in_session(policy, violation)].append(violation)
     return found
 
 
-def _in_a_session(policy: Policy, violation: Violation) -> Effect:
+def _effect_in_session(policy: Policy, violation: Violation) -> Effect:
     if violation.refused_without_prompt:
         return Effect.ASK
     if violation.guard is Guard.OWNERSHIP and violation.action is Severity.WARN:
@@ -66,7 +67,7 @@ def _in_a_session(policy: Policy, violation: Violation) -> Effect:
 
 
 def by_line(effects: Effects) -> list[Total]:
-    """The gravest come first, and among those the line with the most commits."""
+    """Return the totals, the most severe first, and then by number of commits."""
     found = []
     for effect, violations in effects.items():
         groups: dict[MapLocation, list[Violation]] = {}
@@ -83,7 +84,7 @@ def _total(place: MapLocation, effect: Effect, violations: list[Violation]) -> T
 
 
 def commits_by_effect(effects: Effects) -> Counter[Effect]:
-    """Each commit counts once, under the gravest."""
+    """Count each commit once, under its most severe effect."""
     gravest: dict[str, Effect] = {}
     for effect, violations in effects.items():
         for violation in violations:

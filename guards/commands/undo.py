@@ -14,7 +14,7 @@ from guards.core.decision import decide
 from guards.core.errors import GuardsError, RefusedError, UsageError
 from guards.core.verdict import Checkpoint, Stage
 from guards.system import files, refs
-from guards.tracking import actor, breaches, grants, standing, stashes
+from guards.tracking import actor, breaches, grants, path_facts, stashes
 from guards.tracking import tracker as trackers
 from guards.tracking.calls import Call, DroppedStash
 from guards.tracking.edits import FileVersion, git_entry, is_in_effect, is_same, new_id
@@ -210,7 +210,7 @@ def _judge(repo: GuardedRepo, tracker: Tracker, plan: RevertPlan, acting: tuple[
 
 def _changes(repo: GuardedRepo, tracker: Tracker, plan: RevertPlan, acting: tuple[str, ...]) -> list[Change]:
     paths = [path for path in plan.wanted if not _only_closes_a_breach(repo, tracker, plan, path)]
-    known = standing.of(repo.tree, repo.policy, paths)
+    known = path_facts.look_up(repo.tree, repo.policy, paths)
     changes = {path: known.change(path, acting) for path in paths}
     for path in filter(repo.policy.needs_texts, paths):
         changes[path] = replace(changes[path], texts=tracker.store.texts(plan.current[path], plan.wanted[path]))

@@ -1,4 +1,4 @@
-"""What somebody does, or is about to do. Each checkpoint gathers acts, and `decide` judges them."""
+"""The actions that checkpoints collect and `decide` judges: what somebody does, or is about to do."""
 
 from __future__ import annotations
 
@@ -25,6 +25,8 @@ class Program(NamedTuple):
 
 
 class Texts(NamedTuple):
+    """A file's content before and after a change."""
+
     before: str
     after: str
 
@@ -37,7 +39,7 @@ class LargeTexts(NamedTuple):
 
 
 class WriterStep(NamedTuple):
-    """What one writer made of a file that several have worked on in turn."""
+    """One writer's part of a file that several have changed in turn."""
 
     writers: tuple[str, ...]
     texts: Texts
@@ -89,7 +91,7 @@ class ToolUse(NamedTuple):
 
 
 class OutsideWrite(NamedTuple):
-    """A write that lies in no guarded repository."""
+    """A write outside every guarded repository."""
 
     role: str
     path: str
@@ -98,7 +100,7 @@ class OutsideWrite(NamedTuple):
 
 
 class Evasion(NamedTuple):
-    """A visible attempt to step round the guard."""
+    """A visible attempt to bypass Guards."""
 
     role: str
     what: str
@@ -114,7 +116,7 @@ class Disaster(NamedTuple):
 
 
 class UncheckedOperation(NamedTuple):
-    """A commit or a push that neither git's hooks nor a look beforehand can judge."""
+    """A commit or a push that neither git's hooks nor the hook before the call can judge."""
 
     role: str
     why: str
@@ -122,25 +124,29 @@ class UncheckedOperation(NamedTuple):
 
 
 class Delegation(NamedTuple):
+    """An agent starts a subagent."""
+
     role: str
     agent: str  # as the caller spelled it
 
 
 class PersonOnlyCommand(NamedTuple):
-    """An agent runs a command that is a person's to give, such as `guards allow`."""
+    """An agent runs a command that needs a person's approval, such as `guards allow`."""
 
     role: str
     argv: Argv
 
 
 class Acceptance(NamedTuple):
-    """`guards accept`."""
+    """Somebody runs `guards accept`."""
 
     role: str
     path: str
 
 
 class Uninstall(NamedTuple):
+    """Somebody runs `guards uninstall`."""
+
     role: str
 
 
@@ -152,7 +158,7 @@ class DroppedCommit(NamedTuple):
 
 
 class HistoryRewrite(NamedTuple):
-    """A push takes commits off the remote. With None for them, they could not be fetched."""
+    """A push removes commits from the remote. `commits` is None if they could not be fetched."""
 
     pushers: tuple[str, ...]
     branch: str
@@ -161,6 +167,8 @@ class HistoryRewrite(NamedTuple):
 
 
 class BranchUse(NamedTuple):
+    """A commit or a push to a branch."""
+
     role: str
     branch: str
     verb: str  # commit or push

@@ -29,6 +29,8 @@ from guards.weakening.suppressions import can_hold_suppressions, has_suppression
 
 _MAX_CACHED_OWNERS = 5000
 _DISPLACED = ".git/guards/displaced/"  # `guards restore` keeps what it replaces in a folder below this one
+# File managers leave these in any folder, and `git add -A` takes them along. Only an entry that names one owns it.
+DESKTOP_FILES = (".DS_Store", "Thumbs.db", "desktop.ini", "Desktop.ini", ".directory")
 _NO_PATHS = Patterns()
 _NO_ROLE = Role()
 _STATE = Owner(MapLocation(), _NO_PATHS, why="Only Guards writes its own state.", basis=OwnerSource.STATE)
@@ -118,13 +120,15 @@ class Policy:
         if path in self.maps or self.own.maps.matches_key(key) or self.own.wiring.matches_key(key):
             return self._for_admins("Guards' own files belong to `admins`.")
         if path.startswith("../") and path.endswith(own_files.USER_SETTINGS):
-            return self._for_admins("It can switch the guard off.")
+            return self._for_admins("It can switch Guards off.")
         return None
 
     def _by_the_map(self, path: str) -> Owner | None:
         if path.startswith((".git/", "../")) or path == ".git":
             return None
         found = self.owners_matching(path)
+        if _is_desktop_file(path):
+            return next((owner for owner in found if owner.paths.spells(self.key(path))), None)
         for owner in found:
             if owner.basis is OwnerSource.RIG:
                 return owner
@@ -213,6 +217,8 @@ class Policy:
         """Whether `path` is outside what `role` may write."""
         if not self.is_confined(role) or path.startswith(".git/"):
             return False
+        if _is_desktop_file(path) and role not in roles.READ_ONLY:
+            return False
         return not self.covers(self.role(role).writes or _NO_PATHS, path)
 
     def bound(self, path: str) -> list[BoundDocument]:
@@ -232,3 +238,7 @@ class Policy:
         if not self.documents:
             return []
         return sorted({each.document.name for path in paths for each in self.bound(path) if each.document.kind is kind})
+
+
+def _is_desktop_file(path: str) -> bool:
+    return path.rpartition("/")[2] in DESKTOP_FILES

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from guards.checkpoints import commit_hooks, hook_watch, message_hooks
-from guards.checkpoints.commit_hooks import Outcome
+from guards.checkpoints.commit_hooks import GitHookResult
 from guards.core.errors import OK, REFUSED, describe_error
 from guards.core.own_files import MESSAGE_HOOKS
 from guards.core.text import escape_controls
@@ -21,21 +21,21 @@ def reply(name: str, arguments: list[str], invocation: Invocation, stdin: bytes)
     return _to_reply(outcome, invocation)
 
 
-def _to_reply(outcome: Outcome, invocation: Invocation) -> Reply:
+def _to_reply(outcome: GitHookResult, invocation: Invocation) -> Reply:
     lines = [*outcome.lines, actor.why_an_agent(invocation) if outcome.is_refused else ""]
     return Reply(
         REFUSED if outcome.is_refused else OK, stderr=escape_controls("\n".join(filter(None, lines)), keep="\n")
     )
 
 
-def _run(name: str, arguments: list[str], maps: PolicyCache, stdin: bytes) -> Outcome:
+def _run(name: str, arguments: list[str], maps: PolicyCache, stdin: bytes) -> GitHookResult:
     if name == "pre-commit":
         return commit_hooks.pre_commit(maps, arguments)
     if name == "prepare-commit-msg":
         return commit_hooks.prepare_commit_msg(maps, arguments)
     if name in MESSAGE_HOOKS:
         message_hooks.run(name, maps, arguments)
-        return Outcome()
+        return GitHookResult()
     from guards.hooks.pre_push import pre_push  # with GitPython and preview's formats, which no other hook needs
 
     return pre_push(maps, arguments, stdin)
@@ -44,4 +44,4 @@ def _run(name: str, arguments: list[str], maps: PolicyCache, stdin: bytes) -> Ou
 def failure(name: str, invocation: Invocation, error: BaseException) -> Reply:
     """Return the reply for a fault in Guards or in the map. It stops an agent, and never a person."""
     message = f"Guards could not check this ({name}): {describe_error(error)}"
-    return _to_reply(Outcome(is_refused=not actor.is_person(invocation), lines=(message,)), invocation)
+    return _to_reply(GitHookResult(is_refused=not actor.is_person(invocation), lines=(message,)), invocation)

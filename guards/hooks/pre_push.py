@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 
-from guards.checkpoints.commit_hooks import Outcome
+from guards.checkpoints.commit_hooks import GitHookResult
 from guards.checkpoints.push import Examined, Push, Update
 from guards.core import advice
 from guards.core.entries import Severity
@@ -23,11 +23,11 @@ _MAX_FILES = 8
 _MAX_WARNINGS = 20
 
 
-def pre_push(maps: PolicyCache, arguments: list[str], stdin: bytes) -> Outcome:
+def pre_push(maps: PolicyCache, arguments: list[str], stdin: bytes) -> GitHookResult:
     invocation = maps.invocation
     tree = worktree.find(invocation.cwd, invocation)
     if tree is None:
-        return Outcome()
+        return GitHookResult()
     remote, url = [*arguments, "origin", "origin"][:2]
     updates = _from_git(stdin)
     if not updates:
@@ -45,7 +45,7 @@ def pre_push(maps: PolicyCache, arguments: list[str], stdin: bytes) -> Outcome:
             reports.append(advice.format_report(refusals))
     if reports:
         lines += ["Guards refuses this push.", *reports]
-    return Outcome(bool(reports), tuple(lines))
+    return GitHookResult(bool(reports), tuple(lines))
 
 
 def _from_git(stdin: bytes) -> list[Update]:

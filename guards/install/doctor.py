@@ -22,7 +22,7 @@ from guards.hosts.wiring import Finding, Level, Wiring
 from guards.install import config_hooks, runners
 from guards.system import git, hook_scripts, state
 from guards.system.package_data import LAUNCHER
-from guards.tracking import grants, standing
+from guards.tracking import grants, path_facts
 from guards.tracking import tracker as trackers
 from guards.tracking.edit_log import EditLog
 from guards.tracking.policy_lookup import GuardedRepo
@@ -171,7 +171,7 @@ def _owned_path(guarded: GuardedRepo) -> str | None:
     tracked = sorted(owners, key=lambda path: owners[path].basis is OwnerSource.ADMINS)
     edit_log = EditLog(guarded.tree)
     paths = [path for path in [*tracked[:200], _OWN_FILE] if not edit_log.chain(path) and path.isprintable()]
-    known = standing.of(guarded.tree, policy, paths)
+    known = path_facts.look_up(guarded.tree, policy, paths)
     refused = decide(policy, Checkpoint(Stage.COMMAND), [known.change(path, [_AGENT]) for path in paths]).refusals
     return refused[0].tree_path if refused else None
 

@@ -35,14 +35,14 @@ class HttpTools(Tools):
 
     def _guarded(self) -> GuardedRepo:
         """Return the repository without the documents that a link or `extends` brings in from elsewhere."""
-        guarded = super()._guarded()
-        outside = self._outside_documents(guarded)
-        kept = tuple(each for each in guarded.policy.documents if each not in outside)
-        contracts = dict(guarded.policy.contracts)
+        repo = super()._guarded()
+        outside = self._outside_documents(repo)
+        kept = tuple(each for each in repo.policy.documents if each not in outside)
+        contracts = dict(repo.policy.contracts)
         if "specs" in contracts.get("expect", {}):
             left_out = sum(each.kind is DocumentKind.SPEC for each in outside)
             contracts["expect"] = {**contracts["expect"], "specs": contracts["expect"]["specs"] - left_out}
-        return guarded._replace(policy=replace(guarded.policy, documents=kept, contracts=contracts))
+        return repo._replace(policy=replace(repo.policy, documents=kept, contracts=contracts))
 
     def explain_path(self, paths: list[str] | None = None) -> results.ExplainResult:
         self._refuse_outside(paths or [])
@@ -78,8 +78,8 @@ class HttpTools(Tools):
     def preview_push(self, fetch: bool = False) -> results.PreviewResult:
         if fetch:
             raise UsageError("nothing is fetched over HTTP, since that would use this machine's credentials.")
-        guarded = self._guarded()
-        covered, _ = repositories.covered(guarded.tree, guarded.policy)
+        repo = self._guarded()
+        covered, _ = repositories.covered(repo.tree, repo.policy)
         if not all(self._is_inside(tree.root) for tree in covered):
             raise UsageError("the map's `content` names a repository outside this one, which is not read over HTTP.")
         return super().preview_push(False)
@@ -116,16 +116,16 @@ class HttpTools(Tools):
         real = os.path.realpath(path) + "/"
         return real.startswith(self._root + "/") and "/.git/" not in real[len(self._root) :].lower()
 
-    def _may_serve(self, guarded: GuardedRepo, file: str) -> bool:
+    def _may_serve(self, repo: GuardedRepo, file: str) -> bool:
         """Whether a file's content may leave this machine. A committed link can point at an ignored `.env`."""
-        path = os.path.normpath(f"{guarded.home}/{file}")
+        path = os.path.normpath(f"{repo.home}/{file}")
         real = os.path.realpath(path)
         if not self._is_inside(real):
             return False
-        return real == path or guarded.tree.git.run("check-ignore", "--quiet", "--", real).code == _NOT_IGNORED
+        return real == path or repo.tree.git.run("check-ignore", "--quiet", "--", real).code == _NOT_IGNORED
 
-    def _outside_documents(self, guarded: GuardedRepo) -> list[Document]:
-        return [each for each in guarded.policy.documents if not self._may_serve(guarded, each.file)]
+    def _outside_documents(self, repo: GuardedRepo) -> list[Document]:
+        return [each for each in repo.policy.documents if not self._may_serve(repo, each.file)]
 
     def _refuse_outside(self, paths: list[str]) -> None:
         for path in paths:
@@ -136,7 +136,7 @@ class HttpTools(Tools):
                 raise UsageError(f"{path} is not among this repository's files, and nothing else is read over HTTP.")
 
     def _refuse_outside_answers(self, name: str | None) -> None:
-        guarded = self._guarded()
-        for rig in settings.chosen(guarded.policy, name):
-            if not self._may_serve(guarded, rig.answers):
+        repo = self._guarded()
+        for rig in settings.chosen(repo.policy, name):
+            if not self._may_serve(repo, rig.answers):
                 raise UsageError(f"the answers of {rig.name} lie outside this repository, and are not read over HTTP.")

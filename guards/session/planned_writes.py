@@ -73,7 +73,7 @@ def _is_scratch_copy(plan: CallPlan, part: RepoPlan) -> bool:
     temporary = tuple(os.path.realpath(each) + "/" for each in ("/tmp", plan.session.invocation.temporary_folder))
     if home is None or home.tree.common_dir == copy.tree.common_dir or not copy.root.startswith(temporary):
         return False
-    return not copy.policy.prefix and copy.policy.map_digests == home.policy.map_digests
+    return not copy.policy.is_nested and copy.policy.map_digests == home.policy.map_digests
 
 
 def _add_files_below(part: RepoPlan, top: str, write: Write, source: str) -> None:
@@ -101,7 +101,7 @@ def _add_git_dir(part: RepoPlan, top: str, write: Write) -> None:
 def _is_nested_without_hooks(part: RepoPlan) -> bool:
     """Whether this is a nested repository without our git hooks."""
     hook = part.repo.tree.absolute(".git/hooks/pre-push")
-    return bool(part.repo.policy.prefix) and b"guards" not in (files.read(hook) or b"")
+    return part.repo.policy.is_nested and b"guards" not in (files.read(hook) or b"")
 
 
 def scopes_of(part: RepoPlan) -> list[Scope]:

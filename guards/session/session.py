@@ -122,7 +122,7 @@ class Session:
         if isinstance(event, SessionEnd):
             live_sessions.forget(self.home_repo.tree, origin.session, origin.host_pid)
         elif isinstance(event, SessionStart | NewPrompt | TurnEnd):
-            live_sessions.note(self.home_repo.tree, origin.session, origin.host_pid)
+            live_sessions.record(self.home_repo.tree, origin.session, origin.host_pid)
 
     def _record_new_subagent(self) -> None:
         """At a subagent's first event, find who started it. No payload says, but the call is still pending."""

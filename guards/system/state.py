@@ -18,8 +18,8 @@ from guards.system import files
 VERSION = 1
 LOCK_TIMEOUT_SECONDS = 15.0
 CORRUPTION_ERRORS = (ValueError, EOFError, TypeError, LookupError, AttributeError, MemoryError)  # while a file is read
-_FIRST_PAUSE = 0.0005
-_LONGEST_PAUSE = 0.02
+_FIRST_PAUSE_SECONDS = 0.0005
+_MAX_PAUSE_SECONDS = 0.02
 _READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
@@ -172,7 +172,7 @@ def locked(path: str, wait: float = LOCK_TIMEOUT_SECONDS) -> Iterator[None]:
 
 def _acquire(descriptor: int, path: str, wait: float) -> None:
     end = time.monotonic() + wait
-    pause = _FIRST_PAUSE
+    pause = _FIRST_PAUSE_SECONDS
     while True:
         with suppress(BlockingIOError):
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -183,7 +183,7 @@ def _acquire(descriptor: int, path: str, wait: float) -> None:
                 "If it is stuck, end it: `guards server stop`, or find it with `fuser` or `lsof`."
             )
         time.sleep(pause)
-        pause = min(pause * 2, _LONGEST_PAUSE)
+        pause = min(pause * 2, _MAX_PAUSE_SECONDS)
 
 
 def load(path: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Who is running git or `guards`."""
+"""Works out who is running git or `guards`: a person, or an agent and its role."""
 
 from __future__ import annotations
 
@@ -14,14 +14,14 @@ _UNKNOWN_WORD = "\0"
 
 
 def is_agent(invocation: Invocation) -> bool:
-    """Whoever carries a host's markers is one, unless there is evidence of a person."""
-    return bool(_markers(invocation)) and bool(_against_a_person(invocation))
+    """Whether the caller has a host's marker variables, and nothing shows that it is a person."""
+    return bool(_markers(invocation)) and bool(_evidence_of_agent(invocation))
 
 
-def _against_a_person(invocation: Invocation) -> str:
+def _evidence_of_agent(invocation: Invocation) -> str:
     from guards.tracking.people import evidence  # with psutil, which a tool call's hook does without
 
-    return evidence.against_a_person(invocation)
+    return evidence.evidence_of_agent(invocation)
 
 
 def _markers(invocation: Invocation) -> list[str]:
@@ -29,20 +29,20 @@ def _markers(invocation: Invocation) -> list[str]:
 
 
 def why_an_agent(invocation: Invocation) -> str:
-    """For a refusal: why the caller does not count as a person, and what a person can do. "" for a person."""
+    """Explain why the caller counts as an agent, and what a person can do. Returns "" for a person."""
     if is_person(invocation):
         return ""
     if not is_agent(invocation):
         return f"You count as an agent because {roles.ROLE_VARIABLE} is set. A person unsets it."
     markers = _markers(invocation)
-    reason = f"You count as an agent because {markers[0]} is set and {_against_a_person(invocation)}."
+    reason = f"You count as an agent because {markers[0]} is set and {_evidence_of_agent(invocation)}."
     if markers[0].startswith("CLAUDE"):
         return f"{reason} A person runs this in a terminal of their own, or after `!` in Claude Code."
     return f"{reason} A person runs this in a terminal that no agent's host has started."
 
 
 def declared_role(invocation: Invocation) -> str:
-    """The name that a bot gives itself, or "" for a person."""
+    """Return the role that a bot gives itself in GUARDS_ROLE, or ""."""
     name = invocation.environ.get(roles.ROLE_VARIABLE, "").strip()
     return "" if name == roles.HUMAN else name
 
@@ -52,7 +52,7 @@ def is_person(invocation: Invocation) -> bool:
 
 
 def current(tree: WorkTree, policy: Policy, commits: bool = False) -> tuple[str, ...]:
-    """The roles that could be acting. All of them must be allowed."""
+    """Return the roles that the caller could have. A check must allow all of them."""
     invocation = tree.invocation
     if is_person(invocation):
         return (roles.HUMAN,)
@@ -65,20 +65,20 @@ def current(tree: WorkTree, policy: Policy, commits: bool = False) -> tuple[str,
 
 
 def running_calls(tracker: Tracker) -> list[Call]:
-    """The open calls of this session that could have started this process, narrowed as far as is safe."""
+    """Return the open calls of this session that could have started this process."""
     if not is_agent(tracker.tree.invocation):
         return []
     call_ends.mark_dead_calls(tracker)
-    found = _of_this_session(tracker)
+    found = _session_calls(tracker)
     in_front = [call for call in found if call.state is CallState.RUNNING]
-    return _able_to_start_us(in_front) or _able_to_start_us(found)
+    return _possible_parents(in_front) or _possible_parents(found)
 
 
-def _able_to_start_us(calls: list[Call]) -> list[Call]:
+def _possible_parents(calls: list[Call]) -> list[Call]:
     return [call for call in calls if call.invokes_git] or [call for call in calls if call.opaque]
 
 
-def _of_this_session(tracker: Tracker) -> list[Call]:
+def _session_calls(tracker: Tracker) -> list[Call]:
     environ = tracker.tree.invocation.environ
     if exact := tracker.calls.get(f"{environ.get('CODEX_SESSION_ID')}/{environ.get('CODEX_TOOL_CALL_ID')}"):
         return [exact]
@@ -91,23 +91,23 @@ def _of_this_session(tracker: Tracker) -> list[Call]:
 
 
 def _calls_elsewhere(here: WorkTree) -> list[Call]:
-    """A script that goes to another repository has its call open where the host, or its shell, stands."""
+    """Return the calls in other repositories that could have started this process, as a script can `cd`."""
     from guards.tracking.people import evidence  # with psutil
 
-    others = [tree for tree in evidence.trees_round(here.invocation) if tree.root != here.root]
+    others = [tree for tree in evidence.nearby_trees(here.invocation) if tree.root != here.root]
     return [call for tree in others for call in running_calls(Tracker(tree)) if call.opaque]
 
 
 def can_approve(tree: WorkTree) -> bool:
-    """A person, or the very command line that the person was asked about."""
+    """Whether the caller is a person, or is the exact command that a person approved at the prompt."""
     invocation = tree.invocation
     if not is_agent(invocation):
         return is_person(invocation)
     asked = [words for call in running_calls(Tracker(tree)) if call.is_asked for words in call.grants]
-    return any(_is_the_same_command(words, list(invocation.arguments)) for words in asked)
+    return any(_is_same_command(words, list(invocation.arguments)) for words in asked)
 
 
-def _is_the_same_command(shown: list[str], running: list[str]) -> bool:
+def _is_same_command(shown: list[str], running: list[str]) -> bool:
     # The person who was shown a word that we could not work out has said yes to whatever it stands for.
     if any(_UNKNOWN_WORD in word for word in shown):
         return shown[:1] == running[:1]

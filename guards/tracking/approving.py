@@ -1,4 +1,4 @@
-"""Records a person's yes to commits in an empty commit on top of their branch, where clones and rebases keep it."""
+"""Records a person's approval of commits in an empty commit on their branch, where clones and rebases keep it."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ from guards.system.worktree import WorkTree
 from guards.tracking import commits
 from guards.tracking.commits import Commit
 
-_MARKS_ON_A_LINE = 3
+_MARKS_PER_LINE = 3
 _WIDTH = 72
 
 
-def chosen(git: Git, names: Sequence[str]) -> list[Commit]:
-    """Oldest first. Each name is a commit of the current branch, or a range `A..B` of them."""
+def resolve_commits(git: Git, names: Sequence[str]) -> list[Commit]:
+    """Resolve commits and `A..B` ranges of the current branch, oldest first."""
     ids = list(dict.fromkeys(commit for name in names for commit in _ids(git, name)))
     if not ids:
         raise UsageError(f"{join_limited(names)} holds no commit.")
@@ -36,11 +36,11 @@ def chosen(git: Git, names: Sequence[str]) -> list[Commit]:
 def _ids(git: Git, name: str) -> list[str]:
     start, dots, end = name.replace("...", "..").partition("..")
     if not dots:
-        return [_resolved(git, name)]
-    return git.text("rev-list", _resolved(git, end or "HEAD"), "^" + _resolved(git, start or "HEAD"), "--").split()
+        return [_resolve(git, name)]
+    return git.text("rev-list", _resolve(git, end or "HEAD"), "^" + _resolve(git, start or "HEAD"), "--").split()
 
 
-def _resolved(git: Git, name: str) -> str:
+def _resolve(git: Git, name: str) -> str:
     found = git.commit_id(name)
     if found is None:
         raise UsageError(f"{name} is not a commit here.")
@@ -48,11 +48,11 @@ def _resolved(git: Git, name: str) -> str:
 
 
 def record(tree: WorkTree, approved: Sequence[Commit]) -> str:
-    """Returns the new commit, or "" if these change nothing. The index and the files stay as they are."""
+    """Add the approval commit and return its id, or "" if there is nothing to approve. No file changes."""
     git = tree.git
     if refs.pending_operation(tree) or tree.has("rebase-merge") or tree.has("rebase-apply"):
         raise GuardsError("git is in the middle of a merge, a pick or a rebase. Finish or abort that first.")
-    descriptions = commits.described(git, commits.own_changes(git, approved))
+    descriptions = commits.fingerprints(git, commits.own_changes(git, approved))
     marks = list(dict.fromkeys(mark for each in descriptions.values() for mark in approvals.marks(each)))
     if not marks:
         return ""
@@ -69,6 +69,6 @@ def _message(approved: Sequence[Commit], marks: list[str]) -> str:
     for commit in approved:
         lines.append(textwrap.shorten(escape_controls(f"{commit.id[:10]} {commit.subject}"), _WIDTH, placeholder="..."))
     lines.append("")
-    for start in range(0, len(marks), _MARKS_ON_A_LINE):
-        lines.append(f"{trailers.APPROVED_CHANGE}: {' '.join(marks[start : start + _MARKS_ON_A_LINE])}")
+    for start in range(0, len(marks), _MARKS_PER_LINE):
+        lines.append(f"{trailers.APPROVED_CHANGE}: {' '.join(marks[start : start + _MARKS_PER_LINE])}")
     return "\n".join(lines) + "\n"

@@ -1,4 +1,4 @@
-"""Commits, and what they say of their writers."""
+"""Reads commits, and the writers and approvals in their trailers."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ from guards.system.git import Git
 from guards.system.trees import Blob, Delta
 from guards.tracking.edits import Author, Edit, FileVersion, new_id, writers_of
 
-Changes = dict[str, dict[str, Delta]]  # by commit, then by path
+ChangesByCommit = dict[str, dict[str, Delta]]  # by commit, then by path
 
 _FIELDS = ("%H", "%P", "%aN", "%aE", "%an", "%ae", "%ce", "%B")
 _GITHUB = "noreply@github.com"
-_LARGEST_COMPARED = 8 << 20
+_MAX_COMPARED_BYTES = 8 << 20
 
 
 class Commit(NamedTuple):
@@ -37,7 +37,7 @@ class Commit(NamedTuple):
         return len(self.parents) > 1
 
     def role_by(self, policy: Policy) -> str:
-        """Its `Agent-Role`, or else the role that lists its author or a co-author."""
+        """Return the commit's `Agent-Role`, or else the role that lists its author or a co-author."""
         if self.provenance.role != roles.HUMAN or not any(role.authors for role in policy.roles.values()):
             return self.provenance.role
         identities = [*self.as_recorded, self.author, self.email, *authorship.co_authors(self.message)]
@@ -45,7 +45,7 @@ class Commit(NamedTuple):
 
 
 def log(git: Git, *revisions: str) -> list[Commit]:
-    """Newest first, and no commit before its children."""
+    """Return commits, newest first and never before their children."""
     options = ["-z", "--no-show-signature", "--encoding=UTF-8", "--format=" + "%x00".join(_FIELDS)]
     if "-1" not in revisions:  # to sort, git walks the whole history
         options.append("--date-order")
@@ -60,19 +60,19 @@ def _commit(fields: list[str]) -> Commit:
 
 
 def only_in(git: Git, tip: str, other: str) -> list[Commit]:
-    """The commits of `tip` that `other` does not have. Either may be "", for no commit."""
+    """Return the commits of `tip` that `other` does not have. Either may be "", for no commit."""
     if not tip or tip == other:
         return []
     return log(git, tip, f"^{other}") if other else log(git, tip)
 
 
 def unsent(git: Git, tip: str, remote: str, *known: str) -> list[Commit]:
-    """The commits of `tip` that the remote has on no branch."""
+    """Return the commits of `tip` that are on no branch of the remote."""
     return log(git, tip, "--not", f"--remotes={remote}", *known) if tip else []
 
 
-def own_changes(git: Git, commits: Sequence[Commit]) -> Changes:
-    """A merge answers only for what differs from git's own merge of its parents."""
+def own_changes(git: Git, commits: Sequence[Commit]) -> ChangesByCommit:
+    """Return each commit's changes. For a merge, these are only conflict resolutions and manual edits."""
     plain = [commit.id for commit in commits if not commit.is_merge]
     changes = trees.diff_commits(git, [(name, "") for name in plain])
     parents = {commit.id: commit.parents for commit in commits if commit.is_merge}
@@ -102,11 +102,11 @@ def edits_by_path(git: Git, commits: Sequence[Commit], policy: Policy | None = N
     return found
 
 
-def approved_paths(git: Git, newest_first: Sequence[Commit], changes: Changes) -> dict[str, set[str]]:
-    """For the commits in `changes`: the paths whose change a later commit of `newest_first` approves."""
+def approved_paths(git: Git, newest_first: Sequence[Commit], changes: ChangesByCommit) -> dict[str, set[str]]:
+    """Return, for each commit in `changes`, the paths that a later commit of `newest_first` approves."""
     if not any(commit.provenance.approvals for commit in newest_first):
         return {}
-    descriptions = described(git, changes)
+    descriptions = fingerprints(git, changes)
     given: set[str] = set()
     found = {}
     for commit in newest_first:
@@ -119,12 +119,12 @@ def approved_paths(git: Git, newest_first: Sequence[Commit], changes: Changes) -
     return found
 
 
-def described(git: Git, changes: Changes) -> dict[str, dict[str, str]]:
-    """Each change in a form that a rebase leaves as it is."""
+def fingerprints(git: Git, changes: ChangesByCommit) -> dict[str, dict[str, str]]:
+    """Return a fingerprint of each change that stays the same after a rebase."""
     edits = [delta for deltas in changes.values() for delta in deltas.values() if delta.before and delta.after]
-    contents = git.blobs(_ids(blob for delta in edits for blob in delta), _LARGEST_COMPARED)
+    contents = git.blobs(_ids(blob for delta in edits for blob in delta), _MAX_COMPARED_BYTES)
     return {
-        commit: {path: _description(delta, contents) for path, delta in deltas.items()}
+        commit: {path: _fingerprint(delta, contents) for path, delta in deltas.items()}
         for commit, deltas in changes.items()
     }
 
@@ -133,7 +133,7 @@ def _ids(blobs: Iterable[Blob | None]) -> set[str]:
     return {blob.id for blob in blobs if blob and not blob.is_submodule}
 
 
-def _description(delta: Delta, contents: Mapping[str, bytes]) -> str:
+def _fingerprint(delta: Delta, contents: Mapping[str, bytes]) -> str:
     before, after = delta
     if before is None or after is None or before.id not in contents or after.id not in contents:
         return f"{before} to {after}"

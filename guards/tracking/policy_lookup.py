@@ -1,4 +1,4 @@
-"""Finds the map in force for a place. A look-up only reads; `PolicyCache.keep` stores what it has compiled."""
+"""Finds the policy for a directory. A look-up only reads; `PolicyCache.keep` stores what it has compiled."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class GuardedRepo(NamedTuple):
 
 
 class PolicyCache:
-    """The maps that one invocation has looked up."""
+    """The policies that one invocation has looked up."""
 
     def __init__(self, invocation: Invocation) -> None:
         self.invocation = invocation
@@ -47,37 +47,38 @@ class PolicyCache:
         self._in_doubt: dict[str, GuardedRepo] = {}
 
     def governing(self, directory: str) -> GuardedRepo | None:
-        """Raises BrokenMapError if its map cannot be read and there is no good copy."""
+        """Return the repository around a directory. Raises BrokenMapError if no map or cache is usable."""
         if directory not in self._by_directory:
             tree = worktree.find(directory, self.invocation)
             self._by_directory[directory] = self.of_tree(tree) if tree else None
         return self._by_directory[directory]
 
     def quietly_governing(self, directory: str) -> GuardedRepo | None:
-        """A broken map stops only writes, and those ask again."""
+        """Return the repository around a directory, or None if its map is broken."""
         try:
             return self.governing(directory) if directory else None
         except BrokenMapError:
             return None
 
     def required(self, directory: str) -> GuardedRepo:
-        if guarded := self.governing(directory):
-            return guarded
+        """Return the repository around a directory. Raises GuardsError if it has no map."""
+        if repo := self.governing(directory):
+            return repo
         if root := worktree.root_of(directory):
             raise GuardsError(f"{root} has no guards.yaml. Write one with `guards init`.")
         raise GuardsError(f"{directory} is not in a git repository.")
 
     def of_tree(self, tree: WorkTree) -> GuardedRepo | None:
         if tree.root not in self._by_root:
-            self._by_root[tree.root] = self._own(tree) or self._inherited(tree) or self._of_the_default_branch(tree)
+            self._by_root[tree.root] = self._own(tree) or self._inherited(tree) or self._from_default_branch(tree)
         return self._by_root[tree.root]
 
     def resolve_doubts(self) -> bool:
-        """Has a scan say who changed each map that changed during an agent's call. Returns whether there was one."""
+        """Record who changed each map that changed during an agent's call. Returns whether any had."""
         doubted = list(self._in_doubt.values())
-        for guarded in doubted:
-            with trackers.locked(guarded.tree) as tracker:
-                record(tracker, guarded.policy, Extent.NAMED, guarded.policy.maps, Observer(claims=False))
+        for repo in doubted:
+            with trackers.locked(repo.tree) as tracker:
+                record(tracker, repo.policy, Extent.NAMED, repo.policy.maps, Observer(claims=False))
         if doubted:
             self._by_root.clear()
             self._by_directory.clear()
@@ -85,7 +86,7 @@ class PolicyCache:
         return bool(doubted)
 
     def keep(self) -> None:
-        """Stores the maps that were compiled, as the last good copies."""
+        """Store the maps that were compiled, as the last good copies."""
         for tree, copy in self._unsaved.values():
             map_cache.save(tree, copy)
         self._unsaved.clear()
@@ -94,7 +95,7 @@ class PolicyCache:
         copy = map_cache.load(tree)
         if copy and copy.is_fresh(tree) and not copy.branch:
             return GuardedRepo(tree, copy.policy, tree.root)
-        if copy and (held := self._held_back(tree, copy.policy)):
+        if copy and (held := self._cached_if_tampered(tree, copy.policy)):
             return held
         if not os.path.lexists(tree.map_path):
             if copy and not copy.branch:
@@ -113,21 +114,21 @@ class PolicyCache:
         self._unsaved[tree.root] = (tree, copy)
         return GuardedRepo(tree, copy.policy, tree.root)
 
-    def _held_back(self, tree: WorkTree, policy: Policy) -> GuardedRepo | None:
-        """The last good copy, if the map on disk may be the work of an agent that is no admin."""
+    def _cached_if_tampered(self, tree: WorkTree, policy: Policy) -> GuardedRepo | None:
+        """Return the last good copy if an agent that is no admin may have changed the map on disk."""
         tracker = Tracker(tree)
         taken = [path for path in policy.maps if breaches.of_path(tracker, path) or _is_stashed(tracker, policy, path)]
         unseen = _unattributed_maps(tracker, policy)
         if not (taken or unseen):
             return None
         cause = f"{[*taken, *unseen][0]} was changed or stashed by an agent that is no admin, or while one ran"
-        guarded = GuardedRepo(tree, policy, tree.root, f"{cause}, so its last good copy applies. See `guards status`.")
+        repo = GuardedRepo(tree, policy, tree.root, f"{cause}, so its last good copy applies. See `guards status`.")
         if unseen:
-            self._in_doubt[tree.root] = guarded
-        return guarded
+            self._in_doubt[tree.root] = repo
+        return repo
 
     def _inherited(self, tree: WorkTree) -> GuardedRepo | None:
-        """A linked worktree without a map has its main checkout's, and a nested repository the one around it."""
+        """Return the main checkout's policy for a linked worktree, or the outer one for a nested repository."""
         if main := tree.main_checkout():
             first = self.of_tree(main)
             return first._replace(tree=tree) if first else None
@@ -138,7 +139,7 @@ class PolicyCache:
         prefix = os.path.relpath(tree.root, around.home) + "/"
         return around._replace(tree=tree, policy=around.policy.below(prefix))
 
-    def _of_the_default_branch(self, tree: WorkTree) -> GuardedRepo | None:
+    def _from_default_branch(self, tree: WorkTree) -> GuardedRepo | None:
         copy = map_cache.load(tree)
         if copy is None or not default_branch.is_current(tree, copy):
             earlier = copy
@@ -166,7 +167,7 @@ def _on_disk(tracker: Tracker, path: str) -> FileVersion | None:
 
 
 def _is_stashed(tracker: Tracker, policy: Policy, path: str) -> bool:
-    """An agent's `git stash` takes an uncommitted map with it. It holds until it is back, dropped, or replaced."""
+    """Whether an agent's `git stash` holds the uncommitted map. It applies until it is back, dropped or replaced."""
     last = tracker.log.last_edit(path)
     if last is None or last.cause is not Cause.SET_ASIDE or last.author.role in (roles.HUMAN, *policy.admins):
         return False

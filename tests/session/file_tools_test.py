@@ -150,3 +150,13 @@ def test_a_damaged_ledger_is_set_aside(repo, main, lead):
         repo.write(f".git/guards/{name}", b"\x00garbage")
     assert main.write("hooks/x.sh").refused and lead.write("hooks/y.sh").ok
     assert list((repo.root / ".git/guards").glob("state.jsonl.damaged-*"))
+
+
+def test_a_file_managers_own_file_has_no_owner_unless_the_map_names_it(guarded):
+    repo = guarded("version: 1\nroles: {main: {writes: /src/}}\nowners: [{paths: [/hooks/, /art/Thumbs.db]}]")
+    repo.write("hooks/.DS_Store", "x")
+    repo.write(".DS_Store", "x")
+    assert Agent(repo).commit().ok
+    assert repo.guards("check", "--range", "HEAD~1..HEAD").returncode == 0
+    assert repo.guards("check", "--role", "main", "hooks/.DS_Store").returncode == 0
+    assert repo.guards("check", "--role", "main", "art/Thumbs.db").returncode == 2

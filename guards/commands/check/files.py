@@ -15,7 +15,7 @@ from guards.core.text import decode
 from guards.core.verdict import Checkpoint, Stage
 from guards.session import targets
 from guards.system.large_files import blob_lines, file_lines
-from guards.tracking import actor, standing
+from guards.tracking import actor, path_facts
 from guards.tracking.disk import contents
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
 from guards.tracking.record import Extent, record
@@ -51,7 +51,7 @@ def _judge_paths(result: CheckResult, guarded: GuardedRepo, paths: list[str], ro
     writers = acting_roles(guarded, role)
     if role is None and writers == (roles.HUMAN,) and any(map(policy.owner_of, paths)):
         result.note("A person passes every entry. For an agent's verdict, add --role main.")
-    known = standing.of(guarded.tree, policy, paths)
+    known = path_facts.look_up(guarded.tree, policy, paths)
     changes = [_with_texts_since_head(guarded, known.change(path, writers)) for path in paths]
     result.violations += decide(policy, Checkpoint(Stage.COMMAND), changes).violations
     result.add_bound(policy, paths)

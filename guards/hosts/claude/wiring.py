@@ -9,7 +9,7 @@ from guards.hosts.launch import Launch, is_ours
 from guards.hosts.wiring import Finding, Level, Wiring, commands_of, hook_items
 from guards.system import jsonc
 from guards.system.invocation import Invocation
-from guards.tracking.disk.wiring import fault_in
+from guards.tracking.disk.wiring import settings_error
 
 LOCAL = ".claude/settings.local.json"
 SHARED = ".claude/settings.json"
@@ -65,7 +65,7 @@ def _faults(root: Path) -> list[Finding]:
     found = []
     for name in (LOCAL, SHARED):
         settings = jsonc.read(root / name)
-        if "guards" in str(settings) and (fault := fault_in(settings)):
+        if "guards" in str(settings) and (fault := settings_error(settings)):
             found.append(Finding(Level.RED, f"{name}: {fault}, so Claude Code ignores the whole file. Fix it."))
     return found
 

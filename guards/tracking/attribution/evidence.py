@@ -10,7 +10,7 @@ from guards.core.decision import decide
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Stage, Violation
 from guards.system import editor_activity
-from guards.tracking import breaches, standing
+from guards.tracking import breaches, path_facts
 from guards.tracking.attribution import receipts
 from guards.tracking.attribution.history import GitHistory
 from guards.tracking.attribution.rule import Evidence, Right, Suspect
@@ -41,9 +41,9 @@ class EvidenceCollector:
         self.warnings: list[Violation] = []
 
     @cached_property
-    def standing(self) -> standing.Standing:
+    def standing(self) -> path_facts.PathFacts:
         paths = [change.path for change in self._changes]
-        return standing.of(self._tracker.tree, self._policy, paths, self._history.old_head or None)
+        return path_facts.look_up(self._tracker.tree, self._policy, paths, self._history.old_head or None)
 
     @cached_property
     def _other_calls(self) -> list[Call]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from guards.core.policy import DESKTOP_FILES
 from guards.core.wildcards import wildcard_match
 
 MAX_ENTRIES = 2000  # nobody keeps more files than that by hand outside git
@@ -22,8 +23,7 @@ _FILE_ENDINGS = tuple(
     ".pid .swp .swo .rej .coverage .eslintcache .stylelintcache".split()
 )
 _BACKUP_ENDINGS = (".bak", ".orig", "~")
-# What file managers and editors leave in any folder, whether or not git ignores it.
-_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini", "Desktop.ini", ".directory")
+# What file systems and editors leave in any folder, whether or not git ignores it.
 _LITTER_STARTS = ("._", ".#", ".fuse_hidden", ".nfs0")
 _SWAP_ENDINGS = (".swp", ".swo", ".swx")
 _SECRETS = (".env*", "*.env", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.tfvars", "id_rsa*")
@@ -32,7 +32,11 @@ _SECRETS_BY_WORD = ("*secret*", "*credential*")
 
 def is_litter(path: str) -> bool:
     name = path.rpartition("/")[2]
-    return name in _LITTER or name.startswith(_LITTER_STARTS) or (name.startswith(".") and name.endswith(_SWAP_ENDINGS))
+    return (
+        name in DESKTOP_FILES
+        or name.startswith(_LITTER_STARTS)
+        or (name.startswith(".") and name.endswith(_SWAP_ENDINGS))
+    )
 
 
 def is_product(name: str) -> bool:

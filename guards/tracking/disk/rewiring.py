@@ -15,21 +15,21 @@ from guards.system.worktree import WorkTree
 
 
 def disables_nothing(tree: WorkTree, path: str) -> bool:
-    """For a file that has changed, by how the repository stands now."""
+    """Whether a changed hook or git setting leaves Guards working, as the repository is now."""
     if not path.startswith((".git/hooks/", ".git/config")):
         return False
     in_use = hook_scripts.hooks_dir(tree)
     folder, name = os.path.split(tree.absolute(path))
     if path.startswith(".git/config") or name == INCLUDED_CONFIG:
-        return _holds_the_projects_hooks(tree, in_use)
+        return _holds_project_hooks(tree, in_use)
     if folder != in_use or name.removesuffix(LEGACY_SUFFIX) not in GIT_HOOKS:
         return True
     if not os.path.lexists(f"{folder}/{name}"):
-        return name.endswith(LEGACY_SUFFIX) or _is_swept(folder)
-    return _is_a_regular_hook(tree, folder, name)
+        return name.endswith(LEGACY_SUFFIX) or _is_managed_by_simple_git_hooks(folder)
+    return _is_expected_hook(tree, folder, name)
 
 
-def _holds_the_projects_hooks(tree: WorkTree, folder: str) -> bool:
+def _holds_project_hooks(tree: WorkTree, folder: str) -> bool:
     main = tree.main_checkout() or tree
     is_inside = folder.startswith((tree.root + "/", main.root + "/", tree.common_dir + "/"))
     return is_inside and bool(_hooks_in(folder))
@@ -42,12 +42,12 @@ def _hooks_in(folder: str) -> list[str]:
     return []
 
 
-def _is_swept(folder: str) -> bool:
-    """simple-git-hooks removes every hook that its configuration does not name."""
+def _is_managed_by_simple_git_hooks(folder: str) -> bool:
+    """Whether simple-git-hooks manages the folder. It removes every hook that its configuration does not name."""
     return any(SIMPLE_GIT_HOOKS in read_script(path) for path in _hooks_in(folder))
 
 
-def _is_a_regular_hook(tree: WorkTree, folder: str, name: str) -> bool:
+def _is_expected_hook(tree: WorkTree, folder: str, name: str) -> bool:
     path = f"{folder}/{name}"
     text = read_script(path)
     if not text or not os.access(path, os.X_OK):
@@ -59,6 +59,6 @@ def _is_a_regular_hook(tree: WorkTree, folder: str, name: str) -> bool:
 
 
 def _is_committed(tree: WorkTree, path: str) -> bool:
-    """A project's set-up script copies or links its hooks from the work tree."""
+    """Whether HEAD holds the same content, as when a set-up script copies or links the project's hooks."""
     content = tree.git.maybe("hash-object", "--no-filters", "--", path)
     return bool(content) and f" {content}\t" in (tree.git.maybe("ls-tree", "-r", "HEAD") or "")

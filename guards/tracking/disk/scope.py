@@ -1,4 +1,4 @@
-"""Which files are guarded on disk, and how to find them without listing everything."""
+"""Decides which files on disk are watched, and finds them without listing the whole tree."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class Scope:
         return by_the_map or any(test(patterns, own_key) for patterns in self.policy.own)
 
     def unignored(self, paths: list[str], folders: Collection[str] = ()) -> list[str]:
-        """An ignored path is watched if it is tracked, or if it is owned and no cache or build product."""
+        """Drop the ignored paths, except tracked ones and owned ones that are no cache or build product."""
         hidden = self._ignored(list(filter(is_trackable, paths)))
         if hidden:
             hidden -= trees.tracked_among(self.tree.git, hidden)
@@ -48,7 +48,7 @@ class Scope:
         return [path for path in paths if path not in hidden]
 
     def _wanted(self, hidden: set[str], folders: Collection[str]) -> set[str]:
-        """Of ignored paths. One that a pattern spells is wanted whatever it is."""
+        """Return the ignored paths that are watched anyway. One that a pattern names exactly always is."""
         above = {folder for path in hidden for folder in files.parents(path)}
         ignored_folders = self._ignored(sorted(above), are_folders=True) | self._ignoring_themselves(above)
         wanted = set()
@@ -73,13 +73,13 @@ class Scope:
         }
 
     def _is_spelled(self, path: str, is_folder: bool, inside: list[str]) -> bool:
-        """`inside` are the ignored folders above the path."""
+        """Whether a pattern names the path, or one of the ignored folders `inside`, without wildcards."""
         if any(self._any(Patterns.spells, each) for each in (path, *inside)):
             return True
         return is_folder and self._any(Patterns.spells_below, path)
 
     def _may_be_kept(self, path: str, is_folder: bool, inside: list[str]) -> bool:
-        """Whether it is owned, or may hold what is, and no tool has made it."""
+        """Whether an ignored path is owned, or may hold an owned file, and is no tool's product."""
         if is_folder:
             is_reached = any(owner.paths.may_match_below(self.policy.key(path)) for owner in self.policy.owners)
             return is_reached and not any(map(self._holds_products, (path, *inside)))
@@ -93,14 +93,14 @@ class Scope:
         return not any(map(self._holds_products, inside))
 
     def _is_surely_meant(self, path: str, inside: list[str]) -> bool:
-        """`*.md` is not meant for the copies that some generator puts into an ignored folder of its own."""
+        """Whether the owner clearly means this file. `*.md` does not mean a generator's ignored copies."""
         if not inside or any(map(products.is_secret, path.split("/"))):
             return True
         owner = self.policy.owner_of(path)
         return owner is not None and owner.paths.leads_to(self.policy.key(path))
 
     def _ignored_by_name(self, paths: set[str]) -> set[str]:
-        """An owner of a kind of file that git ignores in any folder, such as `*.tfstate`, means the ignored ones."""
+        """Return the paths that git ignores in any folder. An owner of `*.tfstate` means just those."""
         names = self._ignored(sorted(set(map(os.path.basename, paths))))
         return {path for path in paths if os.path.basename(path) in names}
 
@@ -177,7 +177,7 @@ class Walk:
                 paths.append(path)
 
     def _children(self, folder: str) -> dict[str, bool]:
-        """Each path in the folder, and whether it is a folder."""
+        """Return each path in the folder, and whether it is a folder."""
         place = self._locate(folder)
         try:
             ctime = os.stat(place).st_ctime_ns

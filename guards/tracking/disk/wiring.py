@@ -1,4 +1,4 @@
-"""What, in a settings file or a git hook, wires Guards in or switches it off. The rest of such a file is anyone's."""
+"""Extracts the parts of a settings file or a git hook that run Guards or switch it off. The rest is anyone's."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def digest(tree: WorkTree, path: str, mode: int, data: bytes) -> str:
     text = decode(data)
     name = os.path.basename(path)
     if path.startswith(".git/config"):
-        found = _in_gits_configuration(text)
+        found = _in_git_config(text)
     elif name.endswith(".json"):
         found = _in_settings(text, path.startswith(".claude/"))
     elif name.endswith((".yaml", ".yml", ".toml")):
@@ -34,14 +34,14 @@ def _starts_guards(text: str) -> bool:
     return "guards" in text and any(sign in text for sign in ("hook ", "hooks/guards/", "id: guards", "guards.sh"))
 
 
-def _live_lines(text: str) -> list[str]:
+def _code_lines(text: str) -> list[str]:
     lines = [line.strip() for line in text.split("\n")]
     return [line for line in lines if line and not line.startswith(("#", ";"))]
 
 
-def _in_gits_configuration(text: str) -> list[str]:
-    """The lines that can move the hooks. An include's `path` is one."""
-    lines = _live_lines(text)
+def _in_git_config(text: str) -> list[str]:
+    """Return the lines that can move the hooks, which includes an include's `path`."""
+    lines = _code_lines(text)
     return [line for line in lines if "hookspath" in line.lower() or line.lower().startswith(("[include", "path"))]
 
 
@@ -55,7 +55,7 @@ def _in_settings(text: str, is_claudes: bool) -> list[Any]:
     found: list[Any] = []
     if settings.get("disableAllHooks"):
         found.append("disableAllHooks")
-    if is_claudes and _starts_guards(text) and (fault := fault_in(settings)):
+    if is_claudes and _starts_guards(text) and (fault := settings_error(settings)):
         found.append(fault)
     return [*found, *_switches(settings), *_our_handlers(settings)]
 
@@ -89,8 +89,8 @@ def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def fault_in(settings: dict[str, Any]) -> str:
-    """What makes Claude Code ignore a whole settings file, in silence."""
+def settings_error(settings: dict[str, Any]) -> str:
+    """Return the error that makes Claude Code silently ignore a whole settings file, or ""."""
     for key in ("permissions", "env", "hooks"):
         if not isinstance(settings.get(key, {}), dict):
             return f"`{key}` is not an object"
@@ -105,7 +105,7 @@ def fault_in(settings: dict[str, Any]) -> str:
 
 
 def _in_configuration(text: str) -> list[str]:
-    """Our lines and their neighbours in the same item, such as `stages`; and Codex's switch for hooks."""
+    """Return our lines, the other keys of the same item such as `stages`, and Codex's switch for hooks."""
     found = []
     depth = 0
     for line in text.split("\n"):
@@ -116,7 +116,7 @@ def _in_configuration(text: str) -> list[str]:
         if _starts_guards(unquoted) or words.endswith("hooks=false"):
             found.append(words)
             depth = _depth_of(line)
-        elif depth and _goes_on(line, depth):
+        elif depth and _continues_item(line, depth):
             found.append(words)
         else:
             depth = 0
@@ -127,7 +127,7 @@ def _depth_of(line: str) -> int:
     return len(line) - len(line.lstrip(" -"))
 
 
-def _goes_on(line: str, depth: int) -> bool:
+def _continues_item(line: str, depth: int) -> bool:
     """Whether a line of YAML belongs to the item whose keys stand at `depth`."""
     if _depth_of(line) == depth:
         return not line.lstrip().startswith("- ")
@@ -142,7 +142,7 @@ def _in_script(tree: WorkTree, path: str, mode: str, text: str) -> list[Any]:
         return [legacy, mode] if SHIM_MARK in legacy else []
     if "call_lefthook run" in text:
         return ["lefthook", mode]
-    lines = _live_lines(text)
+    lines = _code_lines(text)
     while lines and not _starts_guards(lines[-1]):
         lines.pop()
     return [line for line in lines if _starts_guards(line) or line.startswith("exit")]

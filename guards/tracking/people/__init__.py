@@ -1,1 +1,1 @@
-"""Evidence that a caller with an agent's markers is a person all the same."""
+"""Evidence that a caller with an agent's marker variables is a person after all."""

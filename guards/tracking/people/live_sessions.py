@@ -1,4 +1,4 @@
-"""The sessions whose hooks are known to run. Only of those does it mean anything that no call is open."""
+"""Records the sessions whose hooks are known to run. Only for those does "no call is open" prove anything."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from guards.system.worktree import WorkTree
 
 
 def _path(tree: WorkTree, session: str, host_pid: int) -> str:
-    """A session that is resumed in another process may have no hooks there."""
+    """Return the marker file. It names the process too: a session that is resumed elsewhere may have no hooks."""
     return f"{tree.shared_state}/sessions/{files.digest(os.fsencode(session))}.{host_pid}.live"
 
 
-def note(tree: WorkTree, session: str, host_pid: int) -> None:
+def record(tree: WorkTree, session: str, host_pid: int) -> None:
     if not is_live(tree, session, host_pid):
         with suppress(OSError):
             state.write(_path(tree, session, host_pid), b"")

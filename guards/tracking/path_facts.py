@@ -1,4 +1,4 @@
-"""Two facts that the decision needs of a path: whether a person has opened it, and whether it is new."""
+"""Looks up two facts that `decide` needs about a path: whether a person has opened it, and whether it is new."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from guards.system.worktree import WorkTree
 from guards.tracking import grants
 
 
-class Standing(NamedTuple):
+class PathFacts(NamedTuple):
     granted: Patterns
     new: frozenset[str]
 
@@ -22,17 +22,17 @@ class Standing(NamedTuple):
         return Change(path, tuple(writers), is_new=path in self.new, is_granted=self.granted.matches(path))
 
 
-def of(tree: WorkTree, policy: Policy, paths: Iterable[str], head: str | None = None) -> Standing:
-    """`head` stands in for HEAD, which is what has shipped where there is no remote."""
+def look_up(tree: WorkTree, policy: Policy, paths: Iterable[str], head: str | None = None) -> PathFacts:
+    """Return the facts for some paths. Without a remote, a file is new if `head`, by default HEAD, lacks it."""
 
     def shipped() -> str:
         return tree.git.default_branch() or (tree.head() if head is None else head)
 
-    return Standing(Patterns(grants.active(tree), policy.fold), new_among(tree.git, policy, paths, shipped))
+    return PathFacts(Patterns(grants.active(tree), policy.fold), new_files(tree.git, policy, paths, shipped))
 
 
-def new_among(git: Git, policy: Policy, paths: Iterable[str], shipped: Callable[[], str]) -> frozenset[str]:
-    """The paths under `new_files: free` that a revision lacks. `shipped` names it, and is asked only if need be."""
+def new_files(git: Git, policy: Policy, paths: Iterable[str], shipped: Callable[[], str]) -> frozenset[str]:
+    """Return the paths under `new_files: free` that a revision lacks. `shipped` names it, and is called if needed."""
     asked = [path for path in paths if (owner := policy.owner_of(path)) and owner.frees_new_files]
     if not asked:
         return frozenset()

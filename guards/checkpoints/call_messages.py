@@ -1,4 +1,4 @@
-"""Words and logs what was decided before a call."""
+"""Formats and logs the verdicts from before a call."""
 
 from __future__ import annotations
 
@@ -15,16 +15,19 @@ from guards.tracking import log
 
 _NOBODY_TO_ASK = "That needs a person's yes, and no prompt here can be trusted to reach one. Ask the person"
 _OPEN_A_PATH = ": they can do it themselves, or say yes with `guards allow PATH` or `guards pause`."
-_MOST_CAUSES = 3
-_MOST_SPARED = 30
+_MAX_CAUSES = 3
+_MAX_CLEAN_EXCEPTIONS = 30
 
 
-class Judged(NamedTuple):
+class RepoVerdict(NamedTuple):
+    """The verdict for one repository."""
+
     part: RepoPlan | None  # None for acts that no map governs
     verdict: Verdict
 
 
-def _logged(plan: CallPlan, judged: list[Judged], action: Severity) -> list[Violation]:
+def _log_violations(plan: CallPlan, judged: list[RepoVerdict], action: Severity) -> list[Violation]:
+    """Log the violations of one severity, and return them."""
     found = []
     for part, verdict in judged:
         violations = verdict.having(action)
@@ -34,21 +37,21 @@ def _logged(plan: CallPlan, judged: list[Judged], action: Severity) -> list[Viol
     return found
 
 
-def refusal(plan: CallPlan, judged: list[Judged], notices: list[str]) -> str:
-    refusals = _logged(plan, judged, Severity.REFUSE)
+def refusal(plan: CallPlan, judged: list[RepoVerdict], notices: list[str]) -> str:
+    refusals = _log_violations(plan, judged, Severity.REFUSE)
     writes = _refused_writes(judged)
-    lines = [advice.format_report(refusals), *_causes(writes), *_spared(writes)]
+    lines = [advice.format_report(refusals), *_causes(writes), *_clean_with_exceptions(writes)]
     if all(violation.refused_without_prompt and violation.guard is not Guard.SESSION for violation in refusals):
         has_own_remedy = all(violation.guard in (Guard.COMMAND, Guard.BRANCH) for violation in refusals)
         lines.append(_NOBODY_TO_ASK + ("." if has_own_remedy else _OPEN_A_PATH))
     return escape_controls("Guards: " + "\n".join(filter(None, [*lines, *dict.fromkeys(notices)])), keep="\n")
 
 
-def _refused_writes(judged: list[Judged]) -> dict[str, PlannedWrite]:
+def _refused_writes(judged: list[RepoVerdict]) -> dict[str, PlannedWrite]:
     found = {}
     for part, verdict in judged:
         for violation in verdict.refusals:
-            if part and (write := part.writes.get(violation.path.removeprefix(part.repo.policy.prefix))):
+            if part and (write := part.writes.get(violation.tree_path)):
                 found[violation.path] = write
     return found
 
@@ -58,26 +61,26 @@ def _causes(writes: dict[str, PlannedWrite]) -> list[str]:
     for path, write in writes.items():
         if write.why:
             first_paths.setdefault(write.why, path)
-    return [f"The command writes {path} by {why}." for why, path in first_paths.items()][:_MOST_CAUSES]
+    return [f"The command writes {path} by {why}." for why, path in first_paths.items()][:_MAX_CAUSES]
 
 
-def _spared(writes: dict[str, PlannedWrite]) -> list[str]:
-    """For `git clean`: the same command, with an exception for each refused file."""
+def _clean_with_exceptions(writes: dict[str, PlannedWrite]) -> list[str]:
+    """Suggest the same `git clean` with an exception for each refused file."""
     paths = [path for path, write in writes.items() if write.remedy]
-    if not paths or len(paths) > _MOST_SPARED:
+    if not paths or len(paths) > _MAX_CLEAN_EXCEPTIONS:
         return []
     head, sign, tail = writes[paths[0]].remedy.split(UNKNOWN)
     options = "".join(f" -e {shell_quote(f'{sign}/{escaped(path)}')}" for path in paths)
     return [f"This spares them: {head}{options}{tail}"]
 
 
-def question(plan: CallPlan, judged: list[Judged]) -> str:
-    lines = advice.reason_lines(_logged(plan, judged, Severity.ASK))
+def question(plan: CallPlan, judged: list[RepoVerdict]) -> str:
+    lines = advice.reason_lines(_log_violations(plan, judged, Severity.ASK))
     return escape_controls("Guards asks you first. " + "\n".join(lines), keep="\n") if lines else ""
 
 
-def warning(plan: CallPlan, judged: list[Judged]) -> str:
-    violations = _logged(plan, judged, Severity.WARN)
+def warning(plan: CallPlan, judged: list[RepoVerdict]) -> str:
+    violations = _log_violations(plan, judged, Severity.WARN)
     lines = advice.reason_lines(violations)
     if any(violation.guard is Guard.TESTS for violation in violations):
         lines.append("Keep tests as strong as they were, and fix the code. If this is meant, tell the person why.")
