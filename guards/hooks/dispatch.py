@@ -23,6 +23,7 @@ DEADLINE_SECONDS = 50  # a host that reaches its own limit, 60, lets the tool ru
 # What a process of its own loads only when a call needs it.
 _DEFERRED_IMPORTS = (
     "guards.checkpoints.discards",
+    "guards.checkpoints.hook_programs",
     "guards.checkpoints.planned_branches",
     "guards.checkpoints.spec_stop",
     "guards.install.hook_repair",

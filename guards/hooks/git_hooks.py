@@ -30,7 +30,10 @@ def _to_reply(outcome: GitHookResult, invocation: Invocation) -> Reply:
 
 def _run(name: str, arguments: list[str], maps: PolicyCache, stdin: bytes) -> GitHookResult:
     if name == "pre-commit":
-        return commit_hooks.pre_commit(maps, arguments)
+        outcome = commit_hooks.pre_commit(maps, arguments)
+        if not outcome.is_refused:
+            _expect_project_hooks(maps)
+        return outcome
     if name == "prepare-commit-msg":
         return commit_hooks.prepare_commit_msg(maps, arguments)
     if name in MESSAGE_HOOKS:
@@ -39,6 +42,16 @@ def _run(name: str, arguments: list[str], maps: PolicyCache, stdin: bytes) -> Gi
     from guards.hooks.pre_push import pre_push  # with GitPython and preview's formats, which no other hook needs
 
     return pre_push(maps, arguments, stdin)
+
+
+def _expect_project_hooks(maps: PolicyCache) -> None:
+    """Note what the project's own hooks are about to run in an agent's commit."""
+    invocation = maps.invocation
+    guarded = maps.quietly_governing(invocation.cwd) if actor.is_agent(invocation) else None
+    if guarded:
+        from guards.checkpoints import hook_programs  # with YAML and the shell analyser
+
+        hook_programs.add_to_running_calls(guarded)
 
 
 def failure(name: str, invocation: Invocation, error: BaseException) -> Reply:

@@ -128,7 +128,7 @@ def many(guarded):
 
 
 def test_short_trailers_name_each_files_writer(many):
-    assert len(many.trailers()) == 3
+    assert len(many.trailers()) == 32  # the role, one group, and the paths of the other writer
     assert objections(many) == []
     many.write("../other.yaml", MAP.replace("team-lead", "coder"))
     found = objections(many, "base..HEAD", "--map", "../other.yaml")
