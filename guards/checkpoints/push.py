@@ -10,6 +10,7 @@ from guards.checkpoints import branches, ranges, spec_gate
 from guards.core import likeness, roles
 from guards.core.actions import Change, DroppedCommit, HistoryRewrite
 from guards.core.decision import decide
+from guards.core.own_files import MAP
 from guards.core.policy import Policy
 from guards.core.text import escape_controls
 from guards.core.verdict import Checkpoint, Stage, Verdict, merge_verdicts
@@ -59,7 +60,7 @@ class Push:
         dropped = self._describe(self._dropped_commits(old, tip), old, tip) if old else ()
         outgoing = commits.unsent(git, tip, self._remote, *filter(None, [old]))
         verdicts = [
-            ranges.judge_push(self._maps, self._tree, base, outgoing),
+            ranges.judge_push(self._maps, self._tree, base, self._since_the_map(outgoing, base, tip)),
             self._judge_by_current_map(update, base, tip),
         ]
         if dropped:
@@ -67,6 +68,14 @@ class Push:
         elif update.old and not old and update.ref.startswith("refs/heads/"):
             verdicts.insert(0, self._judge_drop(update, None))
         return Examined(update, base, tip, dropped, merge_verdicts(verdicts))
+
+    def _since_the_map(self, outgoing: list[Commit], base: str, tip: str) -> list[Commit]:
+        """Leave out the commits from before there was a map, which the first push to a new remote carries."""
+        if not outgoing or trees.entries(self._git, base, [MAP]):
+            return outgoing
+        map_changes = self._git.text("rev-list", tip, "--", MAP).split()
+        older = set(self._git.text("rev-list", f"{map_changes[-1]}^@", "--").split()) if map_changes else set()
+        return [commit for commit in outgoing if commit.id not in older or commit.provenance.names_writers]
 
     @cached_property
     def _default_tip(self) -> str:
