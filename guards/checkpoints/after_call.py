@@ -78,8 +78,8 @@ def _keep_watching(session: Session, event: AfterCall, tracker: Tracker, call: C
         return
     job = call.in_background(call.end)
     job.host_pid = session.origin.host_pid
-    if not event.is_still_running and (call.opaque or call.detaches):
-        job.leftovers = call_ends.find_leftovers(job, session.invocation)
+    if call.opaque or call.detaches:
+        job.leftovers = call_ends.find_leftovers(job, session.invocation, host_waits=event.is_still_running)
     if event.is_still_running or call.detaches or job.leftovers:
         tracker.calls[job.key] = job
 

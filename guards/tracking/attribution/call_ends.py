@@ -44,8 +44,11 @@ def _is_dead(tracker: Tracker, call: Call) -> bool:
     return tracker.clock() - call.start > limit
 
 
-def find_leftovers(call: Call, hook: Invocation) -> list[int]:
-    """Return the processes that the call has started and left behind. Those that a host waits for are not orphans."""
+def find_leftovers(call: Call, hook: Invocation, host_waits: bool = False) -> list[int]:
+    """Return the processes that the call has started and left behind.
+
+    They are orphans, unless the host runs the call in the background and still waits for its shell.
+    """
     new = [each for each in processes.started_after(call.last_pid) if each.pid != hook.pid]
     marked = {each.pid: each for each in new if _is_of_session(each, call, hook)}
     if not marked:
@@ -56,7 +59,7 @@ def find_leftovers(call: Call, hook: Invocation) -> list[int]:
     for pid, process in marked.items():
         while process.parent in marked:
             process = marked[process.parent]
-        if process.parent in reapers:
+        if host_waits or process.parent in reapers:
             found.append(pid)
     return found
 
