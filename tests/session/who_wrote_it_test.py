@@ -116,6 +116,15 @@ def test_a_save_in_a_terminal_editor_is_no_breach_and_is_never_reverted(repo, ma
 
 
 @linux_only
+def test_a_save_outside_the_folder_of_a_dev_server_is_the_persons(repo, main, served):
+    _, fields = main.open("Bash", command="cd src && npm run dev", run_in_background=True)
+    main.close(fields, backgroundTaskId="b1")
+    save_in("vim", repo, "hooks/x.sh")
+    assert "hooks/x.sh" not in main.bash("ls").text
+    assert uncommitted(repo)["hooks/x.sh"] == ["human"]
+
+
+@linux_only
 def test_an_editor_that_an_agent_runs_is_no_sign_of_a_person(repo, main, served):
     with command(main) as replies:
         save_in("vim", repo, "hooks/x.sh", env=main.markers)

@@ -57,10 +57,15 @@ def attribute(path: str, evidence: Evidence) -> Attribution:
         return Attribution(evidence.recent_edit.author, cause=Cause.FORMAT, turn=evidence.recent_edit.turn)
     if not evidence.suspects:
         return Attribution(PERSON if evidence.was_watched else Author(roles.UNKNOWN))
-    if evidence.person_was_active and all(each.call.reads_only for each in evidence.suspects):
+    if evidence.person_was_active and all(_is_bystander(each.call, path) for each in evidence.suspects):
         return Attribution(PERSON)
     likely = _likely(path, evidence)
     return _among(likely, may_be_person=evidence.person_was_active or not any(each.is_proven for each in likely))
+
+
+def _is_bystander(call: Call, path: str) -> bool:
+    """Whether the call only reads, or is a background job in another folder, such as a dev server."""
+    return call.reads_only or (call.state is CallState.BACKGROUND and not call.works_in_folder_of(path))
 
 
 def _likely(path: str, evidence: Evidence) -> list[Suspect]:
