@@ -1,4 +1,7 @@
-"""Updates the chains when HEAD moves and the files stay: a commit ends them, and `reset --soft` lengthens them."""
+"""Updates each file's chain of uncommitted edits when HEAD moves and the file stays as it is.
+
+A commit ends or shortens the chain, and `git reset --soft` lengthens it.
+"""
 
 from __future__ import annotations
 
@@ -20,16 +23,19 @@ from guards.tracking.edits import (
 from guards.tracking.tracker import Tracker
 
 
-class HeadMoves:
+class ChainUpdater:
     def __init__(self, tracker: Tracker, policy: Policy, history: GitHistory) -> None:
         self._tracker = tracker
         self._log = tracker.log
         self._policy = policy
         self._history = history
 
-    def follow(self, watcher: Watcher, changes: dict[str, FileChange], also_settles: Iterable[str]) -> None:
-        """`also_settles` are paths that may have come back to HEAD's version without git being asked."""
-        for path in also_settles:
+    def follow_head(self, watcher: Watcher, changes: dict[str, FileChange], maybe_clean: Iterable[str]) -> None:
+        """Update the chain of each path whose entry in HEAD has changed.
+
+        `maybe_clean` lists further paths to check, which may have been edited back to HEAD's version.
+        """
+        for path in maybe_clean:
             if path not in changes and path not in self._history.moved and watcher.is_as_committed(path, None):
                 self._end_chain(path)
         for path, (old_entry, entry) in self._history.moved.items():
@@ -47,6 +53,7 @@ class HeadMoves:
         self._tracker.add(Edit(path, version, version, PERSON, Cause.GIT, is_clean=is_clean, carries=condensed(chain)))
 
     def _end_chain(self, path: str) -> None:
+        """Mark the file as committed. Only an open breach's violations stay in its chain."""
         last = self._log.last_edit(path)
         if last and not last.is_clean:
             breach = breaches.of_path(self._tracker, path)
@@ -56,14 +63,17 @@ class HeadMoves:
     def _cut_chain(self, path: str, committed: Blob | None) -> bool:
         """Drop the edits that led to the version that HEAD now has. Returns whether there were any."""
         chain = self._log.chain(path)
-        places = [place for place, edit in enumerate(chain) if git_entry(edit.after) == committed]
-        if places:
-            rest = [edit for place, edit in enumerate(chain) if place > places[-1] or edit.is_violation]
-            self._replace_chain(path, chain[-1].after, rest, is_clean=places[-1] == len(chain) - 1)
-        return bool(places)
+        matches = [position for position, edit in enumerate(chain) if git_entry(edit.after) == committed]
+        if matches:
+            rest = [edit for position, edit in enumerate(chain) if position > matches[-1] or edit.is_violation]
+            self._replace_chain(path, chain[-1].after, rest, is_clean=matches[-1] == len(chain) - 1)
+        return bool(matches)
 
     def _lengthen_chain(self, path: str, old_entry: Blob | None, entry: Blob | None) -> None:
-        """Trailers name the writers of guarded files only, so for the others the log is asked first."""
+        """Put the edits of commits that HEAD has left back into the chain.
+
+        Trailers name the writers of guarded files only, so for other files the log is asked first.
+        """
         was_committed = FileVersion.from_git(old_entry)
         known = [] if self._policy.is_watched(path) else self._log.chain_to(path, was_committed, entry)
         if undone := known or self._history.left_behind.get(path):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 
 from guards.core.errors import describe_error
@@ -14,6 +14,7 @@ from guards.tracking import stashes
 from guards.tracking.attribution import call_ends
 from guards.tracking.attribution.history import GitHistory
 from guards.tracking.calls import Call, CallState
+from guards.tracking.disk.changes import FileChange, Watcher
 from guards.tracking.disk.guarded_files import GuardedFiles
 from guards.tracking.disk.named_files import NamedFiles
 from guards.tracking.disk.other_files import OtherFiles
@@ -62,7 +63,7 @@ def record(
 
 
 def _recover(tracker: Tracker) -> None:
-    """Make up for lost or damaged files of our own."""
+    """Rebuild a missing log index, and add a stand-in for the open calls if the state file was damaged."""
     if tracker.saves and not tracker.log.has_index():
         tracker.log.rebuild_index()
     if tracker.is_damaged:
@@ -71,6 +72,7 @@ def _recover(tracker: Tracker) -> None:
 
 
 def _retire(tracker: Tracker, call: Call) -> None:
+    """Move an ended call to the past calls, and note in its turn the stashes that it dropped."""
     alive = stashes.list_stashes(tracker.tree.git) if call.stashes else {}
     if dropped := {name: stash for name, stash in call.stashes.items() if name not in alive}:
         tracker.note_in_turn(call, stashes=dropped, dropped_by=call.role)
@@ -78,6 +80,8 @@ def _retire(tracker: Tracker, call: Call) -> None:
 
 
 class _Scan:
+    """One comparison of the disk with the snapshots, with a method for each group of files."""
+
     def __init__(self, tracker: Tracker, policy: Policy, observer: Observer, findings: Findings) -> None:
         self._tracker = tracker
         self._policy = policy
@@ -90,31 +94,39 @@ class _Scan:
         last = now._replace(stashes=()) if snapshot.is_new else snapshot.refs
         return GitHistory(self._tracker.store, self._policy, last, now)
 
-    def _recorder(self, history: GitHistory) -> Recorder:
-        return Recorder(self._tracker, self._policy, history, self._observer, self._findings)
+    def _record_changes(
+        self, watcher: Watcher, history: GitHistory, changes: list[FileChange], maybe_clean: Iterable[str] = ()
+    ) -> None:
+        if changes:
+            for call in self._tracker.running_calls():
+                call_ends.end_by_transcript(call)
+        history.expect(change.path for change in changes)
+        recorder = Recorder(self._tracker, self._policy, history, changes, self._observer, self._findings)
+        recorder.record(watcher, maybe_clean)
 
     def guarded_files(self, only: list[str] | None) -> None:
+        """Scan the files that the map guards, or `only` some of them."""
         snapshot = self._tracker.snapshot(GUARDED_FILES)
         history = self._history_since(snapshot)
         watcher = GuardedFiles(self._tracker.store, self._policy, snapshot)
         changes = watcher.changes(history.head, None if history.has_moved else only)
         if changes or history.has_moved:
-            self._recorder(history).record(watcher, changes)
+            self._record_changes(watcher, history, changes)
         snapshot.update(refs=history.now)
         snapshot.is_new = False
         self._findings.nested = snapshot.nested
 
     def named_files(self, paths: list[str]) -> None:
+        """Scan the unguarded files that calls have named."""
         if not any(path in self._tracker.named for path in paths):
             return
         watcher = NamedFiles(self._tracker)
         if changes := watcher.changes(dict.fromkeys(paths)):
-            self._recorder(GitHistory(self._tracker.store, self._policy, RefState(), RefState())).record(
-                watcher, changes
-            )
+            no_history = GitHistory(self._tracker.store, self._policy, RefState(), RefState())
+            self._record_changes(watcher, no_history, changes)
 
     def other_files(self) -> bool:
-        """Returns False if it fails. Nothing that goes wrong with unguarded files may hold up a call."""
+        """Scan all unguarded files, and return whether that worked. An error here must not block a call."""
         tracker = self._tracker
         began = time.monotonic_ns()
         snapshot = tracker.snapshot(OTHER_FILES)
@@ -124,7 +136,7 @@ class _Scan:
             changes = watcher.changes(history)
             self._findings.modified = sorted(set(watcher.status.tracked) - watcher.status.fully_staged)
             tracker.last_scan.branch = watcher.status.branch
-            self._recorder(history).record(watcher, changes, also_settles=watcher.named)
+            self._record_changes(watcher, history, changes, maybe_clean=watcher.named)
             if not snapshot.is_new:
                 self._note_git_state(history, watcher)
             watcher.finish(history.head)
@@ -164,8 +176,7 @@ class _Scan:
         if stamp is None:
             return None
         calls = [*self._tracker.calls.values(), *self._tracker.calls_since(stamp.ctime)]
-        here = [
-            call for call in calls if call.tree == self._tracker.tree.name and call.overlaps(stamp.ctime, stamp.ctime)
-        ]
-        proven = [call for call in here if call.state in (CallState.FINISHED, CallState.ENDED)]
+        here = [call for call in calls if call.tree == self._tracker.tree.name]
+        overlapping = [call for call in here if call.overlaps(stamp.ctime, stamp.ctime)]
+        proven = [call for call in overlapping if call.state in (CallState.FINISHED, CallState.ENDED)]
         return max(proven, key=lambda call: call.start, default=None)

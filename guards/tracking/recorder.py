@@ -13,7 +13,6 @@ from guards.core.verdict import Stage, Violation
 from guards.system import files
 from guards.system.worktree import is_trackable
 from guards.tracking import breaches, log, stashes
-from guards.tracking.attribution import call_ends
 from guards.tracking.attribution.causes import Causes
 from guards.tracking.attribution.evidence import EvidenceCollector
 from guards.tracking.attribution.history import GitHistory
@@ -33,19 +32,19 @@ from guards.tracking.edits import (
     is_same,
     new_id,
 )
-from guards.tracking.head_moves import HeadMoves
+from guards.tracking.head_moves import ChainUpdater
 from guards.tracking.overwrites import close_breaches
 from guards.tracking.tracker import Tracker
 
 
 class Observer(NamedTuple):
-    """What the caller of a scan may conclude."""
+    """Who runs a scan (a hook, the commit gate or a command), as far as that affects attribution."""
 
-    # A guarded file that changed outside any call is a person's. Without hooks it could also be an agent's, so the
-    # commit gate and commands that only look leave that open.
+    # Credit a person with a guarded file that changed outside any call. An agent without hooks could also have changed
+    # it, so the commit gate and read-only commands pass False, and the edit stays pending.
     claims: bool = True
     doubts_open_calls: bool = False  # a person runs a command, and an open call may long have been interrupted
-    is_commit_gate: bool = False  # git has paused for the scan
+    is_commit_gate: bool = False  # git is waiting for the scan, so it is not writing files
 
 
 HOOK = Observer()
@@ -54,39 +53,43 @@ COMMIT_GATE = Observer(claims=False, is_commit_gate=True)
 
 @dataclass
 class Findings:
-    """What a scan has found, besides what it appended."""
+    """The result of a scan."""
 
     edits: list[Edit] = field(default_factory=list)
-    pending: list[Edit] = field(default_factory=list)  # what the observer could not claim; a later scan records it
+    pending: list[Edit] = field(default_factory=list)  # not logged, as the author is unsure; a later scan logs them
     warnings: list[Violation] = field(default_factory=list)
     modified: list[str] = field(default_factory=list)  # after a whole scan: tracked files with unstaged changes
     nested: list[str] = field(default_factory=list)  # the repositories inside this one
 
 
 class Recorder:
+    """Attributes one batch of changes, and appends them to the log."""
+
     def __init__(
-        self, tracker: Tracker, policy: Policy, history: GitHistory, observer: Observer, findings: Findings
+        self,
+        tracker: Tracker,
+        policy: Policy,
+        history: GitHistory,
+        changes: list[FileChange],
+        observer: Observer,
+        findings: Findings,
     ) -> None:
         self._tracker = tracker
         self._log = tracker.log
         self._policy = policy
         self._history = history
+        self._changes = changes
         self._observer = observer
         self._findings = findings
+        self._evidence = EvidenceCollector(tracker, policy, history, changes, observer.doubts_open_calls)
+        self._causes = Causes(tracker, policy, history, self._evidence)
 
-    def record(self, watcher: Watcher, changes: list[FileChange], also_settles: Iterable[str] = ()) -> None:
+    def record(self, watcher: Watcher, maybe_clean: Iterable[str]) -> None:
         tracker = self._tracker
-        for call in tracker.running_calls() if changes else ():
-            call_ends.end_by_transcript(call)
-        self._history.expect(change.path for change in changes)
-        self._evidence = EvidenceCollector(
-            tracker, self._policy, self._history, changes, self._observer.doubts_open_calls
-        )
-        self._causes = Causes(tracker, self._policy, self._history, self._evidence)
         self._record_new_stashes(watcher)
-        by_path = {change.path: change for change in changes}
-        HeadMoves(tracker, self._policy, self._history).follow(watcher, by_path, also_settles)
-        edits = [edit for change in changes for edit in self._edits_of(watcher, change)]
+        by_path = {change.path: change for change in self._changes}
+        ChainUpdater(tracker, self._policy, self._history).follow_head(watcher, by_path, maybe_clean)
+        edits = [edit for change in self._changes for edit in self._edits_of(watcher, change)]
         for edit in complete(tracker, self._policy, edits):
             self._append(edit)
         self._findings.warnings += self._evidence.warnings
@@ -99,13 +102,13 @@ class Recorder:
         if not change.is_first_seen and self._causes.is_under_way(change):
             watcher.postpone(change)
             return []
-        edits = [self._first_seen(change)] if change.is_first_seen else self._explained(change)
+        edits = [self._first_seen_edit(change)] if change.is_first_seen else self._explained_edits(change)
         if edits is None:
-            if not self._observer.is_commit_gate and self._is_unnamed_mid_move(change):
+            if not self._observer.is_commit_gate and self._is_git_still_writing(change):
                 watcher.postpone(change)
                 return []
-            edits = self._written(change)
-        if edits and self._must_wait(change, edits[0]):
+            edits = self._written_edits(change)
+        if edits and self._must_leave_pending(change, edits[0]):
             close_breaches(self._tracker, self._history, edits[0])
             self._findings.pending += edits
             watcher.postpone(change)
@@ -122,10 +125,12 @@ class Recorder:
             return True
         return last.time >= change.latest and (change.after is None or is_same(last.before, change.before))
 
-    def _is_unnamed_mid_move(self, change: FileChange) -> bool:
+    def _is_git_still_writing(self, change: FileChange) -> bool:
+        """Whether a running checkout or pull may have made the change, and no call names the file."""
         return change.knows_head and not self._evidence.naming_calls(change) and self._causes.is_mid_move(change)
 
-    def _must_wait(self, change: FileChange, edit: Edit) -> bool:
+    def _must_leave_pending(self, change: FileChange, edit: Edit) -> bool:
+        """Whether this observer cannot be sure of the author, and must leave the edit to a later scan."""
         if self._observer.claims or not edit.extends_chain or not is_trackable(change.path):
             return False
         calls = self._evidence.calls_during(change)
@@ -134,7 +139,8 @@ class Recorder:
         is_unclaimed = edit.author == PERSON and edit.cause is Cause.WRITE and (change.is_first_seen or not calls)
         return is_unclaimed and self._policy.is_watched(change.path)
 
-    def _edit(self, change: FileChange, attribution: Attribution) -> Edit:
+    def _make_edit(self, change: FileChange, attribution: Attribution) -> Edit:
+        """Build the log's record of a change."""
         path = change.path
         calls = attribution.calls
         is_named = bool(calls) and path in calls[-1].paths
@@ -145,26 +151,26 @@ class Recorder:
         if calls and not is_named:
             edit = edit._replace(changed_at=change.latest)
         if calls and change.before is None and change.after:
-            edit = edit._replace(was_seen=change.was_seen and self._is_written_since(path, min(c.start for c in calls)))
+            first_start = min(call.start for call in calls)
+            edit = edit._replace(was_seen=change.was_seen and self._is_written_since(path, first_start))
         if change.after is None:
             modes = self._tracker.last_scan.folder_modes
-            edit = edit._replace(
-                folder_modes=tuple((each, modes[each]) for each in files.parents(path) if each in modes)
-            )
+            unusual = tuple((folder, modes[folder]) for folder in files.parents(path) if folder in modes)
+            edit = edit._replace(folder_modes=unusual)
         if edit.is_violation:
             programs = tuple(program.spellings[0] for program in calls[-1].opaque if program.spellings)
             edit = edit._replace(calls=tuple(call.key for call in calls), command=calls[-1].summary, programs=programs)
         return edit
 
     def _is_written_since(self, path: str, start: int) -> bool:
-        """A file that is moved or unpacked keeps its mtime."""
+        """Whether the file's content was written after `start`. A file that is moved or unpacked keeps its mtime."""
         try:
             return os.lstat(self._tracker.tree.absolute(path)).st_mtime_ns >= start - CLOCK_TICK
         except OSError:
             return True
 
-    def _first_seen(self, change: FileChange) -> Edit:
-        """The path has only now come into view, or its snapshot was lost."""
+    def _first_seen_edit(self, change: FileChange) -> Edit:
+        """Return the edit for a path that no snapshot has: it is newly watched, or the snapshot was lost."""
         path = change.path
         if (last := self._log.last_edit(path)) and not last.is_clean:
             change = change._replace(old=FileRecord(last.after))
@@ -174,18 +180,19 @@ class Recorder:
             is_current = any(call.key in self._tracker.calls and call.start for call in attribution.calls)
             if not calls and change.latest < self._tracker.watched_since:
                 attribution = Attribution(Author(roles.UNKNOWN))
-            return self._edit(
-                change._replace(was_seen=False), attribution if is_current else attribution._replace(turn="")
-            )
+            if not is_current:
+                attribution = attribution._replace(turn="")
+            return self._make_edit(change._replace(was_seen=False), attribution)
         # Without an earlier record, this clone's own wiring and ignored files would all look newly added.
         is_addition = bool(calls) and all(call.start for call in calls) and not self._policy.own.wiring.matches(path)
         # With a snapshot, a path comes into view because the map or an ignore rule has changed.
         has_no_snapshot = self._tracker.snapshot(GUARDED_FILES).is_new
         if calls and has_no_snapshot and (change.before or (is_addition and path in self._history.uncommitted)):
-            return self._edit(change, attribute(path, self._evidence.gather(change)))
-        return self._edit(change, Attribution(PERSON))
+            return self._make_edit(change, attribute(path, self._evidence.gather(change)))
+        return self._make_edit(change, Attribution(PERSON))
 
-    def _explained(self, change: FileChange) -> list[Edit] | None:
+    def _explained_edits(self, change: FileChange) -> list[Edit] | None:
+        """Return the edits for a change that git, a stash or a revert explains, or None for an ordinary write."""
         explanation = self._causes.explain(change)
         if explanation is None:
             return None
@@ -203,21 +210,24 @@ class Recorder:
             self._tracker.notices.append(
                 f"{change.path} wires Guards in, and is now stashed. Bring it back before you commit or push."
             )
-        return [self._edit(change, attribution._replace(cause=cause))._replace(carries=carries, changed_at=0)]
+        return [self._make_edit(change, attribution._replace(cause=cause))._replace(carries=carries, changed_at=0)]
 
     def _is_clean(self, path: str) -> bool:
         last = self._log.last_edit(path)
         return last is None or (last.is_clean and path not in self._tracker.flagged)
 
-    def _written(self, change: FileChange) -> list[Edit]:
-        """One command may pull and then edit, or edit, commit and pull. Only the part between is an edit."""
+    def _written_edits(self, change: FileChange) -> list[Edit]:
+        """Return the edit for an ordinary write, and one for a pull that followed it.
+
+        One command may pull and then edit, or edit, commit and pull. What the pull changed is not the author's work.
+        """
         history = self._history
         attribution = attribute(change.path, self._evidence.gather(change))
         saves_over_breach = attribution.author == PERSON and breaches.of_path(self._tracker, change.path)
         # Formatting is no sign that anybody has read the file.
         if saves_over_breach and self._evidence.only_reformats(change):
             attribution = attribution._replace(cause=Cause.FORMAT)
-        edit = self._edit(change, attribution)
+        edit = self._make_edit(change, attribution)
         if change.path not in history.moved or history.has_reset or not attribution.calls:
             return [edit]
         start, end = history.authored.get(change.path, (change.at_head, None))
@@ -230,14 +240,14 @@ class Recorder:
         return [edit._replace(after=committed), pulled]
 
     def _append(self, edit: Edit) -> None:
+        """Add an edit to the log, close the breaches that it ends, and report a new one in the decision log."""
         tracker = self._tracker
         earlier = close_breaches(tracker, self._history, edit)
         if edit.is_violation and tracker.saves and (earlier is None or earlier.role != edit.author.role):
             owner = self._policy.owner_of(edit.path)
             where = log.where(owner.place if owner else None)
-            log.add(
-                tracker.tree, "breach", edit.author.role, edit.path, at=Stage.AFTER_CALL, what=edit.command, **where
-            )
+            details = {"at": Stage.AFTER_CALL, "what": edit.command, **where}
+            log.add(tracker.tree, "breach", edit.author.role, edit.path, **details)
         if earlier and edit.is_clean and edit.extends_chain:
             edit = edit._replace(carries=tuple(each for each in self._log.chain(edit.path) if each.is_violation))
         self._findings.edits.append(tracker.add(edit))

@@ -34,11 +34,11 @@ class SessionTurn(NamedTuple):
 
 @dataclass
 class BreachNotices:
-    """Who has heard of a path's breach."""
+    """Which calls and conversations have been told of a path's breach."""
 
     edit: str = ""  # the id of the violation that they heard of
     notified_calls: list[str] = field(default_factory=list)
-    blocked_stops: list[str] = field(default_factory=list)  # the conversations whose stop it has held
+    blocked_stops: list[str] = field(default_factory=list)  # the conversations that it has kept from ending a turn
     stopped_a_commit: bool = False
 
 
@@ -56,11 +56,43 @@ class TreeScan:
     sample_checked: int = 0
     turn: str = ""  # the turn and the role of the calls that may have written since
     role: str = ""
-    count: int = 0  # of the scans for that turn
+    count: int = 0  # how many whole scans that turn has had
+
+
+@dataclass
+class _SavedState:
+    """The contents of a work tree's state file. `Tracker` explains the fields."""
+
+    is_new: bool
+    algorithm: str
+    watched_since: int
+    calls: dict[str, Call]
+    sessions: dict[str, SessionTurn]
+    flagged: dict[str, BreachNotices]
+    named: dict[str, FileRecord]
+    pruned_size: int
+    last_scan: TreeScan
+
+    @classmethod
+    def from_json(cls, stored: Json) -> _SavedState:
+        return cls(
+            is_new=not stored,
+            algorithm=stored.get("algorithm", ""),
+            watched_since=stored.get("watched_since") or time.time_ns(),
+            calls={each["key"]: Call.from_json(each) for each in stored.get("calls", ())},
+            sessions={name: SessionTurn(*each) for name, each in stored.get("sessions", {}).items()},
+            flagged={path: BreachNotices(**each) for path, each in stored.get("flagged", {}).items()},
+            named={path: FileRecord.from_row(*row) for path, row in stored.get("named", {}).items()},
+            pruned_size=stored.get("pruned_size", 0),
+            last_scan=TreeScan(**stored.get("last_scan", {})),
+        )
 
 
 class Tracker:
-    """One that is made directly is never saved. For a change, use `locked`."""
+    """A work tree's tracking state: the edit log, the content store, the snapshots and the open calls.
+
+    `Tracker(tree)` only reads. Use `locked(tree)` to get one whose changes are saved.
+    """
 
     def __init__(self, tree: WorkTree, saves: bool = False, migrates: bool = True) -> None:
         self.tree = tree
@@ -72,34 +104,30 @@ class Tracker:
             migration.run(tree, has_lock=saves)
         self._file = state.LastLineFile(state_path(tree))
         try:
-            self._load(self._file.load(has_lock=saves))
+            saved = _SavedState.from_json(self._file.load(has_lock=saves))
         except (state.DamagedError, *state.CORRUPTION_ERRORS):
             self.is_damaged = True
-            self._load({})
+            saved = _SavedState.from_json({})
+        self._algorithm = saved.algorithm  # git's hash function
+        self.is_new = saved.is_new
+        self.watched_since = saved.watched_since  # when Guards first ran in this work tree
+        self.calls = saved.calls  # the open calls, by key
+        self.sessions = saved.sessions
+        self.flagged = saved.flagged  # the paths that may have a breach; the log says whether they do
+        self.named = saved.named  # unguarded files that calls have named since the last whole scan, as last seen
+        self.pruned_size = saved.pruned_size  # the content store's size when it was last packed whole
+        self.last_scan = saved.last_scan
         self.log = EditLog(tree)
         self.past_calls = PastCalls(tree)
         self._snapshots: dict[str, Snapshot] = {}
         self._retired: list[Call] = []
-        self.notices: list[str] = []  # for whoever caused the scans
-        self.troubles: list[str] = []  # why contents or changes may be missing
+        self.notices: list[str] = []  # messages for the caller whose hook or command ran the scan
+        self.troubles: list[str] = []  # errors that may have left contents or changes unrecorded
         if self.is_new:
             self.flag_all_violations()
 
     def flag_all_violations(self) -> None:
         self.flagged = {path: BreachNotices() for path in self.log.paths_with_violations()}
-
-    def _load(self, stored: Json) -> None:
-        self._stored = stored
-        self.is_new = not stored
-        self.watched_since: int = stored.get("watched_since") or time.time_ns()
-        self.calls = {each["key"]: Call.from_json(each) for each in stored.get("calls", ())}
-        self.sessions = {name: SessionTurn(*each) for name, each in stored.get("sessions", {}).items()}
-        # The paths that may have a breach. The log says whether they do.
-        self.flagged = {path: BreachNotices(**each) for path, each in stored.get("flagged", {}).items()}
-        # The unguarded files that calls have named since the last scan of the whole tree, as they were last seen.
-        self.named = {path: FileRecord.from_row(*row) for path, row in stored.get("named", {}).items()}
-        self.pruned_size: int = stored.get("pruned_size", 0)  # of the content store, when it was last packed whole
-        self.last_scan = TreeScan(**stored.get("last_scan", {}))
 
     def _as_json(self) -> Json:
         return {
@@ -115,7 +143,7 @@ class Tracker:
 
     @cached_property
     def store(self) -> ContentStore:
-        algorithm = self._stored.get("algorithm") or self.tree.git.text("rev-parse", "--show-object-format")
+        algorithm = self._algorithm or self.tree.git.text("rev-parse", "--show-object-format")
         return ContentStore(self.tree, algorithm, is_writable=self.saves)
 
     def snapshot(self, name: str) -> Snapshot:
@@ -190,11 +218,15 @@ class Tracker:
         return [call for call in self.calls.values() if call.state is CallState.RUNNING]
 
     def require_saving(self) -> None:
+        """Raise GuardsError if changes cannot be saved."""
         if not self.saves:
             raise GuardsError(f"{self.tree.state} is read-only here, as in a sandbox. Ask the person to run this.")
 
     def save(self) -> None:
-        """Write the log first: if the process dies now, the next scan finds the same changes, and knows them."""
+        """Write everything to disk, unless the tracker is read-only.
+
+        The log goes first: if the process dies after that, the next scan finds the same changes already logged.
+        """
         if not self.saves:
             return
         self.log.save()
