@@ -178,7 +178,8 @@ def _folders(effects: Effects, root: str) -> list[str]:
     """Return where the command works: the folders that it takes whole, and those of the programs that may write."""
     places = [write.path for write in effects.writes if write.tree]
     places += [path for loss in effects.losses for path in loss.paths if os.path.isdir(path)]
-    if effects.hidden_writes or effects.needs_after_check or effects.moves_history or effects.commits:
+    has_no_known_folder = effects.needs_after_check and not effects.opaque
+    if effects.hidden_writes or has_no_known_folder or effects.moves_history or effects.commits:
         places.append(root)
     for command in effects.commands:
         if command.opaque:
