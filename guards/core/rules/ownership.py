@@ -90,6 +90,8 @@ def _is_formatting(policy: Policy, writer: str, change: Change) -> bool:
     if not change.is_rewrite or writer in roles.READ_ONLY or not _is_written_by(change, policy.formatters):
         return False
     owner = policy.owner_of(change.path)
+    if owner and owner.basis is OwnerSource.ADMINS:  # `prettier --write .` reaches the map and agent definitions
+        return change.is_formatting_only and not policy.own.wiring.matches(change.path)
     if owner and (owner.basis is not OwnerSource.MAP or (not owner.roles and owner.others is Severity.REFUSE)):
         return False
     # A formatter reaches most files, so beside another program it excuses only what looks like its work.

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from guards.core import likeness, roles
 from guards.core.decision import decide
+from guards.core.entries import OwnerSource
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Stage, Violation
 from guards.system import editor_activity
@@ -15,6 +16,7 @@ from guards.tracking.attribution import receipts
 from guards.tracking.attribution.history import GitHistory
 from guards.tracking.attribution.rule import Evidence, Right, Suspect
 from guards.tracking.calls import SECOND, Call, CallState
+from guards.tracking.disk import products
 from guards.tracking.disk.changes import FileChange
 from guards.tracking.edits import Cause, Edit
 from guards.tracking.tracker import Tracker
@@ -159,13 +161,17 @@ class EvidenceCollector:
         path = change.path
         if not self._policy.is_watched(path) and path in self._history.ignored:
             return Right.OWN  # `writes` does not reach ignored files that nobody owns
+        if self._is_by_product(path, call):
+            return Right.VIA
         is_discard = change.equals_head and path not in self._history.authored
         has_formatter = any(program.is_one_of(self._policy.formatters) for program in call.opaque)
+        owner = self._policy.owner_of(path)
+        needs_proof = len(call.opaque) > 1 or (owner is not None and owner.basis is OwnerSource.ADMINS)
         act = replace(
             self.standing.change(path, [call.role]),
             suspects=tuple(call.opaque),
             is_rewrite=change.is_rewrite,
-            is_formatting_only=has_formatter and len(call.opaque) > 1 and self.only_reformats(change),
+            is_formatting_only=has_formatter and needs_proof and self.only_reformats(change),
             discards_own_work=is_discard and is_own_work(self._tracker, path, call.role),
         )
         verdict = decide(self._policy, Checkpoint(Stage.AFTER_CALL), [act])
@@ -174,10 +180,21 @@ class EvidenceCollector:
         if verdict.formatted:
             return Right.FORMAT
         self.warnings += verdict.violations
-        owner = self._policy.owner_of(path)
         if owner and any(program.is_one_of(owner.via) for program in call.opaque) and verdict.approved:
             return Right.VIA
         return Right.APPROVED if verdict.approved else Right.OWN
+
+    def _is_by_product(self, path: str, call: Call) -> bool:
+        """Whether this is an ignored file that a commit hook or a `via` command leaves in another role's folder."""
+        policy = self._policy
+        owner = policy.owner_of(path)
+        if owner is None or owner.basis is not OwnerSource.MAP or not owner.roles or call.role in owner.roles:
+            return False
+        if owner.paths.spells(policy.key(path)) or any(map(products.is_secret, path.split("/"))):
+            return False
+        tools = [pattern for each in policy.owners for pattern in each.via]
+        runs_tool = any(program.is_one_of(tools) for program in call.opaque) if call.opaque else call.commits
+        return runs_tool and path in self._history.ignored
 
 
 def _may_reach(call: Call, path: str) -> bool:
