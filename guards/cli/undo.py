@@ -43,9 +43,9 @@ def command(name: str, paths: tuple[str, ...], role: str, force: bool, dry_run: 
 
 def _skipped(result: UndoResult) -> dict[str, str]:
     if not result.operation:
-        return result.plan.skipped
+        return result.plan.skip_messages
     reason = f"it is still under way, and its files are git's; `git {result.operation} --abort` takes it back"
-    return {**result.plan.skipped, f"the {result.operation}": reason}
+    return {**result.plan.skip_messages, f"the {result.operation}": reason}
 
 
 def _as_json(result: UndoResult | None) -> dict[str, object]:

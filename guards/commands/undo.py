@@ -1,4 +1,4 @@
-"""Chooses what `guards undo` takes back, asks the map, and has it done."""
+"""`guards undo`: selects the edits to revert, checks that the caller may revert them, and does it."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from guards.tracking import tracker as trackers
 from guards.tracking.calls import Call, DroppedStash
 from guards.tracking.edits import FileVersion, git_entry, is_in_effect, is_same, new_id
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
-from guards.tracking.revert import RevertPlan, revert
+from guards.tracking.revert import RevertPlan, SkipReason, revert
 from guards.tracking.tracker import TURN_ID_LENGTH, Tracker
 from guards.tracking.turns import Turn, TurnFile
 from guards.tracking.undo_plan import UndoPlanner
@@ -114,9 +114,8 @@ def _selection(home: GuardedRepo, turn: Turn, request: UndoRequest, handled: set
     }
     unstaged = {path: each for path, each in unstaged.items() if f"{turn.id}:{path}" not in handled}
     dropped = {name: each for name, each in turn.stashes_by(request.role).items() if f"{turn.id}:{name}" not in handled}
-    paths = _chosen_paths(
-        home, turn, request, [*left, *unstaged, *(path for each in dropped.values() for path in each.files)]
-    )
+    stashed = [path for each in dropped.values() for path in each.files]
+    paths = _chosen_paths(home, turn, request, [*left, *unstaged, *stashed])
     has_merge = turn.began_merge and not request.paths and f"{turn.id}:" not in handled
     return Selection(
         turn,
@@ -128,7 +127,7 @@ def _selection(home: GuardedRepo, turn: Turn, request: UndoRequest, handled: set
 
 
 def _chosen_paths(home: GuardedRepo, turn: Turn, request: UndoRequest, paths: list[str]) -> set[str]:
-    """A path as a message gave it, from the root, works from any directory."""
+    """Return the paths that `--path` selects. Each is tried from the current directory, then from the root."""
     if not request.paths:
         return set(paths)
     root = turn.root(home.tree)
@@ -155,9 +154,8 @@ def take_back(policies: PolicyCache, home: GuardedRepo, chosen: Selection, reque
     with trackers.locked(repo.tree) as tracker:
         plan = UndoPlanner(tracker, repo.policy, turn, request.force).plan(chosen.files, chosen.unstaged)
         alive = stashes.list_stashes(repo.tree.git) if chosen.stashes else {}
-        result = UndoResult(
-            turn, root, plan, {name: each for name, each in chosen.stashes.items() if name not in alive}
-        )
+        dropped = {name: each for name, each in chosen.stashes.items() if name not in alive}
+        result = UndoResult(turn, root, plan, dropped)
         if operation := refs.pending_operation(repo.tree):
             result.operation = _ABORT[operation.kind]
         if acting != (roles.HUMAN,):
@@ -170,7 +168,7 @@ def take_back(policies: PolicyCache, home: GuardedRepo, chosen: Selection, reque
 def _carry_out(
     repo: GuardedRepo, tracker: Tracker, chosen: Selection, result: UndoResult, acting: tuple[str, ...]
 ) -> None:
-    """The undo is a turn too, so it keeps what it displaces."""
+    """Revert the files and restore the stashes. This is recorded as a turn, so that it can be undone too."""
     tracker.require_saving()
     if tracker.store.failure:
         raise GuardsError(f"nothing was undone, as what it displaces cannot be kept: {tracker.store.failure}")
@@ -187,12 +185,13 @@ def _carry_out(
         try:
             stashes.put_back(tracker.store, name, stash)
         except GuardsError as error:
-            plan.skipped[f"the stash {stash.message!r}"] = str(error)
+            plan.skipped[f"the stash {stash.message!r}"] = SkipReason(str(error))
             del result.stashes[name]
-    forceable = [path for path, reason in plan.skipped.items() if "--force" in reason and path in chosen.files]
-    skipped = [
-        edit.id for path in forceable for edit in chosen.files[path].edits if edit not in plan.edits.get(path, ())
-    ]
+    forceable = [path for path, reason in plan.skipped.items() if reason.can_force and path in chosen.files]
+    skipped: list[str] = []
+    for path in forceable:
+        reverted = plan.edits.get(path, [])
+        skipped += [edit.id for edit in chosen.files[path].edits if edit not in reverted]
     tracker.note_in_turn(call, handled=sorted(set(chosen.ids) - set(skipped)), skipped=skipped)
     result.own_turn = call.turn if plan.wanted else ""
 
@@ -218,7 +217,7 @@ def _changes(repo: GuardedRepo, tracker: Tracker, plan: RevertPlan, acting: tupl
 
 
 def _only_closes_a_breach(repo: GuardedRepo, tracker: Tracker, plan: RevertPlan, path: str) -> bool:
-    """Anybody may put back what stood there before a certain breach, as with `guards restore`."""
+    """Whether the undo of this path only reverts a certain breach, which anybody may do."""
     breach = breaches.of_path(tracker, path)
     if breach is None or breach.has_changed_since or not breaches.is_certain(repo.policy, breach.latest):
         return False

@@ -23,7 +23,7 @@ class Breach(NamedTuple):
     """The latest run of violations in a chain. A restore takes it back as one."""
 
     chain: Sequence[Edit]
-    start: int  # the places of its first and last edits in the chain
+    start: int  # the positions of its first and last edits in the chain
     end: int
     is_staged_only: bool = False  # the file itself has been put back
 
@@ -63,7 +63,7 @@ class Breach(NamedTuple):
 
 
 def is_certain(policy: Policy, violation: Edit) -> bool:
-    """Whether none of its suspects had the right to it. Only then may an agent take it back."""
+    """Whether every suspect is an agent that may not write the file. Only then may an agent revert it."""
     owner = policy.owner_of(violation.path)
     has_owner = owner is not None and not set(owner.roles).isdisjoint(violation.author.suspects)
     return not violation.author.may_be_person and not has_owner
@@ -71,16 +71,16 @@ def is_certain(policy: Policy, violation: Edit) -> bool:
 
 def in_chain(chain: Sequence[Edit], status: EditStatus = EditStatus.VIOLATION) -> Breach | None:
     """Return the chain's breach. One whose writer is known comes before one whose writer is not."""
-    places = [place for place, edit in enumerate(chain) if edit.status is status]
-    if not places:
+    positions = [position for position, edit in enumerate(chain) if edit.status is status]
+    if not positions:
         return None
-    known = [place for place in places if chain[place].author.role != roles.UNKNOWN]
-    alike = known or places
+    known = [position for position in positions if chain[position].author.role != roles.UNKNOWN]
+    alike = known or positions
     start = end = alike[-1]
-    for place in range(end - 1, -1, -1):
-        if place in alike:
-            start = place
-        elif chain[place].cause is not Cause.FORMAT:
+    for position in range(end - 1, -1, -1):
+        if position in alike:
+            start = position
+        elif chain[position].cause is not Cause.FORMAT:
             break
     return Breach(chain, start, end)
 
@@ -107,6 +107,7 @@ def find_open(tracker: Tracker) -> dict[str, Breach]:
 
 
 def _staged_only(tracker: Tracker, paths: list[str]) -> dict[str, Breach]:
+    """Return the breaches that are gone from the file but still staged."""
     if not paths:
         return {}
     git = tracker.tree.git
@@ -150,13 +151,13 @@ def accept(tracker: Tracker, path: str, breach: Breach, role: str) -> None:
 
 
 def approve(tracker: Tracker, policy: Policy, opened: Patterns, paths: Iterable[str]) -> list[str]:
-    """Record a person's yes to what agents have already written at the opened ones of `paths`, and return those."""
+    """Approve what agents have already written to those of `paths` that match `opened`, and return those paths."""
     open_breaches = find_open(tracker)
     approved = []
     for path in sorted({*paths, *open_breaches}):
         if not opened.matches(path) or policy.own.state.matches(path):
             continue
-        # A yes to a whole folder is none to a breach in it that the person may never have heard of.
+        # Approving a folder does not approve a breach in it, unless the person has been shown that breach.
         is_known = opened.spells(path_key(path, policy.fold))
         if path in open_breaches and not (is_known or tracker.flagged[path].stopped_a_commit):
             continue

@@ -1,4 +1,4 @@
-"""Completes the edits of one scan with what only all of them together, or git, can tell."""
+"""Fills in what single changes do not show: moves between files, and earlier contents that only git has."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def complete(tracker: Tracker, policy: Policy, edits: list[Edit]) -> list[Edit]:
 
 
 def _with_moved_contents(tracker: Tracker, edits: list[Edit]) -> list[Edit]:
-    """An ignored file is never read. If it is moved into view, its content is known after all."""
+    """Fill in the content of an ignored file, which is never read, once it is moved to a watched path."""
     if not any(edit.before and edit.before.is_unread for edit in edits):
         return edits
     reader = FileReader(tracker.store)
@@ -35,7 +35,7 @@ def _with_moved_contents(tracker: Tracker, edits: list[Edit]) -> list[Edit]:
 
 
 def _with_moved_chains(tracker: Tracker, policy: Policy, edits: list[Edit]) -> list[Edit]:
-    """An unguarded file that is moved keeps its writers, besides whoever moved it."""
+    """Carry a moved unguarded file's earlier writers over to its new path."""
     removed = {edit.before.blob: edit.path for edit in edits if edit.before and edit.before.blob and not edit.after}
     found = []
     for edit in edits:

@@ -16,7 +16,7 @@ from guards.system.trees import Blob
 from guards.system.worktree import WorkTree
 from guards.tracking.edits import Approval, Edit, FileVersion, Json, chain_of, git_entry, is_same_for_git
 
-STASHES = "refs/stash"  # in place of a work tree's name, for edits that were first seen in a stash
+STASHES = "refs/stash"  # in position of a work tree's name, for edits that were first seen in a stash
 OUTSIDE_TURNS = "outside-"  # starts the names of the daily files for edits and approvals that belong to no turn
 _INDEX_FILES = 256
 
@@ -151,13 +151,18 @@ def todays_file() -> str:
 
 
 def _chains_to(newest_first: list[Edit], content: FileVersion | None, base: Blob | None) -> Iterator[list[Edit]]:
+    """Yield each chain that leads from `base` to the content, newest first."""
     # Git is not asked about a file tool's edit of an unguarded file, so the next edit may know more of its result.
-    left = None
-    for place, edit in enumerate(newest_first):
-        forms = [edit.after, left] if left and edit.after and left.blob == edit.after.blob else [edit.after]
-        left = edit.before
+    next_before = None
+    for position, edit in enumerate(newest_first):
+        forms = (
+            [edit.after, next_before]
+            if next_before and edit.after and next_before.blob == edit.after.blob
+            else [edit.after]
+        )
+        next_before = edit.before
         if any(is_same_for_git(form, content) for form in forms):
-            chain = chain_of(islice(newest_first, place, None))
+            chain = chain_of(islice(newest_first, position, None))
             if chain and _starts_from(chain, base):
                 yield chain
 

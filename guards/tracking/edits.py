@@ -17,7 +17,7 @@ _UNREAD = "unread-"
 
 
 class FileVersion(NamedTuple):
-    """What stood at a path at one moment. None stands for a path with no file."""
+    """A file's content and mode at one moment. None in its place means that there is no file."""
 
     mode: int
     blob: str  # the id of the bytes on disk; "" if only git's form of the file is known
@@ -128,6 +128,7 @@ class Edit(NamedTuple):
 
     @property
     def extends_chain(self) -> bool:
+        """Whether the edit adds to the file's chain. Any other replaces the chain with what it `carries`."""
         return self.cause in (Cause.WRITE, Cause.FORMAT)
 
     @property
@@ -216,7 +217,7 @@ def chain_of(newest_first: Iterable[Edit]) -> list[Edit]:
 
 
 def is_in_effect(edit: Edit) -> bool:
-    """Whether its author answers for a part of the file."""
+    """Whether the edit still counts towards the file's writers: it is not formatting, and was not replaced."""
     return edit.cause is not Cause.FORMAT and edit.status not in (EditStatus.OVERWRITTEN, EditStatus.SAVED_OVER)
 
 
@@ -227,7 +228,7 @@ def writers_of(chain: Sequence[Edit]) -> list[str]:
 
 
 def condensed(chain: Iterable[Edit]) -> tuple[Edit, ...]:
-    """Join the edits that one author made in a row."""
+    """Merge consecutive edits by one author into one. Violations stay separate."""
     joined: list[Edit] = []
     for edit in chain:
         if joined and not edit.is_violation and _kind(joined[-1]) == _kind(edit):

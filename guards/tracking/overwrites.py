@@ -1,4 +1,4 @@
-"""Closes a breach when a later, lawful write has taken its place."""
+"""Closes a breach when a later, allowed write replaces it."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ from guards.tracking.tracker import Tracker
 
 
 def close_breaches(tracker: Tracker, history: GitHistory, edit: Edit) -> Breach | None:
-    """Close the breaches that a lawful write ends, and return the one that stays open."""
+    """Close the breaches that an allowed write ends, and return the one that stays open."""
     breach = breaches.of_path(tracker, edit.path)
     if breach is None or edit.cause is not Cause.WRITE or edit.is_violation:
         return breach
-    if edit.author == PERSON:  # who saves a file answers for it as it then is
+    if edit.author == PERSON:  # a person who saves a file accepts all of its content
         breaches.close(tracker, breach.chain, EditStatus.SAVED_OVER)
         if tracker.saves:
             log.add(tracker.tree, "accepted", roles.HUMAN, edit.path, what="saved again")

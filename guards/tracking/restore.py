@@ -1,4 +1,4 @@
-"""Takes breaches back. What that displaces is kept as plain files."""
+"""Reverts breaches, and keeps a plain copy of each file that it overwrites."""
 
 from __future__ import annotations
 
@@ -44,14 +44,14 @@ def restore(
     force: bool = False,
     observer: Observer = HOOK,
 ) -> Restoration:
-    """Call it right after a scan. `by` gives the role that acts, and its turn if it has one."""
+    """Revert the breaches in `found`. Call it right after a scan. `by` gives the acting role and its turn."""
     result = Restoration(_displaced_folder(tracker))
     plan = _plan(tracker, policy, found, by.role, force)
     at_head = trees.entries(tracker.tree.git, tracker.tree.head(), list(filter(is_trackable, plan.wanted)))
     call = Call(f"restore/{new_id()}", by.session, by.role, turn=by.turn, turn_start=by.turn_start)
     revert(tracker, policy, plan, call, partial(_displace, tracker.tree, result), observer)
     result.restored = list(plan.edits)
-    result.skipped = plan.skipped
+    result.skipped = plan.skip_messages
     for path in result.restored:
         if path in plan.wanted and is_trackable(path) and _is_committed(tracker, found[path], at_head.get(path)):
             result.committed.append(path)
@@ -74,7 +74,7 @@ def _plan(tracker: Tracker, policy: Policy, found: dict[str, Breach], role: str,
         if role != roles.HUMAN and not breaches.is_certain(policy, breach.latest):
             plan.skip(path, _NOT_CERTAIN)
         elif (breach.has_changed_since or not breach.latest.is_violation) and not (force or breach.is_staged_only):
-            plan.skip(path, _CHANGED_AGAIN)
+            plan.skip(path, _CHANGED_AGAIN, can_force=True)
         else:
             plan.edits[path] = list(breach.chain[breach.start :])
             plan.current[path] = last.after if last else reader.hash(path, reader.stat(path)).version

@@ -7,6 +7,7 @@ import stat
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from guards.core.errors import GuardsError
 from guards.core.policy import Policy
@@ -23,29 +24,41 @@ from guards.tracking.recorder import HOOK, Observer
 from guards.tracking.tracker import Tracker
 
 
+class SkipReason(NamedTuple):
+    """Why a file is not reverted, or only in part."""
+
+    message: str
+    can_force: bool = False  # `--force` would revert it
+
+
 @dataclass
 class RevertPlan:
-    """What is to be done and, after `revert`, what was."""
+    """The changes that a revert will make. `revert` moves those that fail to `skipped`."""
 
-    edits: dict[str, list[Edit]] = field(default_factory=dict)  # those that it takes back
+    edits: dict[str, list[Edit]] = field(default_factory=dict)  # the edits to revert, by path
     current: dict[str, FileVersion | None] = field(default_factory=dict)
     wanted: dict[str, FileVersion | None] = field(default_factory=dict)
-    moves: dict[str, str] = field(default_factory=dict)  # where a wanted file that was never copied now lies
-    index: dict[str, Blob | None] = field(default_factory=dict)  # the entries to set
-    skipped: dict[str, str] = field(default_factory=dict)  # with the reason
+    moves: dict[str, str] = field(default_factory=dict)  # for a file with no stored copy: the path it was moved to
+    index: dict[str, Blob | None] = field(default_factory=dict)  # the entries to set in git's index
+    skipped: dict[str, SkipReason] = field(default_factory=dict)
 
-    def skip(self, path: str, reason: str) -> None:
-        self.skipped[path] = reason
+    @property
+    def skip_messages(self) -> dict[str, str]:
+        return {path: reason.message for path, reason in self.skipped.items()}
+
+    def skip(self, path: str, message: str, can_force: bool = False) -> None:
+        """Take a path out of the plan, and record why."""
+        self.skipped[path] = SkipReason(message, can_force)
         for table in (self.wanted, self.edits, self.moves, self.index):
             table.pop(path, None)
 
 
 def plan_unstaging(
-    tracker: Tracker, plan: RevertPlan, is_part_of_it: Callable[[str, Blob | None, Blob | None], bool]
+    tracker: Tracker, plan: RevertPlan, should_unstage: Callable[[str, Blob | None, Blob | None], bool]
 ) -> None:
-    """Take what is reverted out of the index too, or it would be the next commit.
+    """Plan to unstage the reverted changes too, so that the next commit does not include them.
 
-    `is_part_of_it` is given a path, an entry that the log does not know, and HEAD's entry.
+    `should_unstage(path, staged, at_head)` decides about a staged version that the log does not know.
     """
     git = tracker.tree.git
     paths = list(filter(is_trackable, plan.edits))
@@ -56,7 +69,7 @@ def plan_unstaging(
         if entry in (at_head.get(path), git_entry(plan.wanted.get(path, plan.current[path]))):
             continue
         versions = [plan.current[path], *(edit.after for edit in plan.edits[path])]
-        if entry in map(git_entry, versions) or is_part_of_it(path, entry, at_head.get(path)):
+        if entry in map(git_entry, versions) or should_unstage(path, entry, at_head.get(path)):
             plan.index[path] = at_head.get(path)
 
 
@@ -112,20 +125,19 @@ def _set_index(tracker: Tracker, plan: RevertPlan) -> None:
 
 
 class _Writer:
-    """Each file changes in one step, so that a kill leaves it as it was or as it should be."""
+    """Writes a plan to the work tree. Each file changes atomically, so a kill never leaves half of one."""
 
     def __init__(self, tracker: Tracker, plan: RevertPlan, displace: Callable[[str], None] | None) -> None:
         self._tree = tracker.tree
         self._store = tracker.store
         self._plan = plan
         self._displace = displace
-        self._folder_modes = {
-            folder: mode for edits in plan.edits.values() for e in edits for folder, mode in e.folder_modes
-        }
+        edits = [edit for of_path in plan.edits.values() for edit in of_path]
+        self._folder_modes = {folder: mode for edit in edits for folder, mode in edit.folder_modes}
 
     def run(self) -> None:
         plan = self._plan
-        self._check_copies()
+        self._skip_missing_contents()
         for path in list(plan.moves):
             self._attempt(path, self._move)
         # Removals go first: a file may stand where a folder has to come back, or differ only in case.
@@ -134,8 +146,8 @@ class _Writer:
         for path in [path for path, version in plan.wanted.items() if version and path not in plan.moves]:
             self._attempt(path, self._write)
 
-    def _check_copies(self) -> None:
-        """Skip what cannot come back before anything is removed: a file to remove may be its last copy."""
+    def _skip_missing_contents(self) -> None:
+        """Skip files whose stored content is missing, and keep any file that is the last copy of that content."""
         plan = self._plan
         wanted = {path: version for path, version in plan.wanted.items() if version and path not in plan.moves}
         for path in self._store.missing(wanted):
@@ -145,6 +157,7 @@ class _Writer:
             plan.skip(path, f"the copy of it is damaged, or no longer in {self._store.folder}")
 
     def _attempt(self, path: str, step: Callable[[str], None]) -> None:
+        """Run one step, and skip the path if it fails."""
         try:
             step(path)
         except (OSError, GuardsError) as error:
@@ -153,7 +166,7 @@ class _Writer:
             self._plan.skip(path, str(error))
 
     def _move(self, path: str) -> None:
-        self._make_way(path)
+        self._clear_path(path)
         os.rename(self._tree.absolute(self._plan.moves[path]), self._tree.absolute(path))
 
     def _remove(self, path: str) -> None:
@@ -170,7 +183,7 @@ class _Writer:
         version = self._plan.wanted[path]
         assert version is not None
         place = self._tree.absolute(path)
-        self._make_way(path)
+        self._clear_path(path)
         temporary = files.temporary_beside(place)
         try:
             with files.atomic_writer(temporary, None if version.is_link else stat.S_IMODE(version.mode)) as file:
@@ -196,7 +209,8 @@ class _Writer:
                 return folder
         return None
 
-    def _make_way(self, path: str) -> None:
+    def _clear_path(self, path: str) -> None:
+        """Create the folders above `path`, and clear away what prevents a file there."""
         if obstacle := self._obstacle_above(path):
             if self._displace is None:
                 raise GuardsError(f"{obstacle} is no longer a folder")

@@ -25,13 +25,13 @@ def has_git_moved(tracker: Tracker) -> bool:
 
 
 def has_merged_since(tracker: Tracker, start: int) -> bool:
-    """`merge --squash` and `cherry-pick -n` change files and leave HEAD. Their only trace is a prepared message."""
+    """Whether `merge --squash` or `cherry-pick -n` ran since `start`. Their only trace is a prepared message."""
     stamps = (files.stamp(f"{tracker.tree.git_dir}/{name}") for name in ("SQUASH_MSG", "MERGE_MSG"))
     return any(stamp and stamp.ctime >= start for stamp in stamps)
 
 
 def is_scan_due(tracker: Tracker, call: Call, unguarded: list[str]) -> bool:
-    """`unguarded` are the paths that the call names and that no map guards."""
+    """Whether to scan the whole tree before this call. `unguarded` are the unguarded paths that it names."""
     if has_git_moved(tracker) or len(tracker.named) + len(unguarded) > MAX_NAMED_FILES:
         return True
     if unguarded and any(map(NamedFiles(tracker).has_unrecorded_change, unguarded)):

@@ -124,7 +124,7 @@ def read_turn(log: EditLog, name: str) -> Turn | None:
 
 
 def read_whole_turn(log: EditLog, name: str) -> Turn | None:
-    """Like `read_turn`, but a damaged turn is none. `guards status` names it."""
+    """Like `read_turn`, but return None for a damaged turn. `guards status` reports those."""
     with suppress(state.DamagedError):
         return read_turn(log, name)
     return None

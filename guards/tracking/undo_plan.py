@@ -1,4 +1,4 @@
-"""Works out what undoing some of a turn's edits makes of each file, so that nobody else's work goes with them."""
+"""Plans an undo: the content that each file gets when a turn's edits are taken out and other people's stay."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from guards.system.trees import Blob
 from guards.tracking.attribution.history import merge_texts
 from guards.tracking.disk.contents import MAX_FILE_BYTES, FileReader
 from guards.tracking.edits import PERSON, Cause, Edit, FileVersion, git_entry, is_same, is_same_for_git
-from guards.tracking.revert import RevertPlan, as_on_disk, plan_unstaging
+from guards.tracking.revert import RevertPlan, SkipReason, as_on_disk, plan_unstaging
 from guards.tracking.store import MEGABYTE
 from guards.tracking.tracker import Tracker
 from guards.tracking.turns import Turn, TurnFile
@@ -33,14 +33,17 @@ class UndoPlanner:
         self._plan = RevertPlan()
 
     def plan(self, chosen: Mapping[str, TurnFile], unstaged: Mapping[str, FileVersion]) -> RevertPlan:
-        """Call it right after a scan. `unstaged` are the versions to put back into the index."""
+        """Return the plan for the chosen files. Call it right after a scan.
+
+        `unstaged` are the versions to put back into the index.
+        """
         plan = self._plan
         for path, file in chosen.items():
-            self._add(path, file.edits)
+            self._plan_file(path, file.edits)
         plan.wanted = as_on_disk(self._tracker, plan.wanted)
         self._find_moved_files()
         if not self._force:
-            self._spare_only_copies()
+            self._keep_last_copies()
         if not refs.pending_operation(self._tracker.tree):  # there the index is git's record of the conflicts
             plan_unstaging(self._tracker, plan, self._was_staged_by_the_turn)
             plan.index |= {path: git_entry(each) for path, each in unstaged.items() if path not in plan.skipped}
@@ -49,20 +52,21 @@ class UndoPlanner:
     def _was_staged_by_the_turn(self, path: str, entry: Blob | None, at_head: Blob | None) -> bool:
         return entry is not None and self._turn.staged.get(path) == entry.id
 
-    def _add(self, path: str, edits: list[Edit]) -> None:
+    def _plan_file(self, path: str, edits: list[Edit]) -> None:
         plan = self._plan
-        current = plan.current[path] = self._current(path)
+        current = plan.current[path] = self._store_current(path)
         version = current
         taken_back: list[Edit] = []
         for run in _runs_newest_first(edits):
-            if self._is_spared(run[0]):
-                plan.skipped[path] = _MAY_BE_A_PERSONS
+            if self._may_be_persons_work(run[0]):
+                plan.skipped[path] = SkipReason(_MAY_BE_A_PERSONS, can_force=True)
                 continue
             try:
                 version = self._without(path, version, run)
             except _Conflict:
                 if not self._force:
-                    plan.skipped[path] = _CHANGED_BETWEEN if taken_back else _CHANGED_AGAIN
+                    message = _CHANGED_BETWEEN if taken_back else _CHANGED_AGAIN
+                    plan.skipped[path] = SkipReason(message, can_force=not taken_back)
                     break
                 version = run[0].before
             taken_back += run
@@ -71,8 +75,8 @@ class UndoPlanner:
         if not is_same(version, current) and not self._is_same_unread(path, version):
             plan.wanted[path] = version
 
-    def _current(self, path: str) -> FileVersion | None:
-        """Read and keep the file. The last edit may know what `git add` makes of it."""
+    def _store_current(self, path: str) -> FileVersion | None:
+        """Store the file's present content and return its version, with git's id if the last edit has that."""
         status = self._reader.stat(path)
         if status and status.st_size > MAX_FILE_BYTES and not self._policy.is_watched(path):
             return FileVersion.unread(status)
@@ -84,8 +88,11 @@ class UndoPlanner:
         status = self._reader.stat(path) if version and version.is_unread else None
         return status is not None and FileVersion.unread(status) == version
 
-    def _is_spared(self, edit: Edit) -> bool:
-        """Putting a deleted file back takes nothing from anybody, unless a person is known to have deleted it."""
+    def _may_be_persons_work(self, edit: Edit) -> bool:
+        """Whether the edit must stay, short of `--force`, because a person may have made it.
+
+        Restoring a deleted file loses nothing, so a deletion stays only if it is known to be a person's.
+        """
         if self._force or edit.cause is Cause.REVERT and self._turn.undoes:
             return False
         return edit.author == PERSON or (edit.author.may_be_person and edit.after is not None)
@@ -109,11 +116,11 @@ class UndoPlanner:
         if merged.code:
             raise _Conflict
         blob = store.add(merged.out)
-        has_its_mode = version.mode == after.mode and before.blob
-        return FileVersion(before.mode if has_its_mode else version.mode, blob, blob)
+        restores_mode = version.mode == after.mode and before.blob
+        return FileVersion(before.mode if restores_mode else version.mode, blob, blob)
 
     def _find_moved_files(self) -> None:
-        """A file that was never copied comes back only if it lies among those that are to be removed."""
+        """Plan to move back the files that have no stored copy, and skip those that cannot be found."""
         plan = self._plan
         removed = {path: self._reader.stat(path) for path, version in plan.wanted.items() if version is None}
         places = {FileVersion.unread(status): path for path, status in removed.items() if status}
@@ -126,8 +133,8 @@ class UndoPlanner:
             if (current := plan.current[path]) and current.is_unread:
                 plan.skip(path, f"what is there now would be lost: {_NOT_KEPT}")
 
-    def _spare_only_copies(self) -> None:
-        """Remove a file only if the turn created its content, or if the content also stays somewhere else."""
+    def _keep_last_copies(self) -> None:
+        """Skip the removal of a file unless the turn created its content or another copy of it remains."""
         plan = self._plan
         earlier = {edit.before.blob for edit in self._turn.edits if edit.before}
         lost = {
@@ -137,16 +144,15 @@ class UndoPlanner:
         }
         by_content = {version.blob: path for path, version in lost.items()}
         by_name = {os.path.basename(path): path for path in lost}
-        for path in [
-            path for path, version in plan.wanted.items() if version is None and path not in plan.moves.values()
-        ]:
+        to_remove = [path for path, version in plan.wanted.items() if version is None]
+        for path in [path for path in to_remove if path not in plan.moves.values()]:
             created = min(plan.edits[path], key=lambda edit: edit.time)
             blob = created.after.blob if created.after else ""
             current = plan.current[path]
             if source := by_content.get(blob) or by_name.get(os.path.basename(path)):
-                plan.skip(path, f"it may be the only copy of {source}; --force removes it anyway")
+                plan.skip(path, f"it may be the only copy of {source}; --force removes it anyway", can_force=True)
             elif not created.was_seen and earlier.isdisjoint([blob, current.blob if current else blob]):
-                plan.skip(path, _NOT_CREATED)
+                plan.skip(path, _NOT_CREATED, can_force=True)
 
 
 class _Conflict(Exception):
@@ -157,7 +163,9 @@ def _runs_newest_first(edits: list[Edit]) -> Iterator[list[Edit]]:
     """Split a file's edits wherever somebody else changed it in between, or the certainty of their author changes."""
     run: list[Edit] = []
     for edit in reversed(edits):
-        if run and not (is_same_for_git(edit.after, run[0].before) and _doubt(edit) == _doubt(run[0])):
+        if run and not (
+            is_same_for_git(edit.after, run[0].before) and _person_involvement(edit) == _person_involvement(run[0])
+        ):
             yield run
             run = []
         run.insert(0, edit)
@@ -165,5 +173,6 @@ def _runs_newest_first(edits: list[Edit]) -> Iterator[list[Edit]]:
         yield run
 
 
-def _doubt(edit: Edit) -> tuple[bool, bool]:
+def _person_involvement(edit: Edit) -> tuple[bool, bool]:
+    """Return whether a person made the edit, and whether a person may have written its content."""
     return edit.author == PERSON, edit.author.may_be_person and edit.after is not None

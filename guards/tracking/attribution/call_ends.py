@@ -1,4 +1,4 @@
-"""Finds out that calls are over when no hook says so, and that they go on when one does."""
+"""Detects calls that ended without an after-hook, and processes that outlive their call."""
 
 from __future__ import annotations
 
@@ -65,7 +65,10 @@ def find_leftovers(call: Call, hook: Invocation, host_waits: bool = False) -> li
 
 
 def _is_of_session(process: processes.ProcessInfo, call: Call, hook: Invocation) -> bool:
-    """Claude Code tells its hooks and MCP servers where the project is, and no shell command."""
+    """Whether a shell command of the call's session started the process.
+
+    Claude Code sets CLAUDE_PROJECT_DIR for its hooks and MCP servers, but not for shell commands.
+    """
     environ = process.environ
     if "CLAUDE_PROJECT_DIR" in environ or process.is_our_server or environ.get("HOME", hook.home) != hook.home:
         return False
@@ -91,7 +94,7 @@ def end_by_transcript(call: Call) -> bool:
 
 
 def _tail(call: Call) -> list[bytes]:
-    """A subagent's events name the main transcript, and its own lies in a folder beside that."""
+    """Return the last lines of the call's transcript. A subagent's is in a folder beside the main one."""
     own = f"{call.transcript.removesuffix('.jsonl')}/subagents/agent-{call.agent_id}.jsonl"
     with suppress(OSError, ValueError), open(own if call.agent_id else call.transcript, "rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - TRANSCRIPT_TAIL_BYTES))

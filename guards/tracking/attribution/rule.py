@@ -12,7 +12,7 @@ from guards.tracking.edits import PERSON, Author, Cause, Edit, EditStatus
 
 
 class Right(Enum):
-    """By what right a call would have made the change."""
+    """Why a call would have been allowed to make the change, if it was."""
 
     OWN = auto()
     APPROVED = auto()  # a person's yes, or a `warn`
@@ -31,6 +31,8 @@ class Suspect(NamedTuple):
 
 
 class Evidence(NamedTuple):
+    """All that is known of who could have made one change."""
+
     suspects: list[Suspect]
     is_guarded: bool = False
     has_receipt: bool = False  # an editor has logged a person's save of this very content
@@ -41,6 +43,8 @@ class Evidence(NamedTuple):
 
 
 class Attribution(NamedTuple):
+    """Who made a change, and whether they were allowed to."""
+
     author: Author
     status: EditStatus = EditStatus.ALLOWED
     cause: Cause = Cause.WRITE
@@ -49,8 +53,9 @@ class Attribution(NamedTuple):
 
 
 def attribute(path: str, evidence: Evidence) -> Attribution:
+    """Name the author of a change. The tests go from the strongest evidence to the weakest."""
     if naming := [each for each in evidence.suspects if each.names_path and each.is_proven]:
-        return _among(naming, may_be_person=False)
+        return _attribute_to(naming, may_be_person=False)
     if evidence.has_receipt:
         return Attribution(PERSON)
     if evidence.recent_edit and evidence.only_reformats:
@@ -59,8 +64,8 @@ def attribute(path: str, evidence: Evidence) -> Attribution:
         return Attribution(PERSON if evidence.was_watched else Author(roles.UNKNOWN))
     if evidence.person_was_active and all(_is_bystander(each.call, path) for each in evidence.suspects):
         return Attribution(PERSON)
-    likely = _likely(path, evidence)
-    return _among(likely, may_be_person=evidence.person_was_active or not any(each.is_proven for each in likely))
+    likely = _likeliest_suspects(path, evidence)
+    return _attribute_to(likely, may_be_person=evidence.person_was_active or not any(each.is_proven for each in likely))
 
 
 def _is_bystander(call: Call, path: str) -> bool:
@@ -68,8 +73,8 @@ def _is_bystander(call: Call, path: str) -> bool:
     return call.reads_only or (call.state is CallState.BACKGROUND and not call.works_in_folder_of(path))
 
 
-def _likely(path: str, evidence: Evidence) -> list[Suspect]:
-    """Narrow the suspects down. No step leaves none."""
+def _likeliest_suspects(path: str, evidence: Evidence) -> list[Suspect]:
+    """Narrow the suspects down. A step that would leave none is skipped."""
     suspects = _prefer(evidence.suspects, lambda each: not each.call.reads_only)
     suspects = _prefer(suspects, lambda each: each.right is Right.FORMAT and evidence.only_reformats)
     suspects = _prefer(suspects, lambda each: each.right is Right.VIA)
@@ -80,14 +85,15 @@ def _likely(path: str, evidence: Evidence) -> list[Suspect]:
     inside = [each for each in suspects if each.call.works_in_folder_of(path) or each.names_path]
     if any(each.is_proven for each in inside):
         suspects = inside
-    # A call in front explains what it may write, unless another has only just vanished.
-    in_front = [each for each in suspects if each.is_proven or each.call.state is CallState.LOST]
+    # Prefer foreground calls to background jobs if all of them may write the file. A lost call may still have run.
+    foreground = [each for each in suspects if each.is_proven or each.call.state is CallState.LOST]
     if _are_all_forbidden(suspects):
         return _prefer(suspects, lambda each: each.is_proven)
-    return in_front if all(each.right is not Right.NONE for each in in_front) else suspects
+    return foreground if all(each.right is not Right.NONE for each in foreground) else suspects
 
 
 def _prefer(suspects: list[Suspect], is_likelier: Callable[[Suspect], bool]) -> list[Suspect]:
+    """Return the suspects that pass the test, or all of them if none does."""
     return list(filter(is_likelier, suspects)) or suspects
 
 
@@ -95,7 +101,8 @@ def _are_all_forbidden(suspects: list[Suspect]) -> bool:
     return all(each.right is Right.NONE for each in suspects)
 
 
-def _among(suspects: list[Suspect], may_be_person: bool) -> Attribution:
+def _attribute_to(suspects: list[Suspect], may_be_person: bool) -> Attribution:
+    """Attribute the change to these suspects together. It is a violation if any of them was forbidden."""
     suspects = sorted(suspects, key=lambda each: (each.is_proven, bool(each.call.restores), each.call.start))
     calls = tuple(each.call for each in suspects)
     rights = {each.right for each in suspects}
