@@ -22,6 +22,7 @@ HOOK_DELAY = SECOND  # from a tool's end to its after-hook
 
 
 def answer(session: Session, event: AfterCall) -> HookAnswer:
+    """Finish the call in each repository that it may have written, and return what to tell the agent."""
     if event.call.subagent:
         delegation.record_start(session, event.call.id, event.call.subagent)
     repos = session.repositories() if event.call.may_write else []
@@ -40,7 +41,7 @@ def _may_have_the_call(session: Session, event: AfterCall, repo: GuardedRepo) ->
 
 def _check(session: Session, event: AfterCall, repo: GuardedRepo) -> HookAnswer:
     closed: list[Call] = []
-    answers = [recording.with_tracker(session, repo, partial(_close, session, event, repo, closed))]
+    answers = [recording.with_tracker(session, repo, partial(_finish_call, session, event, repo, closed))]
     if any(call.may_write_anywhere for call in closed):
         hook_watch.around_a_call(session, repo)
     for linked in _new_worktrees(session, repo, [folder for call in closed for folder in call.created_dirs]):
@@ -49,7 +50,7 @@ def _check(session: Session, event: AfterCall, repo: GuardedRepo) -> HookAnswer:
 
 
 def _new_worktrees(session: Session, repo: GuardedRepo, folders: list[str]) -> list[GuardedRepo]:
-    """Return those that the call has added and worked in. They have no snapshot yet, and are compared with HEAD."""
+    """Return the linked work trees that the call created. They have no snapshot, so are compared with HEAD."""
     found = {each.root: each for each in map(session.policies.quietly_governing, folders) if each}
     linked = [each for each in found.values() if each.root != repo.root and each.tree.is_linked]
     for each in linked:
@@ -57,23 +58,32 @@ def _new_worktrees(session: Session, repo: GuardedRepo, folders: list[str]) -> l
     return linked
 
 
-def _close(session: Session, event: AfterCall, repo: GuardedRepo, closed: list[Call], tracker: Tracker) -> HookAnswer:
+def _finish_call(
+    session: Session, event: AfterCall, repo: GuardedRepo, closed: list[Call], tracker: Tracker
+) -> HookAnswer:
+    """Mark the call as finished, add it to `closed`, scan for its changes, and report any breach."""
     if call := tracker.calls.get(session.origin.call_key(event.call.id)):
         call.finish(CallState.FINISHED, tracker.clock())
-    elif (call := _call_without_a_start(session, event, repo, tracker)) is None:
+    elif (call := _reconstruct_call(session, event, repo, tracker)) is None:
         return HookAnswer()
     closed.append(call)
-    is_whole = call.needs_whole_scan or snapshot_throttle.has_git_moved(tracker) or call.state is not CallState.FINISHED
-    is_whole |= bool(call.opaque) and snapshot_throttle.has_merged_since(tracker, call.start)
-    extent = Extent.WHOLE_TREE if is_whole else Extent.GUARDED if repo.policy.is_nested else Extent.NAMED
-    findings = record(tracker, repo.policy, extent)
-    told = alarms.after_call(tracker, repo, call, findings)
-    _keep_watching(session, event, tracker, call)
-    return told
+    findings = record(tracker, repo.policy, _scan_extent(tracker, repo, call))
+    reply = alarms.after_call(tracker, repo, call, findings)
+    _track_background_job(session, event, tracker, call)
+    return reply
 
 
-def _keep_watching(session: Session, event: AfterCall, tracker: Tracker, call: Call) -> None:
-    """A call stays a suspect while its processes live."""
+def _scan_extent(tracker: Tracker, repo: GuardedRepo, call: Call) -> Extent:
+    """Return the least that must be scanned after the call. `record` widens it for a call that may write anywhere."""
+    if call.needs_whole_scan or call.state is not CallState.FINISHED or snapshot_throttle.has_git_moved(tracker):
+        return Extent.WHOLE_TREE
+    if call.opaque and snapshot_throttle.has_merged_since(tracker, call.start):
+        return Extent.WHOLE_TREE
+    return Extent.GUARDED if repo.policy.is_nested else Extent.NAMED
+
+
+def _track_background_job(session: Session, event: AfterCall, tracker: Tracker, call: Call) -> None:
+    """Keep a background call open if processes outlive this one, since they may still write."""
     if call.reads_only or not (call.may_write_anywhere or event.is_still_running):
         return
     job = call.in_background(call.end)
@@ -84,8 +94,11 @@ def _keep_watching(session: Session, event: AfterCall, tracker: Tracker, call: C
         tracker.calls[job.key] = job
 
 
-def _call_without_a_start(session: Session, event: AfterCall, repo: GuardedRepo, tracker: Tracker) -> Call | None:
-    """Some hosts run a tool whose before-hook has died, and a command can destroy the record of its own call."""
+def _reconstruct_call(session: Session, event: AfterCall, repo: GuardedRepo, tracker: Tracker) -> Call | None:
+    """Build the record of a call that has none, or return None if there is nothing to check.
+
+    Some hosts run a tool whose before-hook has died, and a command can delete the record of its own call.
+    """
     call = start_call.new_call(session, event.call, session.role_in(repo), tracker)
     turn = tracker.sessions.get(call.session)
     earlier = [

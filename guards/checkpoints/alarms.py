@@ -27,11 +27,11 @@ _PAST_THE_GATE = "That was committed past the commit gate. Fix it, and amend the
 def after_call(tracker: Tracker, repo: GuardedRepo, call: Call, findings: Findings) -> HookAnswer:
     """Return what the agent must act on, and what it should know."""
     found = breaches.find_open(tracker)
-    ours, uncertain = _newly_told(tracker, repo, found, call.key)
+    ours, uncertain = _take_unreported(tracker, repo, found, call.key)
     alarms = [_alarm(tracker, repo, found, ours, call)]
     notes = [f"Guards lets this through with a warning: {line}" for line in advice.reason_lines(findings.warnings)]
     if call.may_write_anywhere:
-        edits = [edit for edit in findings.edits if _is_agents_lawful_write(edit)]
+        edits = [edit for edit in findings.edits if _is_allowed_agent_write(edit)]
         refused = _refused_at_commit(tracker, repo, call.role, edits)
         landed = {edit.path for edit in edits if edit.is_clean and call.commits}
         waiting = advice.reason_lines([each for each in refused if each.tree_path not in landed])
@@ -43,7 +43,7 @@ def after_call(tracker: Tracker, repo: GuardedRepo, call: Call, findings: Findin
 
 
 def at_stop(tracker: Tracker, repo: GuardedRepo, origin: Origin, role: str) -> str:
-    """Return the breaches that hold this stop. Each holds a conversation's stop only once."""
+    """Describe the breaches that keep the agent from ending its turn. Each does so once per conversation."""
     found = breaches.find_open(tracker)
     due = []
     for path, breach in found.items():
@@ -60,8 +60,10 @@ def at_stop(tracker: Tracker, repo: GuardedRepo, origin: Origin, role: str) -> s
     return _describe(repo, found, due, role)
 
 
-def _newly_told(tracker: Tracker, repo: GuardedRepo, found: dict[str, Breach], key: str) -> tuple[list[str], list[str]]:
-    """Return the breaches that the call has made, and the uncertain ones that nobody has heard of."""
+def _take_unreported(
+    tracker: Tracker, repo: GuardedRepo, found: dict[str, Breach], key: str
+) -> tuple[list[str], list[str]]:
+    """Return the call's unreported breaches and the unreported uncertain ones, and mark both as reported."""
     ours = []
     uncertain = []
     for path, breach in found.items():
@@ -77,10 +79,11 @@ def _newly_told(tracker: Tracker, repo: GuardedRepo, found: dict[str, Breach], k
 
 
 def _alarm(tracker: Tracker, repo: GuardedRepo, found: dict[str, Breach], paths: list[str], call: Call) -> str:
+    """Describe the call's breaches. Restore them first if the map says so and no other call can be the cause."""
     alone = [path for path in paths if all(set(edit.calls) <= {call.key} for edit in found[path].edits)]
     if not repo.policy.restores_breaches or not alone or tracker.writing_calls():
         return _describe(repo, found, paths, call.role)
-    lines = _lines(repo, found, alone)
+    lines = _breach_lines(repo, found, alone)
     done = restore(tracker, repo.policy, {path: found[path] for path in alone}, call)
     lines.append("Guards has put the earlier content back." if done.restored else "Guards could not put it back.")
     if done.displaced:
@@ -90,12 +93,14 @@ def _alarm(tracker: Tracker, repo: GuardedRepo, found: dict[str, Breach], paths:
     return escape_controls("\n".join(filter(None, lines)), keep="\n")
 
 
-def _lines(repo: GuardedRepo, found: dict[str, Breach], paths: list[str]) -> list[str]:
-    messages = (advice.FileMessage(repo.policy.display_path(path), _line(repo, path, found[path])) for path in paths)
+def _breach_lines(repo: GuardedRepo, found: dict[str, Breach], paths: list[str]) -> list[str]:
+    messages = (
+        advice.FileMessage(repo.policy.display_path(path), _breach_line(repo, path, found[path])) for path in paths
+    )
     return advice.group_messages(messages)
 
 
-def _line(repo: GuardedRepo, path: str, breach: Breach) -> str:
+def _breach_line(repo: GuardedRepo, path: str, breach: Breach) -> str:
     owner = repo.policy.owner_of(path)
     rule = owner.reason if owner else "it lies outside `writes`."
     change = f"{repo.policy.display_path(path)} was {breach.kind}"
@@ -109,9 +114,9 @@ def _describe(repo: GuardedRepo, found: dict[str, Breach], paths: list[str], rol
     """Return the breaches at `paths`, and what `role` can do about them."""
     certain = [path for path in paths if breaches.is_certain(repo.policy, found[path].latest)]
     theirs = [path for path in paths if path not in certain and _may_accept(repo, role, path)]
-    lines = _lines(repo, found, paths)
+    lines = _breach_lines(repo, found, paths)
     if theirs:
-        names = _to_accept(repo, found, theirs, role)
+        names = _accept_arguments(repo, found, theirs, role)
         lines.append(
             f"You may change those paths. If your command did it, run `guards accept {names}` "
             f"in {shell_quote(repo.home)}. If not, leave it, and tell the person."
@@ -119,7 +124,7 @@ def _describe(repo: GuardedRepo, found: dict[str, Breach], paths: list[str], rol
     if len(paths) > len(certain) + len(theirs):
         lines.append("Leave it as it is, keep it out of your commit, and tell the person.")
     if certain:
-        lines.append(_way_back(repo, found, certain))
+        lines.append(_restore_advice(repo, found, certain))
     return escape_controls("\n".join(lines), keep="\n")
 
 
@@ -131,15 +136,15 @@ def _covering(found: dict[str, Breach], paths: list[str]) -> list[str]:
     return advice.covering_paths(paths, sparing=found.keys() - set(paths))
 
 
-def _to_accept(repo: GuardedRepo, found: dict[str, Breach], paths: list[str], role: str) -> str:
-    """The command is judged by the names in it, and the owner of some files need not own their folder."""
+def _accept_arguments(repo: GuardedRepo, found: dict[str, Breach], paths: list[str], role: str) -> str:
+    """Return the arguments for `guards accept`: folders if the role may accept those, or else each file."""
     names = _covering(found, paths)
     if not all(_may_accept(repo, role, name) for name in names):
         names = paths
     return as_arguments(map(repo.policy.display_path, names))
 
 
-def _way_back(repo: GuardedRepo, found: dict[str, Breach], paths: list[str]) -> str:
+def _restore_advice(repo: GuardedRepo, found: dict[str, Breach], paths: list[str]) -> str:
     names = as_arguments(map(repo.policy.display_path, _covering(found, paths)))
     hint = advice.restore_hint(names, has_changed_again=any(found[path].has_changed_since for path in paths))
     text = (
@@ -153,7 +158,7 @@ def _way_back(repo: GuardedRepo, found: dict[str, Breach], paths: list[str]) -> 
     return text
 
 
-def _is_agents_lawful_write(edit: Edit) -> bool:
+def _is_allowed_agent_write(edit: Edit) -> bool:
     return edit.cause is Cause.WRITE and not edit.is_violation and edit.writer not in (roles.HUMAN, roles.APPROVED)
 
 

@@ -31,7 +31,7 @@ MAX_NOTICES_LENGTH = 3000
 
 
 def answer(session: Session, call: ToolCall) -> HookAnswer:
-    """Judge a call. If it may run, record it as open and return the reminders that are due."""
+    """Judge a tool call. If it may run, record it as open, so that the changes it makes can be attributed to it."""
     plan = plan_call(session, call)
     judged = judge(plan) + early_gate.judge(plan)
     notices = [part.repo.notice for part in plan.parts.values() if part.writes or part.may_write_anywhere]
@@ -43,10 +43,12 @@ def answer(session: Session, call: ToolCall) -> HookAnswer:
         return HookAnswer(refusal=_READ_FIRST + text)
     question = call_messages.question(plan, judged)
     notices.append(call_messages.warning(plan, judged))
-    kept = start_call.open_calls(plan, judged, is_asked=bool(question))
+    opened = start_call.open_calls(plan, judged, is_asked=bool(question))
     if call.subagent:
         delegation.record_request(session, call.id, call.subagent)
-    return HookAnswer(ask=question, context=_context(plan, [*notices, kept.context], items), for_person=kept.for_person)
+    return HookAnswer(
+        ask=question, context=_context(plan, [*notices, opened.context], items), for_person=opened.for_person
+    )
 
 
 def verdict_only(session: Session, call: ToolCall) -> HookAnswer:
@@ -59,7 +61,7 @@ def verdict_only(session: Session, call: ToolCall) -> HookAnswer:
 
 
 def judge(plan: CallPlan) -> list[RepoVerdict]:
-    """Return a verdict for each repository that the call touches."""
+    """Return a verdict for each repository that the call touches, and one for actions outside them all."""
     can_ask = plan.session.origin.capabilities.can_ask
     branches.add_planned(plan)
     if plan.effects and plan.effects.losses:
@@ -85,6 +87,7 @@ def _judge_part(plan: CallPlan, part: RepoPlan) -> Verdict:
 
 
 def _changes(part: RepoPlan) -> list[Change]:
+    """Return a Change for each planned write that some rule could object to."""
     policy = part.repo.policy
     relevant = {
         path: write
@@ -108,24 +111,23 @@ def _changes(part: RepoPlan) -> list[Change]:
 
 
 def _exists(part: RepoPlan, path: str) -> bool:
-    """Whether a file exists. ANY_FILE, for a program that is given a whole folder, counts as existing."""
+    """Whether the file exists. ANY_FILE, which stands for the files of a folder, always does."""
     return os.path.basename(path) == ANY_FILE or os.path.isfile(part.repo.tree.absolute(path))
 
 
 def _own_work(part: RepoPlan, discarded: list[str]) -> set[str]:
-    """Return the discarded paths whose uncommitted changes are all the caller's own."""
+    """Return those of the discarded paths whose uncommitted changes are all the role's own."""
     if not discarded:
         return set()
     tracker = Tracker(part.repo.tree)
-    record(
-        tracker,
-        part.repo.policy,
-        Extent.GUARDED if all(map(part.repo.policy.is_watched, discarded)) else Extent.WHOLE_TREE,
-    )
+    policy = part.repo.policy
+    extent = Extent.GUARDED if all(map(policy.is_watched, discarded)) else Extent.WHOLE_TREE
+    record(tracker, policy, extent)
     return {path for path in discarded if is_own_work(tracker, path, part.role)}
 
 
 def _context(plan: CallPlan, notices: list[str], items: list[reminders.ContextItem]) -> str:
+    """Return the notices and reminders for the model, or save them for after the call if the host requires that."""
     origin = plan.session.origin
     context = "\n".join(filter(None, dict.fromkeys(notices)))[:MAX_NOTICES_LENGTH]
     if items:

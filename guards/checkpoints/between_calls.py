@@ -21,6 +21,7 @@ CallTest = Callable[[Call], bool]
 
 
 def start(session: Session, event: SessionStart) -> HookAnswer:
+    """Handle the start of a session or subagent, and return its briefing."""
     if event.reason is not StartReason.RESUMED:
         reminders.forget(session)
     if event.reason is not StartReason.COMPACTED and not session.origin.agent_id:
@@ -52,9 +53,10 @@ def _finish_forked_skills(session: Session) -> None:
 
 
 def prompt(session: Session, event: NewPrompt) -> HookAnswer:
+    """Start a new turn for a person's prompt, or resume the last one for a prompt from the host."""
     ended = set(map(session.origin.call_key, event.ended_call_ids))
     is_new_turn = event.is_from_person and not session.origin.agent_id
-    _end_calls(session, lambda call: call.key in ended or (is_new_turn and _is_in_front(session, call)))
+    _end_calls(session, lambda call: call.key in ended or (is_new_turn and _is_foreground_call(session, call)))
     return _in_each_repo(session, partial(_start_turn if is_new_turn else _resume_turn, session))
 
 
@@ -69,14 +71,14 @@ def _start_turn(session: Session, repo: GuardedRepo, tracker: Tracker) -> HookAn
 
 
 def _resume_turn(session: Session, repo: GuardedRepo, tracker: Tracker) -> HookAnswer:
-    """The host itself wakes the agent, as when a background task has ended."""
+    """Reopen the turn when the host itself wakes the agent, as after a background task."""
     if turn := tracker.sessions.get(session.origin.session):
         tracker.sessions[session.origin.session] = turn._replace(has_stopped=False)
     return HookAnswer()
 
 
 def _leave_turn(session: Session, tracker: Tracker) -> None:
-    """What the session's background jobs write from now on belongs to no turn."""
+    """Detach the session's background jobs from the turn, so that their later writes belong to none."""
     tracker.last_scan.count = 0
     for call in tracker.calls.values():
         if call.session == session.origin.session and call.state is CallState.BACKGROUND:
@@ -84,7 +86,7 @@ def _leave_turn(session: Session, tracker: Tracker) -> None:
 
 
 def finished(session: Session, event: BatchEnd) -> None:
-    """A call that is still open was denied, so nothing that changed is its doing; unless its after-hook died."""
+    """Close the batch's calls that got no after-event: drop the denied ones, and scan after those that ran."""
     over = set(map(session.origin.call_key, event.call_ids))
     ran = set(map(session.origin.call_key, event.executed_ids))
     for repo in session.repositories():
@@ -105,12 +107,12 @@ def _end_batch(repo: GuardedRepo, over: set[str], ran: set[str], tracker: Tracke
 
 
 def stop(session: Session, event: TurnEnd) -> HookAnswer:
-    _end_calls(session, partial(_is_in_front, session))
+    """Scan when an agent stops. Send it back for a breach or an unmet spec, or else end the turn."""
+    _end_calls(session, partial(_is_foreground_call, session))
     scanned = _in_each_repo(session, partial(_scan_at_stop, session, event))
     answer = recording.merged([HookAnswer(alarm=spec_gate.at_stop(session, event)), scanned])
-    if (
-        answer.alarm or session.origin.agent_id
-    ):  # an agent that is sent back has not stopped, and a subagent ends no turn
+    # An alarm makes the agent continue, and a subagent's stop does not end the turn.
+    if answer.alarm or session.origin.agent_id:
         return answer
     return recording.merged([answer, _in_each_repo(session, partial(_end_turn, session))])
 
@@ -141,6 +143,7 @@ def _end_turn(session: Session, repo: GuardedRepo, tracker: Tracker) -> HookAnsw
 
 
 def end(session: Session) -> None:
+    """Close the session's open calls and its last turn."""
     _end_calls(session, lambda call: not call.leftovers)
     _in_each_repo(session, partial(_end_session, session))
 
@@ -159,7 +162,7 @@ def _in_each_repo(session: Session, work: Callable[[GuardedRepo, Tracker], HookA
     return recording.hold_context(session, recording.merged(answers))
 
 
-def _is_in_front(session: Session, call: Call) -> bool:
+def _is_foreground_call(session: Session, call: Call) -> bool:
     return call.conversation == session.origin.conversation and call.state is CallState.RUNNING
 
 

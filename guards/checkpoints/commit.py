@@ -36,7 +36,7 @@ class Judgement(NamedTuple):
 
 
 def map_for(maps: PolicyCache, is_by_person: bool) -> GuardedRepo | None:
-    """The map in force or, if an agent that no hook watched has deleted it, the one in HEAD."""
+    """Return the repository with its current map or, if an unhooked agent deleted that, with the map in HEAD."""
     tree = worktree.find(maps.invocation.cwd, maps.invocation)
     if tree is None:
         return None
@@ -55,12 +55,12 @@ def _committed_policy(tree: WorkTree) -> Policy | None:
     return copy.policy if copy else None
 
 
-class _Staged(NamedTuple):
+class _StagedHistory(NamedTuple):
     """What the log knows of one staged version."""
 
     chain: list[Edit]
     is_exact: bool = False  # the chain ends in this very content
-    is_unclaimed: bool = False  # the file has changed with no call open, so the committer answers for it too
+    is_unclaimed: bool = False  # the file changed with no call open, so the committer counts as a writer too
 
 
 def judge(
@@ -70,24 +70,27 @@ def judge(
     pending: Sequence[Edit] = (),
     adds: Sequence[str] = (),
 ) -> Judgement:
-    """Call it after a scan, whose `pending` edits are the committer's. `adds` are judged as if they were staged."""
+    """Judge the staged changes by who wrote them. Call it after a scan.
+
+    The scan's `pending` edits count as the committer's. `adds` are judged as if they were staged.
+    """
     policy = guarded.policy
     is_by_person = committers == (roles.HUMAN,)
     breaches.find_open(tracker)  # an editor may have logged a save since
     deltas = staging.changes(guarded.tree, adds, only_manual_changes=not is_by_person or bool(tracker.flagged))
     unclaimed = {edit.path: edit for edit in pending}
-    staged = {
-        path: _look_up(tracker, path, delta, unclaimed.get(path))
-        if policy.is_watched(path) or path in tracker.flagged or any(policy.confines(role, path) for role in committers)
-        else _Staged([])
-        for path, delta in deltas.items()
-    }
+    staged = {path: _StagedHistory([]) for path in deltas}
+    for path, delta in deltas.items():
+        is_confined = any(policy.confines(role, path) for role in committers)
+        if policy.is_watched(path) or path in tracker.flagged or is_confined:
+            staged[path] = _look_up(tracker, path, delta, unclaimed.get(path))
     found = {path: breach for path, each in staged.items() if (breach := breaches.in_chain(each.chain))}
     known = path_facts.look_up(guarded.tree, policy, deltas)
     changes = [_with_writers(policy, known.change(path, ()), staged[path], committers) for path in deltas]
     changes = with_texts(tracker.store, policy, changes, deltas)
     for index, change in enumerate(changes):
-        if not staged[change.path].chain and _gains_suppression(change):  # then its writer matters, watched or not
+        # The writer of a new suppression comment matters even in an unguarded file.
+        if not staged[change.path].chain and _gains_suppression(change):
             staged[change.path] = _look_up(tracker, change.path, deltas[change.path], unclaimed.get(change.path))
             changes[index] = _with_writers(policy, change, staged[change.path], committers)
     changes = [_with_steps(tracker.store, change, staged[change.path]) for change in changes]
@@ -107,20 +110,21 @@ def judge(
     return Judgement(verdict, committers, writers, found, [path for path in staged if staged[path].chain])
 
 
-def _look_up(tracker: Tracker, path: str, delta: Delta, pending: Edit | None) -> _Staged:
-    """Find the chain of the staged content. One that no scan has seen, as after `add -p`, is a part of the file's."""
+def _look_up(tracker: Tracker, path: str, delta: Delta, pending: Edit | None) -> _StagedHistory:
+    """Return the edits behind a staged version. One that no scan saw, as after `add -p`, gets the file's chain."""
     chain = tracker.log.chain(path)
     if pending and git_entry(pending.after) == delta.after:
-        return _Staged(chain, is_unclaimed=True)
+        return _StagedHistory(chain, is_unclaimed=True)
     last = tracker.log.last_edit(path)
     if last and not last.is_clean and git_entry(last.after) == delta.after:
-        return _Staged(chain, is_exact=True)
+        return _StagedHistory(chain, is_exact=True)
     if earlier := tracker.log.chain_to(path, FileVersion.from_git(delta.after), delta.before):
-        return _Staged(earlier, is_exact=True)
-    return _Staged(chain, is_unclaimed=pending is not None)
+        return _StagedHistory(earlier, is_exact=True)
+    return _StagedHistory(chain, is_unclaimed=pending is not None)
 
 
-def _with_writers(policy: Policy, change: Change, staged: _Staged, committers: tuple[str, ...]) -> Change:
+def _with_writers(policy: Policy, change: Change, staged: _StagedHistory, committers: tuple[str, ...]) -> Change:
+    """Fill in the change's writers from the log. The committers count too, unless the log explains all of it."""
     recorded = [role for edit in staged.chain if not edit.is_violation for role in _roles_judged(edit)]
     breach = breaches.in_chain(staged.chain)
     if staged.chain and not breach and not staged.is_unclaimed:
@@ -133,7 +137,7 @@ def _with_writers(policy: Policy, change: Change, staged: _Staged, committers: t
 
 
 def _roles_judged(edit: Edit) -> tuple[str, ...]:
-    """An edit whose writer is unknown passes only if every suspect may make it."""
+    """Return the roles that must be allowed to make the edit: all its suspects if the writer is unknown."""
     if not is_in_effect(edit):
         return (roles.APPROVED,)
     return edit.author.possible_roles if edit.writer == roles.UNKNOWN else (edit.writer,)
@@ -153,8 +157,8 @@ def _gains_suppression(change: Change) -> bool:
     return isinstance(change.texts, Texts) and bool(find_suppressions({change.path: change.texts}))
 
 
-def _with_steps(store: ContentStore, change: Change, staged: _Staged) -> Change:
-    """Let each writer answer only for their own edits, if the log has them all."""
+def _with_steps(store: ContentStore, change: Change, staged: _StagedHistory) -> Change:
+    """Split the change by writer if the log has every edit, so that each is judged only on their own part."""
     if change.texts is None or not change.is_recorded or not staged.is_exact:
         return change
     edits = condensed(staged.chain)

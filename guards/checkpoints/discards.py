@@ -1,4 +1,4 @@
-"""Finds out which of the things that a command throws away are somebody else's uncommitted work, and keeps them."""
+"""Finds other people's uncommitted work that a command would destroy, and keeps copies of it."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _KEEPS_UNTRACKED = ("--recurse-submodules", "submodule update")  # these only re
 
 
 def add_acts(plan: CallPlan) -> None:
-    """Add an act for each loss of somebody else's work. It only looks, as `guards check --command` also asks."""
+    """Add a Discard to the plan for each loss of others' work. It stores nothing: `guards check` calls it too."""
     finder = _LossFinder(plan)
     for loss in _losses(plan):
         with suppress(OSError, GuardsError):  # the scan before the call fails too then, and says so
@@ -43,8 +43,11 @@ def _losses(plan: CallPlan) -> list[Loss]:
     merged: dict[tuple[str, str], Loss] = {}
     for loss in plan.effects.losses if plan.effects else []:
         known = merged.get((loss.cwd, loss.why), Loss(loss.cwd, loss.why))
-        merged[loss.cwd, loss.why] = Loss(
-            loss.cwd, loss.why, *(a + b for a, b in zip(known[2:], loss[2:], strict=True))
+        merged[loss.cwd, loss.why] = known._replace(
+            paths=known.paths + loss.paths,
+            staged=known.staged + loss.staged,
+            stashes=known.stashes + loss.stashes,
+            unignored=known.unignored + loss.unignored,
         )
     return list(merged.values())
 
@@ -53,7 +56,7 @@ def _is_own(session: str, chain: list[Edit]) -> bool:
     return bool(chain) and all(edit.author.session == session for edit in filter(is_in_effect, chain))
 
 
-def _real_place(path: str) -> str:
+def _resolve_parent(path: str) -> str:
     above, name = os.path.split(path.rstrip("/"))
     return os.path.join(os.path.realpath(above), name)
 
@@ -76,7 +79,7 @@ class _LossFinder:
 
     def _by_repo(self, paths: tuple[str, ...]) -> list[tuple[GuardedRepo, list[str]]]:
         found: dict[str, list[str]] = {}
-        for place in map(_real_place, paths):
+        for place in map(_resolve_parent, paths):
             if root := worktree.root_of(os.path.dirname(place)):
                 found.setdefault(root, []).append(place.removeprefix(root + "/"))
         return [(repo, tops) for root, tops in found.items() if (repo := self._policies.quietly_governing(root))]
@@ -105,8 +108,8 @@ class _LossFinder:
         writes = self._plan.part_for(repo).writes
         guarded_too = [path for path in status.ignored if path in writes and repo.policy.is_watched(path)]
         in_the_index = set() if loss.why.startswith("git") else status.fully_staged
-        at_stake = [path for path in [*status.uncommitted, *guarded_too] if lies_in(path, below)]
-        lost = self._others_work(repo, [path for path in at_stake if path not in in_the_index])
+        at_risk = [path for path in [*status.uncommitted, *guarded_too] if lies_in(path, below)]
+        lost = self._others_work(repo, [path for path in at_risk if path not in in_the_index])
         lost += self._others_work(repo, _files_at(repo.root, loss.unignored))
         self._add_act(repo, lost, loss.why, [path for path in lost if not repo.policy.is_watched(path)])
         for inner in _repositories_in(repo.tree, status, below):
@@ -120,7 +123,7 @@ class _LossFinder:
         self._add_act(repo, [path for path, chain in chains.items() if not _is_own(self._session, chain)], why, [])
 
     def _add_inner_repository(self, repo: GuardedRepo, inner: WorkTree, why: str) -> None:
-        """The outer work tree keeps the copies, as the inner one's records may go with it."""
+        """Add the work lost in a nested repository. The outer one keeps the copies, as the inner may be deleted."""
         governed = self._policies.of_tree(inner)
         if governed is None or inner.is_linked or self._was_made_by_the_session(repo, inner):
             return
@@ -130,22 +133,22 @@ class _LossFinder:
         is_clone = inner.git_dir == inner.root + "/.git"
         if is_removed and is_clone and inner.git.maybe("rev-list", "-1", "--all", "--not", "--remotes"):
             lost.append(".git")  # it holds commits that were never pushed
-        rescued = (
-            [*trees.list_files(inner.git), *_files_at(inner.root, (inner.root + "/.git",))] if is_removed else lost
-        )
+        rescued = lost
+        if is_removed:
+            rescued = [*trees.list_files(inner.git), *_files_at(inner.root, (inner.root + "/.git",))]
         folder = os.path.relpath(inner.root, repo.root)
         self._add_act(repo, [f"{folder}/{path}" for path in lost], why, [f"{folder}/{path}" for path in rescued])
 
     def _was_made_by_the_session(self, repo: GuardedRepo, inner: WorkTree) -> bool:
-        """Git writes `description` once, when it makes a repository."""
+        """Whether a call of this session created the repository. Git writes `description` only then."""
         made = files.stamp(inner.root + "/.git/description")
         calls = Tracker(repo.tree).calls_since(made.mtime) if made else []
         return any(call.session == self._session and made and call.overlaps(made.mtime, made.mtime) for call in calls)
 
     def _add_linked_worktrees(self, loss: Loss) -> None:
-        """A work tree that outlives the removed one keeps the copies."""
+        """Add the work lost with removed work trees. One that remains keeps the copies."""
         home = self._plan.session.current_repo or self._plan.session.home_repo
-        folders = tuple(place + "/" for place in map(_real_place, loss.paths) if not os.path.islink(place))
+        folders = tuple(place + "/" for place in map(_resolve_parent, loss.paths) if not os.path.islink(place))
         every = [home.tree, *home.tree.siblings()] if home and any(map(os.path.isdir, folders)) else []
         staying = [tree for tree in every if not (tree.root + "/").startswith(folders)]
         keeper = self._policies.of_tree(staying[0]) if staying else None
@@ -236,10 +239,10 @@ def keep(plan: CallPlan, part: RepoPlan, tracker: Tracker, call: Call) -> HookAn
 
 
 def late_notice(session: Session, tracker: Tracker, turn: Turn) -> str:
-    """Say what a script has thrown away. That shows only at the turn's end."""
+    """Return a notice of others' work that a script destroyed, which shows only at the turn's end."""
     if turn.has_moved_head or turn.id in session.memory.read().discarding:  # a commit may hold it, in another form
         return ""
-    lost = _gone_for_good(tracker, turn)
+    lost = _permanently_lost(tracker, turn)
     if not lost:
         return ""
     _note_as_told(session, turn.id)
@@ -249,7 +252,7 @@ def late_notice(session: Session, tracker: Tracker, turn: Turn) -> str:
     )
 
 
-def _gone_for_good(tracker: Tracker, turn: Turn) -> list[str]:
+def _permanently_lost(tracker: Tracker, turn: Turn) -> list[str]:
     """Return the files whose uncommitted content was not the session's own, and is now neither on disk nor in git."""
     moved = {edit.after.blob for edit in turn.edits if edit.after}
     gone = {}
@@ -273,6 +276,6 @@ def _note_as_told(session: Session, turn: str) -> None:
 
 
 def _undo_command(turn: str, paths: list[str]) -> str:
-    """For a few files it leaves the rest of the turn alone."""
+    """Return the command that restores the paths, or the whole turn if they are many."""
     options = [f"--path {as_arguments([path])}" for path in paths] if len(paths) <= MAX_ADVISED_PATHS else []
     return " ".join([f"guards undo {turn}", *options])

@@ -26,19 +26,20 @@ from guards.tracking.policy_lookup import PolicyCache
 
 
 def answer(event: Event, invocation: Invocation) -> HookAnswer:
-    maps = PolicyCache(invocation)
-    session = Session(event.origin, maps)
+    """Handle one event from a host, and return the answer for its adapter to render."""
+    policies = PolicyCache(invocation)
+    session = Session(event.origin, policies)
     if invocation.is_probe:  # `guards doctor` wants the verdict, and must leave no trace
         return before_call.verdict_only(session, event.call) if isinstance(event, BeforeCall) else HookAnswer()
     if not isinstance(event, AfterCall) and session.home_repo:  # an after-check uses the map that the call began with
         with suppress(OSError, state.BusyError):  # the last good copy then goes on applying
-            maps.resolve_doubts()
+            policies.resolve_doubts()
     session.record_actor(event)
     try:
         reply = _handle(session, event)
         return masking.with_masked_output(session, event, reply) if isinstance(event, AfterCall) else reply
     finally:
-        maps.keep()
+        policies.keep()
 
 
 def _handle(session: Session, event: Event) -> HookAnswer:

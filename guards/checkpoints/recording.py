@@ -1,4 +1,7 @@
-"""Runs a hook's work on the edit log. If the log cannot be kept, the call still runs: it may free the disk."""
+"""Runs a hook's work under the edit log's lock. If the log cannot be written, the tool call is still allowed.
+
+That call may be the one that frees a full disk.
+"""
 
 from __future__ import annotations
 
@@ -15,18 +18,18 @@ from guards.tracking import tracker as trackers
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.tracking.tracker import Tracker
 
-_TROUBLE = "Guards cannot keep its edit log whole, so a hidden write may go unseen and `guards undo` may fall short."
+_LOG_FAILED = "Guards cannot keep its edit log whole, so a hidden write may go unseen and `guards undo` may fall short."
 
 
 def with_tracker(session: Session, repo: GuardedRepo, work: Callable[[Tracker], HookAnswer]) -> HookAnswer:
-    """Also says what the scans have found wrong with the log itself."""
+    """Run `work` with a locked tracker, and add any notices about the log itself to its answer."""
     answer = HookAnswer()
     try:
         with trackers.locked(repo.tree) as tracker:
             answer = work(tracker)
     except (OSError, state.BusyError) as error:  # the answer's other texts may promise what was not stored
-        return merged([HookAnswer(alarm=answer.alarm), _trouble(session, repo, describe_error(error))])
-    troubles = [_trouble(session, repo, cause) for cause in tracker.troubles[:1]]
+        return merged([HookAnswer(alarm=answer.alarm), _failure_notice(session, repo, describe_error(error))])
+    troubles = [_failure_notice(session, repo, cause) for cause in tracker.troubles[:1]]
     return merged([HookAnswer(context="\n".join(tracker.notices)), *troubles, answer])
 
 
@@ -47,15 +50,15 @@ def hold_context(session: Session, answer: HookAnswer) -> HookAnswer:
     return answer._replace(context="")
 
 
-def _trouble(session: Session, repo: GuardedRepo, cause: str) -> HookAnswer:
-    if not _is_first_trouble(session, repo):
+def _failure_notice(session: Session, repo: GuardedRepo, cause: str) -> HookAnswer:
+    if not _is_first_failure(session, repo):
         return HookAnswer()
-    line = escape_controls(f"{_TROUBLE} Calls go on. The cause: {cause}")
+    line = escape_controls(f"{_LOG_FAILED} Calls go on. The cause: {cause}")
     return HookAnswer(context=line, for_person=line)
 
 
-def _is_first_trouble(session: Session, repo: GuardedRepo) -> bool:
-    """An empty file remembers it for the session, as that can be made on a full disk."""
+def _is_first_failure(session: Session, repo: GuardedRepo) -> bool:
+    """Whether the session has not been told of a failure yet. The marker is an empty file, which fits a full disk."""
     name = "log-trouble-" + files.digest(os.fsencode(f"{repo.root}/{session.origin.session}"))
     places = [f"{repo.tree.shared_state}/sessions/{name}", f"{session.invocation.temporary_folder}/{name}"]
     if any(map(os.path.lexists, places)):

@@ -35,7 +35,7 @@ _PRUNES_OBJECTS = ("gc", "prune", "repack")
 
 
 def open_calls(plan: CallPlan, judged: list[RepoVerdict], is_asked: bool) -> HookAnswer:
-    """Returns what to tell the agent and the person."""
+    """Record the call as open in each repository that it may write. Return the notices for agent and person."""
     answers = []
     waiting = _parts_to_open(plan)
     for part in waiting:
@@ -59,7 +59,7 @@ def _parts_to_open(plan: CallPlan) -> list[RepoPlan]:
 
 
 def _newly_reached_inside(plan: CallPlan, part: RepoPlan, folders: list[str]) -> list[RepoPlan]:
-    """A call that may write anything here may also write in the nested repositories under this map."""
+    """Add the nested repositories under this map to the plan, as a call that may write anywhere reaches them."""
     found = []
     for tree in filter(None, map(part.repo.tree.inner, folders)):
         nested = None if tree.is_linked else plan.session.policies.of_tree(tree)
@@ -72,6 +72,7 @@ def _newly_reached_inside(plan: CallPlan, part: RepoPlan, folders: list[str]) ->
 def _open(
     plan: CallPlan, part: RepoPlan, verdict: Verdict, is_asked: bool, nested: list[str], tracker: Tracker
 ) -> HookAnswer:
+    """Scan for earlier changes, store the files that the call names, and record the call as open."""
     policy = part.repo.policy
     call = _planned_call(plan, part, verdict, is_asked, tracker)
     tracker.calls.pop(call.key, None)
@@ -105,7 +106,7 @@ def _moves_folders(plan: CallPlan) -> bool:
 
 
 def _end_earlier_calls(tracker: Tracker, new: Call, is_serial: bool) -> None:
-    """The conversation goes on, although some of its calls have had no after-event."""
+    """End the conversation's earlier calls that got no after-event and cannot still be running."""
     for call in tracker.running_calls():
         if call.conversation != new.conversation:
             continue
@@ -154,7 +155,7 @@ def _planned_call(plan: CallPlan, part: RepoPlan, verdict: Verdict, is_asked: bo
 
 
 def _with_spellings(reader: FileReader, paths: list[str]) -> list[str]:
-    """Where the disk ignores case, a call may name a file by another spelling than it has."""
+    """Return the paths plus their spellings on disk, which can differ where the disk ignores case."""
     return list(dict.fromkeys([*paths, *map(reader.spelling_on_disk, paths)]))
 
 
@@ -188,7 +189,7 @@ def _folders(effects: Effects, root: str) -> list[str]:
 
 
 def _places_of(argv: list[str], cwd: str, root: str) -> list[str]:
-    """A program that starts at the root and is given folders, as in `npm --prefix web` or `pytest api`, works there."""
+    """Return the folders in which a program works: its own, or those it is given, as in `pytest api`."""
     if cwd != root:
         return [cwd]
     words = [word.rpartition("=")[2] for word in argv[1:MAX_WORDS] if UNKNOWN not in word]

@@ -10,7 +10,7 @@ from guards.tracking.attribution import call_ends
 from guards.tracking.calls import Call, CallState
 from guards.tracking.tracker import Tracker
 
-_UNKNOWN_WORD = "\0"
+_UNKNOWN_WORD = "\0"  # the shell analyser's UNKNOWN, for text that it could not work out
 
 
 def is_agent(invocation: Invocation) -> bool:
@@ -70,8 +70,8 @@ def running_calls(tracker: Tracker) -> list[Call]:
         return []
     call_ends.mark_dead_calls(tracker)
     found = _session_calls(tracker)
-    in_front = [call for call in found if call.state is CallState.RUNNING]
-    return _possible_parents(in_front) or _possible_parents(found)
+    foreground = [call for call in found if call.state is CallState.RUNNING]
+    return _possible_parents(foreground) or _possible_parents(found)
 
 
 def _possible_parents(calls: list[Call]) -> list[Call]:

@@ -15,6 +15,8 @@ from guards.tracking.store import MAX_TEXT_BYTES
 
 
 class FileChange(NamedTuple):
+    """A difference between a file and its snapshot. It becomes an Edit once its author is known."""
+
     path: str
     old: FileRecord
     new: FileRecord

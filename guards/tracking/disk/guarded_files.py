@@ -26,6 +26,8 @@ _EXCLUDE = ".git/info/exclude"
 
 
 class GuardedFiles:
+    """The Watcher for the files that the map guards."""
+
     def __init__(self, store: ContentStore, policy: Policy, snapshot: Snapshot) -> None:
         self._tree = store.tree
         self._policy = policy
@@ -41,11 +43,11 @@ class GuardedFiles:
         """Return the files that are not as the snapshot has them. `only` allows passing over other paths."""
         snapshot = self._snapshot
         if snapshot.scope != self._scope.name:
-            appeared, first_seen = self._widen(head)
+            appeared, first_seen = self._rescan_for_new_scope(head)
         elif only is not None and not self._reader.ignores_case and not self._policy.fold:
-            return self._compare(head, self._among(only), ())
+            return self._compare(head, self._candidates_among(only), ())
         else:
-            appeared, first_seen = self._arrivals()
+            appeared, first_seen = self._unrecorded_files()
         found = self._compare(head, [*self._touched(snapshot.files), *appeared], first_seen)
         if snapshot.is_changed or found:
             snapshot.time = self._began
@@ -111,12 +113,13 @@ class GuardedFiles:
         data = os.fsencode(os.readlink(place)) if now.version.is_link else contents.small_file(place)
         return now._replace(wiring=wiring.digest(self._tree, path, now.version.mode, data or b""))
 
-    def _among(self, paths: list[str]) -> list[str]:
+    def _candidates_among(self, paths: list[str]) -> list[str]:
         known = {path: self._snapshot.files[path] for path in paths if path in self._snapshot.files}
         new = [path for path in paths if path not in known and os.path.lexists(self._tree.absolute(path))]
         return self._touched(known) + self._scope.unignored(list(filter(self.holds, new)))
 
     def _touched(self, known: dict[str, FileRecord]) -> list[str]:
+        """Return the paths whose stat no longer matches their record."""
         found = []
         for path, record in known.items():
             try:
@@ -128,7 +131,7 @@ class GuardedFiles:
             found += [path for path in known.keys() - found if not self._reader.stat(path)]
         return found
 
-    def _widen(self, head: str) -> tuple[list[str], list[str]]:
+    def _rescan_for_new_scope(self, head: str) -> tuple[list[str], list[str]]:
         """Return the files that have appeared, and those that have only come into view or are missing from HEAD."""
         snapshot = self._snapshot
         # An upgrade also widens the scope. What the same map owns was in view before it.
@@ -136,7 +139,7 @@ class GuardedFiles:
         snapshot.scope = self._scope.name
         snapshot.files = {path: record for path, record in snapshot.files.items() if self.holds(path)}
         missing = [path for path in trees.deleted(self._tree.git, head) if path not in snapshot.files]
-        appeared, first_seen = self._list_anew(lambda path: is_same_map and self._is_owned_by_the_map(path))
+        appeared, first_seen = self._list_all(lambda path: is_same_map and self._is_owned_by_the_map(path))
         return appeared, [*first_seen, *filter(self.holds, missing)]
 
     def _has_the_same_maps(self) -> bool:
@@ -147,20 +150,20 @@ class GuardedFiles:
         owner = self._policy.owner_of(path)
         return owner is not None and owner.basis is OwnerSource.MAP
 
-    def _arrivals(self) -> tuple[list[str], list[str]]:
+    def _unrecorded_files(self) -> tuple[list[str], list[str]]:
         """Return the guarded files without a record: those that have appeared, and those that have come into view."""
         if any(files.stamp(self._tree.absolute(path)) != stamp for path, stamp in self._snapshot.ignore_files.items()):
-            return self._list_anew(was_watched=self.holds)
+            return self._list_all(was_watched=self.holds)
         walk = Walk(self._scope, is_known=self._is_known, is_repository=self._is_repository)
         listing = walk.below(self._changed_folders())
         self._remember(listing)
-        return listing.files + self._unknown_beyond_walks(), []
+        return listing.files + self._new_files_outside_walk(), []
 
     def _is_known(self, path: str, is_folder: bool) -> bool:
         return path in self._snapshot.ignored or path in (self._snapshot.folders if is_folder else self._snapshot.files)
 
     def _is_repository(self, folder: str) -> bool:
-        """A submodule or a worktree has a `.git` file. A whole repository put into an owned folder is a write."""
+        """Whether to skip a folder with a `.git` as another repository. A new clone in an owned folder is a write."""
         is_whole = os.path.isdir(self._tree.absolute(folder) + "/.git")
         return not is_whole or folder in self._snapshot.nested or not self.holds(f"{folder}/{ANY_FILE}")
 
@@ -191,7 +194,7 @@ class GuardedFiles:
             if not lost.isdisjoint(files.parents(path)):
                 snapshot.files[path] = record._replace(ctime=None)
 
-    def _unknown_beyond_walks(self) -> list[str]:
+    def _new_files_outside_walk(self) -> list[str]:
         paths = [".git/config"]
         if not self._policy.is_nested:
             paths += [path for path in self._policy.maps if path.startswith("../")]
@@ -199,7 +202,7 @@ class GuardedFiles:
             path for path in paths if path not in self._snapshot.files and os.path.lexists(self._tree.absolute(path))
         ]
 
-    def _list_anew(self, was_watched: Callable[[str], bool]) -> tuple[list[str], list[str]]:
+    def _list_all(self, was_watched: Callable[[str], bool]) -> tuple[list[str], list[str]]:
         """Sort the files without a record into those that have appeared since the last scan, and the others."""
         snapshot = self._snapshot
         folders_before = set(snapshot.folders)
@@ -219,7 +222,7 @@ class GuardedFiles:
         snapshot.nested = []
         listing = Walk(self._scope).below(["", _GIT_HOOKS])
         self._remember(listing)
-        return [path for path in listing.files if path not in snapshot.files] + self._unknown_beyond_walks()
+        return [path for path in listing.files if path not in snapshot.files] + self._new_files_outside_walk()
 
     def _is_fresh(self, path: str, folders_before: set[str]) -> bool:
         """A file that is moved along with its folder keeps its own ctime."""

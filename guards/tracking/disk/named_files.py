@@ -18,6 +18,8 @@ TRACKED_FILES = "tracked-files"  # the paths in HEAD at the last scan of the who
 
 
 class NamedFiles:
+    """The Watcher for the unguarded files that calls name."""
+
     def __init__(self, tracker: Tracker) -> None:
         self._tracker = tracker
         self._reader = FileReader(tracker.store)
@@ -36,7 +38,10 @@ class NamedFiles:
         return self._was_listed(path)
 
     def _was_listed(self, path: str) -> bool:
-        """Search the two listings as text, since parsing them would cost more than all the rest of the hook."""
+        """Whether a missing file may have been deleted since the last whole scan.
+
+        The two listings are searched as text, since parsing them would cost more than the rest of the hook.
+        """
         folder = self._tracker.tree.state
         if b"\0%s\0" % os.fsencode(path) in (files.read(f"{folder}/{TRACKED_FILES}") or b""):
             return self._has_changed_folder(path)
@@ -74,7 +79,7 @@ class NamedFiles:
         self._tracker.named[change.path] = change.new
 
     def postpone(self, change: FileChange) -> None:
-        """The record stays as it is."""
+        """Do nothing: the old record stays, so the next scan finds the change again."""
 
     def is_as_committed(self, path: str, entry: Blob | None) -> bool:
         return False

@@ -46,6 +46,8 @@ class HeadMoves(Protocol):
 
 
 class OtherFiles:
+    """The Watcher for all unguarded files. It relies on `git status`."""
+
     def __init__(self, tracker: Tracker, policy: Policy) -> None:
         self._tracker = tracker
         self._tree = tracker.tree
@@ -97,7 +99,7 @@ class OtherFiles:
                 self._ignored_files.update(paths)
 
     def _candidates(self, moves: HeadMoves) -> Iterable[str]:
-        """A file that git has moved from one commit's version to another's need not be read."""
+        """Return the paths that may have been edited. Files that git merely checked out are left out."""
         found = self._uncommitted | self._ignored_files
         if moves.moved and (self._tracker.last_scan.role or self._tracker.unbounded_calls()):
             found |= moves.moved.keys() & (moves.authored.keys() | moves.dropped)
@@ -122,7 +124,7 @@ class OtherFiles:
         return path in self._uncommitted and lies_in(path, self._snapshot.ignored)
 
     def _read(self, found: dict[str, os.stat_result | None]) -> dict[str, FileRecord]:
-        """Read the smallest first, so that large files cannot crowd them out."""
+        """Read and store the files, smallest first, so that large ones cannot use up the copy budget."""
         budget = CopyBudget(used=self._bytes_kept(besides=found))
         read = {}
         for path in sorted(found, key=lambda path: getattr(found[path], "st_size", 0)):
@@ -148,13 +150,8 @@ class OtherFiles:
         is_old = status is not None and status.st_ctime_ns < self._since
         was_ignored = lies_in(path, snapshot.ignored)
         known = snapshot.files.get(path)
-        if (
-            known
-            and known.version
-            and known.version.is_unread
-            and status
-            and known.version == FileVersion.unread(status)
-        ):
+        version = known.version if known else None
+        if version and version.is_unread and status and version == FileVersion.unread(status):
             known = None if was_ignored and path in self._uncommitted else now
         is_first_seen = snapshot.is_new or (is_old and (was_ignored or snapshot.scope != self._scope.name))
         if known is None:
