@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from guards.core import roles
 from guards.core.actions import Program
 from guards.system import files, state
 from guards.system.trees import Blob
@@ -16,6 +15,7 @@ from guards.system.worktree import WorkTree
 from guards.tracking.edits import FileVersion, Json, version_from_json
 
 SECOND = 10**9  # times are in nanoseconds, by the clock that stamps files
+_LOST_ROLE = "an unknown agent"  # it owns nothing, whereas the map does not judge the writer `unknown`
 
 
 class CallState(StrEnum):
@@ -91,7 +91,7 @@ class Call:
     @classmethod
     def of_lost_records(cls, tree: str, now: int) -> Call:
         """Stand for the calls that may have been open when their record was lost."""
-        call = cls("lost", "", roles.UNKNOWN, tree=tree, opaque=[Program()], may_write_anywhere=True)
+        call = cls("lost", "", _LOST_ROLE, tree=tree, opaque=[Program()], may_write_anywhere=True)
         call.finish(CallState.LOST, now)
         return call
 

@@ -186,7 +186,6 @@ def test_a_call_that_is_open_during_the_upgrade_answers_for_its_writes(tmp_path,
     assert old.repo.guards("doctor").returncode == 0
 
 
-@pytest.mark.xfail(strict=True, reason="a call whose record is lost may write anything")
 @pytest.mark.parametrize("text", ['{"version": 1, "writ', '{"version": 1, "breaches": {"hooks/x.sh": 7}}'])
 def test_a_damaged_ledger_is_kept_and_lets_no_breach_be_committed(old, text):
     old.repo.write(".git/guards/ledger.json", text)

@@ -85,6 +85,14 @@ def test_a_damaged_list_of_calls_is_said_and_forgives_nothing(breached, main, da
     assert breached.read("hooks/x.sh") == "one\n"
 
 
+def test_a_write_of_a_call_whose_record_is_damaged_is_a_breach(repo, main):
+    main.open("Bash", command="./generate")
+    repo.write("hooks/x.sh", "bad\n")
+    repo.write(".git/guards/state.jsonl", "garbage")
+    assert not main.commit().ok
+    assert repo.breaches() == {"hooks/x.sh": "unknown"}
+
+
 @pytest.mark.parametrize("name", ["policy", "snapshot-guarded"])
 @pytest.mark.parametrize(
     "damage", [lambda data: data[:99], lambda data: data.replace(b'"files"', b'"a"').replace(b"team-lead", b"main")]
