@@ -13,13 +13,13 @@ from guards.system.refs import RefState
 from guards.tracking import stashes
 from guards.tracking.attribution import call_ends
 from guards.tracking.attribution.history import GitHistory
-from guards.tracking.calls import Call, CallState
+from guards.tracking.calls import Call, CallState, DroppedStash
 from guards.tracking.disk.changes import FileChange, Watcher
 from guards.tracking.disk.guarded_files import GuardedFiles
 from guards.tracking.disk.named_files import NamedFiles
 from guards.tracking.disk.other_files import OtherFiles
 from guards.tracking.disk.snapshot import GUARDED_FILES, OTHER_FILES, Snapshot
-from guards.tracking.edits import FileVersion
+from guards.tracking.edits import Cause, FileVersion
 from guards.tracking.recorder import HOOK, Findings, Observer, Recorder
 from guards.tracking.tracker import Tracker
 
@@ -139,6 +139,7 @@ class _Scan:
             self._record_changes(watcher, history, changes, maybe_clean=watcher.named)
             if not snapshot.is_new:
                 self._note_git_state(history, watcher)
+                self._note_vanished_stashes(history)
             watcher.finish(history.head)
         except Exception as error:
             tracker.troubles.append(describe_error(error))
@@ -170,6 +171,28 @@ class _Scan:
         unstaged = {path: FileVersion.from_git(entry) for path, entry in lost.items()}
         staged = {path: entry.id for path, entry in added.items()}
         tracker.note_in_turn(stager, unstaged=unstaged, staged=staged, dropped_by=stager.role)
+
+    def _note_vanished_stashes(self, history: GitHistory) -> None:
+        """Keep the stashes that a script has dropped, or popped and written over. No hook saw that coming."""
+        tracker = self._tracker
+        calls = [call for call in tracker.unbounded_calls() if call.state is not CallState.BACKGROUND]
+        vanished = set(history.last.stashes).difference(history.now.stashes, *(call.stashes for call in calls))
+        if not (calls and vanished):
+            return
+        call = calls[-1]
+        names = sorted(vanished - stashes.list_stashes(tracker.tree.git).keys())
+        copies = stashes.copy_stashes(tracker.store, names)
+        lost = {name: stash for name, stash in copies.items() if not self._has_moved_all(call.turn, stash)}
+        if lost:
+            tracker.note_in_turn(call, stashes=lost, dropped_by=call.role)
+
+    def _has_moved_all(self, turn: str, stash: DroppedStash) -> bool:
+        """Whether each file was seen going into the stash or coming out in this turn, so that undo loses none."""
+        for path in stash.files:
+            causes = {edit.cause for edit in self._tracker.log.edits(path) if edit.turn == turn}
+            if causes.isdisjoint((Cause.SET_ASIDE, Cause.RETURN)):
+                return False
+        return True
 
     def _call_that_wrote_the_index(self) -> Call | None:
         stamp = files.stamp(self._tracker.tree.git_dir + "/index")

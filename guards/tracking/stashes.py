@@ -78,7 +78,8 @@ def copy_stashes(store: ContentStore, names: list[str]) -> dict[str, DroppedStas
     for name, stash in StashReader(git).read(names).items():
         held = {path: after for path, (_, after) in stash.work.items() if not (after and after.is_submodule)}
         store.copy_from_git(entry.id for entry in held.values() if entry)
-        found[name] = DroppedStash(messages.get(name, ""), {path: FileVersion.from_git(held[path]) for path in held})
+        message = messages.get(name) or git.text("log", "-1", "--no-show-signature", "--format=%s", name)
+        found[name] = DroppedStash(message, {path: FileVersion.from_git(held[path]) for path in held})
     return found
 
 

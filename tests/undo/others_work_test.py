@@ -276,3 +276,36 @@ def test_a_save_between_two_scripts_of_one_turn_survives(repo, main):
         main.script("sed -i s/line.30/agent/ src/long.py")
     undo(repo)
     assert repo.read("src/long.py") == LINES.replace("line 5\n", "mine\n")
+
+
+@pytest.mark.parametrize("script", ["git stash drop -q", "git stash pop -q && echo more >> src/app.py"])
+def test_a_persons_stash_that_a_script_used_up_comes_back(repo, main, script):
+    repo.write("src/app.py", "a day of work\n")
+    repo.git("stash", "push", "-qm", "for later")
+    with turn(main):
+        assert main.script(script).ok
+    undo(repo)
+    assert "for later" in repo.git("stash", "list")
+    assert repo.git("show", "stash@{0}:src/app.py") == "a day of work"
+
+
+def test_a_stash_that_was_only_popped_is_not_dropped(repo, main):
+    repo.write("src/app.py", "a day of work\n")
+    repo.git("stash", "-q")
+    with turn(main):
+        assert main.script("git stash pop -q").ok
+    assert turns(repo) == []
+
+
+@pytest.mark.parametrize("operation", ["merge", "rebase"])
+def test_a_persons_conflict_resolution_outlives_an_abort(repo, main, operation):
+    repo.git("switch", "-qc", "other")
+    repo.commit("Theirs", {"src/app.py": "theirs\n"})
+    repo.git("switch", "-q", "main")
+    repo.commit("Ours", {"src/app.py": "ours\n"})
+    assert repo.run("git", operation, "other").returncode
+    repo.write("src/app.py", "resolved by hand\n")
+    with turn(main):
+        assert main.bash(f"git {operation} --abort").ok
+    undo(repo)
+    assert repo.read("src/app.py") == "resolved by hand\n"

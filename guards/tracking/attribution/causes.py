@@ -156,9 +156,15 @@ class Causes:
         if is_kept and path in history.dropped:
             return Explanation(Cause.SET_ASIDE)
         was_gits_own = not chain and (self._policy.is_watched(path) or self._log.last_edit(path) is not None)
+        if history.has_ended_a_merge and not is_kept and self._is_older_than_the_turn(change, chain):
+            return Explanation(Cause.SET_ASIDE)  # an abort has thrown away somebody's resolution of a conflict
         if is_kept or was_gits_own or history.has_ended_a_merge:
             return Explanation(Cause.GIT, [edit for edit in chain if not edit.author.may_be_person and is_kept])
         return Explanation(Cause.SET_ASIDE) if self._is_stashed(change) else None
+
+    def _is_older_than_the_turn(self, change: FileChange, chain: list[Edit]) -> bool:
+        turns = {call.turn for call in self._calls(change)}
+        return bool(turns) and any(edit.turn not in turns for edit in chain)
 
     def _is_stashed(self, change: FileChange) -> bool:
         return self.stash_reader.any_holds(self._history.now.stashes, change.path, change.old_entry)
