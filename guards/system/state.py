@@ -131,10 +131,6 @@ class LastLineFile:
         self._path = path
         self._data = files.read(path)
 
-    @property
-    def exists(self) -> bool:
-        return self._data is not None
-
     def load(self, has_lock: bool) -> dict[str, Any]:
         """Raises DamagedError. Without the lock, the last line may be one that is still being written."""
         if self._data is None:
