@@ -52,12 +52,12 @@ class Call:
     state: CallState = CallState.RUNNING
     summary: str = ""  # the tool or command, for people
     host_pid: int = 0
-    pid_namespace: str = ""  # in which that id holds
+    pid_namespace: str = ""  # the namespace of `host_pid`
     transcript: str = ""
 
     # What it may write:
     paths: list[str] = field(default_factory=list)  # those that it names
-    approved: list[str] = field(default_factory=list)  # those that it writes under a yes, a `warn` or a `via`
+    approved: list[str] = field(default_factory=list)  # those allowed by a person, a `warn` or a `via`
     formatted: list[str] = field(default_factory=list)  # those that a formatter rewrites
     folders: list[str] = field(default_factory=list)  # where it works; "" is the whole tree
     created_dirs: list[str] = field(default_factory=list)  # absolute paths that it creates and then works in
@@ -66,15 +66,15 @@ class Call:
     reads_only: bool = False  # as far as its command shows
     is_asked: bool = False  # it runs only if the person says yes
     is_confined: bool = False  # its role has `writes`, so every file matters
-    needs_whole_scan: bool = False  # before and after it
+    needs_whole_scan: bool = False  # scan the whole tree before and after it
 
     # Its processes:
     detaches: bool = False  # its command shows that something outlives it
     last_pid: int = 0  # the newest process of the machine when it began
-    leftovers: list[int] = field(default_factory=list)  # the ids of those that have outlived it
+    leftovers: list[int] = field(default_factory=list)  # the ids of processes that have outlived it
 
     # What it does with git and Guards:
-    invokes_git: bool = False  # or Guards
+    invokes_git: bool = False  # it runs `git commit`, `git push` or `guards`
     commits: bool = False
     moves_history: bool = False  # git itself changes files, as in a switch or a pull
     picks: list[str] = field(default_factory=list)  # the revisions that it gives to `git cherry-pick -n`
@@ -90,7 +90,7 @@ class Call:
 
     @classmethod
     def of_lost_records(cls, tree: str, now: int) -> Call:
-        """Stand for the calls that may have been open when their record was lost."""
+        """Return a stand-in for the calls that may have been open when the state file was lost."""
         call = cls("lost", "", _LOST_ROLE, tree=tree, opaque=[Program()], may_write_anywhere=True)
         call.finish(CallState.LOST, now)
         return call
@@ -114,7 +114,7 @@ class Call:
         return not {"", path, *files.parents(path)}.isdisjoint(self.folders)
 
     def in_background(self, now: int) -> Call:
-        """Return what goes on after the call has returned."""
+        """Return a call that represents this one's background processes, from `now` on."""
         job = replace(
             self, state=CallState.BACKGROUND, start=now, end=0, is_asked=False, moves_history=False, commits=False
         )
@@ -136,14 +136,16 @@ class Call:
 class PastCalls:
     """The calls of the whole clone that are over. Most files are compared only at a turn's end, and need them then."""
 
-    _KEPT = "key session role agent_id tree turn turn_start start end state folders may_write_anywhere reads_only"
+    _STORED_FIELDS = frozenset(
+        "key session role agent_id tree turn turn_start start end state folders may_write_anywhere reads_only".split()
+    )
 
     def __init__(self, tree: WorkTree) -> None:
         self._log = state.RotatingLog(tree.shared_state + "/calls.jsonl")
 
     def add(self, call: Call) -> None:
         """Store the call without its command, which may hold a secret."""
-        fields = {name: value for name, value in call.as_json().items() if name in self._KEPT.split()}
+        fields = {name: value for name, value in call.as_json().items() if name in self._STORED_FIELDS}
         self._log.add({**fields, "opaque": [Program()] if call.opaque else [], "stored": time.time_ns()})
 
     def since(self, earliest: int) -> Iterator[Call]:

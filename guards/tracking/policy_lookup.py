@@ -29,7 +29,7 @@ class GuardedRepo(NamedTuple):
     tree: WorkTree
     policy: Policy
     home: str  # the root that holds the map
-    notice: str = ""  # says so when the last good copy applies
+    notice: str = ""  # a warning, if the map's last good copy applies instead of the file
 
     @property
     def root(self) -> str:
@@ -44,7 +44,7 @@ class PolicyCache:
         self._by_root: dict[str, GuardedRepo | None] = {}
         self._by_directory: dict[str, GuardedRepo | None] = {}
         self._unsaved: dict[str, tuple[WorkTree, map_cache.CachedMap | None]] = {}
-        self._in_doubt: dict[str, GuardedRepo] = {}
+        self._unattributed: dict[str, GuardedRepo] = {}
 
     def governing(self, directory: str) -> GuardedRepo | None:
         """Return the repository around a directory. Raises BrokenMapError if no map or cache is usable."""
@@ -75,15 +75,15 @@ class PolicyCache:
 
     def resolve_doubts(self) -> bool:
         """Record who changed each map that changed during an agent's call. Returns whether any had."""
-        doubted = list(self._in_doubt.values())
-        for repo in doubted:
+        repos = list(self._unattributed.values())
+        for repo in repos:
             with trackers.locked(repo.tree) as tracker:
                 record(tracker, repo.policy, Extent.NAMED, repo.policy.maps, Observer(claims=False))
-        if doubted:
+        if repos:
             self._by_root.clear()
             self._by_directory.clear()
-            self._in_doubt.clear()
-        return bool(doubted)
+            self._unattributed.clear()
+        return bool(repos)
 
     def keep(self) -> None:
         """Store the maps that were compiled, as the last good copies."""
@@ -124,7 +124,7 @@ class PolicyCache:
         cause = f"{[*taken, *unseen][0]} was changed or stashed by an agent that is no admin, or while one ran"
         repo = GuardedRepo(tree, policy, tree.root, f"{cause}, so its last good copy applies. See `guards status`.")
         if unseen:
-            self._in_doubt[tree.root] = repo
+            self._unattributed[tree.root] = repo
         return repo
 
     def _inherited(self, tree: WorkTree) -> GuardedRepo | None:
@@ -155,10 +155,10 @@ def _unattributed_maps(tracker: Tracker, policy: Policy) -> list[str]:
     if all(call.role in policy.admins for call in calls) and not tracker.is_damaged:
         return []
     snapshot = tracker.snapshot(GUARDED_FILES)
+    if snapshot.is_new:
+        return []
     known = {path: snapshot.files.get(path, FileRecord(None)).version for path in policy.maps}
-    return (
-        [] if snapshot.is_new else [path for path in policy.maps if not is_same(_on_disk(tracker, path), known[path])]
-    )
+    return [path for path in policy.maps if not is_same(_on_disk(tracker, path), known[path])]
 
 
 def _on_disk(tracker: Tracker, path: str) -> FileVersion | None:

@@ -1,4 +1,4 @@
-"""What stashes hold. Also keeps one that is about to be dropped, and puts it back."""
+"""Reads stashes, copies those that are about to be dropped, and restores them."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class StashReader:
         return any(_id_of(delta.after) == _id_of(entry) for delta in self.deltas(names, path))
 
     def _load(self, names: list[str]) -> None:
-        """A stash's parents are its base, its index and, if it has any, its untracked files."""
+        """Read the stashes. A stash's parents are its base, its index and, if it has any, its untracked files."""
         self._read |= {name: Stash({}, {}) for name in names}
         pairs = []
         targets = []
@@ -84,14 +84,14 @@ def copy_stashes(store: ContentStore, names: list[str]) -> dict[str, DroppedStas
 
 
 def put_back(store: ContentStore, name: str, stash: DroppedStash) -> None:
-    """List the very stash again if git still has it, or else a new one of the same files on HEAD."""
+    """Restore a dropped stash: the same commit if git still has it, or else a new one of its files on HEAD."""
     git = store.tree.git
     is_whole = git.run("rev-list", "--objects", "--quiet", name, f"^{name}^").code == 0
-    commit = name if is_whole else _made_anew(store, stash)
+    commit = name if is_whole else _rebuild_stash(store, stash)
     git.output("stash", "store", "--quiet", "--message", stash.message, commit)
 
 
-def _made_anew(store: ContentStore, stash: DroppedStash) -> str:
+def _rebuild_stash(store: ContentStore, stash: DroppedStash) -> str:
     git = store.tree.git
     head = git.commit_id("HEAD")
     if head is None:
@@ -100,11 +100,10 @@ def _made_anew(store: ContentStore, stash: DroppedStash) -> str:
         store.copy_to_git(version)
     with tempfile.TemporaryDirectory(dir=store.tree.invocation.temporary_folder) as folder:
         env: Variables = {"GIT_INDEX_FILE": folder + "/index"}
-        git.output("-c", "core.splitIndex=false", "read-tree", head, env=env)
+        no_split_index = ("-c", "core.splitIndex=false")
+        git.output(*no_split_index, "read-tree", head, env=env)
         rows = [store.index_row(path, git_entry(version)) for path, version in stash.files.items()]
-        git.output(
-            "-c", "core.splitIndex=false", "update-index", "-z", "--index-info", stdin=join_fields(rows), env=env
-        )
+        git.output(*no_split_index, "update-index", "-z", "--index-info", stdin=join_fields(rows), env=env)
         tree = git.text("write-tree", env=env)
     index = trees.scratch_commit(git, head + "^{tree}", [head])
     return trees.scratch_commit(git, tree, [head, index])

@@ -1,4 +1,4 @@
-"""The changes that are no edit of anybody's: git's own, work that is set aside or comes back, and reverts."""
+"""Recognises changes that are not new edits: git's own writes, stashes and their return, and reverts."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class Explanation(NamedTuple):
 
 
 class Causes:
-    """Each method that returns an Explanation knows one kind of change, and returns None for any other."""
+    """Explains changes. Each method that returns an Explanation recognises one kind, and returns None for others."""
 
     def __init__(self, tracker: Tracker, policy: Policy, history: GitHistory, evidence: EvidenceCollector) -> None:
         self._tracker = tracker
@@ -54,6 +54,7 @@ class Causes:
         self.stash_reader = stashes.StashReader(tracker.tree.git)
 
     def explain(self, change: FileChange) -> Explanation | None:
+        """Return the first explanation that fits the change, or None if it is an ordinary write."""
         naming = self._evidence.naming_calls(change)
         if found := self._reverted(change, naming):
             return found
@@ -63,17 +64,17 @@ class Causes:
         if not is_trackable(change.path):
             kinds.append(self._committed_elsewhere)
         elif change.after and change.entry == change.old_entry:
-            kinds.append(self._rewritten)
+            kinds.append(self._checked_out_again)
         else:
-            kinds += [self._back_at_head, self._merge_result, self._left_out]
+            kinds += [self._back_at_head, self._merge_result, self._outside_sparse_checkout]
             if not naming or any(call.moves_history for call in naming):
-                kinds += [self._carried, self._unstashed, self._squashed, self._resolved_by_git]
+                kinds += [self._carried_through_git, self._unstashed, self._squashed, self._resolved_by_git]
             if not naming:
-                kinds += [self._put_back, self._tidied]
+                kinds += [self._put_back, self._formatted_by_commit_hook]
         return next(filter(None, (kind(change) for kind in kinds)), None)
 
     def is_under_way(self, change: FileChange) -> bool:
-        """Whether another call is in the middle of something that will put the file right."""
+        """Whether a running commit's hook runner has set the file's edits aside, and will put them back."""
         running = self._tracker.running_calls()
         if not change.knows_head or not is_trackable(change.path):
             return False
@@ -82,7 +83,7 @@ class Causes:
         return bool(is_set_aside and self._log.chain(change.path))
 
     def is_mid_move(self, change: FileChange) -> bool:
-        """Git writes the files first and moves HEAD last, and another agent's hook can look in between."""
+        """Whether a checkout or pull is half done. Git writes the files first and moves HEAD last."""
         if not any(call.moves_history for call in self._tracker.running_calls()) or not is_trackable(change.path):
             return False
         return self._tracker.tree.has("index.lock") or self._history.staged.get(change.path) == change.entry
@@ -94,13 +95,14 @@ class Causes:
         return [call for call in self._evidence.calls_during(change) if call.may_write_anywhere]
 
     def _reverted(self, change: FileChange, naming: list[Call]) -> Explanation | None:
+        """Recognise an undo or a restore, or any write that puts back the content from before a breach."""
         blob = change.after.blob if change.after else ""
         undo = next((call for call in naming if call.restores.get(change.path) == blob), None)
         breach = breaches.of_path(self._tracker, change.path)
         if breach and _is_back_before(breach, change):
             if undo is None and change.equals_head and self._is_stashed(change):
                 return Explanation(Cause.SET_ASIDE)
-            return Explanation(Cause.REVERT, breach.earlier_edits(self._log) or [_approved(change)], undo)
+            return Explanation(Cause.REVERT, breach.earlier_edits(self._log) or [_approved_edit(change)], undo)
         if undo is None:
             return None
         known = [] if change.equals_head else self._log.chain_to(change.path, change.after, change.at_head)
@@ -109,6 +111,7 @@ class Causes:
         return Explanation(Cause.REVERT, known or rest or [own], undo)
 
     def _harmless_wiring(self, change: FileChange) -> Explanation | None:
+        """Recognise a change to hook settings that leaves Guards' hooks working."""
         path = change.path
         if not self._policy.own.wiring.matches(path):
             return None
@@ -119,7 +122,7 @@ class Causes:
         return Explanation(Cause.FORMAT) if self._evidence.calls_during(change) and not change.equals_head else None
 
     def _committed_elsewhere(self, change: FileChange) -> Explanation | None:
-        """A map that this one extends may lie in another repository."""
+        """Recognise a committed change to a map that this one extends, in another repository."""
         if change.path not in self._policy.maps:
             return None
         tree = self._tracker.tree
@@ -128,8 +131,8 @@ class Causes:
         is_clean = git.maybe("--literal-pathspecs", "status", "--porcelain", "--ignored", "--", name) == ""
         return Explanation(Cause.GIT, self._chain(change)) if is_clean else None
 
-    def _rewritten(self, change: FileChange) -> Explanation | None:
-        """Git sees no change. When it writes a file anew, it converts line ends and applies the umask."""
+    def _checked_out_again(self, change: FileChange) -> Explanation | None:
+        """Recognise a file that git wrote again with the same content, but other line ends or permissions."""
         by_git = self._history.has_moved or any(call.moves_history for call in self._calls(change))
         if self._is_chmod(change) or not (by_git or self._policy.is_watched(change.path)):
             return None
@@ -143,7 +146,7 @@ class Causes:
         return stamp is not None and stamp.ctime != stamp.mtime  # a chmod leaves mtime
 
     def _back_at_head(self, change: FileChange) -> Explanation | None:
-        """The file equals HEAD. Was nobody's work lost, or made, on the way there?"""
+        """Recognise a file that now equals HEAD, if no work was lost or newly committed on the way."""
         path = change.path
         history = self._history
         if not change.equals_head:
@@ -172,12 +175,12 @@ class Causes:
     def _merge_result(self, change: FileChange) -> Explanation | None:
         return Explanation(Cause.GIT) if self._history.is_written_by_git(change) and not self._chain(change) else None
 
-    def _left_out(self, change: FileChange) -> Explanation | None:
+    def _outside_sparse_checkout(self, change: FileChange) -> Explanation | None:
         is_sparse = change.after is None and change.at_head and change.path in self._history.left_out
         return Explanation(Cause.GIT) if is_sparse and not self._chain(change) else None
 
-    def _carried(self, change: FileChange) -> Explanation | None:
-        """Uncommitted work that was carried through a pull, or of which a part was stashed, keeps its writers."""
+    def _carried_through_git(self, change: FileChange) -> Explanation | None:
+        """Recognise uncommitted work that went through a pull, or was partly stashed. It keeps its writers."""
         history = self._history
         chain = self._chain(change) if history.has_moved else []
         if not chain:
@@ -202,7 +205,7 @@ class Causes:
         return False
 
     def _unstashed(self, change: FileChange) -> Explanation | None:
-        """A stash has been applied to the file. One that was dropped before the last scan was not."""
+        """Recognise a stash that was applied. Stashes dropped before the last scan are not considered."""
         history = self._history
         is_by_git = history.has_new_stashes or any(call.moves_history for call in self._calls(change))
         for delta in self.stash_reader.deltas([*history.now.stashes, *history.last.stashes], change.path):
@@ -221,7 +224,7 @@ class Causes:
         return None
 
     def _squashed(self, change: FileChange) -> Explanation | None:
-        """Credit the commits' writers if the map allows them. Otherwise whoever brings the work here answers for it."""
+        """Recognise a squash, and credit the commits' writers if the map allows them to write the file."""
         edits = self._squashes.edits_of(change)
         if not edits or not self.allows(change.path, writers_of(edits)):
             return None
@@ -231,17 +234,21 @@ class Causes:
         return Explanation(Cause.SQUASH if holds_no_other_work else Cause.GIT, [*earlier, *edits])
 
     def allows(self, path: str, writers: list[str]) -> bool:
+        """Whether the map lets all these writers change the path."""
         change = self._evidence.standing.change(path, writers)
         return decide(self._policy, Checkpoint(Stage.AFTER_CALL), [change]).passes
 
     def _resolved_by_git(self, change: FileChange) -> Explanation | None:
-        """rerere and merge drivers settle conflicts. CI has neither, so the commit must name a writer."""
+        """Recognise a conflict that rerere or a merge driver resolved.
+
+        CI has neither and will see a manual edit, so the edit is recorded as approved.
+        """
         calls = self._calls(change) if self._history.is_in_conflict(change.path) else []
         only_git_ran = any(call.moves_history for call in calls) and not any(call.opaque for call in calls)
-        return Explanation(Cause.GIT, [_approved(change)]) if only_git_ran and not self._chain(change) else None
+        return Explanation(Cause.GIT, [_approved_edit(change)]) if only_git_ran and not self._chain(change) else None
 
     def _put_back(self, change: FileChange) -> Explanation | None:
-        """A hook runner has put back what it set aside during a person's commit, or the person has undone a save."""
+        """Recognise a person's undo of a save, or a hook runner restoring edits after a person's commit."""
         last = self._log.last_edit(change.path)
         if last is None or not last.author.may_be_person or not last.extends_chain or last.is_violation:
             return None
@@ -250,8 +257,8 @@ class Causes:
         chain = self._log.chain_before(last)
         return Explanation(Cause.RETURN, chain) if chain else None
 
-    def _tidied(self, change: FileChange) -> Explanation | None:
-        """A commit of the path is under way, and nothing else runs that could write it."""
+    def _formatted_by_commit_hook(self, change: FileChange) -> Explanation | None:
+        """Recognise a commit hook's rewrite: the path is being committed, and nothing else could write it."""
         path = change.path
         calls = self._tracker.running_calls()
         if change.after is None or any(call.opaque and not call.commits for call in calls):
@@ -269,8 +276,8 @@ def _is_back_before(breach: breaches.Breach, change: FileChange) -> bool:
     return is_same_for_git(change.after, breach.before) and git_entry(breach.before) != git_entry(breach.after)
 
 
-def _approved(change: FileChange) -> Edit:
-    """Stand for a content that differs from HEAD and that nobody answers for."""
+def _approved_edit(change: FileChange) -> Edit:
+    """Return an approved edit for content that differs from HEAD and has no known writer."""
     return Edit(change.path, FileVersion.from_git(change.at_head), change.after, Author(roles.APPROVED), id=new_id())
 
 

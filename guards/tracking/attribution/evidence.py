@@ -27,7 +27,10 @@ _PROVEN = (CallState.RUNNING, CallState.FINISHED, CallState.ENDED)
 
 
 class EvidenceCollector:
-    """Serves the changes of one scan. With `doubts_open_calls`, a call without an end proves nothing."""
+    """Collects evidence for the changes of one scan.
+
+    With `doubts_open_calls`, an open call is not taken to be running, as it may have been interrupted.
+    """
 
     def __init__(
         self, tracker: Tracker, policy: Policy, history: GitHistory, changes: list[FileChange], doubts_open_calls: bool
@@ -55,11 +58,15 @@ class EvidenceCollector:
         return [*self._tracker.calls_since(earliest), *elsewhere]
 
     def naming_calls(self, change: FileChange) -> list[Call]:
+        """Return the started calls that were open at the time and name the file as one that they write."""
         key = self._policy.key(change.path)
         return [call for call in self._open_calls(change) if key in self._named[call.key] and self._has_started(call)]
 
     def _open_calls(self, change: FileChange) -> list[Call]:
-        """Guarded files are compared before each call, so there an open call began early enough by any clock."""
+        """Return the open calls that overlap the change.
+
+        Guarded files are scanned before each call, so a new change to one is later than the call's start.
+        """
         was_compared = self._policy.is_watched(change.path) and not change.is_first_seen
         return [
             call
@@ -68,7 +75,7 @@ class EvidenceCollector:
         ]
 
     def _has_started(self, call: Call) -> bool:
-        """A call that the person was asked about may still be waiting, or have been denied."""
+        """Whether the call has begun to run. One that needed approval may still be waiting, or have been denied."""
         if not call.is_asked or call.state is CallState.FINISHED:
             return True
         return call.state is CallState.RUNNING and len(self._tracker.writing_calls()) == 1
@@ -92,11 +99,13 @@ class EvidenceCollector:
         return [replace(call, turn="") for call in elsewhere if call.overlaps(change.latest, change.latest)]
 
     def _is_proven(self, call: Call) -> bool:
+        """Whether the call is known to have run in this work tree, and to be one that writes."""
         if call.tree != self._tracker.tree.name or call.reads_only or call.state not in _PROVEN:
             return False
         return call.is_over or not self._doubts_open_calls
 
     def gather(self, change: FileChange, weighs_rights: bool = True) -> Evidence:
+        """Return the evidence for a change. Without `weighs_rights`, every suspect counts as allowed."""
         naming = self.naming_calls(change)
         suspects = [
             Suspect(call, self._right(change, call, call in naming), call in naming, self._is_proven(call))
@@ -120,6 +129,7 @@ class EvidenceCollector:
         )
 
     def _recent_edit(self, change: FileChange) -> Edit | None:
+        """Return the agent's edit of the file just before, which a format-on-edit hook may have followed."""
         last = self._tracker.log.last_edit(change.path) if change.is_rewrite else None
         if last is None or last.cause is not Cause.WRITE or last.is_clean or last.author.may_be_person:
             return None
@@ -152,12 +162,12 @@ class EvidenceCollector:
         if not self._policy.is_watched(path) and not self._policy.confines(call.role, path):
             return Right.OWN
         if not names_path:
-            return self._right_by_the_map(change, call)
+            return self._right_by_policy(change, call)
         if path in call.formatted:
             return Right.FORMAT
         return Right.APPROVED if path in call.approved else Right.OWN  # it was judged before it ran
 
-    def _right_by_the_map(self, change: FileChange, call: Call) -> Right:
+    def _right_by_policy(self, change: FileChange, call: Call) -> Right:
         path = change.path
         if not self._policy.is_watched(path) and path in self._history.ignored:
             return Right.OWN  # `writes` does not reach ignored files that nobody owns
@@ -198,7 +208,7 @@ class EvidenceCollector:
 
 
 def _may_reach(call: Call, path: str) -> bool:
-    """Of a command whose writes are all known, only the folders that it takes whole are in doubt."""
+    """Whether the call could have written a path that it does not name."""
     return bool(call.opaque) or call.reads_only or call.works_in_folder_of(path)
 
 

@@ -23,7 +23,7 @@ from guards.tracking.store import Content, ContentStore
 
 
 class GitHistory:
-    """Each question starts git once, for all paths together."""
+    """What git did between two states of its refs. Each property asks git once, for all paths together."""
 
     def __init__(self, store: ContentStore, policy: Policy, last: RefState, now: RefState) -> None:
         self._policy = policy
@@ -89,7 +89,7 @@ class GitHistory:
 
     @cached_property
     def _visited_contents(self) -> set[tuple[str, str]]:
-        """The last commit's files, and what each step before it replaced. `COMMIT:PATH` would read a tree a path."""
+        """The (path, blob) pairs in the commits that HEAD has visited. Diffs are faster than a `COMMIT:PATH` each."""
         visited = list(trees.object_ids(self._git, (f"{move.new}^{{commit}}" for move in self._moves)).values())
         if not visited:
             return set()
@@ -112,14 +112,14 @@ class GitHistory:
         return AutoMerge(self._git, self.head, operation.incoming, is_pick=operation.kind is not OperationKind.MERGE)
 
     def is_written_by_git(self, change: FileChange) -> bool:
-        """Whether the file is as a merge, pick or rebase that has stopped left it."""
+        """Whether the file is exactly what an unfinished merge, cherry-pick or rebase wrote."""
         return self._merge is not None and is_made_by(self._tree, self._merge, change)
 
     def is_in_conflict(self, path: str) -> bool:
         return self._merge is not None and path in self._merge.conflicts
 
     def merges_into(self, result: Content, ours: Content, base: Content, theirs: Content) -> bool:
-        """Whether git makes `result` of the other three, conflicts and all."""
+        """Whether a three-way merge of the other three gives `result`, conflict markers included."""
         if not (result and ours and base and theirs):
             return False
         self._store.load([result, ours, base, theirs])
