@@ -16,6 +16,7 @@ MAX_SAVE_TIME = 2 * SECOND  # from a save's write to its last change of metadata
 _CLOCK_SLACK = SECOND // 100  # the clock that stamps files lags by up to a tick
 _EDITORS = re.compile(
     r"(vi|[gn]?vim|nano|pico|emacs|hx|helix|micro|kak|joe|gedit|kate|sublime_text|zed|idea|pycharm|webstorm)([.-].*)?"
+    r"|code|code-insiders|codium|cursor|windsurf"  # their receipt comes seconds after the save
 )
 
 
