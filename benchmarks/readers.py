@@ -60,7 +60,7 @@ def is_refused(repo, command, masks_output):
     policies = PolicyCache(Invocation((), repo.env, str(repo.root), 1))
     origin = Origin("benchmark", "s", str(repo.root), capabilities=Capabilities(masks_output=masks_output))
     plan = plan_call(Session(origin, policies), ToolCall("", "", ToolKind.SHELL, command=command))
-    return any(isinstance(act, FileRead) for part in plan.parts.values() for act in part.acts)
+    return any(isinstance(act, FileRead) for part in plan.parts.values() for act in part.actions)
 
 
 @compared("Under the starter map, with an env file")

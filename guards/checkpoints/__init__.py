@@ -1,1 +1,1 @@
-"""The moments at which Guards looks. Each gathers acts, asks `decide`, and stores and words the verdict."""
+"""The moments at which Guards looks. Each gathers actions, asks `decide`, and stores and words the verdict."""

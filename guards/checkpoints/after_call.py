@@ -51,7 +51,7 @@ def _check(session: Session, event: AfterCall, repo: GuardedRepo) -> HookAnswer:
 
 def _new_worktrees(session: Session, repo: GuardedRepo, folders: list[str]) -> list[GuardedRepo]:
     """Return the linked work trees that the call created. They have no snapshot, so are compared with HEAD."""
-    found = {each.root: each for each in map(session.policies.quietly_governing, folders) if each}
+    found = {each.root: each for each in map(session.policies.repo_at_unless_broken, folders) if each}
     linked = [each for each in found.values() if each.root != repo.root and each.tree.is_linked]
     for each in linked:
         session.visit(each)

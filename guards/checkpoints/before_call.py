@@ -67,23 +67,24 @@ def judge(plan: CallPlan) -> list[RepoVerdict]:
     if plan.effects and plan.effects.losses:
         from guards.checkpoints import discards  # most calls do without it
 
-        discards.add_acts(plan)
-    shared_checkout.add_acts(plan)
+        discards.add_actions(plan)
+    shared_checkout.add_actions(plan)
     judged = [RepoVerdict(part, _judge_part(plan, part)) for part in plan.parts.values()]
-    if plan.ungoverned_acts:
-        judged.append(RepoVerdict(None, decide(Policy(), Checkpoint(Stage.BEFORE_CALL, can_ask), plan.ungoverned_acts)))
+    if plan.ungoverned_actions:
+        verdict = decide(Policy(), Checkpoint(Stage.BEFORE_CALL, can_ask), plan.ungoverned_actions)
+        judged.append(RepoVerdict(None, verdict))
     return judged
 
 
 def _judge_part(plan: CallPlan, part: RepoPlan) -> Verdict:
     policy = part.repo.policy
-    acts: list[AgentAction] = [*part.acts, *_changes(part)]
+    actions: list[AgentAction] = [*part.actions, *_changes(part)]
     if (policy.commands and plan.effects) or any(entry.asks for entry in policy.reminders):
-        acts.append(plan.tool_use(part))  # a reminder asks only about writes
-    if not acts:
+        actions.append(plan.tool_use(part))  # a reminder asks only about writes
+    if not actions:
         return Verdict()
     checkpoint = Checkpoint(Stage.BEFORE_CALL, plan.session.origin.capabilities.can_ask)
-    return decide(policy, grants.with_grants(part.repo.tree, checkpoint), acts)
+    return decide(policy, grants.with_grants(part.repo.tree, checkpoint), actions)
 
 
 def _changes(part: RepoPlan) -> list[Change]:

@@ -20,7 +20,7 @@ def add_planned(plan: CallPlan) -> None:
         return
     gh_commands = [command for command in effects.commands if os.path.basename(command.argv[0]) == "gh"]
     folders = {each.cwd for each in effects.git_runs} | {each.cwd for each in gh_commands}
-    repos = [plan.session.policies.quietly_governing(folder) for folder in folders if folder]
+    repos = [plan.session.policies.repo_at_unless_broken(folder) for folder in folders if folder]
     if not any(repo.policy.branches for repo in repos if repo):
         return
     from guards.checkpoints import planned_branches  # which few calls need

@@ -22,7 +22,7 @@ _MAX_CLEAN_EXCEPTIONS = 30
 class RepoVerdict(NamedTuple):
     """The verdict for one repository."""
 
-    part: RepoPlan | None  # None for acts that no map governs
+    part: RepoPlan | None  # None for actions that no map governs
     verdict: Verdict
 
 

@@ -64,7 +64,7 @@ def prepare_commit_msg(policies: PolicyCache, arguments: list[str]) -> GitHookRe
 def _find_repo(policies: PolicyCache) -> GuardedRepo | None:
     is_by_person = actor.is_person(policies.invocation)
     repo = commit.map_for(policies, is_by_person)
-    return commit.map_for(policies, is_by_person) if policies.resolve_doubts() else repo
+    return commit.map_for(policies, is_by_person) if policies.attribute_map_changes() else repo
 
 
 def _run_gate(repo: GuardedRepo, is_last: bool) -> tuple[Judgement, list[str]]:

@@ -30,7 +30,7 @@ MAX_ADVISED_PATHS = 8
 _KEEPS_UNTRACKED = ("--recurse-submodules", "submodule update")  # these only reset a submodule's tracked files
 
 
-def add_acts(plan: CallPlan) -> None:
+def add_actions(plan: CallPlan) -> None:
     """Add a Discard to the plan for each loss of others' work. It stores nothing: `guards check` calls it too."""
     finder = _LossFinder(plan)
     for loss in _losses(plan):
@@ -74,7 +74,7 @@ class _LossFinder:
         for repo, paths in self._by_repo(loss.staged):
             self._add_staged(repo, paths, loss.why)
         self._add_linked_worktrees(loss)
-        if loss.stashes and (governing := self._policies.quietly_governing(loss.cwd)):
+        if loss.stashes and (governing := self._policies.repo_at_unless_broken(loss.cwd)):
             self._add_stashes(self._plan.part_for(governing), loss)
 
     def _by_repo(self, paths: tuple[str, ...]) -> list[tuple[GuardedRepo, list[str]]]:
@@ -82,7 +82,7 @@ class _LossFinder:
         for place in map(_resolve_parent, paths):
             if root := worktree.root_of(os.path.dirname(place)):
                 found.setdefault(root, []).append(place.removeprefix(root + "/"))
-        return [(repo, tops) for root, tops in found.items() if (repo := self._policies.quietly_governing(root))]
+        return [(repo, tops) for root, tops in found.items() if (repo := self._policies.repo_at_unless_broken(root))]
 
     def _scanned(self, repo: GuardedRepo) -> Tracker:
         """Return a tracker that is up to date, and that is never saved."""
@@ -95,11 +95,11 @@ class _LossFinder:
         existing = [path for path in paths if os.path.lexists(repo.tree.absolute(path))]
         return [path for path in existing if not _is_own(self._session, self._scanned(repo).log.chain(path))]
 
-    def _add_act(self, repo: GuardedRepo, lost: list[str], why: str, rescued: list[str]) -> None:
+    def _add_discard(self, repo: GuardedRepo, lost: list[str], why: str, rescued: list[str]) -> None:
         if lost:
             part = self._plan.part_for(repo)
             part.may_write_anywhere = True
-            part.acts.append(Discard(part.role, tuple(lost), why))
+            part.actions.append(Discard(part.role, tuple(lost), why))
             part.rescued += rescued
 
     def _add_files(self, repo: GuardedRepo, tops: list[str], loss: Loss) -> None:
@@ -111,7 +111,7 @@ class _LossFinder:
         at_risk = [path for path in [*status.uncommitted, *guarded_too] if lies_in(path, below)]
         lost = self._others_work(repo, [path for path in at_risk if path not in in_the_index])
         lost += self._others_work(repo, _files_at(repo.root, loss.unignored))
-        self._add_act(repo, lost, loss.why, [path for path in lost if not repo.policy.is_watched(path)])
+        self._add_discard(repo, lost, loss.why, [path for path in lost if not repo.policy.is_watched(path)])
         for inner in _repositories_in(repo.tree, status, below):
             self._add_inner_repository(repo, inner, loss.why)
 
@@ -120,7 +120,7 @@ class _LossFinder:
         at_head = trees.entries(repo.tree.git, repo.tree.head(), paths)
         staged = trees.staged(repo.tree.git, paths)
         chains = {path: log.chain_to(path, FileVersion.from_git(staged[path]), at_head.get(path)) for path in staged}
-        self._add_act(repo, [path for path, chain in chains.items() if not _is_own(self._session, chain)], why, [])
+        self._add_discard(repo, [path for path, chain in chains.items() if not _is_own(self._session, chain)], why, [])
 
     def _add_inner_repository(self, repo: GuardedRepo, inner: WorkTree, why: str) -> None:
         """Add the work lost in a nested repository. The outer one keeps the copies, as the inner may be deleted."""
@@ -137,7 +137,7 @@ class _LossFinder:
         if is_removed:
             rescued = [*trees.list_files(inner.git), *_files_at(inner.root, (inner.root + "/.git",))]
         folder = os.path.relpath(inner.root, repo.root)
-        self._add_act(repo, [f"{folder}/{path}" for path in lost], why, [f"{folder}/{path}" for path in rescued])
+        self._add_discard(repo, [f"{folder}/{path}" for path in lost], why, [f"{folder}/{path}" for path in rescued])
 
     def _was_made_by_the_session(self, repo: GuardedRepo, inner: WorkTree) -> bool:
         """Whether a call of this session created the repository. Git writes `description` only then."""
@@ -156,7 +156,7 @@ class _LossFinder:
             if keeper and tree.is_linked and tree not in staying and (removed := self._policies.of_tree(tree)):
                 lost = self._others_work(removed, read_status(tree.git).uncommitted)
                 paths = [os.path.relpath(tree.absolute(path), keeper.root) for path in lost]
-                self._add_act(keeper, paths, loss.why, paths)
+                self._add_discard(keeper, paths, loss.why, paths)
 
     def _add_stashes(self, part: RepoPlan, loss: Loss) -> None:
         part.may_write_anywhere = True
@@ -173,8 +173,8 @@ class _LossFinder:
             if repo.policy.owner_of(path) and not (chain and {e.writer for e in chain} <= {part.role, roles.APPROVED}):
                 owned.append(path)
         known = path_facts.look_up(repo.tree, repo.policy, owned)
-        part.acts += [known.change(path, [part.role]) for path in dict.fromkeys(owned)]
-        self._add_act(repo, list(dict.fromkeys(lost)), loss.why, [])
+        part.actions += [known.change(path, [part.role]) for path in dict.fromkeys(owned)]
+        self._add_discard(repo, list(dict.fromkeys(lost)), loss.why, [])
 
 
 def _unapplied(tracker: Tracker, names: tuple[str, ...]) -> list[tuple[str, trees.Delta]]:
@@ -213,7 +213,7 @@ def keep(plan: CallPlan, part: RepoPlan, tracker: Tracker, call: Call) -> HookAn
     """Copy the stashes that the call drops, and say what is lost and how it comes back. Call it after the scan."""
     here = [loss for loss in _losses(plan) if loss.stashes and worktree.root_of(loss.cwd) == part.repo.root]
     call.stashes = stashes.copy_stashes(tracker.store, [name for loss in here for name in loss.stashes])
-    discards = [act for act in part.acts if isinstance(act, Discard)]
+    discards = [act for act in part.actions if isinstance(act, Discard)]
     if not discards:
         return HookAnswer()
     lost = list(dict.fromkeys(path for act in discards for path in act.paths))

@@ -134,7 +134,7 @@ class _EarlyGate:
         return planned.verb == "commit" or not words.isdisjoint(_COMMITS_THE_INDEX)
 
     def _part_at(self, cwd: str | None) -> RepoPlan | None:
-        guarded = self._policies.quietly_governing(cwd or "")
+        guarded = self._policies.repo_at_unless_broken(cwd or "")
         return self._plan.part_for(guarded) if guarded else None
 
     def _hook_status(self, part: RepoPlan) -> HookStatus:

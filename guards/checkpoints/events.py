@@ -33,13 +33,13 @@ def answer(event: Event, invocation: Invocation) -> HookAnswer:
         return before_call.verdict_only(session, event.call) if isinstance(event, BeforeCall) else HookAnswer()
     if not isinstance(event, AfterCall) and session.home_repo:  # an after-check uses the map that the call began with
         with suppress(OSError, state.BusyError):  # the last good copy then goes on applying
-            policies.resolve_doubts()
+            policies.attribute_map_changes()
     session.record_actor(event)
     try:
         reply = _handle(session, event)
         return masking.with_masked_output(session, event, reply) if isinstance(event, AfterCall) else reply
     finally:
-        policies.keep()
+        policies.save()
 
 
 def _handle(session: Session, event: Event) -> HookAnswer:

@@ -41,7 +41,7 @@ def around_a_call(session: Session, guarded: GuardedRepo) -> None:
 def in_a_git_hook(policies: PolicyCache) -> None:
     """Repair the hooks where they were installed, unless this is a Guards that pre-commit has fetched for itself."""
     invocation = policies.invocation
-    guarded = policies.quietly_governing(invocation.cwd)
+    guarded = policies.repo_at_unless_broken(invocation.cwd)
     if guarded is None or invocation.is_probe or invocation.environ.get("PRE_COMMIT"):
         return
     if os.path.exists(record_path(guarded.tree)) and not hook_stamps.are_fresh(guarded.tree):

@@ -39,8 +39,8 @@ def _secrets_in(text: str, repo: GuardedRepo, session: Session, call: ToolCall) 
 
 
 def _shows(session: Session, call: ToolCall, repo: GuardedRepo, path: str) -> bool:
-    acts = plan_call(session, call).part_for(repo).acts
-    return any(isinstance(act, FileRead) and act.path == path for act in acts)
+    actions = plan_call(session, call).part_for(repo).actions
+    return any(isinstance(act, FileRead) and act.path == path for act in actions)
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -16,7 +16,7 @@ def run(name: str, policies: PolicyCache, arguments: list[str]) -> None:
     if not arguments:
         raise UsageError("it needs the file that holds the commit message")
     invocation = policies.invocation
-    guarded = None if actor.is_person(invocation) else policies.quietly_governing(invocation.cwd)
+    guarded = None if actor.is_person(invocation) else policies.repo_at_unless_broken(invocation.cwd)
     if guarded is None:
         return
     path = invocation.absolute(arguments[0])

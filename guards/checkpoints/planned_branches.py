@@ -34,13 +34,13 @@ _GH_VALUE_OPTIONS = f"{VALUE_OPTIONS['gh']} -A -F -B --author-email --body-file 
 
 def add(plan: CallPlan, effects: Effects) -> None:
     def restricted(cwd: str | None) -> GuardedRepo | None:
-        guarded = plan.session.policies.quietly_governing(cwd) if cwd else None
+        guarded = plan.session.policies.repo_at_unless_broken(cwd) if cwd else None
         return guarded if guarded and guarded.policy.branches else None
 
     def use(guarded: GuardedRepo, verb: str, branches: list[str]) -> None:
         part = plan.part_for(guarded)
         uses = [BranchUse(part.role, branch, verb) for branch in dict.fromkeys(branches) if branch]
-        part.acts += [each for each in uses if each not in part.acts]
+        part.actions += [each for each in uses if each not in part.actions]
 
     for commit in effects.commits:
         if commit.verb not in _MAY_ONLY_MOVE_THE_BRANCH and (guarded := restricted(commit.cwd)):

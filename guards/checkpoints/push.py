@@ -91,17 +91,17 @@ class Push:
 
     def _judge_by_current_map(self, update: Update, base: str, tip: str) -> Verdict:
         """Judge the branch that is pushed to, and the breaches and specs of what goes out."""
-        guarded = self._maps.quietly_governing(self._tree.root)
+        guarded = self._maps.repo_at_unless_broken(self._tree.root)
         if guarded is None or not update.ref.startswith("refs/heads/"):
             return Verdict()
         pushers = actor.current(self._tree, guarded.policy)
-        acts = branches.at_a_hook(guarded, pushers, "push", update.name)
+        actions = branches.at_a_hook(guarded, pushers, "push", update.name)
         if tip and pushers != (roles.HUMAN,):
-            acts += self._committed_breaches(base, tip)
+            actions += self._committed_breaches(base, tip)
         if tip and (guarded.policy.documents or guarded.policy.bindings):
             fork = self._git.maybe("merge-base", base, tip) if base else ""
-            acts += spec_gate.unmet(guarded, Stage.PUSH, pushers, trees.diff_trees(self._git, fork or "", tip), tip)
-        return decide(guarded.policy, grants.with_grants(self._tree, Checkpoint(Stage.PUSH)), acts)
+            actions += spec_gate.unmet(guarded, Stage.PUSH, pushers, trees.diff_trees(self._git, fork or "", tip), tip)
+        return decide(guarded.policy, grants.with_grants(self._tree, Checkpoint(Stage.PUSH)), actions)
 
     def _committed_breaches(self, base: str, tip: str) -> list[Change]:
         """Return the open breaches that the push would publish. A commit that skipped the hooks has no trailers."""
@@ -121,7 +121,7 @@ class Push:
 
     @cached_property
     def _policy(self) -> Policy:
-        guarded = self._maps.quietly_governing(self._tree.root)
+        guarded = self._maps.repo_at_unless_broken(self._tree.root)
         return guarded.policy if guarded else Policy()
 
     def _dropped_commits(self, old: str, tip: str) -> list[Commit]:

@@ -21,10 +21,10 @@ _NAMES_PATHS = ("add", "stage", "rm", "mv", "commit")
 _VALUE_OPTIONS = "-m --message -F --file -C -c --author --date --trailer --fixup --squash"
 
 
-def add_acts(plan: CallPlan) -> None:
+def add_actions(plan: CallPlan) -> None:
     """Add an act for each replacement of another running session's file, and for a commit that takes one."""
     for commit in plan.effects.commits if plan.effects else []:
-        if repo := plan.session.policies.quietly_governing(commit.cwd):
+        if repo := plan.session.policies.repo_at_unless_broken(commit.cwd):
             plan.part_for(repo)
     for part in plan.parts.values():
         replaced = [path for path, write in part.writes.items() if write.replaces and not write.only_discards]
@@ -34,12 +34,12 @@ def add_acts(plan: CallPlan) -> None:
         tracker = Tracker(part.repo.tree)  # it is never saved, as `guards check --command` also asks
         if sessions := other_sessions.running(tracker, plan.session.origin.session):
             record(tracker, part.repo.policy, Extent.WHOLE_TREE)
-            part.acts += _replacements(plan, part, tracker, other_sessions.their_edits(tracker, sessions, replaced))
-            part.acts += _sweeping_commits(plan, part, tracker, sessions) if commits else []
+            part.actions += _replacements(plan, part, tracker, other_sessions.their_edits(tracker, sessions, replaced))
+            part.actions += _sweeping_commits(plan, part, tracker, sessions) if commits else []
 
 
 def _replacements(plan: CallPlan, part: RepoPlan, tracker: Tracker, theirs: dict[str, list[Edit]]) -> list[Discard]:
-    already = {path for act in part.acts if isinstance(act, Discard) for path in act.paths}
+    already = {path for act in part.actions if isinstance(act, Discard) for path in act.paths}
     lost = [path for path, edits in theirs.items() if path not in already and _drops(tracker, edits, part.writes[path])]
     return [Discard(part.role, tuple(lost), part.writes[lost[0]].why or plan.call.tool)] if lost else []
 

@@ -94,7 +94,7 @@ def _open(
     if (call.may_write_anywhere or call.reads_only) and (watch_editors := plan.session.invocation.watch_editors):
         watch_editors(state_path(tracker.tree), plan.session.invocation.home)
     sharing = shared_checkout.notice(plan, part, tracker)
-    if not (plan.effects and plan.effects.losses) and not any(isinstance(act, Discard) for act in part.acts):
+    if not (plan.effects and plan.effects.losses) and not any(isinstance(act, Discard) for act in part.actions):
         return sharing
     from guards.checkpoints import discards  # most calls do without it
 
@@ -139,11 +139,11 @@ def _planned_call(plan: CallPlan, part: RepoPlan, verdict: Verdict, is_asked: bo
     call.paths = _with_spellings(reader, list(part.writes))
     call.approved = _with_spellings(reader, list(verdict.approved))
     call.formatted = _with_spellings(reader, list(verdict.formatted))
-    call.branches = [f"{act.verb} {act.branch}" for act in part.acts if isinstance(act, BranchUse)]
+    call.branches = [f"{act.verb} {act.branch}" for act in part.actions if isinstance(act, BranchUse)]
     call.is_asked = is_asked
     call.may_write_anywhere = part.may_write_anywhere
     call.is_confined = part.repo.policy.is_confined(part.role) and (part.may_write_anywhere or bool(verdict.approved))
-    call.needs_whole_scan = call.is_confined or any(isinstance(act, Discard) for act in part.acts)
+    call.needs_whole_scan = call.is_confined or any(isinstance(act, Discard) for act in part.actions)
     if plan.effects:
         _add_effects(call, plan.effects)
         call.reads_only = not part.may_write_anywhere and not part.writes

@@ -34,8 +34,8 @@ def command(paths: tuple[str, ...], always: bool) -> int:
         say("There is no open breach at those paths. `guards status` lists those of every worktree.")
         return OK
     for each in found:
-        acts = [Acceptance(role, each.path) for role in acting]
-        if refusals := decide(each.repo.policy, Checkpoint(Stage.COMMAND), acts).refusals:
+        actions = [Acceptance(role, each.path) for role in acting]
+        if refusals := decide(each.repo.policy, Checkpoint(Stage.COMMAND), actions).refusals:
             raise RefusedError(f"{refusals[0].message}\n{refusals[0].next_step}")
     if always:
         _add_generators(found)

@@ -51,7 +51,7 @@ def _of_files(paths: tuple[str, ...]) -> CertificateReport:
 
 
 def _of_stdin_or_verifiers(timeout: float) -> CertificateReport:
-    guarded = current_maps().governing(invocation().cwd)
+    guarded = current_maps().repo_at(invocation().cwd)
     if guarded and guarded.policy.contracts.get("certs"):
         piped = _piped()
         if not piped:

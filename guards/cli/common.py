@@ -53,9 +53,9 @@ def current_guarded() -> GuardedRepo:
     """Return the repository around the working directory, with its map, for a command that acts on it."""
     policies = current_maps()
     repo = policies.required(invocation().cwd)
-    if policies.resolve_doubts():
+    if policies.attribute_map_changes():
         repo = policies.required(invocation().cwd)
-    policies.keep()
+    policies.save()
     if repo.notice:
         warn(repo.notice)
     return repo

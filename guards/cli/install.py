@@ -67,7 +67,7 @@ def collapse_hook_folders(names: list[str]) -> list[str]:
 def _check_map(tree: WorkTree) -> GuardedRepo | None:
     """Return the map in force. If it is broken the hooks stay, so that only the map is left to fix."""
     try:
-        guarded = PolicyCache(tree.invocation).governing(tree.root)
+        guarded = PolicyCache(tree.invocation).repo_at(tree.root)
         if os.path.lexists(tree.map_path):
             map_cache.compile_from_disk(tree)
     except BrokenMapError as error:

@@ -24,7 +24,7 @@ from guards.tracking.policy_lookup import GuardedRepo
 def command(shared: bool) -> int:
     """Remove Guards' hooks from agent hosts and git. The map and the records in .git/guards/ stay."""
     tree = current_tree()
-    guarded = current_maps().quietly_governing(tree.root)
+    guarded = current_maps().repo_at_unless_broken(tree.root)
     if guarded:
         _refuse_an_agent(guarded)
     changed, notes = installer.uninstall(tree, shared=shared)
@@ -39,9 +39,9 @@ def command(shared: bool) -> int:
 
 
 def _refuse_an_agent(guarded: GuardedRepo) -> None:
-    acts = [Uninstall(role) for role in actor.current(guarded.tree, guarded.policy)]
+    actions = [Uninstall(role) for role in actor.current(guarded.tree, guarded.policy)]
     checkpoint = Checkpoint(Stage.COMMAND, is_paused=grants.is_paused(guarded.tree))
-    if refusals := decide(guarded.policy, checkpoint, acts).refusals:
+    if refusals := decide(guarded.policy, checkpoint, actions).refusals:
         raise RefusedError(f"{refusals[0].message}\n{actor.why_an_agent(guarded.tree.invocation)}")
 
 
@@ -49,7 +49,7 @@ def _content_repositories(guarded: GuardedRepo) -> list[WorkTree]:
     """List the content repositories under this map. One with a map of its own has an install of its own."""
     found = []
     for other in repositories.covered(guarded.tree, guarded.policy)[0][1:]:
-        inner = current_maps().quietly_governing(other.root)
+        inner = current_maps().repo_at_unless_broken(other.root)
         if inner is None or inner.policy.is_nested:
             found.append(other)
     return found

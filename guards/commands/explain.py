@@ -35,7 +35,7 @@ class PathExplanation(NamedTuple):
 def explain(policies: PolicyCache, paths: list[str]) -> tuple[list[PathExplanation], list[str]]:
     """Return an explanation for each path, and notices about the maps."""
     cwd = policies.invocation.cwd
-    home = policies.governing(cwd)
+    home = policies.repo_at(cwd)
     found = []
     notices = []
     for path in paths:

@@ -42,7 +42,7 @@ def scan(tracker: Tracker, repo: GuardedRepo, extent: Extent, changes_files: boo
 def other_work_trees(policies: PolicyCache, home: GuardedRepo) -> list[GuardedRepo]:
     """Return the clone's other work trees in which an agent has worked."""
     worked_in = [tree.root for tree in home.tree.siblings() if trackers.exists(tree)]
-    return list(filter(None, map(policies.quietly_governing, worked_in)))
+    return list(filter(None, map(policies.repo_at_unless_broken, worked_in)))
 
 
 def read_turns(policies: PolicyCache, home: GuardedRepo, changes_files: bool = False) -> TurnHistory:

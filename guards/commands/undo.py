@@ -147,7 +147,7 @@ def _below(paths: Iterable[str], root: str, place: str) -> set[str]:
 def take_back(policies: PolicyCache, home: GuardedRepo, chosen: Selection, request: UndoRequest) -> UndoResult:
     turn = chosen.turn
     root = turn.root(home.tree)
-    repo = policies.governing(root)
+    repo = policies.repo_at(root)
     if repo is None or repo.root != root:
         raise GuardsError(f"the work tree of turn {turn.id} is gone. Add one at {root} again to undo the turn there.")
     acting = actor.current(home.tree, home.policy)
@@ -198,11 +198,11 @@ def _carry_out(
 
 def _judge(repo: GuardedRepo, tracker: Tracker, plan: RevertPlan, acting: tuple[str, ...], sessions: set[str]) -> None:
     """Raise RefusedError unless an agent may do all of it."""
-    acts: list[AgentAction] = [*_changes(repo, tracker, plan, acting)]
+    actions: list[AgentAction] = [*_changes(repo, tracker, plan, acting)]
     if lost := _others_work(tracker, plan, sessions):
-        acts += [Discard(role, lost, "guards undo") for role in acting]
+        actions += [Discard(role, lost, "guards undo") for role in acting]
     checkpoint = Checkpoint(Stage.BEFORE_CALL, can_ask=False, is_paused=grants.is_paused(repo.tree))
-    if refusals := decide(repo.policy, checkpoint, acts).refusals:
+    if refusals := decide(repo.policy, checkpoint, actions).refusals:
         rest = "Nothing was undone. Name other files with --path, or ask the person to run it."
         raise RefusedError(f"{advice.format_report(refusals)}\n{rest}")
 

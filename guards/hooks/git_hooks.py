@@ -14,10 +14,10 @@ from guards.tracking.policy_lookup import PolicyCache
 
 
 def reply(name: str, arguments: list[str], invocation: Invocation, stdin: bytes) -> Reply:
-    maps = PolicyCache(invocation)
-    outcome = _run(name, arguments, maps, stdin)
-    hook_watch.in_a_git_hook(maps)
-    maps.keep()
+    policies = PolicyCache(invocation)
+    outcome = _run(name, arguments, policies, stdin)
+    hook_watch.in_a_git_hook(policies)
+    policies.save()
     return _to_reply(outcome, invocation)
 
 
@@ -28,26 +28,26 @@ def _to_reply(outcome: GitHookResult, invocation: Invocation) -> Reply:
     )
 
 
-def _run(name: str, arguments: list[str], maps: PolicyCache, stdin: bytes) -> GitHookResult:
+def _run(name: str, arguments: list[str], policies: PolicyCache, stdin: bytes) -> GitHookResult:
     if name == "pre-commit":
-        outcome = commit_hooks.pre_commit(maps, arguments)
+        outcome = commit_hooks.pre_commit(policies, arguments)
         if not outcome.is_refused:
-            _expect_project_hooks(maps)
+            _expect_project_hooks(policies)
         return outcome
     if name == "prepare-commit-msg":
-        return commit_hooks.prepare_commit_msg(maps, arguments)
+        return commit_hooks.prepare_commit_msg(policies, arguments)
     if name in MESSAGE_HOOKS:
-        message_hooks.run(name, maps, arguments)
+        message_hooks.run(name, policies, arguments)
         return GitHookResult()
     from guards.hooks.pre_push import pre_push  # with GitPython and preview's formats, which no other hook needs
 
-    return pre_push(maps, arguments, stdin)
+    return pre_push(policies, arguments, stdin)
 
 
-def _expect_project_hooks(maps: PolicyCache) -> None:
+def _expect_project_hooks(policies: PolicyCache) -> None:
     """Note what the project's own hooks are about to run in an agent's commit."""
-    invocation = maps.invocation
-    guarded = maps.quietly_governing(invocation.cwd) if actor.is_agent(invocation) else None
+    invocation = policies.invocation
+    guarded = policies.repo_at_unless_broken(invocation.cwd) if actor.is_agent(invocation) else None
     if guarded:
         from guards.checkpoints import hook_programs  # with YAML and the shell analyser
 

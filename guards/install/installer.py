@@ -131,8 +131,8 @@ def _without_mcp_server(text: str) -> str:
 def _take_baseline(tree: WorkTree) -> None:
     """Scan the guarded files now, so that the first tool call need not read them all."""
     maps = PolicyCache(tree.invocation)
-    guarded = maps.quietly_governing(tree.root)
-    maps.keep()
+    guarded = maps.repo_at_unless_broken(tree.root)
+    maps.save()
     if guarded:
         with trackers.locked(tree) as tracker:
             claims = not actor.is_agent(tree.invocation) or not tree.head()

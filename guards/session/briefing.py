@@ -24,7 +24,7 @@ def text(session: Session) -> str:
 
 def _broken_map_notice(session: Session) -> str:
     try:
-        session.policies.governing(session.cwd)
+        session.policies.repo_at(session.cwd)
     except BrokenMapError as error:
         return escape_controls(f"Guards refuses every write here until a person fixes it: {error}", keep="\n")[:3000]
     return ""

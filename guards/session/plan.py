@@ -49,7 +49,7 @@ class RepoPlan:
         self.writes: dict[str, PlannedWrite] = {}
         self.reads: list[str] = []
         self.rescued: list[str] = []  # files to keep a copy of, though no scan of this work tree would look at them
-        self.acts: list[AgentAction] = []  # besides its writes
+        self.actions: list[AgentAction] = []  # besides its writes
         self.may_write_anywhere = False  # the call may write here what it does not name
 
 
@@ -62,20 +62,20 @@ class CallPlan:
         self._role = role
         self.parts: dict[str, RepoPlan] = {}
         self.effects: Effects | None = None
-        self.ungoverned_acts: list[AgentAction] = []  # those that no map governs
+        self.ungoverned_actions: list[AgentAction] = []  # those that no map governs
 
     def part_for(self, repo: GuardedRepo) -> RepoPlan:
         if repo.root not in self.parts:
             self.parts[repo.root] = RepoPlan(repo, self._role or self.session.role_in(repo))
         return self.parts[repo.root]
 
-    def add_act(self, repo: GuardedRepo | None, act_of: Callable[[str], AgentAction]) -> None:
-        """Add the action that `act_of` builds from the role that the agent has in that repository."""
+    def add_action(self, repo: GuardedRepo | None, make_action: Callable[[str], AgentAction]) -> None:
+        """Add the action that `make_action` builds from the role that the agent has in that repository."""
         if repo:
             part = self.part_for(repo)
-            part.acts.append(act_of(part.role))
+            part.actions.append(make_action(part.role))
         else:
-            self.ungoverned_acts.append(act_of(self._role or self.session.agent))
+            self.ungoverned_actions.append(make_action(self._role or self.session.agent))
 
     def locate_write(self, path: str, follows: bool) -> list[tuple[RepoPlan, str]]:
         """Return each repository and relative path that a write affects. A write outside all becomes an action."""
@@ -85,7 +85,7 @@ class CallPlan:
         found = targets.locate(self.session.policies, path, follows, self.session.home_repo)
         if not found:
             is_scratch = scratch_locations.is_scratch_location(path, self.session.invocation)
-            self.add_act(self.session.home_repo, lambda role: OutsideWrite(role, path, is_scratch, evidence))
+            self.add_action(self.session.home_repo, lambda role: OutsideWrite(role, path, is_scratch, evidence))
         return [(self.part_for(repo), relative) for repo, relative in found]
 
     def _evidence_folder(self) -> str:

@@ -33,11 +33,11 @@ def _add_delegations(plan: CallPlan) -> None:
     session = plan.session
     repo = session.current_repo or session.home_repo
     if (subagent := plan.call.subagent) and subagent.type != ANY_AGENT:
-        plan.add_act(repo, lambda caller: Delegation(caller, subagent.type))
+        plan.add_action(repo, lambda caller: Delegation(caller, subagent.type))
     # The start of an agent by a workflow or a skill cannot be refused, so each of its own calls is.
     if repo and session.agent_type not in roles.HELPERS:
         for starter in session.indirect_starters:
-            plan.part_for(repo).acts.append(Delegation(repo.policy.role_of(starter), session.agent))
+            plan.part_for(repo).actions.append(Delegation(repo.policy.role_of(starter), session.agent))
 
 
 def _add_edit(plan: CallPlan, edit: FileEdit) -> None:

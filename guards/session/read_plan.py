@@ -40,7 +40,7 @@ def add_restricted_reads(plan: CallPlan) -> None:
 
 def _add_read_tool(plan: CallPlan, part: RepoPlan) -> None:
     hidden = [path for path in part.reads if _is_hidden(part, path)]
-    part.acts += [read_of(part.repo, part.role, path) for path in hidden]
+    part.actions += [read_of(part.repo, part.role, path) for path in hidden]
     if not hidden and plan.session.origin.capabilities.masks_output:
         _add_copied_secrets(plan, part)
 
@@ -90,11 +90,11 @@ def _add_shown(plan: CallPlan, shown: Shown) -> None:
         part = plan.part_for(repo)
         if not _is_hidden(part, path):
             if is_folder and shown.search:
-                part.acts += _search_hits(plan, part, path.removesuffix(ANY_FILE), shown.search)
+                part.actions += _search_hits(plan, part, path.removesuffix(ANY_FILE), shown.search)
         elif shown.is_incidental and shown.search:
-            part.acts += _reads_by_search(plan, part, [path], shown.search)
+            part.actions += _reads_by_search(plan, part, [path], shown.search)
         elif not (shown.only_keys and _is_env_file(path)):
-            part.acts.append(read_of(repo, part.role, path, _how_to_omit(part, path) if shown.is_incidental else ""))
+            part.actions.append(read_of(repo, part.role, path, _how_to_omit(part, path) if shown.is_incidental else ""))
 
 
 def _search_hits(plan: CallPlan, part: RepoPlan, folder: str, search: Search) -> Iterator[FileRead]:
@@ -143,7 +143,7 @@ def _add_copied_secrets(plan: CallPlan, part: RepoPlan) -> None:
             if any(secret.looks_random for secret in secrets) or not _is_tracked(part, full):
                 keys = join_limited(list(dict.fromkeys(secret.name for secret in secrets)))
                 step = f"Next: {name} holds its {keys}. Print that file with `cat`, whose output Guards masks."
-                part.acts.append(FileRead(part.role, source, next_step=step))
+                part.actions.append(FileRead(part.role, source, next_step=step))
 
 
 def _is_tracked(part: RepoPlan, path: str) -> bool:

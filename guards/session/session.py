@@ -38,14 +38,14 @@ class Session:
     @property
     def current_repo(self) -> GuardedRepo | None:
         """The repository of the working directory."""
-        return self.policies.quietly_governing(self.cwd)
+        return self.policies.repo_at_unless_broken(self.cwd)
 
     @property
     def home_repo(self) -> GuardedRepo | None:
         """The repository in which the session started."""
         if self.origin.project in ("", self.origin.cwd):
             return self.current_repo
-        return self.policies.quietly_governing(self.invocation.absolute(self.origin.project)) or self.current_repo
+        return self.policies.repo_at_unless_broken(self.invocation.absolute(self.origin.project)) or self.current_repo
 
     @cached_property
     def memory(self) -> MemoryFile:
@@ -178,5 +178,5 @@ class Session:
     def repositories(self) -> list[GuardedRepo]:
         """Return every repository in which this session may have an open call."""
         roots = [root for root in self.memory.read().visited if worktree.git_dir_at(root)]
-        found = [self.current_repo, self.home_repo, *map(self.policies.quietly_governing, roots)]
+        found = [self.current_repo, self.home_repo, *map(self.policies.repo_at_unless_broken, roots)]
         return list({each.root: each for each in found if each}.values())

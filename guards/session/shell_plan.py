@@ -54,7 +54,7 @@ def _add_disaster(plan: CallPlan, effects: Effects) -> bool:
 
     found = disasters.find(effects.tree_removals, plan.session.invocation.home, repo.root, repo.tree.common_dir)
     if found:
-        plan.add_act(repo, lambda role: Disaster(role, *found))
+        plan.add_action(repo, lambda role: Disaster(role, *found))
     return found is not None
 
 
@@ -76,7 +76,7 @@ def _mark_unpredictable(plan: CallPlan, effects: Effects) -> None:
     session = plan.session
     for part in plan.parts.values():
         part.may_write_anywhere |= bool(part.writes)
-    places = list(map(session.policies.quietly_governing, effects.directories or [session.cwd]))
+    places = list(map(session.policies.repo_at_unless_broken, effects.directories or [session.cwd]))
     if effects.opaque:
         places.append(session.current_repo)
     for repo in filter(None, places):
@@ -86,11 +86,11 @@ def _mark_unpredictable(plan: CallPlan, effects: Effects) -> None:
 def _add_evasions(plan: CallPlan, effects: Effects) -> None:
     session = plan.session
     for evasion in effects.evasions:
-        repo = session.policies.quietly_governing(evasion.cwd) if evasion.cwd else session.current_repo
+        repo = session.policies.repo_at_unless_broken(evasion.cwd) if evasion.cwd else session.current_repo
         if repo is None and evasion.raises_role:
             repo = session.home_repo
         if repo:
-            plan.add_act(repo, partial(Evasion, what=evasion.what, raises_role=evasion.raises_role))
+            plan.add_action(repo, partial(Evasion, what=evasion.what, raises_role=evasion.raises_role))
 
 
 def _add_guards_command(plan: CallPlan, command: Command) -> None:
@@ -98,13 +98,13 @@ def _add_guards_command(plan: CallPlan, command: Command) -> None:
         return
     _, verb, *words = command.argv
     cwd = command.cwd or plan.session.cwd
-    repo = plan.session.policies.quietly_governing(cwd)
+    repo = plan.session.policies.repo_at_unless_broken(cwd)
     if "--help" in words or "-h" in words:
         return
     if verb in COMMANDS_NEEDING_APPROVAL and (repo or verb == "push"):
-        plan.add_act(repo, partial(PersonOnlyCommand, argv=tuple(command.argv)))
+        plan.add_action(repo, partial(PersonOnlyCommand, argv=tuple(command.argv)))
     elif verb == "accept" and repo:
         for word in words:
             if not word.startswith("-"):
                 path = os.path.relpath(os.path.realpath(os.path.join(cwd, word.replace("\0", ""))), repo.root)
-                plan.add_act(repo, partial(Acceptance, path=path))
+                plan.add_action(repo, partial(Acceptance, path=path))

@@ -85,7 +85,7 @@ def _in_work_tree(maps: PolicyCache, path: str) -> RepoPath | None:
     folder = next(filter(worktree.git_dir_at, files.parents(path)), None)
     if folder is None:
         return None
-    guarded = maps.governing(folder)
+    guarded = maps.repo_at(folder)
     if guarded is None or guarded.root not in (folder, os.path.realpath(folder)):
         return None
     return RepoPath(guarded, path.removeprefix(folder + "/"))

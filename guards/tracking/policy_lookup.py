@@ -1,4 +1,4 @@
-"""Finds the policy for a directory. A look-up only reads; `PolicyCache.keep` stores what it has compiled."""
+"""Finds the policy for a directory. A look-up only reads; `PolicyCache.save` stores what it has compiled."""
 
 from __future__ import annotations
 
@@ -46,23 +46,23 @@ class PolicyCache:
         self._unsaved: dict[str, tuple[WorkTree, map_cache.CachedMap | None]] = {}
         self._unattributed: dict[str, GuardedRepo] = {}
 
-    def governing(self, directory: str) -> GuardedRepo | None:
+    def repo_at(self, directory: str) -> GuardedRepo | None:
         """Return the repository around a directory. Raises BrokenMapError if no map or cache is usable."""
         if directory not in self._by_directory:
             tree = worktree.find(directory, self.invocation)
             self._by_directory[directory] = self.of_tree(tree) if tree else None
         return self._by_directory[directory]
 
-    def quietly_governing(self, directory: str) -> GuardedRepo | None:
+    def repo_at_unless_broken(self, directory: str) -> GuardedRepo | None:
         """Return the repository around a directory, or None if its map is broken."""
         try:
-            return self.governing(directory) if directory else None
+            return self.repo_at(directory) if directory else None
         except BrokenMapError:
             return None
 
     def required(self, directory: str) -> GuardedRepo:
         """Return the repository around a directory. Raises GuardsError if it has no map."""
-        if repo := self.governing(directory):
+        if repo := self.repo_at(directory):
             return repo
         if root := worktree.root_of(directory):
             raise GuardsError(f"{root} has no guards.yaml. Write one with `guards init`.")
@@ -73,7 +73,7 @@ class PolicyCache:
             self._by_root[tree.root] = self._own(tree) or self._inherited(tree) or self._from_default_branch(tree)
         return self._by_root[tree.root]
 
-    def resolve_doubts(self) -> bool:
+    def attribute_map_changes(self) -> bool:
         """Record who changed each map that changed during an agent's call. Returns whether any had."""
         repos = list(self._unattributed.values())
         for repo in repos:
@@ -85,7 +85,7 @@ class PolicyCache:
             self._unattributed.clear()
         return bool(repos)
 
-    def keep(self) -> None:
+    def save(self) -> None:
         """Store the maps that were compiled, as the last good copies."""
         for tree, copy in self._unsaved.values():
             map_cache.save(tree, copy)

@@ -32,7 +32,7 @@ def acting_roles(guarded: GuardedRepo, role: str | None) -> tuple[str, ...]:
 def check_paths(policies: PolicyCache, paths: list[str], role: str | None) -> CheckResult:
     """Judge the paths as if `role` wrote each file as it is now."""
     cwd = policies.invocation.cwd
-    home = policies.governing(cwd)
+    home = policies.repo_at(cwd)
     found = []
     for path in paths:
         full = targets.absolute_path(path, cwd, policies.invocation)

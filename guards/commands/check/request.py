@@ -33,7 +33,7 @@ def run_check(policies: PolicyCache, request: CheckRequest) -> CheckResult:
 
         return check_reads(policies, request.paths, request.role)
     result = _check_changes(policies, request)
-    result.redact(visibility.hidden_from_caller(policies.quietly_governing(policies.invocation.cwd)))
+    result.redact(visibility.hidden_from_caller(policies.repo_at_unless_broken(policies.invocation.cwd)))
     return result
 
 
