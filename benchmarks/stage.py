@@ -34,8 +34,8 @@ setInterval(() => {
 """
 FILES = {
     "guards.yaml": "version: 1\nowners:\n" + "".join(f"  - {{paths: /{role}/, roles: {role}}}\n" for role in ROLES),
-    "package.json": '{"scripts": {"test": "node test.js"}}',
     "test.js": BUSY_TEST,
+    **{f"{role}/package.json": '{"scripts": {"test": "node ../test.js"}}' for role in ROLES},
     **{f"{role}/task.sh": '#!/bin/sh\nexec bash "$TMPDIR/task-$1"\n' for role in ROLES},
     **{f"{folder}/{number}.txt": FIRST_TEXT for folder in (*ROLES, FREE) for number in range(100)},
 }
@@ -151,7 +151,8 @@ class Stage:
 
     def _close(self, agent, fields, **response):
         replies = [agent.close(fields, **response), agent.end_batch(fields)]
-        self.alarms += [reply.error for reply in replies if reply.code]
+        paragraphs = [paragraph for reply in replies for paragraph in reply.error.split("\n\n")]
+        self.alarms += [paragraph for paragraph in paragraphs if "This is a breach" in paragraph]
 
     def run(self, role, command):
         with self.call(role, command):
