@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -20,8 +21,10 @@ GUARDED_FILES = "snapshot-guarded"
 OTHER_FILES = "snapshot-other"
 
 VERSION = 1
+MAX_RECENT_FILES = 100  # when more differ from the stored table, it is written anew
 CLOCK_TICK = 12_000_000  # nanoseconds; Linux stamps files by a clock that may be this coarse
 COARSE_CLOCK_TICK = 2_000_000_000  # file systems that store whole seconds
+_NOT_STORED = ("path", "is_new", "is_changed", "stored_table")
 
 
 class FileRecord(NamedTuple):
@@ -57,11 +60,16 @@ def trusted_ctime(ctime: int, now: int) -> int | None:
 
 @dataclass
 class Snapshot:
-    """That of the guarded files lists them all. That of the other files lists only those that differ from HEAD."""
+    """That of the guarded files lists them all. That of the other files lists only those that differ from HEAD.
+
+    It is stored as two lines. The second is a table of the files, and the first has the other fields and the files that
+    differ from that table. So one edit does not make the server encode and parse thousands of rows.
+    """
 
     path: str = ""
     is_new: bool = True
     is_changed: bool = False
+    stored_table: bytes = b"{}"
 
     scope: str = ""  # names the set of paths that are guarded
     refs: RefState = RefState()
@@ -91,10 +99,15 @@ class Snapshot:
     def save(self) -> None:
         if not self.is_changed:
             return
-        fields = {name: value for name, value in vars(self).items() if name not in ("path", "is_new", "is_changed")}
-        fields["files"] = {path: record.as_row() for path, record in self.files.items()}
-        fields["ignored"] = sorted(self.ignored)
-        state.write(self.path, json.dumps({"version": VERSION, **fields}, separators=(",", ":")).encode())
+        table = _parse_table(self.stored_table)
+        recent = {path: record for path, record in self.files.items() if table.get(path) != record}
+        removed = list(table.keys() - self.files.keys())
+        if len(recent) + len(removed) > MAX_RECENT_FILES:
+            self.stored_table = _encode(_as_rows(self.files))
+            recent, removed = {}, []
+        fields = {name: value for name, value in vars(self).items() if name not in _NOT_STORED}
+        fields |= {"version": VERSION, "files": _as_rows(recent), "removed": removed, "ignored": sorted(self.ignored)}
+        state.write(self.path, _encode(fields) + b"\n" + self.stored_table)
         self.is_changed = False
 
     def put(self, path: str, record: FileRecord | None) -> None:
@@ -111,21 +124,42 @@ class Snapshot:
         vars(self).update(fields)
 
 
+def _encode(fields: Mapping[str, object]) -> bytes:
+    return json.dumps(fields, separators=(",", ":")).encode()
+
+
+def _as_rows(records: dict[str, FileRecord]) -> dict[str, tuple[object, ...]]:
+    return {path: record.as_row() for path, record in records.items()}
+
+
+def _from_rows(rows: dict[str, list[Any]]) -> dict[str, FileRecord]:
+    return {path: FileRecord.from_row(*row) for path, row in rows.items()}
+
+
+@lru_cache(maxsize=4)
+def _parse_table(stored: bytes) -> Mapping[str, FileRecord]:
+    return _from_rows(json.loads(stored))
+
+
 @lru_cache(maxsize=4)
 def _parse(stored: bytes) -> Snapshot | None:
     """The server remembers the result by the file's bytes, so it cannot be out of date."""
     with suppress(*state.CORRUPTION_ERRORS):
-        fields = json.loads(stored)
+        first_line, _, table = stored.partition(b"\n")
+        fields = json.loads(first_line)
         if fields.pop("version") == VERSION:
-            return _from_json(fields)
+            return _from_json(fields, table)
     return None
 
 
-def _from_json(fields: dict[str, Any]) -> Snapshot:
-    snapshot = Snapshot(**fields)
+def _from_json(fields: dict[str, Any], table: bytes) -> Snapshot:
+    removed = fields.pop("removed")
+    snapshot = Snapshot(**fields, stored_table=table)
     stamp, head, stashes, reflog_mark, *rest = fields["refs"]
     snapshot.refs = RefState(stamp, head, tuple(stashes), tuple(reflog_mark), *rest)
-    snapshot.files = {path: FileRecord.from_row(*row) for path, row in fields["files"].items()}
+    snapshot.files = {**_parse_table(table), **_from_rows(fields["files"])}
+    for path in removed:
+        del snapshot.files[path]
     snapshot.ignored = set(fields["ignored"])
     snapshot.ignore_files = {path: FileStamp(*each) if each else None for path, each in fields["ignore_files"].items()}
     snapshot.staged = {path: Blob(*each) for path, each in fields["staged"].items()}
