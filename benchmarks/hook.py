@@ -8,9 +8,13 @@ import os
 import re
 import time
 
+import psutil
+
+from benchmarks import stage
 from benchmarks.measure import (
     BARE,
     BASE,
+    children_clock,
     compared,
     heading,
     interleaved,
@@ -19,6 +23,7 @@ from benchmarks.measure import (
     run_parts,
     server_processes,
     timed,
+    with_baseline,
 )
 from guards.hosts import launch
 from tests.support.agent import Agent
@@ -158,6 +163,41 @@ def commit(make):
     return {"both commit hooks": job}
 
 
+def evidence(make, options):
+    """The mark on a call's shell, the search for processes that it left, and the server's sampling of editors."""
+
+    def jobs_of(make):
+        scene = stage.Stage(make("evidence", stage.FILES))
+        clock = processor_clock(scene.repo)
+
+        def call(_):
+            start = clock()
+            scene.run("web", scene.task("web", "true"))
+            return clock() - start
+
+        return {BASE: lambda _: timed(scene.repo, BARE, clock=children_clock), "a shell call with all its hooks": call}
+
+    heading("A shell call's processor time, the server's included")
+    report(interleaved(options.rounds, with_baseline(jobs_of, make, options)), BASE)
+
+
+def sampling(make, _options):
+    scene = stage.Stage(make("sampling", stage.FILES))
+    clock = processor_clock(scene.repo)
+
+    def measure(label, seconds=5):
+        time.sleep(2)  # the server looks for open calls only now and then
+        start = clock()
+        time.sleep(seconds)
+        print(f"{(clock() - start) / seconds:7.2%} of a core  {label}")
+
+    heading(f"The server while vim is open, among {len(psutil.pids())} processes")
+    with scene.editing(stage.VIM, scene.repo.root / "api/0.txt"):
+        measure("no call is open")
+        with scene.call("web", scene.task("web", "cat")):
+            measure("a command runs")
+
+
 def memory(make, _options):
     """Resident sizes count the pages that the processes share once for each; proportional sizes count them once."""
     repo = make("memory", {**OWNED, **SPEC})
@@ -200,7 +240,10 @@ def real_client(make, options):
     print(f"{(medians['with Guards'] - medians['without Guards']) * 1000:17.1f} ms  added")
 
 
-PARTS = {part.__name__: part for part in (edits, tests, clients, peer, shell, large_tree, commit, memory, real_client)}
+PARTS = {
+    part.__name__: part
+    for part in (edits, tests, clients, peer, shell, large_tree, commit, evidence, sampling, memory, real_client)
+}
 
 
 def main():

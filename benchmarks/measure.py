@@ -102,14 +102,19 @@ def wait_for_server(repo):
     assert server_processes(repo), "no server has started"
 
 
+def children_clock():
+    """Return the processor time of the finished child processes."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return children.ru_utime + children.ru_stime
+
+
 def processor_clock(repo):
-    """A clock of the processor time of finished children and of the server. Linux only."""
+    """Return a clock of the processor time of finished children and of the server. Linux only."""
     pids = [process.pid for process in server_processes(repo)]
 
     def read():
-        children = resource.getrusage(resource.RUSAGE_CHILDREN)
         server = sum(int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) for pid in pids)
-        return children.ru_utime + children.ru_stime + server / 1e9
+        return children_clock() + server / 1e9
 
     return read
 

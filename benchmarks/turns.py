@@ -8,7 +8,7 @@ import json
 import random
 from pathlib import Path
 
-from benchmarks.measure import heading, interleaved, processor_clock, report, run_parts, timed, with_baseline
+from benchmarks.measure import children_clock, heading, interleaved, report, run_parts, timed, with_baseline
 from tests.support.agent import Agent
 from tests.support.repo import FILES, MAP, PROJECT
 
@@ -124,7 +124,7 @@ def listing(make, options):
         repo, paths = with_sources(make, "listing")
         list(play_turns(repo, paths, 600))
         assert len(json.loads(repo.run(*name.split()).stdout)["turns"]) == 600
-        return {name: lambda _: timed(repo, name.split(), clock=processor_clock(repo))}
+        return {name: lambda _: timed(repo, name.split(), clock=children_clock)}
 
     heading("600 turns, processor time")
     report(interleaved(max(1, options.rounds // 5), with_baseline(jobs_of, make, options)), name)
