@@ -36,7 +36,6 @@ def at_a_hook(guarded: GuardedRepo, actors: Sequence[str], verb: str, branch: st
     running = actor.running_calls(Tracker(guarded.tree))
     asked_about = {name for call in running for name in call.branches}
     # `guards push` runs only after the person has approved it.
-    is_approved = f"{verb} {branch}" in asked_about or any(
-        words[0] == "push" for call in running if call.is_asked for words in call.grants
-    )
+    is_guards_push = any(words[0] == "push" for call in running if call.is_asked for words in call.grants)
+    is_approved = f"{verb} {branch}" in asked_about or is_guards_push
     return [BranchUse(role, branch, verb, is_approved) for role in actors if branch]

@@ -74,8 +74,8 @@ class _LossFinder:
         for repo, paths in self._by_repo(loss.staged):
             self._add_staged(repo, paths, loss.why)
         self._add_linked_worktrees(loss)
-        if loss.stashes and (governing := self._policies.repo_at_unless_broken(loss.cwd)):
-            self._add_stashes(self._plan.part_for(governing), loss)
+        if loss.stashes and (stash_repo := self._policies.repo_at_unless_broken(loss.cwd)):
+            self._add_stashes(self._plan.part_for(stash_repo), loss)
 
     def _by_repo(self, paths: tuple[str, ...]) -> list[tuple[GuardedRepo, list[str]]]:
         found: dict[str, list[str]] = {}

@@ -22,7 +22,7 @@ _VALUE_OPTIONS = "-m --message -F --file -C -c --author --date --trailer --fixup
 
 
 def add_actions(plan: CallPlan) -> None:
-    """Add an act for each replacement of another running session's file, and for a commit that takes one."""
+    """Add an action for each replacement of another running session's file, and for a commit that takes one."""
     for commit in plan.effects.commits if plan.effects else []:
         if repo := plan.session.policies.repo_at_unless_broken(commit.cwd):
             plan.part_for(repo)
@@ -40,12 +40,19 @@ def add_actions(plan: CallPlan) -> None:
 
 def _replacements(plan: CallPlan, part: RepoPlan, tracker: Tracker, theirs: dict[str, list[Edit]]) -> list[Discard]:
     already = {path for act in part.actions if isinstance(act, Discard) for path in act.paths}
-    lost = [path for path, edits in theirs.items() if path not in already and _drops(tracker, edits, part.writes[path])]
+    lost = [
+        path
+        for path, edits in theirs.items()
+        if path not in already and _drops_their_lines(tracker, edits, part.writes[path])
+    ]
     return [Discard(part.role, tuple(lost), part.writes[lost[0]].why or plan.call.tool)] if lost else []
 
 
-def _drops(tracker: Tracker, edits: list[Edit], write: PlannedWrite) -> bool:
-    """An agent that has read the file, and writes it back with its own change, drops at most a few of their lines."""
+def _drops_their_lines(tracker: Tracker, edits: list[Edit], write: PlannedWrite) -> bool:
+    """Whether the write loses over half of the lines that the edits added.
+
+    An agent that has read the file, and writes it back with its own change, loses at most a few.
+    """
     if edits[-1].after is None:
         return False
     before = tracker.store.read(edits[0].before) or b""
@@ -78,9 +85,8 @@ def _sweeping_commits(plan: CallPlan, part: RepoPlan, tracker: Tracker, sessions
     cwd = os.path.realpath(plan.session.origin.cwd)
     own = [os.path.relpath(tree.absolute(path), cwd) for path in dict.fromkeys([*ours, *part.writes])]
     shared = {os.path.relpath(tree.absolute(path), cwd) for path in theirs}
-    return [
-        SweepingCommit(part.role, tuple(swept), tuple(each for each in own if each not in shared), _message(effects))
-    ]
+    only_ours = tuple(path for path in own if path not in shared)
+    return [SweepingCommit(part.role, tuple(swept), only_ours, _message(effects))]
 
 
 def _named_paths(effects: Effects) -> set[str]:
@@ -109,21 +115,21 @@ def notice(plan: CallPlan, part: RepoPlan, tracker: Tracker) -> HookAnswer:
         _remember_named_paths(plan, plan.effects)
     shared = other_sessions.their_edits(tracker, sessions, part.writes)
     keys = {path: f"{origin.conversation} {edits[-1].author.session} {path}" for path, edits in shared.items()}
-    untold = [path for path in shared if keys[path] not in plan.session.memory.read().told_of_sharing]
-    if not untold:
+    unreported = [path for path in shared if keys[path] not in plan.session.memory.read().told_of_sharing]
+    if not unreported:
         return HookAnswer()
     with plan.session.memory.changing() as memory:
         memory.told_of_sharing.update(dict.fromkeys(keys.values(), True))
     return HookAnswer(
         context=escape_controls(
             f"Guards: another session that is running in this checkout has uncommitted changes in "
-            f"{join_limited(untold)}. Read the file again, keep those changes, and commit only your own work."
+            f"{join_limited(unreported)}. Read the file again, keep those changes, and commit only your own work."
         )
     )
 
 
 def _remember_named_paths(plan: CallPlan, effects: Effects) -> None:
-    """`git add FILE` and `git commit` are often two calls."""
+    """Remember the paths given to git until the next commit, as `git add FILE` is often an earlier call."""
     with plan.session.memory.changing() as memory:
         memory.named_to_git.update(dict.fromkeys(_named_paths(effects), True))
         if effects.commits:

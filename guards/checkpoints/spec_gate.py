@@ -7,9 +7,7 @@ from collections.abc import Mapping, Sequence
 from guards.checkpoints.required_specs import among, is_required_at, required
 from guards.core.actions import AgentAction
 from guards.core.verdict import Stage
-from guards.session.event import (
-    TurnEnd,
-)
+from guards.session.event import TurnEnd
 from guards.session.session import Session
 from guards.system.trees import Delta
 from guards.tracking.policy_lookup import GuardedRepo

@@ -58,8 +58,8 @@ class _Describer:
 
     def __init__(self, repo: GuardedRepo, folder: str, every: list[tuple[str, TurnFile]]) -> None:
         self._store = Tracker(repo.tree).store
-        lenders = filter(os.path.isdir, [self._store.folder, repo.tree.common_dir + "/objects"])
-        self._git = GitWithObjects(repo.tree, folder, *lenders)
+        alternates = filter(os.path.isdir, [self._store.folder, repo.tree.common_dir + "/objects"])
+        self._git = GitWithObjects(repo.tree, folder, *alternates)
         self._index = {"GIT_INDEX_FILE": folder + "/index"}
         self._is_hidden = hidden_from_caller(repo)
         paths = {path for path, _ in every}

@@ -30,7 +30,7 @@ from guards.tracking.disk.snapshot import GUARDED_FILES, OTHER_FILES, FileRecord
 from guards.tracking.edit_log import OUTSIDE_TURNS, STASHES, EditLog
 from guards.tracking.edits import Author, Cause, Edit, EditStatus, FileVersion, Json, new_id
 from guards.tracking.stashes import StashReader, list_stashes
-from guards.tracking.store import ContentStore, ask_despite_damage
+from guards.tracking.store import ContentStore, query_skipping_damaged
 from guards.tracking.tracker import SessionTurn, Tracker, lock_path, migration_progress_path, state_path
 
 _OLD_FILES = ("baseline", "baseline-rest", "stashes.json", "stashes.json.lock", "ledger.json")
@@ -319,7 +319,7 @@ class _OldJournal:
             files.write(git.root + "/HEAD", b"ref: refs/heads/none\n")
         for start in range(0, len(names), _MAX_CONTENTS_IN_MEMORY):
             batch = names[start : start + _MAX_CONTENTS_IN_MEMORY]
-            for name, data in ask_despite_damage(git.blobs, batch).items():
+            for name, data in query_skipping_damaged(git.blobs, batch).items():
                 self._new_ids[name] = self._store.add(data)
 
     def _version(self, row: JournalRow) -> FileVersion | None:

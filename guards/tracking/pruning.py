@@ -17,7 +17,7 @@ from guards.tracking.tracker import Tracker
 from guards.tracking.turns import Turn
 
 DAY = 24 * 3600
-KEPT_FOR = 30 * DAY  # docs/undo.md states these two
+MAX_AGE_SECONDS = 30 * DAY  # docs/undo.md states these two
 MAX_TURNS_BYTES = 500 * MEGABYTE
 MAX_LOOSE_OBJECTS = 300
 MAX_PACKS = 10
@@ -27,6 +27,7 @@ Contents = dict[str, str]  # ids, each with a path, by which git finds similar c
 
 
 def prune(tracker: Tracker) -> None:
+    """Drop the turns that are too old or do not fit, and pack the contents that are still needed."""
     tracker.save()
     store = tracker.store
     state.make_folder(store.folder + "/pack")
@@ -36,7 +37,7 @@ def prune(tracker: Tracker) -> None:
     is_full = size > max(MAX_TURNS_BYTES, tracker.pruned_size / HEADROOM)
     if not (old or is_full or len(loose) > MAX_LOOSE_OBJECTS):
         return
-    _forget(tracker, old)
+    _remove_log_files(tracker, old)
     kept = turns.list_turns(tracker.log).turns
     in_use = _contents(_versions_in_use(tracker))
     live = in_use | _contents_of(kept)
@@ -45,7 +46,7 @@ def prune(tracker: Tracker) -> None:
     else:
         _pack(store, {name: path for name, path in live.items() if name in loose}, replaces=list(loose.values()))
     if is_full and (excess := _oldest_over_the_limit(store, kept, in_use, tracker.pruned_size)):
-        _forget(tracker, [turn.id for turn in excess])
+        _remove_log_files(tracker, [turn.id for turn in excess])
         live = _contents(_versions_in_use(tracker)) | _contents_of(kept[: -len(excess)])
         tracker.pruned_size = _pack(store, live, replaces=_pack_files(store))
 
@@ -60,11 +61,11 @@ def _pack_files(store: ContentStore) -> list[os.DirEntry[str]]:
 
 
 def _old_files(tracker: Tracker) -> list[str]:
-    """Return the names of the expired log files. It waits a day for more of them, as the store is then packed anew."""
+    """Return the expired log files, once the oldest is a day overdue: each removal repacks the whole store."""
     ages = {name: time.time() - os.stat(tracker.log.turn_file(name)).st_mtime for name in tracker.log.turn_names()}
-    if max(ages.values(), default=0) < KEPT_FOR + DAY:
+    if max(ages.values(), default=0) < MAX_AGE_SECONDS + DAY:
         return []
-    return [name for name, age in ages.items() if age > KEPT_FOR and name != todays_file()]
+    return [name for name, age in ages.items() if age > MAX_AGE_SECONDS and name != todays_file()]
 
 
 def _oldest_over_the_limit(store: ContentStore, newest_first: list[Turn], in_use: Contents, size: int) -> list[Turn]:
@@ -83,8 +84,8 @@ def _oldest_over_the_limit(store: ContentStore, newest_first: list[Turn], in_use
     return newest_first[max(1, fitting) :]
 
 
-def _forget(tracker: Tracker, names: list[str]) -> None:
-    """Remove log files. What they say of work that is still uncommitted or stashed is appended anew first."""
+def _remove_log_files(tracker: Tracker, names: list[str]) -> None:
+    """Remove log files, after logging again the edits in them that are still uncommitted or stashed."""
     if not names:
         return
     log = tracker.log

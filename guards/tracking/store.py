@@ -28,13 +28,12 @@ Content = FileVersion | Blob | None
 
 
 class GitWithObjects(Git):
-    """Git in the user's repository that writes objects to another folder, and also reads those of `lenders`."""
+    """Git in the user's repository that writes objects to another folder, and also reads those of `alternates`."""
 
-    def __init__(self, tree: WorkTree, objects: str, *lenders: str) -> None:
+    def __init__(self, tree: WorkTree, objects: str, *alternates: str) -> None:
         super().__init__(tree.root, tree.invocation.environ)
-        quoted = [
-            '"' + each.replace("\\", "\\\\").replace('"', '\\"') + '"' for each in lenders
-        ]  # a path may hold a colon
+        # Git splits the list at colons, and a path may hold one.
+        quoted = ['"' + each.replace("\\", "\\\\").replace('"', '\\"') + '"' for each in alternates]
         self._variables = {"GIT_OBJECT_DIRECTORY": objects, "GIT_ALTERNATE_OBJECT_DIRECTORIES": ":".join(quoted)}
 
     def _environment(self, extra: Variables | None = None) -> dict[str, str]:
@@ -57,12 +56,12 @@ class ContentStore:
 
     def git(self) -> Git:
         """Return git as it is in the repository, but able to read the store too."""
-        lenders = [self.folder] if os.path.isdir(self.folder) else []
-        return GitWithObjects(self.tree, self.tree.common_dir + "/objects", *lenders)
+        alternates = [self.folder] if os.path.isdir(self.folder) else []
+        return GitWithObjects(self.tree, self.tree.common_dir + "/objects", *alternates)
 
     def own_objects(self, names: Iterable[str]) -> list[str]:
         """Return the names that the store itself has."""
-        return list(ask_despite_damage(GitWithObjects(self.tree, self.folder).object_info, list(names)))
+        return list(query_skipping_damaged(GitWithObjects(self.tree, self.folder).object_info, list(names)))
 
     def loose_path(self, name: str) -> str:
         return f"{self.folder}/{name[:2]}/{name[2:]}"
@@ -95,7 +94,7 @@ class ContentStore:
         return name
 
     def _write(self, name: str, size: int, chunks: Iterable[bytes]) -> bool:
-        """Write a loose object, which takes no process. Compressing would be most of a hook's time."""
+        """Write a loose object without starting git. Small ones are not compressed, which would slow the hook."""
         if not self.is_writable:
             return False
         if self.is_loose(name):
@@ -117,19 +116,18 @@ class ContentStore:
         names = {name for name in map(_id_of, contents) if name and name not in self._in_memory}
         self._in_memory |= {name: self._read_loose(name) for name in names}
         if packed := [name for name in names if self._in_memory[name] is None]:
-            self._in_memory |= ask_despite_damage(partial(self.git().blobs, max_size=MAX_TEXT_BYTES), packed)
+            self._in_memory |= query_skipping_damaged(partial(self.git().blobs, max_size=MAX_TEXT_BYTES), packed)
 
     def _read_loose(self, name: str) -> bytes | None:
         with suppress(OSError, zlib.error), open(self.loose_path(name), "rb") as file:
-            header, _, data = (
-                zlib.decompressobj().decompress(file.read(MAX_TEXT_BYTES), MAX_TEXT_BYTES).partition(b"\0")
-            )
+            stored = zlib.decompressobj().decompress(file.read(MAX_TEXT_BYTES), MAX_TEXT_BYTES)
+            header, _, data = stored.partition(b"\0")
             if header + b"\0" == _header(len(data)):
                 return data
         return None
 
     def read(self, content: Content) -> bytes | None:
-        """Return the bytes, or None if they are gone or too large. No file reads as empty."""
+        """Return the bytes, or None if they are gone or too large. An absent file gives empty bytes."""
         if isinstance(content, FileVersion) and content.is_unread:
             return None
         name = _id_of(content)
@@ -165,11 +163,11 @@ class ContentStore:
     def missing(self, versions: dict[str, FileVersion]) -> list[str]:
         """Return the keys of the versions whose contents are gone or damaged."""
         ids = {key: version.content_id for key, version in versions.items()}
-        doubted = {
+        not_found = {
             name for name in ids.values() if self._in_memory.get(name) is None and self._read_loose(name) is None
         }
-        doubted -= ask_despite_damage(self.git().object_info, list(doubted)).keys()
-        return [key for key, name in ids.items() if name in doubted]
+        not_found -= query_skipping_damaged(self.git().object_info, list(not_found)).keys()
+        return [key for key, name in ids.items() if name in not_found]
 
     def copy_to(self, version: FileVersion, target: BinaryIO) -> None:
         """Write a content of any size into an open file. Raises GuardsError if it is gone."""
@@ -181,12 +179,12 @@ class ContentStore:
             raise GuardsError(f"the copy of it is damaged, or no longer in {self.folder}")
 
 
-def ask_despite_damage(ask: Callable[[list[str]], dict[str, T]], names: list[str]) -> dict[str, T]:
-    """Ask git about many objects. It stops at the first damaged one."""
+def query_skipping_damaged(query: Callable[[list[str]], dict[str, T]], names: list[str]) -> dict[str, T]:
+    """Query git about many objects. Git stops at a damaged one, so after a failure each is queried alone."""
     try:
-        return ask(names)
+        return query(names)
     except GitError:
-        singles = [ask_despite_damage(ask, [name]) for name in names] if len(names) > 1 else []
+        singles = [query_skipping_damaged(query, [name]) for name in names] if len(names) > 1 else []
         return {name: answer for each in singles for name, answer in each.items()}
 
 

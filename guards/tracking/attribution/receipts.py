@@ -1,4 +1,4 @@
-"""Receipts of a person's saves in VS Code and its forks."""
+"""Finds receipts: copies in an editor's local history, which prove that a person saved a file."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _SERVERS = (".vscode-server", ".vscode-server-insiders", ".vscodium-server", ".c
 
 
 class Receipts:
-    """VS Code and its forks copy a file to their local history after each save, and never after a script's write."""
+    """Searches the local history of VS Code and its forks. They copy a file after a save, never after a script."""
 
     def __init__(self, store: ContentStore) -> None:
         self._store = store
@@ -46,7 +46,10 @@ class Receipts:
         return False
 
     def _remote_folders(self, place: str, saved: int) -> list[str]:
-        """Over SSH, in WSL and in a browser, the hashed URI holds a host's name, which only `entries.json` tells."""
+        """Return the file's history folders over SSH, in WSL or in a browser.
+
+        There the hashed URI includes a host name, so the folders are found through their `entries.json`.
+        """
         ending = f'{quote(os.fsencode(place))}"'.encode()
         return [
             folder

@@ -21,7 +21,7 @@ MAX_PICKS = 500
 
 
 class _SquashedCommits:
-    """`incoming` is the last commit that git has brought, and `made` are all of them, oldest first."""
+    """The commits of one squash or pick. `made` lists them, oldest first, and `incoming` is the last."""
 
     def __init__(self, git: Git, policy: Policy, merge: AutoMerge, incoming: str, made: list[Commit]) -> None:
         self._git = git
@@ -30,18 +30,21 @@ class _SquashedCommits:
         self.merge = merge
 
     def edits_of(self, path: str) -> list[Edit]:
-        return self._edits.get(path) or self._edits.get(self._their_names.get(path, path), [])
+        return self._edits.get(path) or self._edits.get(self._names_before_rename.get(path, path), [])
 
     @cached_property
-    def _their_names(self) -> dict[str, str]:
-        """Git follows a file that has another name on our side."""
+    def _names_before_rename(self) -> dict[str, str]:
+        """The incoming commit's path for each file that has another name on our side."""
         options = ("-r", "-M", "--diff-filter=R", "--name-status", "-z")
         fields = self._git.names("diff-tree", *options, self._incoming, self.merge.tree)
         return dict(zip(fields[2::3], fields[1::3], strict=True))
 
 
 class Squashes:
-    """Git leaves no pseudo-ref for either, so the commits come from the open calls' commands and from SQUASH_MSG."""
+    """Finds the squashed or picked commits behind a change.
+
+    Git leaves no ref for either, so they are read from SQUASH_MSG and from the open calls' commands.
+    """
 
     def __init__(self, tracker: Tracker, policy: Policy, head: str) -> None:
         self._policy = policy

@@ -135,7 +135,7 @@ def usual_permissions(tree: WorkTree) -> int:
 
 
 def has_odd_permissions(version: FileVersion | None, usual: int) -> bool:
-    """Whether git would check the file out with others."""
+    """Whether the file's permissions differ from those that a checkout would give it."""
     return version is not None and not version.is_link and stat.S_IMODE(version.mode) not in (usual, _executable(usual))
 
 

@@ -29,6 +29,7 @@ class CopyBudget:
         self._deadline = time.monotonic() + MAX_COPY_SECONDS
 
     def take(self, size: int) -> bool:
+        """Reserve room for a file, and return whether it may be copied."""
         fits = size <= SMALL_FILE_BYTES or size <= min(MAX_FILE_BYTES, self._room)
         if not fits or time.monotonic() > self._deadline:
             return False
@@ -66,7 +67,7 @@ class FileReader:
         return self._is_folder[folder]
 
     def _has_this_spelling(self, path: str) -> bool:
-        """Where case is ignored, `x.sh` can still be opened after it has been renamed to `X.sh`."""
+        """Whether the name is spelt so on disk. Where case is ignored, `x.sh` still opens after a rename to `X.sh`."""
         folder, name = os.path.split(path)
         return not self.ignores_case or _composed(name) in self._names_in(folder)
 
@@ -126,12 +127,12 @@ class FileReader:
 
 
 def _composed(name: str) -> str:
-    """A Mac may store a name in another Unicode form than git has it in."""
+    """Normalise a name to NFC. macOS may store it in another Unicode form than git does."""
     return unicodedata.normalize("NFC", name)
 
 
 def small_file(path: str) -> bytes | None:
-    """Return the bytes of a regular file for a rule: none if there is no file, and None if it is too large."""
+    """Return a regular file's bytes: empty if there is no such file, and None if it is too large."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
