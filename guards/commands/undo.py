@@ -13,7 +13,7 @@ from guards.core.actions import AgentAction, Change, Discard
 from guards.core.decision import decide
 from guards.core.errors import GuardsError, RefusedError, UsageError
 from guards.core.verdict import Checkpoint, Stage
-from guards.system import files, refs
+from guards.system import files, refs, trees
 from guards.tracking import actor, breaches, grants, path_facts, stashes
 from guards.tracking import tracker as trackers
 from guards.tracking.calls import Call, DroppedStash
@@ -45,7 +45,7 @@ class Selection:
 
     turn: Turn
     files: dict[str, TurnFile]
-    unstaged: dict[str, FileVersion]
+    unstaged: dict[str, FileVersion | None]  # the versions to put back into the index
     stashes: dict[str, DroppedStash]
     has_merge: bool = False  # the turn began a merge that is still under way
 
@@ -109,7 +109,7 @@ def _handled(turns: list[Turn], force: bool) -> set[str]:
 def _selection(home: GuardedRepo, turn: Turn, request: UndoRequest, handled: set[str]) -> Selection:
     left = replace(turn, edits=[edit for edit in turn.edits if edit.id not in handled]).files(request.role)
     made = {(edit.path, git_entry(edit.after)) for edit in turn.edits if edit.extends_chain}
-    unstaged = {
+    unstaged = _before_staging(home, turn, request.role) | {
         path: each for path, each in turn.unstaged_by(request.role).items() if (path, git_entry(each)) not in made
     }
     unstaged = {path: each for path, each in unstaged.items() if f"{turn.id}:{path}" not in handled}
@@ -124,6 +124,19 @@ def _selection(home: GuardedRepo, turn: Turn, request: UndoRequest, handled: set
         {name: stash for name, stash in dropped.items() if not paths.isdisjoint(stash.files)},
         has_merge and refs.pending_operation(home.tree) is not None,
     )
+
+
+def _before_staging(home: GuardedRepo, turn: Turn, role: str) -> dict[str, FileVersion | None]:
+    """Return HEAD's version of each file that the turn staged without changing it, if it is still staged so."""
+    paths = list(turn.staged.keys() - turn.files().keys())
+    if not paths or role not in ("", turn.dropped_by) or turn.tree != home.tree.name:
+        return {}
+    at_head = trees.entries(home.tree.git, home.tree.head(), paths)
+    return {
+        path: FileVersion.from_git(at_head.get(path))
+        for path, entry in trees.staged(home.tree.git, paths).items()
+        if entry.id == turn.staged[path] and entry != at_head.get(path)
+    }
 
 
 def _chosen_paths(home: GuardedRepo, turn: Turn, request: UndoRequest, paths: list[str]) -> set[str]:
@@ -173,7 +186,7 @@ def _carry_out(
     if tracker.store.failure:
         raise GuardsError(f"nothing was undone, as what it displaces cannot be kept: {tracker.store.failure}")
     plan = result.plan
-    for version in chosen.unstaged.values():
+    for version in filter(None, chosen.unstaged.values()):
         tracker.store.copy_to_git(version)
     session = "" if acting == (roles.HUMAN,) else chosen.turn.session
     call = Call(f"undo/{new_id()}", session, acting[0] if len(acting) == 1 else roles.UNKNOWN)

@@ -32,7 +32,7 @@ class UndoPlanner:
         self._reader = FileReader(tracker.store)
         self._plan = RevertPlan()
 
-    def plan(self, chosen: Mapping[str, TurnFile], unstaged: Mapping[str, FileVersion]) -> RevertPlan:
+    def plan(self, chosen: Mapping[str, TurnFile], unstaged: Mapping[str, FileVersion | None]) -> RevertPlan:
         """Return the plan for the chosen files. Call it right after a scan.
 
         `unstaged` are the versions to put back into the index.

@@ -309,3 +309,15 @@ def test_a_persons_conflict_resolution_outlives_an_abort(repo, main, operation):
         assert main.bash(f"git {operation} --abort").ok
     undo(repo)
     assert repo.read("src/app.py") == "resolved by hand\n"
+
+
+@pytest.mark.parametrize("command", ["git add -f data/save.db", "git add -A"])
+@pytest.mark.parametrize("way", ["bash", "script"])
+def test_a_turn_that_only_staged_is_still_the_last(repo, main, command, way):
+    with turn(main):
+        main.write("good.txt")
+    with turn(main):
+        getattr(main, way)(command)
+    undo(repo)
+    assert repo.git("status", "--porcelain").strip() == "?? good.txt"
+    assert "Removed good.txt" in undo(repo)
