@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from guards.core.errors import GuardsError
@@ -90,12 +91,24 @@ class _Describer:
         return self._compare(some, turn.head if needs_head else "", limit, with_views)
 
     def together(self, by_turn: Mapping[str, TurnFiles]) -> dict[str, list[File]]:
-        """Describe many turns with a few git processes, each turn in a folder of its own."""
-        joined = {f"{name}/{path}": file for name, some in by_turn.items() for path, file in some.items()}
+        """Describe many turns with a few git processes.
+
+        Git writes a file for each folder, so turns share folders: a path's first change goes into one, its second into
+        the next. Only paths of equal depth share one, as a file of one turn may be a folder in another.
+        """
+        seen: Counter[str] = Counter()
+        joined: TurnFiles = {}
+        origins: dict[str, tuple[str, str]] = {}
+        for name, some in by_turn.items():
+            for path, turn_file in some.items():
+                seen[path] += 1
+                place = f"{seen[path]}-{path.count('/')}/{path}"
+                joined[place] = turn_file
+                origins[place] = (name, path)
         found: dict[str, list[File]] = {}
         for is_deleted in (True, False):  # apart, so that git finds no renames from one turn to another
             for file in self._compare({path: each for path, each in joined.items() if (not each.after) == is_deleted}):
-                name, _, file.path = file.path.partition("/")
+                name, file.path = origins[file.path]
                 found.setdefault(name, []).append(file)
         return found
 
