@@ -179,6 +179,17 @@ def test_a_lone_write_outside_the_commands_folder_is_still_a_breach(guarded):
     assert replies[0].code == 2
 
 
+@pytest.mark.xfail(
+    strict=True, raises=AssertionError, reason="the owner's command ran in that folder, so it is credited"
+)
+def test_a_hidden_write_into_a_folder_where_its_owner_is_at_work_is_a_breach(guarded):
+    repo = guarded(FOLDERS, {"web/a.js": "1\n", "api/a.py": "1\n"})
+    web = Agent(repo, "web")
+    with command(Agent(repo, "api"), "cd api && ./test.sh"), command(web, "cd web && ./codemod.sh"):
+        web.unseen("echo 2 > api/a.py")
+    assert "api/a.py" in repo.breaches()
+
+
 def test_an_unknown_change_passes_a_commit_if_every_suspect_may_make_it(guarded):
     repo = guarded(MAP + "  - {paths: /both/, roles: [web, api]}\n", {"both/a": "1\n"})
     with command(Agent(repo, "api")), command(Agent(repo, "web")):
