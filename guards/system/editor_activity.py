@@ -13,6 +13,7 @@ from guards.system.worktree import WorkTree
 SECOND = 10**9
 SAMPLE_INTERVAL = SECOND // 50
 MAX_SAVE_TIME = 2 * SECOND  # from a save's write to its last change of metadata; vim waits for fsync in between
+MAX_START_TIME = 2 * SECOND  # a shell forks first, and on a busy machine runs the editor much later
 _CLOCK_SLACK = SECOND // 100  # the clock that stamps files lags by up to a tick
 _EDITORS = re.compile(
     r"(vi|[gn]?vim|nano|pico|emacs|hx|helix|micro|kak|joe|gedit|kate|sublime_text|zed|idea|pycharm|webstorm)([.-].*)?"
@@ -34,7 +35,7 @@ class EditorSampler:
 
     def __init__(self) -> None:
         self._known: set[int] = set()  # the processes that have been looked at
-        self._young: set[int] = set()  # those to look at again: a shell forks first, and runs the editor afterwards
+        self._young: dict[int, int] = {}  # those to look at again, and when each was first seen
         self._last_pid = 0
         self._written: dict[Editor, int | None] = {}  # each one's count of bytes
         self._time = 0
@@ -56,14 +57,16 @@ class EditorSampler:
                 _log(os.path.dirname(state_file)).add({"from": since, "to": self._time})
 
     def _new_editors(self) -> list[Editor]:
-        candidates = self._young
-        self._young = set()
+        now = time.monotonic_ns()
         if (last_pid := processes.last_pid()) != self._last_pid:
             self._last_pid = last_pid
             alive = set(processes.all_ids())
-            self._young = alive - self._known
+            self._young |= dict.fromkeys(alive - self._known, now)
             self._known = alive
-        named = [pid for pid in candidates | self._young if _EDITORS.fullmatch(processes.name_of(pid))]
+        named = [pid for pid in self._young if _EDITORS.fullmatch(processes.name_of(pid))]
+        self._young = {
+            pid: seen for pid, seen in self._young.items() if pid in self._known and now - seen < MAX_START_TIME
+        }
         found = filter(None, map(processes.describe, named))
         return [Editor(each.pid, each.environ.get("HOME", "")) for each in found if not each.is_an_agents]
 
