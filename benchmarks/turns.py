@@ -123,7 +123,7 @@ def listing(make, options):
     def jobs_of(make):
         repo, paths = with_sources(make, "listing")
         list(play_turns(repo, paths, 600))
-        assert len(json.loads(repo.run(*name.split()).stdout)["turns"]) == 600
+        assert len(json.loads(repo.run(*name.split(), timeout=None).stdout)["turns"]) == 600
         return {name: lambda _: timed(repo, name.split(), clock=children_clock)}
 
     heading("600 turns, processor time")
