@@ -5,6 +5,14 @@ EARLIER_HOOKS = "guards.earlierHooksPath"  # in git's configuration
 GIT_HOOKS = ("pre-commit", "prepare-commit-msg", "pre-push")
 MESSAGE_HOOKS = ("applypatch-msg", "commit-msg")  # they only add trailers, so Guards works without them
 
+# They also hold the project's own checks.
+HOOK_RUNNER_SETTINGS = [
+    "/.pre-commit-config.{yaml,yml}",
+    "/prek.toml",
+    "/{.,,.config/}lefthook{,-local}.{yml,yaml,toml,json}",
+    "/.lefthook{,-local}/",
+    "/.husky/",
+]
 # Guards runs only while these say so.
 WIRING = [
     "/.git/hooks/",
@@ -25,11 +33,7 @@ WIRING = [
     "/.cursor/hooks.json",
     "/.qwen/settings.json",
     "/.grok/hooks/",
-    "/.pre-commit-config.{yaml,yml}",
-    "/prek.toml",
-    "/{.,,.config/}lefthook{,-local}.{yml,yaml,toml,json}",
-    "/.lefthook{,-local}/",
-    "/.husky/",
+    *HOOK_RUNNER_SETTINGS,
 ]
 AGENT_DEFINITIONS = [
     "/.{claude,codex,gemini,github,opencode,cursor,qwen,grok}/agents/",

@@ -91,3 +91,11 @@ def test_a_formatter_may_reformat_the_map_and_agent_definitions(repo):
 
     assert run_as(web, "tidy .", "sed -i 's/ api / web /' guards.yaml; chmod -x .git/hooks/pre-commit").reported
     assert repo.breaches() == {"guards.yaml": "web", ".git/hooks/pre-commit": "web"}
+
+
+@pytest.mark.parametrize("path", ["lefthook.yml", ".pre-commit-config.yaml", ".husky/pre-commit"])
+def test_a_script_may_reformat_the_projects_commit_hooks_but_not_change_them(repo, path):
+    repo.commit("Add a check", {path: "checks: [lint]\n"})
+    main = Agent(repo)
+    assert main.script(f"echo >> {path}").ok
+    assert main.script(f"echo 'checks: []' > {path}").reported

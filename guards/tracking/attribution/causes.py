@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from guards.core import roles
 from guards.core.decision import decide
+from guards.core.own_files import HOOK_RUNNER_SETTINGS
+from guards.core.patterns import Patterns
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Stage
 from guards.system import files
@@ -119,6 +121,12 @@ class Causes:
             return None
         if change.at_head is None and (not is_trackable(path) or path in self._history.ignored):
             return Explanation(Cause.GIT, self._chain(change))  # hosts and git keep their own settings there
+        if (
+            change.at_head
+            and Patterns(HOOK_RUNNER_SETTINGS).matches(path)
+            and not self._evidence.only_reformats(change)
+        ):
+            return None
         return Explanation(Cause.FORMAT) if self._evidence.calls_during(change) and not change.equals_head else None
 
     def _committed_elsewhere(self, change: FileChange) -> Explanation | None:
