@@ -16,6 +16,7 @@ from guards.session.session import Session
 from guards.session.shell_plan import COMMANDS_NEEDING_APPROVAL
 from guards.shell.effects import UNKNOWN, Effects, GitRun
 from guards.system import processes, trees
+from guards.system.activity import WatchRequest
 from guards.system.worktree import is_trackable
 from guards.tracking import snapshot_throttle
 from guards.tracking.attribution import call_ends
@@ -31,6 +32,7 @@ MAX_WORD_LENGTH = 200
 MAX_READER_OVERLAP = 5 * SECOND  # hosts start a batch of readers together
 _NO_COMMIT = re.compile(r"--no-commit|-[xse]*n[xse]*")
 _PICK_OPTIONS_WITH_VALUE = ("-m", "--mainline", "-X", "--strategy-option", "--strategy")
+_SCRIPT_SUFFIXES = (".sh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php", ".ps1")
 _PRUNES_OBJECTS = ("gc", "prune", "repack")
 
 
@@ -91,8 +93,9 @@ def _open(
     snapshot_throttle.note_call(tracker, call, has_scanned=extent is Extent.WHOLE_TREE)
     call.start = tracker.clock()
     tracker.calls[call.key] = call
-    if (call.may_write_anywhere or call.reads_only) and (watch_editors := plan.session.invocation.watch_editors):
-        watch_editors(state_path(tracker.tree), plan.session.invocation.home)
+    if (call.may_write_anywhere or call.reads_only) and (watch := plan.session.invocation.watch_activity):
+        command = plan.call.command[:MAX_WORD_LENGTH] if call.last_pid else ""
+        watch(WatchRequest(state_path(tracker.tree), plan.session.invocation.home, call.key, command, call.last_pid))
     sharing = shared_checkout.notice(plan, part, tracker)
     if not (plan.effects and plan.effects.losses) and not any(isinstance(act, Discard) for act in part.actions):
         return sharing
@@ -162,6 +165,7 @@ def _with_spellings(reader: FileReader, paths: list[str]) -> list[str]:
 def _add_effects(call: Call, effects: Effects) -> None:
     ours = [command.argv[1:] for command in effects.commands if command.argv[0] == "guards"]
     call.opaque = _opaque_programs(effects)
+    call.scripts = _scripts(effects)
     call.invokes_git = bool(ours or effects.commits or effects.pushes)
     call.grants = [words for words in ours if words and words[0] in COMMANDS_NEEDING_APPROVAL][:MAX_PROGRAMS]
     call.commits = bool(effects.commits)
@@ -202,6 +206,18 @@ def _opaque_programs(effects: Effects) -> list[Program]:
     if effects.hidden_writes or len(programs) > MAX_PROGRAMS:
         found.append(Program())
     return found
+
+
+def _scripts(effects: Effects) -> list[str]:
+    """Return the paths of what look like scripts among the programs that may write, and their first arguments."""
+    found = [
+        os.path.normpath(os.path.join(command.cwd, word))
+        for command in effects.commands
+        if command.opaque and command.cwd
+        for word in command.argv[:3]
+        if UNKNOWN not in word and (word.endswith(_SCRIPT_SUFFIXES) or word.startswith("./"))
+    ]
+    return list(dict.fromkeys(found))[:MAX_PROGRAMS]
 
 
 def _picked_without_commit(run: GitRun) -> list[str]:

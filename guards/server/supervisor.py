@@ -13,8 +13,8 @@ import time
 
 from guards.hooks.dispatch import preload
 from guards.server import sandbox
+from guards.server.activity_watcher import ActivityWatcher
 from guards.server.address import Address
-from guards.server.editor_watcher import EditorWatcher
 from guards.server.source_watch import SourceWatch
 from guards.server.worker import Worker
 
@@ -48,7 +48,7 @@ class Supervisor:
         self._idle_at = time.monotonic() + UNUSED_SECONDS
         self._lifeline, self._lifeline_end = os.pipe()
         self._sources = sources
-        self._editors = EditorWatcher()
+        self._activity = ActivityWatcher()
         self._listener = _listen(address)
         self._socket_id = os.stat(address.socket).st_ino
 
@@ -60,7 +60,7 @@ class Supervisor:
         try:
             while self._should_continue(scan=ticks % _TICKS_BETWEEN_SCANS == 0):
                 self._replace_workers()
-                self._editors.run(_TICK_SECONDS)
+                self._activity.run(_TICK_SECONDS)
                 ticks += 1
         except KeyboardInterrupt:
             pass
@@ -96,8 +96,8 @@ class Supervisor:
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             os.close(self._lock)
             os.close(self._lifeline_end)
-            watch_editors = self._editors.request
-            Worker(self._pid, self._listener, self._lifeline, self._sources, self._note_request, watch_editors).run()
+            watch = self._activity.request
+            Worker(self._pid, self._listener, self._lifeline, self._sources, self._note_request, watch).run()
         finally:
             os._exit(0)
 

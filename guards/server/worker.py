@@ -17,6 +17,7 @@ from dataclasses import replace
 from guards.hooks.dispatch import respond
 from guards.server import client, protocol, sandbox
 from guards.server.source_watch import SourceWatch
+from guards.system.activity import WatchRequest
 
 _MAX_GROWTH_BYTES = (
     48 * 2**20
@@ -34,14 +35,14 @@ class Worker:
         lifeline: int,
         sources: SourceWatch,
         note_request: Callable[[], None],
-        watch_editors: Callable[[str, str], None],
+        watch_activity: Callable[[WatchRequest], None],
     ) -> None:
         self._supervisor = supervisor
         self._listener = listener
         self._lifeline = lifeline
         self._sources = sources
         self._note_request = note_request
-        self._watch_editors = watch_editors
+        self._watch_activity = watch_activity
         self._pid = os.getpid()
         self._niceness = os.getpriority(os.PRIO_PROCESS, 0)
         self._watched: socket.socket | None = None
@@ -86,7 +87,7 @@ class Worker:
             connection.sendall(protocol.encode_acceptance(self._pid))  # fails if the client has stopped waiting
             self._note_request()
             os.umask(request.umask)
-            reply = respond(replace(request.invocation, watch_editors=self._watch_editors), request.stdin)
+            reply = respond(replace(request.invocation, watch_activity=self._watch_activity), request.stdin)
         finally:
             self._watched = None
         stdout, stderr = protocol.encode_line(reply.stdout), protocol.encode_line(reply.stderr)

@@ -7,6 +7,10 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from guards.system.activity import WatchRequest
 
 
 @dataclass(frozen=True)
@@ -18,7 +22,7 @@ class Invocation:
     cwd: str
     pid: int
     deadline: float | None = None  # by time.monotonic()
-    watch_editors: Callable[[str, str], None] | None = None  # only the server can; it takes a state file and a home
+    watch_activity: Callable[[WatchRequest], None] | None = None  # only the server can
 
     @classmethod
     def of_this_process(cls) -> Invocation:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,6 +15,11 @@ MAX_PROBED_PIDS = 50  # for more, listing /proc is quicker
 # A shell marks all that it starts by setting its soft limit on file locks, which Linux ignores, to one of these.
 MARKS = range(7_000_000_000, 8_100_000_000)
 _RLIMIT_LOCKS = 10
+
+
+class Counters(NamedTuple):
+    cpu_time: int
+    bytes_written: int  # into the page cache, by ended children too; a terminal, a pipe and tmpfs do not count
 
 
 class ProcessInfo(NamedTuple):
@@ -97,37 +103,48 @@ def name_of(pid: int) -> str:
     return ""
 
 
-def bytes_written(pid: int) -> int | None:
-    """Return how much the process has put into the page cache. Writes to a terminal, a pipe or tmpfs do not count."""
+def command_line(pid: int) -> str:
+    """Return the process's arguments, each ended by NUL. A zombie has none."""
+    with suppress(OSError):
+        return os.fsdecode(files.read(f"/proc/{pid}/cmdline") or b"")
+    return ""
+
+
+def counters(pid: int) -> Counters | None:
     with suppress(OSError, ValueError, IndexError):
-        return int((files.read(f"/proc/{pid}/io") or b"").partition(b"\nwrite_bytes:")[2].split()[0])
+        written = (files.read(f"/proc/{pid}/io") or b"").partition(b"\nwrite_bytes:")[2].split()[0]
+        clock = ~pid << 3 | 2  # what clock_getcpuclockid(3) returns, which Python lacks
+        return Counters(time.clock_gettime_ns(clock), int(written))
     return None
 
 
-def describe(pid: int) -> ProcessInfo | None:
+def has_mark(pid: int) -> bool:
     import resource  # Windows has none
 
     with suppress(OSError, ValueError):
-        words = files.read(f"/proc/{pid}/cmdline")  # a zombie has none
-        if words and sys.platform == "linux":
-            pairs = (
-                entry.partition("=") for entry in os.fsdecode(files.read(f"/proc/{pid}/environ") or b"").split("\0")
-            )
-            has_mark = resource.prlimit(pid, _RLIMIT_LOCKS)[0] in MARKS
-            is_our_server = b"/guards/run.py\0--serve\0" in words
-            return ProcessInfo(pid, _parent_of(pid), {name: value for name, _, value in pairs}, has_mark, is_our_server)
+        if sys.platform == "linux":
+            return resource.prlimit(pid, _RLIMIT_LOCKS)[0] in MARKS
+    return False
+
+
+def describe(pid: int) -> ProcessInfo | None:
+    with suppress(OSError):
+        if words := command_line(pid):
+            entries = os.fsdecode(files.read(f"/proc/{pid}/environ") or b"").split("\0")
+            environ = {name: value for name, _, value in (entry.partition("=") for entry in entries)}
+            return ProcessInfo(pid, parent_of(pid), environ, has_mark(pid), "/guards/run.py\0--serve\0" in words)
     return None
 
 
 def ancestor_ids(pid: int) -> list[int]:
     """Return the ids of the parent, its parent, and so on."""
     found: list[int] = []
-    while (pid := _parent_of(pid)) and pid not in found:
+    while (pid := parent_of(pid)) and pid not in found:
         found.append(pid)
     return found
 
 
-def _parent_of(pid: int) -> int:
+def parent_of(pid: int) -> int:
     """Return the parent's id, or 0 if it cannot be read."""
     with suppress(OSError, ValueError, IndexError):
         return int((files.read(f"/proc/{pid}/stat") or b"").rpartition(b")")[2].split()[1])

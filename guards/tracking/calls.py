@@ -62,6 +62,7 @@ class Call:
     folders: list[str] = field(default_factory=list)  # where it works; "" is the whole tree
     created_dirs: list[str] = field(default_factory=list)  # absolute paths that it creates and then works in
     opaque: list[Program] = field(default_factory=list)  # its programs whose writes are not known
+    scripts: list[str] = field(default_factory=list)  # the absolute paths of those that they run
     may_write_anywhere: bool = False
     reads_only: bool = False  # as far as its command shows
     is_asked: bool = False  # it runs only if the person says yes

@@ -179,15 +179,33 @@ def test_a_lone_write_outside_the_commands_folder_is_still_a_breach(guarded):
     assert replies[0].code == 2
 
 
-@pytest.mark.xfail(
-    strict=True, raises=AssertionError, reason="the owner's command ran in that folder, so it is credited"
+@pytest.mark.parametrize(
+    "script",
+    [
+        "echo 2 > ../api/a.py",
+        pytest.param(
+            "cd ../api; echo 2 > a.py",
+            marks=pytest.mark.xfail(strict=True, raises=AssertionError, reason="without counters, the folder decides"),
+        ),
+    ],
 )
-def test_a_hidden_write_into_a_folder_where_its_owner_is_at_work_is_a_breach(guarded):
-    repo = guarded(FOLDERS, {"web/a.js": "1\n", "api/a.py": "1\n"})
-    web = Agent(repo, "web")
-    with command(Agent(repo, "api"), "cd api && ./test.sh"), command(web, "cd web && ./codemod.sh"):
-        web.unseen("echo 2 > api/a.py")
-    assert "api/a.py" in repo.breaches()
+def test_a_hidden_write_into_a_folder_where_its_owner_is_at_work_is_reported(guarded, script):
+    repo = guarded(FOLDERS, {"web/codemod.sh": script, "api/a.py": "1\n"})
+    with command(Agent(repo, "api"), "cd api && ./test.sh"):
+        Agent(repo, "web").bash("cd web && sh codemod.sh")
+    assert repo.breaches() == {"api/a.py": "unknown"}
+
+
+@pytest.mark.parametrize(
+    ("via", "script", "is_breach"),
+    [("node *", "new.js", True), ("node *", "committed.js", False), ("node new.js", "new.js", False)],
+)
+def test_a_new_script_does_not_write_with_the_right_of_its_interpreter(guarded, via, script, is_breach):
+    text = "require('fs').writeFileSync('app.lock', '2')"
+    repo = guarded(MAP + f"  - {{paths: /app.lock, via: [{via}]}}\n", {"app.lock": "1", "committed.js": text})
+    repo.write("new.js", text)
+    assert Agent(repo).bash(f"node {script}").reported == is_breach
+    assert repo.read("app.lock") == "2"
 
 
 def test_an_unknown_change_passes_a_commit_if_every_suspect_may_make_it(guarded):

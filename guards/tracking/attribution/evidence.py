@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 from functools import cached_property
 
 from guards.core import likeness, roles
+from guards.core.actions import Program
 from guards.core.decision import decide
 from guards.core.entries import OwnerSource
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Stage, Violation
-from guards.system import editor_activity
 from guards.tracking import breaches, path_facts
 from guards.tracking.attribution import receipts
+from guards.tracking.attribution.counters import CounterEvidence
 from guards.tracking.attribution.history import GitHistory
 from guards.tracking.attribution.rule import Evidence, Right, Suspect
+from guards.tracking.attribution.scripts import Scripts
 from guards.tracking.calls import SECOND, Call, CallState
 from guards.tracking.disk import products
 from guards.tracking.disk.changes import FileChange
@@ -42,6 +45,8 @@ class EvidenceCollector:
         self._doubts_open_calls = doubts_open_calls
         self._named = {key: set(map(policy.key, call.paths)) for key, call in tracker.calls.items()}
         self._receipts = receipts.Receipts(tracker.store)
+        self._counters = CounterEvidence(tracker, changes)
+        self._scripts = Scripts(tracker.tree)
         self._has_read_ahead = False
         self.warnings: list[Violation] = []
 
@@ -116,13 +121,22 @@ class EvidenceCollector:
         is_guarded = self._policy.is_watched(change.path)
         if not weighs_rights or any(each.names_path and each.is_proven for each in suspects):
             return Evidence(suspects, is_guarded)
+        if any(each.right is Right.NONE for each in suspects):
+            self._counters.wait_for_samples()
+        suspects = [
+            each._replace(
+                is_cleared=self._counters.clears(each.call, change),
+                script_has_path=len(suspects) > 1 and bool(self._scripts.that_spell(change.path, each.call)),
+            )
+            for each in suspects
+        ]
         recent_edit = self._recent_edit(change)
         has_formatter = len(suspects) > 1 and any(each.right is Right.FORMAT for each in suspects)
         return Evidence(
             suspects,
             is_guarded,
             has_receipt=bool(suspects or recent_edit) and self._receipts.has(change.path, change.after, change.latest),
-            person_was_active=bool(suspects) and self._person_was_active(change, suspects),
+            person_was_active=bool(suspects) and self._person_was_active(change),
             only_reformats=(has_formatter or recent_edit is not None) and self.only_reformats(change),
             recent_edit=recent_edit,
             was_watched=is_guarded or change.latest >= self._tracker.watched_since,
@@ -136,10 +150,9 @@ class EvidenceCollector:
         was_named = not last.changed_at
         return last if was_named and change.latest - last.time <= MAX_HOOK_TIME else None
 
-    def _person_was_active(self, change: FileChange, suspects: list[Suspect]) -> bool:
+    def _person_was_active(self, change: FileChange) -> bool:
         if change.earliest == change.latest:
-            may_be_breach = any(each.right is Right.NONE for each in suspects)
-            return editor_activity.was_writing(self._tracker.tree, change.path, change.latest, waits=may_be_breach)
+            return self._counters.editor_wrote(change)
         if self._policy.is_watched(change.path):
             return False
         # The time is that of the folder's last change. If no call covers it, a person has worked in that folder.
@@ -177,9 +190,10 @@ class EvidenceCollector:
         has_formatter = any(program.is_one_of(self._policy.formatters) for program in call.opaque)
         owner = self._policy.owner_of(path)
         needs_proof = len(call.opaque) > 1 or (owner is not None and owner.basis is OwnerSource.ADMINS)
+        is_by_own_script = owner is not None and self._is_by_own_script(path, call, owner.via)
         act = replace(
             self.standing.change(path, [call.role]),
-            suspects=tuple(call.opaque),
+            suspects=(Program(),) if is_by_own_script else tuple(call.opaque),
             is_rewrite=change.is_rewrite,
             is_formatting_only=has_formatter and needs_proof and self.only_reformats(change),
             discards_own_work=is_discard and is_own_work(self._tracker, path, call.role),
@@ -193,6 +207,12 @@ class EvidenceCollector:
         if owner and any(program.is_one_of(owner.via) for program in call.opaque) and verdict.approved:
             return Right.VIA
         return Right.APPROVED if verdict.approved else Right.OWN
+
+    def _is_by_own_script(self, path: str, call: Call, via: tuple[str, ...]) -> bool:
+        """Whether a script that is no part of the project spells the path. `uv run job.py` is then not uv's write."""
+        scripts = self._scripts.that_spell(path, call) if via else []
+        unlisted = [each for each in scripts if not any(os.path.basename(each) in pattern for pattern in via)]
+        return not all(map(self._scripts.is_tracked, unlisted))
 
     def _is_by_product(self, path: str, call: Call) -> bool:
         """Whether this is an ignored file that a commit hook or a `via` command leaves in another role's folder."""

@@ -28,6 +28,8 @@ class Suspect(NamedTuple):
     right: Right
     names_path: bool
     is_proven: bool  # it is known to have been running in this work tree then
+    is_cleared: bool = False  # the counters of its processes show that they did not write then
+    script_has_path: bool = False  # a script that it runs spells the path
 
 
 class Evidence(NamedTuple):
@@ -62,27 +64,33 @@ def attribute(path: str, evidence: Evidence) -> Attribution:
         return Attribution(evidence.recent_edit.author, cause=Cause.FORMAT, turn=evidence.recent_edit.turn)
     if not evidence.suspects:
         return Attribution(PERSON if evidence.was_watched else Author(roles.UNKNOWN))
-    if evidence.person_was_active and all(_is_bystander(each.call, path) for each in evidence.suspects):
+    if evidence.person_was_active and all(_is_bystander(each, path) for each in evidence.suspects):
         return Attribution(PERSON)
     likely = _likeliest_suspects(path, evidence)
-    return _attribute_to(likely, may_be_person=evidence.person_was_active or not any(each.is_proven for each in likely))
+    could_have_written = any(each.is_proven and not each.is_cleared for each in likely)
+    return _attribute_to(likely, may_be_person=evidence.person_was_active or not could_have_written)
 
 
-def _is_bystander(call: Call, path: str) -> bool:
-    """Whether the call only reads, or is a background job in another folder, such as a dev server."""
-    return call.reads_only or (call.state is CallState.BACKGROUND and not call.works_in_folder_of(path))
+def _is_bystander(suspect: Suspect, path: str) -> bool:
+    """Whether the call wrote nothing then, or is a background job in another folder, such as a dev server."""
+    call = suspect.call
+    is_elsewhere = call.state is CallState.BACKGROUND and not call.works_in_folder_of(path)
+    return suspect.is_cleared or call.reads_only or is_elsewhere
 
 
 def _likeliest_suspects(path: str, evidence: Evidence) -> list[Suspect]:
     """Narrow the suspects down. A step that would leave none is skipped."""
     suspects = _prefer(evidence.suspects, lambda each: not each.call.reads_only)
-    suspects = _prefer(suspects, lambda each: each.right is Right.FORMAT and evidence.only_reformats)
+    active = _prefer(suspects, lambda each: not each.is_cleared)
+    if _are_all_forbidden(active) and not _are_all_forbidden(suspects):
+        return suspects  # counters alone make no breach: a daemon may have written for a call that was allowed to
+    suspects = _prefer(active, lambda each: each.right is Right.FORMAT and evidence.only_reformats)
     suspects = _prefer(suspects, lambda each: each.right is Right.VIA)
     if evidence.is_guarded:  # a command whose writes are all known names every guarded file among them
         suspects = _prefer(suspects, lambda each: bool(each.call.opaque) or each.names_path)
     if not any(each.is_proven for each in suspects):
         return suspects
-    inside = [each for each in suspects if each.call.works_in_folder_of(path) or each.names_path]
+    inside = [each for each in suspects if _is_aimed_at(each, path)]
     if any(each.is_proven for each in inside):
         suspects = inside
     # Prefer foreground calls to background jobs if all of them may write the file. A lost call may still have run.
@@ -90,6 +98,10 @@ def _likeliest_suspects(path: str, evidence: Evidence) -> list[Suspect]:
     if _are_all_forbidden(suspects):
         return _prefer(suspects, lambda each: each.is_proven)
     return foreground if all(each.right is not Right.NONE for each in foreground) else suspects
+
+
+def _is_aimed_at(suspect: Suspect, path: str) -> bool:
+    return suspect.names_path or suspect.script_has_path or suspect.call.works_in_folder_of(path)
 
 
 def _prefer(suspects: list[Suspect], is_likelier: Callable[[Suspect], bool]) -> list[Suspect]:
