@@ -196,6 +196,14 @@ def test_a_hidden_write_into_a_folder_where_its_owner_is_at_work_is_reported(gua
     assert repo.breaches() == {"api/a.py": "unknown"}
 
 
+def test_of_two_non_owners_only_the_one_whose_script_has_the_path_is_blamed(guarded):
+    repo = guarded(FOLDERS, {"api/a.py": "1\n"})
+    with command(Agent(repo, "web")) as replies:
+        repo.write("job.sh", "echo 2 > api/a.py")
+        assert Agent(repo).bash("sh job.sh").reported
+    assert (replies[0].code, repo.breaches()) == (0, {"api/a.py": "main"})
+
+
 @pytest.mark.parametrize(
     ("via", "script", "is_breach"),
     [("node *", "new.js", True), ("node *", "committed.js", False), ("node new.js", "new.js", False)],

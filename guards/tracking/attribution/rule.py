@@ -96,7 +96,7 @@ def _likeliest_suspects(path: str, evidence: Evidence) -> list[Suspect]:
     # Prefer foreground calls to background jobs if all of them may write the file. A lost call may still have run.
     foreground = [each for each in suspects if each.is_proven or each.call.state is CallState.LOST]
     if _are_all_forbidden(suspects):
-        return _prefer(suspects, lambda each: each.is_proven)
+        return _prefer(_prefer(suspects, lambda each: each.is_proven), lambda each: each.script_has_path)
     return foreground if all(each.right is not Right.NONE for each in foreground) else suspects
 
 
