@@ -13,10 +13,9 @@ from guards.core.decision import decide
 from guards.core.errors import BrokenMapError, GuardsError, UsageError
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Stage, Verdict, merge_verdicts
-from guards.policy import map_cache, trial
+from guards.policy import map_cache
 from guards.system import large_files, trees
 from guards.system.git import Git
-from guards.system.gitpython import GitPython
 from guards.system.trees import Delta
 from guards.system.worktree import WorkTree
 from guards.tracking import commits
@@ -44,12 +43,12 @@ def check(
 
     `role` is the role of the commits that have no trailer.
     """
-    git = GitPython.of(tree)
+    git = tree.git
     base, tip = _resolve_range(git, span)
     fork = git.maybe("merge-base", base, tip) or ""
     if not fork and git.is_shallow():
         raise GuardsError(f"this clone is too shallow to hold {span}. Fetch the whole history (fetch-depth: 0).")
-    policy = _policy_at(policies, tree, base) if map_file is None else trial.policy_in(tree, map_file)
+    policy = _policy_at(policies, tree, base) if map_file is None else _policy_in_file(tree, map_file)
     if policy is None:
         return None
     found = [_infer_role(commit, policy, role) for commit in commits.only_in(git, tip, base)]
@@ -59,7 +58,7 @@ def check(
 
 def writers_by_path(tree: WorkTree, checked: CheckedRange) -> Writers:
     """Return who changed each path in the range. `approved` is among them if a person approved a change."""
-    git = GitPython.of(tree)
+    git = tree.git
     changes = commits.own_changes(git, checked.commits)
     approved = commits.approved_paths(git, checked.commits, changes)
     found: Writers = {}
@@ -140,6 +139,12 @@ def _policy_at(policies: PolicyCache, tree: WorkTree, base: str) -> Policy | Non
     return None
 
 
+def _policy_in_file(tree: WorkTree, map_file: str) -> Policy:
+    from guards.policy import trial  # with YAML and the map's compiler, which are slow to import
+
+    return trial.policy_in(tree, map_file)
+
+
 def _infer_role(commit: Commit, policy: Policy, default_role: str | None = None) -> Commit:
     """Give a commit without `Agent-Role` the role that lists its author, or else `default_role`."""
     provenance = commit.provenance
@@ -158,7 +163,7 @@ def _infer_role(commit: Commit, policy: Policy, default_role: str | None = None)
 class _RangeJudge:
     def __init__(self, tree: WorkTree, policy: Policy, base: str, stage: Stage, newest_first: Sequence[Commit]) -> None:
         self._tree = tree
-        self._git = GitPython.of(tree)
+        self._git = tree.git
         self._policy = policy
         self._base = base
         self._stage = stage

@@ -16,7 +16,6 @@ from guards.preview.store import BlobStore, RelatedRepositories, RepositoryVersi
 from guards.session import visibility
 from guards.system import worktree
 from guards.system.git import Git
-from guards.system.gitpython import GitPython
 from guards.system.invocation import Invocation
 from guards.system.worktree import WorkTree
 
@@ -105,12 +104,12 @@ def _show(trees: revisions.TreePair, changes: Changes) -> None:
 
 def _git(invocation: Invocation) -> Git:
     """Return git for the current repository, which may be bare."""
-    here = GitPython(invocation.cwd, invocation.environ)
+    here = Git(invocation.cwd, invocation.environ)
     root = here.maybe("rev-parse", "--show-toplevel") or here.maybe("rev-parse", "--absolute-git-dir")
     if root is None:
         said = os.fsdecode(here.run("rev-parse").err).strip()
         raise GuardsError(f"{invocation.cwd} is not in a git repository that git will read: {said}")
-    return GitPython(root, invocation.environ)
+    return Git(root, invocation.environ)
 
 
 def _pathspec(invocation: Invocation, git: Git, path: str) -> str:

@@ -128,7 +128,8 @@ class Changes:
         if not files:
             return {}
         paths = join_fields(file.path for file in files)
-        fields = split_nul(self._git.run("check-attr", "-z", "--stdin", "filter", stdin=paths).out)
+        buffered = {"GIT_FLUSH": "0"}  # or git writes each path's answer by itself
+        fields = split_nul(self._git.run("check-attr", "-z", "--stdin", "filter", stdin=paths, env=buffered).out)
         filters = zip(fields[::3], fields[2::3], strict=True)
         return {path: name for path, name in filters if name not in ("unspecified", "unset", "set", "lfs")}
 

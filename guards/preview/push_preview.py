@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 from collections.abc import Callable
-from concurrent.futures import as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 
 from guards.checkpoints import ranges
@@ -16,7 +16,6 @@ from guards.preview.changes import Changes
 from guards.preview.model import CommitSet, PushPreview, RepositoryPreview, SyncState
 from guards.system import remotes, subprocesses, trees
 from guards.system.git import Git
-from guards.system.gitpython import GitPython
 from guards.system.worktree import WorkTree
 from guards.tracking import commits
 from guards.tracking.commits import Commit
@@ -54,27 +53,37 @@ def build(
 
 def _preview_repository(tree: WorkTree, path: str, options: PreviewOptions) -> RepositoryPreview:
     found = RepositoryPreview(path, tree.root)
-    git = GitPython.of(tree)
+    git = tree.git
     try:
         found.branch = (git.maybe("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/") or None
         found.head = tree.head()
-        found.uncommitted = [each for each in trees.uncommitted(git) if not each.endswith("/")]
-        remote = remotes.push_remote(git, found.branch)
-        if remote is None:
-            raise GuardsError("It has no remote. Add one with `git remote add origin URL`.")
-        found.remote = remote.name
-        found.url = remote.url
-        failure = remotes.fetch(git, remote, found.branch, options.timeout) if options.fetch else ""
-        if failure:
-            raise GuardsError(
-                f"{remote.name} cannot be reached: {failure.splitlines()[0]}\n`--no-fetch` compares with its "
-                "last known state."
-            )
+        with ThreadPoolExecutor(1) as pool:  # git scans the work tree while the remote answers
+            uncommitted = pool.submit(trees.uncommitted, git)
+            try:
+                remote = _fetched_remote(git, found, options)
+            finally:
+                found.uncommitted = [each for each in uncommitted.result() if not each.endswith("/")]
         _compare(tree, git, found, remote, options)
     except GuardsError as error:
         found.state = SyncState.UNKNOWN
         found.notes.append(str(error))
     return found
+
+
+def _fetched_remote(git: Git, found: RepositoryPreview, options: PreviewOptions) -> remotes.Remote:
+    """Return the remote that the branch is pushed to, after fetching from it if the options say so."""
+    remote = remotes.push_remote(git, found.branch)
+    if remote is None:
+        raise GuardsError("It has no remote. Add one with `git remote add origin URL`.")
+    found.remote = remote.name
+    found.url = remote.url
+    failure = remotes.fetch(git, remote, found.branch, options.timeout) if options.fetch else ""
+    if failure:
+        raise GuardsError(
+            f"{remote.name} cannot be reached: {failure.splitlines()[0]}\n`--no-fetch` compares with its "
+            "last known state."
+        )
+    return remote
 
 
 def _compare(

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Box:
+class Box(NamedTuple):
     x: float
     y: float
     width: float
@@ -33,14 +33,12 @@ class Box:
         return not is_beside and not is_above_or_below
 
 
-@dataclass(frozen=True)
-class Outline:
+class Outline(NamedTuple):
     kind: str  # added, removed or changed
     path: str  # SVG path data
 
 
-@dataclass(frozen=True)
-class Figure:
+class Figure(NamedTuple):
     caption: str
     media_type: str
     data: bytes
@@ -49,8 +47,7 @@ class Figure:
     outlines: tuple[Outline, ...] = ()
 
 
-@dataclass(frozen=True)
-class FigureRow:
+class FigureRow(NamedTuple):
     """Pictures side by side, at one scale."""
 
     pictures: list[Figure]
@@ -60,23 +57,20 @@ class FigureRow:
     is_map: bool = False
 
 
-@dataclass(frozen=True)
-class Sound:
+class Sound(NamedTuple):
     caption: str
     media_type: str
     data: bytes
 
 
-@dataclass(frozen=True)
-class DiffLine:
+class DiffLine(NamedTuple):
     kind: str  # added, removed, context or hunk
     text: str
     number: int | None = None
 
 
-@dataclass
-class TextDiff:
-    lines: list[DiffLine] = field(default_factory=list)
+class TextDiff(NamedTuple):
+    lines: list[DiffLine]
     more: int = 0
 
 

@@ -1,6 +1,6 @@
 """Picks the check that was asked for, and loads only that one.
 
-GitPython, which a range needs, and the shell's analyser each take longer to load than most checks take to run.
+The shell's analyser, for one, takes longer to load than most checks take to run.
 """
 
 from __future__ import annotations

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 POINTER_START = b"version https://git-lfs"
 
 
-@dataclass(frozen=True)
-class LfsPointer:
+class LfsPointer(NamedTuple):
     oid: str
     size: int
 

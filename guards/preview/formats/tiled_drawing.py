@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -114,7 +113,7 @@ class MapLayout:
                 right, down = _offset(layer)
                 for placed in self._of_layer(layer):
                     if right or down:
-                        placed.box = replace(placed.box, x=placed.box.x + right, y=placed.box.y + down)
+                        placed.box = placed.box._replace(x=placed.box.x + right, y=placed.box.y + down)
                     yield placed
 
     def _of_layer(self, layer: TiledLayer) -> Iterator[PlacedSprite]:
