@@ -59,6 +59,71 @@ def test_a_tilemap_is_drawn_with_its_changed_cells_outlined():
     assert [each.kind for each in after.outlines] == ["added", "changed"]
 
 
+HEXAGON, ISOMETRIC, Z_AS_Y = 1, 2, 3
+YXZ = 2
+
+
+def on_a_grid(layout, size, tiles, swizzle=0):
+    """A tilemap with these tiles by (x, y, z), and the anchor that the editor gives it."""
+    cell = "\n  - first: {{x: {}, y: {}, z: {}}}\n    second:\n      m_TileSpriteIndex: {}"
+    cells = "".join(cell.format(*place, which - 1) for place, which in tiles.items())
+    anchor = "m_TileAnchor: " + ("{x: 0, y: 0}" if layout == HEXAGON else "{x: 0.5, y: 0.5}")
+    grid = f"m_CellSize: {{x: {size[0]}, y: {size[1]}, z: 1}}\n  m_CellLayout: {layout}\n  m_CellSwizzle: {swizzle}"
+    return tilemap().replace("m_Tiles: {}", f"{anchor}\n  m_Tiles:{cells}") + component(14, 10, "Grid", grid)
+
+
+def outline_corners(picture):
+    (outline,) = picture.outlines
+    numbers = list(map(float, outline.path.replace("M", " ").split()))
+    return set(zip(numbers[::2], numbers[1::2], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("layout", "swizzle", "place", "offset"),
+    [
+        (HEXAGON, 0, (1, 0, 0), (32, 0)),
+        (HEXAGON, 0, (0, 1, 0), (16, 12)),
+        (HEXAGON, 0, (0, -1, 0), (16, -12)),
+        (HEXAGON, 0, (0, 2, 0), (0, 24)),
+        (HEXAGON, YXZ, (1, 0, 0), (0, 32)),
+        (HEXAGON, YXZ, (0, 1, 0), (12, 16)),
+        (HEXAGON, 1, (0, 1, 0), (16, 12)),
+        (ISOMETRIC, 0, (1, 0, 0), (16, 8)),
+        (ISOMETRIC, 0, (0, 1, 0), (-16, 8)),
+        (ISOMETRIC, 0, (1, 1, 3), (0, 16)),
+        (Z_AS_Y, 0, (1, 0, 2), (16, 24)),
+        (0, YXZ, (1, 0, 0), (0, 32)),
+    ],
+)
+def test_a_tile_lies_where_unitys_cell_layout_puts_it(layout, swizzle, place, offset):
+    """Cells are 32 by 16 pixels. `offset` leads from the tile at the origin to the other, to the right and up."""
+    old = {(0, 0, 0): EDGED}
+    after = views(*(on_a_grid(layout, (4, 2), tiles, swizzle) for tiles in (old, old | {place: PLAIN})))[0].pictures[1]
+    right, up = offset
+    assert (after.width, after.height) == (8 + abs(right), 8 + abs(up))
+    x, y = 4 + max(0, -right), 4 + max(0, up)
+    assert pixels(after, (x, y), (x + right, y - up)) == [RED, BLUE]
+
+
+@pytest.mark.parametrize(
+    ("layout", "swizzle", "corners"),
+    [
+        (HEXAGON, 0, {(4, 0), (8, 2), (8, 6), (4, 8), (0, 6), (0, 2)}),
+        (HEXAGON, YXZ, {(0, 4), (2, 8), (6, 8), (8, 4), (6, 0), (2, 0)}),
+        (ISOMETRIC, 0, {(4, 0), (8, 4), (4, 8), (0, 4)}),
+    ],
+)
+def test_a_changed_tile_is_outlined_in_its_cells_shape(layout, swizzle, corners):
+    old, new = (on_a_grid(layout, (1, 1), {(2, 3, 0): which}, swizzle) for which in (EDGED, PLAIN))
+    assert outline_corners(views(old, new)[0].pictures[1]) == corners
+
+
+@pytest.mark.parametrize(("front", "behind"), [((0, 0, 0), (1, 0, 0)), ((0, 0, 1), (0, 0, 0)), ((0, 0, 2), (1, 0, 0))])
+def test_an_isometric_tile_covers_those_behind_and_below_it(front, behind):
+    new = on_a_grid(Z_AS_Y, (0.25, 0.25), {front: EDGED, behind: PLAIN})
+    assert pixels(views(tilemap(), new)[0].pictures[0], (4, 4)) == [RED]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "edge"),
     [

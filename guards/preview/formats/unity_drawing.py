@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -15,15 +15,14 @@ from guards.preview.formats import drawings, images, unity_meta, unity_names, un
 from guards.preview.formats.base import FileContent, FormatError
 from guards.preview.formats.drawings import Drawing, Highlight, PlacedSprite, Sprite
 from guards.preview.formats.keyed import Fields
-from guards.preview.formats.unity_hierarchy import Affine, Hierarchy, Part, number, vector
+from guards.preview.formats.unity_grid import Grid
+from guards.preview.formats.unity_hierarchy import UNIT_SQUARE, Affine, Hierarchy, Part, number, vector
 from guards.preview.formats.unity_reader import ObjectRef, UnityAsset
 from guards.preview.views import Box, View
 
 # A sprite's `alignment` picks its pivot from this list; any other number means its own `pivot`.
 _PIVOTS = [(0.5, 0.5), (0, 1), (0.5, 1), (1, 1), (0, 0.5), (1, 0.5), (0, 0), (0.5, 0), (1, 0)]
 _DEFAULT_PIXELS_PER_UNIT = 32
-_ISOMETRIC_LAYOUTS = (2, 3)
-_HEXAGON_LAYOUT = 1
 _TILED_DRAW_MODE = 2
 _MAX_REPEATS = 2000
 _BACKGROUND = "#474747"  # as in the Scene view
@@ -45,7 +44,8 @@ class _Item:
     sprite: Sprite
     transform: Affine
     order: tuple[float, ...]
-    cell: Affine | None = None  # a tile is outlined by its cell
+    outline: Sequence[tuple[float, float]] = UNIT_SQUARE  # a tile is outlined by its cell
+    cell: Affine | None = None  # maps the outline into the world, if `transform` does not
     is_edited: bool = False  # its game object has a change that may not be visible, such as another mass
 
 
@@ -113,7 +113,8 @@ class _Layout:
         renderer = self._hierarchy.component(tilemap.game_object, "TilemapRenderer")
         if renderer is None or not self._hierarchy.is_visible(renderer):
             return
-        grid = self._hierarchy.component_above(tilemap.game_object, "Grid")
+        component = self._hierarchy.component_above(tilemap.game_object, "Grid")
+        grid = Grid(component.fields if component else {})
         world = self._hierarchy.world_transform(tilemap.game_object)
         anchor = vector(tilemap.fields.get("m_TileAnchor"), 0.5)
         order = self._order(renderer)
@@ -121,11 +122,14 @@ class _Layout:
             if not isinstance(tile.get("m_TileSpriteIndex"), ObjectRef):  # a tile that only has a collider
                 continue
             asset = self._sprite(tile["m_TileSpriteIndex"])
-            cell = _cell(grid.fields if grid else {}, int(place[0]), int(place[1]))
+            x, y, z = map(int, place)
+            cell = grid.cell(x, y, z)
             position = Affine.translation(*cell.apply(*anchor))
             transform = world @ position @ _tile_matrix(tile.get("m_TileMatrixIndex")) @ _quad(asset)
             sprite = _tinted(_tinted(asset.sprite, tile.get("m_TileColorIndex")), tilemap.fields.get("m_Color"))
-            yield place, _Item(sprite, transform, (*order, -transform.y), world @ cell)
+            # From the back to the front, and a stack of tiles from its foot up.
+            distance = (world @ grid.cell(x, y, 0)).y
+            yield place, _Item(sprite, transform, (*order, -distance, z), grid.outline, world @ cell)
 
     def _order(self, renderer: Part) -> tuple[float, ...]:
         """Return the key that Unity sorts by: sorting layer, order in the layer, then depth."""
@@ -190,21 +194,6 @@ def _quad(asset: _SpriteAsset) -> Affine:
     return Affine(asset.width, 0, 0, -asset.height, left, top)
 
 
-def _cell(grid: Fields, x: int, y: int) -> Affine:
-    """Map the unit square onto a cell of a grid."""
-    size = vector(grid.get("m_CellSize"), 1)
-    gap = vector(grid.get("m_CellGap"))
-    width = size[0] + gap[0]
-    height = size[1] + gap[1]
-    layout = number(grid.get("m_CellLayout"))
-    if layout in _ISOMETRIC_LAYOUTS:
-        return Affine(width / 2, height / 2, -width / 2, height / 2, (x - y) * width / 2, (x + y) * height / 2)
-    if layout == _HEXAGON_LAYOUT:
-        cell = Affine(width, 0, 0, height * 0.75, (x + y % 2 / 2) * width, y * height * 0.75)
-        return Affine(0, 1, 1, 0, 0, 0) @ cell if number(grid.get("m_CellSwizzle")) else cell  # flat tops swap x and y
-    return Affine(size[0], 0, 0, size[1], x * width, y * height)
-
-
 def _tile_matrix(matrix: Any) -> Affine:
     if not isinstance(matrix, dict):
         return Affine.scaling(1, 1)
@@ -235,7 +224,7 @@ def _highlights(old: _Item | None, new: _Item | None, to_pixels: Affine) -> Iter
     kind = "changed" if old and new else "added" if new else "removed"
     for item, side in ((old, drawings.BEFORE), (new, drawings.AFTER)):
         if item:
-            yield Highlight(kind, (to_pixels @ (item.cell or item.transform)).corners, side)
+            yield Highlight(kind, (to_pixels @ (item.cell or item.transform)).polygon(item.outline), side)
 
 
 def _drawing(asset: UnityAsset | None, items: dict[tuple[str, ...], _Item], to_pixels: Affine) -> Drawing | None:

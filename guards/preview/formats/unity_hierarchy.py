@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +15,7 @@ from guards.preview.formats.base import FormatError
 from guards.preview.formats.keyed import Fields
 from guards.preview.formats.unity_reader import INSTANCES, NULL_REF, TRANSFORMS, ObjectRef, UnityAsset
 
+UNIT_SQUARE = ((0, 0), (1, 0), (1, 1), (0, 1))
 _PARSED_KINDS = ("GameObject", *TRANSFORMS, "SpriteRenderer", "Tilemap", "TilemapRenderer", "Grid")
 _MAX_PARTS = 200_000
 _MAX_DEPTH = 200
@@ -51,8 +53,11 @@ class Affine(NamedTuple):
 
     @property
     def corners(self) -> tuple[tuple[float, float], ...]:
-        """The unit square's corners, rounded so that neighbouring cells share theirs."""
-        points = (self.apply(u, v) for u, v in ((0, 0), (1, 0), (1, 1), (0, 1)))
+        return self.polygon(UNIT_SQUARE)
+
+    def polygon(self, corners: Sequence[tuple[float, float]]) -> tuple[tuple[float, float], ...]:
+        """Map a shape's corners, and round them so that neighbouring cells share theirs."""
+        points = (self.apply(u, v) for u, v in corners)
         return tuple((round(x, 2), round(y, 2)) for x, y in points)
 
 
