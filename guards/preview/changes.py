@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import cache
 
 from guards.core.errors import describe_error
@@ -70,7 +71,7 @@ class Changes:
     def describe(self, limit: int | None = None, with_views: bool = False) -> None:
         """Give the first `limit` files their details. `with_views` adds what the page shows: pictures, text diffs."""
         files = self.files[:limit]
-        self._describe_contents(self._with_sizes(self._visible(files)), with_views)
+        self._describe_contents(self._visible(files), with_views)
         for file in files:
             file.facts[:0] = _entry_facts(file)
             file.details[:0] = file.facts
@@ -109,14 +110,10 @@ class Changes:
     def _describe_contents(self, files: list[File], with_views: bool) -> None:
         with ThreadPoolExecutor(1) as pool:  # git works while Python parses
             filters = pool.submit(self._filters, files)
+            files = self._with_sizes(files)
             counting = pool.submit(self._count_lines, [file for file in files if not formats.file_type_of(file.path)])
             for batch in batches([file for file in files if _should_read(file)], _total_size):
-                blobs = self._store.blobs([name for file in batch for name in file.ids])
-                diffs = TextDiffs(self._git, self._budget)
-                filter_names = filters.result()
-                for file in batch:
-                    self._describe_file(file, blobs, diffs if with_views else None, filter_names.get(file.path))
-                diffs.add_to_files()
+                self._describe_batch(batch, filters.result(), with_views)
         counting.result()
         undescribed = [file for file in files if not file.details and not file.is_in_lfs]
         self._count_lines([file for file in undescribed if formats.file_type_of(file.path)])
@@ -133,11 +130,23 @@ class Changes:
         filters = zip(fields[::3], fields[2::3], strict=True)
         return {path: name for path, name in filters if name not in ("unspecified", "unset", "set", "lfs")}
 
+    def _describe_batch(self, files: list[File], filters: dict[str, str], with_views: bool) -> None:
+        diffs = TextDiffs(self._git, self._budget)
+        with closing(self._store.stream([name for file in files for name in file.ids])) as contents:
+            for file in files:
+                old = FileContent(file.old_path or file.path, next(contents), self._old) if file.old else None
+                new = FileContent(file.path, next(contents), self._new) if file.new else None
+                self._describe_file(file, old, new, diffs if with_views else None, filters.get(file.path))
+        diffs.add_to_files()
+
     def _describe_file(
-        self, file: File, blobs: dict[str, bytes], diffs: TextDiffs | None, filter_name: str | None
+        self,
+        file: File,
+        old: FileContent | None,
+        new: FileContent | None,
+        diffs: TextDiffs | None,
+        filter_name: str | None,
     ) -> None:
-        old = FileContent(file.old_path or file.path, blobs[file.old], self._old) if file.old else None
-        new = FileContent(file.path, blobs[file.new], self._new) if file.new else None
         could_be_in_lfs = (old and old.data.startswith(b"version ")) or (new and new.data.startswith(b"version "))
         if could_be_in_lfs and not self._resolve_lfs(file, [side for side in (old, new) if side]):
             return

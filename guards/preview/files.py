@@ -42,7 +42,7 @@ class File:
 
     @property
     def ids(self) -> list[str]:
-        return [name for name in (self.old, self.new) if name]
+        return [self.old, self.new] if self.old and self.new else [self.old or self.new]
 
     def warn(self, text: str) -> None:
         """Add a warning. Warnings are also the first of the details."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -25,6 +26,8 @@ _LINK_OR_SUBMODULE = re.compile(r"\x001[26]0000 \w+ \w+\t([^\0]*)")
 _ID_LINES = ("-G", "-e^guid: ", "-e^uid[=:]", r"-e^\[gd_.* uid=")
 _ID_MATCH = re.compile(r":([^\0\n]*)\0(?:guid: *|[^\n]*?(?=uid://))(uid://\w+|[0-9a-fA-F]{32})")
 MAX_GREP_WORDS = 8  # git searches each file once for every word
+_MAX_ALTERNATIVES = 500  # in one regular expression, which is slow to compile if it is long
+_LFS_POINTER = lfs.POINTER_START.decode()
 _GREP_OPTIONS = (
     "-z --text --no-color --no-line-number --no-column --no-textconv --no-recurse-submodules --full-name".split()
 )
@@ -66,6 +69,14 @@ class BlobStore:
         if not all(name in self._last_batch for name in ids):
             self._last_batch = self.git.blobs(ids)
         return self._last_batch
+
+    def stream(self, ids: Sequence[str]) -> Generator[bytes, None, None]:
+        """Yield the content of each of these objects, which must exist, while git reads the next ones."""
+        self._last_batch = batch = {}
+        with closing(self.git.stream_blobs(ids)) as contents:
+            for name, data in zip(ids, contents, strict=True):
+                batch[name] = data
+                yield data
 
     def listing(self, tree_ish: str) -> str:
         """Return the output of `ls-tree -z`. It is searched as one text, which is far quicker than by row."""
@@ -224,31 +235,29 @@ class ProjectTree(FileTree):
 
     def search(self, words: Sequence[str], suffixes: tuple[str, ...]) -> list[str]:
         """Return the files with those suffixes that may contain one of the words. Files in LFS always may."""
+        if not self.has_suffix(*suffixes):
+            return []
         if len(words) > MAX_GREP_WORDS:
             return sorted(path for path in self.paths if path.endswith(suffixes))
-        paths = []
-        for prefix, out in self._grep(["-l", *_fixed_strings(words)], suffixes):
-            paths += self._mount(prefix, [name.partition(":")[2] for name in split_nul(out)])
-        return sorted(paths)
+        return sorted(self._files_matching(["-F", *(f"-e{word}" for word in [*words, _LFS_POINTER])], suffixes))
 
     def search_values(self, keys: Sequence[str], values: Sequence[str], suffixes: tuple[str, ...]) -> list[str]:
-        """Like `search`, for any number of values that each follow one of a few keys, as in `key: value`."""
-        wanted = {*map(str.encode, values), b""}
-        patterns = [*(key.encode() + rb"\W{1,6}(\w+)" for key in keys), lfs.POINTER_START + b"()"]
+        """Like `search`, for any number of alphanumeric values that each follow a key, as in `key: value`."""
         paths: set[str] = set()
-        for prefix, out in self._grep(_fixed_strings(keys), suffixes):
-            hits = [found.start() for each in patterns for found in re.finditer(each, out) if found[1] in wanted]
-            names = [out[out.rfind(b"\n", 0, at) + 1 : at].partition(b"\0")[0] for at in hits]  # of "TREE:PATH\0LINE"
-            paths.update(self._mount(prefix, [os.fsdecode(name).partition(":")[2] for name in names]))
+        for start in range(0, len(values), _MAX_ALTERNATIVES):
+            alternatives = "|".join(values[start : start + _MAX_ALTERNATIVES])
+            pattern = f"({'|'.join(keys)})[^[:alnum:]]{{1,6}}({alternatives})|{_LFS_POINTER}"
+            paths.update(self._files_matching(["-E", "-e" + pattern], suffixes))
         return sorted(paths)
+
+    def _files_matching(self, patterns: Sequence[str], suffixes: tuple[str, ...]) -> Iterator[str]:
+        for prefix, out in self._grep(["-l", *patterns], suffixes):
+            yield from self._mount(prefix, [name.partition(":")[2] for name in split_nul(out)])
 
     def _grep(self, options: Sequence[str], suffixes: tuple[str, ...]) -> Iterator[tuple[str, bytes]]:
         """Yield each repository's prefix and git's output. A file that a partial clone lacks is passed over."""
         # Git matches each path against each pathspec, so of a long list only the suffixes that occur are given.
         pathspecs = ["*" + suffix for suffix in suffixes if len(suffixes) <= 4 or self.has_suffix(suffix)]
         for prefix, (store, tree_ish) in self.versions.items() if pathspecs else ():
-            yield prefix, store.git.run("grep", *_GREP_OPTIONS, *options, tree_ish, "--", *pathspecs).out
-
-
-def _fixed_strings(words: Sequence[str]) -> list[str]:
-    return ["-F", *(f"-e{word}" for word in [*words, lfs.POINTER_START.decode()])]
+            arguments = (*_GREP_OPTIONS, *options, tree_ish, "--", *pathspecs)
+            yield prefix, store.git.run("grep", *arguments, env={"LC_ALL": "C"}).out  # quicker than with UTF-8

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -35,6 +35,9 @@ class ScratchGit(Git):
 
     def run(self, *args: str, stdin: bytes = b"", env: Variables | None = None) -> GitResult:
         return self._git.run(*self._options, *args, stdin=stdin, env={**self._variables, **(env or {})})
+
+    def stream_blobs(self, ids: Sequence[str], env: Variables | None = None) -> Generator[bytes, None, None]:
+        return self._git.stream_blobs(ids, {**self._variables, **(env or {})})
 
     def staged_tree(self) -> str:
         unmerged = [row.partition("\t")[2] for row in self.names("ls-files", "-z", "--unmerged")]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import io
 import os
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping
-from typing import BinaryIO, NamedTuple
+from collections.abc import Generator, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from typing import IO, BinaryIO, NamedTuple
 
 from guards.core.errors import GuardsError
 
@@ -16,6 +16,8 @@ REPOSITORY_VARIABLES = frozenset(
     "GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_LITERAL_PATHSPECS GIT_GLOB_PATHSPECS GIT_NOGLOB_PATHSPECS "
     "GIT_ICASE_PATHSPECS GIT_EXTERNAL_DIFF GIT_DIFF_OPTS".split()
 )
+
+_PIPE_BYTES = 1 << 16
 
 Variables = Mapping[str, str]
 
@@ -55,6 +57,18 @@ def split_nul(out: bytes) -> list[str]:
 
 def join_fields(fields: Iterable[str], end: str = "\0") -> bytes:
     return os.fsencode("".join(field + end for field in fields))
+
+
+def _read_object(out: IO[bytes], with_content: bool) -> tuple[ObjectInfo, bytes] | None:
+    """Read one answer of `git cat-file --batch`. Return None if the object is missing or the output is cut off."""
+    header = out.readline().split()  # "ID TYPE SIZE", or "NAME missing"
+    if not header or not header[-1].isdigit():
+        return None
+    info = ObjectInfo(header[0].decode(), int(header[-1]))
+    if not with_content:
+        return info, b""
+    content = out.read(info.size)
+    return (info, content) if out.read(1) == b"\n" else None
 
 
 class Git:
@@ -127,12 +141,29 @@ class Git:
         batch = "--batch" if with_content else "--batch-check"
         out = io.BytesIO(self.output("cat-file", "--buffer", batch, stdin=join_fields(wanted, "\n")))
         for name in wanted:
-            header = out.readline().split()  # "ID TYPE SIZE", or "NAME missing"
-            if header[-1].isdigit():
-                info = ObjectInfo(header[0].decode(), int(header[-1]))
-                yield name, info, out.read(info.size) if with_content else b""
-                if with_content:
-                    out.readline()
+            if found := _read_object(out, with_content):
+                yield name, *found
+
+    def stream_blobs(self, ids: Sequence[str], env: Variables | None = None) -> Generator[bytes, None, None]:
+        """Yield each object's content while git reads the next ones. Raises GitError if one is missing or damaged."""
+        import tempfile  # slow to import, and no hook needs this
+
+        command = ["git", "-C", self.root, "cat-file", "--buffer", "--batch"]
+        with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as errors:  # a full pipe would block git
+            source.write(join_fields(ids, "\n"))
+            source.seek(0)
+            with subprocess.Popen(
+                command, _PIPE_BYTES, stdin=source, stdout=subprocess.PIPE, stderr=errors, env=self._environment(env)
+            ) as process:
+                assert process.stdout
+                for name in ids:
+                    found = _read_object(process.stdout, with_content=True)
+                    if found is None:
+                        errors.seek(0)
+                        raise GitError(
+                            f"git cat-file failed: {os.fsdecode(errors.read()).strip() or name + ' is missing'}"
+                        )
+                    yield found[1]
 
     def copy_blob(self, name: str, target: BinaryIO, checked_out_as: str = "") -> bool:
         """Write an object of any size into an open file. `checked_out_as` applies that path's filters."""

@@ -1,4 +1,4 @@
-"""Runs git through GitPython, for preview, push, ranges and history. Its import is too slow for a tool call's hook."""
+"""Runs git through GitPython, for pushes. Its import is too slow for a tool call's hook, and for `preview`."""
 
 from __future__ import annotations
 

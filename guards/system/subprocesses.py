@@ -15,8 +15,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import psutil
-
 from guards.core.errors import GuardsError
 from guards.core.text import decode
 
@@ -211,6 +209,8 @@ def _groups_below(leader: int) -> set[int]:
 
 
 def _processes() -> Iterator[_ProcessRow]:
+    import psutil  # slow to import, and needed only for a command that has not ended by itself
+
     with suppress(OSError, IndexError):  # psutil raises the second on an empty /proc
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):

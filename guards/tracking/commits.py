@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from guards.core import approvals, authorship, roles, trailers
@@ -10,7 +10,7 @@ from guards.core.policy import Policy
 from guards.system import merges, trees
 from guards.system.git import Git
 from guards.system.trees import Blob, Delta
-from guards.tracking.edits import Author, Edit, FileVersion, new_id, writers_of
+from guards.tracking.edits import Author, Edit, FileVersion, new_id
 
 ChangesByCommit = dict[str, dict[str, Delta]]  # by commit, then by path
 
@@ -79,27 +79,37 @@ def own_changes(git: Git, commits: Sequence[Commit]) -> ChangesByCommit:
     return dict(zip(plain, changes, strict=True)) | merges.manual_changes(git, parents)
 
 
-def writers_by_path(git: Git, commits: Sequence[Commit], policy: Policy | None = None) -> dict[str, list[str]]:
-    return {path: writers_of(edits) for path, edits in edits_by_path(git, commits, policy).items()}
+def writers_by_path(git: Git, commits: Sequence[Commit]) -> dict[str, list[str]]:
+    """Return who changed each path, in the order of `commits` and without merges."""
+    found: dict[str, list[str]] = {}
+    for path, _, writers in _changes_with_writers(git, commits, None):
+        found.setdefault(path, []).extend(writers)
+    return {path: list(dict.fromkeys(writers)) for path, writers in found.items()}
 
 
 def edits_by_path(git: Git, commits: Sequence[Commit], policy: Policy | None = None) -> dict[str, list[Edit]]:
     """Read commits' trailers as edits, in the order of `commits` and without merges. A squash needs the policy."""
+    found: dict[str, list[Edit]] = {}
+    for path, delta, writers in _changes_with_writers(git, commits, policy):
+        before, after = map(FileVersion.from_git, delta)
+        found.setdefault(path, []).extend(Edit(path, before, after, Author(each), id=new_id()) for each in writers)
+    return found
+
+
+def _changes_with_writers(
+    git: Git, commits: Sequence[Commit], policy: Policy | None
+) -> Iterator[tuple[str, Delta, list[str]]]:
     plain = [commit for commit in commits if not commit.is_merge]
     changes = own_changes(git, plain)
     approved = approved_paths(git, plain, changes)
-    found: dict[str, list[Edit]] = {}
     for commit in plain:
         for path, delta in changes[commit.id].items():
             if path in approved.get(commit.id, ()):
-                writers = [roles.APPROVED]
+                yield path, delta, [roles.APPROVED]
             elif policy:
-                writers = authorship.writers(policy, commit.provenance, path)
+                yield path, delta, authorship.writers(policy, commit.provenance, path)
             else:
-                writers = commit.provenance.writers(path)
-            before, after = map(FileVersion.from_git, delta)
-            found.setdefault(path, []).extend(Edit(path, before, after, Author(each), id=new_id()) for each in writers)
-    return found
+                yield path, delta, commit.provenance.writers(path)
 
 
 def approved_paths(git: Git, newest_first: Sequence[Commit], changes: ChangesByCommit) -> dict[str, set[str]]:

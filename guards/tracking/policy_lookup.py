@@ -17,8 +17,6 @@ from guards.tracking import tracker as trackers
 from guards.tracking.disk.contents import FileReader
 from guards.tracking.disk.snapshot import GUARDED_FILES, FileRecord
 from guards.tracking.edits import Cause, FileVersion, git_entry, is_same
-from guards.tracking.record import Extent, record
-from guards.tracking.recorder import Observer
 from guards.tracking.stashes import StashReader
 from guards.tracking.tracker import Tracker
 
@@ -75,15 +73,18 @@ class PolicyCache:
 
     def attribute_map_changes(self) -> bool:
         """Record who changed each map that changed during an agent's call. Returns whether any had."""
-        repos = list(self._unattributed.values())
-        for repo in repos:
+        if not self._unattributed:
+            return False
+        from guards.tracking.record import Extent, record  # slow to import, and most commands only read
+        from guards.tracking.recorder import Observer
+
+        for repo in self._unattributed.values():
             with trackers.locked(repo.tree) as tracker:
                 record(tracker, repo.policy, Extent.NAMED, repo.policy.maps, Observer(claims=False))
-        if repos:
-            self._by_root.clear()
-            self._by_directory.clear()
-            self._unattributed.clear()
-        return bool(repos)
+        self._by_root.clear()
+        self._by_directory.clear()
+        self._unattributed.clear()
+        return True
 
     def save(self) -> None:
         """Store the maps that were compiled, as the last good copies."""

@@ -132,3 +132,27 @@ def test_content_that_the_clone_lacks(game):
     found = diff(game, "HEAD~..HEAD")
     assert found["notes.txt"] == ["not shown in detail: its content is not in this clone"]
     assert found["new.txt"] == ["2 lines added"]
+
+
+def test_a_damaged_object_is_an_error_and_is_not_described(game):
+    game.commit("Change", {"mobs/orc.json": json.dumps({f"key{n}": n for n in range(5000)})})
+    name = game.git("rev-parse", "HEAD:mobs/orc.json")
+    stored = game.root / ".git/objects" / name[:2] / name[2:]
+    stored.chmod(0o644)
+    stored.write_bytes(stored.read_bytes()[:-2000])
+    done = game.guards("diff", "HEAD~..HEAD")
+    assert (done.returncode, done.stdout) == (3, "")
+    assert "git cat-file failed" in done.stderr
+    assert name in done.stderr
+
+
+@pytest.mark.parametrize("command", ["diff", "preview"])
+def test_slow_libraries_are_imported_only_for_what_needs_them(game, command):
+    game.with_remote()
+    game.commit("Change")
+    game.write("mobs/orc.json", '{"hp": 4}')
+    done = game.run("guards", command, "--json", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "mobs/orc.json" in done.stdout
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"git", "jinja2", "openpyxl", "PIL", "psutil", "rich"}

@@ -125,6 +125,20 @@ def test_a_deleted_prefab_names_its_instance_among_many_deletions(make_repo):
     }
 
 
+def test_each_way_to_write_a_guid_is_found_among_more_deletions_than_one_search_takes(make_repo):
+    guids = [f"f{n:031}" for n in range(600)]
+    metas = {f"Assets/{n}.png.meta": meta(guid) for n, guid in enumerate(guids)}
+    assets = metas | {path.removesuffix(".meta"): path for path in metas}
+    users = {
+        "Assets/Main.unity": enemy(guids[0]),
+        "Assets/Code.asmdef": json.dumps({"references": [f"GUID:{guids[300]}"]}),
+        "Assets/Fog.shadergraph": json.dumps({"m_SerializedTexture": json.dumps({"guid": guids[598]})}),
+        "Assets/Menu.uss": f'.a {{ background-image: url("/599.png?fileID=1&guid={guids[599]}"); }}',
+    }
+    found = warnings(make_repo(assets | users), dict.fromkeys(assets))
+    assert sorted(found) == [f"Assets/{n}.png" for n in (0, 300, 598, 599)]
+
+
 def level(resource='uid="uid://orc" path="res://orc.png"', to="uid://cave", text="Hi"):
     return f"""\
 [gd_scene format=3]

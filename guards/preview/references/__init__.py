@@ -51,13 +51,12 @@ class _ReferenceCheck:
         self._old_paths = {file.old_path or file.path for file in files if file.old}
         # The change that took each asset's path or id away, by the asset's old path.
         self._lost = {file.old_path or file.path: file for file in files if file.old_path or not file.new}
-
         self._lost_ids: dict[str, str] = {}  # the old path of each asset whose id no longer leads to it
 
     def run(self) -> None:
         breaks = list(self._in_changed_files())
-        stayed = self._new.read_many(path + suffix for path in self._lost for suffix in SIDECARS) if self._lost else ()
-        for path, data in stayed:  # a sidecar without its file leads nowhere
+        sidecars = [path + suffix for path in self._lost for suffix in SIDECARS if path + suffix in self._new.paths]
+        for path, data in self._new.read_many(sidecars) if sidecars else ():  # a sidecar without its file leads nowhere
             if (name := declared_id(path, data)) and asset_of(path) not in self._new.paths:
                 self._lost_ids[name] = asset_of(path)
         for path, file in list(self._lost.items()):
