@@ -10,7 +10,6 @@ from guards.core.text import escape_controls, shell_quote
 from guards.core.verdict import Guard, Stage, Verdict, Violation
 from guards.core.wildcards import escaped
 from guards.session.plan import CallPlan, PlannedWrite, RepoPlan
-from guards.shell.effects import UNKNOWN
 from guards.tracking import log
 
 _NOBODY_TO_ASK = "That needs a person's yes, and no prompt here can be trusted to reach one. Ask the person"
@@ -66,12 +65,12 @@ def _causes(writes: dict[str, PlannedWrite]) -> list[str]:
 
 def _clean_with_exceptions(writes: dict[str, PlannedWrite]) -> list[str]:
     """Suggest the same `git clean` with an exception for each refused file."""
-    paths = [path for path, write in writes.items() if write.remedy]
-    if not paths or len(paths) > _MAX_CLEAN_EXCEPTIONS:
+    commands = {path: write.clean_command for path, write in writes.items() if write.clean_command}
+    if not commands or len(commands) > _MAX_CLEAN_EXCEPTIONS:
         return []
-    head, sign, tail = writes[paths[0]].remedy.split(UNKNOWN)
-    options = "".join(f" -e {shell_quote(f'{sign}/{escaped(path)}')}" for path in paths)
-    return [f"This spares them: {head}{options}{tail}"]
+    command = next(iter(commands.values()))
+    options = "".join(f" -e {shell_quote(f'{command.pattern_prefix}/{escaped(path)}')}" for path in commands)
+    return [f"This spares them: {command.start}{options}{command.end}"]
 
 
 def question(plan: CallPlan, judged: list[RepoVerdict]) -> str:

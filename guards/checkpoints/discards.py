@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from itertools import takewhile
 
 from guards.core import roles
 from guards.core.actions import Discard
@@ -12,14 +13,14 @@ from guards.core.text import as_arguments, escape_controls, join_limited
 from guards.session.event import HookAnswer
 from guards.session.plan import CallPlan, RepoPlan
 from guards.session.session import Session
-from guards.shell.effects import Loss
+from guards.shell.effects import Loss, LossScope
 from guards.system import files, trees, worktree
 from guards.system.worktree import WorkTree
 from guards.tracking import path_facts, stashes
 from guards.tracking.calls import Call
 from guards.tracking.disk.contents import MAX_FILE_BYTES, FileReader
 from guards.tracking.disk.git_status import GitStatus, lies_in, read_status
-from guards.tracking.edits import Edit, FileVersion, git_entry, is_in_effect, is_same_for_git
+from guards.tracking.edits import Cause, Edit, FileVersion, git_entry, is_in_effect, is_same_for_git
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.tracking.record import Extent, record
 from guards.tracking.store import MEGABYTE
@@ -27,7 +28,6 @@ from guards.tracking.tracker import Tracker
 from guards.tracking.turns import Turn
 
 MAX_ADVISED_PATHS = 8
-_KEEPS_UNTRACKED = ("--recurse-submodules", "submodule update")  # these only reset a submodule's tracked files
 
 
 def add_actions(plan: CallPlan) -> None:
@@ -42,7 +42,7 @@ def _losses(plan: CallPlan) -> list[Loss]:
     """Return one loss for each cause, as a loop makes one for each file."""
     merged: dict[tuple[str, str], Loss] = {}
     for loss in plan.effects.losses if plan.effects else []:
-        known = merged.get((loss.cwd, loss.why), Loss(loss.cwd, loss.why))
+        known = merged.get((loss.cwd, loss.why), Loss(loss.cwd, loss.why, scope=loss.scope))
         merged[loss.cwd, loss.why] = known._replace(
             paths=known.paths + loss.paths,
             staged=known.staged + loss.staged,
@@ -95,6 +95,19 @@ class _LossFinder:
         existing = [path for path in paths if os.path.lexists(repo.tree.absolute(path))]
         return [path for path in existing if not _is_own(self._session, self._scanned(repo).log.chain(path))]
 
+    def _is_gits_own(self, repo: GuardedRepo, path: str, status: GitStatus) -> bool:
+        """Whether a merge, a pick or a squash left the file as it is, so that git can make it again."""
+        log = self._scanned(repo).log
+        if sides := status.conflicts.get(path):
+            since = takewhile(lambda edit: not edit.after or edit.after.git_blob not in sides, log.chain(path)[::-1])
+            authors = [edit.author for edit in since if is_in_effect(edit)]
+            # A resolution by rerere or a merge driver is recorded as approved.
+            return all(author.session == self._session or author.role == roles.APPROVED for author in authors)
+        last = log.last_edit(path)
+        if last is None or last.is_clean or path not in status.fully_staged:
+            return False
+        return last.cause is Cause.SQUASH or (last.cause is Cause.GIT and not last.carries)
+
     def _add_discard(self, repo: GuardedRepo, lost: list[str], why: str, rescued: list[str]) -> None:
         if lost:
             part = self._plan.part_for(repo)
@@ -107,13 +120,14 @@ class _LossFinder:
         below = {*tops, *(top + "/" for top in tops)}
         writes = self._plan.part_for(repo).writes
         guarded_too = [path for path in status.ignored if path in writes and repo.policy.is_watched(path)]
-        in_the_index = set() if loss.why.startswith("git") else status.fully_staged
+        in_the_index = status.fully_staged if loss.scope is LossScope.FILES else set()
         at_risk = [path for path in [*status.uncommitted, *guarded_too] if lies_in(path, below)]
         lost = self._others_work(repo, [path for path in at_risk if path not in in_the_index])
+        lost = [path for path in lost if not self._is_gits_own(repo, path, status)]
         lost += self._others_work(repo, _files_at(repo.root, loss.unignored))
         self._add_discard(repo, lost, loss.why, [path for path in lost if not repo.policy.is_watched(path)])
         for inner in _repositories_in(repo.tree, status, below):
-            self._add_inner_repository(repo, inner, loss.why)
+            self._add_inner_repository(repo, inner, loss)
 
     def _add_staged(self, repo: GuardedRepo, paths: list[str], why: str) -> None:
         log = self._scanned(repo).log
@@ -122,13 +136,13 @@ class _LossFinder:
         chains = {path: log.chain_to(path, FileVersion.from_git(staged[path]), at_head.get(path)) for path in staged}
         self._add_discard(repo, [path for path, chain in chains.items() if not _is_own(self._session, chain)], why, [])
 
-    def _add_inner_repository(self, repo: GuardedRepo, inner: WorkTree, why: str) -> None:
+    def _add_inner_repository(self, repo: GuardedRepo, inner: WorkTree, loss: Loss) -> None:
         """Add the work lost in a nested repository. The outer one keeps the copies, as the inner may be deleted."""
         governed = self._policies.of_tree(inner)
         if governed is None or inner.is_linked or self._was_made_by_the_session(repo, inner):
             return
         status = read_status(inner.git)
-        is_removed = not any(words in why for words in _KEEPS_UNTRACKED)
+        is_removed = loss.scope is not LossScope.TRACKED_FILES
         lost = self._others_work(governed, status.uncommitted if is_removed else status.tracked)
         is_clone = inner.git_dir == inner.root + "/.git"
         if is_removed and is_clone and inner.git.maybe("rev-list", "-1", "--all", "--not", "--remotes"):
@@ -137,7 +151,9 @@ class _LossFinder:
         if is_removed:
             rescued = [*trees.list_files(inner.git), *_files_at(inner.root, (inner.root + "/.git",))]
         folder = os.path.relpath(inner.root, repo.root)
-        self._add_discard(repo, [f"{folder}/{path}" for path in lost], why, [f"{folder}/{path}" for path in rescued])
+        self._add_discard(
+            repo, [f"{folder}/{path}" for path in lost], loss.why, [f"{folder}/{path}" for path in rescued]
+        )
 
     def _was_made_by_the_session(self, repo: GuardedRepo, inner: WorkTree) -> bool:
         """Whether a call of this session created the repository. Git writes `description` only then."""

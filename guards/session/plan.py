@@ -14,7 +14,7 @@ from guards.core.text import decode
 from guards.session import scratch_locations, targets
 from guards.session.event import FileEdit, ToolCall, ToolKind
 from guards.session.session import Session
-from guards.shell.effects import Command, Effects
+from guards.shell.effects import CleanCommand, Command, Effects
 from guards.tracking.disk import contents
 from guards.tracking.policy_lookup import GuardedRepo
 
@@ -30,7 +30,7 @@ class PlannedWrite:
     removes: bool = False
     replaces: bool = False  # nothing of the old content need be left
     new_text: str | None = None  # if it replaces the content, and the text is known
-    remedy: str = ""  # as `Write.remedy`
+    clean_command: CleanCommand | None = None  # the `git clean` that deletes it
 
     def rewrite(self, path: str, change: Callable[[str], str]) -> None:
         """Record the file's text before and after `change`, unless the file is too large to read."""

@@ -40,7 +40,7 @@ def _add_file(part: RepoPlan, path: str, write: Write) -> PlannedWrite:
         planned.new_text = write.text
     planned.only_discards &= write.discards
     planned.by.append(program_of(write.by))
-    planned.remedy = write.remedy or planned.remedy
+    planned.clean_command = write.clean_command or planned.clean_command
     return planned
 
 

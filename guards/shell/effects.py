@@ -36,6 +36,14 @@ class Command:
     is_builtin: bool = False
 
 
+class CleanCommand(NamedTuple):
+    """A `git clean` command line, split where `-e` options can be inserted to spare files."""
+
+    start: str
+    end: str
+    pattern_prefix: str  # `!` under `-X`, where a pattern selects files instead of sparing them
+
+
 @dataclass
 class Write:
     """A write to one path. The path is absolute, and symlinks that exist on disk are left for the caller to resolve."""
@@ -51,7 +59,7 @@ class Write:
     text: str | None = None  # what is written, where that is literal
     appends: bool = False
     discards: bool = False  # it puts back what HEAD has
-    remedy: str = ""  # for `git clean`, joined by UNKNOWN: its start, how an `-e` pattern begins, its end
+    clean_command: CleanCommand | None = None  # the `git clean` that deletes it
 
 
 class Staging(NamedTuple):
@@ -88,6 +96,14 @@ class GitPush(NamedTuple):
     arguments: tuple[str, ...] | None  # those after `push`; None if one of them is not known
 
 
+class LossScope(StrEnum):
+    """What a command destroys at the paths of a `Loss`."""
+
+    FILES = "files"  # a version in the index survives, as with `rm`
+    FILES_AND_INDEX = "files and index"
+    TRACKED_FILES = "tracked files"  # a submodule is reset, and keeps its untracked files and its commits
+
+
 class Loss(NamedTuple):
     """Content that a command destroys. These are candidates: git may have a copy of all of them."""
 
@@ -97,6 +113,7 @@ class Loss(NamedTuple):
     stashes: tuple[str, ...] = ()  # commit ids
     staged: tuple[str, ...] = ()  # absolute paths whose version in the index is in neither HEAD nor the work tree
     unignored: tuple[str, ...] = ()  # like `paths`, but ignored until the command itself drops their ignore rule
+    scope: LossScope = LossScope.FILES
 
 
 class TreeRemoval(NamedTuple):

@@ -19,6 +19,7 @@ from guards.shell.effects import (
     Effects,
     EvasionAttempt,
     Loss,
+    LossScope,
     Spelling,
     Staging,
     TreeRemoval,
@@ -265,12 +266,12 @@ class Shell:
         if len(tops) > 1:
             self.bulk_files.update(names)
 
-    def record_loss(self, why: str, names: Iterable[str]) -> None:
+    def record_loss(self, why: str, names: Iterable[str], scope: LossScope = LossScope.FILES) -> None:
         """Record existing files that are about to be destroyed. Call it before removing them."""
         paths = [self.disk.resolve(path, follow_links=False) for name in names if (path := self.path(name))]
         paths = [path for path in paths if self.disk.pending_kind(path) is not disks.GONE and os.path.lexists(path)]
         if paths:
-            self.effects.losses.append(Loss(self.cwd or os.path.dirname(paths[0]), why, tuple(paths)))
+            self.effects.losses.append(Loss(self.cwd or os.path.dirname(paths[0]), why, tuple(paths), scope=scope))
 
     def record_tree_removal(self, name: str, keeps_folder: bool = False) -> None:
         """Record a recursive deletion. Call it before removing the files."""

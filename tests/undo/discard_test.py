@@ -216,6 +216,7 @@ HIDDEN_WORK = [
     (ignored_by_an_uncommitted_rule, "git reset --hard && git clean -fd"),
     (work_in_a_submodule, "git submodule deinit -f vendor/lib"),
     (work_in_a_submodule, "git reset --hard --recurse-submodules"),
+    (work_in_a_submodule, "git -c submodule.recurse=true reset --hard"),
     (work_in_a_submodule, "rm -rf vendor"),
     (unpushed_commit, "rm -rf vendor"),
     (unpushed_commit, "git clean -ffd"),

@@ -7,7 +7,15 @@ import shlex
 from guards.core.command_forms import VALUE_OPTIONS
 from guards.parsing.options import Options
 from guards.shell.effects import UNKNOWN, GitCommit, GitPush, GitRun, Staging
-from guards.shell.programs import git_evasions, git_outputs, git_queries, git_stashes, git_submodules, git_writes
+from guards.shell.programs import (
+    git_evasions,
+    git_losses,
+    git_outputs,
+    git_queries,
+    git_stashes,
+    git_submodules,
+    git_writes,
+)
 from guards.shell.programs.delegation import add_spellings
 from guards.shell.programs.git_queries import GitQueries
 from guards.shell.state import Shell, Stream, read
@@ -44,7 +52,9 @@ def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> Stream 
         shell.cwd = None
     shell.effects.git_runs.append(GitRun(shell.cwd, verb, tuple(words)))
     _record_uncertainty(shell, verb, options)
+    git_submodules.apply_setting(global_options, verb, options)
     git_stashes.record(shell, verb, options)
+    git_losses.record(shell, verb, options, stdin)
     git_outputs.write(shell, verb, options)
     if verb in _ANALYSED:
         git_writes.run(shell, verb, options, stdin, arguments)

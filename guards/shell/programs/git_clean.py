@@ -8,7 +8,7 @@ import shlex
 from guards.core.wildcards import escaped
 from guards.parsing.options import Options
 from guards.shell import disk
-from guards.shell.effects import DELETE, UNKNOWN, Loss
+from guards.shell.effects import DELETE, UNKNOWN, CleanCommand, Loss
 from guards.shell.programs.git_queries import GitQueries
 from guards.shell.state import Checkout, Shell
 
@@ -28,7 +28,7 @@ def run(shell: Shell, repository: GitQueries, options: Options, arguments: list[
     if is_stashed:
         shell.mark_opaque()
         untracked = []
-    _delete(shell, [*untracked, *unignored], _remedy(options, arguments))
+    _delete(shell, [*untracked, *unignored], _clean_command(options, arguments))
     staged = {path for step in shell.staged[-20:] if step.is_taken for path in step.paths()}
     paths = tuple(path.rstrip("/") for path in untracked if path not in staged)
     if paths or unignored:
@@ -37,7 +37,7 @@ def run(shell: Shell, repository: GitQueries, options: Options, arguments: list[
         )
 
 
-def _delete(shell: Shell, paths: list[str], remedy: str) -> None:
+def _delete(shell: Shell, paths: list[str], command: CleanCommand) -> None:
     first = len(shell.effects.writes)
     for path in paths:
         if path.endswith("/"):
@@ -45,7 +45,7 @@ def _delete(shell: Shell, paths: list[str], remedy: str) -> None:
         elif write := shell.write(path, _WHY, DELETE):
             write.discards = True
     for write in shell.effects.writes[first:]:
-        write.remedy = remedy
+        write.clean_command = command
 
 
 def _removed_paths(repository: GitQueries, options: Options, overrides: list[str]) -> list[str]:
@@ -124,9 +124,8 @@ def _patterns(text: str, folder: str) -> list[str]:
     return patterns
 
 
-def _remedy(options: Options, arguments: list[str]) -> str:
-    """Return the same `git clean` command, split where an `-e` option can be inserted."""
+def _clean_command(options: Options, arguments: list[str]) -> CleanCommand:
     words = [word.replace(UNKNOWN, "") for word in arguments]
     cut = words.index("--") if "--" in words else len(words)
     tail = "".join(" " + shlex.quote(word) for word in words[cut:])
-    return UNKNOWN.join((shlex.join(["git", *words[:cut]]), "!" if options.has("-X") else "", tail))
+    return CleanCommand(shlex.join(["git", *words[:cut]]), tail, "!" if options.has("-X") else "")

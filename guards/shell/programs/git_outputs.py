@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from guards.parsing.options import Options
-from guards.shell.effects import UNKNOWN
+from guards.shell.effects import UNKNOWN, LossScope
 from guards.shell.programs.git_queries import GitQueries
 from guards.shell.state import Shell
 
@@ -19,7 +19,7 @@ def write(shell: Shell, verb: str, options: Options) -> None:
         _read_tree(shell, options)
     if verb == "worktree" and options.operand(0) == "remove" and options.has("-f --force") and options.operand(1):
         why = "git worktree remove --force"
-        shell.record_loss(why, [options.operand(1)])
+        shell.record_loss(why, [options.operand(1)], LossScope.FILES_AND_INDEX)
         shell.remove(options.operand(1), why)
 
 

@@ -58,6 +58,15 @@ class GitQueries:
     def files(self, options: list[str], pathspecs: list[str]) -> list[str] | None:
         return self._absolute(self.ask("ls-files", "-z", "--full-name", *options, "--", *pathspecs))
 
+    def in_conflict(self, pathspecs: list[str]) -> list[str]:
+        rows = self.ask("ls-files", "-z", "--full-name", "--unmerged", "--", *pathspecs or [":/"]) or ()
+        return self._absolute(list(dict.fromkeys(row.partition("\t")[2] for row in rows))) or []
+
+    def assumed_unchanged(self, pathspecs: list[str]) -> list[str]:
+        """List the files marked `assume-unchanged`. No diff shows their edits, yet a checkout overwrites them."""
+        rows = self.ask("ls-files", "-z", "--full-name", "-v", "--", *pathspecs or [":/"]) or ()
+        return self._absolute([row.removeprefix("h ") for row in rows if row.startswith("h ")]) or []
+
     def changed(self, revisions: list[str], pathspecs: list[str], *options: str) -> list[str] | None:
         """List the files that differ, as `git diff` does with none, one or two revisions."""
         verb = ("diff-files", "diff-index", "diff-tree")[len(revisions)]

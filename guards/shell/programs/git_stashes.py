@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from guards.parsing.options import Options
-from guards.shell.effects import Loss
+from guards.shell.effects import Loss, LossScope
 from guards.shell.programs.git_queries import GitQueries
 from guards.shell.state import Shell
 
@@ -27,6 +27,8 @@ def record(shell: Shell, verb: str, options: Options) -> None:
         _use_stash(shell, repository, action, stack, options.operand(2 if action == "branch" else 1))
     elif _makes_a_stash(shell, repository, options):
         stack.insert(0, None)
+        if action in ("", "save") or options.operands == ["push"]:  # it resets these without saving them
+            shell.record_loss("git stash", repository.assumed_unchanged([]), LossScope.FILES_AND_INDEX)
 
 
 def _makes_a_stash(shell: Shell, repository: GitQueries, options: Options) -> bool:

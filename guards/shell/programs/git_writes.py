@@ -6,8 +6,8 @@ import os
 
 from guards.core.wildcards import wildcard_match
 from guards.parsing.options import Options
-from guards.shell.effects import DELETE, REPLACE, UNKNOWN, Loss, WriteKind
-from guards.shell.programs import files, git_clean, git_submodules, patches
+from guards.shell.effects import DELETE, REPLACE, UNKNOWN, WriteKind
+from guards.shell.programs import files, git_clean, git_losses, git_submodules, patches
 from guards.shell.programs.git_queries import GitQueries
 from guards.shell.state import Checkout, Shell, Stream, read
 
@@ -26,25 +26,35 @@ def run(shell: Shell, verb: str, options: Options, stdin: Stream, arguments: lis
         git_clean.run(shell, repository, options, arguments)
     elif verb in ("checkout", "restore", "reset", "switch"):
         _check_out(shell, repository, verb, options)
-    elif verb in ("mv", "rm"):
-        _move_or_remove(shell, repository, verb, options)
+    elif verb == "mv":
+        _move(shell, options)
+    elif verb == "rm":
+        _remove(shell, repository, options)
     else:
         _take_from_history(shell, repository, verb, options)
 
 
-def _move_or_remove(shell: Shell, repository: GitQueries, verb: str, options: Options) -> None:
-    if verb == "mv":
-        for source, target in files.source_target_pairs(shell, options, "mv"):
-            files.move(shell, source, target, "git mv")
+def _move(shell: Shell, options: Options) -> None:
+    for source, target in files.source_target_pairs(shell, options, "mv"):
+        if options.has("-f --force") and not shell.is_directory(target) and (path := shell.path(target)):
+            git_losses.record_files(shell, "git mv -f", [path])
+        files.move(shell, source, target, "git mv")
+
+
+def _remove(shell: Shell, repository: GitQueries, options: Options) -> None:
+    pathspecs = options.operands or [UNKNOWN]
+    is_forced = options.has("-f --force")
+    if is_forced:
+        git_losses.record_index(shell, repository, "git rm -f", pathspecs)
+    if options.has("--cached"):
         return
-    is_forced = options.has("-f --force")  # without it, git refuses to lose a change
-    if is_forced and options.operands:
-        _record_index_loss(shell, repository, "git rm -f", options.operands)
-    if not options.has("--cached"):
-        paths = _without_conflicts(repository, repository.files([], options.operands or [UNKNOWN]))
-        if is_forced:
-            _record_loss(shell, "git rm -f", paths)
-        _write(shell, paths, "git rm", DELETE)
+    paths = repository.files([], pathspecs)
+    if is_forced:
+        git_losses.record_files(shell, "git rm -f", paths or [])
+    else:  # git refuses to lose any other change
+        unprotected = [*repository.in_conflict(pathspecs), *repository.assumed_unchanged(pathspecs)]
+        git_losses.record_files(shell, "git rm", unprotected)
+    _write(shell, _without_conflicts(repository, paths), "git rm", DELETE)
 
 
 def _take_from_history(shell: Shell, repository: GitQueries, verb: str, options: Options) -> None:
@@ -63,32 +73,10 @@ def _write(shell: Shell, paths: list[str] | None, why: str, kind: WriteKind = RE
             write.discards = discards
 
 
-def _record_loss(shell: Shell, why: str, paths: list[str] | None) -> None:
-    shell.record_loss(why, _unsaved(shell, paths))
-
-
-def _record_index_loss(shell: Shell, repository: GitQueries, why: str, pathspecs: list[str]) -> None:
-    """Record the staged versions that neither HEAD nor the work tree has, when a command resets their entries."""
-    staged = repository.changed(["HEAD"], pathspecs, "--cached", "--diff-filter=AMT", "--ita-invisible-in-index")
-    if staged := _unsaved(shell, staged):
-        edited = {*(repository.changed([], pathspecs) or ()), *shell.disk.pending}
-        if lost := tuple(path for path in staged if path in edited):
-            shell.effects.losses.append(Loss(repository.cwd, why, staged=lost))
-
-
-def _unsaved(shell: Shell, paths: list[str] | None) -> list[str]:
-    """Drop the paths that an earlier part of the command has stashed or committed."""
-    if not paths or shell.has_stashed:
-        return []
-    committed = {path for commit in shell.effects.commits for path, is_taken in commit.contents().items() if is_taken}
-    return [path for path in paths if path not in committed]
-
-
 def _without_conflicts(repository: GitQueries, paths: list[str] | None) -> list[str] | None:
     """Drop the paths with a merge conflict, since taking one side of a conflict is no edit."""
-    unmerged = repository.ask("ls-files", "-z", "--full-name", "--unmerged", "--", ":/") if paths else None
-    names = tuple("/" + row.partition("\t")[2] for row in unmerged or () if row)
-    return paths and [path for path in paths if not path.endswith(names)]
+    conflicts = set(repository.in_conflict([]) if paths else ())
+    return paths and [path for path in paths if path not in conflicts]
 
 
 def _check_out(shell: Shell, repository: GitQueries, verb: str, options: Options) -> None:
@@ -101,19 +89,19 @@ def _check_out(shell: Shell, repository: GitQueries, verb: str, options: Options
         _check_out_paths(shell, repository, verb, options, source, pathspecs)
     elif is_forced:
         _discard_all(shell, repository, verb, options, source or "HEAD")
+    elif verb == "reset" and options.has("--merge"):
+        git_losses.record_merge_reset(shell, repository, "git reset --merge")
     elif verb == "reset":
         if not options.has("--soft -p --patch"):
-            _record_index_loss(shell, repository, "git reset", pathspecs)
+            git_losses.record_index(shell, repository, "git reset", pathspecs)
     elif source:
         shell.checkouts.append(Checkout(repository.cwd, source, [], keeps_changes=True))
 
 
 def _discard_all(shell: Shell, repository: GitQueries, verb: str, options: Options, source: str) -> None:
     why = "git reset --hard" if verb == "reset" else f"git {verb} --force"
+    git_losses.record_hard_reset(shell, repository, why, options, source)
     changed = repository.changed(["HEAD"], [])
-    _record_loss(shell, why, changed)
-    _record_index_loss(shell, repository, why, [])
-    git_submodules.record_recursion(shell, repository, why, options, [])
     if source != "HEAD" or not shell.effects.commits:
         shell.checkouts.append(Checkout(repository.cwd, source, []))
     if not _head_has_changed(shell) and (changed == [] or not repository.is_merging()):
@@ -137,17 +125,22 @@ def _head_has_changed(shell: Shell) -> bool:
 def _check_out_paths(
     shell: Shell, repository: GitQueries, verb: str, options: Options, source: str, pathspecs: list[str]
 ) -> None:
-    if options.has("--ours --theirs -m --merge -p --patch"):
+    if options.has("-p --patch"):
+        return
+    if options.has("--ours --theirs -m --merge"):
+        git_losses.record_files(shell, f"git {verb}", repository.changed([], pathspecs) or [])
         return
     unstages = options.has("-S --staged") if verb == "restore" else bool(source)
     if unstages:
-        _record_index_loss(shell, repository, f"git {verb}", pathspecs)
+        git_losses.record_index(shell, repository, f"git {verb}", pathspecs)
     if verb == "restore" and unstages:
         if not options.has("-W --worktree"):
             return
         source = source or "HEAD"
-    changed = _without_conflicts(repository, _differing(repository, verb, source, pathspecs))
-    _record_loss(shell, f"git {verb}", changed)
+    differing = _differing(repository, verb, source, pathspecs)
+    changed = _without_conflicts(repository, differing)
+    overwritten = differing if source else changed  # the index has no one version of a file in conflict
+    git_losses.record_files(shell, f"git {verb}", [*(overwritten or ()), *repository.assumed_unchanged(pathspecs)])
     git_submodules.record_recursion(shell, repository, f"git {verb}", options, pathspecs)
     shell.checkouts.append(Checkout(repository.cwd, source, pathspecs))
     discards = source in ("", "HEAD", "@")

@@ -28,12 +28,16 @@ _LFS_POINTER = b"version https://git-lfs."
 _INDEX_COPY = "index-"
 
 
+def index_copy_name(tree: WorkTree) -> str:
+    """Return a name that changes whenever git's index does."""
+    return _INDEX_COPY + files.digest(repr(files.stamp(tree.git_dir + "/index")).encode())
+
+
 def copy_index(tree: WorkTree) -> str:
     """Copy git's index unless that has been done, and return the copy's name."""
-    stamp = files.stamp(tree.git_dir + "/index")
-    name = _INDEX_COPY + files.digest(repr(stamp).encode())
+    name = index_copy_name(tree)
     copy = f"{tree.state}/{name}"
-    if stamp and not os.path.exists(copy):
+    if not os.path.exists(copy) and os.path.exists(tree.git_dir + "/index"):
         for earlier in os.listdir(tree.state):
             if earlier.startswith(_INDEX_COPY):
                 files.remove(f"{tree.state}/{earlier}")

@@ -20,7 +20,7 @@ from guards.system.worktree import is_trackable
 from guards.tracking.disk import checkout, products
 from guards.tracking.disk.changes import FileChange, with_git_blobs
 from guards.tracking.disk.contents import SMALL_FILE_BYTES, CopyBudget, FileReader
-from guards.tracking.disk.git_status import lies_in, read_status
+from guards.tracking.disk.git_status import flagged_files, lies_in, read_status
 from guards.tracking.disk.named_files import TRACKED_FILES
 from guards.tracking.disk.scope import Scope
 from guards.tracking.disk.snapshot import GUARDED_FILES, OTHER_FILES, FileRecord
@@ -57,7 +57,9 @@ class OtherFiles:
         self._began = tracker.clock()
         self._since = tracker.last_scan.time
         self._has_postponed = False
-        self.status = read_status(tracker.tree.git)
+        has_same_index = self._snapshot.index_copy == checkout.index_copy_name(tracker.tree)
+        self._flagged = self._snapshot.flagged if has_same_index else flagged_files(tracker.tree.git)
+        self.status = read_status(tracker.tree.git, flagged=self._flagged)
         self._uncommitted = set(self.status.uncommitted)
         self._ignored = {*self.status.ignored, *self.status.nested}
         self._listed_ignored: list[str] = []
@@ -196,7 +198,7 @@ class OtherFiles:
                 snapshot.put(path, None)
         if tracker.saves:
             self._list_folders(head)
-            snapshot.update(index_copy=checkout.copy_index(self._tree))
+            snapshot.update(index_copy=checkout.copy_index(self._tree), flagged=self._flagged)
         snapshot.update(scope=self._scope.name, staged=self.status.staged)
         snapshot.update(ignored=self._ignored, listed_ignored=self._listed_ignored)
         if not self._has_postponed:

@@ -85,6 +85,7 @@ class Snapshot:
     # The other files are found by `git status`.
     staged: dict[str, Blob] = field(default_factory=dict)  # the index's entries that differ from HEAD
     index_copy: str = ""  # the name of a copy of git's index
+    flagged: dict[str, str] = field(default_factory=dict)  # its `skip-worktree` and `assume-unchanged` files
     known_folders: list[str] = field(default_factory=list)
     listed_ignored: list[str] = field(default_factory=list)  # the ignored paths whose files are in `files`
 
