@@ -10,6 +10,8 @@ _REFERENCE = re.compile(r"\$(?:\(([\w.-]+)\)|\{([\w.-]+)\}|([^({])|[({])")
 _NOT_A_COMMAND = (
     r"$|#|(?:ifn?eq|ifn?def|else|endif|-?include|export|override)\b|\$\(|\S+\s*[:?+!]*=|[^=\s]+\s*:(?:\s|$)"
 )
+_DEFINE = re.compile(r"\s*(?:(?:export|override)\s+)*define\s")
+_COMMENT = re.compile(r"(?<!\\)#.*")
 _CONDITIONS = ("ifeq", "ifneq", "ifdef", "ifndef")
 MAX_VALUE_LENGTH = 20_000
 
@@ -44,13 +46,12 @@ class Makefile:
     def read(self, text: str) -> None:
         is_in_define = False
         for line in re.sub(r"\\\n\t?", " ", text.removeprefix("\ufeff").replace("\r\n", "\n")).split("\n"):
-            first = line.strip().partition(" ")[0]
-            if is_in_define or first == "define":
-                is_in_define = first != "endef"
+            if is_in_define or _DEFINE.match(line):
+                is_in_define = line.split()[:1] != ["endef"]
             elif self._current and _is_recipe_line(line):
                 self._add_to_recipe(line.strip())
             else:
-                self._read_line(line.partition("#")[0].strip())
+                self._read_line(_COMMENT.sub("", line).replace("\\#", "#").strip())
 
     def default_goal(self) -> str:
         named = self.expand(self.variables.get(".DEFAULT_GOAL", ""))
@@ -68,7 +69,7 @@ class Makefile:
             rule.is_conditional |= self._conditions > 0
 
     def _read_line(self, line: str) -> None:
-        first, _, rest = line.replace("(", " (", 1).partition(" ")
+        first = re.split(r"[\s(]", line, maxsplit=1)[0]
         if first in _CONDITIONS:
             self._conditions += 1
         elif first == "endif":
@@ -76,6 +77,8 @@ class Makefile:
         elif first in ("include", "-include", "sinclude"):
             self.includes += self.expand(line.removeprefix(first)).split()
         elif assignment := re.fullmatch(_ASSIGNMENT, line):
+            if not self._conditions:  # it ends a rule, so a tab may then indent anything
+                self._current = []
             self._assign(*assignment.groups())
         elif ":" in line and first != "else":
             self._read_rule(line)

@@ -23,3 +23,17 @@ def test_an_indented_assignment_is_no_recipe():
 def test_a_justfile():
     text = 'test *args: build\n    pytest -q\n\nci target="a":\n  go test\n'
     assert recipes(text) == {"test": ["pytest -q"], "ci": ["go test"]}
+
+
+def test_an_assignment_ends_a_rule():
+    text = "a:\n\techo $(Y)\nX = 1\nifdef CI\n\tY = 2\nendif\n"
+    assert recipes(text) == {"a": ["echo 2"]}
+
+
+def test_tabs_and_modifiers_in_directives():
+    text = "export define HELP\nusage: make\nendef\ndefine\tMORE\nnote: none\nendef\ninclude\tcommon.mk\n"
+    assert (Makefile(text).rules, Makefile(text).includes) == ({}, ["common.mk"])
+
+
+def test_an_escaped_hash_starts_no_comment():
+    assert recipes("OUT = a\\#b # comment\nclean:\n\trm $(OUT)\n") == {"clean": ["rm a#b"]}
