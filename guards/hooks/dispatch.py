@@ -5,10 +5,11 @@ from __future__ import annotations
 import functools
 import importlib
 import json
+import re
 import signal
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +21,7 @@ from guards.hosts.adapter import Adapter, Reply
 from guards.system.invocation import Invocation
 
 DEADLINE_SECONDS = 50  # a host that reaches its own limit, 60, lets the tool run
+_BEFORE_CALL = re.compile(r"(?i)pre_?tool|before(?:tool|shell|mcp)")  # the hosts' names for that event
 # What a process of its own loads only when a call needs it.
 _DEFERRED_IMPORTS = (
     "guards.checkpoints.discards",
@@ -62,7 +64,11 @@ def respond(invocation: Invocation, stdin: bytes) -> Reply:
         return _answer_git(name, arguments, invocation, stdin)
     if invocation.deadline is None:
         invocation = replace(invocation, deadline=time.monotonic() + DEADLINE_SECONDS)
-    return _answer_host(hosts.load_adapter(name), arguments, invocation, stdin)
+    try:
+        adapter = hosts.load_adapter(name)
+    except Exception as error:
+        return _fail_without_adapter(arguments, stdin, _failure_message(error))
+    return _answer_host(adapter, arguments, invocation, stdin)
 
 
 def _answer_git(name: str, arguments: list[str], invocation: Invocation, stdin: bytes) -> Reply:
@@ -89,11 +95,22 @@ def _answer_host(adapter: Adapter, arguments: list[str], invocation: Invocation,
             event = adapter.read(payload, arguments, invocation)
             return adapter.render(event, events.answer(event, invocation)) if event else Reply()
     except (Exception, OutOfTime, KeyboardInterrupt) as error:
-        cause = describe_error(error)
-    message = f"Guards cannot judge this call: {cause}\nA person can look into it with `guards doctor`."
+        message = _failure_message(error)
     if payload is None:  # it may be a write
         return adapter.fail({}, arguments, message)._replace(code=REFUSED, stderr=message)
     return adapter.fail(payload, arguments, message)
+
+
+def _fail_without_adapter(arguments: list[str], stdin: bytes, message: str) -> Reply:
+    """Block whatever may be a tool call. To block a stop or a prompt would trap the session."""
+    event = "".join(arguments[:1])
+    with suppress(GuardsError):
+        event = str(_parse_payload(stdin).get("hook_event_name") or event)
+    return Reply(REFUSED if not event or _BEFORE_CALL.match(event) else 0, stderr=message)
+
+
+def _failure_message(error: BaseException) -> str:
+    return f"Guards cannot judge this call: {describe_error(error)}\nA person can look into it with `guards doctor`."
 
 
 def _parse_payload(stdin: bytes) -> dict[str, Any]:
