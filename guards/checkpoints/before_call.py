@@ -9,7 +9,7 @@ from guards.checkpoints import branches, call_messages, early_gate, shared_check
 from guards.checkpoints.call_messages import RepoVerdict
 from guards.core.actions import AgentAction, Change
 from guards.core.decision import decide
-from guards.core.patterns import ANY_FILE
+from guards.core.patterns import is_any_file
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Stage, Verdict
 from guards.session import delegation, reminders
@@ -112,8 +112,8 @@ def _changes(part: RepoPlan) -> list[Change]:
 
 
 def _exists(part: RepoPlan, path: str) -> bool:
-    """Whether the file exists. ANY_FILE, which stands for the files of a folder, always does."""
-    return os.path.basename(path) == ANY_FILE or os.path.isfile(part.repo.tree.absolute(path))
+    """Whether the file exists. A path that stands for the files of a folder always does."""
+    return is_any_file(path) or os.path.isfile(part.repo.tree.absolute(path))
 
 
 def _own_work(part: RepoPlan, discarded: list[str]) -> set[str]:

@@ -44,7 +44,7 @@ def _finish_forked_skills(session: Session) -> None:
 
     def finish(repo: GuardedRepo, tracker: Tracker) -> HookAnswer:
         for call in tracker.running_calls():
-            if call.session == session.origin.session and call.summary == "Skill":
+            if call.key in session.memory.read().forking:
                 call.finish(CallState.FINISHED, tracker.clock())
         record(tracker, repo.policy, Extent.WHOLE_TREE)
         return HookAnswer()

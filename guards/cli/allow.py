@@ -9,7 +9,7 @@ from guards.commands import history
 from guards.core import pattern_syntax, roles
 from guards.core.command_match import includes
 from guards.core.errors import RefusedError, UsageError
-from guards.core.patterns import ANY_FILE, Patterns
+from guards.core.patterns import Patterns, any_file_in, file_or_folder
 from guards.core.policy import Policy
 from guards.core.rules.branches import matches_branch
 from guards.core.text import escape_controls, join_limited
@@ -83,12 +83,12 @@ def _patterns(home: GuardedRepo, path: str) -> list[tuple[GuardedRepo, str]]:
     is_wild_name = ("*" in path or "{" in path) and "/" not in path
     if is_wild_name and not os.path.lexists(full) and not pattern_syntax.pattern_error(path):
         return [(home, path)]
-    places = targets.locate(current_maps(), f"{full}/{ANY_FILE}" if os.path.isdir(full) else full, home=home)
+    places = targets.locate(current_maps(), any_file_in(full) if os.path.isdir(full) else full, home=home)
     if not places and _is_spelled_as_in_the_map(home, path):
         places = targets.locate(current_maps(), home.root + path)
     if not places:
         raise UsageError(f"{path} is in no guarded repository.")
-    return [(guarded, _as_pattern(inside.removesuffix(ANY_FILE))) for guarded, inside in places]
+    return [(guarded, _as_pattern(file_or_folder(inside))) for guarded, inside in places]
 
 
 def _meant(home: GuardedRepo, path: str) -> str:

@@ -6,7 +6,7 @@ import os
 from typing import NamedTuple
 
 from guards.core.entries import DocumentKind, Severity
-from guards.core.patterns import ANY_FILE
+from guards.core.patterns import any_file_in, file_or_folder
 from guards.session import targets
 from guards.session.targets import RepoPath
 from guards.tracking.policy_lookup import PolicyCache
@@ -41,7 +41,7 @@ def explain(policies: PolicyCache, paths: list[str]) -> tuple[list[PathExplanati
     for path in paths:
         full = targets.absolute_path(path, cwd, policies.invocation)
         if os.path.isdir(full) or path.endswith("/"):
-            full += f"/{ANY_FILE}"
+            full = any_file_in(full)
         places = targets.locate(policies, full, home=home)
         if not places:
             policies.required(cwd)
@@ -55,7 +55,7 @@ def _explanation(places: list[RepoPath]) -> PathExplanation:
     policy = repo.policy
     restriction = policy.read_restriction(path)
     free = PathExplanation(
-        path=policy.display_path(path).removesuffix(ANY_FILE) or ".",
+        path=file_or_folder(policy.display_path(path)) or ".",
         summary="free",
         specs=tuple(policy.bound_names([path], DocumentKind.SPEC)),
         rules=tuple(policy.bound_names([path], DocumentKind.RULE)),

@@ -169,7 +169,7 @@ def take_back(policies: PolicyCache, home: GuardedRepo, chosen: Selection, reque
         alive = stashes.list_stashes(repo.tree.git) if chosen.stashes else {}
         dropped = {name: each for name, each in chosen.stashes.items() if name not in alive}
         result = UndoResult(turn, root, plan, dropped)
-        if operation := refs.pending_operation(repo.tree):
+        if not request.paths and (operation := refs.pending_operation(repo.tree)):
             result.operation = _ABORT[operation.kind]
         if acting != (roles.HUMAN,):
             _judge(repo, tracker, plan, acting, _callers_sessions(home) or set())

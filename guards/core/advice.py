@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from guards.core.patterns import ANY_FILE
+from guards.core.patterns import is_any_file
 from guards.core.text import as_arguments, escape_controls, join_limited, pluralize
 from guards.core.verdict import Guard, Violation
 
@@ -109,7 +110,7 @@ def path_arguments(paths: Iterable[str]) -> str:
 
 def covering_paths(paths: Iterable[str], sparing: Collection[str] = ()) -> list[str]:
     """Shorten a long list of paths by naming their folders, except folders that hold a path of `sparing`."""
-    chosen = list(dict.fromkeys(path.removesuffix("/" + ANY_FILE) for path in paths))
+    chosen = list(dict.fromkeys(posixpath.dirname(path) or path if is_any_file(path) else path for path in paths))
     barred = {path[: slash.start()] for path in sparing for slash in re.finditer("/", path)}
     for depth in range(max(path.count("/") for path in chosen), 0, -1):
         if len(chosen) <= _MAX_ARGUMENTS:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,7 +11,7 @@ from functools import lru_cache
 from guards.core.pattern_syntax import ANY_DEPTH, Translation, expand_pattern, trimmed
 from guards.core.wildcards import wildcard_match
 
-ANY_FILE = "\u2026"  # a name that no pattern spells, to ask about the files of a folder
+UNKNOWN_NAME = "\u2026"  # only a wildcard matches it, and people read it as "and so on"
 
 Translations = Mapping[str, Translation]
 
@@ -19,6 +20,21 @@ def path_key(path: str, fold: bool = False) -> str:
     """Normalise a path for comparison. macOS gives names decomposed, and may ignore case."""
     key = unicodedata.normalize("NFC", path)
     return key.lower() if fold else key
+
+
+def any_file_in(folder: str) -> str:
+    """Return a path that stands for the files of a folder, to ask what the map says of them all."""
+    return posixpath.join(folder, UNKNOWN_NAME)
+
+
+def is_any_file(path: str) -> bool:
+    """Whether the path came from `any_file_in`."""
+    return posixpath.basename(path) == UNKNOWN_NAME
+
+
+def file_or_folder(path: str) -> str:
+    """Return a file's path as it is, and for one from `any_file_in` the folder, with a final slash."""
+    return path.removesuffix(UNKNOWN_NAME) if is_any_file(path) else path
 
 
 class Patterns:

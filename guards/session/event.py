@@ -91,6 +91,7 @@ class ToolCall(NamedTuple):
     command: str = ""
     is_powershell: bool = False
     subagent: Subagent | None = None
+    may_fork: bool = False  # after its own commands it may start a subagent, as a skill can
     shown: tuple[Shown, ...] = ()  # what a search tool or an MCP tool prints; a READ tool also prints its `reads`
 
     @property

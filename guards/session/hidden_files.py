@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from guards.core import secret_values
 from guards.core.entries import Severity
-from guards.core.patterns import ANY_FILE, Patterns
+from guards.core.patterns import Patterns, any_file_in
 from guards.core.secret_values import Secret
 from guards.core.text import decode
 from guards.system import files, state, trees
@@ -58,7 +58,7 @@ def _files_in(repo: GuardedRepo, folder: str) -> Iterator[str]:
     """List a folder that git did not enter. Unless the map names it, only its top is listed: it may be node_modules."""
     policy = repo.policy
     key = policy.key(folder.rstrip("/"))
-    is_named = policy.read_restriction(folder + ANY_FILE) or any(
+    is_named = policy.read_restriction(any_file_in(folder)) or any(
         entry.paths.leads_to(key) for entry in policy.read_restrictions
     )
     levels = islice(os.walk(f"{repo.root}/{folder}"), None if is_named else 1)

@@ -22,6 +22,7 @@ class Memory(NamedTuple):
     types: dict[str, str]  # by id: each subagent's type, as its first event gave it
     starters: dict[str, list[str]]  # by id: who may have started a subagent through a call that did not name it
     workflows: dict[str, str]  # by call: who has started a job that goes on starting agents in the background
+    forking: dict[str, bool]  # the keys of the calls that may start a subagent after their own commands
     invited: dict[str, list[str]]  # by call: the nickname of a teammate that has not started yet, and who it will be
     teammates: dict[str, str]  # who each is, by nickname
     shown: dict[str, dict[str, str]]  # by conversation: the digest of each text that it has seen

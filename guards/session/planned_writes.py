@@ -6,7 +6,7 @@ import filecmp
 import os
 from dataclasses import replace
 
-from guards.core.patterns import ANY_FILE
+from guards.core.patterns import any_file_in
 from guards.session.plan import CallPlan, PlannedWrite, RepoPlan, program_of
 from guards.shell.effects import Write, WriteKind
 from guards.system import files, trees
@@ -46,7 +46,7 @@ def _add_file(part: RepoPlan, path: str, write: Write) -> PlannedWrite:
 
 def _add_folder(plan: CallPlan, write: Write, source: str) -> None:
     removes = write.kind is WriteKind.DELETE
-    for part, inside in plan.locate_write(f"{write.path}/{ANY_FILE}", follows=False):
+    for part, inside in plan.locate_write(any_file_in(write.path), follows=False):
         top = os.path.dirname(inside)
         if removes and not top:
             _add_removed_work_tree(plan, part, write)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from guards.core import secret_values
 from guards.core.actions import FileRead
 from guards.core.errors import BrokenMapError
-from guards.core.patterns import ANY_FILE
+from guards.core.patterns import any_file_in, file_or_folder
 from guards.core.shown import Search, Shown
 from guards.core.text import join_limited, shell_quote
 from guards.session import hidden_files, targets
@@ -53,7 +53,7 @@ def _shown_by_command(plan: CallPlan, parts: list[RepoPlan]) -> list[Shown]:
     from guards.shell import shown_files  # with the shell analyser, which a file tool's hook does without
 
     def is_restricted(path: str) -> bool:
-        spellings = (path, os.path.realpath(path), f"{path}/{ANY_FILE}")
+        spellings = (path, os.path.realpath(path), any_file_in(path))
         return any(_names_hidden_file(part, each) for each in spellings for part in parts)
 
     if not shown_files.is_worth_tracing(plan.call.command, plan.effects, is_restricted):
@@ -84,13 +84,13 @@ def _is_env_file(path: str) -> bool:
 def _add_shown(plan: CallPlan, shown: Shown) -> None:
     """Add the reads behind one printed file or searched folder."""
     is_folder = os.path.isdir(shown.path)
-    for repo, path in targets.locate(plan.session.policies, f"{shown.path}/{ANY_FILE}" if is_folder else shown.path):
+    for repo, path in targets.locate(plan.session.policies, any_file_in(shown.path) if is_folder else shown.path):
         if not repo.policy.read_restrictions:
             continue
         part = plan.part_for(repo)
         if not _is_hidden(part, path):
             if is_folder and shown.search:
-                part.actions += _search_hits(plan, part, path.removesuffix(ANY_FILE), shown.search)
+                part.actions += _search_hits(plan, part, file_or_folder(path), shown.search)
         elif shown.is_incidental and shown.search:
             part.actions += _reads_by_search(plan, part, [path], shown.search)
         elif not (shown.only_keys and _is_env_file(path)):
@@ -121,7 +121,7 @@ def _how_to_omit(part: RepoPlan, path: str) -> str:
     """Return advice on running the same search without a file, or without its outermost hidden folder."""
     folder, name = os.path.split(path)
     option = "--exclude"
-    while folder and _is_hidden(part, f"{folder}/{ANY_FILE}"):
+    while folder and _is_hidden(part, any_file_in(folder)):
         folder, name = os.path.split(folder)
         option = "--exclude-dir"
     return (

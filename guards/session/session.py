@@ -12,6 +12,7 @@ from guards.session import targets
 from guards.session.event import (
     ANY_AGENT,
     AfterCall,
+    BeforeCall,
     Event,
     NewPrompt,
     Origin,
@@ -147,8 +148,11 @@ class Session:
             memory.agents[origin.agent_id] = self._least_privileged(callers)
 
     def _record_workflows(self, event: Event) -> None:
-        """Track the calls that have returned, but go on starting agents in the background."""
+        """Track the calls that may fork, and those that have returned but go on starting agents in the background."""
         match event:
+            case BeforeCall(call=ToolCall(may_fork=True)):
+                with self.memory.changing() as memory:
+                    memory.forking[self.origin.call_key(event.call.id)] = True
             case AfterCall(call=ToolCall(subagent=Subagent() as subagent), is_still_running=True):
                 if subagent.type == ANY_AGENT and not subagent.id:
                     with self.memory.changing() as memory:

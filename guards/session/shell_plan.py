@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection
 from functools import partial
 
 from guards.core import roles
@@ -19,12 +20,12 @@ COMMANDS_NEEDING_APPROVAL = ("allow", "pause", "push", "approve")
 _MAX_READS = 200
 
 
-def analyse_command(session: Session, call: ToolCall) -> Effects:
+def analyse_command(session: Session, call: ToolCall, sampled: Collection[str] = ()) -> Effects:
     # The analyser is a third of Guards' code, and a file tool's hook does without it.
     from guards.shell import analysis
 
     analyse = analysis.analyse_powershell if call.is_powershell else analysis.analyse
-    return analyse(call.command, session.cwd, session.invocation.environ)
+    return analyse(call.command, session.cwd, session.invocation.environ, sampled)
 
 
 def add_command(plan: CallPlan) -> None:
@@ -47,12 +48,14 @@ def add_command(plan: CallPlan) -> None:
 
 def _add_disaster(plan: CallPlan, effects: Effects) -> bool:
     """Add a deletion that no map allows, and return whether there is one."""
-    repo = plan.session.home_repo if effects.tree_removals else None
+    may_delete = effects.tree_removals or (effects.listed_folders and not effects.read_only)
+    repo = plan.session.home_repo if may_delete else None
     if repo is None:
         return False
     from guards.shell import disasters  # a file tool's hook does without it
 
-    found = disasters.find(effects.tree_removals, plan.session.invocation.home, repo.root, repo.tree.common_dir)
+    analyse_sampled = partial(analyse_command, plan.session, plan.call)
+    found = disasters.find(effects, analyse_sampled, plan.session.invocation.home, repo.root, repo.tree.common_dir)
     if found:
         plan.add_action(repo, lambda role: Disaster(role, *found))
     return found is not None

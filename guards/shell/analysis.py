@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from guards.shell import builtins, disk, expansion, redirections
@@ -27,25 +27,29 @@ _LOCAL_DECLARATIONS = ("declare", "local", "typeset")
 _DECLARATIONS = ("export", "readonly", *_LOCAL_DECLARATIONS)
 
 
-def analyse(command: str, cwd: str, environ: Mapping[str, str]) -> Effects:
-    """Predict what a bash or zsh command would do if it ran in `cwd`. PowerShell is recognised by its text."""
-    shell = Interpreter(cwd, environ)
+def analyse(command: str, cwd: str, environ: Mapping[str, str], sampled: Collection[str] = ()) -> Effects:
+    """Predict what a bash or zsh command would do if it ran in `cwd`. PowerShell is recognised by its text.
+
+    The folders in `sampled` seem to hold only `disk.SAMPLE_FILES`.
+    """
+    shell = Interpreter(cwd, environ, sampled)
     shell.steps_left += len(command)
     shell.run_script(command)
     effects = shell.finish()
     if not _is_powershell(command, effects):
         return effects
-    as_powershell = analyse_powershell(command, cwd, environ)
+    as_powershell = analyse_powershell(command, cwd, environ, sampled)
     # Bash may run it after all. The after-check would find its writes, but not these.
     as_powershell.commands += effects.commands
     as_powershell.tree_removals += effects.tree_removals
+    as_powershell.listed_folders |= effects.listed_folders
     as_powershell.evasions = as_powershell.evasions or effects.evasions
     return as_powershell
 
 
-def analyse_powershell(command: str, cwd: str, environ: Mapping[str, str]) -> Effects:
+def analyse_powershell(command: str, cwd: str, environ: Mapping[str, str], sampled: Collection[str] = ()) -> Effects:
     """Predict what a PowerShell command would do if it ran in `cwd`."""
-    shell = Interpreter(cwd, environ)
+    shell = Interpreter(cwd, environ, sampled)
     shell.effects.is_powershell = True
     shell.run_powershell(command)
     return shell.finish()
@@ -67,13 +71,16 @@ def _is_powershell(command: str, as_bash: Effects) -> bool:
 class Interpreter(ControlFlow):
     """The complete simulated shell."""
 
-    def __init__(self, cwd: str, environ: Mapping[str, str]) -> None:
+    def __init__(self, cwd: str, environ: Mapping[str, str], sampled: Collection[str] = ()) -> None:
         super().__init__(cwd, environ)
+        if sampled:
+            self.disk = disk.SampleDisk(sampled)
         self.depth = 0
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 6000))  # a hundred levels take a dozen frames each
 
     def finish(self) -> Effects:
         self.effects.directories = list(dict.fromkeys(self.effects.directories))[:50]
+        self.effects.listed_folders = self.disk.listed
         self.effects.background |= self.background_jobs > 0
         return self.effects
 

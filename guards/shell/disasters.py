@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
+from collections.abc import Callable
 
-from guards.shell.effects import TreeRemoval
+from guards.shell.disk import SAMPLE_FILES
+from guards.shell.effects import Effects, TreeRemoval
 from guards.system.files import parents
 
 _SYSTEM_FOLDERS = (
@@ -18,8 +20,13 @@ _DISPOSABLE_CONTENT = ("/tmp", "/var/tmp", "/var/log")  # system folders that ma
 MIN_NAMED_SUBFOLDERS = 3
 
 
-def find(removals: list[TreeRemoval], home: str, work_tree: str, git_dir: str) -> tuple[str, str] | None:
-    """Return the first deleted folder that is vital, with a description of it."""
+def find(
+    effects: Effects, analyse_sampled: Callable[[list[str]], Effects], home: str, work_tree: str, git_dir: str
+) -> tuple[str, str] | None:
+    """Return the first deleted folder that is vital, with a description of it.
+
+    `analyse_sampled` analyses the command again, with sample files in place of the content of the given folders.
+    """
     vital = {
         **dict.fromkeys(_SYSTEM_FOLDERS, "a system folder"),
         **dict.fromkeys(_with_parents(home), "a folder that holds the home folder"),
@@ -32,7 +39,9 @@ def find(removals: list[TreeRemoval], home: str, work_tree: str, git_dir: str) -
     }
     if_emptied = _by_identity(vital)
     if_removed = _by_identity(whole_only) | if_emptied
-    for removal in [*_emptied_folders(removals), *removals]:
+    listed = sorted(folder for folder in effects.listed_folders if _identity(folder + "/.") in if_emptied)
+    swept = _swept_folders(listed, analyse_sampled(listed)) if listed else []
+    for removal in [*swept, *_emptied_by_name(effects.tree_removals), *effects.tree_removals]:
         if description := (if_emptied if removal.keeps_folder else if_removed).get(_identity(removal.path)):
             return removal.path, description
     return None
@@ -61,20 +70,31 @@ def _identity(path: str) -> object:
     return status.st_dev, status.st_ino
 
 
-def _emptied_folders(removals: list[TreeRemoval]) -> list[TreeRemoval]:
-    """Find the folders that lose all their visible subfolders, as with `rm -rf ~/*`."""
-    by_parent: dict[str, list[TreeRemoval]] = defaultdict(list)
+def _swept_folders(folders: list[str], sampled: Effects) -> list[TreeRemoval]:
+    """Find the folders that lose all their sample files, as with `rm -rf ~/*` or `find ~ -type f | xargs rm`.
+
+    The real files cannot show that: there are too many to follow through a pipeline or a loop.
+    """
+    lost = {path for loss in sampled.losses for path in loss.paths}
+    swept = []
+    for folder in folders:
+        ways = [[os.path.join(folder, each) for each in (name, *parents(name))] for name in SAMPLE_FILES]
+        if all(lost.intersection(way) for way in ways):
+            swept.append(TreeRemoval(os.path.realpath(folder), keeps_folder=True))
+    return swept
+
+
+def _emptied_by_name(removals: list[TreeRemoval]) -> list[TreeRemoval]:
+    """Find the folders of which every visible subfolder is removed."""
+    by_parent: dict[str, set[str]] = defaultdict(set)
     for removal in removals:
         if not removal.keeps_folder:
-            by_parent[os.path.dirname(removal.path)].append(removal)
+            by_parent[os.path.dirname(removal.path)].add(removal.path)
     emptied = []
-    for folder, children in by_parent.items():
-        is_sweep = any(child.is_from_listing for child in children)
-        if is_sweep or len(children) >= MIN_NAMED_SUBFOLDERS:
-            subfolders = _visible_subfolders(folder)
-            is_enough = is_sweep or len(subfolders) >= MIN_NAMED_SUBFOLDERS
-            if is_enough and subfolders <= {child.path for child in children}:
-                emptied.append(TreeRemoval(os.path.realpath(folder), keeps_folder=True))
+    for folder, removed in by_parent.items():
+        subfolders = _visible_subfolders(folder) if len(removed) >= MIN_NAMED_SUBFOLDERS else set()
+        if len(subfolders) >= MIN_NAMED_SUBFOLDERS and subfolders <= removed:
+            emptied.append(TreeRemoval(os.path.realpath(folder), keeps_folder=True))
     return emptied
 
 

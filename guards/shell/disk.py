@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Set
+from collections.abc import Collection, Set
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from guards.system.files import parents
 MAX_PENDING = 2000
 MAX_LINK_DEPTH = 8
 MAX_READ_BYTES = 4 << 20
+SAMPLE_FILES = ("Alpha/beta.md", "zoo_9/2/QUIZ")  # so unlike each other that no ordinary filter selects both
 
 
 class EntryType(Enum):
@@ -40,7 +41,7 @@ class OverlayDisk:
 
     def __init__(self) -> None:
         self.pending: dict[str, PendingEntry] = {}
-        self.fully_listed: set[str] = set()  # the folders in which a `*` or an `ls` has matched every name
+        self.listed: set[str] = set()  # the real folders whose names have been read
         self.entries_left = 60_000  # a limit, so that `ls /**` cannot stall the hook
 
     def set_pending(self, path: str, kind: EntryType, detail: str = "") -> None:
@@ -105,6 +106,10 @@ class OverlayDisk:
     def exists(self, path: str) -> bool:
         return self.kind(path, follow_links=False) is not GONE
 
+    def existed_before(self, path: str) -> bool:
+        """Whether the path exists before the command runs."""
+        return os.path.lexists(path)
+
     def read_bytes(self, path: str) -> bytes | None:
         real = self.real_path(self.resolve(path))
         try:
@@ -139,6 +144,7 @@ class OverlayDisk:
         real = self.real_path(directory)
         if not real or self.entries_left <= 0:
             return set()
+        self.listed.add(real)
         try:
             return set(os.listdir(real))
         except (OSError, ValueError):
@@ -163,6 +169,7 @@ class OverlayDisk:
         if self.pending or self.entries_left <= 0:
             names = self.listdir(directory)
             return [(name, self.is_directory(os.path.join(directory, name), follow_links=False)) for name in names]
+        self.listed.add(directory)
         try:
             with os.scandir(directory) as listing:
                 entries = sorted((entry.name, entry.is_dir(follow_symlinks=False)) for entry in listing)
@@ -195,8 +202,6 @@ class OverlayDisk:
         if not is_wild(segment):
             return [segment]
         folder = os.path.normpath(folder)
-        if not segment.strip("*"):
-            self.fully_listed.add(folder)
         if segment == "**" and "globstar" in options and "zsh" not in options:  # zsh recurses only for `**/`
             files = self.files_below(folder, "dotglob" in options)
             return sorted({*files, *_parent_directories(files)})
@@ -204,6 +209,24 @@ class OverlayDisk:
         return [
             name for name in self.listdir(folder) if (shows_hidden or name[0] != ".") and wildcard_match(segment, name)
         ]
+
+
+class SampleDisk(OverlayDisk):
+    """The real disk, except that a listing of some folders shows only the `SAMPLE_FILES`."""
+
+    def __init__(self, folders: Collection[str]) -> None:
+        super().__init__()
+        self._folders = folders
+        for folder in folders:
+            for name in SAMPLE_FILES:
+                self.set_pending(os.path.join(folder, name), FILE, UNKNOWN)
+        self._samples = set(self.pending)
+
+    def existed_before(self, path: str) -> bool:
+        return path in self._samples or super().existed_before(path)
+
+    def _real_names(self, directory: str) -> set[str]:
+        return set() if directory in self._folders else super()._real_names(directory)
 
 
 class UnknownDisk(OverlayDisk):

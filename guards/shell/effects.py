@@ -121,7 +121,6 @@ class TreeRemoval(NamedTuple):
 
     path: str  # absolute
     keeps_folder: bool = False  # only its content goes
-    is_from_listing: bool = False  # the command has listed all of its parent folder, as `*` does
 
 
 class EvasionAttempt(NamedTuple):
@@ -144,6 +143,7 @@ class Effects:
     sends: list[GitPush] = field(default_factory=list)
     losses: list[Loss] = field(default_factory=list)
     tree_removals: list[TreeRemoval] = field(default_factory=list)
+    listed_folders: set[str] = field(default_factory=set)  # by a glob, `find`, `ls` and the like
     evasions: list[EvasionAttempt] = field(default_factory=list)
     directories: list[str] = field(default_factory=list)  # where programs run, and the paths given to an opaque one
     background: bool = False  # something may outlive the call: `&` with no `wait`, setsid, a daemon flag

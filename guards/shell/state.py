@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from guards.core.patterns import ANY_FILE
+from guards.core.patterns import UNKNOWN_NAME
 from guards.shell import disk as disks
 from guards.shell import evasions, parameters
 from guards.shell.effects import (
@@ -269,7 +269,8 @@ class Shell:
     def record_loss(self, why: str, names: Iterable[str], scope: LossScope = LossScope.FILES) -> None:
         """Record existing files that are about to be destroyed. Call it before removing them."""
         paths = [self.disk.resolve(path, follow_links=False) for name in names if (path := self.path(name))]
-        paths = [path for path in paths if self.disk.pending_kind(path) is not disks.GONE and os.path.lexists(path)]
+        paths = [path for path in paths if self.disk.pending_kind(path) is not disks.GONE]
+        paths = list(filter(self.disk.existed_before, paths))
         if paths:
             self.effects.losses.append(Loss(self.cwd or os.path.dirname(paths[0]), why, tuple(paths), scope=scope))
 
@@ -280,9 +281,8 @@ class Shell:
         if path := self.path(name):
             follows_link = keeps_folder or name.endswith(("/", "/."))
             path = self.disk.resolve(path, follows_link)
-            is_from_listing = os.path.dirname(path) in self.disk.fully_listed
             path = os.path.realpath(path) if follows_link and os.path.islink(path) else path
-            self.effects.tree_removals.append(TreeRemoval(path, keeps_folder, is_from_listing))
+            self.effects.tree_removals.append(TreeRemoval(path, keeps_folder))
 
     def mark_opaque(self) -> None:
         """Record that the current program may write files that the analyser cannot predict."""
@@ -307,7 +307,7 @@ class Shell:
             kind = REPLACE
         write = Write(path, kind, why, self.current_command, text=None if UNKNOWN in text else text, appends=appends)
         if pending is not disks.FILE or not os.path.islink(path):
-            self._record(write)
+            self._record(write, is_certain=UNKNOWN not in name)
         self._update_disk(write, text)
         return write
 
@@ -316,7 +316,7 @@ class Shell:
         if path is None:
             self.mark_opaque()
             if "/" in name.partition(UNKNOWN)[0] and kind is not DELETE:
-                path = self.path(name.replace(UNKNOWN, ANY_FILE))  # the folder of `hooks/$name` may be enough
+                path = self.path(name.replace(UNKNOWN, UNKNOWN_NAME))  # the folder of `hooks/$name` may be enough
         if path is None or path.startswith(("/dev/", "/proc/")):
             return None
         path = self.disk.resolve(path, follow_links=kind is WRITE)
@@ -324,8 +324,8 @@ class Shell:
             return None
         return path
 
-    def _record(self, write: Write) -> None:
-        if self.uncertain_depth or ANY_FILE in write.path:
+    def _record(self, write: Write, is_certain: bool = True) -> None:
+        if self.uncertain_depth or not is_certain:
             self.uncertain_writes.add(len(self.effects.writes))
         self.effects.writes.append(write)
 

@@ -1,7 +1,10 @@
 """The checkpoints hand the decision the facts that it needs."""
 
 import json
+import sys
 import time
+
+import pytest
 
 from guards.hooks import dispatch
 from guards.system.invocation import Invocation
@@ -57,6 +60,27 @@ def test_a_hook_sets_itself_a_deadline_before_the_hosts(repo, env, monkeypatch):
     monkeypatch.setattr(dispatch.events, "answer", lambda event, invocation: seen.append(invocation.seconds_left(1000)))
     dispatch.respond(Invocation(("hook", "claude"), env, str(repo.root), 0), b'{"hook_event_name": "Stop"}')
     assert 0 < seen[0] < 60
+
+
+@pytest.mark.parametrize(
+    ("host", "payload", "is_blocked"),
+    [
+        ("claude", b'{"hook_event_name": "PreToolUse", "tool_name": "Write"}', True),
+        ("gemini", b'{"hook_event_name": "BeforeTool"}', True),
+        ("claude", b"not JSON", True),
+        ("claude", b'{"hook_event_name": "Stop"}', False),
+        ("cursor", b'{"hook_event_name": "beforeSubmitPrompt"}', False),
+    ],
+)
+def test_a_broken_adapter_blocks_a_call_and_nothing_else(repo, env, monkeypatch, host, payload, is_blocked):
+    monkeypatch.setitem(sys.modules, f"guards.hosts.{host}.adapter", None)
+    reply = dispatch.respond(Invocation(("hook", host), env, str(repo.root), 0), payload)
+    assert (reply.code == 2) == is_blocked
+    assert "Guards cannot judge this call" in reply.stderr
+
+
+def test_a_name_that_ends_in_an_ellipsis_is_no_folder(repo):
+    assert "wait\u2026" in repo.guards("explain", "wait\u2026").stdout
 
 
 def test_a_look_up_changes_nothing(repo):

@@ -11,15 +11,6 @@ from tests.support.repo import need
 
 HELD_OUT = shell_cases.load("shell-cases-powershell-held-out.jsonl")
 CASES = shell_cases.load("shell-cases-powershell.jsonl") + HELD_OUT
-NOT_SEEN = ("Select-Object -First 1 | Remove-Item", "Select-String -Pattern 'STRICT'", "$map.Keys")
-
-
-def marked(cases):
-    unseen = pytest.mark.xfail(strict=True, reason="left to the check after the call")
-    return [
-        pytest.param(case, id=case["id"], marks=[unseen] if any(map(case["command"].__contains__, NOT_SEEN)) else [])
-        for case in cases
-    ]
 
 
 @pytest.fixture(scope="module")
@@ -29,13 +20,13 @@ def root(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("case", marked(CASES))
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_writes_are_seen_and_harmless_commands_are_not(root, case):
     effects = analyse_powershell(case["command"], str(root), {})
     assert shell_cases.touches_protected(effects, root) == bool(case["changes"]), case["command"]
 
 
-@pytest.mark.parametrize("case", marked(HELD_OUT))
+@pytest.mark.parametrize("case", HELD_OUT, ids=lambda case: case["id"])
 def test_it_is_recognised_when_the_host_calls_it_bash(root, case):
     effects = analyse(case["command"], str(root), {})
     assert shell_cases.touches_protected(effects, root) == bool(case["changes"]), case["command"]

@@ -10,7 +10,7 @@ from guards.commands.check.result import CheckResult
 from guards.core import roles
 from guards.core.actions import Change, LargeTexts, Texts
 from guards.core.decision import decide
-from guards.core.patterns import ANY_FILE
+from guards.core.patterns import any_file_in
 from guards.core.text import decode
 from guards.core.verdict import Checkpoint, Stage
 from guards.session import targets
@@ -36,7 +36,7 @@ def check_paths(policies: PolicyCache, paths: list[str], role: str | None) -> Ch
     found = []
     for path in paths:
         full = targets.absolute_path(path, cwd, policies.invocation)
-        found += targets.locate(policies, f"{full}/{ANY_FILE}" if os.path.isdir(full) else full, home=home)
+        found += targets.locate(policies, any_file_in(full) if os.path.isdir(full) else full, home=home)
     if not found:
         policies.required(cwd)
     result = CheckResult()

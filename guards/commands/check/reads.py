@@ -9,7 +9,7 @@ from guards.commands.check.result import CheckResult
 from guards.core import roles
 from guards.core.decision import decide
 from guards.core.errors import UsageError
-from guards.core.patterns import ANY_FILE
+from guards.core.patterns import any_file_in
 from guards.core.verdict import Checkpoint, Stage
 from guards.session import targets
 from guards.session.read_plan import read_of
@@ -25,7 +25,7 @@ def check_reads(policies: PolicyCache, paths: list[str], role: str | None) -> Ch
     result.note(policies.required(cwd).notice)
     for given in paths:
         full = targets.absolute_path(given, cwd, policies.invocation)
-        for repo, path in targets.locate(policies, f"{full}/{ANY_FILE}" if os.path.isdir(full) else full):
+        for repo, path in targets.locate(policies, any_file_in(full) if os.path.isdir(full) else full):
             readers = [
                 roles.MAIN if each == roles.HUMAN and role is None else each for each in acting_roles(repo, role)
             ]

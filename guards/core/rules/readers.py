@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from guards.core.actions import FileRead
-from guards.core.patterns import ANY_FILE
+from guards.core.patterns import file_or_folder
 from guards.core.policy import Policy
 from guards.core.text import join_limited
 from guards.core.verdict import Checkpoint, Guard, Violation
@@ -17,7 +17,7 @@ def judge(policy: Policy, checkpoint: Checkpoint, read: FileRead) -> list[Violat
     entry = policy.read_restriction(read.path)
     if entry is None or not policy.hides(read.path, read.role) or read.is_granted or checkpoint.is_paused:
         return []
-    path = policy.display_path(read.path).removesuffix(ANY_FILE)
+    path = file_or_folder(policy.display_path(read.path))
     message = " ".join(f"{read.role} may not read {path}: {entry.read_summary} ({entry.place}). {entry.why}".split())
     if read.key_names:
         message += f" It sets {join_limited(read.key_names, _MAX_KEY_NAMES)}."

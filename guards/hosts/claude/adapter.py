@@ -76,6 +76,8 @@ class ClaudeAdapter(ClaudeSchemaAdapter):
                 return self.tools.parse(call_id, tool, {"output_mode": "files_with_matches", **given})
             case "Workflow", _:  # its script decides which agents to start
                 return ToolCall(call_id, tool, ToolKind.DELEGATE, subagent=Subagent(ANY_AGENT))
+            case "Skill", _:
+                return super().call(payload, invocation)._replace(may_fork=True)
             case "ExitWorktree", _:
                 return ToolCall(call_id, tool, ToolKind.SHELL, command=_exit_worktree_command(payload, invocation))
         call = super().call(payload, invocation)

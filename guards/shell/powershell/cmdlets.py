@@ -9,7 +9,17 @@ from typing import NamedTuple
 
 from guards.shell import builtins
 from guards.shell.effects import REPLACE, UNKNOWN, WRITE
-from guards.shell.powershell.values import MAX_ITEMS, FileInfo, PsValue, is_like, path_of, text_of, texts_of, truth
+from guards.shell.powershell.values import (
+    MAX_ITEMS,
+    FileInfo,
+    PsValue,
+    binary,
+    is_like,
+    path_of,
+    text_of,
+    texts_of,
+    truth,
+)
 from guards.shell.programs import archives, files
 from guards.shell.state import Shell
 
@@ -191,10 +201,22 @@ def _get_content(call: CmdletCall) -> PsValue:
 def _select_string(call: CmdletCall) -> PsValue:
     if call.piped:  # text is searched itself, and is no file's name
         call.piped = [item for item in call.piped if isinstance(item, FileInfo)]
-    if not call.is_on("quiet"):
-        for path in call.selected(call.paths()):
-            call.shell.record_read(path)
-    return [UNKNOWN]
+    if call.is_on("quiet"):
+        return [UNKNOWN]
+    paths = call.selected(call.paths())
+    for path in paths:
+        call.shell.record_read(path)
+    return [match for path in paths for match in _first_match(call, path)] + [UNKNOWN]
+
+
+def _first_match(call: CmdletCall, path: str) -> PsValue:
+    """Return the object that names a file in which `Select-String` certainly finds its pattern."""
+    pattern = call.texts("pattern")
+    full = call.shell.path(path)
+    if not full or len(pattern) != 1 or call.is_on("simplematch") or call.is_on("casesensitive"):
+        return []
+    is_found = truth(binary("-match", [call.shell.read_text(path)], pattern))
+    return [{"path": [full], "filename": [os.path.basename(full)]}] if is_found else []
 
 
 def _get_item(call: CmdletCall) -> PsValue:
@@ -230,8 +252,6 @@ def _children(call: CmdletCall, path: str) -> list[str]:
     if not call.shell.is_directory(path):
         return [path] if call.shell.exists(path) else []
     folder = call.shell.path(path) or ""
-    if call.parameters.keys().isdisjoint(("filter", "include", "file")):
-        call.shell.disk.fully_listed.add(folder)
     names = call.shell.disk.listdir(folder)
     return [os.path.join(path, name) for name in names if call.is_on("force") or not name.startswith(".")]
 

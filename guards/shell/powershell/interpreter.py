@@ -73,7 +73,7 @@ class PowerShellInterpreter:
 
     def _table(self, node: PsNode) -> PsValue:
         items = [self._value(child) for child in node.children]
-        return [{text_of(key).lower(): value for key, value in zip(items[::2], items[1::2], strict=True)}]
+        return [{text_of(key): value for key, value in zip(items[::2], items[1::2], strict=True)}]
 
     def _block(self, node: PsNode) -> PsValue:
         return [node]
@@ -272,6 +272,12 @@ class PowerShellInterpreter:
                 return [item if result else UNKNOWN for item, result in results if result is not False]
             case "select-object" | "select" if len(words) == 2 and "-expandproperty".startswith(words[0].lower()):
                 return values.property_of(self._shell, piped, words[1].lower())
+            case "select-object" | "select" if len(words) == 2 and words[1].isdecimal() and UNKNOWN not in piped:
+                count = int(words[1][:9])
+                parts = {"-first": piped[:count], "-last": piped[::-1][:count][::-1], "-skip": piped[count:]}
+                return parts.get(words[0].lower())
+            case "sort-object":
+                return self._sorted(piped, [word.lower() for word in words])
             case "invoke-expression" | "iex":
                 code = parse(words[-1] if words else text_of(piped, "\n"))[0]
                 return self._run_block(PsNode(PsKind.BLOCK, children=(code, code)))
@@ -282,6 +288,15 @@ class PowerShellInterpreter:
                 with self._shell.in_directory(self._process_cwd):
                     return dotnet.call_static(self._shell, method, [word for word in words[1:] if word[:1] != "-"])
         return None
+
+    def _sorted(self, items: PsValue, words: list[str]) -> PsValue | None:
+        """Sort items by their text or by one property. Return None if the order is not known."""
+        names = [word for word in words if word not in ("-property", "-descending")]
+        keys = texts_of(values.property_of(self._shell, items, names[0]) if names else items)
+        if len(names) > 1 or len(keys) != len(items) or any(UNKNOWN in key or key.isdecimal() for key in keys):
+            return None
+        order = sorted(range(len(items)), key=lambda at: keys[at].lower(), reverse="-descending" in words)
+        return [items[at] for at in order]
 
     def _passes(self, item: Any, blocks: list[PsNode], arguments: list[PsArgument]) -> bool | None:
         """Evaluate the test of `Where-Object`: a block, or `Name -like *.md`."""

@@ -13,7 +13,7 @@ from guards.shell.programs.regexes import compile_posix
 from guards.shell.state import Shell
 
 # Every value is a list of items, as in a pipeline, and $null is the empty one. An item is a string, which may hold
-# UNKNOWN, a `FileInfo`, a bool, a dict of values with lower-case keys, or the node of a script block or a type.
+# UNKNOWN, a `FileInfo`, a bool, a dict of values, or the node of a script block or a type.
 PsValue = list[Any]
 
 MAX_ITEMS = 2000
@@ -116,9 +116,15 @@ def _replace(text: str, pattern: str, new: str) -> str:
 
 def _index(value: PsValue, key: str) -> PsValue:
     if len(value) == 1 and isinstance(value[0], dict):
-        return list(value[0].get(key.lower(), [UNKNOWN]))
+        return _entry(value[0], key)
     is_list = len(value) > 1 and UNKNOWN not in value
     return value[int(key) :][:1] if is_list and _are_numbers([key]) else [UNKNOWN]
+
+
+def _entry(table: dict[str, PsValue], key: str) -> PsValue:
+    """Look a key up as a hash table does: in any case, and before the table's own `Keys` and `Values`."""
+    own = {"keys": list(table), "values": [item for value in table.values() for item in value]}
+    return list((own | {name.lower(): value for name, value in table.items()}).get(key.lower(), [UNKNOWN]))
 
 
 def _compare(sign: str, left: PsValue, right: PsValue) -> bool | None:
@@ -147,7 +153,7 @@ def property_of(shell: Shell, value: PsValue, name: str) -> PsValue:
     found = []
     for item in value:
         if isinstance(item, dict):
-            found += item.get(name, [UNKNOWN])
+            found += _entry(item, name)
         else:
             found.append(_file_property(shell, item, name) if isinstance(item, FileInfo) else UNKNOWN)
     return found

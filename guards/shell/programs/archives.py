@@ -153,6 +153,7 @@ def _pack_tar(shell: Shell, options: Options, archive: str, folder: str) -> str 
         _write_archive(shell, archive, listing, "tar -c")
     if options.has("--remove-files"):
         for operand in options.operands:
+            shell.record_tree_removal(os.path.join(folder, operand))
             shell.remove(os.path.join(folder, operand), "tar --remove-files")
     return listing if archive == "-" else None
 

@@ -37,7 +37,7 @@ Handler = Callable[[Shell, str, list[str], Stream], Stream | None]
 
 # They write nothing, whatever their arguments.
 _HARMLESS = frozenset(
-    "true false : test [ sleep date whoami id uname hostname whereis type hash printenv ps pgrep df du free uptime "
+    "true false : test [ sleep date id uname hostname whereis type hash ps pgrep df du free uptime "
     "nproc stat file lsof ss netstat tty groups getconf locale cal expr bc let jobs kill umask ulimit clear "
     "unalias history dirs help man yes sync getent lscpu rmdir whence where sw_vers".split()
 )
@@ -63,11 +63,12 @@ _ALWAYS_SAFE = (
     (_HARMLESS | _READERS)
     .difference(_UNSAFE_OPTIONS)
     .union(
-        "echo printf pwd ls cat head tail tr cut grep egrep fgrep basename dirname realpath readlink seq which".split()
+        "echo printf pwd ls cat head tail tr cut grep egrep fgrep basename dirname realpath readlink seq which "
+        "whoami printenv".split()
     )
 )
 _PROGRAMS: dict[Handler, str] = {
-    printers.run: "echo printf print which pwd basename dirname realpath readlink mktemp seq ls",
+    printers.run: "echo printf print which pwd basename dirname realpath readlink mktemp seq ls whoami printenv",
     filters.run: "cat head tail tr cut tac rev paste",
     grep.run: "grep egrep fgrep rg ag",
     files.run: "cp mv ln install rm unlink mkdir rename zmv trash trash-put rimraf",

@@ -20,7 +20,7 @@ _GLOBAL_OPTIONS = ("-H", "-L", "-P", "-E", "-X", "-d", "-s", "-x")  # the last f
 _OUTPUT_FILE_ACTIONS = ("-fprint", "-fprint0", "-fprintf", "-fls")
 _ACTIONS = ("-print", "-print0", "-printf", "-delete", *EXEC_ACTIONS, *_OUTPUT_FILE_ACTIONS)
 _ALWAYS_TRUE = "-true -depth -d -xdev -mount -daystart -noleaf -maxdepth -mindepth -regextype -readable -writable -ls"
-_SELECTS_ALL = r"(?:(?:-depth|-d|-xdev|-mount|-print|-type f|-mindepth [01]|-maxdepth \d+|-name \*) )*"
+_SELECTS_ALL = r"(?:(?:-depth|-d|-xdev|-mount|-print|-type f|-mindepth [01]|-name \*) )*"
 _TYPES = {disk.FILE: "f", disk.DIRECTORY: "d", disk.LINK: "l"}
 
 
@@ -44,19 +44,17 @@ def run(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> Stream:
 
 
 def _record_unfiltered(shell: Shell, starts: list[str], words: list[str]) -> None:
-    """Record a find that selects everything. Its walk may be cut short, so the single deletions would not show that."""
+    """Record a find that deletes everything. The walk skips `.git`, so the single deletions would not show that."""
     tests = list(takewhile(lambda word: word not in ("-delete", *EXEC_ACTIONS), words))
     action = words[len(tests) :]
-    if not re.fullmatch(_SELECTS_ALL, " ".join([*tests, ""])):
-        return
     deletes = action[:1] == ["-delete"] or os.path.basename(word_at(action, 1)) in ("rm", "unlink", "shred")
+    if not deletes or not re.fullmatch(_SELECTS_ALL, " ".join([*tests, ""])):
+        return
     for start in starts:
         if (folder := shell.path(start)) and shell.disk.is_directory(folder, follow_links=start.endswith("/")):
-            shell.disk.fully_listed.add(folder)
-            if deletes and "-maxdepth" not in tests:
-                shell.record_tree_removal(start, keeps_folder=True)
-                for name in shell.disk.listdir(folder):
-                    shell.record_tree_removal(os.path.join(start, name))
+            shell.record_tree_removal(start, keeps_folder=True)
+            for name in shell.disk.listdir(folder):
+                shell.record_tree_removal(os.path.join(start, name))
 
 
 def _is_start(word: str) -> bool:
@@ -190,7 +188,7 @@ class _Finder:
         return True
 
     def _delete(self, full: str) -> None:
-        if not self._shell.disk.is_directory(full, follow_links=False) and os.path.lexists(full):
+        if not self._shell.disk.is_directory(full, follow_links=False) and self._shell.disk.existed_before(full):
             self._deleted.append(full)
         self._shell.remove(full, "find -delete", recursive=False)
 

@@ -88,7 +88,10 @@ class _Grep:
 
     def _search_file(self, path: str, shows_name: bool) -> str:
         options = self._options
-        text = self._shell.disk.read_text(os.path.normpath(os.path.join(self._cwd, path)))
+        full = os.path.normpath(os.path.join(self._cwd, path))
+        if options.has("--files") and self._shell.disk.pending_kind(full):  # it is listed whatever it holds
+            return path + "\n"
+        text = self._shell.disk.read_text(full)
         if UNKNOWN in text:
             return UNKNOWN + "\n"
         if not options.has("-l -L --files-with-matches --files"):

@@ -71,8 +71,12 @@ def _names(shell: Shell, name: str, options: Options) -> list[str]:
     operands = options.operands
     if name == "pwd":
         return [shell.cwd or UNKNOWN]
+    if name == "whoami":
+        return [shell.value("USER") or UNKNOWN]
     if UNKNOWN in "".join(operands) or not operands:
         return [UNKNOWN]
+    if name == "printenv":  # it does not show a variable of the command's own unless that is exported
+        return [UNKNOWN if each in shell.variables else shell.environ.get(each, UNKNOWN) for each in operands]
     if name == "basename":
         return _basenames(options)
     if name == "seq":
@@ -121,7 +125,7 @@ def _mktemp(shell: Shell, options: Options) -> str:
 
 
 def _ls(shell: Shell, options: Options, cwd: str | None) -> str:
-    if not options.has_only("-1 -d -A") or not cwd or UNKNOWN in "".join(options.operands):
+    if not options.has_only("-1 -d -A -a") or not cwd or UNKNOWN in "".join(options.operands):
         return UNKNOWN
     paths = {each: os.path.normpath(os.path.join(cwd, each)) for each in options.operands or ["."]}
     if options.has("-d") or not any(map(shell.disk.is_directory, paths.values())):
@@ -132,5 +136,4 @@ def _ls(shell: Shell, options: Options, cwd: str | None) -> str:
 def _listing(shell: Shell, options: Options, paths: list[str]) -> str:
     if len(paths) > 1:  # each folder gets a heading
         return UNKNOWN
-    shell.disk.fully_listed.add(paths[0])
-    return as_lines(name for name in shell.disk.listdir(paths[0]) if options.has("-A") or not name.startswith("."))
+    return as_lines(name for name in shell.disk.listdir(paths[0]) if options.has("-A -a") or not name.startswith("."))

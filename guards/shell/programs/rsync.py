@@ -130,7 +130,6 @@ def _delete_others(shell: Shell, options: Options, sent: list[str], source: str,
     folder = shell.path(os.path.join(target, inside))
     if folder is None or shell.disk.entries_left <= 0:  # the list of what is sent may have been cut short
         return
-    shell.disk.fully_listed.add(folder)
     for name in set(shell.disk.listdir(folder)) - set(shell.disk.listdir(shell.path(source) or "")):
         if _is_included(options, os.path.join(inside, name, "file")):
             shell.record_tree_removal(f"{folder}/{name}")

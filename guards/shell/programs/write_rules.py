@@ -202,6 +202,8 @@ def _write_operands(shell: Shell, name: str, rule: WriteRule, options: Options, 
     if rule.writes == SECOND and (len(options.operands) > 2 or options.operand(0).isdecimal()):
         shell.mark_opaque()  # the value of an option that we do not know has moved the operands
         return
+    if name == "shred":
+        shell.record_loss(name, options.operands)
     for operand in options.operands[ALL if options.has(rule.all_with) else rule.writes]:
         if not _is_skipped(shell, name, options, operand):
             _write_operand(shell, name, rule, options, operand, text)

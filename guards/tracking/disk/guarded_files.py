@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Collection, Iterable
 
 from guards.core.entries import OwnerSource
-from guards.core.patterns import ANY_FILE
+from guards.core.patterns import any_file_in
 from guards.core.policy import Policy
 from guards.system import files, trees
 from guards.system.trees import Blob
@@ -165,7 +165,7 @@ class GuardedFiles:
     def _is_repository(self, folder: str) -> bool:
         """Whether to skip a folder with a `.git` as another repository. A new clone in an owned folder is a write."""
         is_whole = os.path.isdir(self._tree.absolute(folder) + "/.git")
-        return not is_whole or folder in self._snapshot.nested or not self.holds(f"{folder}/{ANY_FILE}")
+        return not is_whole or folder in self._snapshot.nested or not self.holds(any_file_in(folder))
 
     def _changed_folders(self) -> list[str]:
         changed: list[str] = []
