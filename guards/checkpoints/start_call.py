@@ -95,7 +95,8 @@ def _open(
     tracker.calls[call.key] = call
     if (call.may_write_anywhere or call.reads_only) and (watch := plan.session.invocation.watch_activity):
         command = plan.call.command[:MAX_WORD_LENGTH] if call.last_pid else ""
-        watch(WatchRequest(state_path(tracker.tree), plan.session.invocation.home, call.key, command, call.last_pid))
+        tree = tracker.tree
+        watch(WatchRequest(state_path(tree), tree.root, tree.invocation.home, call.key, command, call.last_pid))
     sharing = shared_checkout.notice(plan, part, tracker)
     if not (plan.effects and plan.effects.losses) and not any(isinstance(act, Discard) for act in part.actions):
         return sharing

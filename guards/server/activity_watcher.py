@@ -69,14 +69,16 @@ class ActivityWatcher:
         if not since:
             return  # it covers the whole pause
         now = time.time_ns()
-        for state_file, home in {call.state_file: call.home for call in self._calls}.items():
+        for state_file, latest in {call.state_file: call for call in self._calls}.items():
             keys = {call.key for call in self._calls if call.state_file == state_file}
             levels: dict[str, int] = {key: level for key, level in sample.levels.items() if key in keys}
-            self._extend(state_file, Span(since, now, home in sample.writing_homes, levels))
+            edited = sample.edited_files.get(latest.home)
+            in_tree = sorted(place for place in edited or () if place.startswith(latest.root + "/"))
+            self._extend(state_file, Span(since, now, edited is not None, in_tree, levels))
 
     def _extend(self, state_file: str, span: Span) -> None:
         last = self._unwritten.get(state_file)
-        if last and (last.editor_wrote, last.levels) == (span.editor_wrote, span.levels):
+        if last and last._replace(start=span.start, end=span.end) == span:
             span = span._replace(start=last.start)
         else:
             self._write(state_file)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,15 +19,17 @@ _EDITORS = re.compile(
     r"(vi|[gn]?vim|nano|pico|emacs|hx|helix|micro|kak|joe|gedit|kate|sublime_text|zed|idea|pycharm|webstorm)([.-].*)?"
     r"|code|code-insiders|codium|cursor|windsurf"  # their receipt comes seconds after the save
 )
+_TERMINAL_EDITORS = re.compile(r"(vi|n?vim|nano|pico)([.-].*)?")
 # These may wait idly while a daemon writes for them. The clients of Gradle, Maven and sbt are named `java`.
 _DAEMON_CLIENTS = re.compile(r"docker.*|podman.*|kubectl|ssh|bazel.*|buck2|java|mvnd|sbtn.*|dotnet|turbo")
+_SWAP_FILE = re.compile(r"(.*/)\.([^/]+)\.sw[a-p]")
 _QUOTING = str.maketrans("", "", "'\"\\")
 
 
 class Sample(NamedTuple):
     """What happened since the sample before."""
 
-    writing_homes: set[str]  # the home folders of the users whose editor started, wrote or ended
+    edited_files: dict[str, set[str]]  # by home folder: the open files of the editors that started, wrote or ended
     levels: dict[str, Level]  # by call key, for the calls whose shell has been found
 
 
@@ -41,6 +45,7 @@ class _Followed:
     """An editor, or a process of an agent's command."""
 
     editor_home: str | None = None
+    open_files: frozenset[str] = frozenset()
     calls: frozenset[str] = frozenset()  # the keys of those that may have started it
     counters: Counters | None = None
     is_daemon_client: bool = False
@@ -57,7 +62,7 @@ class ProcessSampler:
     def sample(self, calls: Collection[WatchRequest]) -> Sample:
         open_keys = {call.key for call in calls}
         self._hosts = {key: pid for key, pid in self._hosts.items() if key in open_keys}
-        sample = Sample(set(), dict.fromkeys(self._hosts, Level.IDLE))
+        sample = Sample({}, dict.fromkeys(self._hosts, Level.IDLE))
         for pid in self._young_processes():
             self._look_at(pid, calls)
         for pid, process in list(self._followed.items()):
@@ -65,7 +70,8 @@ class ProcessSampler:
                 continue
             level = self._read_level(pid, process)
             if process.editor_home is not None and level is Level.WRITING:
-                sample.writing_homes.add(process.editor_home)
+                process.open_files = _files_of_editor(pid) or process.open_files
+                sample.edited_files.setdefault(process.editor_home, set()).update(process.open_files)
             for key in process.calls & sample.levels.keys():
                 sample.levels[key] = max(sample.levels[key], level)
         self._followed = {pid: process for pid, process in self._followed.items() if pid in self._known}
@@ -117,3 +123,16 @@ class ProcessSampler:
         if before is None or now is None or process.is_daemon_client or now.bytes_written != before.bytes_written:
             return Level.WRITING
         return Level.IDLE if now == before else Level.BUSY
+
+
+def _files_of_editor(pid: int) -> frozenset[str]:
+    """Return the files among an editor's arguments, and those whose swap file it holds, as vim does."""
+    found: set[str] = set()
+    if not _TERMINAL_EDITORS.fullmatch(processes.name_of(pid)):
+        return frozenset()  # the others reload a file that a script has changed, and may write as they do
+    with suppress(OSError):
+        folder = os.readlink(f"/proc/{pid}/cwd")
+        found = {os.path.realpath(os.path.join(folder, word)) for word in processes.command_line(pid).split("\0")[1:-1]}
+        held = [os.readlink(f"/proc/{pid}/fd/{number}") for number in os.listdir(f"/proc/{pid}/fd")]
+        found |= {match[1] + match[2] for match in map(_SWAP_FILE.fullmatch, held) if match}
+    return frozenset(found)

@@ -33,6 +33,7 @@ class Span(NamedTuple):
     start: int
     end: int
     editor_wrote: bool
+    open_files: list[str]  # those of the work tree that an editor had open as it wrote
     levels: dict[str, int]  # by call key, for the calls whose processes have been found
 
 
@@ -40,7 +41,8 @@ class WatchRequest(NamedTuple):
     """Asks the server to sample while a call is open. Without a call, it only asks to bring the log up to date."""
 
     state_file: str
-    home: str
+    root: str = ""  # of the work tree
+    home: str = ""
     key: str = ""
     command: str = ""  # its start
     last_pid: int = 0  # the call's processes are newer than this one
@@ -67,6 +69,10 @@ class ActivityLog:
 
     def editor_wrote(self, start: int, end: int) -> bool:
         return any(span.editor_wrote for span in self._between(start, end))
+
+    def editor_saved(self, place: str, start: int, end: int) -> bool:
+        """Whether an editor wrote in that time, and had this very file open."""
+        return any(place in span.open_files for span in self._between(start, end))
 
     def highest_level(self, key: str, start: int, end: int) -> int:
         """Return the most that a call did in that time. Where a sample is missing, it may have done anything."""

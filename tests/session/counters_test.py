@@ -24,6 +24,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are f
 SCRIPTS = {
     "idle.sh": "echo ready; read line",
     "busy.sh": "echo ready; until read -t 0; do :; done",
+    "writing.sh": 'echo ready; until read -t 0; do echo x > "$TMPDIR/out"; done',
     "docker.sh": 'echo ready; "$TMPDIR/docker"',
     "write.sh": 'cd "$1"; echo changed > a.txt; echo ready',
 }
@@ -67,11 +68,17 @@ def scripts_of_kinds(*names):
     return pytest.mark.parametrize("script", [name for name in names if is_on_disk or name != "busy.sh"])
 
 
-@scripts_of_kinds("idle.sh", "busy.sh")
 @pytest.mark.parametrize("editor", ["vim", "nano"])
-def test_a_save_while_a_command_writes_nothing_is_the_persons(repo, script, editor):
-    with running(Agent(repo, "web"), f"bash {script}"):
+def test_a_save_of_the_editors_file_is_the_persons_whatever_a_command_does(repo, editor):
+    with running(Agent(repo, "web"), "bash writing.sh"):
         save_in(editor, repo, "api/a.txt")
+    assert (uncommitted(repo), repo.breaches()) == ({"api/a.txt": ["human"]}, {})
+
+
+@scripts_of_kinds("idle.sh", "busy.sh")
+def test_a_save_of_a_file_that_was_opened_later_is_the_persons_if_the_command_wrote_nothing(repo, script):
+    with running(Agent(repo, "web"), f"bash {script}"):
+        save_in("vim", repo, "api/a.txt", opens_later=True)
     assert (uncommitted(repo), repo.breaches()) == ({"api/a.txt": ["human"]}, {})
 
 
@@ -116,7 +123,7 @@ def test_a_command_that_waits_for_a_daemon_is_never_cleared(repo):
 def test_a_gap_in_the_samples_clears_nobody(tmp_path, times, level):
     log = ActivityLog(str(tmp_path))
     for start, end in times:
-        log.add(Span(start, end, False, {"call": Level.IDLE}))
+        log.add(Span(start, end, False, [], {"call": Level.IDLE}))
     log.load(since=0)
     assert log.highest_level("call", 10, 30) == level
 
@@ -126,7 +133,7 @@ def test_an_editor_is_noticed_when_it_starts_several_samples_after_its_fork(tmp_
     sampler = ProcessSampler()
     script = ["/bin/sh", "-c", "read line; exec ./vim"]
     with subprocess.Popen(script, cwd=tmp_path, env={"HOME": str(tmp_path)}, stdin=subprocess.PIPE, bufsize=0) as shell:
-        assert not any(str(tmp_path) in sampler.sample([]).writing_homes for _ in range(5))
+        assert not any(str(tmp_path) in sampler.sample([]).edited_files for _ in range(5))
         shell.stdin.write(b"\n")
         assert eventually(lambda: Path(f"/proc/{shell.pid}/comm").read_text() == "vim\n")
-        assert str(tmp_path) in sampler.sample([]).writing_homes
+        assert str(tmp_path) in sampler.sample([]).edited_files

@@ -38,10 +38,12 @@ def leave_receipt(repo, path):
     shutil.copyfile(repo.root / path, f"{folder}/{time.time_ns()}.sh")
 
 
-def save_in(editor, repo, path, env=None):
+def save_in(editor, repo, path, env=None, opens_later=False):
+    """With `opens_later`, vim has neither the file among its arguments nor a swap file."""
+    argv = [need(editor), "-n", f"+edit {path}"] if opens_later else [need(editor), path]
     ours, theirs = pty.openpty()
     variables = {**repo.env, "TERM": "xterm", **(env or {})}
-    with subprocess.Popen([need(editor), path], cwd=repo.root, env=variables, stdin=theirs, stdout=theirs) as process:
+    with subprocess.Popen(argv, cwd=repo.root, env=variables, stdin=theirs, stdout=theirs) as process:
         shown = b""
         while b"one" not in shown:
             shown += os.read(ours, 65536)
@@ -102,10 +104,9 @@ def test_a_receipt_for_other_content_excuses_nothing(repo, main):
 
 
 @linux_only
-@pytest.mark.parametrize("editor", KEYS)
-def test_a_save_in_a_terminal_editor_is_no_breach_and_is_never_reverted(repo, main, served, editor):
+def test_a_change_as_an_editor_writes_is_no_breach_and_is_never_reverted(repo, main, served):
     with turn(main), command(main) as replies:
-        save_in(editor, repo, "hooks/x.sh")
+        save_in("vim", repo, "hooks/x.sh", opens_later=True)
     assert replies[0].code == 0 and "cannot tell who" in replies[0].context
     assert not main.bash("guards restore").ok
     assert "a person may have made" in undo(repo, code=1)
@@ -119,7 +120,7 @@ def test_a_save_in_a_terminal_editor_is_no_breach_and_is_never_reverted(repo, ma
 def test_a_save_outside_the_folder_of_a_dev_server_is_the_persons(repo, main, served):
     _, fields = main.open("Bash", command="cd src && npm run dev", run_in_background=True)
     main.close(fields, backgroundTaskId="b1")
-    save_in("vim", repo, "hooks/x.sh")
+    save_in("vim", repo, "hooks/x.sh", opens_later=True)
     assert "hooks/x.sh" not in main.bash("ls").text
     assert uncommitted(repo)["hooks/x.sh"] == ["human"]
 

@@ -34,7 +34,7 @@ class CounterEvidence:
         self._has_waited = True
         moment = min(max(self._times), time.time_ns()) + COUNTER_DELAY
         activity.sleep_until(moment)
-        watch(WatchRequest(state_path(tree), tree.invocation.home))
+        watch(WatchRequest(state_path(tree)))
         limit = time.monotonic_ns() + activity.MAX_WAIT
         while not self._load().reaches(moment) and time.monotonic_ns() < limit:
             time.sleep(_POLL_SECONDS)
@@ -48,8 +48,14 @@ class CounterEvidence:
         return self._log if self._is_loaded else self._load()
 
     def editor_wrote(self, change: FileChange) -> bool:
-        start = self._time_of_write(change) or change.latest
-        return self._loaded_log().editor_wrote(start, change.latest + CLOCK_SLACK)
+        return self._loaded_log().editor_wrote(*self._time_of_save(change))
+
+    def editor_saved(self, change: FileChange) -> bool:
+        place = self._tracker.tree.absolute(change.path)
+        return _has_exact_time(change) and self._loaded_log().editor_saved(place, *self._time_of_save(change))
+
+    def _time_of_save(self, change: FileChange) -> tuple[int, int]:
+        return self._time_of_write(change) or change.latest, change.latest + CLOCK_SLACK
 
     def clears(self, call: Call, change: FileChange) -> bool:
         """Whether the call's processes did too little to have made the change."""

@@ -135,7 +135,7 @@ class EvidenceCollector:
         return Evidence(
             suspects,
             is_guarded,
-            has_receipt=bool(suspects or recent_edit) and self._receipts.has(change.path, change.after, change.latest),
+            is_saved_in_editor=bool(suspects or recent_edit) and self._is_saved_in_editor(change),
             person_was_active=bool(suspects) and self._person_was_active(change),
             only_reformats=(has_formatter or recent_edit is not None) and self.only_reformats(change),
             recent_edit=recent_edit,
@@ -149,6 +149,9 @@ class EvidenceCollector:
             return None
         was_named = not last.changed_at
         return last if was_named and change.latest - last.time <= MAX_HOOK_TIME else None
+
+    def _is_saved_in_editor(self, change: FileChange) -> bool:
+        return self._counters.editor_saved(change) or self._receipts.has(change.path, change.after, change.latest)
 
     def _person_was_active(self, change: FileChange) -> bool:
         if change.earliest == change.latest:

@@ -37,7 +37,7 @@ class Evidence(NamedTuple):
 
     suspects: list[Suspect]
     is_guarded: bool = False
-    has_receipt: bool = False  # an editor has logged a person's save of this very content
+    is_saved_in_editor: bool = False  # a person's editor has logged this content, or wrote then with the file open
     person_was_active: bool = False
     only_reformats: bool = False  # known only where it can matter
     recent_edit: Edit | None = None  # an agent's, a moment earlier; the host's format-on-edit hook may follow it
@@ -58,7 +58,7 @@ def attribute(path: str, evidence: Evidence) -> Attribution:
     """Name the author of a change. The tests go from the strongest evidence to the weakest."""
     if naming := [each for each in evidence.suspects if each.names_path and each.is_proven]:
         return _attribute_to(naming, may_be_person=False)
-    if evidence.has_receipt:
+    if evidence.is_saved_in_editor:
         return Attribution(PERSON)
     if evidence.recent_edit and evidence.only_reformats:
         return Attribution(evidence.recent_edit.author, cause=Cause.FORMAT, turn=evidence.recent_edit.turn)
