@@ -28,7 +28,7 @@ def start(session: Session, event: SessionStart) -> HookAnswer:
         _end_calls(session, lambda call: not call.leftovers)
         session.memory.forget_old_sessions()
     if event.shell_init_file and session.home_repo:
-        processes.add_mark_to(event.shell_init_file)
+        processes.add_mark_to(event.shell_init_file, session.origin.session)
     if session.indirect_starters and not session.memory.read().workflows:
         _finish_forked_skills(session)
     trouble = early_gate.at_start(session)

@@ -95,7 +95,7 @@ class ProcessSampler:
             parent = self._followed.get(self._young[pid].parent)
             if parent and parent.editor_home is None:
                 self._followed[pid] = _Followed(calls=parent.calls)
-            elif processes.has_mark(pid):
+            elif processes.mark_of(pid):
                 self._followed[pid] = _Followed(calls=self._calls_of(pid, calls))
         if pid in self._followed:
             self._followed[pid].is_daemon_client |= bool(_DAEMON_CLIENTS.fullmatch(name))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import time
+import zlib
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -26,19 +27,23 @@ class ProcessInfo(NamedTuple):
     pid: int
     parent: int
     environ: dict[str, str]
-    has_mark: bool
+    mark: int | None
     is_our_server: bool
 
     @property
     def is_an_agents(self) -> bool:
         """An IDE's terminal inherits some of Claude Code's markers, but never the session's id."""
         markers = [name for name in roles.MARKERS if not name.startswith(("CLAUDE", "AI_"))]
-        return self.has_mark or any(map(self.environ.get, [*markers, *roles.SESSION_VARIABLES]))
+        return self.mark is not None or any(map(self.environ.get, [*markers, *roles.SESSION_VARIABLES]))
 
 
-def add_mark_to(shell_init_file: str) -> None:
+def mark_for(session: str) -> int:
+    return MARKS[zlib.crc32(session.encode(errors="replace")) % len(MARKS)]
+
+
+def add_mark_to(shell_init_file: str, session: str) -> None:
     """Append the line that sets the mark. Only Linux has that limit, and a missing mark only means less evidence."""
-    line = f"\nulimit -S -x {MARKS.start} 2>/dev/null || :\n".encode()
+    line = f"\nulimit -S -x {mark_for(session)} 2>/dev/null || :\n".encode()
     with suppress(OSError):
         if sys.platform == "linux" and line not in (files.read(shell_init_file) or b""):
             with open(shell_init_file, "ab") as file:
@@ -118,13 +123,13 @@ def counters(pid: int) -> Counters | None:
     return None
 
 
-def has_mark(pid: int) -> bool:
+def mark_of(pid: int) -> int | None:
     import resource  # Windows has none
 
     with suppress(OSError, ValueError):
-        if sys.platform == "linux":
-            return resource.prlimit(pid, _RLIMIT_LOCKS)[0] in MARKS
-    return False
+        if sys.platform == "linux" and (limit := resource.prlimit(pid, _RLIMIT_LOCKS)[0]) in MARKS:
+            return limit
+    return None
 
 
 def describe(pid: int) -> ProcessInfo | None:
@@ -132,7 +137,7 @@ def describe(pid: int) -> ProcessInfo | None:
         if words := command_line(pid):
             entries = os.fsdecode(files.read(f"/proc/{pid}/environ") or b"").split("\0")
             environ = {name: value for name, _, value in (entry.partition("=") for entry in entries)}
-            return ProcessInfo(pid, parent_of(pid), environ, has_mark(pid), "/guards/run.py\0--serve\0" in words)
+            return ProcessInfo(pid, parent_of(pid), environ, mark_of(pid), "/guards/run.py\0--serve\0" in words)
     return None
 
 

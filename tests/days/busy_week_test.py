@@ -72,7 +72,9 @@ def test_a_variable_or_a_log_file_does_not_widen_a_commands_folder(repo):
 def test_a_dev_server_is_a_suspect_until_its_process_ends(repo):
     main = Agent(repo, env={"CLAUDE_PID": str(os.getpid())})
     _, fields = main.open("Bash", command="npm run dev", run_in_background=True)
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, env={**repo.env, **main.markers}):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(["sh", "-c", "echo up; read line"], env={**repo.env, **main.markers}, **pipes) as server:
+        assert server.stdout.readline() == b"up\n"
         main.close(fields, backgroundTaskId="b1")
         repo.write("web/app.js", "by somebody\n")
         assert main.bash("ls").ok

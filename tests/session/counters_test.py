@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import time
@@ -114,6 +115,23 @@ def test_a_command_that_waits_for_a_daemon_is_never_cleared(repo):
     with running(Agent(repo, "api"), "bash docker.sh"):
         repo.write("api/a.txt", "by the daemon\n")
     assert uncommitted(repo) == {"api/a.txt": ["api"]}
+
+
+@pytest.mark.parametrize(("session", "writers"), [("s1", ["unknown"]), ("s2", ["human"])])
+def test_a_process_without_variables_is_known_by_its_sessions_mark(repo, session, writers):
+    init = f"{repo.env['TMPDIR']}/init-{session}"
+    Agent(repo, session=session, env={"CLAUDE_ENV_FILE": init}).event("SessionStart", source="startup")
+    main = Agent(repo)
+    _, fields = main.open("Bash", command="./start")
+    pid = int(repo.sh(f". {init}; env -i setsid sleep 60 >/dev/null 2>&1 & echo $!").stdout)
+    try:
+        assert eventually(lambda: Path(f"/proc/{pid}/cmdline").read_text().startswith("sleep"))
+        main.close(fields)
+        repo.write("api/a.txt", "later\n")
+        main.bash("ls")
+    finally:
+        os.kill(pid, signal.SIGKILL)
+    assert uncommitted(repo) == {"api/a.txt": writers}
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def _is_of_session(process: processes.ProcessInfo, call: Call, hook: Invocation)
         return False
     if sessions := {environ[name] for name in roles.SESSION_VARIABLES if environ.get(name)}:
         return call.session in sessions
-    return process.is_an_agents
+    return process.mark == processes.mark_for(call.session) if process.mark else process.is_an_agents
 
 
 def end_by_transcript(call: Call) -> bool:
