@@ -179,6 +179,14 @@ class ProjectTree(FileTree):
     def has_suffix(self, *suffixes: str) -> bool:
         return not self._suffixes.isdisjoint(suffixes)
 
+    def paths_ending_with(self, ending: str) -> list[str]:
+        paths = []
+        for prefix, text in self._listings.items():
+            ends = [found.end() - 1 for found in re.finditer(re.escape(ending) + "\0", text)]
+            rows = [text[text.rfind("\0", 0, end) : end] for end in ends]
+            paths += self._mount(prefix, [row.partition("\t")[2] for row in rows])
+        return paths
+
     def has_folder(self, path: str) -> bool:
         prefix, own_path = self._locate(path + "/.")
         return prefix is not None and (own_path == "." or f"\t{own_path}/" in self._listings[prefix])

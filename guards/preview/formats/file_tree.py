@@ -79,6 +79,9 @@ class FileTree(ABC):
         """Return the folder of the Unity project that a file is in."""
         return self._innermost(self._unity_projects, path)
 
+    def paths_ending_with(self, ending: str) -> list[str]:
+        return [path for path in self.paths if path.endswith(ending)]
+
     def normalize(self, path: str) -> str:
         """Return a path as `paths` spells it, even if it leaves the root and comes back."""
         path = posixpath.normpath(path)
@@ -88,8 +91,8 @@ class FileTree(ABC):
         return posixpath.normpath(posixpath.join(self.root, path))
 
     def _folders_with(self, *markers: str) -> list[str]:
-        found = [path for path in self.paths if path.endswith(markers)]
-        return [path.removesuffix(marker) for path in found for marker in markers if f"/{path}".endswith(f"/{marker}")]
+        folders = [path.removesuffix(marker) for marker in markers for path in self.paths_ending_with(marker)]
+        return [folder for folder in folders if not folder or folder.endswith("/")]
 
     def _innermost(self, folders: list[str], path: str) -> str | None:
         around = [each for each in folders if self.absolute(path).startswith(self.absolute(each).rstrip("/") + "/")]
