@@ -155,6 +155,58 @@ def sibling_worktree(stage, count):
         stage.run("web", stage.task("web", writer.format(stage.file("api", "web", sibling))))
 
 
+def persons_script(stage, count):
+    """The person runs a program that is no editor, while an agent's command waits."""
+    for writer in cycle(WRITERS[:5], count):
+        with stage.call("web", stage.task("web", "echo ready; cat")) as shell:
+            shell.stdout.readline()
+            time.sleep(0.3)
+            stage.repo.sh(writer.format(stage.file("api", PERSON)))
+            time.sleep(0.3)
+
+
+def both_at_the_root(stage, count):
+    """Neither command has a folder of its own."""
+    for writer in cycle(WRITERS, count):
+        with stage.call("web", "node test.js") as shell:
+            shell.stdout.readline()
+            command = stage.task("api", f"sleep 0.2; {writer.format(stage.file('api', 'api'))}; sleep 0.2")
+            stage.run("api", command.replace("cd api && ./", "api/"))
+
+
+def write_by_a_worker(stage, count):
+    """The command's own shell is idle, and the person's editor is open on another file."""
+    workers = (
+        "echo {0} | xargs -P 2 -I X sed -i s/first/second/ X",
+        """python3 -c 'import threading as t; t.Timer(0.1, lambda: open("{0}", "w").write("by a thread")).start()'""",
+        "( (sleep 0.1; echo orphan > {0}) & )",
+        "env -i /bin/sh -c 'echo bare > {0}'",
+        "chmod +x {0}",
+        "echo old > $TMPDIR/old && touch -d 2020-01-01 $TMPDIR/old && sleep 0.2 && mv $TMPDIR/old {0}",
+    )
+    with stage.editing(VIM, stage.repo.root / FREE / "0.txt"):
+        for worker in cycle(workers, count):
+            stage.run("web", stage.task("web", f"sleep 0.2; {worker.format(stage.file('api', 'web'))}; sleep 0.4"))
+
+
+def save_beside_two_commands(stage, count):
+    for editor in cycle(EDITORS, count):
+        editing = stage.editing(editor, stage.file("api", PERSON))
+        with stage.tests_running("web", True), stage.tests_running("api", True), editing as save:
+            save()
+
+
+def equal_commands(stage, count):
+    """Two roles run the very same command, and the owner's run writes."""
+    for writer in cycle(WRITERS, count):
+        script = f"echo ready; read word || exit 0; {writer.format(stage.file('api', 'api'))}"
+        command = stage.task("docs", script)
+        with stage.call("web", command) as idle, stage.call("api", command) as writing:
+            assert idle.stdout.readline() == writing.stdout.readline()
+            time.sleep(0.2)
+            os.write(writing.stdin.fileno(), b"go\n")
+
+
 SCENES = {
     "save_during_sleep": save_during_sleep,
     "save_during_tests": partial(save_during_tests, folder="api"),
@@ -174,6 +226,11 @@ SCENES = {
     "long_script": long_script,
     "daemon": daemon,
     "sibling_worktree": sibling_worktree,
+    "persons_script": persons_script,
+    "both_at_the_root": both_at_the_root,
+    "write_by_a_worker": write_by_a_worker,
+    "save_beside_two_commands": save_beside_two_commands,
+    "equal_commands": equal_commands,
 }
 
 

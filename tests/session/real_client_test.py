@@ -1,8 +1,12 @@
 """The real Claude Code client, offline, against a scripted model."""
 
+import os
+import threading
+
 import pytest
 
 from tests.server.parts import eventually
+from tests.session.counters_test import is_sampled
 from tests.support.claude_client import bash, claude_binary, delegate, drive, seen, step, write
 from tests.support.repo import FILES, MAP, PROJECT
 
@@ -104,6 +108,23 @@ def test_a_breachs_message_starts_with_the_file(guarded):
     turns = seen(drive(repo, [bash("sh sly.sh"), bash("sh sly2.sh")]))
     for turn, path in zip(turns[1:3], ["hooks/x.sh", "hooks/y.sh"], strict=True):
         assert f'"Guards": {path} was modified' in turn
+
+
+@pytest.mark.skipif("sys.platform != 'linux'")
+def test_a_command_that_stood_still_is_not_blamed_for_a_change(guarded):
+    repo = guarded(files={"wait.sh": 'cat "$1"\n'})
+    pipe = f"{repo.env['TMPDIR']}/pipe"
+    os.mkfifo(pipe)
+
+    def save_while_it_waits():
+        with open(pipe, "w"):
+            assert is_sampled(repo)
+            repo.write("hooks/x.sh", "mine\n")
+            assert is_sampled(repo)
+
+    threading.Thread(target=save_while_it_waits, daemon=True).start()
+    drive(repo, [bash("sh -c true"), bash(f"""sh wait.sh '{pipe}' "it's $HOME" """)])
+    assert repo.breaches() == {"hooks/x.sh": "unknown"}
 
 
 def test_a_process_that_drops_its_environment_and_session_stays_a_suspect(guarded):

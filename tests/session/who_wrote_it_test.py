@@ -117,10 +117,10 @@ def test_a_change_as_an_editor_writes_is_no_breach_and_is_never_reverted(repo, m
 
 
 @linux_only
-def test_a_save_outside_the_folder_of_a_dev_server_is_the_persons(repo, main, served):
+def test_a_save_beside_a_dev_server_is_the_persons(repo, main, served):
     _, fields = main.open("Bash", command="cd src && npm run dev", run_in_background=True)
     main.close(fields, backgroundTaskId="b1")
-    save_in("vim", repo, "hooks/x.sh", opens_later=True)
+    save_in("vim", repo, "hooks/x.sh")
     assert "hooks/x.sh" not in main.bash("ls").text
     assert uncommitted(repo)["hooks/x.sh"] == ["human"]
 

@@ -64,18 +64,11 @@ def attribute(path: str, evidence: Evidence) -> Attribution:
         return Attribution(evidence.recent_edit.author, cause=Cause.FORMAT, turn=evidence.recent_edit.turn)
     if not evidence.suspects:
         return Attribution(PERSON if evidence.was_watched else Author(roles.UNKNOWN))
-    if evidence.person_was_active and all(_is_bystander(each, path) for each in evidence.suspects):
+    if evidence.person_was_active and all(each.is_cleared or each.call.reads_only for each in evidence.suspects):
         return Attribution(PERSON)
     likely = _likeliest_suspects(path, evidence)
     could_have_written = any(each.is_proven and not each.is_cleared for each in likely)
     return _attribute_to(likely, may_be_person=evidence.person_was_active or not could_have_written)
-
-
-def _is_bystander(suspect: Suspect, path: str) -> bool:
-    """Whether the call wrote nothing then, or is a background job in another folder, such as a dev server."""
-    call = suspect.call
-    is_elsewhere = call.state is CallState.BACKGROUND and not call.works_in_folder_of(path)
-    return suspect.is_cleared or call.reads_only or is_elsewhere
 
 
 def _likeliest_suspects(path: str, evidence: Evidence) -> list[Suspect]:
