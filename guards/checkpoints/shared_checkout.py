@@ -110,7 +110,7 @@ def notice(plan: CallPlan, part: RepoPlan, tracker: Tracker) -> HookAnswer:
     """Tell the agent once of each file that it is about to share. Call it after the scan."""
     origin = plan.session.origin
     has_git_run = bool(plan.effects and plan.effects.git_runs)
-    sessions = other_sessions.running(tracker, origin.session) if has_git_run or part.writes else set()
+    sessions = other_sessions.running(tracker, origin.session, None if has_git_run else part.writes)
     if sessions and plan.effects and has_git_run:
         _remember_named_paths(plan, plan.effects)
     shared = other_sessions.their_edits(tracker, sessions, part.writes)

@@ -86,7 +86,7 @@ def _in_work_tree(maps: PolicyCache, path: str) -> RepoPath | None:
     if folder is None:
         return None
     guarded = maps.repo_at(folder)
-    if guarded is None or guarded.root not in (folder, os.path.realpath(folder)):
+    if guarded is None or (guarded.root != folder and guarded.root != os.path.realpath(folder)):
         return None
     return RepoPath(guarded, path.removeprefix(folder + "/"))
 

@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from guards.system import processes
 from guards.tracking.calls import SECOND
 from guards.tracking.edits import Edit, is_in_effect
-from guards.tracking.tracker import Tracker
+from guards.tracking.tracker import SessionTurn, Tracker
 
 MAX_IDLE_TIME = 60 * 60 * SECOND  # where the host's process cannot be asked
 
 
-def running(tracker: Tracker, own_session: str) -> set[str]:
-    """Return the other sessions. One that was killed has sent no last event, so its host's process is asked."""
-    others = {name: turn for name, turn in tracker.sessions.items() if name != own_session}
-    return {
-        name
-        for name, turn in others.items()
-        if (processes.is_alive(turn.host_pid) if turn.host_pid else tracker.clock() - turn.start < MAX_IDLE_TIME)
-    }
+def running(tracker: Tracker, own_session: str, paths: Collection[str] | None = None) -> set[str]:
+    """Return the other sessions, or only those with uncommitted edits of `paths`.
+
+    One that was killed has sent no last event, so its host's process is asked.
+    """
+    others = tracker.sessions.keys() - {own_session}
+    if paths is not None:
+        others = {edit.author.session for edits in their_edits(tracker, others, paths).values() for edit in edits}
+    return {name for name in others if _is_running(tracker, tracker.sessions[name])}
+
+
+def _is_running(tracker: Tracker, turn: SessionTurn) -> bool:
+    return processes.is_alive(turn.host_pid) if turn.host_pid else tracker.clock() - turn.start < MAX_IDLE_TIME
 
 
 def their_edits(tracker: Tracker, sessions: set[str], paths: Iterable[str]) -> dict[str, list[Edit]]:
