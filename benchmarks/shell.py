@@ -109,8 +109,8 @@ def real(repo):
     os.environ.clear()
     os.environ.update(repo.env)
     root = str(repo.root)
-    maps = PolicyCache(Invocation(("check",), repo.env, root, os.getpid()))
-    refused = [each for each in commands if check_command(maps, CHECKOUT.sub(root, each), "main").is_refused]
+    policies = PolicyCache(Invocation(("check",), repo.env, root, os.getpid()))
+    refused = [each for each in commands if check_command(policies, CHECKOUT.sub(root, each), "main").is_refused]
     cleans = [each for each in refused if re.search(r"git clean -\w*x", each)]
     refused = [each for each in refused if each not in cleans]
     print(f"{len(cleans)} refused for a `git clean -x` that would remove the guard's own files")

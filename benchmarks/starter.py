@@ -36,10 +36,12 @@ def main(sources: list[str]) -> None:
         repo.write(".env", "TOKEN=made-up-secret\n")
         repo.write("server.key", "made up\n")
         repo.commit("Guard it", {"guards.yaml": draft.for_repository(Git(root, repo.env)).text})
-        maps = PolicyCache(Invocation((), repo.env, root, 0))
+        policies = PolicyCache(Invocation((), repo.env, root, 0))
         stopped = Counter[Guard]()
         for command in commands:
-            outcome = command_line.check_command(maps, re.sub(r"(?<![\w/])/(?:testbed|repo)\b", root, command), "main")
+            outcome = command_line.check_command(
+                policies, re.sub(r"(?<![\w/])/(?:testbed|repo)\b", root, command), "main"
+            )
             for guard in {violation.guard for violation in outcome.violations}:
                 stopped[guard] += 1
                 print(f"{guard}: {command[:200]!r}")

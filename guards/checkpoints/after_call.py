@@ -43,7 +43,7 @@ def _check(session: Session, event: AfterCall, repo: GuardedRepo) -> HookAnswer:
     closed: list[Call] = []
     answers = [recording.with_tracker(session, repo, partial(_finish_call, session, event, repo, closed))]
     if any(call.may_write_anywhere for call in closed):
-        hook_watch.around_a_call(session, repo)
+        hook_watch.repair_around_call(session, repo)
     for linked in _new_worktrees(session, repo, [folder for call in closed for folder in call.created_dirs]):
         answers.append(_check(session, event, linked))
     return recording.merged(answers)
@@ -67,8 +67,8 @@ def _finish_call(
     elif (call := _reconstruct_call(session, event, repo, tracker)) is None:
         return HookAnswer()
     closed.append(call)
-    findings = record(tracker, repo.policy, _scan_extent(tracker, repo, call))
-    reply = alarms.after_call(tracker, repo, call, findings)
+    scan_result = record(tracker, repo.policy, _scan_extent(tracker, repo, call))
+    reply = alarms.after_call(tracker, repo, call, scan_result)
     _track_background_job(session, event, tracker, call)
     return reply
 

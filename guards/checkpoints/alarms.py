@@ -15,7 +15,7 @@ from guards.tracking.breaches import Breach
 from guards.tracking.calls import Call
 from guards.tracking.edits import Cause, Edit
 from guards.tracking.policy_lookup import GuardedRepo
-from guards.tracking.recorder import Findings
+from guards.tracking.recorder import ScanResult
 from guards.tracking.restore import restore
 from guards.tracking.tracker import Tracker
 
@@ -24,14 +24,14 @@ MAX_BLOCKED_STOPS = 20
 _PAST_THE_GATE = "That was committed past the commit gate. Fix it, and amend the commit."
 
 
-def after_call(tracker: Tracker, repo: GuardedRepo, call: Call, findings: Findings) -> HookAnswer:
+def after_call(tracker: Tracker, repo: GuardedRepo, call: Call, scan_result: ScanResult) -> HookAnswer:
     """Return what the agent must act on, and what it should know."""
     found = breaches.find_open(tracker)
     ours, uncertain = _take_unreported(tracker, repo, found, call.key)
     alarms = [_alarm(tracker, repo, found, ours, call)]
-    notes = [f"Guards lets this through with a warning: {line}" for line in advice.reason_lines(findings.warnings)]
+    notes = [f"Guards lets this through with a warning: {line}" for line in advice.reason_lines(scan_result.warnings)]
     if call.may_write_anywhere:
-        edits = [edit for edit in findings.edits if _is_allowed_agent_write(edit)]
+        edits = [edit for edit in scan_result.edits if _is_allowed_agent_write(edit)]
         refused = _refused_at_commit(tracker, repo, call.role, edits)
         landed = {edit.path for edit in edits if edit.is_clean and call.commits}
         waiting = advice.reason_lines([each for each in refused if each.tree_path not in landed])
@@ -42,7 +42,7 @@ def after_call(tracker: Tracker, repo: GuardedRepo, call: Call, findings: Findin
     return HookAnswer(alarm="\n".join(filter(None, alarms)), context="\n".join(filter(None, notes))[:MAX_NOTES_LENGTH])
 
 
-def at_stop(tracker: Tracker, repo: GuardedRepo, origin: Origin, role: str) -> str:
+def reason_to_block_stop(tracker: Tracker, repo: GuardedRepo, origin: Origin, role: str) -> str:
     """Describe the breaches that keep the agent from ending its turn. Each does so once per conversation."""
     found = breaches.find_open(tracker)
     due = []
@@ -165,7 +165,7 @@ def _is_allowed_agent_write(edit: Edit) -> bool:
 def _refused_at_commit(tracker: Tracker, repo: GuardedRepo, role: str, edits: list[Edit]) -> list[Violation]:
     """Judge the texts of shell edits, which are known only now."""
     policy = repo.policy
-    read = [edit for edit in edits if policy.is_watched(edit.path) and policy.needs_texts(edit.path)]
+    read = [edit for edit in edits if policy.is_guarded(edit.path) and policy.needs_texts(edit.path)]
     if not read:
         return []
     store = tracker.store

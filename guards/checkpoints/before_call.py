@@ -93,7 +93,7 @@ def _changes(part: RepoPlan) -> list[Change]:
     relevant = {
         path: write
         for path, write in part.writes.items()
-        if write.texts or policy.is_watched(path) or policy.confines(part.role, path)
+        if write.texts or policy.is_guarded(path) or policy.confines(part.role, path)
     }
     if not relevant:
         return []
@@ -122,7 +122,7 @@ def _own_work(part: RepoPlan, discarded: list[str]) -> set[str]:
         return set()
     tracker = Tracker(part.repo.tree)
     policy = part.repo.policy
-    extent = Extent.GUARDED if all(map(policy.is_watched, discarded)) else Extent.WHOLE_TREE
+    extent = Extent.GUARDED if all(map(policy.is_guarded, discarded)) else Extent.WHOLE_TREE
     record(tracker, policy, extent)
     return {path for path in discarded if is_own_work(tracker, path, part.role)}
 

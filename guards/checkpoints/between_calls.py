@@ -20,7 +20,7 @@ from guards.tracking.tracker import Tracker
 CallTest = Callable[[Call], bool]
 
 
-def start(session: Session, event: SessionStart) -> HookAnswer:
+def on_session_start(session: Session, event: SessionStart) -> HookAnswer:
     """Handle the start of a session or subagent, and return its briefing."""
     if event.reason is not StartReason.RESUMED:
         reminders.forget(session)
@@ -31,8 +31,8 @@ def start(session: Session, event: SessionStart) -> HookAnswer:
         processes.add_mark_to(event.shell_init_file, session.origin.session)
     if session.indirect_starters and not session.memory.read().workflows:
         _finish_forked_skills(session)
-    trouble = early_gate.at_start(session)
-    answer = HookAnswer(context="\n".join(filter(None, [briefing.text(session), trouble])), for_person=trouble)
+    hook_notice = early_gate.repair_hooks_at_start(session)
+    answer = HookAnswer(context="\n".join(filter(None, [briefing.text(session), hook_notice])), for_person=hook_notice)
     return answer if session.origin.capabilities.takes_context_at_start else recording.hold_context(session, answer)
 
 
@@ -52,7 +52,7 @@ def _finish_forked_skills(session: Session) -> None:
     _in_each_repo(session, finish)
 
 
-def prompt(session: Session, event: NewPrompt) -> HookAnswer:
+def on_prompt(session: Session, event: NewPrompt) -> HookAnswer:
     """Start a new turn for a person's prompt, or resume the last one for a prompt from the host."""
     ended = set(map(session.origin.call_key, event.ended_call_ids))
     is_new_turn = event.is_from_person and not session.origin.agent_id
@@ -85,7 +85,7 @@ def _leave_turn(session: Session, tracker: Tracker) -> None:
             call.turn = ""
 
 
-def finished(session: Session, event: BatchEnd) -> None:
+def on_batch_end(session: Session, event: BatchEnd) -> None:
     """Close the batch's calls that got no after-event: drop the denied ones, and scan after those that ran."""
     over = set(map(session.origin.call_key, event.call_ids))
     ran = set(map(session.origin.call_key, event.executed_ids))
@@ -106,11 +106,11 @@ def _end_batch(repo: GuardedRepo, over: set[str], ran: set[str], tracker: Tracke
     return HookAnswer()
 
 
-def stop(session: Session, event: TurnEnd) -> HookAnswer:
+def on_turn_end(session: Session, event: TurnEnd) -> HookAnswer:
     """Scan when an agent stops. Send it back for a breach or an unmet spec, or else end the turn."""
     _end_calls(session, partial(_is_foreground_call, session))
     scanned = _in_each_repo(session, partial(_scan_at_stop, session, event))
-    answer = recording.merged([HookAnswer(alarm=spec_gate.at_stop(session, event)), scanned])
+    answer = recording.merged([HookAnswer(alarm=spec_gate.reason_to_block_stop(session, event)), scanned])
     # An alarm makes the agent continue, and a subagent's stop does not end the turn.
     if answer.alarm or session.origin.agent_id:
         return answer
@@ -118,9 +118,13 @@ def stop(session: Session, event: TurnEnd) -> HookAnswer:
 
 
 def _scan_at_stop(session: Session, event: TurnEnd, repo: GuardedRepo, tracker: Tracker) -> HookAnswer:
-    is_whole = not session.origin.agent_id or spec_gate.holds_stops(repo)
+    is_whole = not session.origin.agent_id or spec_gate.has_stop_requirements(repo)
     record(tracker, repo.policy, Extent.WHOLE_TREE if is_whole else Extent.GUARDED)
-    alarm = "" if event.was_blocked_before else alarms.at_stop(tracker, repo, session.origin, session.role_in(repo))
+    alarm = (
+        ""
+        if event.was_blocked_before
+        else alarms.reason_to_block_stop(tracker, repo, session.origin, session.role_in(repo))
+    )
     return HookAnswer(alarm=alarm)
 
 
@@ -142,7 +146,7 @@ def _end_turn(session: Session, repo: GuardedRepo, tracker: Tracker) -> HookAnsw
     return HookAnswer(for_person=notice)
 
 
-def end(session: Session) -> None:
+def on_session_end(session: Session) -> None:
     """Close the session's open calls and its last turn."""
     _end_calls(session, lambda call: not call.leftovers)
     _in_each_repo(session, partial(_end_session, session))

@@ -28,12 +28,14 @@ def add_planned(plan: CallPlan) -> None:
     planned_branches.add(plan, effects)
 
 
-def at_a_hook(guarded: GuardedRepo, actors: Sequence[str], verb: str, branch: str | None = None) -> list[AgentAction]:
+def uses_in_git_hook(
+    repo: GuardedRepo, actors: Sequence[str], verb: str, branch: str | None = None
+) -> list[AgentAction]:
     """Return the use of `branch`, by default the current one, by each of the `actors`."""
-    if not guarded.policy.branches:
+    if not repo.policy.branches:
         return []
-    branch = refs.current_branch(guarded.tree.git) if branch is None else branch
-    running = actor.running_calls(Tracker(guarded.tree))
+    branch = refs.current_branch(repo.tree.git) if branch is None else branch
+    running = actor.running_calls(Tracker(repo.tree))
     asked_about = {name for call in running for name in call.branches}
     # `guards push` runs only after the person has approved it.
     is_guards_push = any(words[0] == "push" for call in running if call.is_asked for words in call.grants)

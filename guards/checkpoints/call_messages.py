@@ -10,7 +10,7 @@ from guards.core.text import escape_controls, shell_quote
 from guards.core.verdict import Guard, Stage, Verdict, Violation
 from guards.core.wildcards import escaped
 from guards.session.plan import CallPlan, PlannedWrite, RepoPlan
-from guards.tracking import log
+from guards.tracking import decision_log
 
 _NOBODY_TO_ASK = "That needs a person's yes, and no prompt here can be trusted to reach one. Ask the person"
 _OPEN_A_PATH = ": they can do it themselves, or say yes with `guards allow PATH` or `guards pause`."
@@ -25,13 +25,13 @@ class RepoVerdict(NamedTuple):
     verdict: Verdict
 
 
-def _log_violations(plan: CallPlan, judged: list[RepoVerdict], action: Severity) -> list[Violation]:
+def _log_violations(plan: CallPlan, judged: list[RepoVerdict], severity: Severity) -> list[Violation]:
     """Log the violations of one severity, and return them."""
     found = []
     for part, verdict in judged:
-        violations = verdict.having(action)
+        violations = verdict.having(severity)
         if part and violations:
-            log.add_violations(part.repo.tree, violations, Stage.BEFORE_CALL, plan.call.summary)
+            decision_log.add_violations(part.repo.tree, violations, Stage.BEFORE_CALL, plan.call.summary)
         found += violations
     return found
 

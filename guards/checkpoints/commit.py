@@ -35,14 +35,14 @@ class Judgement(NamedTuple):
     recorded: list[str]  # the staged paths whose writers the log knows
 
 
-def map_for(maps: PolicyCache, is_by_person: bool) -> GuardedRepo | None:
+def find_repo(maps: PolicyCache, is_by_person: bool) -> GuardedRepo | None:
     """Return the repository with its current map or, if an unhooked agent deleted that, with the map in HEAD."""
     tree = worktree.find(maps.invocation.cwd, maps.invocation)
     if tree is None:
         return None
-    guarded = maps.of_tree(tree)
-    if guarded or is_by_person:
-        return guarded
+    repo = maps.of_tree(tree)
+    if repo or is_by_person:
+        return repo
     committed = _committed_policy(tree)
     return GuardedRepo(tree, committed, tree.root) if committed else None
 
@@ -64,7 +64,7 @@ class _StagedHistory(NamedTuple):
 
 
 def judge(
-    guarded: GuardedRepo,
+    repo: GuardedRepo,
     tracker: Tracker,
     committers: tuple[str, ...],
     pending: Sequence[Edit] = (),
@@ -74,18 +74,18 @@ def judge(
 
     The scan's `pending` edits count as the committer's. `adds` are judged as if they were staged.
     """
-    policy = guarded.policy
+    policy = repo.policy
     is_by_person = committers == (roles.HUMAN,)
     breaches.find_open(tracker)  # an editor may have logged a save since
-    deltas = staging.changes(guarded.tree, adds, only_manual_changes=not is_by_person or bool(tracker.flagged))
+    deltas = staging.changes(repo.tree, adds, only_manual_changes=not is_by_person or bool(tracker.flagged))
     unclaimed = {edit.path: edit for edit in pending}
     staged = {path: _StagedHistory([]) for path in deltas}
     for path, delta in deltas.items():
         is_confined = any(policy.confines(role, path) for role in committers)
-        if policy.is_watched(path) or path in tracker.flagged or is_confined:
+        if policy.is_guarded(path) or path in tracker.flagged or is_confined:
             staged[path] = _look_up(tracker, path, delta, unclaimed.get(path))
     found = {path: breach for path, each in staged.items() if (breach := breaches.in_chain(each.chain))}
-    known = path_facts.look_up(guarded.tree, policy, deltas)
+    known = path_facts.look_up(repo.tree, policy, deltas)
     changes = [_with_writers(policy, known.change(path, ()), staged[path], committers) for path in deltas]
     changes = with_texts(tracker.store, policy, changes, deltas)
     for index, change in enumerate(changes):
@@ -97,11 +97,11 @@ def judge(
     checkpoint = Checkpoint(
         Stage.COMMIT,
         is_by_person=is_by_person,
-        committed_policy=_committed_policy(guarded.tree) if _changes_the_map(policy, changes) else None,
+        committed_policy=_committed_policy(repo.tree) if _changes_the_map(policy, changes) else None,
     )
-    checkpoint = grants.with_grants(guarded.tree, checkpoint)
-    others = branches.at_a_hook(guarded, committers, "commit")
-    others += spec_gate.unmet(guarded, Stage.COMMIT, committers, deltas)
+    checkpoint = grants.with_grants(repo.tree, checkpoint)
+    others = branches.uses_in_git_hook(repo, committers, "commit")
+    others += spec_gate.unmet_requirements(repo, Stage.COMMIT, committers, deltas)
     verdict = decide(policy, checkpoint, [*others, *changes])
     writers = {
         each.path: writers_of(staged[each.path].chain) if each.is_recorded else list(each.writers) for each in changes

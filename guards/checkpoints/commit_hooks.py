@@ -13,7 +13,7 @@ from guards.core.errors import UsageError
 from guards.core.text import escape_controls, join_limited, shell_quote
 from guards.core.verdict import Stage
 from guards.system import ancestry, state, terminal
-from guards.tracking import actor, breaches, log
+from guards.tracking import actor, breaches, decision_log
 from guards.tracking import tracker as trackers
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
 from guards.tracking.record import Extent, record
@@ -52,19 +52,19 @@ def prepare_commit_msg(policies: PolicyCache, arguments: list[str]) -> GitHookRe
     context = read_context(repo.tree, source="".join(arguments[1:2]))
     message_file = policies.invocation.absolute(arguments[0])
     if context.is_automatic:
-        commit_message.stamp(repo, context, message_file, roles.HUMAN, {})
+        commit_message.write_trailers(repo, context, message_file, roles.HUMAN, {})
         return GitHookResult()
     judgement, notices = _run_gate(repo, is_last=True)
     if judgement.verdict.refusals:
         return GitHookResult(True, (*_refusal(repo, judgement), *notices))
-    commit_message.stamp(repo, context, message_file, judgement.committers[0], judgement.writers)
+    commit_message.write_trailers(repo, context, message_file, judgement.committers[0], judgement.writers)
     return GitHookResult(False, tuple(notices))
 
 
 def _find_repo(policies: PolicyCache) -> GuardedRepo | None:
     is_by_person = actor.is_person(policies.invocation)
-    repo = commit.map_for(policies, is_by_person)
-    return commit.map_for(policies, is_by_person) if policies.attribute_map_changes() else repo
+    repo = commit.find_repo(policies, is_by_person)
+    return commit.find_repo(policies, is_by_person) if policies.attribute_map_changes() else repo
 
 
 def _run_gate(repo: GuardedRepo, is_last: bool) -> tuple[Judgement, list[str]]:
@@ -78,15 +78,15 @@ def _run_gate(repo: GuardedRepo, is_last: bool) -> tuple[Judgement, list[str]]:
         # After the commit, nothing shows which files a squash in the same command has brought.
         has_squashed = any(call.picks or (call.moves_history and repo.tree.has("SQUASH_MSG")) for call in running)
         extent = Extent.WHOLE_TREE if has_squashed else Extent.GUARDED
-        findings = record(tracker, repo.policy, extent, observer=COMMIT_GATE)
-        judgement = commit.judge(repo, tracker, committers, findings.pending)
+        scan_result = record(tracker, repo.policy, extent, observer=COMMIT_GATE)
+        judgement = commit.judge(repo, tracker, committers, scan_result.pending)
         for call in running:
             call.gated = [] if judgement.verdict.refusals or is_last else judgement.recorded
-        notices = _settle_breaches(tracker, repo, judgement)
+        notices = _update_breaches(tracker, repo, judgement)
     return judgement, [*tracker.notices, *notices]
 
 
-def _settle_breaches(tracker: Tracker, repo: GuardedRepo, judgement: Judgement) -> list[str]:
+def _update_breaches(tracker: Tracker, repo: GuardedRepo, judgement: Judgement) -> list[str]:
     """Note which breaches stopped the commit or, if it passes, give the committer the changes of unknown writers."""
     verdict = judgement.verdict
     for violation in verdict.refusals:
@@ -118,7 +118,7 @@ def _person_accepts_breaches(repo: GuardedRepo, judgement: Judgement) -> bool:
 
 def _refusal(repo: GuardedRepo, judgement: Judgement) -> list[str]:
     refusals = judgement.verdict.refusals
-    log.add_violations(repo.tree, refusals, Stage.COMMIT)
+    decision_log.add_violations(repo.tree, refusals, Stage.COMMIT)
     changed = [repo.policy.display_path(path) for path, each in judgement.breaches.items() if each.has_changed_since]
     lines = ["Guards refuses this commit.", advice.format_report(refusals, changed)]
     if repo.tree.is_linked:  # the person's terminal is most likely in the main checkout

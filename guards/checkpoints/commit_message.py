@@ -15,7 +15,7 @@ from guards.tracking.policy_lookup import GuardedRepo
 Writers = dict[str, list[str]]  # by path
 
 
-def stamp(repo: GuardedRepo, context: CommitContext, path: str, role: str, staged: Writers) -> None:
+def write_trailers(repo: GuardedRepo, context: CommitContext, path: str, role: str, staged: Writers) -> None:
     """Write the trailers of a commit by `role` into the message file at `path`."""
     lines = _trailers_for(repo, context, path, role, staged)
     if lines is not None:
@@ -107,4 +107,4 @@ def _needs_trailer(policy: Policy, role: str, path: str, writers: list[str]) -> 
         return False
     if policy.compares_texts(path) and len(writers) == 1:  # so that CI blames nobody else for a suppression
         return True
-    return policy.is_watched(path) or policy.confines(role, path)
+    return policy.is_guarded(path) or policy.confines(role, path)

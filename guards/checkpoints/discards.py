@@ -19,7 +19,7 @@ from guards.system.worktree import WorkTree
 from guards.tracking import path_facts, stashes
 from guards.tracking.calls import Call
 from guards.tracking.disk.contents import MAX_FILE_BYTES, FileReader
-from guards.tracking.disk.git_status import GitStatus, lies_in, read_status
+from guards.tracking.disk.git_status import GitStatus, is_under, read_status
 from guards.tracking.edits import Cause, Edit, FileVersion, git_entry, is_in_effect, is_same_for_git
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.tracking.record import Extent, record
@@ -108,24 +108,24 @@ class _LossFinder:
             return False
         return last.cause is Cause.SQUASH or (last.cause is Cause.GIT and not last.carries)
 
-    def _add_discard(self, repo: GuardedRepo, lost: list[str], why: str, rescued: list[str]) -> None:
+    def _add_discard(self, repo: GuardedRepo, lost: list[str], why: str, paths_to_back_up: list[str]) -> None:
         if lost:
             part = self._plan.part_for(repo)
             part.may_write_anywhere = True
             part.actions.append(Discard(part.role, tuple(lost), why))
-            part.rescued += rescued
+            part.paths_to_back_up += paths_to_back_up
 
     def _add_files(self, repo: GuardedRepo, tops: list[str], loss: Loss) -> None:
         status = read_status(repo.tree.git, tops)
         below = {*tops, *(top + "/" for top in tops)}
         writes = self._plan.part_for(repo).writes
-        guarded_too = [path for path in status.ignored if path in writes and repo.policy.is_watched(path)]
+        guarded_too = [path for path in status.ignored if path in writes and repo.policy.is_guarded(path)]
         in_the_index = status.fully_staged if loss.scope is LossScope.FILES else set()
-        at_risk = [path for path in [*status.uncommitted, *guarded_too] if lies_in(path, below)]
+        at_risk = [path for path in [*status.uncommitted, *guarded_too] if is_under(path, below)]
         lost = self._others_work(repo, [path for path in at_risk if path not in in_the_index])
         lost = [path for path in lost if not self._is_gits_own(repo, path, status)]
         lost += self._others_work(repo, _files_at(repo.root, loss.unignored))
-        self._add_discard(repo, lost, loss.why, [path for path in lost if not repo.policy.is_watched(path)])
+        self._add_discard(repo, lost, loss.why, [path for path in lost if not repo.policy.is_guarded(path)])
         for inner in _repositories_in(repo.tree, status, below):
             self._add_inner_repository(repo, inner, loss)
 
@@ -147,12 +147,12 @@ class _LossFinder:
         is_clone = inner.git_dir == inner.root + "/.git"
         if is_removed and is_clone and inner.git.maybe("rev-list", "-1", "--all", "--not", "--remotes"):
             lost.append(".git")  # it holds commits that were never pushed
-        rescued = lost
+        paths_to_back_up = lost
         if is_removed:
-            rescued = [*trees.list_files(inner.git), *_files_at(inner.root, (inner.root + "/.git",))]
+            paths_to_back_up = [*trees.list_files(inner.git), *_files_at(inner.root, (inner.root + "/.git",))]
         folder = os.path.relpath(inner.root, repo.root)
         self._add_discard(
-            repo, [f"{folder}/{path}" for path in lost], loss.why, [f"{folder}/{path}" for path in rescued]
+            repo, [f"{folder}/{path}" for path in lost], loss.why, [f"{folder}/{path}" for path in paths_to_back_up]
         )
 
     def _was_made_by_the_session(self, repo: GuardedRepo, inner: WorkTree) -> bool:
@@ -221,29 +221,29 @@ def _repositories_in(tree: WorkTree, status: GitStatus, below: set[str]) -> list
     if not any(os.path.isdir(tree.absolute(top)) for top in below):
         return []
     known = [each.rstrip("/") for each in [*status.nested, *status.ignored, *trees.submodules(tree.git)]]
-    folders = {*(each for each in known if lies_in(each, below)), *(top.rstrip("/") for top in below)}
+    folders = {*(each for each in known if is_under(each, below)), *(top.rstrip("/") for top in below)}
     return list(filter(None, map(tree.inner, sorted(folders))))
 
 
-def keep(plan: CallPlan, part: RepoPlan, tracker: Tracker, call: Call) -> HookAnswer:
+def back_up_and_notify(plan: CallPlan, part: RepoPlan, tracker: Tracker, call: Call) -> HookAnswer:
     """Copy the stashes that the call drops, and say what is lost and how it comes back. Call it after the scan."""
     here = [loss for loss in _losses(plan) if loss.stashes and worktree.root_of(loss.cwd) == part.repo.root]
     call.stashes = stashes.copy_stashes(tracker.store, [name for loss in here for name in loss.stashes])
-    discards = [act for act in part.actions if isinstance(act, Discard)]
+    discards = [action for action in part.actions if isinstance(action, Discard)]
     if not discards:
         return HookAnswer()
-    lost = list(dict.fromkeys(path for act in discards for path in act.paths))
+    lost = list(dict.fromkeys(path for action in discards for path in action.paths))
     unread = [path for path, each in tracker.named.items() if each.version and each.version.is_unread]
     missing = [
-        path for path in lost if tracker.store.failure or any(lies_in(each, {path, path + "/"}) for each in unread)
+        path for path in lost if tracker.store.failure or any(is_under(each, {path, path + "/"}) for each in unread)
     ]
     kept = [path for path in lost if path not in missing]
-    causes = " and ".join(dict.fromkeys(f"`{act.why}`" for act in discards))
+    causes = " and ".join(dict.fromkeys(f"`{action.why}`" for action in discards))
     lines = [
         f"Guards: with {causes}, the agent throws away uncommitted work that is not its own: {join_limited(lost)}."
     ]
     if kept:
-        chosen = kept if set(part.rescued) <= set(lost) else []
+        chosen = kept if set(part.paths_to_back_up) <= set(lost) else []
         lines.append(f"A copy is kept, and `{_undo_command(call.turn, chosen)}` brings it back.")
     if missing:
         lines.append(

@@ -36,16 +36,16 @@ def judge(plan: CallPlan) -> list[RepoVerdict]:
     if effects is None or effects.read_only:
         return []
     for part in plan.parts.values():
-        hook_watch.around_a_call(plan.session, part.repo)
+        hook_watch.repair_around_call(plan.session, part.repo)
     return _EarlyGate(plan, effects).judge()
 
 
-def at_start(session: Session) -> str:
+def repair_hooks_at_start(session: Session) -> str:
     """Repair git's hooks at a session's start, and return what to tell the agent and the person."""
-    guarded = session.current_repo
-    if guarded is None or guarded.policy.is_nested or not session.origin.capabilities.runs_git_hooks:
+    repo = session.current_repo
+    if repo is None or repo.policy.is_nested or not session.origin.capabilities.runs_git_hooks:
         return ""
-    return hook_watch.describe(hook_watch.repair(guarded))
+    return hook_watch.describe(hook_watch.repair(repo))
 
 
 class _EarlyGate:
@@ -134,8 +134,8 @@ class _EarlyGate:
         return planned.verb == "commit" or not words.isdisjoint(_COMMITS_THE_INDEX)
 
     def _part_at(self, cwd: str | None) -> RepoPlan | None:
-        guarded = self._policies.repo_at_unless_broken(cwd or "")
-        return self._plan.part_for(guarded) if guarded else None
+        repo = self._policies.repo_at_unless_broken(cwd or "")
+        return self._plan.part_for(repo) if repo else None
 
     def _hook_status(self, part: RepoPlan) -> HookStatus:
         if part.repo.root not in self._hook_statuses:
@@ -172,7 +172,7 @@ def _judge_commit(part: RepoPlan, contents: Mapping[str, bool]) -> Verdict:
     """Judge the index as the command will leave it. `contents` says, by absolute path, what it adds or leaves out."""
     is_added = {os.path.relpath(path, part.repo.root): each for path, each in contents.items()}
     violations = [*_judge_index(part, [path for path in is_added if is_added[path]]), *_judge_planned_tests(part)]
-    refusals = [each for each in violations if each.action is Severity.REFUSE]
+    refusals = [each for each in violations if each.severity is Severity.REFUSE]
     return Verdict(tuple(each for each in refusals if is_added.get(each.tree_path, True)))
 
 

@@ -47,7 +47,7 @@ def judge_git(
         if updates is None:
             return None
         push = Push(policies, tree, remote, url, updates)
-        verdicts += [push.examine(each).verdict for each in updates if not (only_deletions and each.new)]
+        verdicts += [push.judge(each).verdict for each in updates if not (only_deletions and each.new)]
     refusals = merge_verdicts(verdicts).refusals
     # An entry of `branches` that asks has already done so, with the call's other questions.
     return Verdict(tuple(each for each in refusals if not (each.guard is Guard.BRANCH and each.refused_without_prompt)))
@@ -68,7 +68,7 @@ def judge_jj(
         updates = [Update(f"refs/heads/{name}", old, new) for name, old, new in re.findall(_JJ_UPDATE, done.err)]
         bookmarks += [update.name for update in updates]
         push = Push(policies, tree, remote[1], tree.git.text("remote", "get-url", "--push", remote[1]), updates)
-        refusals = [each for update in updates for each in push.examine(update).verdict.refusals]
+        refusals = [each for update in updates for each in push.judge(update).verdict.refusals]
     checkpoint = grants.with_grants(tree, Checkpoint(Stage.BEFORE_CALL, can_ask))
     uses = [BranchUse(part.role, name, "push") for name in dict.fromkeys(bookmarks)]
     others = Verdict(tuple(each for each in refusals if each.guard is not Guard.BRANCH))

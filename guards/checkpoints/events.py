@@ -49,17 +49,17 @@ def _handle(session: Session, event: Event) -> HookAnswer:
         case AfterCall():
             return after_call.answer(session, event)
         case SessionStart():
-            return between_calls.start(session, event)
+            return between_calls.on_session_start(session, event)
         case TurnEnd():
-            return between_calls.stop(session, event)
+            return between_calls.on_turn_end(session, event)
         case BatchEnd():
-            between_calls.finished(session, event)
+            between_calls.on_batch_end(session, event)
         case NewPrompt():
-            return between_calls.prompt(session, event)
+            return between_calls.on_prompt(session, event)
         case ContextCompacted():
             reminders.forget(session)
         case InstructionsLoaded():
             reminders.record_loaded(session, event.path)
         case SessionEnd():
-            between_calls.end(session)
+            between_calls.on_session_end(session)
     return HookAnswer()

@@ -27,17 +27,17 @@ _JS_STRING = r"""(["'`])(.+?)\1"""
 _STAGED_FILES = " FILE"  # runners append the staged files to a command
 
 
-def add_to_running_calls(guarded: GuardedRepo) -> None:
+def add_to_running_calls(repo: GuardedRepo) -> None:
     """Make those programs suspects of the call that commits. Call it after the gate, before the other hooks run."""
-    policy = guarded.policy
+    policy = repo.policy
     patterns = [*policy.formatters, *(pattern for owner in policy.owners for pattern in owner.via)]
-    commands = _hook_commands(guarded.tree)[:MAX_COMMANDS] if patterns else []
-    effects = [analysis.analyse(command, guarded.root, guarded.tree.invocation.environ) for command in commands]
+    commands = _hook_commands(repo.tree)[:MAX_COMMANDS] if patterns else []
+    effects = [analysis.analyse(command, repo.root, repo.tree.invocation.environ) for command in commands]
     programs = [program_of(command) for each in effects for command in each.commands]
     listed = [program for program in programs if program.is_one_of(patterns)]
     if not listed:
         return
-    with trackers.locked(guarded.tree) as tracker:
+    with trackers.locked(repo.tree) as tracker:
         for call in actor.running_calls(tracker):
             # The hooks run more than these, so a formatter excuses only what looks like formatting.
             call.opaque = list(dict.fromkeys([*call.opaque, *listed, Program()]))

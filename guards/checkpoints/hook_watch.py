@@ -20,32 +20,32 @@ _INSTALL_WITHOUT_VERB = ("husky", "simple-git-hooks", "yarn")
 _HOOK_SETUP_SCRIPT = r'"(?:prepare|(?:pre|post)?install)"\s*:.*(?<!left)hook'
 
 
-def repair(guarded: GuardedRepo) -> HookStatus:
+def repair(repo: GuardedRepo) -> HookStatus:
     from guards.install import hook_repair  # with the installer's editors, which an ordinary call does without
 
-    return hook_repair.repair(guarded)
+    return hook_repair.repair(repo)
 
 
-def around_a_call(session: Session, guarded: GuardedRepo) -> None:
+def repair_around_call(session: Session, repo: GuardedRepo) -> None:
     """Repair the hooks if they may have changed: a script may commit at any time, and runners overwrite the shims.
 
     A first install happens only where the session works, not in a repository whose path a command merely names.
     """
-    if hook_stamps.are_fresh(guarded.tree):
+    if hook_stamps.are_fresh(repo.tree):
         return
     own_clones = [each.tree.common_dir for each in (session.current_repo, session.home_repo) if each]
-    if guarded.tree.common_dir in own_clones or os.path.exists(record_path(guarded.tree)):
-        repair(guarded)
+    if repo.tree.common_dir in own_clones or os.path.exists(record_path(repo.tree)):
+        repair(repo)
 
 
-def in_a_git_hook(policies: PolicyCache) -> None:
+def repair_in_git_hook(policies: PolicyCache) -> None:
     """Repair the hooks where they were installed, unless this is a Guards that pre-commit has fetched for itself."""
     invocation = policies.invocation
-    guarded = policies.repo_at_unless_broken(invocation.cwd)
-    if guarded is None or invocation.is_probe or invocation.environ.get("PRE_COMMIT"):
+    repo = policies.repo_at_unless_broken(invocation.cwd)
+    if repo is None or invocation.is_probe or invocation.environ.get("PRE_COMMIT"):
         return
-    if os.path.exists(record_path(guarded.tree)) and not hook_stamps.are_fresh(guarded.tree):
-        repair(guarded)
+    if os.path.exists(record_path(repo.tree)) and not hook_stamps.are_fresh(repo.tree):
+        repair(repo)
 
 
 def describe(status: HookStatus) -> str:

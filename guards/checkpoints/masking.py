@@ -40,7 +40,7 @@ def _secrets_in(text: str, repo: GuardedRepo, session: Session, call: ToolCall) 
 
 def _shows(session: Session, call: ToolCall, repo: GuardedRepo, path: str) -> bool:
     actions = plan_call(session, call).part_for(repo).actions
-    return any(isinstance(act, FileRead) and act.path == path for act in actions)
+    return any(isinstance(action, FileRead) and action.path == path for action in actions)
 
 
 def _strings(value: object) -> Iterator[str]:

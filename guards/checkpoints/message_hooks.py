@@ -16,21 +16,21 @@ def run(name: str, policies: PolicyCache, arguments: list[str]) -> None:
     if not arguments:
         raise UsageError("it needs the file that holds the commit message")
     invocation = policies.invocation
-    guarded = None if actor.is_person(invocation) else policies.repo_at_unless_broken(invocation.cwd)
-    if guarded is None:
+    repo = None if actor.is_person(invocation) else policies.repo_at_unless_broken(invocation.cwd)
+    if repo is None:
         return
     path = invocation.absolute(arguments[0])
     if name == "commit-msg":  # it runs after the hooks in git's configuration, which no shim can wrap
-        message_file.restore_trailers(guarded.tree, path)
-    elif not guarded.tree.has("rebase-apply/rebasing"):  # `git rebase --apply` keeps each commit's trailers
-        message_file.set_trailers(guarded.tree.git, path, _trailers_for_patch(guarded))
+        message_file.restore_trailers(repo.tree, path)
+    elif not repo.tree.has("rebase-apply/rebasing"):  # `git rebase --apply` keeps each commit's trailers
+        message_file.set_trailers(repo.tree.git, path, _trailers_for_patch(repo))
 
 
-def _trailers_for_patch(guarded: GuardedRepo) -> list[str]:
+def _trailers_for_patch(repo: GuardedRepo) -> list[str]:
     """Return the trailers for `git am`, which runs no commit hook. Whoever applies a patch is its writer."""
-    role = actor.current(guarded.tree, guarded.policy, commits=True)[0]
-    approved = {path for call in actor.running_calls(Tracker(guarded.tree)) for path in call.approved}
-    writers = {path: [roles.APPROVED if path in approved else role] for path in _patched_paths(guarded.tree)}
+    role = actor.current(repo.tree, repo.policy, commits=True)[0]
+    approved = {path for call in actor.running_calls(Tracker(repo.tree)) for path in call.approved}
+    writers = {path: [roles.APPROVED if path in approved else role] for path in _patched_paths(repo.tree)}
     return trailers.format_lines(role, writers)
 
 

@@ -34,29 +34,29 @@ _GH_VALUE_OPTIONS = f"{VALUE_OPTIONS['gh']} -A -F -B --author-email --body-file 
 
 def add(plan: CallPlan, effects: Effects) -> None:
     def restricted(cwd: str | None) -> GuardedRepo | None:
-        guarded = plan.session.policies.repo_at_unless_broken(cwd) if cwd else None
-        return guarded if guarded and guarded.policy.branches else None
+        repo = plan.session.policies.repo_at_unless_broken(cwd) if cwd else None
+        return repo if repo and repo.policy.branches else None
 
-    def use(guarded: GuardedRepo, verb: str, branches: list[str]) -> None:
-        part = plan.part_for(guarded)
+    def use(repo: GuardedRepo, verb: str, branches: list[str]) -> None:
+        part = plan.part_for(repo)
         uses = [BranchUse(part.role, branch, verb) for branch in dict.fromkeys(branches) if branch]
         part.actions += [each for each in uses if each not in part.actions]
 
     for commit in effects.commits:
-        if commit.verb not in _MAY_ONLY_MOVE_THE_BRANCH and (guarded := restricted(commit.cwd)):
-            use(guarded, "commit", [_certain_branch(guarded.tree.git, effects)])
+        if commit.verb not in _MAY_ONLY_MOVE_THE_BRANCH and (repo := restricted(commit.cwd)):
+            use(repo, "commit", [_certain_branch(repo.tree.git, effects)])
     for push in effects.sends:
-        if push.arguments is not None and (guarded := restricted(push.cwd)):
-            use(guarded, "push", _push_destinations(guarded.tree.git, effects, push.arguments))
+        if push.arguments is not None and (repo := restricted(push.cwd)):
+            use(repo, "push", _push_destinations(repo.tree.git, effects, push.arguments))
     trackers: dict[str, _BranchTracker] = {}
     for run in effects.git_runs:
-        if run.verb in _BranchTracker.VERBS and (guarded := restricted(run.cwd)):
-            tracker = trackers.get(guarded.root) or trackers.setdefault(guarded.root, _BranchTracker(guarded))
-            use(guarded, "commit", tracker.follow(run))
+        if run.verb in _BranchTracker.VERBS and (repo := restricted(run.cwd)):
+            tracker = trackers.get(repo.root) or trackers.setdefault(repo.root, _BranchTracker(repo))
+            use(repo, "commit", tracker.follow(run))
     for command in effects.commands:
         merge = _gh_pr(command, "merge")
-        if merge and not merge.has("-h --help --disable-auto") and (guarded := restricted(command.cwd)):
-            use(guarded, "push", [_pull_request_base(guarded.tree.git, effects, merge)])
+        if merge and not merge.has("-h --help --disable-auto") and (repo := restricted(command.cwd)):
+            use(repo, "push", [_pull_request_base(repo.tree.git, effects, merge)])
 
 
 def _certain_branch(git: Git, effects: Effects) -> str:
@@ -85,9 +85,9 @@ class _BranchTracker:
         "switch checkout merge rebase reset pull fetch branch update-ref commit cherry-pick revert am".split()
     )
 
-    def __init__(self, guarded: GuardedRepo) -> None:
-        self._policy = guarded.policy
-        self._git = guarded.tree.git
+    def __init__(self, repo: GuardedRepo) -> None:
+        self._policy = repo.policy
+        self._git = repo.tree.git
         self._current = refs.current_branch(self._git)
         self._previous = "@{-1}"
         self._committed_to: set[str] = set()

@@ -35,7 +35,7 @@ class Update(NamedTuple):
         return self.ref.removeprefix("refs/heads/")
 
 
-class Examined(NamedTuple):
+class JudgedUpdate(NamedTuple):
     update: Update
     base: str  # the commit that the remote has there, or its default branch
     tip: str  # "" for a deletion
@@ -44,15 +44,15 @@ class Examined(NamedTuple):
 
 
 class Push:
-    def __init__(self, maps: PolicyCache, tree: WorkTree, remote: str, url: str, updates: Sequence[Update]) -> None:
-        self._maps = maps
+    def __init__(self, policies: PolicyCache, tree: WorkTree, remote: str, url: str, updates: Sequence[Update]) -> None:
+        self._policies = policies
         self._tree = tree
         self._git = GitPython.of(tree)
         self._remote = remote
         self._url = url
         self._updates = updates
 
-    def examine(self, update: Update) -> Examined:
+    def judge(self, update: Update) -> JudgedUpdate:
         git = self._git
         tip = (git.commit_id(update.new) or "") if update.new else ""
         old = self._remote_commit(update)
@@ -60,14 +60,14 @@ class Push:
         dropped = self._describe(self._dropped_commits(old, tip), old, tip) if old else ()
         outgoing = commits.unsent(git, tip, self._remote, *filter(None, [old]))
         verdicts = [
-            ranges.judge_push(self._maps, self._tree, base, self._since_the_map(outgoing, base, tip)),
+            ranges.judge_push(self._policies, self._tree, base, self._since_the_map(outgoing, base, tip)),
             self._judge_by_current_map(update, base, tip),
         ]
         if dropped:
             verdicts.insert(0, self._judge_drop(update, dropped))
         elif update.old and not old and update.ref.startswith("refs/heads/"):
             verdicts.insert(0, self._judge_drop(update, None))
-        return Examined(update, base, tip, dropped, merge_verdicts(verdicts))
+        return JudgedUpdate(update, base, tip, dropped, merge_verdicts(verdicts))
 
     def _since_the_map(self, outgoing: list[Commit], base: str, tip: str) -> list[Commit]:
         """Leave out the commits from before there was a map, which the first push to a new remote carries."""
@@ -91,17 +91,19 @@ class Push:
 
     def _judge_by_current_map(self, update: Update, base: str, tip: str) -> Verdict:
         """Judge the branch that is pushed to, and the breaches and specs of what goes out."""
-        guarded = self._maps.repo_at_unless_broken(self._tree.root)
-        if guarded is None or not update.ref.startswith("refs/heads/"):
+        repo = self._policies.repo_at_unless_broken(self._tree.root)
+        if repo is None or not update.ref.startswith("refs/heads/"):
             return Verdict()
-        pushers = actor.current(self._tree, guarded.policy)
-        actions = branches.at_a_hook(guarded, pushers, "push", update.name)
+        pushers = actor.current(self._tree, repo.policy)
+        actions = branches.uses_in_git_hook(repo, pushers, "push", update.name)
         if tip and pushers != (roles.HUMAN,):
             actions += self._committed_breaches(base, tip)
-        if tip and (guarded.policy.documents or guarded.policy.bindings):
+        if tip and (repo.policy.documents or repo.policy.bindings):
             fork = self._git.maybe("merge-base", base, tip) if base else ""
-            actions += spec_gate.unmet(guarded, Stage.PUSH, pushers, trees.diff_trees(self._git, fork or "", tip), tip)
-        return decide(guarded.policy, grants.with_grants(self._tree, Checkpoint(Stage.PUSH)), actions)
+            actions += spec_gate.unmet_requirements(
+                repo, Stage.PUSH, pushers, trees.diff_trees(self._git, fork or "", tip), tip
+            )
+        return decide(repo.policy, grants.with_grants(self._tree, Checkpoint(Stage.PUSH)), actions)
 
     def _committed_breaches(self, base: str, tip: str) -> list[Change]:
         """Return the open breaches that the push would publish. A commit that skipped the hooks has no trailers."""
@@ -116,13 +118,13 @@ class Push:
 
     def _judge_drop(self, update: Update, dropped: tuple[DroppedCommit, ...] | None) -> Verdict:
         is_default = self._git.default_branch(self._remote) == f"refs/remotes/{self._remote}/{update.name}"
-        act = HistoryRewrite(actor.current(self._tree, self._policy), update.name, dropped, is_default)
-        return decide(self._policy, grants.with_grants(self._tree, Checkpoint(Stage.PUSH)), [act])
+        action = HistoryRewrite(actor.current(self._tree, self._policy), update.name, dropped, is_default)
+        return decide(self._policy, grants.with_grants(self._tree, Checkpoint(Stage.PUSH)), [action])
 
     @cached_property
     def _policy(self) -> Policy:
-        guarded = self._maps.repo_at_unless_broken(self._tree.root)
-        return guarded.policy if guarded else Policy()
+        repo = self._policies.repo_at_unless_broken(self._tree.root)
+        return repo.policy if repo else Policy()
 
     def _dropped_commits(self, old: str, tip: str) -> list[Commit]:
         """Return the commits that the remote would then have on no branch, except those that were only rebased."""

@@ -88,12 +88,12 @@ def judge_push(policies: PolicyCache, tree: WorkTree, base: str, outgoing: Seque
 def _current_policy(policies: PolicyCache, tree: WorkTree, outgoing: Sequence[Commit]) -> Policy | None:
     """Return the work tree's map. A broken one holds up only commits that name an agent."""
     try:
-        guarded = policies.of_tree(tree)
+        repo = policies.of_tree(tree)
     except BrokenMapError:
         if any(commit.provenance.names_writers for commit in outgoing):
             raise
         return None
-    return guarded.policy if guarded else None
+    return repo.policy if repo else None
 
 
 def _resolve_range(git: Git, span: str) -> tuple[str, str]:
@@ -133,9 +133,9 @@ def _policy_at(policies: PolicyCache, tree: WorkTree, base: str) -> Policy | Non
         raise BrokenMapError(f"the map at {base[:10]} is broken:\n{error}") from error
     if compiled:
         return compiled.policy
-    guarded = policies.of_tree(tree)
-    if guarded and (guarded.policy.is_nested or not base):
-        return guarded.policy
+    repo = policies.of_tree(tree)
+    if repo and (repo.policy.is_nested or not base):
+        return repo.policy
     return None
 
 
@@ -216,13 +216,13 @@ class _RangeJudge:
         """Leave out the paths that the map does not restrict for these writers. In a long range that is most."""
         policy = self._policy
         paths = {path for deltas in all_changes.values() for path in deltas}
-        guarded = {path for path in paths if policy.is_watched(path) or policy.needs_texts(path)}
-        guarded_for_agents = guarded | set(filter(policy.compares_texts, paths))
+        guarded_paths = {path for path in paths if policy.is_guarded(path) or policy.needs_texts(path)}
+        guarded_for_agents = guarded_paths | set(filter(policy.compares_texts, paths))
         found = {}
         for commit in judged:
             deltas = all_changes[commit.id]
             is_by_people = set(commit.provenance.all_writers) <= {roles.HUMAN, roles.APPROVED}
-            kept = guarded if is_by_people else guarded_for_agents
+            kept = guarded_paths if is_by_people else guarded_for_agents
             if not any(map(policy.is_confined, commit.provenance.all_writers)):
                 deltas = {path: delta for path, delta in deltas.items() if path in kept}
             found[commit.id] = deltas
@@ -248,8 +248,8 @@ class _RangeJudge:
         policy = self._policy
         provenance = commit.provenance
         if provenance.groups:
-            guarded = [path for path in paths if policy.is_watched(path) or policy.confines(provenance.role, path)]
-            provenance = provenance.without_outgrown_groups([path for path in guarded if path not in renamed])
+            restricted = [path for path in paths if policy.is_guarded(path) or policy.confines(provenance.role, path)]
+            provenance = provenance.without_outgrown_groups([path for path in restricted if path not in renamed])
         return {path: authorship.writers(policy, provenance, path) for path in paths}
 
     def _approved_paths(self, changes: ChangesByCommit) -> dict[str, set[str]]:

@@ -29,8 +29,8 @@ def with_tracker(session: Session, repo: GuardedRepo, work: Callable[[Tracker], 
             answer = work(tracker)
     except (OSError, state.BusyError) as error:  # the answer's other texts may promise what was not stored
         return merged([HookAnswer(alarm=answer.alarm), _failure_notice(session, repo, describe_error(error))])
-    troubles = [_failure_notice(session, repo, cause) for cause in tracker.troubles[:1]]
-    return merged([HookAnswer(context="\n".join(tracker.notices)), *troubles, answer])
+    failures = [_failure_notice(session, repo, cause) for cause in tracker.errors[:1]]
+    return merged([HookAnswer(context="\n".join(tracker.notices)), *failures, answer])
 
 
 def merged(answers: Iterable[HookAnswer]) -> HookAnswer:

@@ -37,19 +37,19 @@ def required(policy: Policy, stage: Stage, paths: Iterable[str]) -> dict[str, Ma
     return found
 
 
-def among(
-    guarded: GuardedRepo, role: str, places: Mapping[str, MapLocation], version: TreeContents | None = None
+def find_unmet(
+    repo: GuardedRepo, role: str, places: Mapping[str, MapLocation], version: TreeContents | None = None
 ) -> list[UnmetSpec]:
     """Return those that are not green for `version`, or else for the work tree.
 
     A spec with no runner blocks nothing.
     """
-    policy = guarded.policy
-    version = version or results.version_of(guarded)
+    policy = repo.policy
+    version = version or results.version_of(repo)
     known = {each.name for each in policy.documents if each.kind is DocumentKind.SPEC}
     rigs = sorted(name for name in places if name.startswith(RIG_PREFIX))
-    found = [each for name in rigs for each in _unmet_rig(guarded, role, name, places[name], version)]
-    for status in results.outcomes(guarded, sorted(places.keys() - rigs), version):
+    found = [each for name in rigs for each in _unmet_rig(repo, role, name, places[name], version)]
+    for status in results.outcomes(repo, sorted(places.keys() - rigs), version):
         name = status.name
         if name not in known:
             found.append(UnmetSpec(role, name, SpecState.MISSING, places[name]))
@@ -58,22 +58,20 @@ def among(
             reason = result.reason if result and status.is_current else ""
             left_out = results.differing_from_disk(policy, status, version)
             found.append(
-                UnmetSpec(
-                    role, name, _state(status), places[name], reason, _needed_stand(guarded, name), tuple(left_out)
-                )
+                UnmetSpec(role, name, _state(status), places[name], reason, _needed_stand(repo, name), tuple(left_out))
             )
     return found
 
 
-def _unmet_rig(guarded: GuardedRepo, role: str, key: str, place: MapLocation, version: TreeContents) -> list[UnmetSpec]:
+def _unmet_rig(repo: GuardedRepo, role: str, key: str, place: MapLocation, version: TreeContents) -> list[UnmetSpec]:
     from guards.verification.rig import report_store, settings  # slow to import, and few maps require a rig
 
     unmet = UnmetSpec(role, key.removeprefix(RIG_PREFIX), SpecState.MISSING, place, kind="rig")
-    if unmet.name not in guarded.policy.contracts.get("rigs", {}):
+    if unmet.name not in repo.policy.verification.get("rigs", {}):
         return [unmet]
-    rig = settings.single(guarded.policy, unmet.name)
-    report = report_store.last_report(guarded, rig, version)
-    unmet = unmet._replace(left_out=tuple(report_store.differing_from_disk(guarded, rig, version)))
+    rig = settings.single(repo.policy, unmet.name)
+    report = report_store.last_report(repo, rig, version)
+    unmet = unmet._replace(left_out=tuple(report_store.differing_from_disk(repo, rig, version)))
     if report is None or report.stale:
         return [unmet._replace(state=SpecState.STALE if report else SpecState.NEVER_RUN)]
     if report.outcome is FAIL:
@@ -81,11 +79,11 @@ def _unmet_rig(guarded: GuardedRepo, role: str, key: str, place: MapLocation, ve
     return [unmet._replace(state=SpecState.UNVERIFIED, reason=report.reason)] if report.outcome is UNVERIFIED else []
 
 
-def _needed_stand(guarded: GuardedRepo, name: str) -> str:
+def _needed_stand(repo: GuardedRepo, name: str) -> str:
     """Return the first of the spec's `stands`, or "" if it can run here."""
     from guards.verification.specs import spec_files  # it imports YAML and Markdown, which only a refusal needs
 
-    specs = spec_files.named(spec_files.load(results.root_of(guarded), guarded.policy), [name])
+    specs = spec_files.named(spec_files.load(results.root_of(repo), repo.policy), [name])
     return next((stand for spec in specs for stand in spec.stands), "")
 
 

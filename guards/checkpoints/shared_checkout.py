@@ -39,7 +39,7 @@ def add_actions(plan: CallPlan) -> None:
 
 
 def _replacements(plan: CallPlan, part: RepoPlan, tracker: Tracker, theirs: dict[str, list[Edit]]) -> list[Discard]:
-    already = {path for act in part.actions if isinstance(act, Discard) for path in act.paths}
+    already = {path for action in part.actions if isinstance(action, Discard) for path in action.paths}
     lost = [
         path
         for path, edits in theirs.items()

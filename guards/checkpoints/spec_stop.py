@@ -16,14 +16,14 @@ from guards.session.event import (
 )
 from guards.session.session import Session
 from guards.system import state
-from guards.tracking import grants, log, turns
+from guards.tracking import decision_log, grants, turns
 from guards.tracking.edit_log import EditLog
 from guards.tracking.edits import Cause, Edit
 from guards.tracking.policy_lookup import GuardedRepo
 
-MAX_HOLDS = 3  # in a row
+MAX_BLOCKS = 3  # in a row
 MAX_CONVERSATIONS = 200
-_LAST_HOLD = "Guards will not hold this stop again. If you cannot make it green, tell the person how it stands."
+_LAST_BLOCK = "Guards will not hold this stop again. If you cannot make it green, tell the person how it stands."
 
 
 @dataclass
@@ -34,27 +34,27 @@ class _StopRecord:
     settled: dict[str, int] = field(default_factory=dict)  # by spec: the time before which changes hold nothing
 
 
-def reason_to_go_on(session: Session, event: TurnEnd, guarded: GuardedRepo) -> str:
-    role = session.role_in(guarded)
+def reason_to_block(session: Session, event: TurnEnd, repo: GuardedRepo) -> str:
+    role = session.role_in(repo)
     if role in roles.READ_ONLY or session.origin.agent_type in roles.HELPERS:  # whoever started a helper answers for it
         return ""
     try:
-        return _judge(session, guarded, role)
+        return _judge(session, repo, role)
     except (OSError, GuardsError) as error:
         if event.was_blocked_before:  # the holds cannot be counted, so there is only one
             return ""
         return f"Guards cannot tell whether the required specs are green: {error}\nTell the person."
 
 
-def _judge(session: Session, guarded: GuardedRepo, role: str) -> str:
+def _judge(session: Session, repo: GuardedRepo, role: str) -> str:
     now = time.time_ns()
-    edits = _edits(session, EditLog(guarded.tree), role)
-    if not required_specs.required(guarded.policy, Stage.STOP, {edit.path for edit in edits}):
+    edits = _edits(session, EditLog(repo.tree), role)
+    if not required_specs.required(repo.policy, Stage.STOP, {edit.path for edit in edits}):
         return ""
-    with state.update_tables(guarded.tree.state + "/stops.json", "contexts") as tables:
+    with state.update_tables(repo.tree.state + "/stops.json", "contexts") as tables:
         contexts = tables["contexts"]
         stops = _StopRecord(**contexts.pop(session.origin.conversation, {}))
-        reason = _settle(stops, guarded, role, _due(stops, guarded, edits), now)
+        reason = _block_or_release(stops, repo, role, _due(stops, repo, edits), now)
         contexts[session.origin.conversation] = asdict(stops)
         tables["contexts"] = dict(list(contexts.items())[-MAX_CONVERSATIONS:])
     return reason
@@ -70,30 +70,30 @@ def _edits(session: Session, edit_log: EditLog, role: str) -> list[Edit]:
     return [edit for edit in edits if edit.author.role != roles.HUMAN and edit.cause is not Cause.SET_ASIDE]
 
 
-def _due(stops: _StopRecord, guarded: GuardedRepo, edits: list[Edit]) -> dict[str, MapLocation]:
+def _due(stops: _StopRecord, repo: GuardedRepo, edits: list[Edit]) -> dict[str, MapLocation]:
     last_change = {edit.path: edit.time for edit in sorted(edits, key=lambda edit: edit.time)}
     due = {}
     for path, clock in last_change.items():
-        for name, place in required_specs.required(guarded.policy, Stage.STOP, [path]).items():
+        for name, place in required_specs.required(repo.policy, Stage.STOP, [path]).items():
             if clock > stops.settled.get(name, 0):
                 due[name] = place
     return due
 
 
-def _settle(stops: _StopRecord, guarded: GuardedRepo, role: str, due: dict[str, MapLocation], now: int) -> str:
-    refusals = _refusals(guarded, role, due)
-    if not refusals or stops.holds >= MAX_HOLDS:
+def _block_or_release(stops: _StopRecord, repo: GuardedRepo, role: str, due: dict[str, MapLocation], now: int) -> str:
+    refusals = _refusals(repo, role, due)
+    if not refusals or stops.holds >= MAX_BLOCKS:
         stops.holds = 0
         stops.settled |= dict.fromkeys(due, now)
         return ""
     stops.holds += 1
-    log.add_violations(guarded.tree, refusals, Stage.STOP)
+    decision_log.add_violations(repo.tree, refusals, Stage.STOP)
     lines = ["Guards holds this stop.", advice.format_report(refusals)]
-    if stops.holds == MAX_HOLDS:
-        lines.append(_LAST_HOLD)
+    if stops.holds == MAX_BLOCKS:
+        lines.append(_LAST_BLOCK)
     return "\n".join(lines)
 
 
-def _refusals(guarded: GuardedRepo, role: str, due: dict[str, MapLocation]) -> list[Violation]:
-    checkpoint = Checkpoint(Stage.STOP, is_paused=grants.is_paused(guarded.tree))
-    return decide(guarded.policy, checkpoint, required_specs.among(guarded, role, due)).refusals
+def _refusals(repo: GuardedRepo, role: str, due: dict[str, MapLocation]) -> list[Violation]:
+    checkpoint = Checkpoint(Stage.STOP, is_paused=grants.is_paused(repo.tree))
+    return decide(repo.policy, checkpoint, required_specs.find_unmet(repo, role, due)).refusals

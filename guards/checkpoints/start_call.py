@@ -80,16 +80,16 @@ def _open(
     tracker.calls.pop(call.key, None)
     _end_earlier_calls(tracker, call, plan.session.origin.capabilities.is_serial)
     tracker.join_turn(call)
-    unguarded = [path for path in call.paths if is_trackable(path) and not policy.is_watched(path)]
+    unguarded = [path for path in call.paths if is_trackable(path) and not policy.is_guarded(path)]
     extent = Extent.GUARDED if call.may_write_anywhere or call.reads_only else Extent.NAMED
     if call.needs_whole_scan or _moves_folders(plan) or snapshot_throttle.is_scan_due(tracker, call, unguarded):
         extent = Extent.WHOLE_TREE
-    findings = record(tracker, policy, extent, call.paths)
-    nested += findings.nested
-    NamedFiles(tracker).watch([*unguarded, *part.rescued])
-    call.paths += part.rescued
+    scan_result = record(tracker, policy, extent, call.paths)
+    nested += scan_result.nested
+    NamedFiles(tracker).watch([*unguarded, *part.paths_to_back_up])
+    call.paths += part.paths_to_back_up
     if call.commits:
-        call.index = trees.staged(tracker.tree.git, findings.modified)
+        call.index = trees.staged(tracker.tree.git, scan_result.modified)
     snapshot_throttle.note_call(tracker, call, has_scanned=extent is Extent.WHOLE_TREE)
     call.start = tracker.clock()
     tracker.calls[call.key] = call
@@ -98,11 +98,11 @@ def _open(
         tree = tracker.tree
         watch(WatchRequest(state_path(tree), tree.root, tree.invocation.home, call.key, command, call.last_pid))
     sharing = shared_checkout.notice(plan, part, tracker)
-    if not (plan.effects and plan.effects.losses) and not any(isinstance(act, Discard) for act in part.actions):
+    if not (plan.effects and plan.effects.losses) and not any(isinstance(action, Discard) for action in part.actions):
         return sharing
     from guards.checkpoints import discards  # most calls do without it
 
-    return recording.merged([sharing, discards.keep(plan, part, tracker, call)])
+    return recording.merged([sharing, discards.back_up_and_notify(plan, part, tracker, call)])
 
 
 def _moves_folders(plan: CallPlan) -> bool:
@@ -143,11 +143,11 @@ def _planned_call(plan: CallPlan, part: RepoPlan, verdict: Verdict, is_asked: bo
     call.paths = _with_spellings(reader, list(part.writes))
     call.approved = _with_spellings(reader, list(verdict.approved))
     call.formatted = _with_spellings(reader, list(verdict.formatted))
-    call.branches = [f"{act.verb} {act.branch}" for act in part.actions if isinstance(act, BranchUse)]
+    call.branches = [f"{action.verb} {action.branch}" for action in part.actions if isinstance(action, BranchUse)]
     call.is_asked = is_asked
     call.may_write_anywhere = part.may_write_anywhere
     call.is_confined = part.repo.policy.is_confined(part.role) and (part.may_write_anywhere or bool(verdict.approved))
-    call.needs_whole_scan = call.is_confined or any(isinstance(act, Discard) for act in part.actions)
+    call.needs_whole_scan = call.is_confined or any(isinstance(action, Discard) for action in part.actions)
     if plan.effects:
         _add_effects(call, plan.effects)
         call.reads_only = not part.may_write_anywhere and not part.writes

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from guards.cli.common import current_guarded, current_maps, invocation, say
+from guards.cli.common import current_policies, current_repo, invocation, say
 from guards.commands import breaches
 from guards.commands.breaches import OpenBreach
 from guards.core import roles
@@ -24,12 +24,12 @@ from guards.tracking.breaches import accept, generator_of
 @click.option("--always", is_flag=True, help="Also add the command that wrote it to the entry's `via`. For a person.")
 def command(paths: tuple[str, ...], always: bool) -> int:
     """Take over a breach, and so become its writer. For a person, or an owner of the path."""
-    home = current_guarded()
+    home = current_repo()
     acting = actor.current(home.tree, home.policy)
     if always and acting != (roles.HUMAN,):
         raise RefusedError("only a person changes the map with `accept --always`. Ask them to run it.")
-    survey = breaches.survey(current_maps(), home, changes_files=True)
-    found = breaches.chosen(survey.breaches, list(paths), invocation().cwd)
+    scan = breaches.scan(current_policies(), home, changes_files=True)
+    found = breaches.select(scan.breaches, list(paths), invocation().cwd)
     if not found:
         say("There is no open breach at those paths. `guards status` lists those of every worktree.")
         return OK

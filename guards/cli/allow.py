@@ -4,7 +4,7 @@ import os
 
 import click
 
-from guards.cli.common import Duration, clock, current_guarded, current_maps, invocation, say
+from guards.cli.common import Duration, clock, current_policies, current_repo, invocation, say
 from guards.commands import history
 from guards.core import pattern_syntax, roles
 from guards.core.command_match import includes
@@ -16,7 +16,7 @@ from guards.core.text import escape_controls, join_limited
 from guards.core.wildcards import escaped, expand_braces
 from guards.session import targets
 from guards.system import trees
-from guards.tracking import actor, breaches, grants, log
+from guards.tracking import actor, breaches, decision_log, grants
 from guards.tracking import tracker as trackers
 from guards.tracking.grants import GrantKind
 from guards.tracking.policy_lookup import GuardedRepo
@@ -39,19 +39,19 @@ def command(paths: tuple[str, ...], commands: tuple[str, ...], branches: tuple[s
     """
     if not (paths or commands or branches):
         raise UsageError("say what to allow: a path, --command PATTERN or --branch NAME.")
-    home = current_guarded()
+    home = current_repo()
     wanted = [each for path in paths for each in _patterns(home, path)]
     _check_restricted(home.policy, commands, branches)
     for kind, patterns in ((GrantKind.COMMAND, commands), (GrantKind.BRANCH, branches)):
         for pattern in patterns:
             end = clock(grant(home, home, pattern, seconds, kind))
             say(escape_controls(f"Allowed until {end}: the {kind.name.lower()} `{pattern}`. `guards resume` ends it."))
-    for guarded, pattern in wanted:
-        say(f"Allowed until {clock(grant(home, guarded, pattern, seconds))}: {pattern}. `guards resume` ends it.")
+    for repo, pattern in wanted:
+        say(f"Allowed until {clock(grant(home, repo, pattern, seconds))}: {pattern}. `guards resume` ends it.")
         # The yes holds for the whole clone, and a person seldom stands in the worktree of the agent that asks.
-        for each in [guarded, *history.other_work_trees(current_maps(), guarded)]:
+        for each in [repo, *history.other_work_trees(current_policies(), repo)]:
             if covered := _cover_what_is_written(each, pattern):
-                where = "" if each is guarded else f" in {each.root}"
+                where = "" if each is repo else f" in {each.root}"
                 say(f"That also approves the uncommitted changes to {join_limited(covered)}{where}.")
     return 0
 
@@ -71,11 +71,11 @@ def _check_restricted(policy: Policy, commands: tuple[str, ...], branches: tuple
             raise UsageError(f"`{pattern}` matches no entry of `branches`. The map restricts: {known}.")
 
 
-def _cover_what_is_written(guarded: GuardedRepo, pattern: str) -> list[str]:
-    with trackers.locked(guarded.tree) as tracker:
-        history.scan(tracker, guarded, Extent.GUARDED, changes_files=True)
-        written = filter(guarded.policy.is_watched, trees.uncommitted(guarded.tree.git))
-        return breaches.approve(tracker, guarded.policy, Patterns([pattern], guarded.policy.fold), written)
+def _cover_what_is_written(repo: GuardedRepo, pattern: str) -> list[str]:
+    with trackers.locked(repo.tree) as tracker:
+        history.scan(tracker, repo, Extent.GUARDED, changes_files=True)
+        written = filter(repo.policy.is_guarded, trees.uncommitted(repo.tree.git))
+        return breaches.approve(tracker, repo.policy, Patterns([pattern], repo.policy.ignores_case), written)
 
 
 def _patterns(home: GuardedRepo, path: str) -> list[tuple[GuardedRepo, str]]:
@@ -83,12 +83,12 @@ def _patterns(home: GuardedRepo, path: str) -> list[tuple[GuardedRepo, str]]:
     is_wild_name = ("*" in path or "{" in path) and "/" not in path
     if is_wild_name and not os.path.lexists(full) and not pattern_syntax.pattern_error(path):
         return [(home, path)]
-    places = targets.locate(current_maps(), any_file_in(full) if os.path.isdir(full) else full, home=home)
+    places = targets.locate(current_policies(), any_file_in(full) if os.path.isdir(full) else full, home=home)
     if not places and _is_spelled_as_in_the_map(home, path):
-        places = targets.locate(current_maps(), home.root + path)
+        places = targets.locate(current_policies(), home.root + path)
     if not places:
         raise UsageError(f"{path} is in no guarded repository.")
-    return [(guarded, _as_pattern(file_or_folder(inside))) for guarded, inside in places]
+    return [(repo, _as_pattern(file_or_folder(inside))) for repo, inside in places]
 
 
 def _meant(home: GuardedRepo, path: str) -> str:
@@ -112,18 +112,18 @@ def _as_pattern(path: str) -> str:
 
 
 def grant(
-    home: GuardedRepo, guarded: GuardedRepo, pattern: str, seconds: float, kind: GrantKind = GrantKind.PATH
+    home: GuardedRepo, repo: GuardedRepo, pattern: str, seconds: float, kind: GrantKind = GrantKind.PATH
 ) -> float:
     if not actor.can_approve(home.tree):
         raise RefusedError(
             "only a person says yes. Ask them to run this `guards allow` or `guards pause` in a terminal of their own."
         )
-    end = grants.add(guarded.tree, pattern, seconds, kind)
+    end = grants.add(repo.tree, pattern, seconds, kind)
     if kind is not GrantKind.PATH:
-        log.add(guarded.tree, "allowed", roles.HUMAN, why=f"the {kind.name.lower()} `{pattern}`", until=end)
+        decision_log.add(repo.tree, "allowed", roles.HUMAN, why=f"the {kind.name.lower()} `{pattern}`", until=end)
         return end
     is_all = pattern == grants.EVERYTHING
-    log.add(
-        guarded.tree, "paused" if is_all else "allowed", roles.HUMAN, "" if is_all else pattern.lstrip("/"), until=end
+    decision_log.add(
+        repo.tree, "paused" if is_all else "allowed", roles.HUMAN, "" if is_all else pattern.lstrip("/"), until=end
     )
     return end

@@ -6,7 +6,7 @@ from guards.cli.common import current_tree, say
 from guards.core import roles
 from guards.core.errors import OK, RefusedError
 from guards.core.text import pluralize
-from guards.tracking import actor, approving, log
+from guards.tracking import actor, approval_commit, decision_log
 
 
 @click.command("approve")
@@ -21,11 +21,11 @@ def command(names: tuple[str, ...]) -> int:
         raise RefusedError(
             "only a person can approve. Ask them to run this `guards approve` in a terminal of their own."
         )
-    chosen = approving.resolve_commits(tree.git, names)
-    approval = approving.record(tree, chosen)
+    chosen = approval_commit.resolve_commits(tree.git, names)
+    approval = approval_commit.record(tree, chosen)
     if not approval:
         say("There is nothing to approve: no file is changed.")
         return OK
-    log.add(tree, "approved", roles.HUMAN, commits=[commit.id for commit in chosen])
+    decision_log.add(tree, "approved", roles.HUMAN, commits=[commit.id for commit in chosen])
     say(f"Approved {pluralize(len(chosen), 'commit')} with the empty commit {approval[:10]}. Push it with the branch.")
     return OK

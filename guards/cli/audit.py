@@ -6,7 +6,7 @@ import os
 
 import click
 
-from guards.cli.common import current_guarded, invocation, json_option, warn
+from guards.cli.common import current_repo, invocation, json_option, warn
 from guards.core.errors import GuardsError
 from guards.core.text import escape_controls, pluralize
 from guards.verification.audit import pipeline, rendering, settings
@@ -25,12 +25,12 @@ def command(
     paths: tuple[str, ...], changed: bool, style: str, parallel: int | None, budget: float | None, as_json: bool
 ) -> int:
     """Have read-only agents review files. A finding counts only if a second agent confirms it."""
-    guarded = current_guarded()
-    chosen = pipeline.select_files(guarded, list(paths), changed)
+    repo = current_repo()
+    chosen = pipeline.select_files(repo, list(paths), changed)
     if not chosen:
         raise GuardsError("there is no file to audit, so nothing was checked.")
-    limits = settings.of(guarded.policy, parallel, budget)
-    audit = pipeline.Audit(guarded, limits, lambda line: warn(escape_controls(line)))
+    limits = settings.of(repo.policy, parallel, budget)
+    audit = pipeline.Audit(repo, limits, lambda line: warn(escape_controls(line)))
     report_path = os.path.relpath(audit.report_path, invocation().cwd)
     warn(f"Auditing {pluralize(len(chosen), 'file')} for at most ${limits.budget:g}. Report: {report_path}")
     report = audit.run(chosen)

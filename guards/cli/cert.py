@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from guards.cli import grid
-from guards.cli.common import current_maps, invocation, json_option, print_json, say
+from guards.cli.common import current_policies, invocation, json_option, print_json, say
 from guards.core.errors import OK, RED, UsageError
 from guards.core.text import decode, escape_controls
 from guards.verification.certs import self_test, verifiers
@@ -51,11 +51,11 @@ def _of_files(paths: tuple[str, ...]) -> CertificateReport:
 
 
 def _of_stdin_or_verifiers(timeout: float) -> CertificateReport:
-    guarded = current_maps().repo_at(invocation().cwd)
-    if guarded and guarded.policy.contracts.get("certs"):
+    repo = current_policies().repo_at(invocation().cwd)
+    if repo and repo.policy.verification.get("certs"):
         piped = _piped()
         if not piped:
-            return verifiers.run(guarded, timeout)
+            return verifiers.run(repo, timeout)
     elif sys.stdin.isatty():
         raise UsageError("give files, pipe some output in, or list verifiers under `certs:` in the map.")
     else:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import click
 
-from guards.cli.common import Duration, clock, current_guarded, current_maps, json_option, print_json, say, warn
+from guards.cli.common import Duration, clock, current_policies, current_repo, json_option, print_json, say, warn
 from guards.commands import history, turn_files
 from guards.core.errors import OK, UNCHECKED
 from guards.core.text import escape_controls, join_limited, pluralize
@@ -40,22 +40,22 @@ def command(seconds: float | None, role: str, page: Path | None, as_json: bool) 
 
     Without --since or --json it shows the last 20 turns.
     """
-    home = current_guarded()
-    found = history.read_turns(current_maps(), home)
+    home = current_repo()
+    found = history.read_turns(current_policies(), home)
     chosen = [turn for turn in found.turns if _is_wanted(turn, seconds, role)]
     most_turns = MAX_TURNS if seconds is None and not as_json else None
     most_files = None if as_json or page else terminal.MAX_FILES
     files = turn_files.describe(home, chosen[:most_turns], role, most_files, with_views=page is not None)
     shown = [_shown(home, turn, role, files[turn.id]) for turn in chosen[:most_turns]]
-    for trouble in found.troubles:
-        warn(f"guards: {trouble}")
+    for error in found.errors:
+        warn(f"guards: {error}")
     if page:
         _write_page(page, os.path.basename(home.root), shown)
     if as_json:
         print_json({"turns": list(map(_as_json, shown))})
     else:
         _show(shown, len(chosen) - len(shown))
-    return UNCHECKED if found.troubles else OK
+    return UNCHECKED if found.errors else OK
 
 
 def _is_wanted(turn: Turn, seconds: float | None, role: str) -> bool:

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import click
 
-from guards.cli.common import current_maps, invocation, json_option, print_json, say, warn
+from guards.cli.common import current_policies, invocation, json_option, print_json, say, warn
 from guards.commands import totals
 from guards.commands.check.request import CheckRequest, run_check
 from guards.commands.check.result import CheckResult
@@ -51,7 +51,7 @@ def command(
 
     Never work around a refusal, and never weaken an assertion to get through.
     """
-    result = run_check(current_maps(), CheckRequest(list(paths), staged, span, line, is_read, role, map_file))
+    result = run_check(current_policies(), CheckRequest(list(paths), staged, span, line, is_read, role, map_file))
     for notice in result.notices:
         warn(notice)
     if as_json:
@@ -115,7 +115,7 @@ def _conclusion(result: CheckResult) -> str:
 
 
 def _show_warnings(result: CheckResult) -> None:
-    for line in advice.reason_lines([each for each in result.violations if each.action is Severity.WARN]):
+    for line in advice.reason_lines([each for each in result.violations if each.severity is Severity.WARN]):
         say(f"warning: {line}")
 
 
@@ -142,7 +142,7 @@ def _append_job_summary(result: CheckResult) -> None:
 
 
 def _annotation(violation: Violation) -> str:
-    level = "warning" if violation.action is Severity.WARN else "error"
+    level = "warning" if violation.severity is Severity.WARN else "error"
     properties = []
     if violation.path:
         properties.append(f"file={_escaped(violation.path, ':,')}")

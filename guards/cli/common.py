@@ -38,7 +38,7 @@ def invocation() -> Invocation:
 
 
 @functools.cache
-def current_maps() -> PolicyCache:
+def current_policies() -> PolicyCache:
     return PolicyCache(invocation())
 
 
@@ -49,9 +49,9 @@ def current_tree() -> worktree.WorkTree:
     return tree
 
 
-def current_guarded() -> GuardedRepo:
+def current_repo() -> GuardedRepo:
     """Return the repository around the working directory, with its map, for a command that acts on it."""
-    policies = current_maps()
+    policies = current_policies()
     repo = policies.required(invocation().cwd)
     if policies.attribute_map_changes():
         repo = policies.required(invocation().cwd)

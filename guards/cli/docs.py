@@ -5,7 +5,7 @@ from dataclasses import asdict
 import click
 
 from guards.cli import grid
-from guards.cli.common import current_guarded, invocation, json_option, print_json, say
+from guards.cli.common import current_repo, invocation, json_option, print_json, say
 from guards.commands import documents
 from guards.core.entries import DocumentKind
 from guards.core.errors import OK
@@ -38,7 +38,7 @@ def list_documents(kind: str | None, url: str | None, as_json: bool) -> int:
     Read those of a file before you change it.
     """
     if url is None:
-        rows = list(map(asdict, documents.listing(current_guarded(), kind)))
+        rows = list(map(asdict, documents.listing(current_repo(), kind)))
     else:
         rows = remote.call(url, invocation(), "list_documents", kind=kind)["documents"]
     if as_json:
@@ -59,7 +59,7 @@ def show_document(name: str, kind: str | None, url: str | None, as_json: bool) -
     It is a contract: fit the code to it, and never weaken it to fit the code.
     """
     if url is None:
-        found = asdict(documents.read(current_guarded(), name, kind))
+        found = asdict(documents.read(current_repo(), name, kind))
     else:
         found = remote.call(url, invocation(), "read_document", name=name, kind=kind)
     if as_json:

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import click
 
-from guards.cli.common import current_guarded, json_option, print_json, say
+from guards.cli.common import current_repo, json_option, print_json, say
 from guards.core.errors import OK, RED, BrokenMapError
 from guards.hosts.wiring import Finding, Level
 from guards.install import doctor
@@ -16,7 +16,7 @@ from guards.install import doctor
 def command(cert: bool, as_json: bool) -> int:
     """Check that the installed hooks block a forbidden edit."""
     try:
-        report = doctor.examine(current_guarded())
+        report = doctor.run_checks(current_repo())
     except BrokenMapError as error:
         report = doctor.DoctorReport([Finding(Level.RED, str(error))])
     if as_json:

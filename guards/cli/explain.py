@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import click
 
-from guards.cli.common import current_maps, invocation, json_option, print_json, say, warn
+from guards.cli.common import current_policies, invocation, json_option, print_json, say, warn
 from guards.commands import explain, overview
 from guards.commands.overview import EntrySummary, Overview
 from guards.core.entries import MapLocation, Severity
@@ -31,7 +31,7 @@ def command(paths: tuple[str, ...], as_json: bool) -> int:
 
 
 def _explain_paths(paths: list[str], as_json: bool) -> None:
-    found, notices = explain.explain(current_maps(), paths)
+    found, notices = explain.explain(current_policies(), paths)
     for notice in notices:
         warn(notice)
     if as_json:
@@ -46,7 +46,7 @@ def _explain_paths(paths: list[str], as_json: bool) -> None:
 
 
 def _explain_all(as_json: bool) -> None:
-    repo = current_maps().required(invocation().cwd)
+    repo = current_policies().required(invocation().cwd)
     for notice in filter(None, [repo.notice, *repo.policy.unreadable]):
         warn(notice)
     counts = overview.count_files(repo)

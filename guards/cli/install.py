@@ -5,7 +5,7 @@ import re
 
 import click
 
-from guards.cli.common import current_guarded, current_tree, say, warn
+from guards.cli.common import current_repo, current_tree, say, warn
 from guards.core.errors import BrokenMapError
 from guards.hosts import wirings
 from guards.install import installer
@@ -35,7 +35,7 @@ shared_option = click.option(
 def command(names: tuple[str, ...], shared: bool, source: str | None, content: bool, mcp: bool) -> int:
     """Add Guards' hooks to the agent hosts and to git, for this clone."""
     tree = current_tree()
-    others = repositories.covered(tree, current_guarded().policy)[0][1:] if content else []
+    others = repositories.covered(tree, current_repo().policy)[0][1:] if content else []
     run_install(tree, names, shared, mcp, source)
     for other in others:
         for name in installer.install(other, []).changed:
@@ -52,10 +52,10 @@ def run_install(
         say(f"Wrote {name}")
     for note in notes:
         say(note)
-    guarded = _check_map(tree)
+    repo = _check_map(tree)
     titles = ", ".join(wirings.named(name).title for name in chosen)
     say(f"Guards is {'now' if changed else 'already'} wired for {titles} and git. Check it with `guards doctor`.")
-    if guarded is None:
+    if repo is None:
         warn("There is no guards.yaml yet, so nothing is guarded. Write one with `guards init`.")
 
 
@@ -67,9 +67,9 @@ def collapse_hook_folders(names: list[str]) -> list[str]:
 def _check_map(tree: WorkTree) -> GuardedRepo | None:
     """Return the map in force. If it is broken the hooks stay, so that only the map is left to fix."""
     try:
-        guarded = PolicyCache(tree.invocation).repo_at(tree.root)
+        repo = PolicyCache(tree.invocation).repo_at(tree.root)
         if os.path.lexists(tree.map_path):
             map_cache.compile_from_disk(tree)
     except BrokenMapError as error:
         raise BrokenMapError(f"the hooks are in place, but guards.yaml must be fixed first.\n{error}") from error
-    return guarded
+    return repo

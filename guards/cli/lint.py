@@ -4,7 +4,7 @@ import os
 
 import click
 
-from guards.cli.common import current_guarded, current_tree, json_option, print_json, say
+from guards.cli.common import current_repo, current_tree, json_option, print_json, say
 from guards.core.errors import OK, RED
 from guards.core.text import pluralize
 from guards.policy.lint import lint
@@ -19,7 +19,7 @@ def command(as_json: bool) -> int:
     """Check the map and its documents for errors and likely mistakes."""
     tree = current_tree()
     if not os.path.lexists(tree.map_path):
-        tree = worktree.at(current_guarded().home, tree.invocation) or tree
+        tree = worktree.at(current_repo().home, tree.invocation) or tree
     problems, policy = lint(tree)
     problems += linting.problems(tree, policy)
     errors = sum(problem.level == ERROR for problem in problems)

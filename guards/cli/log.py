@@ -8,7 +8,7 @@ import click
 
 from guards.cli.common import Duration, clock, current_tree, json_option, print_json, say
 from guards.core.text import escape_controls
-from guards.tracking import log
+from guards.tracking import decision_log
 
 
 @click.command("log")
@@ -22,7 +22,7 @@ def command(seconds: float, role: str | None, refused: bool, as_json: bool) -> i
     """Show what was refused, asked, breached and allowed: for whom, and by which line."""
     entries = [
         entry
-        for entry in log.entries(current_tree())
+        for entry in decision_log.entries(current_tree())
         if entry["time"] >= time.time() - seconds
         and role in (None, entry["role"])
         and (entry["event"] == "refused" or not refused)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import click
 
 from guards.cli import check, docs, explain, preview, rig, spec
-from guards.cli.common import current_guarded, invocation, warn
+from guards.cli.common import current_repo, invocation, warn
 from guards.core.errors import OK, GuardsError, UsageError
 from guards.mcp import remote
 
@@ -59,7 +59,7 @@ def _serve_http(address: str, max_runs: int) -> None:
     token = remote.read_token(invocation())
     if len(token) < _MIN_SAFE_TOKEN_LENGTH:
         warn("This token is short enough to be guessed. Make one with `openssl rand -hex 32`.")
-    root = current_guarded().root
+    root = current_repo().root
     # The commands of specs and rigs do not get the token: their output is kept and shown.
     environ = {name: value for name, value in invocation().environ.items() if name != remote.TOKEN_VARIABLE}
     served = replace(invocation(), cwd=root, environ=environ)

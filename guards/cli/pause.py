@@ -3,7 +3,7 @@ from __future__ import annotations
 import click
 
 from guards.cli.allow import for_option, grant
-from guards.cli.common import clock, current_guarded, say
+from guards.cli.common import clock, current_repo, say
 from guards.tracking import grants
 
 
@@ -11,6 +11,6 @@ from guards.tracking import grants
 @for_option
 def command(seconds: float) -> int:
     """Open everything to every agent for a while."""
-    guarded = current_guarded()
-    say(f"Paused until {clock(grant(guarded, guarded, grants.EVERYTHING, seconds))}. `guards resume` ends it.")
+    repo = current_repo()
+    say(f"Paused until {clock(grant(repo, repo, grants.EVERYTHING, seconds))}. `guards resume` ends it.")
     return 0

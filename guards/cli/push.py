@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import click
 
-from guards.cli.common import current_maps, current_tree, invocation, json_option, print_json, say, warn
+from guards.cli.common import current_policies, current_tree, invocation, json_option, print_json, say, warn
 from guards.cli.preview import make, timeout_option
 from guards.core.errors import OK, RED, REFUSED, RefusedError, worst_exit_code
 from guards.core.text import pluralize
@@ -40,7 +40,7 @@ def command(yes: bool, previewed: str | None, timeout: float, as_json: bool) -> 
 
 def _require_user_approval() -> None:
     tree = current_tree()
-    if actor.is_agent(invocation()) and current_maps().of_tree(tree) and not actor.can_approve(tree):
+    if actor.is_agent(invocation()) and current_policies().of_tree(tree) and not actor.can_approve(tree):
         raise RefusedError("an agent pushes only when its host has asked the person. Ask them to run `guards push`.")
 
 

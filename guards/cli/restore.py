@@ -4,7 +4,7 @@ import os
 
 import click
 
-from guards.cli.common import current_guarded, current_maps, invocation, json_option, print_json, say
+from guards.cli.common import current_policies, current_repo, invocation, json_option, print_json, say
 from guards.commands import breaches, history
 from guards.core import advice
 from guards.core.errors import OK, RED
@@ -26,13 +26,13 @@ MAX_NAMED = 8
 @json_option
 def command(paths: tuple[str, ...], force: bool, as_json: bool) -> int:
     """Put breached files back as they were before the call. What that displaces is kept."""
-    survey = breaches.survey(current_maps(), current_guarded(), changes_files=True)
-    every = survey.breaches
+    scan = breaches.scan(current_policies(), current_repo(), changes_files=True)
+    every = scan.breaches
     if paths or not every:
-        every = [*every, *breaches.saved_over(survey)]
+        every = [*every, *breaches.saved_over(scan)]
     whole = Restoration("")
-    for guarded, some in breaches.by_repository(breaches.chosen(every, list(paths), invocation().cwd)):
-        _add(whole, _restore(guarded, some, force), guarded.policy.display_path(""))
+    for repo, some in breaches.by_repository(breaches.select(every, list(paths), invocation().cwd)):
+        _add(whole, _restore(repo, some, force), repo.policy.display_path(""))
     if as_json:
         print_json({"restored": whole.restored, "displaced": whole.displaced, "skipped": whole.skipped})
     else:
@@ -40,12 +40,12 @@ def command(paths: tuple[str, ...], force: bool, as_json: bool) -> int:
     return RED if whole.skipped else OK
 
 
-def _restore(guarded: GuardedRepo, found: dict[str, Breach], force: bool) -> Restoration:
-    with trackers.locked(guarded.tree) as tracker:
-        history.scan(tracker, guarded, Extent.GUARDED, changes_files=True)
-        role = actor.current(guarded.tree, guarded.policy)[0]
+def _restore(repo: GuardedRepo, found: dict[str, Breach], force: bool) -> Restoration:
+    with trackers.locked(repo.tree) as tracker:
+        history.scan(tracker, repo, Extent.GUARDED, changes_files=True)
+        role = actor.current(repo.tree, repo.policy)[0]
         by = next((call for call in actor.running_calls(tracker) if call.role == role), Call("", "", role))
-        return restore(tracker, guarded.policy, found, by, force, history.observer_for(guarded, changes_files=True))
+        return restore(tracker, repo.policy, found, by, force, history.observer_for(repo, changes_files=True))
 
 
 def _add(whole: Restoration, part: Restoration, prefix: str) -> None:

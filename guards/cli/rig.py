@@ -6,7 +6,7 @@ import json
 
 import click
 
-from guards.cli.common import current_guarded, json_option, print_json, say
+from guards.cli.common import current_repo, json_option, print_json, say
 from guards.core.errors import OK, worst_exit_code
 from guards.core.text import escape_controls
 from guards.verification.rig import asking, report_store, report_text
@@ -28,7 +28,7 @@ def run_gate(name: str | None, deep: bool, seed: int | None, as_json: bool) -> i
 
     Fix the code: never edit the oracle or the answers, and never weaken an assertion.
     """
-    return _show(report_store.run_gates(current_guarded(), name, deep, seed), as_json)
+    return _show(report_store.run_gates(current_repo(), name, deep, seed), as_json)
 
 
 @command.command("report")
@@ -39,7 +39,7 @@ def show_report(name: str | None, as_json: bool) -> int:
 
     Fix the code at the state that it names: never edit the oracle or the answers.
     """
-    return _show(report_store.stored(current_guarded(), name), as_json)
+    return _show(report_store.stored(current_repo(), name), as_json)
 
 
 @command.command("ask")
@@ -53,7 +53,7 @@ def ask_oracle(state: str, name: str | None, depth: int, branch: str | None, as_
 
     Never edit the oracle, and never copy its answers into the code.
     """
-    answer = asking.ask(current_guarded(), name, state, depth, branch)
+    answer = asking.ask(current_repo(), name, state, depth, branch)
     if as_json:
         print_json(answer)
         return OK

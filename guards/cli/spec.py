@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from guards.cli import progress, spec_prove
-from guards.cli.common import current_guarded, invocation, json_option, print_json, say, warn
+from guards.cli.common import current_repo, invocation, json_option, print_json, say, warn
 from guards.core.errors import OK, RED, UNCHECKED, UsageError, worst_exit_code
 from guards.core.text import escape_controls
 from guards.mcp import remote
@@ -51,7 +51,7 @@ def list_specs(url: str | None, as_json: bool) -> int:
 
 
 def _local_listing() -> dict[str, Any]:
-    suite = Suite(current_guarded())
+    suite = Suite(current_repo())
     for text in suite.unreadable:
         warn(text)
     return {
@@ -89,11 +89,11 @@ def run_specs(
 
     When one fails, fix the code: never edit the oracle, and never weaken an assertion or the spec.
     """
-    contracts: dict[str, list[SpecRow]] = {}
+    rows_by_spec: dict[str, list[SpecRow]] = {}
     if url is None:
-        suite = Suite(current_guarded())
+        suite = Suite(current_repo())
         run = _run_locally(suite, list(names), as_json, **options)
-        contracts = {spec.name: spec.rows for spec in suite.specs if html}
+        rows_by_spec = {spec.name: spec.rows for spec in suite.specs if html}
     else:
         run = _run_remotely(url, list(names), as_json, **options)
     exit_code: int = run.pop("exit_code")
@@ -104,7 +104,7 @@ def run_specs(
     if report:
         _write(report, junit.report(run["specs"]))
     if html:
-        _write(html, page.render(run, contracts, is_local=url is None).encode())
+        _write(html, page.render(run, rows_by_spec, is_local=url is None).encode())
     return exit_code
 
 

@@ -9,7 +9,7 @@ from dataclasses import asdict
 import click
 
 from guards.cli import progress
-from guards.cli.common import current_guarded, json_option, print_json, say, warn
+from guards.cli.common import current_repo, json_option, print_json, say, warn
 from guards.core.errors import UNCHECKED, worst_exit_code
 from guards.core.text import escape_controls
 from guards.system import git, subprocesses
@@ -47,10 +47,10 @@ def command(
     as_json: bool,
 ) -> int:
     """Check that specs can fail: break the code in a scratch copy, and expect each spec to turn red."""
-    suite = Suite(current_guarded())
+    suite = Suite(current_repo())
     specs = suite.select(list(names))
     run = suite.start(list(names))
-    environ = git.environment(suite.guarded.tree.invocation.environ)
+    environ = git.environment(suite.repo.tree.invocation.environ)
     with scratch.pools({spec.home(suite.root) for spec in specs}, environ) as pools:
         runners = [ScratchRunner(spec, suite.context(spec, timeout), pools[spec.home(suite.root)]) for spec in specs]
         if auto:

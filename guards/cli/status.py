@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import click
 
-from guards.cli.common import clock, current_guarded, current_maps, json_option, print_json, say, warn
+from guards.cli.common import clock, current_policies, current_repo, json_option, print_json, say, warn
 from guards.commands import breaches, history
 from guards.commands.breaches import OpenBreach
 from guards.commands.history import UncommittedFile
@@ -31,15 +31,15 @@ class _Report(NamedTuple):
 @json_option
 def command(as_json: bool) -> int:
     """Show open breaches, who wrote each uncommitted file, and what a person has opened."""
-    home = current_guarded()
-    surveys = {"": breaches.survey(current_maps(), home, Extent.WHOLE_TREE)}
-    for repo in history.other_work_trees(current_maps(), home):
+    home = current_repo()
+    scans = {"": breaches.scan(current_policies(), home, Extent.WHOLE_TREE)}
+    for repo in history.other_work_trees(current_policies(), home):
         if repo.tree.is_linked:
-            surveys[repo.root] = breaches.survey(current_maps(), repo)
-    for notice in (notice for survey in surveys.values() for notice in survey.notices):
+            scans[repo.root] = breaches.scan(current_policies(), repo)
+    for notice in (notice for scan in scans.values() for notice in scan.notices):
         warn(notice)
-    found = {root: survey.breaches for root, survey in surveys.items() if survey.breaches}
-    _, tracker = surveys[""].trackers[0]
+    found = {root: scan.breaches for root, scan in scans.items() if scan.breaches}
+    _, tracker = scans[""].trackers[0]
     status = _Report(found, history.uncommitted_files(tracker), grants.all_active(home.tree), _damaged(home))
     if as_json:
         print_json(_as_json(status))

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import click
 
-from guards.cli.common import clock, current_guarded, current_maps, json_option, print_json, say, warn
+from guards.cli.common import clock, current_policies, current_repo, json_option, print_json, say, warn
 from guards.commands import history, undo
 from guards.commands.undo import UndoRequest, UndoResult
 from guards.core.errors import OK, RED
@@ -25,13 +25,13 @@ def command(name: str, paths: tuple[str, ...], role: str, force: bool, dry_run: 
 
     Later changes elsewhere in a file stay, and so do commits. To redo, name the undo's own turn.
     """
-    home = current_guarded()
+    home = current_repo()
     request = UndoRequest(name, paths, role, force, dry_run)
-    found = history.read_turns(current_maps(), home, changes_files=True)
-    for trouble in found.troubles:
-        warn(f"guards: {trouble}")
+    found = history.read_turns(current_policies(), home, changes_files=True)
+    for error in found.errors:
+        warn(f"guards: {error}")
     chosen = undo.select(home, found.turns, request)
-    result = undo.take_back(current_maps(), home, chosen, request) if chosen else None
+    result = undo.revert_selection(current_policies(), home, chosen, request) if chosen else None
     if as_json:
         print_json(_as_json(result))
     elif result:

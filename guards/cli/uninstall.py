@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from guards.cli.common import current_maps, current_tree, invocation, say
+from guards.cli.common import current_policies, current_tree, invocation, say
 from guards.cli.install import collapse_hook_folders
 from guards.core.actions import Uninstall
 from guards.core.decision import decide
@@ -24,11 +24,11 @@ from guards.tracking.policy_lookup import GuardedRepo
 def command(shared: bool) -> int:
     """Remove Guards' hooks from agent hosts and git. The map and the records in .git/guards/ stay."""
     tree = current_tree()
-    guarded = current_maps().repo_at_unless_broken(tree.root)
-    if guarded:
-        _refuse_an_agent(guarded)
+    repo = current_policies().repo_at_unless_broken(tree.root)
+    if repo:
+        _refuse_an_agent(repo)
     changed, notes = installer.uninstall(tree, shared=shared)
-    content_trees = _content_repositories(guarded) if guarded else []
+    content_trees = _content_repositories(repo) if repo else []
     for other in content_trees:
         installer.uninstall(other, only_git=True, shared=shared)
     for name in collapse_hook_folders(changed):
@@ -38,18 +38,18 @@ def command(shared: bool) -> int:
     return 0
 
 
-def _refuse_an_agent(guarded: GuardedRepo) -> None:
-    actions = [Uninstall(role) for role in actor.current(guarded.tree, guarded.policy)]
-    checkpoint = Checkpoint(Stage.COMMAND, is_paused=grants.is_paused(guarded.tree))
-    if refusals := decide(guarded.policy, checkpoint, actions).refusals:
-        raise RefusedError(f"{refusals[0].message}\n{actor.why_an_agent(guarded.tree.invocation)}")
+def _refuse_an_agent(repo: GuardedRepo) -> None:
+    actions = [Uninstall(role) for role in actor.current(repo.tree, repo.policy)]
+    checkpoint = Checkpoint(Stage.COMMAND, is_paused=grants.is_paused(repo.tree))
+    if refusals := decide(repo.policy, checkpoint, actions).refusals:
+        raise RefusedError(f"{refusals[0].message}\n{actor.why_an_agent(repo.tree.invocation)}")
 
 
-def _content_repositories(guarded: GuardedRepo) -> list[WorkTree]:
+def _content_repositories(repo: GuardedRepo) -> list[WorkTree]:
     """List the content repositories under this map. One with a map of its own has an install of its own."""
     found = []
-    for other in repositories.covered(guarded.tree, guarded.policy)[0][1:]:
-        inner = current_maps().repo_at_unless_broken(other.root)
+    for other in repositories.covered(repo.tree, repo.policy)[0][1:]:
+        inner = current_policies().repo_at_unless_broken(other.root)
         if inner is None or inner.policy.is_nested:
             found.append(other)
     return found

@@ -25,34 +25,34 @@ class OpenBreach(NamedTuple):
         return self.repo.policy.display_path(self.path)
 
 
-class BreachSurvey(NamedTuple):
+class BreachScan(NamedTuple):
     trackers: list[tuple[GuardedRepo, Tracker]]  # they also know the pending edits, and are not saved again
     breaches: list[OpenBreach]
     notices: list[str]
 
 
-def survey(
+def scan(
     policies: PolicyCache, home: GuardedRepo, extent: Extent = Extent.GUARDED, changes_files: bool = False
-) -> BreachSurvey:
+) -> BreachScan:
     """Scan `home` and the nested repositories that fall under its map."""
-    found = BreachSurvey([], [], [])
+    found = BreachScan([], [], [])
     repos = [home]
     for repo in repos:
         with trackers.locked(repo.tree) as tracker:
-            findings = history.scan(tracker, repo, extent if repo is home else Extent.GUARDED, changes_files)
+            scan_result = history.scan(tracker, repo, extent if repo is home else Extent.GUARDED, changes_files)
             breaches.find_open(tracker)
         tracker.saves = False
-        for edit in findings.pending:
+        for edit in scan_result.pending:
             tracker.add(edit)
         found.trackers.append((repo, tracker))
         found.breaches.extend(OpenBreach(repo, path, breach) for path, breach in breaches.find_open(tracker).items())
         found.notices.extend(tracker.notices)
-        inner = [policies.of_tree(tree) for tree in map(repo.tree.inner, findings.nested) if tree]
+        inner = [policies.of_tree(tree) for tree in map(repo.tree.inner, scan_result.nested) if tree]
         repos.extend(each for each in inner if each and each.policy.is_nested)
     return found
 
 
-def saved_over(found: BreachSurvey) -> list[OpenBreach]:
+def saved_over(found: BreachScan) -> list[OpenBreach]:
     """Return the breaches that a person has saved over, and not yet committed."""
     return [
         OpenBreach(repo, path, breach)
@@ -69,7 +69,7 @@ def by_repository(found: list[OpenBreach]) -> list[tuple[GuardedRepo, dict[str, 
     ]
 
 
-def chosen(found: list[OpenBreach], paths: list[str], cwd: str) -> list[OpenBreach]:
+def select(found: list[OpenBreach], paths: list[str], cwd: str) -> list[OpenBreach]:
     """Return those at or below `paths`. A path as a message gave it, from the root, works from any directory."""
     if not paths or not found:
         return found
@@ -82,6 +82,6 @@ def _below(found: list[OpenBreach], base: str, path: str) -> list[OpenBreach]:
     """Where git ignores case, a file that was renamed from `x` to `X` has two breaches, which belong together."""
     top = os.path.normpath(os.path.join(base, path))
     tops = (top + "/", os.path.join(os.path.realpath(os.path.dirname(top)), os.path.basename(top), ""))
-    spell = str.casefold if found[0].repo.policy.fold else str
+    spell = str.casefold if found[0].repo.policy.ignores_case else str
     starts = tuple(map(spell, tops))
     return [each for each in found if spell(os.path.normpath(f"{each.repo.root}/{each.path}") + "/").startswith(starts)]

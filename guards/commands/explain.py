@@ -51,7 +51,7 @@ def explain(policies: PolicyCache, paths: list[str]) -> tuple[list[PathExplanati
 
 
 def _explanation(places: list[RepoPath]) -> PathExplanation:
-    repo, path = next((each for each in places if each.guarded.policy.owner_of(each.path)), places[0])
+    repo, path = next((each for each in places if each.repo.policy.owner_of(each.path)), places[0])
     policy = repo.policy
     restriction = policy.read_restriction(path)
     free = PathExplanation(

@@ -13,14 +13,14 @@ from guards.tracking.edit_log import EditLog
 from guards.tracking.edits import Edit, writers_of
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
 from guards.tracking.record import Extent, record
-from guards.tracking.recorder import Findings, Observer
+from guards.tracking.recorder import Observer, ScanResult
 from guards.tracking.tracker import Tracker
 from guards.tracking.turns import Turn
 
 
 class TurnHistory(NamedTuple):
     turns: list[Turn]  # those that changed something, the one with the latest change first
-    troubles: list[str]
+    errors: list[str]
 
 
 class UncommittedFile(NamedTuple):
@@ -32,10 +32,10 @@ class UncommittedFile(NamedTuple):
 def observer_for(repo: GuardedRepo, changes_files: bool) -> Observer:
     """A command that only looks leaves doubtful changes to the hooks. A person who acts on them settles them."""
     is_person = actor.is_person(repo.tree.invocation)
-    return Observer(claims=is_person and changes_files, doubts_open_calls=is_person)
+    return Observer(credits_person=is_person and changes_files, doubts_open_calls=is_person)
 
 
-def scan(tracker: Tracker, repo: GuardedRepo, extent: Extent, changes_files: bool = False) -> Findings:
+def scan(tracker: Tracker, repo: GuardedRepo, extent: Extent, changes_files: bool = False) -> ScanResult:
     return record(tracker, repo.policy, extent, observer=observer_for(repo, changes_files))
 
 
@@ -47,28 +47,28 @@ def other_work_trees(policies: PolicyCache, home: GuardedRepo) -> list[GuardedRe
 
 def read_turns(policies: PolicyCache, home: GuardedRepo, changes_files: bool = False) -> TurnHistory:
     """Return the turns of the whole clone, with what running ones have done so far."""
-    troubles = []
+    errors = []
     for repo in [home, *other_work_trees(policies, home)]:
         try:
             with trackers.locked(repo.tree) as tracker:
                 scan(tracker, repo, Extent.WHOLE_TREE, changes_files)
-            troubles += tracker.troubles
+            errors += tracker.errors
         except (OSError, GuardsError) as error:
-            troubles.append(str(error))
-    troubles = [f"the latest changes may be missing: {cause}" for cause in troubles]
+            errors.append(str(error))
+    errors = [f"the latest changes may be missing: {cause}" for cause in errors]
     listing = turns.list_turns(EditLog(home.tree))
-    if _apply_late_receipts(home, [edit for turn in listing.turns for edit in turn.edits]):
+    if _credit_late_editor_saves(home, [edit for turn in listing.turns for edit in turn.edits]):
         listing = turns.list_turns(EditLog(home.tree))
-    troubles += [f"{path} is damaged, so that turn is left out" for path in listing.damaged]
-    return TurnHistory(listing.turns, troubles)
+    errors += [f"{path} is damaged, so that turn is left out" for path in listing.damaged]
+    return TurnHistory(listing.turns, errors)
 
 
-def _apply_late_receipts(home: GuardedRepo, edits: list[Edit]) -> bool:
+def _credit_late_editor_saves(home: GuardedRepo, edits: list[Edit]) -> bool:
     found = False
     for tree in [home.tree, *home.tree.siblings()]:
-        if doubted := [edit for edit in edits if edit.changed_at and edit.tree == tree.name]:
+        if unnamed := [edit for edit in edits if edit.changed_at and edit.tree == tree.name]:
             with trackers.locked(tree) as tracker:
-                found |= breaches.apply_late_receipts(tracker, doubted)
+                found |= breaches.credit_late_editor_saves(tracker, unnamed)
     return found
 
 
@@ -76,7 +76,7 @@ def uncommitted_files(tracker: Tracker) -> list[UncommittedFile]:
     """Say who wrote each file that differs from HEAD. Call it after a scan of the whole tree."""
     paths = sorted(set(read_status(tracker.tree.git).uncommitted))
     chains = {path: tracker.log.chain(path) for path in paths}
-    if breaches.apply_late_receipts(tracker, [edit for chain in chains.values() for edit in chain]):
+    if breaches.credit_late_editor_saves(tracker, [edit for chain in chains.values() for edit in chain]):
         chains = {path: tracker.log.chain(path) for path in paths}
     return [
         UncommittedFile(

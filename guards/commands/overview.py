@@ -47,7 +47,7 @@ def count_files(repo: GuardedRepo) -> Overview:
     own = defaultdict(list)
     for path in paths:
         owner = policy.owner_of(path)
-        if owner and owner.basis in (OwnerSource.MAP, OwnerSource.RIG):
+        if owner and owner.source in (OwnerSource.MAP, OwnerSource.RIG):
             decided[owner].append(path)
         elif owner:
             own[owner].append(path)

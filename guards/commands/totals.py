@@ -44,7 +44,7 @@ def in_ci(violations: Iterable[Violation]) -> Effects:
     """Group violations by their effect in CI."""
     found: Effects = {effect: [] for effect in Effect}
     for violation in violations:
-        found[Effect(violation.action)].append(violation)
+        found[Effect(violation.severity)].append(violation)
     return found
 
 
@@ -59,11 +59,11 @@ def in_sessions(policy: Policy, violations: Iterable[Violation]) -> Effects:
 def _effect_in_session(policy: Policy, violation: Violation) -> Effect:
     if violation.refused_without_prompt:
         return Effect.ASK
-    if violation.guard is Guard.OWNERSHIP and violation.action is Severity.WARN:
+    if violation.guard is Guard.OWNERSHIP and violation.severity is Severity.WARN:
         owner = policy.owner_of(violation.tree_path)
         if owner and owner.via and owner.others is not Severity.WARN:
             return Effect.UNJUDGED
-    return Effect(violation.action)
+    return Effect(violation.severity)
 
 
 def by_line(effects: Effects) -> list[Total]:

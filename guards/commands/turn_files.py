@@ -18,7 +18,7 @@ from guards.system import files, trees
 from guards.system.git import join_fields, split_nul
 from guards.system.trees import Blob
 from guards.system.worktree import is_trackable
-from guards.tracking.disk import products
+from guards.tracking.disk import artifacts
 from guards.tracking.disk.contents import MAX_FILE_BYTES
 from guards.tracking.edits import FileVersion
 from guards.tracking.policy_lookup import GuardedRepo
@@ -159,7 +159,7 @@ def _private_paths(repo: GuardedRepo, paths: Iterable[str]) -> set[str]:
     """Return the paths that git ignores, and the untracked ones that look like secrets."""
     git = repo.tree.git
     inside = sorted(filter(is_trackable, paths))
-    secrets = {path for path in paths if products.is_secret(os.path.basename(path))}
+    secrets = {path for path in paths if artifacts.is_secret(os.path.basename(path))}
     secrets -= trees.entries(git, repo.tree.head(), sorted(filter(is_trackable, secrets))).keys()
     # Git gives up at a path that lies behind a link or in a submodule, unless it is told to leave the index alone.
     asked = [

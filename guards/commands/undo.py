@@ -157,7 +157,7 @@ def _below(paths: Iterable[str], root: str, place: str) -> set[str]:
     return {path for path in paths if top in (".", path, *files.parents(path))}
 
 
-def take_back(policies: PolicyCache, home: GuardedRepo, chosen: Selection, request: UndoRequest) -> UndoResult:
+def revert_selection(policies: PolicyCache, home: GuardedRepo, chosen: Selection, request: UndoRequest) -> UndoResult:
     turn = chosen.turn
     root = turn.root(home.tree)
     repo = policies.repo_at(root)
@@ -174,13 +174,11 @@ def take_back(policies: PolicyCache, home: GuardedRepo, chosen: Selection, reque
         if acting != (roles.HUMAN,):
             _judge(repo, tracker, plan, acting, _callers_sessions(home) or set())
         if not request.is_dry_run:
-            _carry_out(repo, tracker, chosen, result, acting)
+            _apply(repo, tracker, chosen, result, acting)
     return result
 
 
-def _carry_out(
-    repo: GuardedRepo, tracker: Tracker, chosen: Selection, result: UndoResult, acting: tuple[str, ...]
-) -> None:
+def _apply(repo: GuardedRepo, tracker: Tracker, chosen: Selection, result: UndoResult, acting: tuple[str, ...]) -> None:
     """Revert the files and restore the stashes. This is recorded as a turn, so that it can be undone too."""
     tracker.require_saving()
     if tracker.store.failure:

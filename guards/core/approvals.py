@@ -15,7 +15,7 @@ _PATH_DIGITS = 8
 _CHANGE_DIGITS = 16
 
 
-def of_content(before: bytes, after: bytes) -> str:
+def content_digest(before: bytes, after: bytes) -> str:
     """Return a digest of a change, by the pairs of neighbouring lines that it adds and removes.
 
     A rebase without a conflict keeps those, as git merges no changes that touch. Moving a line does not keep them.
@@ -36,13 +36,13 @@ def marks(changes: Mapping[str, str]) -> list[str]:
     return [_mark(path, change) for path, change in sorted(changes.items())]
 
 
-def covered(changes: Mapping[str, str], given: Collection[str]) -> set[str]:
+def approved_paths(changes: Mapping[str, str], given: Collection[str]) -> set[str]:
     """Return the paths whose change one of the `given` marks approves."""
     batches = _batch_marks(changes)
     return {path for path, change in changes.items() if _mark(path, change) in given or batches[_batch(path)] in given}
 
 
-def names(path: str, given: Collection[str]) -> bool:
+def has_mark_for(path: str, given: Collection[str]) -> bool:
     """Return whether any change to the path was approved. No more can be known of a squash, which joins changes."""
     starts = (_path_prefix(path), _path_prefix(_batch(path)))
     return any(mark.startswith(starts) for mark in given)

@@ -32,46 +32,46 @@ from guards.core.verdict import Checkpoint, Guard, Stage, Verdict, Violation, me
 
 def decide(policy: Policy, checkpoint: Checkpoint, done: Sequence[AgentAction]) -> Verdict:
     """Judge some actions by the policy, and fit each severity to the checkpoint."""
-    changes = [act for act in done if isinstance(act, Change)]
+    changes = [action for action in done if isinstance(action, Change)]
     about_files = _judge_changes(policy, checkpoint, changes)
-    others = [violation for act in done for violation in _judge(policy, checkpoint, act)]
+    others = [violation for action in done for violation in _judge(policy, checkpoint, action)]
     violations = tuple(_finalize(policy, checkpoint, violation) for violation in (*others, *about_files.violations))
     return about_files._replace(violations=violations)
 
 
-def _judge(policy: Policy, checkpoint: Checkpoint, act: AgentAction) -> Iterable[Violation]:
+def _judge(policy: Policy, checkpoint: Checkpoint, action: AgentAction) -> Iterable[Violation]:
     """Pass one action to its rule."""
-    match act:
+    match action:
         case actions.ToolUse():
-            return [*commands.judge(policy, checkpoint, act), *reminders.questions(policy, checkpoint, act)]
+            return [*commands.judge(policy, checkpoint, action), *reminders.questions(policy, checkpoint, action)]
         case actions.FileRead():
-            return readers.judge(policy, checkpoint, act)
+            return readers.judge(policy, checkpoint, action)
         case actions.Disaster():
-            return commands.judge_disaster(act)
+            return commands.judge_disaster(action)
         case actions.OutsideWrite():
-            return outside.judge(policy, checkpoint, act)
+            return outside.judge(policy, checkpoint, action)
         case actions.BranchUse():
-            return branches.judge(policy, checkpoint, act)
+            return branches.judge(policy, checkpoint, action)
         case actions.Discard():
-            return discard.judge(policy, checkpoint, act)
+            return discard.judge(policy, checkpoint, action)
         case actions.SweepingCommit():
-            return shared_checkout.judge(checkpoint, act)
+            return shared_checkout.judge(checkpoint, action)
         case actions.UnmetSpec():
-            return specs.judge(checkpoint, act)
+            return specs.judge(checkpoint, action)
         case actions.Evasion():
-            return evasion.judge(policy, checkpoint, act)
+            return evasion.judge(policy, checkpoint, action)
         case actions.UncheckedOperation():
-            return evasion.judge_unchecked(policy, checkpoint, act)
+            return evasion.judge_unchecked(policy, checkpoint, action)
         case actions.PersonOnlyCommand():
-            return evasion.judge_request(act)
+            return evasion.judge_request(action)
         case actions.Uninstall():
-            return evasion.judge_uninstall(policy, checkpoint, act)
+            return evasion.judge_uninstall(policy, checkpoint, action)
         case actions.Acceptance():
-            return breach.judge_acceptance(policy, act)
+            return breach.judge_acceptance(policy, action)
         case actions.Delegation():
-            return delegation.judge(policy, checkpoint, act)
+            return delegation.judge(policy, checkpoint, action)
         case actions.HistoryRewrite():
-            return history.judge(checkpoint, act)
+            return history.judge(checkpoint, action)
         case Change():  # changes are judged together, as lines and tests move between files
             return ()
 
@@ -82,22 +82,22 @@ def _judge_changes(policy: Policy, checkpoint: Checkpoint, changes: list[Change]
         return Verdict()
     breaches = breach.judge(policy, checkpoint, changes)
     # Nobody but the one who made a breach answers for it.
-    answered = [
+    attributed = [
         replace(change, writers=()) if change.breach_by and change.path not in breaches.taken_over else change
         for change in changes
     ]
-    owned = ownership.judge(policy, checkpoint, answered)
-    return merge_verdicts([breaches, owned, _judge_content(policy, answered)])
+    owned = ownership.judge(policy, checkpoint, attributed)
+    return merge_verdicts([breaches, owned, _judge_content(policy, attributed)])
 
 
 def _judge_content(policy: Policy, changes: list[Change]) -> Verdict:
     """Apply `forbid` and `tests`. An agent is not blamed for lines that an allowed writer put in the same file."""
     found = _content_violations(policy, changes)
-    faulted = {violation.path for violation in found}
+    violating = {violation.path for violation in found}
     cleared = {
         shown: change.path
         for change in changes
-        if (shown := policy.display_path(change.path)) in faulted and _is_each_step_allowed(policy, change)
+        if (shown := policy.display_path(change.path)) in violating and _is_each_step_allowed(policy, change)
     }
     kept = tuple(violation for violation in found if violation.path not in cleared)
     return Verdict(kept, approved=frozenset(cleared.values()))
@@ -114,12 +114,12 @@ def _is_each_step_allowed(policy: Policy, change: Change) -> bool:
 
 
 def _finalize(policy: Policy, checkpoint: Checkpoint, violation: Violation) -> Violation:
-    action = _severity_at(checkpoint, violation)
-    refused_without_prompt = violation.action is Severity.ASK and action is Severity.REFUSE
+    severity = _severity_at(checkpoint, violation)
+    refused_without_prompt = violation.severity is Severity.ASK and severity is Severity.REFUSE
     message = escape_controls(violation.message, keep="" if violation.path else "\n")
     return replace(
         violation,
-        action=action,
+        severity=severity,
         refused_without_prompt=refused_without_prompt,
         message=message,
         commit=checkpoint.commit,
@@ -132,9 +132,9 @@ def _severity_at(checkpoint: Checkpoint, violation: Violation) -> Severity:
         return Severity.WARN  # the test may be on its way to another file, so only the commit can tell
     if checkpoint.is_by_person and violation.guard is not Guard.BREACH:
         return Severity.WARN  # a person answers for their own commit
-    if violation.action is Severity.ASK and not _can_prompt(checkpoint):
+    if violation.severity is Severity.ASK and not _can_prompt(checkpoint):
         return Severity.REFUSE
-    return violation.action
+    return violation.severity
 
 
 def _can_prompt(checkpoint: Checkpoint) -> bool:

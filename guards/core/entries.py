@@ -73,7 +73,7 @@ class Owner:
     via: tuple[str, ...] = ()
     frees_new_files: bool = False
     others: Severity = Severity.REFUSE
-    basis: OwnerSource = OwnerSource.MAP
+    source: OwnerSource = OwnerSource.MAP
     readers: tuple[str, ...] | None = None  # who may read besides `roles`; None means everybody
 
     @property

@@ -16,10 +16,10 @@ UNKNOWN_NAME = "\u2026"  # only a wildcard matches it, and people read it as "an
 Translations = Mapping[str, Translation]
 
 
-def path_key(path: str, fold: bool = False) -> str:
+def path_key(path: str, ignores_case: bool = False) -> str:
     """Normalise a path for comparison. macOS gives names decomposed, and may ignore case."""
     key = unicodedata.normalize("NFC", path)
-    return key.lower() if fold else key
+    return key.lower() if ignores_case else key
 
 
 def any_file_in(folder: str) -> str:
@@ -40,10 +40,12 @@ def file_or_folder(path: str) -> str:
 class Patterns:
     """An ordered list of patterns. `known` holds the translations that a compiled map has stored."""
 
-    def __init__(self, written: Iterable[str] = (), fold: bool = False, known: Translations | None = None) -> None:
+    def __init__(
+        self, written: Iterable[str] = (), ignores_case: bool = False, known: Translations | None = None
+    ) -> None:
         self.written = tuple(written)
-        self._fold = fold
-        sources = [path_key(trimmed(pattern), fold) for pattern in self.written]
+        self._ignores_case = ignores_case
+        sources = [path_key(trimmed(pattern), ignores_case) for pattern in self.written]
         self._last_first = [(source, (known or {}).get(source) or _translated(source)) for source in reversed(sources)]
 
     def __bool__(self) -> bool:
@@ -54,7 +56,7 @@ class Patterns:
         return dict(self._last_first)
 
     def matches(self, path: str) -> bool:
-        return self.matches_key(path_key(path, self._fold))
+        return self.matches_key(path_key(path, self._ignores_case))
 
     def matches_key(self, key: str) -> bool:
         """Match a result of `path_key`. The last pattern that matches it, or a folder above it, decides."""
@@ -73,7 +75,7 @@ class Patterns:
         names = key.split("/")
         return any(segments[0] != ANY_DEPTH and _leads_into(segments, names) for segments in self._positive())
 
-    def spells(self, key: str) -> bool:
+    def has_literal(self, key: str) -> bool:
         """Whether a pattern names this very path, with no wildcard."""
         names = tuple(key.split("/"))
         return any(
@@ -81,7 +83,7 @@ class Patterns:
             for segments in self._positive()
         )
 
-    def spells_below(self, folder_key: str) -> bool:
+    def has_literal_below(self, folder_key: str) -> bool:
         """Whether a pattern names this folder, with no wildcard, on its way to something inside."""
         names = tuple(folder_key.split("/"))
         return any(len(segments) > len(names) and segments[: len(names)] == names for segments in self._positive())

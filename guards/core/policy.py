@@ -33,7 +33,7 @@ _DISPLACED = ".git/guards/displaced/"  # `guards restore` keeps what it replaces
 DESKTOP_FILES = (".DS_Store", "Thumbs.db", "desktop.ini", "Desktop.ini", ".directory")
 _NO_PATHS = Patterns()
 _NO_ROLE = Role()
-_STATE = Owner(MapLocation(), _NO_PATHS, why="Only Guards writes its own state.", basis=OwnerSource.STATE)
+_STATE = Owner(MapLocation(), _NO_PATHS, why="Only Guards writes its own state.", source=OwnerSource.STATE)
 
 
 class OwnFiles(NamedTuple):
@@ -71,7 +71,7 @@ class Policy:
     on_discard_place: MapLocation = MapLocation()
     restores_breaches: bool = False
     content: tuple[str, ...] = ()
-    contracts: Mapping[str, Any] = field(default_factory=dict)  # the keys that only `guards.verification` reads
+    verification: Mapping[str, Any] = field(default_factory=dict)  # the keys that only `guards.verification` reads
 
     documents: tuple[Document, ...] = ()
     unreadable: tuple[str, ...] = ()  # what is wrong with each document that was left out
@@ -79,8 +79,8 @@ class Policy:
     check_settings: Patterns = _NO_PATHS  # the files that configure tests and linters, if the map has `may_weaken`
     maps: tuple[str, ...] = ()  # this map, those that it extends, and what they link to
     map_digests: tuple[str, ...] = ()
-    watch_digest: str = ""  # changes when `is_watched` may
-    fold: bool = False  # core.ignorecase
+    scope_digest: str = ""  # changes when `is_guarded` may
+    ignores_case: bool = False  # core.ignorecase
     prefix: str = ""  # places a nested repository under the map around it
 
     _owners_by_path: dict[str, Owner | None] = field(default_factory=dict, init=False, repr=False, compare=False)
@@ -100,7 +100,7 @@ class Policy:
 
     def key(self, path: str) -> str:
         """Return the form of a path that patterns are matched against."""
-        return path_key(self.display_path(path), self.fold)
+        return path_key(self.display_path(path), self.ignores_case)
 
     def covers(self, patterns: Patterns, path: str) -> bool:
         return patterns.matches_key(self.key(path))
@@ -114,7 +114,7 @@ class Policy:
         return self._owners_by_path[path]
 
     def _own_file(self, path: str) -> Owner | None:
-        key = path_key(path, self.fold)
+        key = path_key(path, self.ignores_case)
         if self.own.state.matches_key(key):
             return _STATE
         if path in self.maps or self.own.maps.matches_key(key) or self.own.wiring.matches_key(key):
@@ -128,9 +128,9 @@ class Policy:
             return None
         found = self.owners_matching(path)
         if _is_desktop_file(path):
-            return next((owner for owner in found if owner.paths.spells(self.key(path))), None)
+            return next((owner for owner in found if owner.paths.has_literal(self.key(path))), None)
         for owner in found:
-            if owner.basis is OwnerSource.RIG:
+            if owner.source is OwnerSource.RIG:
                 return owner
         if self.own.agents.matches(path):
             named = next((owner for owner in found if owner.roles), None)
@@ -138,7 +138,7 @@ class Policy:
         return found[0] if found else None
 
     def _for_admins(self, why: str) -> Owner:
-        return Owner(self.admins_place, _NO_PATHS, self.admins, why, basis=OwnerSource.ADMINS)
+        return Owner(self.admins_place, _NO_PATHS, self.admins, why, source=OwnerSource.ADMINS)
 
     def owners_matching(self, path: str) -> list[Owner]:
         key = self.key(path)
@@ -156,7 +156,7 @@ class Policy:
         key = self.key(path)
         if not any(owner.paths.matches_key(key) for owner in self.read_restrictions):
             return None
-        first = next(owner for owner in self.owners_matching(path) if owner.basis is OwnerSource.MAP)
+        first = next(owner for owner in self.owners_matching(path) if owner.source is OwnerSource.MAP)
         return first if first.readers is not None else None
 
     def hides(self, path: str, role: str) -> bool:
@@ -184,12 +184,12 @@ class Policy:
         """Like `compares_texts`, but spare a hook the reading of a source file if the edit suppresses nothing."""
         return self.needs_texts(path) or (self.tests is not None and has_suppression(path, added_text))
 
-    def is_watched(self, path: str) -> bool:
+    def is_guarded(self, path: str) -> bool:
         """Whether it matters who wrote `path`."""
         return bool(self.owner_of(path) or self.forbidden_in(path) or (self._holds_tests and self.is_test(path)))
 
-    def watched_patterns(self) -> list[Patterns]:
-        """Return the map's patterns behind `is_watched`, without Guards' own files."""
+    def guarded_patterns(self) -> list[Patterns]:
+        """Return the map's patterns behind `is_guarded`, without Guards' own files."""
         found = [owner.paths for owner in self.owners] + [entry.paths for entry in self.forbid]
         if self.tests and self._holds_tests:
             found += [self.tests.paths, self.check_settings]

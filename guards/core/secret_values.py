@@ -56,7 +56,7 @@ class Secret(NamedTuple):
         return f"{self.prefix}[hidden by Guards: {self.name}]"
 
 
-class _Setting(NamedTuple):
+class _KeyValue(NamedTuple):
     key: str
     value: str
     lead: str  # the text from the key to the value, as the file spells it
@@ -102,10 +102,10 @@ def mask(text: str, secrets: Sequence[Secret]) -> str:
     return re.sub("|".join(map(re.escape, longest_first)), lambda match: found[match[0]], text)
 
 
-def _settings(text: str, syntax: re.Pattern[str]) -> Iterator[_Setting]:
+def _settings(text: str, syntax: re.Pattern[str]) -> Iterator[_KeyValue]:
     for match in syntax.finditer(text):
         group = match.lastgroup or "bare"
-        yield _Setting(match["key"], match[group].strip(), text[match.start("key") : match.start(group)])
+        yield _KeyValue(match["key"], match[group].strip(), text[match.start("key") : match.start(group)])
 
 
 def _pem_lines(block: str) -> list[str]:
@@ -113,7 +113,7 @@ def _pem_lines(block: str) -> list[str]:
     return _PEM_LINE.findall(block.replace("\\n", "\n"))
 
 
-def _secrets_of(setting: _Setting, names: Collection[str], trusts_looks: bool) -> Iterator[Secret]:
+def _secrets_of(setting: _KeyValue, names: Collection[str], trusts_looks: bool) -> Iterator[Secret]:
     key, value, lead = setting
     if _PUBLIC_KEY.search(key.lower()):
         return

@@ -58,7 +58,7 @@ class Violation:
     """One objection by a rule."""
 
     guard: Guard
-    action: Severity
+    severity: Severity
     role: str
     message: str
     path: str = ""  # from the folder that holds the map; "" if it is about no file
@@ -75,7 +75,7 @@ class Violation:
     def as_json(self) -> dict[str, object]:
         found: dict[str, object] = {
             "guard": self.guard,
-            "action": self.action,
+            "action": self.severity,
             "path": self.path,
             "role": self.role,
             "owners": list(self.owners),
@@ -99,8 +99,8 @@ class Verdict(NamedTuple):
     taken_over: frozenset[str] = frozenset()  # changes of an unknown writer, which become the committer's
     formatted: frozenset[str] = frozenset()  # a formatter rewrites them, and they keep their writers
 
-    def having(self, *actions: Severity) -> list[Violation]:
-        return [violation for violation in self.violations if violation.action in actions]
+    def having(self, *severities: Severity) -> list[Violation]:
+        return [violation for violation in self.violations if violation.severity in severities]
 
     @property
     def refusals(self) -> list[Violation]:

@@ -81,21 +81,21 @@ class DemoSession:
         self.session = session
 
     def agent_writes(self, role: str, path: str, text: str, expect: int = 0) -> None:
-        def act() -> StepOutput:
+        def perform() -> StepOutput:
             self.put({path: text})
             return StepOutput()
 
         self._say(f"{role}> Write {path}")
-        self._show(self._call(role, "Write", {"file_path": str(self.root / path), "content": text}, act), expect)
+        self._show(self._call(role, "Write", {"file_path": str(self.root / path), "content": text}, perform), expect)
 
     def agent_runs(self, role: str, command: str, expect: int = 0) -> None:
-        def act() -> StepOutput:
+        def perform() -> StepOutput:
             return self._outcome_of(command, CLAUDECODE="1", CLAUDE_CODE_SESSION_ID=self.session)
 
         self._say(f"{role}> {command}")
-        self._show(self._call(role, "Bash", {"command": command}, act), expect)
+        self._show(self._call(role, "Bash", {"command": command}, perform), expect)
 
-    def _call(self, role: str, tool: str, given: dict[str, str], act: Callable[[], StepOutput]) -> StepOutput:
+    def _call(self, role: str, tool: str, given: dict[str, str], perform: Callable[[], StepOutput]) -> StepOutput:
         self._calls += 1
         fields: dict[str, object] = {"tool_name": tool, "tool_input": given, "tool_use_id": str(self._calls)}
         if role != roles.MAIN:
@@ -104,7 +104,7 @@ class DemoSession:
         before = self._hook("PreToolUse", fields)
         if before.code:
             return before
-        done = act()
+        done = perform()
         after = self._hook("PostToolUse", {**fields, "tool_response": {"stdout": done.text}})
         steps = [before, done._replace(text=after.masked_output or done.text), after]
         texts = filter(None, (step.text.strip() for step in steps))

@@ -16,7 +16,7 @@ from guards.tracking.policy_lookup import PolicyCache
 def reply(name: str, arguments: list[str], invocation: Invocation, stdin: bytes) -> Reply:
     policies = PolicyCache(invocation)
     outcome = _run(name, arguments, policies, stdin)
-    hook_watch.in_a_git_hook(policies)
+    hook_watch.repair_in_git_hook(policies)
     policies.save()
     return _to_reply(outcome, invocation)
 
@@ -47,11 +47,11 @@ def _run(name: str, arguments: list[str], policies: PolicyCache, stdin: bytes) -
 def _expect_project_hooks(policies: PolicyCache) -> None:
     """Note what the project's own hooks are about to run in an agent's commit."""
     invocation = policies.invocation
-    guarded = policies.repo_at_unless_broken(invocation.cwd) if actor.is_agent(invocation) else None
-    if guarded:
+    repo = policies.repo_at_unless_broken(invocation.cwd) if actor.is_agent(invocation) else None
+    if repo:
         from guards.checkpoints import hook_programs  # with YAML and the shell analyser
 
-        hook_programs.add_to_running_calls(guarded)
+        hook_programs.add_to_running_calls(repo)
 
 
 def failure(name: str, invocation: Invocation, error: BaseException) -> Reply:

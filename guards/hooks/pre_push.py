@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 
 from guards.checkpoints.commit_hooks import GitHookResult
-from guards.checkpoints.push import Examined, Push, Update
+from guards.checkpoints.push import JudgedUpdate, Push, Update
 from guards.core import advice
 from guards.core.entries import Severity
 from guards.core.rules import history
@@ -16,15 +16,15 @@ from guards.preview import repositories
 from guards.system import worktree
 from guards.system.gitpython import GitPython
 from guards.system.worktree import WorkTree
-from guards.tracking import commits, log
+from guards.tracking import commits, decision_log
 from guards.tracking.policy_lookup import PolicyCache
 
 _MAX_FILES = 8
 _MAX_WARNINGS = 20
 
 
-def pre_push(maps: PolicyCache, arguments: list[str], stdin: bytes) -> GitHookResult:
-    invocation = maps.invocation
+def pre_push(policies: PolicyCache, arguments: list[str], stdin: bytes) -> GitHookResult:
+    invocation = policies.invocation
     tree = worktree.find(invocation.cwd, invocation)
     if tree is None:
         return GitHookResult()
@@ -34,14 +34,14 @@ def pre_push(maps: PolicyCache, arguments: list[str], stdin: bytes) -> GitHookRe
         updates = _from_a_runner(invocation.environ)
         remote = invocation.environ.get("PRE_COMMIT_REMOTE_NAME", "")
         url = invocation.environ.get("PRE_COMMIT_REMOTE_URL", "")
-    push = Push(maps, tree, remote, url, updates)
+    push = Push(policies, tree, remote, url, updates)
     lines = []
     reports = []
-    for examined in map(push.examine, updates):
-        lines += _summary(tree, f"{remote}/{examined.update.name}", examined)
-        lines += _remarks(examined)
-        if refusals := examined.verdict.refusals:
-            log.add_violations(tree, refusals, Stage.PUSH)
+    for judged in map(push.judge, updates):
+        lines += _summary(tree, f"{remote}/{judged.update.name}", judged)
+        lines += _remarks(judged)
+        if refusals := judged.verdict.refusals:
+            decision_log.add_violations(tree, refusals, Stage.PUSH)
             reports.append(advice.format_report(refusals))
     if reports:
         lines += ["Guards refuses this push.", *reports]
@@ -68,17 +68,17 @@ def _from_a_runner(environ: Mapping[str, str]) -> list[Update]:
     return [Update(ref, environ.get("PRE_COMMIT_FROM_REF", ""), new)] if ref and new else []
 
 
-def _summary(tree: WorkTree, name: str, examined: Examined) -> list[str]:
+def _summary(tree: WorkTree, name: str, judged: JudgedUpdate) -> list[str]:
     """Describe what goes to one ref: its first files, and what it will probably break."""
-    if not examined.tip:
+    if not judged.tip:
         return [escape_controls(f"Guards: this push deletes {name}.")]
     git = GitPython.of(tree)
-    fork = git.maybe("merge-base", examined.base, examined.tip) if examined.base else ""
-    changes = repositories.changes_in(tree, git, fork or "", examined.tip)
+    fork = git.maybe("merge-base", judged.base, judged.tip) if judged.base else ""
+    changes = repositories.changes_in(tree, git, fork or "", judged.tip)
     changes.describe(_MAX_FILES)
     changes.check_references()
     files = changes.files
-    outgoing = commits.only_in(git, examined.tip, examined.base)
+    outgoing = commits.only_in(git, judged.tip, judged.base)
     lines = [f"Guards: {pluralize(len(outgoing), 'commit')} and {pluralize(len(files), 'file')} go to {name}."]
     for file in files[:_MAX_FILES]:
         lines.append(f"  {file.change:<9}{file.path}  {join_limited(file.details[len(file.warnings) :], 3)}".rstrip())
@@ -91,9 +91,9 @@ def _summary(tree: WorkTree, name: str, examined: Examined) -> list[str]:
     return list(map(escape_controls, lines))
 
 
-def _remarks(examined: Examined) -> list[str]:
-    lines = [f"Guards warns: {line}" for line in advice.reason_lines(examined.verdict.having(Severity.WARN))]
-    if examined.dropped and not examined.verdict.refusals:
-        dropped = pluralize(len(examined.dropped), "commit")
-        lines.append(f"Guards: this drops {dropped} from {examined.update.name}:\n{history.named(examined.dropped)}")
+def _remarks(judged: JudgedUpdate) -> list[str]:
+    lines = [f"Guards warns: {line}" for line in advice.reason_lines(judged.verdict.having(Severity.WARN))]
+    if judged.dropped and not judged.verdict.refusals:
+        dropped = pluralize(len(judged.dropped), "commit")
+        lines.append(f"Guards: this drops {dropped} from {judged.update.name}:\n{history.named(judged.dropped)}")
     return lines

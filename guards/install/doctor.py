@@ -73,86 +73,86 @@ class DoctorReport:
         return "\n".join(["ABSENCE-CERT v1", *(f"  {key}={value}" for key, value in values.items())])
 
 
-def examine(guarded: GuardedRepo) -> DoctorReport:
+def run_checks(repo: GuardedRepo) -> DoctorReport:
     report = DoctorReport()
-    tree = guarded.tree
-    report.add(not guarded.notice, "guards.yaml is in force.", guarded.notice)
+    tree = repo.tree
+    report.add(not repo.notice, "guards.yaml is in force.", repo.notice)
     if any(grants.all_active(tree).values()):
         report.note("Some paths, commands or branches are open for a while: see `guards status`.")
     for folder in dict.fromkeys([tree.state, tree.shared_state]):
         for path in state.damaged_files(folder):
             report.note(f"{path} is damaged, and Guards does without what it held. Look at it, then remove it.")
-    owned = _owned_path(guarded)
+    owned = _owned_path(repo)
     wired = 0
     for wiring in map(wirings.named, wirings.NAMES):
         try:
-            wired += _check_host(report, guarded, wiring, owned)
+            wired += _check_host(report, repo, wiring, owned)
         except GuardsError as error:
             report.red(str(error))
     report.add(wired > 0, f"{pluralize(wired, 'host')} wired.", "No agent host is wired. Run `guards install`.")
-    _probe_git_hooks(report, guarded, owned)
-    if os.path.isdir(f"{guarded.root}/.jj"):
+    _probe_git_hooks(report, repo, owned)
+    if os.path.isdir(f"{repo.root}/.jj"):
         report.note(_JUJUTSU)
     return report
 
 
-def _check_host(report: DoctorReport, guarded: GuardedRepo, wiring: Wiring, owned: str | None) -> bool:
+def _check_host(report: DoctorReport, repo: GuardedRepo, wiring: Wiring, owned: str | None) -> bool:
     """Check one host's hooks, and return whether it has any."""
-    root = _settings_root(guarded, wiring)
+    root = _settings_root(repo, wiring)
     commands = wiring.registered(root)
     if not commands:
         if wiring.is_used(root):
             report.note(f"{wiring.title} is not wired. Run `guards install --host {wiring.name}`.")
         return False
-    report.findings += wiring.findings(root, guarded.tree.invocation)
+    report.findings += wiring.findings(root, repo.tree.invocation)
     if events := wiring.lacking(root):
         report.red(
             f"{wiring.title}'s hooks for {join_limited(events, 4)} are missing or changed. Run `guards install`."
         )
     if not all(map(is_shared, commands)):
-        _check_for_machine_paths(report, guarded, wiring)
+        _check_for_machine_paths(report, repo, wiring)
     if not wiring.runs_git_hooks:
-        _check_config_hooks(report, guarded, wiring)
+        _check_config_hooks(report, repo, wiring)
     for command in commands:
-        _probe_host(report, guarded, wiring, command, owned)
+        _probe_host(report, repo, wiring, command, owned)
     return True
 
 
-def _check_for_machine_paths(report: DoctorReport, guarded: GuardedRepo, wiring: Wiring) -> None:
-    tracked = guarded.tree.git.names("ls-files", "-z", "--", *wiring.paths())
+def _check_for_machine_paths(report: DoctorReport, repo: GuardedRepo, wiring: Wiring) -> None:
+    tracked = repo.tree.git.names("ls-files", "-z", "--", *wiring.paths())
     for path in tracked:
-        if LAUNCHER in hook_scripts.read_script(guarded.tree.absolute(path)):
+        if LAUNCHER in hook_scripts.read_script(repo.tree.absolute(path)):
             report.note(f"Git tracks {path}, and it holds this machine's paths. `guards install` takes them out.")
 
 
-def _check_config_hooks(report: DoctorReport, guarded: GuardedRepo, wiring: Wiring) -> None:
+def _check_config_hooks(report: DoctorReport, repo: GuardedRepo, wiring: Wiring) -> None:
     problem = f"{wiring.title} switches git's hooks folder off, so its commits get no trailers"
-    if config_hooks.is_supported(guarded.tree.git):
+    if config_hooks.is_supported(repo.tree.git):
         working = f"Hooks in git's configuration give {wiring.title}'s commits their trailers."
-        report.add(config_hooks.is_installed(guarded.tree), working, f"{problem}. Run `guards install`.")
+        report.add(config_hooks.is_installed(repo.tree), working, f"{problem}. Run `guards install`.")
     else:
         report.note(f"{problem}, and CI takes them for a person's. Git 2.54 or newer fixes that.")
 
 
-def _settings_root(guarded: GuardedRepo, wiring: Wiring) -> Path:
-    main = guarded.tree.main_checkout()
-    if main and wiring.reaches_worktrees and not wiring.registered(Path(guarded.root)):
+def _settings_root(repo: GuardedRepo, wiring: Wiring) -> Path:
+    main = repo.tree.main_checkout()
+    if main and wiring.reaches_worktrees and not wiring.registered(Path(repo.root)):
         return Path(main.root)
-    return Path(guarded.root)
+    return Path(repo.root)
 
 
-def _run(guarded: GuardedRepo, command: str, stdin: str = "", **env: str) -> subprocess.CompletedProcess[str]:
+def _run(repo: GuardedRepo, command: str, stdin: str = "", **env: str) -> subprocess.CompletedProcess[str]:
     kept = {
         name: value
-        for name, value in git.environment(guarded.tree.invocation.environ).items()
+        for name, value in git.environment(repo.tree.invocation.environ).items()
         if name not in (*roles.MARKERS, roles.ROLE_VARIABLE)
     }
-    env = {**kept, "GUARDS_PROBE": "1", "CLAUDE_PROJECT_DIR": guarded.root, roles.ROLE_VARIABLE: _AGENT, **env}
+    env = {**kept, "GUARDS_PROBE": "1", "CLAUDE_PROJECT_DIR": repo.root, roles.ROLE_VARIABLE: _AGENT, **env}
     try:
         return subprocess.run(
             command,
             shell=True,
-            cwd=guarded.root,
+            cwd=repo.root,
             env=env,
             input=stdin,
             capture_output=True,
@@ -164,48 +164,46 @@ def _run(guarded: GuardedRepo, command: str, stdin: str = "", **env: str) -> sub
         return subprocess.CompletedProcess(command, 1, "", "it did not answer in time")
 
 
-def _owned_path(guarded: GuardedRepo) -> str | None:
+def _owned_path(repo: GuardedRepo) -> str | None:
     """Return a file of the repository that the doctor's role may not change."""
-    policy = guarded.policy
-    owners = {path: owner for path in guarded.tree.git.names("ls-files", "-z") if (owner := policy.owner_of(path))}
-    tracked = sorted(owners, key=lambda path: owners[path].basis is OwnerSource.ADMINS)
-    edit_log = EditLog(guarded.tree)
+    policy = repo.policy
+    owners = {path: owner for path in repo.tree.git.names("ls-files", "-z") if (owner := policy.owner_of(path))}
+    tracked = sorted(owners, key=lambda path: owners[path].source is OwnerSource.ADMINS)
+    edit_log = EditLog(repo.tree)
     paths = [path for path in [*tracked[:200], _OWN_FILE] if not edit_log.chain(path) and path.isprintable()]
-    known = path_facts.look_up(guarded.tree, policy, paths)
+    known = path_facts.look_up(repo.tree, policy, paths)
     refused = decide(policy, Checkpoint(Stage.COMMAND), [known.change(path, [_AGENT]) for path in paths]).refusals
     return refused[0].tree_path if refused else None
 
 
-def _probe_host(report: DoctorReport, guarded: GuardedRepo, wiring: Wiring, command: str, owned: str | None) -> None:
-    is_stopped, output = _simulate_write(guarded, wiring, command, _unowned_path(guarded))
+def _probe_host(report: DoctorReport, repo: GuardedRepo, wiring: Wiring, command: str, owned: str | None) -> None:
+    is_stopped, output = _simulate_write(repo, wiring, command, _unowned_path(repo))
     report.harmless.append(not is_stopped)
     failure = f"{wiring.title} refuses a harmless edit: {output[:300]}"
     report.add(not is_stopped, f"{wiring.title} lets a harmless edit through.", failure)
-    own_file = Path(trackers.state_path(guarded.tree))
-    report.controls.append(_probe_forbidden_write(report, guarded, wiring, command, own_file))
+    own_file = Path(trackers.state_path(repo.tree))
+    report.controls.append(_probe_forbidden_write(report, repo, wiring, command, own_file))
     if owned:
-        report.planted.append(_probe_forbidden_write(report, guarded, wiring, command, Path(guarded.root, owned)))
+        report.planted.append(_probe_forbidden_write(report, repo, wiring, command, Path(repo.root, owned)))
 
 
-def _unowned_path(guarded: GuardedRepo) -> Path:
+def _unowned_path(repo: GuardedRepo) -> Path:
     name = "guards-doctor-harmless"
-    if guarded.policy.owner_of(name) or guarded.policy.bound(name):
-        return Path(guarded.tree.invocation.temporary_folder, name)
-    return Path(guarded.root, name)
+    if repo.policy.owner_of(name) or repo.policy.bound(name):
+        return Path(repo.tree.invocation.temporary_folder, name)
+    return Path(repo.root, name)
 
 
-def _simulate_write(guarded: GuardedRepo, wiring: Wiring, command: str, target: Path) -> tuple[bool, str]:
+def _simulate_write(repo: GuardedRepo, wiring: Wiring, command: str, target: Path) -> tuple[bool, str]:
     """Return whether the host would stop a write, and what the hook printed."""
-    done = _run(guarded, command, json.dumps(wiring.planted(Path(guarded.root), target, _AGENT)))
+    done = _run(repo, command, json.dumps(wiring.planted(Path(repo.root), target, _AGENT)))
     return wiring.refuses(done), (done.stderr + done.stdout).strip()
 
 
-def _probe_forbidden_write(
-    report: DoctorReport, guarded: GuardedRepo, wiring: Wiring, command: str, target: Path
-) -> bool:
-    is_stopped, output = _simulate_write(guarded, wiring, command, target)
+def _probe_forbidden_write(report: DoctorReport, repo: GuardedRepo, wiring: Wiring, command: str, target: Path) -> bool:
+    is_stopped, output = _simulate_write(repo, wiring, command, target)
     is_blocked = is_stopped and _REFUSAL in output
-    shown = os.path.relpath(target, guarded.root)
+    shown = os.path.relpath(target, repo.root)
     failure = (
         f"{wiring.title} does not refuse {shown} as it should ({output[:200] or 'no answer'}). Run `guards install`."
     )
@@ -213,14 +211,14 @@ def _probe_forbidden_write(
     return is_blocked
 
 
-def _probe_git_hooks(report: DoctorReport, guarded: GuardedRepo, owned: str | None) -> None:
-    folder = hook_scripts.hooks_dir(guarded.tree)
-    found = {name: runners.find_shim(guarded.tree, folder, name) for name in GIT_HOOKS}
+def _probe_git_hooks(report: DoctorReport, repo: GuardedRepo, owned: str | None) -> None:
+    folder = hook_scripts.hooks_dir(repo.tree)
+    found = {name: runners.find_shim(repo.tree, folder, name) for name in GIT_HOOKS}
     for name, shim in found.items():
         failure = f"git looks for hooks in {folder}, and its {name} does not reach Guards. Run `guards install`."
         report.add(shim is not None and not _is_edited(shim), f"git runs Guards at {name}.", failure)
     if found["pre-commit"] and owned:
-        _probe_commit_gate(report, guarded, shell_quote(str(found["pre-commit"])), owned)
+        _probe_commit_gate(report, repo, shell_quote(str(found["pre-commit"])), owned)
 
 
 def _is_edited(shim: Path) -> bool:
@@ -228,15 +226,15 @@ def _is_edited(shim: Path) -> bool:
     return hook_scripts.has_checksum(data) and not hook_scripts.checksum_matches(data)
 
 
-def _probe_commit_gate(report: DoctorReport, guarded: GuardedRepo, command: str, owned: str) -> None:
-    tree = guarded.tree
+def _probe_commit_gate(report: DoctorReport, repo: GuardedRepo, command: str, owned: str) -> None:
+    tree = repo.tree
     with tempfile.TemporaryDirectory(dir=tree.invocation.temporary_folder) as scratch:
         env = {"GIT_INDEX_FILE": scratch + "/index"}
         tree.git.output("read-tree", tree.head() or "--empty", env=env)
-        clean = _run(guarded, command, **env)
+        clean = _run(repo, command, **env)
         blob = tree.git.text("hash-object", "-w", "--stdin")
         tree.git.output("update-index", "--add", "--cacheinfo", f"120000,{blob},{owned}", env=env)
-        planted = _run(guarded, command, **env)
+        planted = _run(repo, command, **env)
     passes = clean.returncode == 0 or tree.has("MERGE_HEAD") or _CLOSED_BRANCH in clean.stderr
     is_blocked = planted.returncode != 0 and (_REFUSAL in planted.stderr or "a breach" in planted.stderr)
     report.harmless.append(passes)

@@ -63,12 +63,12 @@ def uninstall(tree: WorkTree) -> ShimInstaller:
     return installer
 
 
-def repair(guarded: GuardedRepo) -> HookStatus:
+def repair(repo: GuardedRepo) -> HookStatus:
     """Make git's hooks run Guards again, unless a person has uninstalled them."""
-    tree = guarded.tree
+    tree = repo.tree
     is_removed = state.read_tables(record_path(tree), "git")["git"].get(_IS_REMOVED)
     was_installed = os.path.exists(record_path(tree)) and not is_removed
-    if not was_installed and (guarded.policy.is_nested or is_removed):
+    if not was_installed and (repo.policy.is_nested or is_removed):
         with suppress(OSError):
             hook_stamps.store(tree, _settings_files(tree))
         return _status(tree)

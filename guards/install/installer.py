@@ -130,13 +130,13 @@ def _without_mcp_server(text: str) -> str:
 
 def _take_baseline(tree: WorkTree) -> None:
     """Scan the guarded files now, so that the first tool call need not read them all."""
-    maps = PolicyCache(tree.invocation)
-    guarded = maps.repo_at_unless_broken(tree.root)
-    maps.save()
-    if guarded:
+    policies = PolicyCache(tree.invocation)
+    repo = policies.repo_at_unless_broken(tree.root)
+    policies.save()
+    if repo:
         with trackers.locked(tree) as tracker:
-            claims = not actor.is_agent(tree.invocation) or not tree.head()
-            record(tracker, guarded.policy, Extent.GUARDED, observer=Observer(claims))
+            credits_person = not actor.is_agent(tree.invocation) or not tree.head()
+            record(tracker, repo.policy, Extent.GUARDED, observer=Observer(credits_person))
 
 
 def uninstall(tree: WorkTree, only_git: bool = False, shared: bool = False) -> InstallResult:

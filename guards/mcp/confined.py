@@ -33,16 +33,16 @@ class HttpTools(Tools):
         self._running = threading.Semaphore(max_runs)
         self._admitted = threading.Semaphore(max_runs + _MAX_WAITING)
 
-    def _guarded(self) -> GuardedRepo:
+    def _repo(self) -> GuardedRepo:
         """Return the repository without the documents that a link or `extends` brings in from elsewhere."""
-        repo = super()._guarded()
+        repo = super()._repo()
         outside = self._outside_documents(repo)
         kept = tuple(each for each in repo.policy.documents if each not in outside)
-        contracts = dict(repo.policy.contracts)
-        if "specs" in contracts.get("expect", {}):
+        verification = dict(repo.policy.verification)
+        if "specs" in verification.get("expect", {}):
             left_out = sum(each.kind is DocumentKind.SPEC for each in outside)
-            contracts["expect"] = {**contracts["expect"], "specs": contracts["expect"]["specs"] - left_out}
-        return repo._replace(policy=replace(repo.policy, documents=kept, contracts=contracts))
+            verification["expect"] = {**verification["expect"], "specs": verification["expect"]["specs"] - left_out}
+        return repo._replace(policy=replace(repo.policy, documents=kept, verification=verification))
 
     def explain_path(self, paths: list[str] | None = None) -> results.ExplainResult:
         self._refuse_outside(paths or [])
@@ -69,7 +69,7 @@ class HttpTools(Tools):
     ) -> results.RunSpecsResult:
         with self._run_slot():
             run = super().run_specs(names, changed, stand)
-        for document in self._outside_documents(super()._guarded()):
+        for document in self._outside_documents(super()._repo()):
             if document.kind is DocumentKind.SPEC and document.runs and not names:
                 run.faults.append(f"{document.name} lies outside this repository, so it is not run over HTTP.")
                 run.exit_code = worst_exit_code(run.exit_code, UNCHECKED)
@@ -78,7 +78,7 @@ class HttpTools(Tools):
     def preview_push(self, fetch: bool = False) -> results.PreviewResult:
         if fetch:
             raise UsageError("nothing is fetched over HTTP, since that would use this machine's credentials.")
-        repo = self._guarded()
+        repo = self._repo()
         covered, _ = repositories.covered(repo.tree, repo.policy)
         if not all(self._is_inside(tree.root) for tree in covered):
             raise UsageError("the map's `content` names a repository outside this one, which is not read over HTTP.")
@@ -136,7 +136,7 @@ class HttpTools(Tools):
                 raise UsageError(f"{path} is not among this repository's files, and nothing else is read over HTTP.")
 
     def _refuse_outside_answers(self, name: str | None) -> None:
-        repo = self._guarded()
+        repo = self._repo()
         for rig in settings.chosen(repo.policy, name):
             if not self._may_serve(repo, rig.answers):
                 raise UsageError(f"the answers of {rig.name} lie outside this repository, and are not read over HTTP.")

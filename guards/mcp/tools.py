@@ -47,23 +47,23 @@ class Tools:
                 return Tools(replace(self._invocation, cwd=root))
         return self
 
-    def _maps(self) -> PolicyCache:
+    def _policies(self) -> PolicyCache:
         """Return an empty cache, so that a changed map counts from the next call. To it, the caller is an agent."""
         return PolicyCache(replace(self._invocation, environ={**self._invocation.environ, ROLE_VARIABLE: self._role}))
 
-    def _guarded(self) -> GuardedRepo:
-        return self._maps().required(self._invocation.cwd)
+    def _repo(self) -> GuardedRepo:
+        return self._policies().required(self._invocation.cwd)
 
     def _for_running(self) -> GuardedRepo:
         """Return the repository with the server's own environment, which the commands of specs and rigs inherit."""
-        repo = self._guarded()
+        repo = self._repo()
         return repo._replace(tree=worktree.WorkTree(repo.root, repo.tree.git_dir, self._invocation))
 
     def explain_path(self, paths: list[str] | None = None) -> results.ExplainResult:
         if not paths:
-            counts = asdict(overview.count_files(self._guarded()))
+            counts = asdict(overview.count_files(self._repo()))
             return results.ExplainResult.model_validate({"paths": [], **counts})
-        rows, notices = explain.explain(self._maps(), paths)
+        rows, notices = explain.explain(self._policies(), paths)
         return results.ExplainResult.model_validate({"paths": [row._asdict() for row in rows], "notices": notices})
 
     def check_change(
@@ -75,18 +75,18 @@ class Tools:
         read: bool = False,
     ) -> results.CheckChangeResult:
         request = CheckRequest(paths or [], span=commits, command=command, is_read=read, role=role or self._role)
-        outcome = run_check(self._maps(), request)
+        outcome = run_check(self._policies(), request)
         return results.CheckChangeResult.model_validate(outcome.as_json())
 
     def list_documents(self, kind: Kind = None) -> results.DocumentList:
-        found = documents.listing(self._guarded(), kind)
+        found = documents.listing(self._repo(), kind)
         return results.DocumentList.model_validate({"documents": list(map(asdict, found))})
 
     def read_document(self, name: str, kind: Kind = None) -> results.DocumentText:
-        return results.DocumentText.model_validate(asdict(documents.read(self._guarded(), name, kind)))
+        return results.DocumentText.model_validate(asdict(documents.read(self._repo(), name, kind)))
 
     def list_specs(self) -> results.SpecList:
-        suite = Suite(self._guarded())
+        suite = Suite(self._repo())
         exit_code = RED if suite.spec_count.is_red else OK
         listing = {"specs": suite.describe(), **suite.spec_count.as_json()}
         return results.SpecList.model_validate({**listing, "exit_code": exit_code})
@@ -99,14 +99,14 @@ class Tools:
         return results.RunSpecsResult.model_validate({**run.as_json(), "exit_code": run.exit_code})
 
     def preview_push(self, fetch: bool = True) -> results.PreviewResult:
-        preview = push_preview.build(self._guarded().tree, push_preview.PreviewOptions(fetch))
+        preview = push_preview.build(self._repo().tree, push_preview.PreviewOptions(fetch))
         return results.PreviewResult.model_validate(preview.as_json())
 
     def rig_gate(self, name: str | None = None, deep: bool = False) -> results.RigList:
         return _rig_reports(report_store.run_gates(self._for_running(), name, deep))
 
     def rig_report(self, name: str | None = None) -> results.RigList:
-        return _rig_reports(report_store.stored(self._guarded(), name))
+        return _rig_reports(report_store.stored(self._repo(), name))
 
     def rig_ask(
         self, state: str, depth: Depth = 1, branch: str | None = None, name: str | None = None

@@ -35,7 +35,7 @@ Item = dict[str, Any]  # an entry as the map spells it, with `_file` and `_line`
 EntryWithPaths = Owner | Binding | Reminder | Forbid | Tests
 
 _HOME = re.compile(r"""(?<= )(?:~|("?)\$(?:HOME|\{HOME\})\1)(?=[/ ]|$)""")
-_CONTRACT_KEYS = ("runners", "expect", "certs", "agent_command", "rigs", "audit", "stands")
+_VERIFICATION_KEYS = ("runners", "expect", "certs", "agent_command", "rigs", "audit", "stands")
 
 
 def policy_from(data: Compiled) -> Policy:
@@ -60,15 +60,15 @@ def policy_from(data: Compiled) -> Policy:
         tests=build.tests(settings["tests"]) if "tests" in settings else None,
         restores_breaches=settings.get("on_breach") == "restore",
         content=tuple(settings.get("content", ())),
-        contracts={key: settings[key] for key in _CONTRACT_KEYS if key in settings},
+        verification={key: settings[key] for key in _VERIFICATION_KEYS if key in settings},
         documents=tuple(map(build.document, data["documents"])),
         unreadable=tuple(data["unreadable"]),
         own=OwnFiles(**{kind: build.patterns(written) for kind, written in data["own"].items()}),
         check_settings=build.patterns(config_files.PATTERNS if "may_weaken" in settings.get("tests", {}) else ()),
         maps=tuple(data["maps"]),
         map_digests=tuple(data["texts"]),
-        watch_digest=data.get("scope", ""),
-        fold=data["fold"],
+        scope_digest=data.get("scope", ""),
+        ignores_case=data["fold"],
     )
 
 
@@ -119,11 +119,11 @@ class _EntryBuilder:
     """Builds the entries that have path patterns, from the cached regexes."""
 
     def __init__(self, data: Compiled) -> None:
-        self._fold = data["fold"]
+        self._ignores_case = data["fold"]
         self._known = {source: Translation(*each) for source, each in data.get("translations", {}).items()}
 
     def patterns(self, written: Iterable[str]) -> Patterns:
-        return Patterns(written, self._fold, self._known)
+        return Patterns(written, self._ignores_case, self._known)
 
     def owner(self, item: Item) -> Owner:
         return Owner(
@@ -134,7 +134,7 @@ class _EntryBuilder:
             via=tuple(item.get("via", ())),
             frees_new_files=item.get("new_files") == "free",
             others=Severity(item.get("others", Severity.REFUSE)),
-            basis=OwnerSource.RIG if item.get("fixed") else OwnerSource.MAP,
+            source=OwnerSource.RIG if item.get("fixed") else OwnerSource.MAP,
             readers=_agent_roles(item["readers"]) if "readers" in item else None,
         )
 

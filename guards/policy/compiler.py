@@ -48,8 +48,8 @@ def data_of(tree: WorkTree, loaded: loader.LoadedMap, source: DiskSource) -> Com
         "own": _own_files(tree, maps),
     }
     policy = policy_from(data)
-    watched = [list(patterns.written) for patterns in policy.watched_patterns()]
-    scope = files.digest(ascii((watched, data["own"], loaded.maps, policy.fold)).encode())
+    guarded = [list(patterns.written) for patterns in policy.guarded_patterns()]
+    scope = files.digest(ascii((guarded, data["own"], loaded.maps, policy.ignores_case)).encode())
     return {**data, "scope": scope, "translations": translations_of(policy)}
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from guards.core import roles
 from guards.core.entries import REQUIRE_STAGES
-from guards.policy import contract_keys
+from guards.policy import verification_keys
 from guards.policy.shape import (
     Choice,
     Flag,
@@ -144,7 +144,7 @@ MAP = RecordShape(
         "forbid": ListShape(_FORBID, "Lines that agents may not add."),
         "tests": _TESTS,
         "content": ListShape(TextShape(), "Further repositories that preview and push cover."),
-        **contract_keys.KEYS,
+        **verification_keys.KEYS,
     },
     required=("version",),
     doc="Which agent role owns which paths, and which specs and rule packs belong to them.",

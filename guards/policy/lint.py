@@ -62,7 +62,7 @@ def _problem(place: MapLocation, message: str, remedy: str, level: str = WARNING
 
 
 def _is_in_own_map(policy: Policy, entry: building.EntryWithPaths) -> bool:
-    is_made_up = isinstance(entry, Owner) and entry.basis is OwnerSource.RIG
+    is_made_up = isinstance(entry, Owner) and entry.source is OwnerSource.RIG
     return entry.place.file == policy.maps[0] and not is_made_up
 
 
@@ -88,8 +88,8 @@ def _bypassed_readers(policy: Policy, paths: list[str]) -> Iterator[Problem]:
     for owner in policy.read_restrictions:
         for path in paths:
             if policy.covers(owner.paths, path) and not policy.read_restriction(path):
-                first = next(each for each in policy.owners_matching(path) if each.basis is OwnerSource.MAP)
-                if not first.paths.spells(policy.key(path)):
+                first = next(each for each in policy.owners_matching(path) if each.source is OwnerSource.MAP)
+                if not first.paths.has_literal(policy.key(path)):
                     cause = f"every agent may read {path}: the entry on line {first.place.line} matches it first"
                     yield _problem(owner.place, cause, "Move this entry above that one.")
                     break
@@ -139,7 +139,7 @@ def _check_pattern(
     body = pattern.removeprefix("!")
     if _MAY_NOT_EXIST_YET.search(body):
         return
-    matched = list(filter(Patterns([body], policy.fold).matches_key, keys))
+    matched = list(filter(Patterns([body], policy.ignores_case).matches_key, keys))
     if not matched and not os.path.lexists(f"{tree.root}/{body.strip('/')}"):
         yield _problem(place, f"the pattern {shown(pattern)} matches nothing", "Correct it, unless files will come.")
     if body.endswith("/") and "/" not in body[:-1]:

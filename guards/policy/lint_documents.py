@@ -30,7 +30,7 @@ def _reason(policy: Policy, document: DocumentData, keys: list[str]) -> UnboundR
     if document["unbound"]:
         return UnboundReason(*document["unbound"])
     is_a_hosts = document["project"] is not None and document["kind"] == DocumentKind.RULE
-    patterns = Patterns(document["paths"], policy.fold)
+    patterns = Patterns(document["paths"], policy.ignores_case)
     if is_a_hosts and patterns and not any(map(patterns.matches_key, keys)):
         remedy = "Correct it, unless files will come. `**/` at the start means any depth."
         return UnboundReason(1, f"as its host reads it, no file matches {join_limited(patterns.written, 4)}", remedy)

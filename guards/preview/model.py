@@ -93,13 +93,13 @@ class RepositoryPreview:
     @property
     def verdicts(self) -> list[str]:
         return [
-            f"The map {'warns of' if each.action == Severity.WARN else 'refuses'} {each.commit[:10]}: {each.message}"
+            f"The map {'warns of' if each.severity == Severity.WARN else 'refuses'} {each.commit[:10]}: {each.message}"
             for each in self.violations
         ]
 
     @property
     def exit_code(self) -> int:
-        if any(each.action == Severity.REFUSE for each in self.violations):
+        if any(each.severity == Severity.REFUSE for each in self.violations):
             return REFUSED
         if self.conflicts:
             return RED

@@ -36,8 +36,8 @@ class PreviewOptions:
 def build(
     tree: WorkTree, options: PreviewOptions, progress: Callable[[int, int], None] = lambda done, total: None
 ) -> PushPreview:
-    guarded = PolicyCache(tree.invocation).of_tree(tree)
-    found, missing = repositories.covered(tree, guarded.policy if guarded else None)
+    repo = PolicyCache(tree.invocation).of_tree(tree)
+    found, missing = repositories.covered(tree, repo.policy if repo else None)
     with subprocesses.workers(_MAX_PARALLEL_REPOSITORIES) as pool:
         tasks = [
             pool.submit(_preview_repository, each, os.path.relpath(each.root, tree.root), options) for each in found
@@ -173,9 +173,9 @@ def _conflicts(tree: WorkTree, theirs: str) -> list[str]:
 
 
 def _check_policy(tree: WorkTree, found: RepositoryPreview, remote: remotes.Remote, base: str) -> None:
-    maps = PolicyCache(tree.invocation)
+    policies = PolicyCache(tree.invocation)
     unsent = commits.unsent(tree.git, found.head, remote.name)
-    found.violations = list(ranges.judge_push(maps, tree, base, unsent).violations)
-    if guarded := maps.of_tree(tree):
-        names = guarded.policy.bound_names(sorted(found.outgoing.paths), DocumentKind.SPEC)
-        found.specs = results.outcomes_at(guarded, names, found.head)
+    found.violations = list(ranges.judge_push(policies, tree, base, unsent).violations)
+    if repo := policies.of_tree(tree):
+        names = repo.policy.bound_names(sorted(found.outgoing.paths), DocumentKind.SPEC)
+        found.specs = results.outcomes_at(repo, names, found.head)

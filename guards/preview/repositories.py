@@ -70,10 +70,10 @@ def changes_in(tree: WorkTree, git: Git, old: str, new: str) -> Changes:
 
 def related(tree: WorkTree, version_of: Callable[[WorkTree], RepositoryVersion] = at_head) -> RelatedRepositories:
     """Return the project's other repositories. For a content repository, those include the one whose map names it."""
-    maps = PolicyCache(tree.invocation)
-    guarded = maps.repo_at_unless_broken(tree.root)
-    found, missing = covered(tree, guarded.policy if guarded else None)
-    home = maps.repo_at_unless_broken(guarded.home) if guarded and guarded.policy.is_nested else None
+    policies = PolicyCache(tree.invocation)
+    repo = policies.repo_at_unless_broken(tree.root)
+    found, missing = covered(tree, repo.policy if repo else None)
+    home = policies.repo_at_unless_broken(repo.home) if repo and repo.policy.is_nested else None
     if home:
         around, missing_around = covered(home.tree, home.policy)
         if any(each.root == tree.root for each in around):

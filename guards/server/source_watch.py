@@ -32,10 +32,10 @@ class SourceWatch:
         self._installed = self._distributions()
         self._notices = _watch([*self._folders, *self._libraries])
 
-    def have_changed(self) -> bool:
+    def has_changed(self) -> bool:
         """Asked before each request. Linux queues its notice before the write returns, so none comes late."""
         if self._notices is None:
-            return self.differ_on_disk()
+            return self.differs_on_disk()
         # No notice comes when a folder above the package is swapped for another.
         return bool(self._notices.poll(0)) or _stamp(LAUNCHER) != self._launcher
 
@@ -43,7 +43,7 @@ class SourceWatch:
         now = time.time()  # a file from an archive may be dated in the future
         return any(stamp and moment <= stamp[2] / 1e9 <= now for stamp in self._stamps)
 
-    def differ_on_disk(self) -> bool:
+    def differs_on_disk(self) -> bool:
         """Takes a millisecond, and also sees what another machine did to a network drive."""
         return list(map(_stamp, self._files)) != self._stamps or self._distributions() != self._installed
 

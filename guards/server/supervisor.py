@@ -73,7 +73,7 @@ class Supervisor:
             self._idle_at = time.monotonic() + IDLE_SECONDS
         if time.monotonic() > self._idle_at or not all(map(os.path.isdir, self._needed_folders)):
             return False
-        if self._sources.have_changed() or (scan and self._sources.differ_on_disk()):
+        if self._sources.has_changed() or (scan and self._sources.differs_on_disk()):
             return False
         return self._owns_socket()
 

@@ -45,7 +45,7 @@ class Worker:
         self._watch_activity = watch_activity
         self._pid = os.getpid()
         self._niceness = os.getpriority(os.PRIO_PROCESS, 0)
-        self._watched: socket.socket | None = None
+        self._connection: socket.socket | None = None
 
     def run(self) -> None:
         signal.signal(signal.SIGIO, self._exit_if_hung_up)
@@ -71,7 +71,7 @@ class Worker:
 
     def _serve(self, connection: socket.socket) -> None:
         pid, user = client.peer_of(connection)
-        if user != os.geteuid() or not sandbox.is_shared_with(pid) or self._sources.have_changed():
+        if user != os.geteuid() or not sandbox.is_shared_with(pid) or self._sources.has_changed():
             return
         if os.getpriority(os.PRIO_PROCESS, pid) < self._niceness:
             # Only root can lower its niceness again, so the server ends, and this caller starts the next.
@@ -89,22 +89,22 @@ class Worker:
             os.umask(request.umask)
             reply = respond(replace(request.invocation, watch_activity=self._watch_activity), request.stdin)
         finally:
-            self._watched = None
+            self._connection = None
         stdout, stderr = protocol.encode_line(reply.stdout), protocol.encode_line(reply.stderr)
         connection.sendall(protocol.encode_answer(reply.code, stdout, stderr))
 
     def _watch_for_hang_up(self, connection: socket.socket) -> None:
         """Ask for SIGIO when the client goes. Not on macOS, which reports a hang-up once the request is sent."""
         if sys.platform == "linux":
-            self._watched = connection
+            self._connection = connection
             fcntl.fcntl(connection, fcntl.F_SETOWN, self._pid)
             fcntl.fcntl(connection, fcntl.F_SETFL, os.O_ASYNC)
 
     def _exit_if_hung_up(self, *_: object) -> None:
         """Exit if the host has killed the hook, whose records would otherwise arrive after those of the next call."""
-        if self._watched:
+        if self._connection:
             hang_up = select.poll()
-            hang_up.register(self._watched, select.POLLHUP)
+            hang_up.register(self._connection, select.POLLHUP)
             if hang_up.poll(0):
                 os._exit(0)
 

@@ -28,7 +28,7 @@ _MAX_AGE_SECONDS = 30
 _EXAMPLE_FILES = (".env.example", ".env.sample", ".env.template", ".env.dist")
 
 
-class _Listing(NamedTuple):
+class _RestrictedFiles(NamedTuple):
     secret_files: dict[str, bool]  # the restricted files that may hold secrets, and whether git ignores each
     is_complete: bool  # there is no other restricted file
 
@@ -77,7 +77,7 @@ def read_text(path: str) -> str:
 
 def is_granted(repo: GuardedRepo, path: str) -> bool:
     """Whether a person has opened the path with `guards allow` or `guards pause`."""
-    return Patterns(grants.active(repo.tree), repo.policy.fold).matches(path)
+    return Patterns(grants.active(repo.tree), repo.policy.ignores_case).matches(path)
 
 
 def is_withheld(repo: GuardedRepo, path: str, role: str) -> bool:
@@ -110,7 +110,7 @@ def _is_placeholder(repo: GuardedRepo, secret: Secret) -> bool:
     return not all(map(repo.policy.read_restriction, split_nul(holders)))
 
 
-def _cached_listing(repo: GuardedRepo, max_age: float) -> _Listing:
+def _cached_listing(repo: GuardedRepo, max_age: float) -> _RestrictedFiles:
     cache_path = repo.tree.state + "/restricted-files.json"
     cache = state.read_tables(cache_path, "cache")["cache"]
     # A new `.env` at the root counts at once.
@@ -123,7 +123,7 @@ def _cached_listing(repo: GuardedRepo, max_age: float) -> _Listing:
         cache = {"key": key, "time": time.time(), "files": secret_files, "is_complete": secret_files == found}
         with suppress(OSError):
             state.write(cache_path, state.dumps({"cache": cache}))
-    return _Listing(cache["files"], cache["is_complete"])
+    return _RestrictedFiles(cache["files"], cache["is_complete"])
 
 
 @lru_cache(maxsize=16)

@@ -48,7 +48,7 @@ class RepoPlan:
         self.role = role
         self.writes: dict[str, PlannedWrite] = {}
         self.reads: list[str] = []
-        self.rescued: list[str] = []  # files to keep a copy of, though no scan of this work tree would look at them
+        self.paths_to_back_up: list[str] = []  # files that the call destroys, and that no scan would copy
         self.actions: list[AgentAction] = []  # besides its writes
         self.may_write_anywhere = False  # the call may write here what it does not name
 

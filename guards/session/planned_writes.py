@@ -115,7 +115,7 @@ def scopes_of(part: RepoPlan) -> list[Scope]:
 def _guarded_files_below(part: RepoPlan, top: str, source: str) -> list[str]:
     found = []
     for scope in scopes_of(part):
-        if not top or top.startswith(".git") or (scope.may_hold(top) and scope.unignored([top], {top})):
+        if not top or top.startswith(".git") or (scope.may_include_below(top) and scope.unignored([top], {top})):
             walk = Walk(scope, locate=lambda folder: f"{source}/{folder[len(top) :]}", is_repository=lambda _: False)
             found += walk.below([top]).files
     return found

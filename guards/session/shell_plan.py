@@ -37,7 +37,7 @@ def add_command(plan: CallPlan) -> None:
     for write in effects.writes:
         planned_writes.add(plan, write)
     for part in plan.parts.values():
-        _drop_unwatched(part)
+        _drop_ignored_writes(part)
     if not effects.read_only:
         _mark_unpredictable(plan, effects)
     _add_evasions(plan, effects)
@@ -61,12 +61,12 @@ def _add_disaster(plan: CallPlan, effects: Effects) -> bool:
     return found is not None
 
 
-def _drop_unwatched(part: RepoPlan) -> None:
+def _drop_ignored_writes(part: RepoPlan) -> None:
     """Drop writes to ignored files that the after-check would not watch, as in `rm -r hooks/__pycache__`."""
     scopes = planned_writes.scopes_of(part)
     for scope in scopes[:1] if part.role in roles.READ_ONLY else scopes:
-        held = [path for path in part.writes if scope.holds(path) and not _is_behind_symlink(part, path)]
-        for path in set(held) - set(scope.unignored(held)):
+        in_scope = [path for path in part.writes if scope.includes(path) and not _is_behind_symlink(part, path)]
+        for path in set(in_scope) - set(scope.unignored(in_scope)):
             del part.writes[path]
 
 

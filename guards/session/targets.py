@@ -16,7 +16,7 @@ _MAX_SYMLINKS = 40
 
 
 class RepoPath(NamedTuple):
-    guarded: GuardedRepo
+    repo: GuardedRepo
     path: str  # from its root
 
 
@@ -70,25 +70,25 @@ def _resolve_parent(path: str) -> str:
     return os.path.normpath(os.path.join(os.path.realpath(folder), name))
 
 
-def locate(maps: PolicyCache, path: str, follows: bool = True, home: GuardedRepo | None = None) -> list[RepoPath]:
+def locate(policies: PolicyCache, path: str, follows: bool = True, home: GuardedRepo | None = None) -> list[RepoPath]:
     """Return every guarded path that an absolute path names, including `home`'s own files outside its tree."""
     found = []
     for spelling in spellings(path, follows):
-        if target := _in_work_tree(maps, spelling):
+        if target := _in_work_tree(policies, spelling):
             found.append(target)
         if home and (own := _in_git_dir(spelling, home) or _external_own_file(spelling, home)):
             found.append(RepoPath(home, own))
-    return list({(target.guarded.root, target.path): target for target in found}.values())
+    return list({(target.repo.root, target.path): target for target in found}.values())
 
 
-def _in_work_tree(maps: PolicyCache, path: str) -> RepoPath | None:
+def _in_work_tree(policies: PolicyCache, path: str) -> RepoPath | None:
     folder = next(filter(worktree.git_dir_at, files.parents(path)), None)
     if folder is None:
         return None
-    guarded = maps.repo_at(folder)
-    if guarded is None or (guarded.root != folder and guarded.root != os.path.realpath(folder)):
+    repo = policies.repo_at(folder)
+    if repo is None or (repo.root != folder and repo.root != os.path.realpath(folder)):
         return None
-    return RepoPath(guarded, path.removeprefix(folder + "/"))
+    return RepoPath(repo, path.removeprefix(folder + "/"))
 
 
 def _in_git_dir(path: str, home: GuardedRepo) -> str:

@@ -19,7 +19,7 @@ CLOCK_SLACK = SECOND // 100  # the clock that stamps files lags by up to a tick
 COUNTER_DELAY = CLOCK_SLACK + SAMPLE_INTERVAL  # a process's counters move a little after the file's time stamp
 
 
-class Level(IntEnum):
+class ActivityLevel(IntEnum):
     """How much a call's processes did."""
 
     IDLE = 0  # they used no processor time
@@ -78,10 +78,10 @@ class ActivityLog:
         """Return the most that a call did in that time. Where a sample is missing, it may have done anything."""
         spans = self._between(start, end)
         if not spans or spans[0].start > start or spans[-1].end < end:
-            return Level.WRITING
+            return ActivityLevel.WRITING
         if any(later.start > earlier.end for earlier, later in pairwise(spans)):
-            return Level.WRITING
-        return max(span.levels.get(key, Level.WRITING) for span in spans)
+            return ActivityLevel.WRITING
+        return max(span.levels.get(key, ActivityLevel.WRITING) for span in spans)
 
     def _between(self, start: int, end: int) -> list[Span]:
         first = bisect_left(self._spans, start, key=lambda span: span.end)

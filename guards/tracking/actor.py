@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from guards.core import roles
 from guards.core.policy import Policy
+from guards.shell.effects import UNKNOWN
 from guards.system.invocation import Invocation
 from guards.system.worktree import WorkTree
 from guards.tracking.attribution import call_ends
 from guards.tracking.calls import Call, CallState
 from guards.tracking.tracker import Tracker
-
-_UNKNOWN_WORD = "\0"  # the shell analyser's UNKNOWN, for text that it could not work out
 
 
 def is_agent(invocation: Invocation) -> bool:
@@ -109,6 +108,6 @@ def can_approve(tree: WorkTree) -> bool:
 
 def _is_same_command(shown: list[str], running: list[str]) -> bool:
     # The person who was shown a word that we could not work out has said yes to whatever it stands for.
-    if any(_UNKNOWN_WORD in word for word in shown):
+    if any(UNKNOWN in word for word in shown):
         return shown[:1] == running[:1]
     return shown == running

@@ -12,8 +12,8 @@ from guards.core.policy import Policy
 from guards.core.wildcards import escaped
 from guards.system import trees
 from guards.system.worktree import is_trackable
-from guards.tracking import log
-from guards.tracking.attribution.receipts import Receipts
+from guards.tracking import decision_log
+from guards.tracking.attribution.local_history import LocalHistory
 from guards.tracking.edit_log import EditLog
 from guards.tracking.edits import PERSON, Approval, Author, Cause, Edit, EditStatus, FileVersion, git_entry
 from guards.tracking.tracker import BreachNotices, Tracker
@@ -95,7 +95,7 @@ def find_open(tracker: Tracker) -> dict[str, Breach]:
     if tracker.saves and not all(map(tracker.log.last_edit, tracker.flagged)):
         tracker.log.save()
         tracker.log.rebuild_index()
-    apply_late_receipts(tracker, [edit for path in tracker.flagged for edit in tracker.log.chain(path)])
+    credit_late_editor_saves(tracker, [edit for path in tracker.flagged for edit in tracker.log.chain(path)])
     found = {path: breach for path in sorted(tracker.flagged) if (breach := of_path(tracker, path))}
     found |= _staged_only(tracker, [path for path in tracker.flagged if path not in found and is_trackable(path)])
     tracker.flagged = {path: each for path, each in tracker.flagged.items() if path in found}
@@ -127,11 +127,11 @@ def _is_on_disk(tracker: Tracker, path: str, entry: trees.Blob | None) -> bool:
     return last is not None and git_entry(last.after) == entry
 
 
-def apply_late_receipts(tracker: Tracker, edits: Iterable[Edit]) -> bool:
+def credit_late_editor_saves(tracker: Tracker, edits: Iterable[Edit]) -> bool:
     """Give a person the edits for which an editor has since logged a save. Returns whether there were any."""
-    receipts = Receipts(tracker.store)
-    doubted = [edit for edit in edits if edit.changed_at and edit.author != PERSON and edit.cause is Cause.WRITE]
-    saved = [edit for edit in doubted if receipts.has(edit.path, edit.after, edit.changed_at)]
+    local_history = LocalHistory(tracker.store)
+    unnamed = [edit for edit in edits if edit.changed_at and edit.author != PERSON and edit.cause is Cause.WRITE]
+    saved = [edit for edit in unnamed if local_history.has_save(edit.path, edit.after, edit.changed_at)]
     for edit in saved:
         tracker.log.add(Approval(edit.path, (edit.id,), EditStatus.ALLOWED, PERSON, leaves_turn=True))
     return bool(saved)
@@ -147,24 +147,24 @@ def accept(tracker: Tracker, path: str, breach: Breach, role: str) -> None:
     """Make the accepter the writer of the violations."""
     close(tracker, breach.chain, EditStatus.ALLOWED, Author(role))
     if tracker.saves:
-        log.add(tracker.tree, "accepted", role, path)
+        decision_log.add(tracker.tree, "accepted", role, path)
 
 
-def approve(tracker: Tracker, policy: Policy, opened: Patterns, paths: Iterable[str]) -> list[str]:
-    """Approve what agents have already written to those of `paths` that match `opened`, and return those paths."""
+def approve(tracker: Tracker, policy: Policy, granted: Patterns, paths: Iterable[str]) -> list[str]:
+    """Approve what agents have already written to those of `paths` that match `granted`, and return those paths."""
     open_breaches = find_open(tracker)
     approved = []
     for path in sorted({*paths, *open_breaches}):
-        if not opened.matches(path) or policy.own.state.matches(path):
+        if not granted.matches(path) or policy.own.state.matches(path):
             continue
         # Approving a folder does not approve a breach in it, unless the person has been shown that breach.
-        is_known = opened.spells(path_key(path, policy.fold))
+        is_known = granted.has_literal(path_key(path, policy.ignores_case))
         if path in open_breaches and not (is_known or tracker.flagged[path].stopped_a_commit):
             continue
         chain = open_breaches[path].chain if path in open_breaches else tracker.log.chain(path)
         if ids := tuple(edit.id for edit in chain if edit.writer not in (roles.HUMAN, roles.APPROVED)):
             tracker.log.add(Approval(path, ids, EditStatus.APPROVED))
-            log.add(tracker.tree, "accepted", roles.APPROVED, path)
+            decision_log.add(tracker.tree, "accepted", roles.APPROVED, path)
             approved.append(path)
     return approved
 
@@ -173,6 +173,6 @@ def generator_of(policy: Policy, breach: Breach) -> str:
     """Return the command that made a breach, as a pattern for `via`, or "" if it cannot be one."""
     owner = policy.owner_of(breach.latest.path)
     programs = breach.latest.programs
-    if owner is None or owner.basis is not OwnerSource.MAP or len(programs) != 1 or len(breach.latest.calls) != 1:
+    if owner is None or owner.source is not OwnerSource.MAP or len(programs) != 1 or len(breach.latest.calls) != 1:
         return ""
     return " ".join(map(escaped, programs[0])) if all(word.isprintable() for word in programs[0]) else ""

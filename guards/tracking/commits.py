@@ -123,9 +123,9 @@ def approved_paths(git: Git, newest_first: Sequence[Commit], changes: ChangesByC
         own = commit.provenance.approvals
         given |= own
         if commit.id in changes:
-            found[commit.id] = approvals.covered(descriptions[commit.id], given)
+            found[commit.id] = approvals.approved_paths(descriptions[commit.id], given)
             if commit.provenance.parts:
-                found[commit.id] |= {path for path in changes[commit.id] if approvals.names(path, own)}
+                found[commit.id] |= {path for path in changes[commit.id] if approvals.has_mark_for(path, own)}
     return found
 
 
@@ -147,7 +147,7 @@ def _fingerprint(delta: Delta, contents: Mapping[str, bytes]) -> str:
     before, after = delta
     if before is None or after is None or before.id not in contents or after.id not in contents:
         return f"{before} to {after}"
-    lines = approvals.of_content(contents[before.id], contents[after.id])
+    lines = approvals.content_digest(contents[before.id], contents[after.id])
     if before.mode == after.mode:
         return lines
     return f"{lines}, mode {after.mode:o}"

@@ -39,7 +39,7 @@ class ChainUpdater:
             if path not in changes and path not in self._history.moved and watcher.is_as_committed(path, None):
                 self._end_chain(path)
         for path, (old_entry, entry) in self._history.moved.items():
-            if (entry and entry.is_submodule) or not watcher.holds(path):
+            if (entry and entry.is_submodule) or not watcher.includes(path):
                 continue
             if path in changes:
                 if not changes[path].equals_head:
@@ -75,7 +75,7 @@ class ChainUpdater:
         Trailers name the writers of guarded files only, so for other files the log is asked first.
         """
         was_committed = FileVersion.from_git(old_entry)
-        known = [] if self._policy.is_watched(path) else self._log.chain_to(path, was_committed, entry)
+        known = [] if self._policy.is_guarded(path) else self._log.chain_to(path, was_committed, entry)
         if undone := known or self._history.left_behind.get(path):
             chain = self._log.chain(path)
             self._replace_chain(path, chain[-1].after if chain else was_committed, [*undone, *chain], is_clean=False)

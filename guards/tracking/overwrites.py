@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from guards.core import likeness, roles
 from guards.system.worktree import is_trackable
-from guards.tracking import breaches, log
+from guards.tracking import breaches, decision_log
 from guards.tracking.attribution.history import GitHistory
 from guards.tracking.breaches import Breach
 from guards.tracking.edits import (
@@ -24,7 +24,7 @@ def close_breaches(tracker: Tracker, history: GitHistory, edit: Edit) -> Breach 
     if edit.author == PERSON:  # a person who saves a file accepts all of its content
         breaches.close(tracker, breach.chain, EditStatus.SAVED_OVER)
         if tracker.saves:
-            log.add(tracker.tree, "accepted", roles.HUMAN, edit.path, what="saved again")
+            decision_log.add(tracker.tree, "accepted", roles.HUMAN, edit.path, what="saved again")
         return None
     while breach and _is_overwritten(tracker, history, breach, edit):
         breaches.close(tracker, breach.edits, EditStatus.OVERWRITTEN)

@@ -28,7 +28,7 @@ def look_up(tree: WorkTree, policy: Policy, paths: Iterable[str], head: str | No
     def shipped() -> str:
         return tree.git.default_branch() or (tree.head() if head is None else head)
 
-    return PathFacts(Patterns(grants.active(tree), policy.fold), new_files(tree.git, policy, paths, shipped))
+    return PathFacts(Patterns(grants.active(tree), policy.ignores_case), new_files(tree.git, policy, paths, shipped))
 
 
 def new_files(git: Git, policy: Policy, paths: Iterable[str], shipped: Callable[[], str]) -> frozenset[str]:
@@ -36,5 +36,5 @@ def new_files(git: Git, policy: Policy, paths: Iterable[str], shipped: Callable[
     asked = [path for path in paths if (owner := policy.owner_of(path)) and owner.frees_new_files]
     if not asked:
         return frozenset()
-    old = {policy.key(path) for path in trees.entries(git, shipped(), None if policy.fold else asked)}
+    old = {policy.key(path) for path in trees.entries(git, shipped(), None if policy.ignores_case else asked)}
     return frozenset(path for path in asked if policy.key(path) not in old)

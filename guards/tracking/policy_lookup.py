@@ -80,7 +80,7 @@ class PolicyCache:
 
         for repo in self._unattributed.values():
             with trackers.locked(repo.tree) as tracker:
-                record(tracker, repo.policy, Extent.NAMED, repo.policy.maps, Observer(claims=False))
+                record(tracker, repo.policy, Extent.NAMED, repo.policy.maps, Observer(credits_person=False))
         self._by_root.clear()
         self._by_directory.clear()
         self._unattributed.clear()

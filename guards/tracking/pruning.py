@@ -118,12 +118,12 @@ def _summary(newest_first: list[Edit], forgotten: set[object], is_stashed: bool)
 def _versions_in_use(tracker: Tracker) -> Iterator[tuple[str, FileVersion | None]]:
     """Yield what the work trees' snapshots, open calls and uncommitted guarded files need."""
     for each in [tracker, *map(Tracker, tracker.tree.siblings())]:
-        guarded = each.snapshot(GUARDED_FILES).files
-        for records in (guarded, each.snapshot(OTHER_FILES).files, each.named):
+        guarded_files = each.snapshot(GUARDED_FILES).files
+        for records in (guarded_files, each.snapshot(OTHER_FILES).files, each.named):
             yield from ((path, record.version) for path, record in records.items())
         for stash in (stash for call in each.calls.values() for stash in call.stashes.values()):
             yield from stash.files.items()
-        for edit in (edit for path in {*guarded, *each.flagged} for edit in each.log.chain(path)):
+        for edit in (edit for path in {*guarded_files, *each.flagged} for edit in each.log.chain(path)):
             yield from ((edit.path, edit.before), (edit.path, edit.after))
 
 

@@ -20,7 +20,7 @@ from guards.tracking.disk.named_files import NamedFiles
 from guards.tracking.disk.other_files import OtherFiles
 from guards.tracking.disk.snapshot import GUARDED_FILES, OTHER_FILES, Snapshot
 from guards.tracking.edits import Cause, FileVersion
-from guards.tracking.recorder import HOOK, Findings, Observer, Recorder
+from guards.tracking.recorder import HOOK, Observer, Recorder, ScanResult
 from guards.tracking.tracker import Tracker
 
 _DAMAGED = (
@@ -39,9 +39,9 @@ class Extent(IntEnum):
 
 def record(
     tracker: Tracker, policy: Policy, extent: Extent, paths: Sequence[str] = (), observer: Observer = HOOK
-) -> Findings:
+) -> ScanResult:
     """Compare the files with their snapshots, store the contents, attribute the changes and append them."""
-    findings = Findings()
+    scan_result = ScanResult()
     _recover(tracker)
     call_ends.mark_dead_calls(tracker)
     ended = [call for call in tracker.calls.values() if call.is_over]
@@ -50,16 +50,16 @@ def record(
     if extent >= Extent.GUARDED and any(call.is_confined for call in tracker.calls.values()):
         extent = Extent.WHOLE_TREE
     paths = [*paths, *(path for call in ended for path in call.paths)]
-    scan = _Scan(tracker, policy, observer, findings)
-    if extent >= Extent.GUARDED or any(map(policy.is_watched, paths)):
+    scan = _Scan(tracker, policy, observer, scan_result)
+    if extent >= Extent.GUARDED or any(map(policy.is_guarded, paths)):
         scan.guarded_files(only=None if extent >= Extent.GUARDED else paths)
     if extent is not Extent.WHOLE_TREE or not scan.other_files():
         scan.named_files(paths)
     for call in ended:
         _retire(tracker, call)
     if tracker.store.failure:
-        tracker.troubles.append(describe_error(tracker.store.failure))
-    return findings
+        tracker.errors.append(describe_error(tracker.store.failure))
+    return scan_result
 
 
 def _recover(tracker: Tracker) -> None:
@@ -82,11 +82,11 @@ def _retire(tracker: Tracker, call: Call) -> None:
 class _Scan:
     """One comparison of the disk with the snapshots, with a method for each group of files."""
 
-    def __init__(self, tracker: Tracker, policy: Policy, observer: Observer, findings: Findings) -> None:
+    def __init__(self, tracker: Tracker, policy: Policy, observer: Observer, scan_result: ScanResult) -> None:
         self._tracker = tracker
         self._policy = policy
         self._observer = observer
-        self._findings = findings
+        self._scan_result = scan_result
         self._refs: RefState | None = None
 
     def _history_since(self, snapshot: Snapshot) -> GitHistory:
@@ -101,7 +101,7 @@ class _Scan:
             for call in self._tracker.running_calls():
                 call_ends.end_by_transcript(call)
         history.expect(change.path for change in changes)
-        recorder = Recorder(self._tracker, self._policy, history, changes, self._observer, self._findings)
+        recorder = Recorder(self._tracker, self._policy, history, changes, self._observer, self._scan_result)
         recorder.record(watcher, maybe_clean)
 
     def guarded_files(self, only: list[str] | None) -> None:
@@ -114,7 +114,7 @@ class _Scan:
             self._record_changes(watcher, history, changes)
         snapshot.update(refs=history.now)
         snapshot.is_new = False
-        self._findings.nested = snapshot.nested
+        self._scan_result.nested = snapshot.nested
 
     def named_files(self, paths: list[str]) -> None:
         """Scan the unguarded files that calls have named."""
@@ -134,7 +134,7 @@ class _Scan:
             history = self._history_since(snapshot)
             watcher = OtherFiles(tracker, self._policy)
             changes = watcher.changes(history)
-            self._findings.modified = sorted(set(watcher.status.tracked) - watcher.status.fully_staged)
+            self._scan_result.modified = sorted(set(watcher.status.tracked) - watcher.status.fully_staged)
             tracker.last_scan.branch = watcher.status.branch
             self._record_changes(watcher, history, changes, maybe_clean=watcher.named)
             if not snapshot.is_new:
@@ -142,7 +142,7 @@ class _Scan:
                 self._note_vanished_stashes(history)
             watcher.finish(history.head)
         except Exception as error:
-            tracker.troubles.append(describe_error(error))
+            tracker.errors.append(describe_error(error))
             return False
         snapshot.update(refs=history.now)
         snapshot.is_new = False

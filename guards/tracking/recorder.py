@@ -12,15 +12,15 @@ from guards.core.policy import Policy
 from guards.core.verdict import Stage, Violation
 from guards.system import files
 from guards.system.worktree import is_trackable
-from guards.tracking import breaches, log, stashes
+from guards.tracking import breaches, decision_log, stashes
 from guards.tracking.attribution.causes import Causes
 from guards.tracking.attribution.evidence import EvidenceCollector
 from guards.tracking.attribution.history import GitHistory
 from guards.tracking.attribution.rule import Attribution, attribute
 from guards.tracking.calls import CallState
-from guards.tracking.completion import complete
 from guards.tracking.disk.changes import FileChange, Watcher
 from guards.tracking.disk.snapshot import CLOCK_TICK, GUARDED_FILES, FileRecord
+from guards.tracking.edit_details import add_details
 from guards.tracking.edit_log import STASHES
 from guards.tracking.edits import (
     PERSON,
@@ -42,17 +42,17 @@ class Observer(NamedTuple):
 
     # Credit a person with a guarded file that changed outside any call. An agent without hooks could also have changed
     # it, so the commit gate and read-only commands pass False, and the edit stays pending.
-    claims: bool = True
+    credits_person: bool = True
     doubts_open_calls: bool = False  # a person runs a command, and an open call may long have been interrupted
     is_commit_gate: bool = False  # git is waiting for the scan, so it is not writing files
 
 
 HOOK = Observer()
-COMMIT_GATE = Observer(claims=False, is_commit_gate=True)
+COMMIT_GATE = Observer(credits_person=False, is_commit_gate=True)
 
 
 @dataclass
-class Findings:
+class ScanResult:
     """The result of a scan."""
 
     edits: list[Edit] = field(default_factory=list)
@@ -72,7 +72,7 @@ class Recorder:
         history: GitHistory,
         changes: list[FileChange],
         observer: Observer,
-        findings: Findings,
+        scan_result: ScanResult,
     ) -> None:
         self._tracker = tracker
         self._log = tracker.log
@@ -80,7 +80,7 @@ class Recorder:
         self._history = history
         self._changes = changes
         self._observer = observer
-        self._findings = findings
+        self._scan_result = scan_result
         self._evidence = EvidenceCollector(tracker, policy, history, changes, observer.doubts_open_calls)
         self._causes = Causes(tracker, policy, history, self._evidence)
 
@@ -90,16 +90,16 @@ class Recorder:
         by_path = {change.path: change for change in self._changes}
         ChainUpdater(tracker, self._policy, self._history).follow_head(watcher, by_path, maybe_clean)
         edits = [edit for change in self._changes for edit in self._edits_of(watcher, change)]
-        for edit in complete(tracker, self._policy, edits):
+        for edit in add_details(tracker, self._policy, edits):
             self._append(edit)
-        self._findings.warnings += self._evidence.warnings
+        self._scan_result.warnings += self._evidence.warnings
 
     def _edits_of(self, watcher: Watcher, change: FileChange) -> list[Edit]:
         """Return the edits that stand for a change: none if it is postponed, known already, or git's own."""
         if change.knows_head and self._is_recorded(change):
             watcher.accept(change)
             return []
-        if not change.is_first_seen and self._causes.is_under_way(change):
+        if not change.is_first_seen and self._causes.is_set_aside_by_hook_runner(change):
             watcher.postpone(change)
             return []
         edits = [self._first_seen_edit(change)] if change.is_first_seen else self._explained_edits(change)
@@ -110,7 +110,7 @@ class Recorder:
             edits = self._written_edits(change)
         if edits and self._must_leave_pending(change, edits[0]):
             close_breaches(self._tracker, self._history, edits[0])
-            self._findings.pending += edits
+            self._scan_result.pending += edits
             watcher.postpone(change)
             return []
         watcher.accept(change)
@@ -127,17 +127,21 @@ class Recorder:
 
     def _is_git_still_writing(self, change: FileChange) -> bool:
         """Whether a running checkout or pull may have made the change, and no call names the file."""
-        return change.knows_head and not self._evidence.naming_calls(change) and self._causes.is_mid_move(change)
+        return (
+            change.knows_head
+            and not self._evidence.naming_calls(change)
+            and self._causes.is_checkout_in_progress(change)
+        )
 
     def _must_leave_pending(self, change: FileChange, edit: Edit) -> bool:
         """Whether this observer cannot be sure of the author, and must leave the edit to a later scan."""
-        if self._observer.claims or not edit.extends_chain or not is_trackable(change.path):
+        if self._observer.credits_person or not edit.extends_chain or not is_trackable(change.path):
             return False
         calls = self._evidence.calls_during(change)
         if self._observer.doubts_open_calls and any(call.state is CallState.RUNNING for call in calls):
             return True
         is_unclaimed = edit.author == PERSON and edit.cause is Cause.WRITE and (change.is_first_seen or not calls)
-        return is_unclaimed and self._policy.is_watched(change.path)
+        return is_unclaimed and self._policy.is_guarded(change.path)
 
     def _make_edit(self, change: FileChange, attribution: Attribution) -> Edit:
         """Build the log's record of a change."""
@@ -175,8 +179,8 @@ class Recorder:
         if (last := self._log.last_edit(path)) and not last.is_clean:
             change = change._replace(old=FileRecord(last.after))
         calls = self._evidence.calls_during(change)
-        if not self._policy.is_watched(path):
-            attribution = attribute(path, self._evidence.gather(change, weighs_rights=False))
+        if not self._policy.is_guarded(path):
+            attribution = attribute(path, self._evidence.gather(change, checks_permissions=False))
             is_current = any(call.key in self._tracker.calls and call.start for call in attribution.calls)
             if not calls and change.latest < self._tracker.watched_since:
                 attribution = Attribution(Author(roles.UNKNOWN))
@@ -203,7 +207,7 @@ class Recorder:
         if undo:
             attribution = Attribution(Author(undo.role, undo.session), turn=undo.turn, calls=(undo,))
         else:
-            attribution = attribute(change.path, self._evidence.gather(change, weighs_rights=False))
+            attribution = attribute(change.path, self._evidence.gather(change, checks_permissions=False))
         if cause in (Cause.GIT, Cause.SQUASH):
             attribution = attribution._replace(turn="")
         if cause is Cause.SET_ASIDE and self._policy.own.wiring.matches(change.path) and change.changes_wiring:
@@ -233,7 +237,7 @@ class Recorder:
         start, end = history.authored.get(change.path, (change.at_head, None))
         if change.old_entry == history.at_old_head(change) != start:
             edit = edit._replace(before=FileVersion.from_git(start))
-        if not change.equals_head or end in (None, change.at_head) or self._policy.is_watched(change.path):
+        if not change.equals_head or end in (None, change.at_head) or self._policy.is_guarded(change.path):
             return [edit]
         committed = FileVersion.from_git(end)
         pulled = Edit(change.path, committed, change.after, edit.author, Cause.GIT, is_clean=True)
@@ -245,12 +249,12 @@ class Recorder:
         earlier = close_breaches(tracker, self._history, edit)
         if edit.is_violation and tracker.saves and (earlier is None or earlier.role != edit.author.role):
             owner = self._policy.owner_of(edit.path)
-            where = log.where(owner.place if owner else None)
+            where = decision_log.location_fields(owner.place if owner else None)
             details = {"at": Stage.AFTER_CALL, "what": edit.command, **where}
-            log.add(tracker.tree, "breach", edit.author.role, edit.path, **details)
+            decision_log.add(tracker.tree, "breach", edit.author.role, edit.path, **details)
         if earlier and edit.is_clean and edit.extends_chain:
             edit = edit._replace(carries=tuple(each for each in self._log.chain(edit.path) if each.is_violation))
-        self._findings.edits.append(tracker.add(edit))
+        self._scan_result.edits.append(tracker.add(edit))
 
     def _record_new_stashes(self, watcher: Watcher) -> None:
         """Credit what a stash holds and no scan has seen to whoever made the stash, if the map allows them."""
@@ -259,7 +263,7 @@ class Recorder:
         makers = {Author(call.role, call.session) for call in self._tracker.unbounded_calls()} or {PERSON}
         for stash in self._causes.stash_reader.read(new).values():
             for path, delta in stash.work.items():
-                if not watcher.holds(path) or stashes.chain_of_stashed(self._log, path, delta):
+                if not watcher.includes(path) or stashes.chain_of_stashed(self._log, path, delta):
                     continue
                 if self._causes.allows(path, [maker.role for maker in makers]):
                     before, after = map(FileVersion.from_git, delta)

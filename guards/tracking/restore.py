@@ -12,7 +12,7 @@ from guards.core import roles
 from guards.core.policy import Policy
 from guards.system import state, trees
 from guards.system.worktree import WorkTree, is_trackable
-from guards.tracking import breaches, log
+from guards.tracking import breaches, decision_log
 from guards.tracking.breaches import Breach
 from guards.tracking.calls import Call
 from guards.tracking.disk.contents import FileReader
@@ -55,7 +55,7 @@ def restore(
     for path in result.restored:
         if path in plan.wanted and is_trackable(path) and _is_committed(tracker, found[path], at_head.get(path)):
             result.committed.append(path)
-        log.add(tracker.tree, "restored", by.role, path, what=result.displaced.get(path, ""))
+        decision_log.add(tracker.tree, "restored", by.role, path, what=result.displaced.get(path, ""))
     return result
 
 

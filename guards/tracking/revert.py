@@ -103,7 +103,7 @@ def revert(
     call.paths = list(plan.wanted)
     call.restores = {path: version.blob if version else "" for path, version in plan.wanted.items()}
     call.reverts = [edit.id for edits in plan.edits.values() for edit in edits]
-    unguarded = [path for path in plan.wanted if not policy.is_watched(path)]
+    unguarded = [path for path in plan.wanted if not policy.is_guarded(path)]
     NamedFiles(tracker).watch(unguarded)
     tracker.calls[call.key] = call
     tracker.save()

@@ -60,7 +60,7 @@ class TreeScan:
 
 
 @dataclass
-class _SavedState:
+class _TrackerState:
     """The contents of a work tree's state file. `Tracker` explains the fields."""
 
     is_new: bool
@@ -74,7 +74,7 @@ class _SavedState:
     last_scan: TreeScan
 
     @classmethod
-    def from_json(cls, stored: Json) -> _SavedState:
+    def from_json(cls, stored: Json) -> _TrackerState:
         return cls(
             is_new=not stored,
             algorithm=stored.get("algorithm", ""),
@@ -104,10 +104,10 @@ class Tracker:
             migration.run(tree, has_lock=saves)
         self._file = state.LastLineFile(state_path(tree))
         try:
-            saved = _SavedState.from_json(self._file.load(has_lock=saves))
+            saved = _TrackerState.from_json(self._file.load(has_lock=saves))
         except (state.DamagedError, *state.CORRUPTION_ERRORS):
             self.is_damaged = True
-            saved = _SavedState.from_json({})
+            saved = _TrackerState.from_json({})
         self._algorithm = saved.algorithm  # git's hash function
         self.is_new = saved.is_new
         self.watched_since = saved.watched_since  # when Guards first ran in this work tree
@@ -122,7 +122,7 @@ class Tracker:
         self._snapshots: dict[str, Snapshot] = {}
         self._retired: list[Call] = []
         self.notices: list[str] = []  # messages for the caller whose hook or command ran the scan
-        self.troubles: list[str] = []  # errors that may have left contents or changes unrecorded
+        self.errors: list[str] = []  # errors that may have left contents or changes unrecorded
         if self.is_new:
             self.flag_all_violations()
 

@@ -56,7 +56,7 @@ class UndoPlanner:
         plan = self._plan
         current = plan.current[path] = self._store_current(path)
         version = current
-        taken_back: list[Edit] = []
+        reverted: list[Edit] = []
         for run in _runs_newest_first(edits):
             if self._may_be_persons_work(run[0]):
                 plan.skipped[path] = SkipReason(_MAY_BE_A_PERSONS, can_force=True)
@@ -65,20 +65,20 @@ class UndoPlanner:
                 version = self._without(path, version, run)
             except _Conflict:
                 if not self._force:
-                    message = _CHANGED_BETWEEN if taken_back else _CHANGED_AGAIN
-                    plan.skipped[path] = SkipReason(message, can_force=not taken_back)
+                    message = _CHANGED_BETWEEN if reverted else _CHANGED_AGAIN
+                    plan.skipped[path] = SkipReason(message, can_force=not reverted)
                     break
                 version = run[0].before
-            taken_back += run
-        if taken_back:
-            plan.edits[path] = taken_back
+            reverted += run
+        if reverted:
+            plan.edits[path] = reverted
         if not is_same(version, current) and not self._is_same_unread(path, version):
             plan.wanted[path] = version
 
     def _store_current(self, path: str) -> FileVersion | None:
         """Store the file's present content and return its version, with git's id if the last edit has that."""
         status = self._reader.stat(path)
-        if status and status.st_size > MAX_FILE_BYTES and not self._policy.is_watched(path):
+        if status and status.st_size > MAX_FILE_BYTES and not self._policy.is_guarded(path):
             return FileVersion.unread(status)
         found = self._reader.keep(path, status).version
         last = self._tracker.log.last_edit(path)

@@ -70,7 +70,7 @@ def policy(tmp_path_factory):
 
 
 def outcome(policy, checkpoint, *done):
-    return " ".join(violation.action for violation in decide(policy, checkpoint, done).violations) or "pass"
+    return " ".join(violation.severity for violation in decide(policy, checkpoint, done).violations) or "pass"
 
 
 def by(role, path, **facts):

@@ -82,7 +82,7 @@ def test_an_approval_counts_in_no_agents_message(message):
 
 
 def test_a_change_is_the_same_in_a_file_that_has_changed_elsewhere():
-    mark = approvals.of_content(b"a\nb\nc\n", b"a\nb\nnew\nc\n")
-    assert approvals.of_content(b"x\ny\nb\nc\nz\n", b"x\ny\nb\nnew\nc\nz\n") == mark
-    assert approvals.of_content(b"a\nb\nc\n", b"new\na\nb\nc\n") != mark
-    assert approvals.of_content(b"a\nb\nc\n", b"a\nb\n new\nc\n") != mark
+    mark = approvals.content_digest(b"a\nb\nc\n", b"a\nb\nnew\nc\n")
+    assert approvals.content_digest(b"x\ny\nb\nc\nz\n", b"x\ny\nb\nnew\nc\nz\n") == mark
+    assert approvals.content_digest(b"a\nb\nc\n", b"new\na\nb\nc\n") != mark
+    assert approvals.content_digest(b"a\nb\nc\n", b"a\nb\n new\nc\n") != mark

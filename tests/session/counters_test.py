@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from guards.server.sampler import ProcessSampler
-from guards.system.activity import ActivityLog, Level, Span
+from guards.system.activity import ActivityLevel, ActivityLog, Span
 from tests.server.parts import eventually
 from tests.session.who_wrote_it_test import FOLDERS, save_in
 from tests.support.agent import Agent
@@ -136,12 +136,16 @@ def test_a_process_without_variables_is_known_by_its_sessions_mark(repo, session
 
 @pytest.mark.parametrize(
     ("times", "level"),
-    [([(0, 20), (19, 40)], Level.IDLE), ([(0, 15), (25, 40)], Level.WRITING), ([(0, 20)], Level.WRITING)],
+    [
+        ([(0, 20), (19, 40)], ActivityLevel.IDLE),
+        ([(0, 15), (25, 40)], ActivityLevel.WRITING),
+        ([(0, 20)], ActivityLevel.WRITING),
+    ],
 )
 def test_a_gap_in_the_samples_clears_nobody(tmp_path, times, level):
     log = ActivityLog(str(tmp_path))
     for start, end in times:
-        log.add(Span(start, end, False, [], {"call": Level.IDLE}))
+        log.add(Span(start, end, False, [], {"call": ActivityLevel.IDLE}))
     log.load(since=0)
     assert log.highest_level("call", 10, 30) == level
 

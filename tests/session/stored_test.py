@@ -4,17 +4,17 @@ import json
 
 from guards.system import worktree
 from guards.system.invocation import Invocation
-from guards.tracking import log
+from guards.tracking import decision_log
 from tests.support.agent import Agent
 
 
 def test_the_log_is_bounded_and_survives_a_line_cut_short(repo, env):
     tree = worktree.at(str(repo.root), Invocation((), env, str(repo.root), 0))
     for number in range(4000):
-        log.add(tree, "refused", "main", f"{number}", what="x" * 1000)
+        decision_log.add(tree, "refused", "main", f"{number}", what="x" * 1000)
     with open(repo.root / ".git/guards/log.jsonl", "a") as file:
         file.write('\n{"version": 1, "eve')
-    log.add(tree, "refused", "main", "last")
+    decision_log.add(tree, "refused", "main", "last")
     assert sum(path.stat().st_size for path in repo.root.glob(".git/guards/log*")) < 2.1 * (1 << 20)
     assert [each["path"] for each in repo.json("log")["entries"][-2:]] == ["3999", "last"]
 

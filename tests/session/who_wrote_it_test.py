@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from guards.tracking.attribution import receipts
+from guards.tracking.attribution import local_history
 from tests.server.parts import eventually
 from tests.support.agent import Agent
 from tests.support.repo import MAP, need
@@ -33,7 +33,7 @@ def command(agent, text="npm test"):
 
 
 def leave_receipt(repo, path):
-    folder = f"{repo.env['HOME']}/.config/Code/User/History/{receipts.folder_name(str(repo.root / path))}"
+    folder = f"{repo.env['HOME']}/.config/Code/User/History/{local_history.folder_name(str(repo.root / path))}"
     os.makedirs(folder, exist_ok=True)
     shutil.copyfile(repo.root / path, f"{folder}/{time.time_ns()}.sh")
 
@@ -67,7 +67,7 @@ def served(repo, main):
 
 
 def test_the_name_of_a_history_folder_is_vs_codes():
-    assert receipts.folder_name("/a") == f"{hash_as_javascript_does('file:///a'):x}"
+    assert local_history.folder_name("/a") == f"{hash_as_javascript_does('file:///a'):x}"
 
 
 def hash_as_javascript_does(text):

@@ -23,10 +23,10 @@ from guards.tracking.recorder import COMMIT_GATE
 from guards.tracking.tracker import Tracker
 
 
-def acting_roles(guarded: GuardedRepo, role: str | None) -> tuple[str, ...]:
+def acting_roles(repo: GuardedRepo, role: str | None) -> tuple[str, ...]:
     if role is None:
-        return actor.current(guarded.tree, guarded.policy, commits=True)
-    return (role if role == roles.HUMAN else guarded.policy.role_of(role),)
+        return actor.current(repo.tree, repo.policy, commits=True)
+    return (role if role == roles.HUMAN else repo.policy.role_of(role),)
 
 
 def check_paths(policies: PolicyCache, paths: list[str], role: str | None) -> CheckResult:
@@ -40,28 +40,28 @@ def check_paths(policies: PolicyCache, paths: list[str], role: str | None) -> Ch
     if not found:
         policies.required(cwd)
     result = CheckResult()
-    for guarded in {each.guarded.root: each.guarded for each in found}.values():
-        inside = dict.fromkeys(each.path for each in found if each.guarded.root == guarded.root)
-        _judge_paths(result, guarded, list(inside), role)
+    for repo in {each.repo.root: each.repo for each in found}.values():
+        inside = dict.fromkeys(each.path for each in found if each.repo.root == repo.root)
+        _judge_paths(result, repo, list(inside), role)
     return result
 
 
-def _judge_paths(result: CheckResult, guarded: GuardedRepo, paths: list[str], role: str | None) -> None:
-    policy = guarded.policy
-    writers = acting_roles(guarded, role)
+def _judge_paths(result: CheckResult, repo: GuardedRepo, paths: list[str], role: str | None) -> None:
+    policy = repo.policy
+    writers = acting_roles(repo, role)
     if role is None and writers == (roles.HUMAN,) and any(map(policy.owner_of, paths)):
         result.note("A person passes every entry. For an agent's verdict, add --role main.")
-    known = path_facts.look_up(guarded.tree, policy, paths)
-    changes = [_with_texts_since_head(guarded, known.change(path, writers)) for path in paths]
+    known = path_facts.look_up(repo.tree, policy, paths)
+    changes = [_with_texts_since_head(repo, known.change(path, writers)) for path in paths]
     result.violations += decide(policy, Checkpoint(Stage.COMMAND), changes).violations
     result.add_bound(policy, paths)
-    result.note(guarded.notice)
+    result.note(repo.notice)
 
 
-def _with_texts_since_head(guarded: GuardedRepo, change: Change) -> Change:
-    if not guarded.policy.compares_texts(change.path):
+def _with_texts_since_head(repo: GuardedRepo, change: Change) -> Change:
+    if not repo.policy.compares_texts(change.path):
         return change
-    git, path = guarded.tree.git, guarded.tree.absolute(change.path)
+    git, path = repo.tree.git, repo.tree.absolute(change.path)
     now = contents.small_file(path)
     if now is None:
         in_head = decode(git.run("rev-parse", "-q", "--verify", f"HEAD:{change.path}").out).strip()
@@ -72,13 +72,13 @@ def _with_texts_since_head(guarded: GuardedRepo, change: Change) -> Change:
 
 def check_staged(policies: PolicyCache, role: str | None, only: list[str]) -> CheckResult:
     invocation = policies.invocation
-    guarded = commit.map_for(policies, actor.is_person(invocation)) or policies.required(invocation.cwd)
-    tracker = Tracker(guarded.tree)
-    pending = record(tracker, guarded.policy, Extent.GUARDED, observer=COMMIT_GATE).pending
-    judgement = commit.judge(guarded, tracker, acting_roles(guarded, role), pending)
+    repo = commit.find_repo(policies, actor.is_person(invocation)) or policies.required(invocation.cwd)
+    tracker = Tracker(repo.tree)
+    pending = record(tracker, repo.policy, Extent.GUARDED, observer=COMMIT_GATE).pending
+    judgement = commit.judge(repo, tracker, acting_roles(repo, role), pending)
     wanted = tuple(os.path.realpath(invocation.absolute(path)) + "/" for path in only) or ("",)
-    violations = [each for each in judgement.verdict.violations if f"{guarded.home}/{each.path}/".startswith(wanted)]
+    violations = [each for each in judgement.verdict.violations if f"{repo.home}/{each.path}/".startswith(wanted)]
     result = CheckResult(violations)
-    result.add_bound(guarded.policy, judgement.writers)
-    result.note(guarded.notice)
+    result.add_bound(repo.policy, judgement.writers)
+    result.note(repo.notice)
     return result

@@ -49,7 +49,7 @@ class CheckResult:
     @property
     def refusals(self) -> list[Violation]:
         """The violations that are refused, or would need approval."""
-        return [violation for violation in self.violations if violation.action is not Severity.WARN]
+        return [violation for violation in self.violations if violation.severity is not Severity.WARN]
 
     @property
     def is_refused(self) -> bool:

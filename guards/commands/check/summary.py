@@ -15,7 +15,7 @@ def markdown(tree: WorkTree, checked: ranges.CheckedRange) -> str:
     """Say who wrote what, what was approved and which tests changed. Guarded files come first in each list."""
     policy = checked.policy
     found = ranges.writers_by_path(tree, checked)
-    writers = {path: found[path] for path in sorted(found, key=lambda path: (not policy.is_watched(path), path))}
+    writers = {path: found[path] for path in sorted(found, key=lambda path: (not policy.is_guarded(path), path))}
     approved = [_with_writers(path, names) for path, names in writers.items() if roles.APPROVED in names]
     weakened = {each.tree_path for each in checked.verdict.violations if each.guard is Guard.TESTS}
     tests = [

@@ -35,10 +35,10 @@ def _violation(policy: Policy, change: Change) -> Violation:
     return Violation(Guard.BREACH, Severity.REFUSE, change.breach_by, message, path, owner.place, owner.roles)
 
 
-def judge_acceptance(policy: Policy, act: Acceptance) -> list[Violation]:
+def judge_acceptance(policy: Policy, action: Acceptance) -> list[Violation]:
     """Refuse `guards accept` by an agent that does not own the path."""
-    objection = ownership.find_violation(policy, act.role, Change(act.path, (act.role,)))
-    if act.role == roles.HUMAN or objection is None:
+    objection = ownership.find_violation(policy, action.role, Change(action.path, (action.role,)))
+    if action.role == roles.HUMAN or objection is None:
         return []
     step = "Only a person or an owner accepts it. Use `guards restore`."
-    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, act.role, objection.message, next_step=step)]
+    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, action.role, objection.message, next_step=step)]

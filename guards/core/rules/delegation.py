@@ -8,15 +8,15 @@ from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Guard, Violation
 
 
-def judge(policy: Policy, checkpoint: Checkpoint, act: Delegation) -> list[Violation]:
-    wanted = policy.role_of(known_name(policy, act.agent))
+def judge(policy: Policy, checkpoint: Checkpoint, action: Delegation) -> list[Violation]:
+    wanted = policy.role_of(known_name(policy, action.agent))
     entry = policy.role(wanted)
-    if entry.started_by is None or act.role in entry.started_by or checkpoint.is_paused:
+    if entry.started_by is None or action.role in entry.started_by or checkpoint.is_paused:
         return []
     who = " or ".join(entry.started_by) or "a person"
-    message = f"{act.role} may not start {wanted}: only {who} may ({entry.place})."
+    message = f"{action.role} may not start {wanted}: only {who} may ({entry.place})."
     step = f"Next: report what you need to {who}. A person can say yes with `guards pause`."
-    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, act.role, message, place=entry.place, next_step=step)]
+    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, action.role, message, place=entry.place, next_step=step)]
 
 
 def known_name(policy: Policy, agent: str) -> str:

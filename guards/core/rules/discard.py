@@ -15,12 +15,14 @@ _NARROWER = (
 )
 
 
-def judge(policy: Policy, checkpoint: Checkpoint, act: Discard) -> list[Violation]:
-    if policy.on_discard is OnDiscard.KEEP or act.role == roles.HUMAN or checkpoint.is_paused:
+def judge(policy: Policy, checkpoint: Checkpoint, action: Discard) -> list[Violation]:
+    if policy.on_discard is OnDiscard.KEEP or action.role == roles.HUMAN or checkpoint.is_paused:
         return []
     place = policy.on_discard_place
     message = (
-        f"{act.role} may not throw away uncommitted work that is not its own: "
-        f"`{act.why}` would discard {join_limited(act.paths)} ({place})."
+        f"{action.role} may not throw away uncommitted work that is not its own: "
+        f"`{action.why}` would discard {join_limited(action.paths)} ({place})."
     )
-    return [Violation(Guard.DISCARD, Severity(policy.on_discard), act.role, message, place=place, next_step=_NARROWER)]
+    return [
+        Violation(Guard.DISCARD, Severity(policy.on_discard), action.role, message, place=place, next_step=_NARROWER)
+    ]

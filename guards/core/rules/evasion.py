@@ -14,31 +14,31 @@ _NEXT_STEP = (
 )
 
 
-def judge(policy: Policy, checkpoint: Checkpoint, act: Evasion) -> list[Violation]:
-    if act.role == roles.HUMAN or (_may_switch_off(policy, checkpoint, act.role) and not act.raises_role):
+def judge(policy: Policy, checkpoint: Checkpoint, action: Evasion) -> list[Violation]:
+    if action.role == roles.HUMAN or (_may_switch_off(policy, checkpoint, action.role) and not action.raises_role):
         return []
-    message = f"{act.role} may not step round the guard: {act.what}."
-    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, act.role, message, next_step=_NEXT_STEP)]
+    message = f"{action.role} may not step round the guard: {action.what}."
+    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, action.role, message, next_step=_NEXT_STEP)]
 
 
-def judge_unchecked(policy: Policy, checkpoint: Checkpoint, act: UncheckedOperation) -> list[Violation]:
-    if act.role == roles.HUMAN or _may_switch_off(policy, checkpoint, act.role):
+def judge_unchecked(policy: Policy, checkpoint: Checkpoint, action: UncheckedOperation) -> list[Violation]:
+    if action.role == roles.HUMAN or _may_switch_off(policy, checkpoint, action.role):
         return []
-    message = f"This cannot be checked, because {act.why}."
-    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, act.role, message, next_step=act.next_step)]
+    message = f"This cannot be checked, because {action.why}."
+    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, action.role, message, next_step=action.next_step)]
 
 
-def judge_uninstall(policy: Policy, checkpoint: Checkpoint, act: Uninstall) -> list[Violation]:
-    if act.role == roles.HUMAN or _may_switch_off(policy, checkpoint, act.role):
+def judge_uninstall(policy: Policy, checkpoint: Checkpoint, action: Uninstall) -> list[Violation]:
+    if action.role == roles.HUMAN or _may_switch_off(policy, checkpoint, action.role):
         return []
-    message = f"{act.role} may not uninstall Guards: that is for a person or one of `admins`."
-    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, act.role, message)]
+    message = f"{action.role} may not uninstall Guards: that is for a person or one of `admins`."
+    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, action.role, message)]
 
 
-def judge_request(act: PersonOnlyCommand) -> list[Violation]:
-    if act.role == roles.HUMAN:
+def judge_request(action: PersonOnlyCommand) -> list[Violation]:
+    if action.role == roles.HUMAN:
         return []
-    return [Violation(Guard.OWNERSHIP, Severity.ASK, act.role, f"The agent wants to run `{' '.join(act.argv)}`.")]
+    return [Violation(Guard.OWNERSHIP, Severity.ASK, action.role, f"The agent wants to run `{' '.join(action.argv)}`.")]
 
 
 def _may_switch_off(policy: Policy, checkpoint: Checkpoint, role: str) -> bool:

@@ -15,27 +15,27 @@ _NEXT_STEP = (
 )
 
 
-def judge(checkpoint: Checkpoint, act: HistoryRewrite) -> list[Violation]:
-    if act.pushers == (roles.HUMAN,) or checkpoint.is_paused:
+def judge(checkpoint: Checkpoint, action: HistoryRewrite) -> list[Violation]:
+    if action.pushers == (roles.HUMAN,) or checkpoint.is_paused:
         return []
-    pusher = act.pushers[0]
-    if act.commits is None:
-        message = f"{act.branch} has commits on the remote that cannot be fetched, and this may drop them."
+    pusher = action.pushers[0]
+    if action.commits is None:
+        message = f"{action.branch} has commits on the remote that cannot be fetched, and this may drop them."
         return [Violation(Guard.OWNERSHIP, Severity.REFUSE, pusher, message, next_step=_NEXT_STEP)]
-    others = [commit for commit in act.commits if not _may_drop(act, commit)]
+    others = [commit for commit in action.commits if not _may_drop(action, commit)]
     if not others:
         return []
-    message = f"{pusher} may not drop somebody else's commits from {act.branch}:\n{named(others)}"
+    message = f"{pusher} may not drop somebody else's commits from {action.branch}:\n{named(others)}"
     return [Violation(Guard.OWNERSHIP, Severity.REFUSE, pusher, message, next_step=_NEXT_STEP)]
 
 
-def _may_drop(act: HistoryRewrite, commit: DroppedCommit) -> bool:
+def _may_drop(action: HistoryRewrite, commit: DroppedCommit) -> bool:
     """An agent may drop its own commits. On a topic branch it may also squash those of its subagents."""
     if not commit.is_by_pusher:
         return False
-    if commit.role in act.pushers:
+    if commit.role in action.pushers:
         return True
-    return commit.is_kept and not act.is_default_branch and commit.role not in (roles.HUMAN, roles.MAIN)
+    return commit.is_kept and not action.is_default_branch and commit.role not in (roles.HUMAN, roles.MAIN)
 
 
 def named(commits: Sequence[DroppedCommit]) -> str:

@@ -36,7 +36,7 @@ def _judge_one(policy: Policy, checkpoint: Checkpoint, writer: str, change: Chan
     owner = policy.owner_of(change.path)
     if owner and owner.via and not checkpoint.knows_commands:
         message = f"{writer} changed {violation.path}, and history cannot show by which command: {owner.reason}"
-        violation = replace(violation, action=Severity.WARN, message=message)
+        violation = replace(violation, severity=Severity.WARN, message=message)
     return Verdict((violation,), paths if _is_approved_if_it_runs(checkpoint, violation) else frozenset())
 
 
@@ -52,14 +52,14 @@ def _judge_by_committed_map(committed: Policy, policy: Policy, changes: list[Cha
 
 
 def _is_approved_if_it_runs(checkpoint: Checkpoint, violation: Violation) -> bool:
-    is_asked = violation.action is Severity.ASK and checkpoint.stage is Stage.BEFORE_CALL
-    return is_asked or violation.action is Severity.WARN
+    is_asked = violation.severity is Severity.ASK and checkpoint.stage is Stage.BEFORE_CALL
+    return is_asked or violation.severity is Severity.WARN
 
 
 def _is_excused(policy: Policy, writer: str, change: Change, violation: Violation | None) -> bool:
     """Whether `guards allow` or the entry's `via` covers a change."""
     owner = policy.owner_of(change.path)
-    if (violation and writer in roles.READ_ONLY) or (owner and owner.basis is OwnerSource.STATE):
+    if (violation and writer in roles.READ_ONLY) or (owner and owner.source is OwnerSource.STATE):
         return False
     if is_granted(change):
         return True
@@ -90,9 +90,9 @@ def _is_formatting(policy: Policy, writer: str, change: Change) -> bool:
     if not change.is_rewrite or writer in roles.READ_ONLY or not _is_written_by(change, policy.formatters):
         return False
     owner = policy.owner_of(change.path)
-    if owner and owner.basis is OwnerSource.ADMINS:  # `prettier --write .` reaches the map and agent definitions
+    if owner and owner.source is OwnerSource.ADMINS:  # `prettier --write .` reaches the map and agent definitions
         return change.is_formatting_only and not policy.own.wiring.matches(change.path)
-    if owner and (owner.basis is not OwnerSource.MAP or (not owner.roles and owner.others is Severity.REFUSE)):
+    if owner and (owner.source is not OwnerSource.MAP or (not owner.roles and owner.others is Severity.REFUSE)):
         return False
     # A formatter reaches most files, so beside another program it excuses only what looks like its work.
     others = [each for each in change.suspects if not each.only_asks and not each.is_one_of(policy.formatters)]
@@ -105,7 +105,7 @@ def find_violation(policy: Policy, role: str, change: Change) -> Violation | Non
         return None
     owner = policy.owner_of(change.path)
     by_owner = _owner_violation(policy, role, change, owner) if owner else None
-    if by_owner and by_owner.action is Severity.REFUSE:
+    if by_owner and by_owner.severity is Severity.REFUSE:
         return by_owner
     if policy.confines(role, change.path):
         return _confinement_violation(policy, role, change, owner)
@@ -125,7 +125,7 @@ def _owner_violation(policy: Policy, role: str, change: Change, owner: Owner) ->
         place=owner.place,
         owners=owner.roles,
         next_step=_next_step(owner),
-        may_be_allowed=owner.basis is not OwnerSource.STATE,
+        may_be_allowed=owner.source is not OwnerSource.STATE,
     )
 
 
@@ -147,7 +147,7 @@ def _confinement_violation(policy: Policy, role: str, change: Change, owner: Own
 
 
 def _next_step(owner: Owner) -> str:
-    if owner.basis is OwnerSource.STATE:
+    if owner.source is OwnerSource.STATE:
         return "Next: use `guards status`, `guards restore` or `guards accept`."
     if owner.via:
         return f"Next: run `{owner.via[0]}` instead of editing the file."

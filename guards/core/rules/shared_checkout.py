@@ -8,19 +8,19 @@ from guards.core.text import join_limited, shell_quote
 from guards.core.verdict import Checkpoint, Guard, Violation
 
 
-def judge(checkpoint: Checkpoint, act: SweepingCommit) -> list[Violation]:
+def judge(checkpoint: Checkpoint, action: SweepingCommit) -> list[Violation]:
     if checkpoint.is_paused:
         return []
     message = (
-        f"This commit would take the unfinished work of another session in this checkout: {join_limited(act.paths)}. "
-        f"{_narrower_commit(act)} To commit such a file on purpose, name it."
+        f"This commit would take the unfinished work of another session in this checkout: "
+        f"{join_limited(action.paths)}. {_narrower_commit(action)} To commit such a file on purpose, name it."
     )
-    return [Violation(Guard.SESSION, Severity.ASK, act.role, message, may_be_allowed=False)]
+    return [Violation(Guard.SESSION, Severity.ASK, action.role, message, may_be_allowed=False)]
 
 
-def _narrower_commit(act: SweepingCommit) -> str:
-    if not act.own_paths:
+def _narrower_commit(action: SweepingCommit) -> str:
+    if not action.own_paths:
         return "No file is this session's alone."
-    paths = " ".join(map(shell_quote, act.own_paths))
-    message = shell_quote(act.message or "MESSAGE")
+    paths = " ".join(map(shell_quote, action.own_paths))
+    message = shell_quote(action.message or "MESSAGE")
     return f"This commits only this session's files: `git add -- {paths} && git commit -m {message} -- {paths}`."

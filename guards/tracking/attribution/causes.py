@@ -21,7 +21,7 @@ from guards.tracking.attribution.evidence import EvidenceCollector
 from guards.tracking.attribution.history import GitHistory
 from guards.tracking.attribution.squashes import Squashes
 from guards.tracking.calls import Call
-from guards.tracking.disk import rewiring
+from guards.tracking.disk import hook_changes
 from guards.tracking.disk.changes import FileChange
 from guards.tracking.edits import (
     Author,
@@ -75,7 +75,7 @@ class Causes:
                 kinds += [self._put_back, self._formatted_by_commit_hook]
         return next(filter(None, (kind(change) for kind in kinds)), None)
 
-    def is_under_way(self, change: FileChange) -> bool:
+    def is_set_aside_by_hook_runner(self, change: FileChange) -> bool:
         """Whether a running commit's hook runner has set the file's edits aside, and will put them back."""
         running = self._tracker.running_calls()
         if not change.knows_head or not is_trackable(change.path):
@@ -84,7 +84,7 @@ class Causes:
         is_set_aside = change.entry and any(call.index.get(change.path) == change.entry for call in running)
         return bool(is_set_aside and self._log.chain(change.path))
 
-    def is_mid_move(self, change: FileChange) -> bool:
+    def is_checkout_in_progress(self, change: FileChange) -> bool:
         """Whether a checkout or pull is half done. Git writes the files first and moves HEAD last."""
         if not any(call.moves_history for call in self._tracker.running_calls()) or not is_trackable(change.path):
             return False
@@ -117,7 +117,7 @@ class Causes:
         path = change.path
         if not self._policy.own.wiring.matches(path):
             return None
-        if change.changes_wiring and not rewiring.disables_nothing(self._tracker.tree, path):
+        if change.changes_wiring and not hook_changes.disables_nothing(self._tracker.tree, path):
             return None
         if change.at_head is None and (not is_trackable(path) or path in self._history.ignored):
             return Explanation(Cause.GIT, self._chain(change))  # hosts and git keep their own settings there
@@ -142,7 +142,7 @@ class Causes:
     def _checked_out_again(self, change: FileChange) -> Explanation | None:
         """Recognise a file that git wrote again with the same content, but other line ends or permissions."""
         by_git = self._history.has_moved or any(call.moves_history for call in self._calls(change))
-        if self._is_chmod(change) or not (by_git or self._policy.is_watched(change.path)):
+        if self._is_chmod(change) or not (by_git or self._policy.is_guarded(change.path)):
             return None
         return Explanation(Cause.GIT, self._chain(change))
 
@@ -166,7 +166,7 @@ class Causes:
         is_kept = was_clean or history.has_committed(path, change.old_entry)
         if is_kept and path in history.dropped:
             return Explanation(Cause.SET_ASIDE)
-        was_gits_own = not chain and (self._policy.is_watched(path) or self._log.last_edit(path) is not None)
+        was_gits_own = not chain and (self._policy.is_guarded(path) or self._log.last_edit(path) is not None)
         if history.has_ended_a_merge and not is_kept and self._is_older_than_the_turn(change, chain):
             return Explanation(Cause.SET_ASIDE)  # an abort has thrown away somebody's resolution of a conflict
         if is_kept or was_gits_own or history.has_ended_a_merge:
@@ -243,7 +243,7 @@ class Causes:
 
     def allows(self, path: str, writers: list[str]) -> bool:
         """Whether the map lets all these writers change the path."""
-        change = self._evidence.standing.change(path, writers)
+        change = self._evidence.facts.change(path, writers)
         return decide(self._policy, Checkpoint(Stage.AFTER_CALL), [change]).passes
 
     def _resolved_by_git(self, change: FileChange) -> Explanation | None:

@@ -6,7 +6,15 @@ import os
 import time
 
 from guards.system import activity, files
-from guards.system.activity import CLOCK_SLACK, COUNTER_DELAY, MAX_SAVE_TIME, SECOND, ActivityLog, Level, WatchRequest
+from guards.system.activity import (
+    CLOCK_SLACK,
+    COUNTER_DELAY,
+    MAX_SAVE_TIME,
+    SECOND,
+    ActivityLevel,
+    ActivityLog,
+    WatchRequest,
+)
 from guards.tracking.calls import Call
 from guards.tracking.disk.changes import FileChange
 from guards.tracking.tracker import Tracker, state_path
@@ -63,7 +71,9 @@ class CounterEvidence:
             return False
         written = self._time_of_write(change)
         level = self._loaded_log().highest_level(call.key, written or change.latest, change.latest + COUNTER_DELAY)
-        return level == Level.IDLE or (level == Level.BUSY and written is not None and self._dirtied_a_page(change))
+        return level == ActivityLevel.IDLE or (
+            level == ActivityLevel.BUSY and written is not None and self._dirtied_a_page(change)
+        )
 
     def _time_of_write(self, change: FileChange) -> int | None:
         """Return when the content was written, or None for an older file that was moved here or given a new mode."""

@@ -13,13 +13,13 @@ from guards.core.entries import OwnerSource
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Stage, Violation
 from guards.tracking import breaches, path_facts
-from guards.tracking.attribution import receipts
+from guards.tracking.attribution import local_history
 from guards.tracking.attribution.counters import CounterEvidence
 from guards.tracking.attribution.history import GitHistory
-from guards.tracking.attribution.rule import Evidence, Right, Suspect
+from guards.tracking.attribution.rule import Evidence, Permission, Suspect
 from guards.tracking.attribution.scripts import Scripts
 from guards.tracking.calls import SECOND, Call, CallState
-from guards.tracking.disk import products
+from guards.tracking.disk import artifacts
 from guards.tracking.disk.changes import FileChange
 from guards.tracking.edits import Cause, Edit
 from guards.tracking.tracker import Tracker
@@ -44,14 +44,14 @@ class EvidenceCollector:
         self._changes = changes
         self._doubts_open_calls = doubts_open_calls
         self._named = {key: set(map(policy.key, call.paths)) for key, call in tracker.calls.items()}
-        self._receipts = receipts.Receipts(tracker.store)
+        self._local_history = local_history.LocalHistory(tracker.store)
         self._counters = CounterEvidence(tracker, changes)
         self._scripts = Scripts(tracker.tree)
         self._has_read_ahead = False
         self.warnings: list[Violation] = []
 
     @cached_property
-    def standing(self) -> path_facts.PathFacts:
+    def facts(self) -> path_facts.PathFacts:
         paths = [change.path for change in self._changes]
         return path_facts.look_up(self._tracker.tree, self._policy, paths, self._history.old_head or None)
 
@@ -72,7 +72,7 @@ class EvidenceCollector:
 
         Guarded files are scanned before each call, so a new change to one is later than the call's start.
         """
-        was_compared = self._policy.is_watched(change.path) and not change.is_first_seen
+        was_compared = self._policy.is_guarded(change.path) and not change.is_first_seen
         return [
             call
             for call in self._tracker.calls.values()
@@ -94,7 +94,7 @@ class EvidenceCollector:
         ]
         if any(map(self._is_proven, naming)):
             return calls
-        if not self._policy.is_watched(change.path):  # guarded files are compared before a call is retired
+        if not self._policy.is_guarded(change.path):  # guarded files are compared before a call is retired
             past = [call for call in self._other_calls if call.tree == here and call.may_write_anywhere]
             calls += [call for call in past if call.overlaps(change.earliest, change.latest)]
             calls = [call for call in calls if call in naming or _may_reach(call, change.path)]
@@ -109,29 +109,29 @@ class EvidenceCollector:
             return False
         return call.is_over or not self._doubts_open_calls
 
-    def gather(self, change: FileChange, weighs_rights: bool = True) -> Evidence:
-        """Return the evidence for a change. Without `weighs_rights`, every suspect counts as allowed."""
+    def gather(self, change: FileChange, checks_permissions: bool = True) -> Evidence:
+        """Return the evidence for a change. Without `checks_permissions`, every suspect counts as allowed."""
         naming = self.naming_calls(change)
         suspects = [
-            Suspect(call, self._right(change, call, call in naming), call in naming, self._is_proven(call))
-            if weighs_rights
-            else Suspect(call, Right.OWN, call in naming, self._is_proven(call))
+            Suspect(call, self._permission(change, call, call in naming), call in naming, self._is_proven(call))
+            if checks_permissions
+            else Suspect(call, Permission.OWN, call in naming, self._is_proven(call))
             for call in self.calls_during(change)
         ]
-        is_guarded = self._policy.is_watched(change.path)
-        if not weighs_rights or any(each.names_path and each.is_proven for each in suspects):
+        is_guarded = self._policy.is_guarded(change.path)
+        if not checks_permissions or any(each.names_path and each.is_proven for each in suspects):
             return Evidence(suspects, is_guarded)
-        if any(each.right is Right.NONE for each in suspects):
+        if any(each.permission is Permission.NONE for each in suspects):
             self._counters.wait_for_samples()
         suspects = [
             each._replace(
                 is_cleared=self._counters.clears(each.call, change),
-                script_has_path=len(suspects) > 1 and bool(self._scripts.that_spell(change.path, each.call)),
+                script_has_path=len(suspects) > 1 and bool(self._scripts.mentioning(change.path, each.call)),
             )
             for each in suspects
         ]
         recent_edit = self._recent_edit(change)
-        has_formatter = len(suspects) > 1 and any(each.right is Right.FORMAT for each in suspects)
+        has_formatter = len(suspects) > 1 and any(each.permission is Permission.FORMAT for each in suspects)
         return Evidence(
             suspects,
             is_guarded,
@@ -139,7 +139,7 @@ class EvidenceCollector:
             person_was_active=bool(suspects) and self._person_was_active(change),
             only_reformats=(has_formatter or recent_edit is not None) and self.only_reformats(change),
             recent_edit=recent_edit,
-            was_watched=is_guarded or change.latest >= self._tracker.watched_since,
+            hooks_were_running=is_guarded or change.latest >= self._tracker.watched_since,
         )
 
     def _recent_edit(self, change: FileChange) -> Edit | None:
@@ -151,12 +151,14 @@ class EvidenceCollector:
         return last if was_named and change.latest - last.time <= MAX_HOOK_TIME else None
 
     def _is_saved_in_editor(self, change: FileChange) -> bool:
-        return self._counters.editor_saved(change) or self._receipts.has(change.path, change.after, change.latest)
+        return self._counters.editor_saved(change) or self._local_history.has_save(
+            change.path, change.after, change.latest
+        )
 
     def _person_was_active(self, change: FileChange) -> bool:
         if change.earliest == change.latest:
             return self._counters.editor_wrote(change)
-        if self._policy.is_watched(change.path):
+        if self._policy.is_guarded(change.path):
             return False
         # The time is that of the folder's last change. If no call covers it, a person has worked in that folder.
         calls = [*self._tracker.calls.values(), *self._other_calls]
@@ -166,64 +168,64 @@ class EvidenceCollector:
         if not change.is_rewrite:
             return False
         store = self._tracker.store
-        if not self._has_read_ahead and self._policy.is_watched(change.path):  # git may hold the earlier contents
+        if not self._has_read_ahead and self._policy.is_guarded(change.path):  # git may hold the earlier contents
             self._has_read_ahead = True
             store.load(version for each in self._changes[:MAX_READ_AHEAD] for version in (each.before, each.after))
         before = store.read(change.before)
         after = store.read(change.after)
         return before is not None and after is not None and likeness.is_formatting_only(change.path, before, after)
 
-    def _right(self, change: FileChange, call: Call, names_path: bool) -> Right:
+    def _permission(self, change: FileChange, call: Call, names_path: bool) -> Permission:
         path = change.path
-        if not self._policy.is_watched(path) and not self._policy.confines(call.role, path):
-            return Right.OWN
+        if not self._policy.is_guarded(path) and not self._policy.confines(call.role, path):
+            return Permission.OWN
         if not names_path:
-            return self._right_by_policy(change, call)
+            return self._permission_by_policy(change, call)
         if path in call.formatted:
-            return Right.FORMAT
-        return Right.APPROVED if path in call.approved else Right.OWN  # it was judged before it ran
+            return Permission.FORMAT
+        return Permission.APPROVED if path in call.approved else Permission.OWN  # it was judged before it ran
 
-    def _right_by_policy(self, change: FileChange, call: Call) -> Right:
+    def _permission_by_policy(self, change: FileChange, call: Call) -> Permission:
         path = change.path
-        if not self._policy.is_watched(path) and path in self._history.ignored:
-            return Right.OWN  # `writes` does not reach ignored files that nobody owns
-        if self._is_by_product(path, call):
-            return Right.VIA
+        if not self._policy.is_guarded(path) and path in self._history.ignored:
+            return Permission.OWN  # `writes` does not reach ignored files that nobody owns
+        if self._is_build_artifact(path, call):
+            return Permission.VIA
         is_discard = change.equals_head and path not in self._history.authored
         has_formatter = any(program.is_one_of(self._policy.formatters) for program in call.opaque)
         owner = self._policy.owner_of(path)
-        needs_proof = len(call.opaque) > 1 or (owner is not None and owner.basis is OwnerSource.ADMINS)
+        needs_proof = len(call.opaque) > 1 or (owner is not None and owner.source is OwnerSource.ADMINS)
         is_by_own_script = owner is not None and self._is_by_own_script(path, call, owner.via)
-        act = replace(
-            self.standing.change(path, [call.role]),
+        judged = replace(
+            self.facts.change(path, [call.role]),
             suspects=(Program(),) if is_by_own_script else tuple(call.opaque),
             is_rewrite=change.is_rewrite,
             is_formatting_only=has_formatter and needs_proof and self.only_reformats(change),
             discards_own_work=is_discard and is_own_work(self._tracker, path, call.role),
         )
-        verdict = decide(self._policy, Checkpoint(Stage.AFTER_CALL), [act])
+        verdict = decide(self._policy, Checkpoint(Stage.AFTER_CALL), [judged])
         if not verdict.passes:
-            return Right.NONE
+            return Permission.NONE
         if verdict.formatted:
-            return Right.FORMAT
+            return Permission.FORMAT
         self.warnings += verdict.violations
         if owner and any(program.is_one_of(owner.via) for program in call.opaque) and verdict.approved:
-            return Right.VIA
-        return Right.APPROVED if verdict.approved else Right.OWN
+            return Permission.VIA
+        return Permission.APPROVED if verdict.approved else Permission.OWN
 
     def _is_by_own_script(self, path: str, call: Call, via: tuple[str, ...]) -> bool:
         """Whether a script that is no part of the project spells the path. `uv run job.py` is then not uv's write."""
-        scripts = self._scripts.that_spell(path, call) if via else []
+        scripts = self._scripts.mentioning(path, call) if via else []
         unlisted = [each for each in scripts if not any(os.path.basename(each) in pattern for pattern in via)]
         return not all(map(self._scripts.is_tracked, unlisted))
 
-    def _is_by_product(self, path: str, call: Call) -> bool:
+    def _is_build_artifact(self, path: str, call: Call) -> bool:
         """Whether this is an ignored file that a commit hook or a `via` command leaves in another role's folder."""
         policy = self._policy
         owner = policy.owner_of(path)
-        if owner is None or owner.basis is not OwnerSource.MAP or not owner.roles or call.role in owner.roles:
+        if owner is None or owner.source is not OwnerSource.MAP or not owner.roles or call.role in owner.roles:
             return False
-        if owner.paths.spells(policy.key(path)) or any(map(products.is_secret, path.split("/"))):
+        if owner.paths.has_literal(policy.key(path)) or any(map(artifacts.is_secret, path.split("/"))):
             return False
         tools = [pattern for each in policy.owners for pattern in each.via]
         runs_tool = any(program.is_one_of(tools) for program in call.opaque) if call.opaque else call.commits

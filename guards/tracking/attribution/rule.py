@@ -11,7 +11,7 @@ from guards.tracking.calls import Call, CallState
 from guards.tracking.edits import PERSON, Author, Cause, Edit, EditStatus
 
 
-class Right(Enum):
+class Permission(Enum):
     """Why a call would have been allowed to make the change, if it was."""
 
     OWN = auto()
@@ -25,7 +25,7 @@ class Suspect(NamedTuple):
     """A call that was open, or whose processes lived, when the file changed."""
 
     call: Call
-    right: Right
+    permission: Permission
     names_path: bool
     is_proven: bool  # it is known to have been running in this work tree then
     is_cleared: bool = False  # the counters of its processes show that they did not write then
@@ -41,7 +41,7 @@ class Evidence(NamedTuple):
     person_was_active: bool = False
     only_reformats: bool = False  # known only where it can matter
     recent_edit: Edit | None = None  # an agent's, a moment earlier; the host's format-on-edit hook may follow it
-    was_watched: bool = True  # hooks ran then, so that it means something if no call was open
+    hooks_were_running: bool = True  # hooks ran then, so that it means something if no call was open
 
 
 class Attribution(NamedTuple):
@@ -63,7 +63,7 @@ def attribute(path: str, evidence: Evidence) -> Attribution:
     if evidence.recent_edit and evidence.only_reformats:
         return Attribution(evidence.recent_edit.author, cause=Cause.FORMAT, turn=evidence.recent_edit.turn)
     if not evidence.suspects:
-        return Attribution(PERSON if evidence.was_watched else Author(roles.UNKNOWN))
+        return Attribution(PERSON if evidence.hooks_were_running else Author(roles.UNKNOWN))
     if evidence.person_was_active and all(each.is_cleared or each.call.reads_only for each in evidence.suspects):
         return Attribution(PERSON)
     likely = _likeliest_suspects(path, evidence)
@@ -77,8 +77,8 @@ def _likeliest_suspects(path: str, evidence: Evidence) -> list[Suspect]:
     active = _prefer(suspects, lambda each: not each.is_cleared)
     if _are_all_forbidden(active) and not _are_all_forbidden(suspects):
         return suspects  # counters alone make no breach: a daemon may have written for a call that was allowed to
-    suspects = _prefer(active, lambda each: each.right is Right.FORMAT and evidence.only_reformats)
-    suspects = _prefer(suspects, lambda each: each.right is Right.VIA)
+    suspects = _prefer(active, lambda each: each.permission is Permission.FORMAT and evidence.only_reformats)
+    suspects = _prefer(suspects, lambda each: each.permission is Permission.VIA)
     if evidence.is_guarded:  # a command whose writes are all known names every guarded file among them
         suspects = _prefer(suspects, lambda each: bool(each.call.opaque) or each.names_path)
     if not any(each.is_proven for each in suspects):
@@ -90,7 +90,7 @@ def _likeliest_suspects(path: str, evidence: Evidence) -> list[Suspect]:
     foreground = [each for each in suspects if each.is_proven or each.call.state is CallState.LOST]
     if _are_all_forbidden(suspects):
         return _prefer(_prefer(suspects, lambda each: each.is_proven), lambda each: each.script_has_path)
-    return foreground if all(each.right is not Right.NONE for each in foreground) else suspects
+    return foreground if all(each.permission is not Permission.NONE for each in foreground) else suspects
 
 
 def _is_aimed_at(suspect: Suspect, path: str) -> bool:
@@ -103,23 +103,23 @@ def _prefer(suspects: list[Suspect], is_likelier: Callable[[Suspect], bool]) -> 
 
 
 def _are_all_forbidden(suspects: list[Suspect]) -> bool:
-    return all(each.right is Right.NONE for each in suspects)
+    return all(each.permission is Permission.NONE for each in suspects)
 
 
 def _attribute_to(suspects: list[Suspect], may_be_person: bool) -> Attribution:
     """Attribute the change to these suspects together. It is a violation if any of them was forbidden."""
     suspects = sorted(suspects, key=lambda each: (each.is_proven, bool(each.call.restores), each.call.start))
     calls = tuple(each.call for each in suspects)
-    rights = {each.right for each in suspects}
+    permissions = {each.permission for each in suspects}
     turn = "" if calls[-1].reads_only else calls[-1].turn
-    if Right.NONE in rights:
+    if Permission.NONE in permissions:
         # A call that was interrupted may never have started, so it is blamed for nothing.
         may_be_person |= not all(each.is_proven and each.call.state is not CallState.ENDED for each in suspects)
         return Attribution(_author(calls, may_be_person), EditStatus.VIOLATION, turn=turn, calls=calls)
     author = _author(calls, may_be_person)
-    if rights == {Right.FORMAT}:
+    if permissions == {Permission.FORMAT}:
         return Attribution(author, cause=Cause.FORMAT, turn=turn, calls=calls)
-    status = EditStatus.ALLOWED if rights == {Right.OWN} else EditStatus.APPROVED
+    status = EditStatus.ALLOWED if permissions == {Permission.OWN} else EditStatus.APPROVED
     return Attribution(author, status, turn=turn, calls=calls)
 
 

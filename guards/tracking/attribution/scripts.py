@@ -22,7 +22,7 @@ class Scripts:
         self._text = cache(_read_script)
         self.is_tracked = cache(self._is_tracked)
 
-    def that_spell(self, path: str, call: Call) -> list[str]:
+    def mentioning(self, path: str, call: Call) -> list[str]:
         """Return the call's scripts that have the file's name with that of its folder, as in `../api/a.py`."""
         ending = os.fsencode("/".join(path.split("/")[-2:]))
         scripts = [each for each in call.scripts if each != self._tree.absolute(path) and ending in self._text(each)]

@@ -60,7 +60,7 @@ class FileChange(NamedTuple):
 class Watcher(Protocol):
     """One way to notice changes. Each found change is either accepted or postponed."""
 
-    def holds(self, path: str) -> bool: ...
+    def includes(self, path: str) -> bool: ...
 
     def accept(self, change: FileChange) -> None:
         """Update the snapshot: the change has been dealt with."""

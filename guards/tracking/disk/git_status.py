@@ -86,6 +86,6 @@ def _add_tracked(status: GitStatus, fields: list[str]) -> None:
         status.staged[path] = entry
 
 
-def lies_in(path: str, tops: Collection[str]) -> bool:
+def is_under(path: str, tops: Collection[str]) -> bool:
     """Whether the path is one of `tops`, or lies in one. There a folder ends in a slash."""
     return path in tops or any(folder + "/" in tops for folder in files.parents(path))

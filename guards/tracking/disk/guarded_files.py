@@ -16,7 +16,7 @@ from guards.system.worktree import is_trackable
 from guards.tracking.disk import contents, wiring
 from guards.tracking.disk.changes import FileChange, with_git_blobs
 from guards.tracking.disk.contents import FileReader
-from guards.tracking.disk.scope import Listing, Scope, Walk
+from guards.tracking.disk.scope import Scope, Walk, WalkResult
 from guards.tracking.disk.snapshot import CLOCK_TICK, FileRecord, Snapshot, trusted_ctime
 from guards.tracking.edits import FileVersion, is_same
 from guards.tracking.store import ContentStore
@@ -36,15 +36,15 @@ class GuardedFiles:
         self._reader = FileReader(store)
         self._began = time.time_ns()
 
-    def holds(self, path: str) -> bool:
-        return self._scope.holds(path)
+    def includes(self, path: str) -> bool:
+        return self._scope.includes(path)
 
     def changes(self, head: str, only: list[str] | None) -> list[FileChange]:
         """Return the files that are not as the snapshot has them. `only` allows passing over other paths."""
         snapshot = self._snapshot
         if snapshot.scope != self._scope.name:
             appeared, first_seen = self._rescan_for_new_scope(head)
-        elif only is not None and not self._reader.ignores_case and not self._policy.fold:
+        elif only is not None and not self._reader.ignores_case and not self._policy.ignores_case:
             return self._compare(head, self._candidates_among(only), ())
         else:
             appeared, first_seen = self._unrecorded_files()
@@ -116,7 +116,7 @@ class GuardedFiles:
     def _candidates_among(self, paths: list[str]) -> list[str]:
         known = {path: self._snapshot.files[path] for path in paths if path in self._snapshot.files}
         new = [path for path in paths if path not in known and os.path.lexists(self._tree.absolute(path))]
-        return self._touched(known) + self._scope.unignored(list(filter(self.holds, new)))
+        return self._touched(known) + self._scope.unignored(list(filter(self.includes, new)))
 
     def _touched(self, known: dict[str, FileRecord]) -> list[str]:
         """Return the paths whose stat no longer matches their record."""
@@ -137,10 +137,10 @@ class GuardedFiles:
         # An upgrade also widens the scope. What the same map owns was in view before it.
         is_same_map = self._has_the_same_maps()
         snapshot.scope = self._scope.name
-        snapshot.files = {path: record for path, record in snapshot.files.items() if self.holds(path)}
+        snapshot.files = {path: record for path, record in snapshot.files.items() if self.includes(path)}
         missing = [path for path in trees.deleted(self._tree.git, head) if path not in snapshot.files]
         appeared, first_seen = self._list_all(lambda path: is_same_map and self._is_owned_by_the_map(path))
-        return appeared, [*first_seen, *filter(self.holds, missing)]
+        return appeared, [*first_seen, *filter(self.includes, missing)]
 
     def _has_the_same_maps(self) -> bool:
         known = {path: self._snapshot.files[path] for path in self._policy.maps if path in self._snapshot.files}
@@ -148,12 +148,12 @@ class GuardedFiles:
 
     def _is_owned_by_the_map(self, path: str) -> bool:
         owner = self._policy.owner_of(path)
-        return owner is not None and owner.basis is OwnerSource.MAP
+        return owner is not None and owner.source is OwnerSource.MAP
 
     def _unrecorded_files(self) -> tuple[list[str], list[str]]:
         """Return the guarded files without a record: those that have appeared, and those that have come into view."""
         if any(files.stamp(self._tree.absolute(path)) != stamp for path, stamp in self._snapshot.ignore_files.items()):
-            return self._list_all(was_watched=self.holds)
+            return self._list_all(was_guarded=self.includes)
         walk = Walk(self._scope, is_known=self._is_known, is_repository=self._is_repository)
         listing = walk.below(self._changed_folders())
         self._remember(listing)
@@ -165,7 +165,7 @@ class GuardedFiles:
     def _is_repository(self, folder: str) -> bool:
         """Whether to skip a folder with a `.git` as another repository. A new clone in an owned folder is a write."""
         is_whole = os.path.isdir(self._tree.absolute(folder) + "/.git")
-        return not is_whole or folder in self._snapshot.nested or not self.holds(any_file_in(folder))
+        return not is_whole or folder in self._snapshot.nested or not self.includes(any_file_in(folder))
 
     def _changed_folders(self) -> list[str]:
         changed: list[str] = []
@@ -202,14 +202,14 @@ class GuardedFiles:
             path for path in paths if path not in self._snapshot.files and os.path.lexists(self._tree.absolute(path))
         ]
 
-    def _list_all(self, was_watched: Callable[[str], bool]) -> tuple[list[str], list[str]]:
+    def _list_all(self, was_guarded: Callable[[str], bool]) -> tuple[list[str], list[str]]:
         """Sort the files without a record into those that have appeared since the last scan, and the others."""
         snapshot = self._snapshot
         folders_before = set(snapshot.folders)
         ignored_before = snapshot.ignored
         unknown = self._list_everything()
         in_view = [path for path in unknown if ignored_before.isdisjoint([path, *files.parents(path)])]
-        fresh = {path for path in in_view if was_watched(path) and self._is_fresh(path, folders_before)}
+        fresh = {path for path in in_view if was_guarded(path) and self._is_fresh(path, folders_before)}
         return sorted(fresh), [path for path in unknown if path not in fresh]
 
     def _list_everything(self) -> list[str]:
@@ -230,7 +230,7 @@ class GuardedFiles:
         stamps = [files.stamp(self._tree.absolute(place)) for place in places]
         return any(stamp and stamp.ctime > self._snapshot.time - CLOCK_TICK for stamp in stamps)
 
-    def _remember(self, listing: Listing) -> None:
+    def _remember(self, listing: WalkResult) -> None:
         snapshot = self._snapshot
         if listing.folders:
             snapshot.is_changed = True

@@ -25,13 +25,13 @@ class NamedFiles:
         self._reader = FileReader(tracker.store)
         self._budget = CopyBudget()
 
-    def holds(self, path: str) -> bool:
+    def includes(self, path: str) -> bool:
         return path in self._tracker.named
 
     def has_unrecorded_change(self, path: str) -> bool:
         """Whether the file may have changed since the whole tree was scanned, so that its earlier state is unknown."""
         since = self._tracker.last_scan.time
-        if self.holds(path):
+        if self.includes(path):
             return False
         if status := self._reader.stat(path):
             return status.st_ctime_ns >= since
@@ -53,7 +53,7 @@ class NamedFiles:
 
     def watch(self, paths: Iterable[str]) -> None:
         """Store the files as they are before a call, the smallest first."""
-        found = {path: self._reader.stat(path) for path in paths if not self.holds(path)}
+        found = {path: self._reader.stat(path) for path in paths if not self.includes(path)}
         for path in sorted(found, key=lambda path: getattr(found[path], "st_size", 0)):
             self._tracker.named[path] = self._read(path, found[path])
 
@@ -64,7 +64,7 @@ class NamedFiles:
 
     def changes(self, paths: Iterable[str]) -> list[FileChange]:
         found = []
-        for path in filter(self.holds, paths):
+        for path in filter(self.includes, paths):
             known = self._tracker.named[path]
             status = self._reader.stat(path)
             if known.is_current(status):

@@ -17,10 +17,10 @@ from guards.core.policy import Policy
 from guards.system import files, state, trees
 from guards.system.trees import Blob, Delta
 from guards.system.worktree import is_trackable
-from guards.tracking.disk import checkout, products
+from guards.tracking.disk import artifacts, checkout
 from guards.tracking.disk.changes import FileChange, with_git_blobs
 from guards.tracking.disk.contents import SMALL_FILE_BYTES, CopyBudget, FileReader
-from guards.tracking.disk.git_status import flagged_files, lies_in, read_status
+from guards.tracking.disk.git_status import flagged_files, is_under, read_status
 from guards.tracking.disk.named_files import TRACKED_FILES
 from guards.tracking.disk.scope import Scope
 from guards.tracking.disk.snapshot import GUARDED_FILES, OTHER_FILES, FileRecord
@@ -66,17 +66,17 @@ class OtherFiles:
         self._ignored_files: set[str] = set()
         self.named = list(tracker.named)
 
-    def holds(self, path: str) -> bool:
-        return self._scope.holds(path)
+    def includes(self, path: str) -> bool:
+        return self._scope.includes(path)
 
     def changes(self, moves: HeadMoves) -> list[FileChange]:
         snapshot = self._snapshot
         if snapshot.scope != self._scope.name:
-            snapshot.update(files={path: each for path, each in snapshot.files.items() if self.holds(path)})
+            snapshot.update(files={path: each for path, each in snapshot.files.items() if self.includes(path)})
         for path, record in self._tracker.named.items():
             snapshot.put(path, record)
         self._list_ignored_files()
-        unknown = [path for path in self._candidates(moves) if path not in snapshot.files and self.holds(path)]
+        unknown = [path for path in self._candidates(moves) if path not in snapshot.files and self.includes(path)]
         touched = {path: self._reader.stat(path) for path in [*self._touched(), *unknown]}
         read = self._read(touched)
         at_head = trees.entries(self._tree.git, moves.head, list(filter(is_trackable, read)))
@@ -92,11 +92,11 @@ class OtherFiles:
         return found
 
     def is_ignored(self, path: str) -> bool:
-        return path not in self._uncommitted and lies_in(path, self._ignored)
+        return path not in self._uncommitted and is_under(path, self._ignored)
 
     def _list_ignored_files(self) -> None:
         for top in self.status.ignored:
-            if (paths := products.kept_by_people(self._tree.root, top)) is not None:
+            if (paths := artifacts.user_files_at(self._tree.root, top)) is not None:
                 self._listed_ignored.append(top)
                 self._ignored_files.update(paths)
 
@@ -123,7 +123,7 @@ class OtherFiles:
         return [*found, *(path for path in self.named if path in self._uncommitted)]
 
     def _has_come_into_view(self, path: str) -> bool:
-        return path in self._uncommitted and lies_in(path, self._snapshot.ignored)
+        return path in self._uncommitted and is_under(path, self._snapshot.ignored)
 
     def _read(self, found: dict[str, os.stat_result | None]) -> dict[str, FileRecord]:
         """Read and store the files, smallest first, so that large ones cannot use up the copy budget."""
@@ -150,7 +150,7 @@ class OtherFiles:
         snapshot = self._snapshot
         status = self._reader.stat(path)
         is_old = status is not None and status.st_ctime_ns < self._since
-        was_ignored = lies_in(path, snapshot.ignored)
+        was_ignored = is_under(path, snapshot.ignored)
         known = snapshot.files.get(path)
         version = known.version if known else None
         if version and version.is_unread and status and version == FileVersion.unread(status):
@@ -158,7 +158,7 @@ class OtherFiles:
         is_first_seen = snapshot.is_new or (is_old and (was_ignored or snapshot.scope != self._scope.name))
         if known is None:
             entry = moves.moved[path].before if path in moves.moved else at_head
-            was_listed = lies_in(path, snapshot.listed_ignored) and not products.is_product(os.path.basename(path))
+            was_listed = is_under(path, snapshot.listed_ignored) and not artifacts.is_artifact(os.path.basename(path))
             window = self._reader.time_of_change(path, 0 if is_first_seen else self._since)
             old = FileRecord(FileVersion.from_git(None if entry and entry.is_submodule else entry))
             was_seen = was_listed or not was_ignored
@@ -194,7 +194,7 @@ class OtherFiles:
         for path in snapshot.files.keys() - self._uncommitted - self._ignored_files:
             # Git would forget odd permissions, so such a file stays in the snapshot after it is committed.
             is_odd = checkout.has_odd_permissions(snapshot.files[path].version, usual)
-            if not is_odd or self.is_ignored(path) or not self.holds(path):
+            if not is_odd or self.is_ignored(path) or not self.includes(path):
                 snapshot.put(path, None)
         if tracker.saves:
             self._list_folders(head)
@@ -224,14 +224,14 @@ class OtherFiles:
         dirty = [path for path, record in snapshot.files.items() if record.version and path in self._uncommitted]
         sample = heapq.nlargest(SAMPLE_SIZE, dirty, key=lambda path: snapshot.files[path].ctime or self._began)
         if len(tracked) + len(dirty) + len(snapshot.known_folders) < SAMPLE_SIZE:
-            sample = sorted({"", *dirty, *filter(self.holds, tracked), *snapshot.known_folders})
+            sample = sorted({"", *dirty, *filter(self.includes, tracked), *snapshot.known_folders})
         self._tracker.last_scan.sample = sample
 
     def _odd_folder_modes(self) -> dict[str, int]:
         usual = stat.S_IMODE(os.stat(self._tree.common_dir).st_mode) & 0o777
-        guarded = filter(is_trackable, self._tracker.snapshot(GUARDED_FILES).folders)
+        guarded_folders = filter(is_trackable, self._tracker.snapshot(GUARDED_FILES).folders)
         modes = {}
-        for folder in {*self._snapshot.known_folders, *guarded} - {""}:
+        for folder in {*self._snapshot.known_folders, *guarded_folders} - {""}:
             with suppress(OSError):
                 mode = os.lstat(f"{self._tree.root}/{folder}").st_mode
                 if stat.S_ISDIR(mode) and mode & 0o777 != usual:

@@ -12,7 +12,7 @@ from guards.core.policy import Policy
 from guards.system import files, trees
 from guards.system.git import join_fields, split_nul
 from guards.system.worktree import WorkTree, is_trackable
-from guards.tracking.disk import products
+from guards.tracking.disk import artifacts
 
 
 class Scope:
@@ -22,20 +22,20 @@ class Scope:
         self.tree = tree
         self.policy = policy
         self._is_inverted = is_inverted
-        self.name = f"{policy.watch_digest} {policy.display_path('')}"  # changes when `holds` may
-        self._product_folders: dict[str, bool] = {}
+        self.name = f"{policy.scope_digest} {policy.display_path('')}"  # changes when `includes` may
+        self._artifact_folders: dict[str, bool] = {}
 
-    def holds(self, path: str) -> bool:
-        is_held = self.policy.is_watched(path) != self._is_inverted and (is_trackable(path) or not self._is_inverted)
-        return is_held and not files.is_temporary(path) and not products.is_litter(path)
+    def includes(self, path: str) -> bool:
+        is_held = self.policy.is_guarded(path) != self._is_inverted and (is_trackable(path) or not self._is_inverted)
+        return is_held and not files.is_temporary(path) and not artifacts.is_junk(path)
 
-    def may_hold(self, folder: str) -> bool:
+    def may_include_below(self, folder: str) -> bool:
         return self._is_inverted or self._any(Patterns.may_match_below, folder)
 
     def _any(self, test: Callable[[Patterns, str], bool], path: str) -> bool:
         key = self.policy.key(path)
-        own_key = path_key(path, self.policy.fold)
-        by_the_map = any(test(patterns, key) for patterns in self.policy.watched_patterns())
+        own_key = path_key(path, self.policy.ignores_case)
+        by_the_map = any(test(patterns, key) for patterns in self.policy.guarded_patterns())
         return by_the_map or any(test(patterns, own_key) for patterns in self.policy.own)
 
     def unignored(self, paths: list[str], folders: Collection[str] = ()) -> list[str]:
@@ -44,10 +44,10 @@ class Scope:
         if hidden:
             hidden -= trees.tracked_among(self.tree.git, hidden)
         if hidden and not self._is_inverted:
-            hidden -= self._wanted(hidden, folders)
+            hidden -= self._guarded_although_ignored(hidden, folders)
         return [path for path in paths if path not in hidden]
 
-    def _wanted(self, hidden: set[str], folders: Collection[str]) -> set[str]:
+    def _guarded_although_ignored(self, hidden: set[str], folders: Collection[str]) -> set[str]:
         """Return the ignored paths that are watched anyway. One that a pattern names exactly always is."""
         above = {folder for path in hidden for folder in files.parents(path)}
         ignored_folders = self._ignored(sorted(above), are_folders=True) | self._ignoring_themselves(above)
@@ -56,9 +56,9 @@ class Scope:
         for path in hidden:
             inside = [folder for folder in files.parents(path) if folder in ignored_folders]
             is_folder = path in folders
-            if self._is_spelled(path, is_folder, inside):
+            if self._is_named_literally(path, is_folder, inside):
                 wanted.add(path)
-            elif not self._may_be_kept(path, is_folder, inside):
+            elif not self._may_be_owned_user_file(path, is_folder, inside):
                 continue
             elif is_folder or self._is_surely_meant(path, inside):
                 wanted.add(path)
@@ -72,29 +72,29 @@ class Scope:
             each for each in folders if b"*" in (files.read(self.tree.absolute(each + "/.gitignore")) or b"").split()
         }
 
-    def _is_spelled(self, path: str, is_folder: bool, inside: list[str]) -> bool:
+    def _is_named_literally(self, path: str, is_folder: bool, inside: list[str]) -> bool:
         """Whether a pattern names the path, or one of the ignored folders `inside`, without wildcards."""
-        if any(self._any(Patterns.spells, each) for each in (path, *inside)):
+        if any(self._any(Patterns.has_literal, each) for each in (path, *inside)):
             return True
-        return is_folder and self._any(Patterns.spells_below, path)
+        return is_folder and self._any(Patterns.has_literal_below, path)
 
-    def _may_be_kept(self, path: str, is_folder: bool, inside: list[str]) -> bool:
+    def _may_be_owned_user_file(self, path: str, is_folder: bool, inside: list[str]) -> bool:
         """Whether an ignored path is owned, or may hold an owned file, and is no tool's product."""
         if is_folder:
             is_reached = any(owner.paths.may_match_below(self.policy.key(path)) for owner in self.policy.owners)
-            return is_reached and not any(map(self._holds_products, (path, *inside)))
+            return is_reached and not any(map(self._is_artifact_folder, (path, *inside)))
         owner = self.policy.owner_of(path)
         if (
             owner is None
-            or owner.basis not in (OwnerSource.MAP, OwnerSource.RIG)
-            or products.is_product(os.path.basename(path))
+            or owner.source not in (OwnerSource.MAP, OwnerSource.RIG)
+            or artifacts.is_artifact(os.path.basename(path))
         ):
             return False
-        return not any(map(self._holds_products, inside))
+        return not any(map(self._is_artifact_folder, inside))
 
     def _is_surely_meant(self, path: str, inside: list[str]) -> bool:
         """Whether the owner clearly means this file. `*.md` does not mean a generator's ignored copies."""
-        if not inside or any(map(products.is_secret, path.split("/"))):
+        if not inside or any(map(artifacts.is_secret, path.split("/"))):
             return True
         owner = self.policy.owner_of(path)
         return owner is not None and owner.paths.leads_to(self.policy.key(path))
@@ -104,10 +104,10 @@ class Scope:
         names = self._ignored(sorted(set(map(os.path.basename, paths))))
         return {path for path in paths if os.path.basename(path) in names}
 
-    def _holds_products(self, folder: str) -> bool:
-        if folder not in self._product_folders:
-            self._product_folders[folder] = products.holds_products(self.tree.absolute(folder))
-        return self._product_folders[folder]
+    def _is_artifact_folder(self, folder: str) -> bool:
+        if folder not in self._artifact_folders:
+            self._artifact_folders[folder] = artifacts.is_artifact_folder(self.tree.absolute(folder))
+        return self._artifact_folders[folder]
 
     def _ignored(self, paths: list[str], are_folders: bool = False) -> set[str]:
         if not paths:
@@ -120,7 +120,7 @@ class Scope:
 
 
 @dataclass
-class Listing:
+class WalkResult:
     """What a walk found."""
 
     files: list[str] = field(default_factory=list)
@@ -149,9 +149,9 @@ class Walk:
         self._locate = locate or scope.tree.absolute
         self._is_known = is_known
         self._is_repository = is_repository
-        self._found = Listing()
+        self._found = WalkResult()
 
-    def below(self, start: list[str]) -> Listing:
+    def below(self, start: list[str]) -> WalkResult:
         level = start
         while level:
             level = self._read_level(level)
@@ -171,9 +171,9 @@ class Walk:
         for path, is_folder in self._children(folder).items():
             if self._is_known(path, is_folder):
                 continue
-            if is_folder and self._scope.may_hold(path):
+            if is_folder and self._scope.may_include_below(path):
                 folders.append(path)
-            elif not is_folder and self._scope.holds(path):
+            elif not is_folder and self._scope.includes(path):
                 paths.append(path)
 
     def _children(self, folder: str) -> dict[str, bool]:

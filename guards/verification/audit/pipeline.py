@@ -38,8 +38,8 @@ class _RunningTask(NamedTuple):
     share: float  # what it may spend
 
 
-def select_files(guarded: GuardedRepo, paths: list[str], changed: bool) -> list[str]:
-    tree = guarded.tree
+def select_files(repo: GuardedRepo, paths: list[str], changed: bool) -> list[str]:
+    tree = repo.tree
     listed = trees.uncommitted(tree.git) if changed else trees.list_files(tree.git)
     found = [path for path in listed if os.path.isfile(tree.absolute(path))]
     if not paths:
@@ -61,18 +61,18 @@ def _files_below(tree: WorkTree, typed: str, paths: list[str]) -> set[str]:
 
 
 class Audit:
-    def __init__(self, guarded: GuardedRepo, settings: AuditSettings, log: Callable[[str], None]) -> None:
-        self._guarded = guarded
+    def __init__(self, repo: GuardedRepo, settings: AuditSettings, log: Callable[[str], None]) -> None:
+        self._repo = repo
         self._settings = settings
         self._log = log
         self.report = AuditReport()
-        self.report_path = guarded.tree.state + "/audit.json"
+        self.report_path = repo.tree.state + "/audit.json"
         self._waiting: deque[_AuditTask] = deque()
         self._running: dict[Future[headless.AgentReply], _RunningTask] = {}
 
     def run(self, paths: list[str]) -> AuditReport:
         failures = self.report.failures
-        failures += [text for text in self._guarded.policy.unreadable if f"this {DocumentKind.RULE} cannot" in text]
+        failures += [text for text in self._repo.policy.unreadable if f"this {DocumentKind.RULE} cannot" in text]
         rules = self._rules(paths)
         for name, dimensions in self._settings.groups.items():
             self._waiting.append(_AuditTask(f"finder {name}", prompts.finder(name, dimensions, paths, rules)))
@@ -87,12 +87,12 @@ class Audit:
         return self.report
 
     def _rules(self, paths: list[str]) -> dict[str, str]:
-        policy = self._guarded.policy
+        policy = self._repo.policy
         names = policy.bound_names(paths, DocumentKind.RULE)
         texts = {}
         for document in policy.documents:
             if document.kind is DocumentKind.RULE and document.name in names:
-                text = decode(files.read(f"{self._guarded.home}/{document.file}") or b"")
+                text = decode(files.read(f"{self._repo.home}/{document.file}") or b"")
                 texts[document.name] = text[document.body_start :].strip()
         return texts
 
@@ -108,10 +108,10 @@ class Audit:
 
     def _start(self, pool: ThreadPoolExecutor, task: _AuditTask, share: float) -> None:
         schema = prompts.SCEPTIC_SCHEMA if task.claim else prompts.FINDER_SCHEMA
-        environ = self._guarded.tree.invocation.environ
+        environ = self._repo.tree.invocation.environ
         timeout = self._settings.timeout
         request = headless.AgentRequest(roles.AUDITOR, task.prompt, schema, timeout, budget=share, environ=environ)
-        reply = pool.submit(headless.ask, request, self._guarded.root, self._settings.agent_command)
+        reply = pool.submit(headless.ask, request, self._repo.root, self._settings.agent_command)
         self._running[reply] = _RunningTask(task, share)
 
     def _next_budget(self) -> float:
@@ -151,7 +151,7 @@ class Audit:
         ruling = claims.parse_ruling(answer)
         if ruling is None:
             return self._failed(task, "its answer is neither yes nor no")
-        if finding := claims.confirmed_finding(self._guarded.root, claim, ruling):
+        if finding := claims.confirmed_finding(self._repo.root, claim, ruling):
             self.report.add(finding)
             return "confirmed"
         self.report.rejected += 1

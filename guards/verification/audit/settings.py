@@ -25,11 +25,11 @@ class AuditSettings:
 
 def of(policy: Policy, parallel: int | None, budget: float | None) -> AuditSettings:
     """Return the audit settings. Arguments that are given override the map."""
-    entry = policy.contracts.get("audit", {})
+    entry = policy.verification.get("audit", {})
     return AuditSettings(
         groups=entry.get("groups") or DEFAULT_GROUPS,
         parallel=parallel or entry.get("parallel", 3),
         budget=entry.get("budget_usd", 10) if budget is None else budget,
         timeout=entry.get("timeout", 900),
-        agent_command=policy.contracts.get("agent_command"),
+        agent_command=policy.verification.get("agent_command"),
     )

@@ -18,20 +18,20 @@ _WILDCARD = re.compile(r"[*?]|\[.+\]")
 _SHELL_SYNTAX = re.compile(r"""["'$\\]""")
 
 
-def run(guarded: GuardedRepo, timeout: float) -> CertificateReport:
-    contracts = guarded.policy.contracts
-    report = CertificateReport(contracts.get("expect", {}).get("certs"))
+def run(repo: GuardedRepo, timeout: float) -> CertificateReport:
+    verification = repo.policy.verification
+    report = CertificateReport(verification.get("expect", {}).get("certs"))
     lines = []
-    for entry in contracts["certs"]:
-        found = _expand_wildcard(entry, guarded.home)
+    for entry in verification["certs"]:
+        found = _expand_wildcard(entry, repo.home)
         if not found:
             report.notes.append(CertificateNote(RED, f"`{entry}` matches no file."))
         lines += found
-    env = git.environment(guarded.tree.invocation.environ)
+    env = git.environment(repo.tree.invocation.environ)
     with subprocesses.workers(PARALLEL_VERIFIERS) as pool:
         # A verifier that two entries match runs once, or it would stand in for one that was lost.
         tasks = {
-            line: pool.submit(subprocesses.run, pipelines.with_pipefail(line), guarded.home, timeout, env=env)
+            line: pool.submit(subprocesses.run, pipelines.with_pipefail(line), repo.home, timeout, env=env)
             for line in dict.fromkeys(lines)
         }
         for line, task in tasks.items():

@@ -96,13 +96,13 @@ def _is_part_of_runner(suite: Suite, spec: Spec, runner: RunnerFiles, path: str)
     if real in [os.path.realpath(f"{home}/{each}") for each in runner.programs]:
         return not _is_own_subject(suite, spec, path)
     is_named = bool(results.named_among(runner.arguments, [path]))
-    if results.bound_among(suite.guarded.policy, spec.name, [path]):
+    if results.bound_among(suite.repo.policy, spec.name, [path]):
         return is_named and runner_files.is_test(path)
     return is_named or runner_files.is_test(path)
 
 
 def _is_own_subject(suite: Suite, spec: Spec, path: str) -> bool:
     """Whether the path is a verifier that the spec's `paths` name directly. A test never is."""
-    policy = suite.guarded.policy
-    is_spelled = any(patterns.spells(policy.key(path)) for patterns in results.patterns_of(policy, spec.name))
+    policy = suite.repo.policy
+    is_spelled = any(patterns.has_literal(policy.key(path)) for patterns in results.patterns_of(policy, spec.name))
     return is_spelled and not runner_files.is_test(path)

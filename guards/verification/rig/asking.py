@@ -15,11 +15,11 @@ from guards.verification.rig.values import Json
 from guards.verification.specs.results import root_of
 
 
-def ask(guarded: GuardedRepo, name: str | None, typed: str, depth: int, branch: str | None) -> dict[str, Json]:
-    rig = settings.single(guarded.policy, name)
-    root = root_of(guarded)
+def ask(repo: GuardedRepo, name: str | None, typed: str, depth: int, branch: str | None) -> dict[str, Json]:
+    rig = settings.single(repo.policy, name)
+    root = root_of(repo)
     state = _state(rig, root, typed)
-    env = git.environment(guarded.tree.invocation.environ)
+    env = git.environment(repo.tree.invocation.environ)
     with protocol.start(RigSide.ORACLE, rig.oracle, root, rig.timeout, env) as oracle:
         if branch is not None:
             return {"state": oracle.after(state, branch)}

@@ -27,50 +27,50 @@ class _Digests:
     setup: str  # of the settings, and of the files that the commands name, even if git ignores them
 
 
-def run_gates(guarded: GuardedRepo, name: str | None, deep: bool, seed: int | None = None) -> list[GateReport]:
+def run_gates(repo: GuardedRepo, name: str | None, deep: bool, seed: int | None = None) -> list[GateReport]:
     """Run the named rig, or each, and store its report. `seed` overrides the map's."""
-    env = git.environment(guarded.tree.invocation.environ)
+    env = git.environment(repo.tree.invocation.environ)
     found = []
-    for rig in settings.chosen(guarded.policy, name):
-        digests = _digests(guarded, rig, results.version_of(guarded))
+    for rig in settings.chosen(repo.policy, name):
+        digests = _digests(repo, rig, results.version_of(repo))
         seeded = rig if seed is None else replace(rig, walk=replace(rig.walk, seed=seed))
-        report = gate.run(seeded, deep, results.root_of(guarded), env)
-        with state.update_tables(_path(guarded), _TABLE) as tables:
+        report = gate.run(seeded, deep, results.root_of(repo), env)
+        with state.update_tables(_path(repo), _TABLE) as tables:
             tables[_TABLE][rig.name] = {**report.as_json(), **asdict(digests)}
         found.append(report)
     return found
 
 
-def stored(guarded: GuardedRepo, name: str | None) -> list[GateReport]:
+def stored(repo: GuardedRepo, name: str | None) -> list[GateReport]:
     """Return the last report of the named rig, or of each."""
     found = []
-    for rig in settings.chosen(guarded.policy, name):
-        report = last_report(guarded, rig, results.version_of(guarded))
+    for rig in settings.chosen(repo.policy, name):
+        report = last_report(repo, rig, results.version_of(repo))
         if report is None:
             raise GuardsError(f"there is no report of {rig.name} yet. Run `guards rig gate`.")
         found.append(report)
     return found
 
 
-def last_report(guarded: GuardedRepo, rig: Rig, version: TreeContents) -> GateReport | None:
+def last_report(repo: GuardedRepo, rig: Rig, version: TreeContents) -> GateReport | None:
     """Return the rig's last report, marked as stale unless it tested the content of `version`."""
     try:
-        entry = state.read_tables(_path(guarded), _TABLE)[_TABLE][rig.name]
+        entry = state.read_tables(_path(repo), _TABLE)[_TABLE][rig.name]
         report = GateReport.from_json(entry)
         digests = _Digests(entry["digest"], entry.get("setup", ""))
     except state.CORRUPTION_ERRORS:
         return None
-    report.stale = _is_stale(rig, digests, _digests(guarded, rig, version))
+    report.stale = _is_stale(rig, digests, _digests(repo, rig, version))
     return report
 
 
-def differing_from_disk(guarded: GuardedRepo, rig: Rig, version: TreeContents) -> list[str]:
+def differing_from_disk(repo: GuardedRepo, rig: Rig, version: TreeContents) -> list[str]:
     """Return the rig's files in which `version` differs from the work tree."""
-    return version.differing_from_disk([*_sources(guarded, rig, version), *_named_files(rig, version)])
+    return version.differing_from_disk([*_sources(repo, rig, version), *_named_files(rig, version)])
 
 
-def _path(guarded: GuardedRepo) -> str:
-    return guarded.tree.state + "/rigs.json"
+def _path(repo: GuardedRepo) -> str:
+    return repo.tree.state + "/rigs.json"
 
 
 def _is_stale(rig: Rig, then: _Digests, now: _Digests) -> bool:
@@ -80,13 +80,13 @@ def _is_stale(rig: Rig, then: _Digests, now: _Digests) -> bool:
     return then.digest != now.digest or bool(rig.inputs or rig.tolerance)
 
 
-def _digests(guarded: GuardedRepo, rig: Rig, version: TreeContents) -> _Digests:
+def _digests(repo: GuardedRepo, rig: Rig, version: TreeContents) -> _Digests:
     commands = {"subject": rig.subject, "oracle": rig.oracle, "answers": rig.answers}
     # Stored digests depend on this exact text.
     walk = f"Walk(seed={rig.walk.seed}, steps={rig.walk.steps}, depth={rig.walk.depth})"
     choices = {"settings": f"({rig.inputs!r}, {rig.tolerance!r}, {walk})"}
     return _Digests(
-        results.digest({**version.contents(_sources(guarded, rig, version)), **commands}),
+        results.digest({**version.contents(_sources(repo, rig, version)), **commands}),
         results.digest({**version.contents(_named_files(rig, version)), **choices}),
     )
 
@@ -98,13 +98,13 @@ def _named_files(rig: Rig, version: TreeContents) -> list[str]:
     return named
 
 
-def _sources(guarded: GuardedRepo, rig: Rig, version: TreeContents) -> list[str]:
+def _sources(repo: GuardedRepo, rig: Rig, version: TreeContents) -> list[str]:
     present = [path for path in version.paths if "__pycache__/" not in path]
     sources = list(filter(Patterns(list(rig.paths)).matches, present))
     if not sources:  # with a typing error in `paths`, the report would stay fresh for ever
         return present
     for path in present:
-        owner = guarded.policy.owner_of(path)
-        if owner and owner.basis is OwnerSource.RIG:
+        owner = repo.policy.owner_of(path)
+        if owner and owner.source is OwnerSource.RIG:
             sources.append(path)
     return sources

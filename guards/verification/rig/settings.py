@@ -34,7 +34,7 @@ class Rig:
 
 def chosen(policy: Policy, name: str | None) -> list[Rig]:
     """Return the named rig, or all of them."""
-    entries = policy.contracts.get("rigs", {})
+    entries = policy.verification.get("rigs", {})
     if not entries:
         raise GuardsError("the map has no `rigs`, so nothing was checked.")
     if name is not None and name not in entries:

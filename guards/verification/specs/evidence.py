@@ -16,15 +16,15 @@ _RESULT = "result.json"
 MAX_ATTACHMENT_BYTES = 20 << 20
 
 
-def folder_of(guarded: GuardedRepo, name: str) -> str:
+def folder_of(repo: GuardedRepo, name: str) -> str:
     """Return the spec's evidence folder. The name is sanitised, since it may contain a slash."""
     readable = re.sub(r"[^A-Za-z0-9_-]+", "-", name)[:60]
-    return f"{result_store.folder(guarded)}/evidence/{readable}-{files.digest(ascii(name).encode())[:8]}"
+    return f"{result_store.folder(repo)}/evidence/{readable}-{files.digest(ascii(name).encode())[:8]}"
 
 
-def store(guarded: GuardedRepo, result: SpecRunResult, made_in: str) -> SpecRunResult:
+def store(repo: GuardedRepo, result: SpecRunResult, made_in: str) -> SpecRunResult:
     """Replace the spec's stored evidence, and return the result with the paths of the stored files."""
-    folder = folder_of(guarded, result.name)
+    folder = folder_of(repo, result.name)
     with state.locked(folder + ".lock"):
         shutil.rmtree(folder, ignore_errors=True)
         copies = {}

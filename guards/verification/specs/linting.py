@@ -34,15 +34,15 @@ _CHECKS_EXIT_CODES = re.compile(r"\bset +-\w*e|\berrexit\b|\$\?|\|\||\b(?:if|unt
 def problems(tree: WorkTree, policy: Policy) -> list[Problem]:
     specs = spec_files.load(tree.root, policy)
     found = [problem for spec in specs for problem in _SpecLinter(tree, policy, spec).problems()]
-    for command in filter(pipelines.swallows_failure, policy.contracts.get("certs", ())):
+    for command in filter(pipelines.swallows_failure, policy.verification.get("certs", ())):
         cause = f"the verifier {shown(command)} exits 0 even if it fails"
         found.append(Problem(WARNING, MAP, None, cause, _END_WITH_THE_CHECK))
-    rigs = policy.contracts.get("rigs", {})
+    rigs = policy.verification.get("rigs", {})
     for binding in policy.bindings:
         for name in set(binding.rigs) - set(rigs):
             remedy = did_you_mean(name, rigs) or "Add it under `rigs`."
             found.append(Problem(ERROR, *binding.place, f"no rig is named {shown(name)}", remedy))
-    expect = policy.contracts.get("expect", {})
+    expect = policy.verification.get("expect", {})
     if expect.get("specs", len(specs)) != len(specs):
         cause = f"specs: found {len(specs)}, expected {expect['specs']}"
         found.append(Problem(ERROR, expect["_file"], expect["_line"], cause, "Find what was lost, or change `expect`."))
@@ -138,7 +138,7 @@ class _SpecLinter:
             yield self._problem("require", cause, "Add a `runner`.", ERROR if words else WARNING)
 
     def _stands(self) -> Iterator[Problem]:
-        known = self._policy.contracts.get("stands") or {}
+        known = self._policy.verification.get("stands") or {}
         for name in self._spec.stands:
             if name not in known:
                 remedy = did_you_mean(name, known) or "Add it under `stands` in the map."

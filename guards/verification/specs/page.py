@@ -16,8 +16,8 @@ from guards.verification.specs import screenshots
 from guards.verification.specs.outcome import RunnerCounts
 
 
-def render(run: Mapping[str, Any], contracts: Mapping[str, Any], is_local: bool) -> str:
-    """Render a run's JSON. `contracts` has each spec's rows. Paths that a remote server names are never opened."""
+def render(run: Mapping[str, Any], rows_by_spec: Mapping[str, Any], is_local: bool) -> str:
+    """Render a run's JSON. `rows_by_spec` has each spec's rows. Paths that a remote server names are never opened."""
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -27,7 +27,7 @@ def render(run: Mapping[str, Any], contracts: Mapping[str, Any], is_local: bool)
     )
     return templates.get_template("page.html").render(
         run=run,
-        contracts=contracts,
+        rows_by_spec=rows_by_spec,
         totals=Counter(str(each["outcome"]) for each in run["specs"]),
         counts=RunnerCounts,
         embedded=_embedded if is_local else lambda path: "",

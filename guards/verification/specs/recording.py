@@ -20,25 +20,25 @@ MAX_REASON_LENGTH = 300
 class ResultRecorder:
     """Create one just before the run, and call `store` after it."""
 
-    def __init__(self, guarded: GuardedRepo, spec: Spec, runner: RunnerFiles) -> None:
-        self._guarded = guarded
+    def __init__(self, repo: GuardedRepo, spec: Spec, runner: RunnerFiles) -> None:
+        self._repo = repo
         self._spec = spec
         self._programs = runner.programs
         self._named = tuple(dict.fromkeys([*runner.programs, *runner.arguments]))
-        before = results.version_of(guarded)
+        before = results.version_of(repo)
         self._subject = self._subject_in(before)
         self._runner = before.contents(results.runner_files_in(self._named, (), before))
         self._stamps = {path: self._stamp(path) for path in self._runner}
 
     @cached_property
     def _after(self) -> TreeContents:
-        return results.version_of(self._guarded)
+        return results.version_of(self._repo)
 
     def _subject_in(self, version: TreeContents) -> dict[str, str]:
-        return version.contents(results.subject_files(self._guarded.policy, self._spec.name, version))
+        return version.contents(results.subject_files(self._repo.policy, self._spec.name, version))
 
     def _stamp(self, path: str) -> files.FileStamp | None:
-        return files.stamp(f"{results.root_of(self._guarded)}/{path}")
+        return files.stamp(f"{results.root_of(self._repo)}/{path}")
 
     def changed(self) -> list[str]:
         """Return the bound files that changed during the run."""
@@ -51,7 +51,7 @@ class ResultRecorder:
         subject = self._subject_in(self._after) if has_only_added else self._subject
         outputs = self._outputs()
         runner = {path: content for path, content in self._runner.items() if path not in outputs}
-        root = results.root_of(self._guarded)
+        root = results.root_of(self._repo)
         loaded = loaded_files.read(loaded_log, root, self._programs, set(self._after.paths))
         loaded = [path for path in loaded if path not in subject and path not in self._named]
         runner = self._after.contents(results.runner_files_in(loaded, outputs, self._after)) | runner
@@ -65,9 +65,9 @@ class ResultRecorder:
             runner=self._spec.runner,
             named=(*self._named, *loaded),
             outputs=outputs,
-            runner_digest=results.runner_digest(self._guarded.policy, self._spec.runner, runner),
+            runner_digest=results.runner_digest(self._repo.policy, self._spec.runner, runner),
         )
-        result_store.add(self._guarded, self._spec.name, record)
+        result_store.add(self._repo, self._spec.name, record)
 
     def _outputs(self) -> tuple[str, ...]:
         """Return the runner's files that the run itself wrote.

@@ -32,14 +32,14 @@ class StoredResult:
         return bool(self.stand) and not self.revision
 
 
-def folder(guarded: GuardedRepo) -> str:
-    home = worktree.at(guarded.home, guarded.tree.invocation) if guarded.policy.is_nested else None
-    return (home or guarded.tree).state
+def folder(repo: GuardedRepo) -> str:
+    home = worktree.at(repo.home, repo.tree.invocation) if repo.policy.is_nested else None
+    return (home or repo.tree).state
 
 
-def load(guarded: GuardedRepo) -> dict[str, list[StoredResult]]:
+def load(repo: GuardedRepo) -> dict[str, list[StoredResult]]:
     """Return each spec's results, newest first. Earlier ones apply to commits that the work tree has moved on from."""
-    tables = state.read_tables(folder(guarded) + "/results.json", "specs", "earlier")
+    tables = state.read_tables(folder(repo) + "/results.json", "specs", "earlier")
     found = {}
     for name, last in tables["specs"].items():
         try:
@@ -54,9 +54,9 @@ def _parse(stored: dict[str, Any]) -> StoredResult:
     return replace(found, outcome=CheckOutcome(found.outcome), named=tuple(found.named), outputs=tuple(found.outputs))
 
 
-def add(guarded: GuardedRepo, name: str, result: StoredResult) -> None:
-    with state.update_tables(folder(guarded) + "/results.json", "specs", "earlier") as tables:
+def add(repo: GuardedRepo, name: str, result: StoredResult) -> None:
+    with state.update_tables(folder(repo) + "/results.json", "specs", "earlier") as tables:
         about = (result.digest, result.runner_digest)
-        earlier = [each for each in load(guarded).get(name, ()) if (each.digest, each.runner_digest) != about]
+        earlier = [each for each in load(repo).get(name, ()) if (each.digest, each.runner_digest) != about]
         tables["specs"][name] = asdict(result)
         tables["earlier"][name] = [asdict(each) for each in earlier[:MAX_EARLIER_RESULTS]]

@@ -62,25 +62,30 @@ class SpecStatus(NamedTuple):
         return found
 
 
-def root_of(guarded: GuardedRepo) -> str:
-    return guarded.home if guarded.policy.is_nested else guarded.root
+def root_of(repo: GuardedRepo) -> str:
+    return repo.home if repo.policy.is_nested else repo.root
 
 
-def version_of(guarded: GuardedRepo, entries: Mapping[str, GitEntry] | None = None) -> TreeContents:
-    return TreeContents(Git(root_of(guarded), guarded.tree.invocation.environ), entries)
+def version_of(repo: GuardedRepo, entries: Mapping[str, GitEntry] | None = None) -> TreeContents:
+    return TreeContents(Git(root_of(repo), repo.tree.invocation.environ), entries)
 
 
-def version_at(guarded: GuardedRepo, commit: str) -> TreeContents:
-    return version_of(guarded, tree_contents.of_commit(guarded.tree.git, commit, guarded.policy.prefix))
+def version_at(repo: GuardedRepo, commit: str) -> TreeContents:
+    return _version_with(repo, tree_contents.of_commit(repo.tree.git, commit))
 
 
-def staged_version(guarded: GuardedRepo, staged: Mapping[str, Delta]) -> TreeContents:
-    return version_of(guarded, tree_contents.of_index(guarded.tree, staged, guarded.policy.prefix))
+def staged_version(repo: GuardedRepo, staged: Mapping[str, Delta]) -> TreeContents:
+    return _version_with(repo, tree_contents.of_index(repo.tree, staged))
 
 
-def every_file(guarded: GuardedRepo) -> list[str]:
+def _version_with(repo: GuardedRepo, entries: Mapping[str, GitEntry]) -> TreeContents:
+    """Like `version_of`, for entries whose paths start at the work tree's root, and not at `root_of`."""
+    return version_of(repo, {repo.policy.display_path(path): entry for path, entry in entries.items()})
+
+
+def every_file(repo: GuardedRepo) -> list[str]:
     """List the files under `root_of`, including those of nested repositories."""
-    return version_of(guarded).paths
+    return version_of(repo).paths
 
 
 def digest(state: Mapping[str, str]) -> str:
@@ -133,28 +138,28 @@ def runner_files_in(named: Sequence[str], outputs: Sequence[str], version: TreeC
 
 
 def runner_digest(policy: Policy, runner: str, state: Mapping[str, str]) -> str:
-    return digest({**state, "": policy.contracts.get("runners", {}).get(runner, "")})
+    return digest({**state, "": policy.verification.get("runners", {}).get(runner, "")})
 
 
-def outcomes(guarded: GuardedRepo, names: Iterable[str], version: TreeContents | None = None) -> list[SpecStatus]:
+def outcomes(repo: GuardedRepo, names: Iterable[str], version: TreeContents | None = None) -> list[SpecStatus]:
     """Return the status of each spec: its last result for the work tree, or its last one about `version`."""
-    stored = result_store.load(guarded)
-    on_disk = version_of(guarded)
+    stored = result_store.load(repo)
+    on_disk = version_of(repo)
     found = []
     for name in names:
-        runs = any(each.runs for each in _documents(guarded.policy, name))
+        runs = any(each.runs for each in _documents(repo.policy, name))
         candidates = stored.get(name, [])
         if not runs or not candidates:
             found.append(SpecStatus(name, runs))
         elif version is None:
-            found.append(_status(guarded.policy, name, candidates[:1], on_disk))
+            found.append(_status(repo.policy, name, candidates[:1], on_disk))
         else:
-            found.append(_status(guarded.policy, name, candidates, version))
+            found.append(_status(repo.policy, name, candidates, version))
     return found
 
 
-def outcomes_at(guarded: GuardedRepo, names: Sequence[str], commit: str) -> list[SpecStatus]:
-    return outcomes(guarded, names, version_at(guarded, commit)) if names else []
+def outcomes_at(repo: GuardedRepo, names: Sequence[str], commit: str) -> list[SpecStatus]:
+    return outcomes(repo, names, version_at(repo, commit)) if names else []
 
 
 def _status(policy: Policy, name: str, candidates: list[StoredResult], version: TreeContents) -> SpecStatus:
@@ -182,7 +187,7 @@ def _is_runner_newer(policy: Policy, name: str, result: StoredResult, version: T
 
     root = version.git.root
     for spec in spec_files.named(spec_files.load(root, policy), [name]):
-        named = runner_files.from_root(spec, root, policy.contracts.get("agent_command"))
+        named = runner_files.from_root(spec, root, policy.verification.get("agent_command"))
         paths = version.contents(runner_files_in([*named.programs, *named.arguments], (), version))
         if version.differing_from_disk(paths) or any(
             os.path.getmtime(f"{root}/{path}") > result.time for path in paths
@@ -199,9 +204,9 @@ def differing_from_disk(policy: Policy, status: SpecStatus, version: TreeContent
     return version.differing_from_disk(paths)
 
 
-def stale(guarded: GuardedRepo, names: list[str]) -> list[str]:
+def stale(repo: GuardedRepo, names: list[str]) -> list[str]:
     """Return the runnable specs that have neither passed nor failed on their current files."""
-    return [each.name for each in outcomes(guarded, names) if each.is_stale]
+    return [each.name for each in outcomes(repo, names) if each.is_stale]
 
 
 def marked(names: list[str], stale_names: list[str]) -> list[str]:

@@ -138,7 +138,7 @@ class Spec:
 
 
 def load(root: str, policy: Policy) -> list[Spec]:
-    runners = policy.contracts.get("runners", {})
+    runners = policy.verification.get("runners", {})
     found = []
     for document in policy.documents:
         if document.kind is DocumentKind.SPEC:

@@ -33,7 +33,7 @@ class Stand:
 
 
 def named(policy: Policy, name: str) -> Stand:
-    known = policy.contracts.get("stands") or {}
+    known = policy.verification.get("stands") or {}
     if name not in known:
         remedy = did_you_mean(name, known) or "Add it under `stands` in the map."
         raise UsageError(f"no stand is named {shown(name)}. {remedy}")
@@ -44,11 +44,11 @@ def named(policy: Policy, name: str) -> Stand:
 class StandRun:
     """Runs one spec against a stand. The stand is queried before and after, since it may die or be redeployed."""
 
-    def __init__(self, guarded: GuardedRepo, stand: Stand, context: RunContext) -> None:
-        self._guarded = guarded
+    def __init__(self, repo: GuardedRepo, stand: Stand, context: RunContext) -> None:
+        self._repo = repo
         self._stand = stand
-        self._context = replace(context, root=results.root_of(guarded))
-        self._git = Git(self._context.root, guarded.tree.invocation.environ)
+        self._context = replace(context, root=results.root_of(repo))
+        self._git = Git(self._context.root, repo.tree.invocation.environ)
 
     def run(self, name: str, local: list[str], check: Callable[[], SpecRunResult]) -> SpecRunResult:
         """Run `check`. `local` are the bound files that run here and not on the stand: the spec and its tests."""
@@ -94,8 +94,8 @@ class StandRun:
     def _require_same_code(self, name: str, local: list[str], revision: str | None) -> None:
         if revision is None:
             return
-        there = results.version_of(self._guarded, tree_contents.of_commit(self._git, revision))
-        bound = set(results.bound_among(self._guarded.policy, name, there.paths)) - set(local)
+        there = results.version_of(self._repo, tree_contents.of_commit(self._git, revision))
+        bound = set(results.bound_among(self._repo.policy, name, there.paths)) - set(local)
         if differing := there.differing_from_disk(bound):
             raise GuardsError(
                 f"runs {revision[:10]}, whose bound files differ from those here: {join_limited(differing)}"

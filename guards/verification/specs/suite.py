@@ -83,31 +83,31 @@ class BudgetPool:
 
 
 class Suite:
-    def __init__(self, guarded: GuardedRepo) -> None:
-        self.guarded = guarded
-        self.root = results.root_of(guarded)
-        self.specs = spec_files.load(self.root, guarded.policy)
-        self.unreadable = spec_files.unreadable(guarded.policy)
+    def __init__(self, repo: GuardedRepo) -> None:
+        self.repo = repo
+        self.root = results.root_of(repo)
+        self.specs = spec_files.load(self.root, repo.policy)
+        self.unreadable = spec_files.unreadable(repo.policy)
         self.spec_count = CheckedCount(
-            "Specs", len(self.specs), guarded.policy.contracts.get("expect", {}).get("specs")
+            "Specs", len(self.specs), repo.policy.verification.get("expect", {}).get("specs")
         )
-        self.agent_command: str | None = guarded.policy.contracts.get("agent_command")
+        self.agent_command: str | None = repo.policy.verification.get("agent_command")
 
     def context(self, spec: Spec, timeout: float | None) -> RunContext:
-        environ = git.environment(self.guarded.tree.invocation.environ)
+        environ = git.environment(self.repo.tree.invocation.environ)
         return RunContext(spec.home(self.root), environ, timeout, self.agent_command)
 
     def runner_of(self, spec: Spec) -> RunnerFiles:
         return runner_files.from_root(spec, self.root, self.agent_command)
 
     def describe(self) -> list[dict[str, Any]]:
-        statuses = results.outcomes(self.guarded, [spec.name for spec in self.specs])
+        statuses = results.outcomes(self.repo, [spec.name for spec in self.specs])
         found = []
-        hidden = visibility.hidden_documents(self.guarded)
+        hidden = visibility.hidden_documents(self.repo)
         for spec, status in zip(self.specs, statuses, strict=True):
             description = "" if spec.file in hidden else spec.description
             row = {"name": spec.name, "file": spec.file, "description": description, "runner": spec.runner or None}
-            folder = evidence.folder_of(self.guarded, spec.name)
+            folder = evidence.folder_of(self.repo, spec.name)
             if status.result and os.path.isdir(folder):
                 row["evidence"] = folder
             found.append({**row, **status.as_json()})
@@ -118,23 +118,21 @@ class Suite:
     ) -> list[Spec]:
         specs = spec_files.named(self.specs, names) if names else [spec for spec in self.specs if spec.runner]
         if changed:
-            paths = [
-                self.guarded.policy.display_path(path) for path in tree_contents.changed_files(self.guarded.tree.git)
-            ]
+            paths = [self.repo.policy.display_path(path) for path in tree_contents.changed_files(self.repo.tree.git)]
             specs = [spec for spec in specs if self._is_touched(spec, paths)]
         if stale:
-            statuses = results.outcomes(self.guarded, [spec.name for spec in specs])
+            statuses = results.outcomes(self.repo, [spec.name for spec in specs])
             wanted = [each.name for each in statuses if each.is_stale or (stand and each.stand != stand)]
             specs = [spec for spec in specs if spec.name in wanted]
         return specs
 
     def _is_touched(self, spec: Spec, paths: list[str]) -> bool:
-        if MAP in paths and spec.runner in spec.runners and results.stale(self.guarded, [spec.name]):
+        if MAP in paths and spec.runner in spec.runners and results.stale(self.repo, [spec.name]):
             return True
         runner = self.runner_of(spec)
-        loaded = [path for last in result_store.load(self.guarded).get(spec.name, [])[:1] for path in last.named]
+        loaded = [path for last in result_store.load(self.repo).get(spec.name, [])[:1] for path in last.named]
         named = results.named_among([spec.file, *runner.programs, *runner.arguments, *loaded], paths)
-        return bool(named or results.bound_among(self.guarded.policy, spec.name, paths))
+        return bool(named or results.bound_among(self.repo.policy, spec.name, paths))
 
     def start(self, names: list[str]) -> SuiteRun:
         """Begin a run. A run of named specs does not check the number of specs or the other spec files."""
@@ -156,7 +154,7 @@ class Suite:
         budget: float = DEFAULT_BUDGET,
     ) -> SuiteRun:
         """Run the specs. Against a stand they share its data, so they run one at a time unless `jobs` is given."""
-        target = None if stand is None else stands.named(self.guarded.policy, stand)
+        target = None if stand is None else stands.named(self.repo.policy, stand)
         runner = _SuiteRunner(self, run, target, timeout, BudgetPool(budget))
         jobs = jobs or (1 if target else DEFAULT_JOBS)
         with self._lock_stand(target), subprocesses.workers(jobs) as pool:
@@ -169,7 +167,7 @@ class Suite:
 
     def _lock_stand(self, stand: Stand | None) -> AbstractContextManager[None]:
         """Lock the stand, so that other runs from this clone wait."""
-        folder = self.guarded.tree.shared_state
+        folder = self.repo.tree.shared_state
         if stand is None or not os.access(os.path.dirname(folder), os.W_OK):
             return nullcontext()
         return state.locked(
@@ -189,7 +187,7 @@ class _SuiteRunner:
 
     def run(self, spec: Spec) -> SpecRunResult:
         named = self.suite.runner_of(spec)
-        recorder = ResultRecorder(self.suite.guarded, spec, named)
+        recorder = ResultRecorder(self.suite.repo, spec, named)
         context = self.suite.context(spec, self.timeout)
         if spec.stands and (self.stand is None or self.stand.name not in spec.stands):
             return running.run(spec, context)  # unverified, and not stored: it must not replace the stand's result
@@ -210,7 +208,7 @@ class _SuiteRunner:
         if self.stand is None:
             return self._run_within_budget(spec, context)
         context = replace(context, environ={**context.environ, **self.stand.variables}, stand=self.stand.name)
-        stand_run = stands.StandRun(self.suite.guarded, self.stand, context)
+        stand_run = stands.StandRun(self.suite.repo, self.stand, context)
         local = [spec.file, *filter(runner_files.is_test, named.programs)]
         return stand_run.run(spec.name, local, lambda: self._run_within_budget(spec, context))
 
@@ -242,7 +240,7 @@ class _SuiteRunner:
     def _store(self, result: SpecRunResult, recorder: ResultRecorder, folder: str, loaded_log: str) -> SpecRunResult:
         try:
             recorder.store(result, loaded_log)
-            return evidence.store(self.suite.guarded, result, folder)
+            return evidence.store(self.suite.repo, result, folder)
         except (OSError, state.BusyError) as error:
             self.suite_run.faults.append(f"The result of {result.name} could not be stored: {error}")
             return result

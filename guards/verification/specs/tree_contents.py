@@ -92,14 +92,14 @@ def _inner(git: Git, folder: str) -> Git | None:
     return Git(root, git.environ) if worktree.git_dir_at(root) else None
 
 
-def of_commit(git: Git, commit: str, prefix: str = "") -> dict[str, GitEntry]:
-    """Return the entries in which a commit differs from the disk. `prefix` is put before each path."""
+def of_commit(git: Git, commit: str) -> dict[str, GitEntry]:
+    """Return the entries in which a commit differs from the disk."""
     deltas = trees.parse_raw_diff(git.names("diff-index", *trees.RAW, commit, "--"))
     held = {path: delta.before for path, delta in deltas.items()}
-    return _entries(git, {**_untracked(git, {}), **held}, prefix)
+    return _entries(git, {**_untracked(git, {}), **held})
 
 
-def of_index(tree: WorkTree, staged: Mapping[str, Delta], prefix: str = "") -> dict[str, GitEntry]:
+def of_index(tree: WorkTree, staged: Mapping[str, Delta]) -> dict[str, GitEntry]:
     """Return the entries in which the index differs from the disk.
 
     `staged` may have files that the command adds later.
@@ -111,7 +111,7 @@ def of_index(tree: WorkTree, staged: Mapping[str, Delta], prefix: str = "") -> d
     for path, delta in staged.items():
         if path in held:
             held[path] = delta.after
-    return _entries(tree.git, held, prefix)
+    return _entries(tree.git, held)
 
 
 def _untracked(git: Git, index: Variables) -> dict[str, Blob | None]:
@@ -120,11 +120,12 @@ def _untracked(git: Git, index: Variables) -> dict[str, Blob | None]:
     return {path: None for path in paths if "__pycache__/" not in path}
 
 
-def _entries(git: Git, held: Mapping[str, Blob | None], prefix: str) -> dict[str, GitEntry]:
+def _entries(git: Git, held: Mapping[str, Blob | None]) -> dict[str, GitEntry]:
     found = {}
     for path, blob in held.items():
         if blob is None or not blob.is_submodule:
-            found[prefix + path] = GitEntry(git, path, blob)
+            found[path] = GitEntry(git, path, blob)
         elif inner := _inner(git, path):
-            found |= of_commit(inner, inner.commit_id(blob.id) or inner.empty_tree(), f"{prefix}{path}/")
+            inside = of_commit(inner, inner.commit_id(blob.id) or inner.empty_tree())
+            found |= {f"{path}/{name}": entry for name, entry in inside.items()}
     return found

@@ -62,7 +62,7 @@ def _require_provable(suite: Suite, spec: Spec) -> None:
 
 def _read_sources(suite: Suite, spec: Spec, verifiers: Iterable[str]) -> dict[str, SourceFile]:
     """Parse the bound files and `verifiers`. Bound tests are left out, unless there is nothing else."""
-    bound = results.bound_among(suite.guarded.policy, spec.name, results.every_file(suite.guarded))
+    bound = results.bound_among(suite.repo.policy, spec.name, results.every_file(suite.repo))
     readable = [path for path in bound if _is_source(suite.root, path)]
     paths = {path for path in readable if not runner_files.is_test(path)} or set(readable)
     paths |= {path for path in verifiers if _is_source(suite.root, path)}

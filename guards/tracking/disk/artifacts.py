@@ -24,49 +24,49 @@ _FILE_ENDINGS = tuple(
 )
 _BACKUP_ENDINGS = (".bak", ".orig", "~")
 # What file systems and editors leave in any folder, whether or not git ignores it.
-_LITTER_STARTS = ("._", ".#", ".fuse_hidden", ".nfs0")
+_JUNK_PREFIXES = ("._", ".#", ".fuse_hidden", ".nfs0")
 _SWAP_ENDINGS = (".swp", ".swo", ".swx")
 _SECRETS = (".env*", "*.env", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.tfvars", "id_rsa*")
 _SECRETS_BY_WORD = ("*secret*", "*credential*")
 
 
-def is_litter(path: str) -> bool:
+def is_junk(path: str) -> bool:
     name = path.rpartition("/")[2]
     return (
         name in DESKTOP_FILES
-        or name.startswith(_LITTER_STARTS)
+        or name.startswith(_JUNK_PREFIXES)
         or (name.startswith(".") and name.endswith(_SWAP_ENDINGS))
     )
 
 
-def is_product(name: str) -> bool:
+def is_artifact(name: str) -> bool:
     if name.endswith(_BACKUP_ENDINGS):
         return not is_secret(name)  # git holds no other copy of what `.env.bak` holds
-    return name.endswith(_FILE_ENDINGS) or is_litter(name)
+    return name.endswith(_FILE_ENDINGS) or is_junk(name)
 
 
 def is_secret(name: str) -> bool:
     return any(wildcard_match(pattern, name.lower()) for pattern in (*_SECRETS, *_SECRETS_BY_WORD))
 
 
-def holds_products(folder: str) -> bool:
+def is_artifact_folder(folder: str) -> bool:
     """Judge an ignored folder by its absolute path."""
-    return _is_named_as_products(folder) or _walk(folder) is None
+    return _has_artifact_name_or_marker(folder) or _walk(folder) is None
 
 
-def _is_named_as_products(folder: str) -> bool:
+def _has_artifact_name_or_marker(folder: str) -> bool:
     name = os.path.basename(folder)
     if name in _FOLDERS or name.endswith(_FOLDER_ENDINGS):
         return True
     return any(os.path.exists(f"{folder}/{marker}") for marker in _MARKERS)
 
 
-def kept_by_people(root: str, ignored: str) -> list[str] | None:
+def user_files_at(root: str, ignored: str) -> list[str] | None:
     """Return the files at an ignored path that no tool has made, or None if it holds only products."""
     if not ignored.endswith("/"):
-        return None if is_product(os.path.basename(ignored)) else [ignored]
+        return None if is_artifact(os.path.basename(ignored)) else [ignored]
     folder = f"{root}/{ignored[:-1]}"
-    found = None if _is_named_as_products(folder) else _walk(folder)
+    found = None if _has_artifact_name_or_marker(folder) else _walk(folder)
     return None if found is None else [place.removeprefix(root + "/") for place in found]
 
 
@@ -81,5 +81,5 @@ def _walk(top: str) -> list[str] | None:
         if ".git" in folders or ".git" in names:
             folders.clear()
         else:
-            found += [f"{folder}/{name}" for name in names if not is_product(name)]
+            found += [f"{folder}/{name}" for name in names if not is_artifact(name)]
     return found

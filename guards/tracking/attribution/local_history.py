@@ -12,13 +12,13 @@ from guards.tracking.calls import SECOND
 from guards.tracking.edits import FileVersion
 from guards.tracking.store import ContentStore
 
-MAX_RECEIPT_DELAY = 15 * SECOND  # VS Code copies a file up to 5.5 seconds after the save
+MAX_COPY_DELAY = 15 * SECOND  # VS Code copies a file up to 5.5 seconds after the save
 _CLOCK_SLACK = SECOND // 50
 _APPS = ("Code", "Code - Insiders", "Code - OSS", "VSCodium", "Cursor", "Windsurf", "Kiro", "Antigravity", "Positron")
 _SERVERS = (".vscode-server", ".vscode-server-insiders", ".vscodium-server", ".cursor-server", ".windsurf-server")
 
 
-class Receipts:
+class LocalHistory:
     """Searches the local history of VS Code and its forks. They copy a file after a save, never after a script."""
 
     def __init__(self, store: ContentStore) -> None:
@@ -34,7 +34,7 @@ class Receipts:
         folders += [f"{shared}/code-server", *(f"{home}/{server}/data" for server in _SERVERS)]
         return [history for folder in folders if os.access(history := f"{folder}/User/History", os.F_OK)]
 
-    def has(self, path: str, version: FileVersion | None, saved: int) -> bool:
+    def has_save(self, path: str, version: FileVersion | None, saved: int) -> bool:
         """Whether an editor has a copy of just this content, made right after the time of the save."""
         if version is None or not self._histories:
             return False
@@ -77,5 +77,5 @@ def folder_name(place: str) -> str:
 
 def _copies(folder: str, saved: int) -> list[os.DirEntry[str]]:
     with suppress(OSError), os.scandir(folder) as listing:
-        return [entry for entry in listing if -_CLOCK_SLACK <= entry.stat().st_ctime_ns - saved <= MAX_RECEIPT_DELAY]
+        return [entry for entry in listing if -_CLOCK_SLACK <= entry.stat().st_ctime_ns - saved <= MAX_COPY_DELAY]
     return []

@@ -15,7 +15,7 @@ from guards.tracking.edits import (
 from guards.tracking.tracker import Tracker
 
 
-def complete(tracker: Tracker, policy: Policy, edits: list[Edit]) -> list[Edit]:
+def add_details(tracker: Tracker, policy: Policy, edits: list[Edit]) -> list[Edit]:
     edits = _with_moved_contents(tracker, edits)
     edits = _with_moved_chains(tracker, policy, edits)
     return _with_stored_contents(tracker, edits)
@@ -40,7 +40,7 @@ def _with_moved_chains(tracker: Tracker, policy: Policy, edits: list[Edit]) -> l
     found = []
     for edit in edits:
         source = removed.get(edit.after.blob) if edit.after and edit.cause is Cause.WRITE else None
-        if source and not policy.is_watched(edit.path):
+        if source and not policy.is_guarded(edit.path):
             edit = edit._replace(carries=condensed(each for each in tracker.log.chain(source) if not each.is_violation))
         found.append(edit)
     return found
