@@ -36,7 +36,8 @@ def hook(repo, role=None, event="PreToolUse"):
     env = repo.env | {"GIT_TRACE": str(trace)}
     start = time.monotonic()
     command = ["sh", "-c", agent.command_for(event, "Bash")]
-    process = subprocess.Popen(command, cwd=repo.root, env=env, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen(command, cwd=repo.root, env=env, stdin=subprocess.PIPE, **quiet)
     process.stdin.write(payload.encode())
     process.stdin.close()
     usage = os.wait4(process.pid, 0)[2]

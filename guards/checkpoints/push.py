@@ -106,15 +106,17 @@ class Push:
         return decide(repo.policy, grants.with_grants(self._tree, Checkpoint(Stage.PUSH)), actions)
 
     def _committed_breaches(self, base: str, tip: str) -> list[Change]:
-        """Return the open breaches that the push would publish. A commit that skipped the hooks has no trailers."""
-        open_breaches = breaches.find_open(Tracker(self._tree))
-        if not open_breaches:
-            return []
-        return [
-            Change(path, (), breach_by=open_breaches[path].role)
-            for path, delta in trees.diff_trees(self._git, base, tip).items()
-            if path in open_breaches and delta.after == git_entry(open_breaches[path].after)
-        ]
+        """Return the breaches that the push would publish. A commit that skipped the hooks has no trailers."""
+        tracker = Tracker(self._tree)
+        open_breaches = breaches.find_open(tracker)
+        found = []
+        for path, delta in trees.diff_trees(self._git, base, tip).items():
+            breach = open_breaches.get(path)
+            if breach is None and self._policy.is_watched(path):
+                breach = breaches.just_restored(tracker, path)
+            if breach and delta.after == git_entry(breach.after):
+                found.append(Change(path, (), breach_by=breach.role))
+        return found
 
     def _judge_drop(self, update: Update, dropped: tuple[DroppedCommit, ...] | None) -> Verdict:
         is_default = self._git.default_branch(self._remote) == f"refs/remotes/{self._remote}/{update.name}"

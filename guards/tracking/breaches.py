@@ -90,6 +90,12 @@ def of_path(tracker: Tracker, path: str) -> Breach | None:
     return in_chain(tracker.log.chain(path)) if path in tracker.flagged else None
 
 
+def just_restored(tracker: Tracker, path: str) -> Breach | None:
+    """Return the breach that the file's last edit took back. A commit may still hold it."""
+    last = tracker.log.last_edit(path)
+    return in_chain(tracker.log.chain_before(last)) if last and last.cause is Cause.REVERT else None
+
+
 def find_open(tracker: Tracker) -> dict[str, Breach]:
     """Return the open breaches of a work tree by path, and forget the flags of those that have closed."""
     if tracker.saves and not all(map(tracker.log.last_edit, tracker.flagged)):

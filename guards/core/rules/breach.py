@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from guards.core import roles
 from guards.core.actions import Acceptance, Change
 from guards.core.entries import Severity
 from guards.core.policy import Policy
 from guards.core.rules import ownership
-from guards.core.verdict import Checkpoint, Guard, Verdict, Violation
+from guards.core.verdict import Checkpoint, Guard, Stage, Verdict, Violation
+
+_COMMIT_THE_RESTORE = "Next: a commit holds that change, so commit the file again once it is put back."
 
 
 def judge(policy: Policy, checkpoint: Checkpoint, changes: list[Change]) -> Verdict:
@@ -18,7 +22,8 @@ def judge(policy: Policy, checkpoint: Checkpoint, changes: list[Change]) -> Verd
         if change.breach_by == roles.UNKNOWN and checkpoint.is_by_person:
             taken_over.add(change.path)
         elif change.breach_by:
-            violations.append(_violation(policy, change))
+            next_step = _COMMIT_THE_RESTORE if checkpoint.stage is Stage.PUSH else ""
+            violations.append(replace(_violation(policy, change), next_step=next_step))
     return Verdict(tuple(violations), taken_over=frozenset(taken_over))
 
 
