@@ -17,7 +17,7 @@ from guards.session.shell_plan import COMMANDS_NEEDING_APPROVAL
 from guards.shell.effects import UNKNOWN, Effects, GitRun
 from guards.system import processes, trees
 from guards.system.activity import WatchRequest
-from guards.system.worktree import is_trackable
+from guards.system.worktree import WorkTree, is_trackable
 from guards.tracking import snapshot_throttle
 from guards.tracking.attribution import call_ends
 from guards.tracking.calls import SECOND, Call
@@ -93,16 +93,23 @@ def _open(
     snapshot_throttle.note_call(tracker, call, has_scanned=extent is Extent.WHOLE_TREE)
     call.start = tracker.clock()
     tracker.calls[call.key] = call
-    if (call.may_write_anywhere or call.reads_only) and (watch := plan.session.invocation.watch_activity):
-        command = plan.call.command[:MAX_WORD_LENGTH] if call.last_pid else ""
-        tree = tracker.tree
-        watch(WatchRequest(state_path(tree), tree.root, tree.invocation.home, call.key, command, call.last_pid))
+    if call.may_write_anywhere or call.reads_only:
+        _start_sampling(tracker.tree, call)
     sharing = shared_checkout.notice(plan, part, tracker)
     if not (plan.effects and plan.effects.losses) and not any(isinstance(action, Discard) for action in part.actions):
         return sharing
     from guards.checkpoints import discards  # most calls do without it
 
     return recording.merged([sharing, discards.back_up_and_notify(plan, part, tracker, call)])
+
+
+def _start_sampling(tree: WorkTree, call: Call) -> None:
+    if watch := tree.invocation.watch_activity:
+        request = WatchRequest(state_path(tree), tree.root, tree.invocation.home, call.key)
+        if call.last_pid:  # it is a shell command that starts programs
+            mark = processes.mark_for(call.session)
+            request = request._replace(command=call.summary, last_pid=call.last_pid, mark=mark)
+        watch(request)
 
 
 def _moves_folders(plan: CallPlan) -> bool:

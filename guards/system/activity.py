@@ -46,6 +46,7 @@ class WatchRequest(NamedTuple):
     key: str = ""
     command: str = ""  # its start
     last_pid: int = 0  # the call's processes are newer than this one
+    mark: int = 0  # and have this mark
 
 
 class ActivityLog:

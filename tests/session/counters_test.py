@@ -89,6 +89,14 @@ def test_a_save_by_an_unknown_program_is_not_blamed_on_an_idle_command(repo):
     assert repo.breaches() == {"api/a.txt": "unknown"}
 
 
+def test_another_sessions_processes_do_not_count_for_a_call(repo):
+    init = f"{repo.env['TMPDIR']}/other"
+    Agent(repo, session="s2", env={"CLAUDE_ENV_FILE": init}).event("SessionStart", source="startup")
+    with running(Agent(repo, "web"), "bash idle.sh"):
+        repo.sh(f"(. {init}; sleep 0.2; echo elsewhere > api/a.txt; sleep 0.2); true")
+    assert repo.breaches() == {"api/a.txt": "unknown"}
+
+
 def test_a_lone_commands_own_write_is_its_breach(repo):
     with running(Agent(repo, "web"), "bash write.sh api"):
         pass
