@@ -31,7 +31,7 @@ def main() -> None:
         from guards.cli.main import run_cli
 
         code = run_cli(arguments)
-        gc.freeze()  # spares the collections at Python's exit
+        gc.freeze()  # skips the collections at Python's exit
         sys.exit(code)
 
 
@@ -50,7 +50,7 @@ def _decline_on_windows(arguments: list[str]) -> int:
 
 
 def _find_libraries() -> None:
-    """A registered command starts Python with -S, which leaves site-packages off the path."""
+    """Add site-packages to the path. A registered command starts Python with -S, which leaves it out."""
     if sys.flags.no_site:
         import site
 

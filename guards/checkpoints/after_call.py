@@ -30,7 +30,7 @@ def answer(session: Session, event: AfterCall) -> HookAnswer:
     if session.origin.conversation in session.memory.read().held:
         with session.memory.changing() as memory:
             answers += [HookAnswer(context=text) for text in memory.held.pop(session.origin.conversation, [])]
-    return recording.merged(answers)
+    return recording.merge_answers(answers)
 
 
 def _may_have_the_call(session: Session, event: AfterCall, repo: GuardedRepo) -> bool:
@@ -46,7 +46,7 @@ def _check(session: Session, event: AfterCall, repo: GuardedRepo) -> HookAnswer:
         hook_watch.repair_around_call(session, repo)
     for linked in _new_worktrees(session, repo, [folder for call in closed for folder in call.created_dirs]):
         answers.append(_check(session, event, linked))
-    return recording.merged(answers)
+    return recording.merge_answers(answers)
 
 
 def _new_worktrees(session: Session, repo: GuardedRepo, folders: list[str]) -> list[GuardedRepo]:

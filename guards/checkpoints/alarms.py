@@ -33,9 +33,9 @@ def after_call(tracker: Tracker, repo: GuardedRepo, call: Call, scan_result: Sca
     if call.may_write_anywhere:
         edits = [edit for edit in scan_result.edits if _is_allowed_agent_write(edit)]
         refused = _refused_at_commit(tracker, repo, call.role, edits)
-        landed = {edit.path for edit in edits if edit.is_clean and call.commits}
-        waiting = advice.reason_lines([each for each in refused if each.tree_path not in landed])
-        committed = advice.reason_lines([each for each in refused if each.tree_path in landed])
+        committed_paths = {edit.path for edit in edits if edit.is_clean and call.commits}
+        waiting = advice.reason_lines([each for each in refused if each.tree_path not in committed_paths])
+        committed = advice.reason_lines([each for each in refused if each.tree_path in committed_paths])
         notes += [f"Guards will refuse this at commit: {line}" for line in waiting]
         alarms += [f"Guards: {line} {_PAST_THE_GATE}" for line in committed]
     notes.append(_describe(repo, found, uncertain, call.role))

@@ -65,7 +65,7 @@ def judge(plan: CallPlan) -> list[RepoVerdict]:
     can_ask = plan.session.origin.capabilities.can_ask
     branches.add_planned(plan)
     if plan.effects and plan.effects.losses:
-        from guards.checkpoints import discards  # most calls do without it
+        from guards.checkpoints import discards  # most calls do not need it
 
         discards.add_actions(plan)
     shared_checkout.add_actions(plan)

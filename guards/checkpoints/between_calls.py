@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from guards.checkpoints import alarms, early_gate, recording, spec_gate
+from guards.checkpoints import alarms, hook_watch, recording, spec_gate
 from guards.session import briefing, delegation, reminders
 from guards.session.event import BatchEnd, HookAnswer, NewPrompt, SessionStart, StartReason, TurnEnd
 from guards.session.session import Session
@@ -31,9 +31,9 @@ def on_session_start(session: Session, event: SessionStart) -> HookAnswer:
         processes.add_mark_to(event.shell_init_file, session.origin.session)
     if session.indirect_starters and not session.memory.read().workflows:
         _finish_forked_skills(session)
-    hook_notice = early_gate.repair_hooks_at_start(session)
+    hook_notice = hook_watch.repair_at_session_start(session)
     answer = HookAnswer(context="\n".join(filter(None, [briefing.text(session), hook_notice])), for_person=hook_notice)
-    return answer if session.origin.capabilities.takes_context_at_start else recording.hold_context(session, answer)
+    return answer if session.origin.capabilities.takes_context_at_start else recording.defer_context(session, answer)
 
 
 def _finish_forked_skills(session: Session) -> None:
@@ -91,7 +91,9 @@ def on_batch_end(session: Session, event: BatchEnd) -> None:
     ran = set(map(session.origin.call_key, event.executed_ids))
     for repo in session.repositories():
         if any(call.key in over for call in Tracker(repo.tree).running_calls()):
-            recording.hold_context(session, recording.with_tracker(session, repo, partial(_end_batch, repo, over, ran)))
+            recording.defer_context(
+                session, recording.with_tracker(session, repo, partial(_end_batch, repo, over, ran))
+            )
     delegation.drop_requests(session, event.call_ids)
 
 
@@ -110,11 +112,11 @@ def on_turn_end(session: Session, event: TurnEnd) -> HookAnswer:
     """Scan when an agent stops. Send it back for a breach or an unmet spec, or else end the turn."""
     _end_calls(session, partial(_is_foreground_call, session))
     scanned = _in_each_repo(session, partial(_scan_at_stop, session, event))
-    answer = recording.merged([HookAnswer(alarm=spec_gate.reason_to_block_stop(session, event)), scanned])
+    answer = recording.merge_answers([HookAnswer(alarm=spec_gate.reason_to_block_stop(session, event)), scanned])
     # An alarm makes the agent continue, and a subagent's stop does not end the turn.
     if answer.alarm or session.origin.agent_id:
         return answer
-    return recording.merged([answer, _in_each_repo(session, partial(_end_turn, session))])
+    return recording.merge_answers([answer, _in_each_repo(session, partial(_end_turn, session))])
 
 
 def _scan_at_stop(session: Session, event: TurnEnd, repo: GuardedRepo, tracker: Tracker) -> HookAnswer:
@@ -129,7 +131,7 @@ def _scan_at_stop(session: Session, event: TurnEnd, repo: GuardedRepo, tracker: 
 
 
 def _end_turn(session: Session, repo: GuardedRepo, tracker: Tracker) -> HookAnswer:
-    from guards.checkpoints import discards  # most events do without these
+    from guards.checkpoints import discards  # most events do not need these
     from guards.tracking.pruning import prune
 
     _leave_turn(session, tracker)
@@ -137,7 +139,7 @@ def _end_turn(session: Session, repo: GuardedRepo, tracker: Tracker) -> HookAnsw
     notice = ""
     if latest := tracker.sessions.get(session.origin.session):
         tracker.sessions[session.origin.session] = latest._replace(has_stopped=True)
-        if turn := turns.read_whole_turn(tracker.log, latest.id):
+        if turn := turns.read_turn_unless_damaged(tracker.log, latest.id):
             # The turn must outlive a rewritten history.
             tracker.store.copy_from_git(version.content_id for _, version in turn.contents() if not version.is_unread)
             notice = discards.late_notice(session, tracker, turn)
@@ -163,7 +165,7 @@ def _end_session(session: Session, repo: GuardedRepo, tracker: Tracker) -> HookA
 
 def _in_each_repo(session: Session, work: Callable[[GuardedRepo, Tracker], HookAnswer]) -> HookAnswer:
     answers = [recording.with_tracker(session, repo, partial(work, repo)) for repo in session.repositories()]
-    return recording.hold_context(session, recording.merged(answers))
+    return recording.defer_context(session, recording.merge_answers(answers))
 
 
 def _is_foreground_call(session: Session, call: Call) -> bool:
@@ -184,4 +186,4 @@ def _end_calls(session: Session, is_over: CallTest) -> None:
 
     for repo in session.repositories():
         if chosen(Tracker(repo.tree)):
-            recording.hold_context(session, recording.with_tracker(session, repo, partial(end_them, repo)))
+            recording.defer_context(session, recording.with_tracker(session, repo, partial(end_them, repo)))

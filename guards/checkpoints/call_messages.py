@@ -12,7 +12,7 @@ from guards.core.wildcards import escaped
 from guards.session.plan import CallPlan, PlannedWrite, RepoPlan
 from guards.tracking import decision_log
 
-_NOBODY_TO_ASK = "That needs a person's yes, and no prompt here can be trusted to reach one. Ask the person"
+_NOBODY_TO_ASK = "That needs a person's approval, and no prompt here is sure to reach one. Ask the person"
 _OPEN_A_PATH = ": they can do it themselves, or say yes with `guards allow PATH` or `guards pause`."
 _MAX_CAUSES = 3
 _MAX_CLEAN_EXCEPTIONS = 30
@@ -37,6 +37,7 @@ def _log_violations(plan: CallPlan, judged: list[RepoVerdict], severity: Severit
 
 
 def refusal(plan: CallPlan, judged: list[RepoVerdict], notices: list[str]) -> str:
+    """Log the refusals, and return the message for the agent."""
     refusals = _log_violations(plan, judged, Severity.REFUSE)
     writes = _refused_writes(judged)
     lines = [advice.format_report(refusals), *_causes(writes), *_clean_with_exceptions(writes)]
@@ -74,11 +75,13 @@ def _clean_with_exceptions(writes: dict[str, PlannedWrite]) -> list[str]:
 
 
 def question(plan: CallPlan, judged: list[RepoVerdict]) -> str:
+    """Log what needs approval, and return the question for the person, or ""."""
     lines = advice.reason_lines(_log_violations(plan, judged, Severity.ASK))
     return escape_controls("Guards asks you first. " + "\n".join(lines), keep="\n") if lines else ""
 
 
 def warning(plan: CallPlan, judged: list[RepoVerdict]) -> str:
+    """Log the warnings, and return the message for the agent, or ""."""
     violations = _log_violations(plan, judged, Severity.WARN)
     lines = advice.reason_lines(violations)
     if any(violation.guard is Guard.TESTS for violation in violations):

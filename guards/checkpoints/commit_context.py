@@ -13,14 +13,14 @@ from guards.system import ancestry, refs
 from guards.system.refs import OperationKind, PendingOperation
 from guards.system.worktree import WorkTree
 
-_SAME_MOMENT_SECONDS = 2  # seconds; a new commit that follows another at once has its date too
+_SAME_MOMENT_SECONDS = 2  # a new commit that follows another at once has its date too
 
 
 class CommitContext(NamedTuple):
     operation: PendingOperation | None
     is_amend: bool
     is_replay: bool  # by a rebase or a cherry-pick
-    is_automatic: bool  # a step of a rebase in which nobody had a hand
+    is_automatic: bool  # a step of a rebase that needed no manual work
     folds_in: str  # the commit that an interactive rebase is folding into HEAD
     source: str  # of the message: "", message, template, merge, squash or commit
     may_be_empty: bool  # git will take an empty message

@@ -74,7 +74,7 @@ def _run_gate(repo: GuardedRepo, is_last: bool) -> tuple[Judgement, list[str]]:
         committers = actor.current(repo.tree, repo.policy, commits=True)
         running = actor.running_calls(tracker)
         if len(running) == 1 and running[0].commits:
-            running[0].is_asked = False  # it runs, so the person has said yes
+            running[0].is_asked = False  # it runs, so the person has approved it
         # After the commit, nothing shows which files a squash in the same command has brought.
         has_squashed = any(call.picks or (call.moves_history and repo.tree.has("SQUASH_MSG")) for call in running)
         extent = Extent.WHOLE_TREE if has_squashed else Extent.GUARDED
@@ -87,7 +87,7 @@ def _run_gate(repo: GuardedRepo, is_last: bool) -> tuple[Judgement, list[str]]:
 
 
 def _update_breaches(tracker: Tracker, repo: GuardedRepo, judgement: Judgement) -> list[str]:
-    """Note which breaches stopped the commit or, if it passes, give the committer the changes of unknown writers."""
+    """Note which breaches stopped the commit. If it passes, credit the committer with changes of unknown writers."""
     verdict = judgement.verdict
     for violation in verdict.refusals:
         if violation.tree_path in tracker.flagged:

@@ -95,8 +95,8 @@ class _LossFinder:
         existing = [path for path in paths if os.path.lexists(repo.tree.absolute(path))]
         return [path for path in existing if not _is_own(self._session, self._scanned(repo).log.chain(path))]
 
-    def _is_gits_own(self, repo: GuardedRepo, path: str, status: GitStatus) -> bool:
-        """Whether a merge, a pick or a squash left the file as it is, so that git can make it again."""
+    def _is_written_by_git(self, repo: GuardedRepo, path: str, status: GitStatus) -> bool:
+        """Whether a merge, a pick or a squash wrote the file's present content, so that git can write it again."""
         log = self._scanned(repo).log
         if sides := status.conflicts.get(path):
             since = takewhile(lambda edit: not edit.after or edit.after.git_blob not in sides, log.chain(path)[::-1])
@@ -123,7 +123,7 @@ class _LossFinder:
         in_the_index = status.fully_staged if loss.scope is LossScope.FILES else set()
         at_risk = [path for path in [*status.uncommitted, *guarded_too] if is_under(path, below)]
         lost = self._others_work(repo, [path for path in at_risk if path not in in_the_index])
-        lost = [path for path in lost if not self._is_gits_own(repo, path, status)]
+        lost = [path for path in lost if not self._is_written_by_git(repo, path, status)]
         lost += self._others_work(repo, _files_at(repo.root, loss.unignored))
         self._add_discard(repo, lost, loss.why, [path for path in lost if not repo.policy.is_guarded(path)])
         for inner in _repositories_in(repo.tree, status, below):
@@ -249,7 +249,7 @@ def back_up_and_notify(plan: CallPlan, part: RepoPlan, tracker: Tracker, call: C
         lines.append(
             f"Not kept, being over {MAX_FILE_BYTES // MEGABYTE} MB or past the store's room: {join_limited(missing)}."
         )
-    _note_as_told(plan.session, call.turn)
+    _remember_notice(plan.session, call.turn)
     text = escape_controls(" ".join(lines))
     return HookAnswer(context=text, for_person=text)
 
@@ -261,7 +261,7 @@ def late_notice(session: Session, tracker: Tracker, turn: Turn) -> str:
     lost = _permanently_lost(tracker, turn)
     if not lost:
         return ""
-    _note_as_told(session, turn.id)
+    _remember_notice(session, turn.id)
     return escape_controls(
         f"Guards: in this turn, uncommitted work that is not the agent's own was thrown away: {join_limited(lost)}. "
         f"A copy is kept, and `{_undo_command(turn.id, lost)}` brings it back."
@@ -286,7 +286,7 @@ def _permanently_lost(tracker: Tracker, turn: Turn) -> list[str]:
     return [path for path, entry in gone.items() if path not in stashed and staged.get(path) != entry]
 
 
-def _note_as_told(session: Session, turn: str) -> None:
+def _remember_notice(session: Session, turn: str) -> None:
     with session.memory.changing() as memory:
         memory.discarding[turn] = True
 

@@ -16,7 +16,6 @@ from guards.core.verdict import Checkpoint, Guard, Stage, Verdict, Violation
 from guards.install.hook_status import HookStatus
 from guards.parsing.options import Options
 from guards.session.plan import CallPlan, RepoPlan
-from guards.session.session import Session
 from guards.shell.effects import Effects, GitCommit, GitPush
 from guards.tracking import grants, path_facts
 from guards.tracking import tracker as trackers
@@ -32,20 +31,13 @@ _RUN_IT_ALONE = "Next: run the push as a call of its own, with its arguments wri
 
 
 def judge(plan: CallPlan) -> list[RepoVerdict]:
+    """Repair git's hooks if need be, and judge the commits and pushes of the call that they will not see."""
     effects = plan.effects
     if effects is None or effects.read_only:
         return []
     for part in plan.parts.values():
         hook_watch.repair_around_call(plan.session, part.repo)
     return _EarlyGate(plan, effects).judge()
-
-
-def repair_hooks_at_start(session: Session) -> str:
-    """Repair git's hooks at a session's start, and return what to tell the agent and the person."""
-    repo = session.current_repo
-    if repo is None or repo.policy.is_nested or not session.origin.capabilities.runs_git_hooks:
-        return ""
-    return hook_watch.describe(hook_watch.repair(repo))
 
 
 class _EarlyGate:
@@ -101,7 +93,10 @@ class _EarlyGate:
         return verdict or Verdict()
 
     def _judge_jj(self, part: RepoPlan, command: jujutsu.JjCommand, earlier: list[jujutsu.JjCommand]) -> Verdict:
-        """Jujutsu runs no git hook. Its working copy is a commit, so a push can send that too."""
+        """Judge a `jj` commit or push.
+
+        Jujutsu runs no git hook. Its working copy is a commit, so a push can send that too.
+        """
         violations = _judge_commit(part, command.contents(part.repo.tree)).violations
         violations = tuple(each for each in violations if each.guard is not Guard.BRANCH)  # it moves no bookmark
         if violations or not command.pushes:

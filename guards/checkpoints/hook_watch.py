@@ -21,9 +21,17 @@ _HOOK_SETUP_SCRIPT = r'"(?:prepare|(?:pre|post)?install)"\s*:.*(?<!left)hook'
 
 
 def repair(repo: GuardedRepo) -> HookStatus:
-    from guards.install import hook_repair  # with the installer's editors, which an ordinary call does without
+    from guards.install import hook_repair  # with the installer's editors, which an ordinary call does not need
 
     return hook_repair.repair(repo)
+
+
+def repair_at_session_start(session: Session) -> str:
+    """Repair git's hooks at a session's start, and return what to tell the agent and the person."""
+    repo = session.current_repo
+    if repo is None or repo.policy.is_nested or not session.origin.capabilities.runs_git_hooks:
+        return ""
+    return _describe(repair(repo))
 
 
 def repair_around_call(session: Session, repo: GuardedRepo) -> None:
@@ -48,7 +56,7 @@ def repair_in_git_hook(policies: PolicyCache) -> None:
         repair(repo)
 
 
-def describe(status: HookStatus) -> str:
+def _describe(status: HookStatus) -> str:
     """Return what to tell the agent and the person at a session's start, or ""."""
     if status.missing and status.repair_error:
         return f"Guards: {status.problem}, so agents cannot commit or push here. Run `{status.fix_command}`."

@@ -31,7 +31,7 @@ def with_masked_output(session: Session, event: AfterCall, answer: HookAnswer) -
 
 
 def _secrets_in(text: str, repo: GuardedRepo, session: Session, call: ToolCall) -> Iterator[Secret]:
-    """Yield the secrets to mask. Under `others: ask`, a call that shows the file has had the person's yes."""
+    """Yield the secrets to mask. Under `others: ask`, a call that shows the file has had the person's approval."""
     for path, secrets in hidden_files.secrets_in(text, repo, session.role_in(repo)).items():
         entry = repo.policy.read_restriction(path)
         if not (entry and entry.others is Severity.ASK and _shows(session, call, repo, path)):

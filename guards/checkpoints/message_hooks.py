@@ -1,4 +1,4 @@
-"""The git hooks that only see to it that an agent's commit has its trailers."""
+"""The commit-msg and applypatch-msg hooks, which make sure that an agent's commit has its trailers."""
 
 from __future__ import annotations
 

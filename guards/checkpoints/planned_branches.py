@@ -33,6 +33,8 @@ _GH_VALUE_OPTIONS = f"{VALUE_OPTIONS['gh']} -A -F -B --author-email --body-file 
 
 
 def add(plan: CallPlan, effects: Effects) -> None:
+    """Add a `BranchUse` to the plan for each branch that the command commits to, pushes to or merges into."""
+
     def restricted(cwd: str | None) -> GuardedRepo | None:
         repo = plan.session.policies.repo_at_unless_broken(cwd) if cwd else None
         return repo if repo and repo.policy.branches else None

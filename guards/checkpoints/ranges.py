@@ -275,7 +275,7 @@ class _RangeJudge:
         writers = self._writers(commit, paths, renamed)
         for path in renamed:
             earlier = [provenance.named_writers(name) for name in self._earlier_names(path) if name not in paths]
-            writers[path] = authorship.most_entitled(self._policy, [writers[path], *filter(None, earlier)], path)
+            writers[path] = authorship.most_permitted(self._policy, [writers[path], *filter(None, earlier)], path)
         return writers
 
     def _earlier_names(self, path: str) -> Iterator[str]:

@@ -18,7 +18,7 @@ from guards.tracking import tracker as trackers
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.tracking.tracker import Tracker
 
-_LOG_FAILED = "Guards cannot keep its edit log whole, so a hidden write may go unseen and `guards undo` may fall short."
+_LOG_FAILED = "Guards cannot keep its edit log complete, so it may miss a write, and `guards undo` may miss a file."
 
 
 def with_tracker(session: Session, repo: GuardedRepo, work: Callable[[Tracker], HookAnswer]) -> HookAnswer:
@@ -28,12 +28,12 @@ def with_tracker(session: Session, repo: GuardedRepo, work: Callable[[Tracker], 
         with trackers.locked(repo.tree) as tracker:
             answer = work(tracker)
     except (OSError, state.BusyError) as error:  # the answer's other texts may promise what was not stored
-        return merged([HookAnswer(alarm=answer.alarm), _failure_notice(session, repo, describe_error(error))])
+        return merge_answers([HookAnswer(alarm=answer.alarm), _failure_notice(session, repo, describe_error(error))])
     failures = [_failure_notice(session, repo, cause) for cause in tracker.errors[:1]]
-    return merged([HookAnswer(context="\n".join(tracker.notices)), *failures, answer])
+    return merge_answers([HookAnswer(context="\n".join(tracker.notices)), *failures, answer])
 
 
-def merged(answers: Iterable[HookAnswer]) -> HookAnswer:
+def merge_answers(answers: Iterable[HookAnswer]) -> HookAnswer:
     answers = list(answers)
     return HookAnswer(
         alarm="\n".join(each.alarm for each in answers if each.alarm),
@@ -42,8 +42,8 @@ def merged(answers: Iterable[HookAnswer]) -> HookAnswer:
     )
 
 
-def hold_context(session: Session, answer: HookAnswer) -> HookAnswer:
-    """Keep the text for the model until the next after-event. At a stop, some hosts take any text as a refusal."""
+def defer_context(session: Session, answer: HookAnswer) -> HookAnswer:
+    """Save the text for the model until the next after-event. At a stop, some hosts take any text as a refusal."""
     if answer.context:
         with session.memory.changing() as memory:
             memory.held.setdefault(session.origin.conversation, []).append(answer.context)

@@ -40,7 +40,7 @@ def required(policy: Policy, stage: Stage, paths: Iterable[str]) -> dict[str, Ma
 def find_unmet(
     repo: GuardedRepo, role: str, places: Mapping[str, MapLocation], version: TreeContents | None = None
 ) -> list[UnmetSpec]:
-    """Return those that are not green for `version`, or else for the work tree.
+    """Return the specs and rigs of `places` that are not green for `version`, by default the work tree.
 
     A spec with no runner blocks nothing.
     """

@@ -1,4 +1,4 @@
-"""`require: stop`. The edit log tells which files the session's agents have changed, whether committed or not."""
+"""Applies `require: stop`. The edit log tells which files the session's agents have changed, committed or not."""
 
 from __future__ import annotations
 
@@ -23,25 +23,26 @@ from guards.tracking.policy_lookup import GuardedRepo
 
 MAX_BLOCKS = 3  # in a row
 MAX_CONVERSATIONS = 200
-_LAST_BLOCK = "Guards will not hold this stop again. If you cannot make it green, tell the person how it stands."
+_LAST_BLOCK = "Guards will not block this stop again. If you cannot make it green, tell the person what is left."
 
 
 @dataclass
 class _StopRecord:
-    """How often one conversation's stop was held, and which of its changes are settled."""
+    """How often one conversation's stop was blocked, and which of its changes need no further check."""
 
-    holds: int = 0
-    settled: dict[str, int] = field(default_factory=dict)  # by spec: the time before which changes hold nothing
+    holds: int = 0  # how often in a row it was blocked
+    settled: dict[str, int] = field(default_factory=dict)  # by spec: changes before this time block nothing
 
 
 def reason_to_block(session: Session, event: TurnEnd, repo: GuardedRepo) -> str:
+    """Return why the agent may not stop yet, or ""."""
     role = session.role_in(repo)
-    if role in roles.READ_ONLY or session.origin.agent_type in roles.HELPERS:  # whoever started a helper answers for it
+    if role in roles.READ_ONLY or session.origin.agent_type in roles.HELPERS:  # a helper's caller is checked instead
         return ""
     try:
         return _judge(session, repo, role)
     except (OSError, GuardsError) as error:
-        if event.was_blocked_before:  # the holds cannot be counted, so there is only one
+        if event.was_blocked_before:  # the blocks cannot be counted, so there is only one
             return ""
         return f"Guards cannot tell whether the required specs are green: {error}\nTell the person."
 
@@ -61,7 +62,7 @@ def _judge(session: Session, repo: GuardedRepo, role: str) -> str:
 
 
 def _edits(session: Session, edit_log: EditLog, role: str) -> list[Edit]:
-    """The main conversation answers for every agent of its session, and a subagent for its own role."""
+    """Return the edits to check: those of the whole session or, for a subagent, those of its own role."""
     origin = session.origin
     ours = [turn for turn in turns.list_turns(edit_log).turns if turn.session == origin.session]
     here = [turn for turn in ours if turn.tree == edit_log.tree_name]
@@ -71,6 +72,7 @@ def _edits(session: Session, edit_log: EditLog, role: str) -> list[Edit]:
 
 
 def _due(stops: _StopRecord, repo: GuardedRepo, edits: list[Edit]) -> dict[str, MapLocation]:
+    """Return the specs that are required by edits made since each was last checked."""
     last_change = {edit.path: edit.time for edit in sorted(edits, key=lambda edit: edit.time)}
     due = {}
     for path, clock in last_change.items():
@@ -81,6 +83,7 @@ def _due(stops: _StopRecord, repo: GuardedRepo, edits: list[Edit]) -> dict[str, 
 
 
 def _block_or_release(stops: _StopRecord, repo: GuardedRepo, role: str, due: dict[str, MapLocation], now: int) -> str:
+    """Return the message that blocks the stop, or "" if the specs are green or it was blocked often enough."""
     refusals = _refusals(repo, role, due)
     if not refusals or stops.holds >= MAX_BLOCKS:
         stops.holds = 0
@@ -88,7 +91,7 @@ def _block_or_release(stops: _StopRecord, repo: GuardedRepo, role: str, due: dic
         return ""
     stops.holds += 1
     decision_log.add_violations(repo.tree, refusals, Stage.STOP)
-    lines = ["Guards holds this stop.", advice.format_report(refusals)]
+    lines = ["Guards blocks this stop.", advice.format_report(refusals)]
     if stops.holds == MAX_BLOCKS:
         lines.append(_LAST_BLOCK)
     return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""Opens a call in each repository that it may write, after a scan has dealt with what changed so far."""
+"""Records a call as open in each repository that it may write, after a scan for earlier changes."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def open_calls(plan: CallPlan, judged: list[RepoVerdict], is_asked: bool) -> Hoo
         answers.append(recording.with_tracker(plan.session, part.repo, work))
         if part.may_write_anywhere:
             waiting += _newly_reached_inside(plan, part, nested)
-    return recording.merged(answers)
+    return recording.merge_answers(answers)
 
 
 def _parts_to_open(plan: CallPlan) -> list[RepoPlan]:
@@ -98,9 +98,9 @@ def _open(
     sharing = shared_checkout.notice(plan, part, tracker)
     if not (plan.effects and plan.effects.losses) and not any(isinstance(action, Discard) for action in part.actions):
         return sharing
-    from guards.checkpoints import discards  # most calls do without it
+    from guards.checkpoints import discards  # most calls do not need it
 
-    return recording.merged([sharing, discards.back_up_and_notify(plan, part, tracker, call)])
+    return recording.merge_answers([sharing, discards.back_up_and_notify(plan, part, tracker, call)])
 
 
 def _start_sampling(tree: WorkTree, call: Call) -> None:
@@ -124,11 +124,11 @@ def _end_earlier_calls(tracker: Tracker, new: Call, is_serial: bool) -> None:
         if not call.reads_only and is_serial:
             call_ends.mark_lost(tracker, call)
         elif call.reads_only and new.start - call.start > MAX_READER_OVERLAP:
-            del tracker.calls[call.key]  # it would cast doubt on all that the person saves
+            del tracker.calls[call.key]  # it would be a suspect for all that the person saves
 
 
 def new_call(session: Session, tool_call: ToolCall, role: str, tracker: Tracker) -> Call:
-    """Return a call with what every event tells of it."""
+    """Return a `Call` with the fields that both the before-event and the after-event provide."""
     origin = session.origin
     return Call(
         key=origin.call_key(tool_call.id),

@@ -48,11 +48,11 @@ def command(paths: tuple[str, ...], commands: tuple[str, ...], branches: tuple[s
             say(escape_controls(f"Allowed until {end}: the {kind.name.lower()} `{pattern}`. `guards resume` ends it."))
     for repo, pattern in wanted:
         say(f"Allowed until {clock(grant(home, repo, pattern, seconds))}: {pattern}. `guards resume` ends it.")
-        # The yes holds for the whole clone, and a person seldom stands in the worktree of the agent that asks.
+        # The grant applies to the whole clone, and a person is seldom in the worktree of the agent that asks.
         for each in [repo, *history.other_work_trees(current_policies(), repo)]:
-            if covered := _cover_what_is_written(each, pattern):
+            if approved := _approve_uncommitted(each, pattern):
                 where = "" if each is repo else f" in {each.root}"
-                say(f"That also approves the uncommitted changes to {join_limited(covered)}{where}.")
+                say(f"That also approves the uncommitted changes to {join_limited(approved)}{where}.")
     return 0
 
 
@@ -71,7 +71,7 @@ def _check_restricted(policy: Policy, commands: tuple[str, ...], branches: tuple
             raise UsageError(f"`{pattern}` matches no entry of `branches`. The map restricts: {known}.")
 
 
-def _cover_what_is_written(repo: GuardedRepo, pattern: str) -> list[str]:
+def _approve_uncommitted(repo: GuardedRepo, pattern: str) -> list[str]:
     with trackers.locked(repo.tree) as tracker:
         history.scan(tracker, repo, Extent.GUARDED, changes_files=True)
         written = filter(repo.policy.is_guarded, trees.uncommitted(repo.tree.git))
@@ -79,7 +79,7 @@ def _cover_what_is_written(repo: GuardedRepo, pattern: str) -> list[str]:
 
 
 def _patterns(home: GuardedRepo, path: str) -> list[tuple[GuardedRepo, str]]:
-    full = _meant(home, path)
+    full = _resolve(home, path)
     is_wild_name = ("*" in path or "{" in path) and "/" not in path
     if is_wild_name and not os.path.lexists(full) and not pattern_syntax.pattern_error(path):
         return [(home, path)]
@@ -91,8 +91,8 @@ def _patterns(home: GuardedRepo, path: str) -> list[tuple[GuardedRepo, str]]:
     return [(repo, _as_pattern(file_or_folder(inside))) for repo, inside in places]
 
 
-def _meant(home: GuardedRepo, path: str) -> str:
-    """Messages give paths from the root, and the person may stand in any folder."""
+def _resolve(home: GuardedRepo, path: str) -> str:
+    """Resolve a path from the current folder, or from the root if it exists only there: messages give such paths."""
     from_here = os.path.join(invocation().cwd, path)
     from_the_root = os.path.join(home.home, path)
     first = path.partition("/")[0]
@@ -116,7 +116,7 @@ def grant(
 ) -> float:
     if not actor.can_approve(home.tree):
         raise RefusedError(
-            "only a person says yes. Ask them to run this `guards allow` or `guards pause` in a terminal of their own."
+            "only a person can allow that. Ask them to run `guards allow` or `guards pause` in a terminal of their own."
         )
     end = grants.add(repo.tree, pattern, seconds, kind)
     if kind is not GrantKind.PATH:

@@ -65,7 +65,7 @@ def collapse_hook_folders(names: list[str]) -> list[str]:
 
 
 def _check_map(tree: WorkTree) -> GuardedRepo | None:
-    """Return the map in force. If it is broken the hooks stay, so that only the map is left to fix."""
+    """Return the repository with its map. If that is broken the hooks stay, so that only the map is left to fix."""
     try:
         repo = PolicyCache(tree.invocation).repo_at(tree.root)
         if os.path.lexists(tree.map_path):

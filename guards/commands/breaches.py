@@ -79,7 +79,10 @@ def select(found: list[OpenBreach], paths: list[str], cwd: str) -> list[OpenBrea
 
 
 def _below(found: list[OpenBreach], base: str, path: str) -> list[OpenBreach]:
-    """Where git ignores case, a file that was renamed from `x` to `X` has two breaches, which belong together."""
+    """Return the breaches at or below a path.
+
+    Where git ignores case, a rename from `x` to `X` makes two, which belong together.
+    """
     top = os.path.normpath(os.path.join(base, path))
     tops = (top + "/", os.path.join(os.path.realpath(os.path.dirname(top)), os.path.basename(top), ""))
     spell = str.casefold if found[0].repo.policy.ignores_case else str

@@ -19,7 +19,7 @@ _FOR_OTHERS = {
 
 
 class PathExplanation(NamedTuple):
-    """The answer for one path. Its fields are those of the JSON."""
+    """Who owns one path, and what is bound to it. Its fields are those of the JSON."""
 
     path: str
     summary: str

@@ -30,7 +30,10 @@ class UncommittedFile(NamedTuple):
 
 
 def observer_for(repo: GuardedRepo, changes_files: bool) -> Observer:
-    """A command that only looks leaves doubtful changes to the hooks. A person who acts on them settles them."""
+    """Return how a command's scan attributes changes.
+
+    Only a person's command that changes files credits them with the edits that no call explains.
+    """
     is_person = actor.is_person(repo.tree.invocation)
     return Observer(credits_person=is_person and changes_files, doubts_open_calls=is_person)
 
@@ -89,6 +92,6 @@ def uncommitted_files(tracker: Tracker) -> list[UncommittedFile]:
 
 
 def _writer_without_edits(tracker: Tracker, path: str) -> str:
-    """Nobody answers for what a merge has written."""
+    """Return the writer of a file that has no chain: `approved` if a merge wrote it, or else `unknown`."""
     last = tracker.log.last_edit(path)
     return roles.APPROVED if last and not last.is_clean else roles.UNKNOWN

@@ -85,8 +85,8 @@ def _total(place: MapLocation, effect: Effect, violations: list[Violation]) -> T
 
 def commits_by_effect(effects: Effects) -> Counter[Effect]:
     """Count each commit once, under its most severe effect."""
-    gravest: dict[str, Effect] = {}
+    most_severe: dict[str, Effect] = {}
     for effect, violations in effects.items():
         for violation in violations:
-            gravest.setdefault(violation.commit, effect)
-    return Counter(gravest.values())
+            most_severe.setdefault(violation.commit, effect)
+    return Counter(most_severe.values())

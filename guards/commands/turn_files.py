@@ -39,37 +39,44 @@ def describe(
     repo: GuardedRepo, turns: list[Turn], role: str, limit: int | None, with_views: bool
 ) -> dict[str, list[File]]:
     """Return each turn's files by its id. The first `limit` of a turn get their details."""
-    every = {turn.id: turn.files(role) for turn in turns}
+    all_files = {turn.id: turn.files(role) for turn in turns}
     with tempfile.TemporaryDirectory(prefix="guards-changes-") as folder:
-        describer = _Describer(repo, folder, [each for some in every.values() for each in some.items()])
-        public = {name: describer.showable(some) for name, some in every.items()}
-        alone = {turn.id: turn for turn in turns if with_views or _needs_own_trees(public[turn.id], limit)}
-        found = {name: describer.alone(turn, public[name], limit, with_views) for name, turn in alone.items()}
-        found |= describer.together({name: some for name, some in public.items() if name not in alone})
-        return {name: describer.completed(found.get(name, []), some) for name, some in every.items()}
+        describer = _Describer(repo, folder, [each for turn_files in all_files.values() for each in turn_files.items()])
+        public = {name: describer.showable(turn_files) for name, turn_files in all_files.items()}
+        singly = {turn.id: turn for turn in turns if with_views or _needs_own_trees(public[turn.id], limit)}
+        found = {name: describer.describe_one(turn, public[name], limit, with_views) for name, turn in singly.items()}
+        found |= describer.describe_many(
+            {name: turn_files for name, turn_files in public.items() if name not in singly}
+        )
+        return {name: describer.with_writers(found.get(name, []), turn_files) for name, turn_files in all_files.items()}
 
 
-def _needs_own_trees(some: TurnFiles, limit: int | None) -> bool:
-    may_have_renames = any(file.before is None for file in some.values()) and any(not f.after for f in some.values())
-    return may_have_renames or len(some) > (limit or len(some)) or any(map(_NEEDS_NEIGHBOURS.search, some))
+def _needs_own_trees(turn_files: TurnFiles, limit: int | None) -> bool:
+    """Whether a turn must be described by itself: it may have renames, is over the limit, or needs other files."""
+    has_additions = any(file.before is None for file in turn_files.values())
+    has_deletions = any(file.after is None for file in turn_files.values())
+    is_over_limit = len(turn_files) > (limit or len(turn_files))
+    return (has_additions and has_deletions) or is_over_limit or any(map(_NEEDS_NEIGHBOURS.search, turn_files))
 
 
 class _Describer:
     """Makes its trees in a scratch folder, which borrows the store's objects and the repository's."""
 
-    def __init__(self, repo: GuardedRepo, folder: str, every: list[tuple[str, TurnFile]]) -> None:
+    def __init__(self, repo: GuardedRepo, folder: str, all_files: list[tuple[str, TurnFile]]) -> None:
         self._store = Tracker(repo.tree).store
         alternates = filter(os.path.isdir, [self._store.folder, repo.tree.common_dir + "/objects"])
         self._git = GitWithObjects(repo.tree, folder, *alternates)
         self._index = {"GIT_INDEX_FILE": folder + "/index"}
         self._is_hidden = hidden_from_caller(repo)
-        paths = {path for path, _ in every}
+        paths = {path for path, _ in all_files}
         self._private = _private_paths(repo, paths) | set(filter(self._is_hidden, paths))
-        versions = [version for path, file in every if path in self._private for version in (file.before, file.after)]
+        versions = [
+            version for path, file in all_files if path in self._private for version in (file.before, file.after)
+        ]
         self._private_contents = {version.content_id for version in versions if version} - {self._store.add(b"")}
 
-    def showable(self, some: TurnFiles) -> TurnFiles:
-        return {path: file for path, file in some.items() if not self._reason_to_withhold(path, file)}
+    def showable(self, turn_files: TurnFiles) -> TurnFiles:
+        return {path: file for path, file in turn_files.items() if not self._reason_to_withhold(path, file)}
 
     def _reason_to_withhold(self, path: str, file: TurnFile) -> str:
         versions = list(filter(None, (file.before, file.after)))
@@ -86,11 +93,12 @@ class _Describer:
         keys = [key for key in before | after if before.get(key) != after.get(key)]
         return f"; keys that changed: {join_limited(keys)}" if keys else ""
 
-    def alone(self, turn: Turn, some: TurnFiles, limit: int | None, with_views: bool) -> list[File]:
-        needs_head = with_views or any(map(_NEEDS_NEIGHBOURS.search, some))
-        return self._compare(some, turn.head if needs_head else "", limit, with_views)
+    def describe_one(self, turn: Turn, turn_files: TurnFiles, limit: int | None, with_views: bool) -> list[File]:
+        """Describe one turn's files."""
+        needs_head = with_views or any(map(_NEEDS_NEIGHBOURS.search, turn_files))
+        return self._compare(turn_files, turn.head if needs_head else "", limit, with_views)
 
-    def together(self, by_turn: Mapping[str, TurnFiles]) -> dict[str, list[File]]:
+    def describe_many(self, by_turn: Mapping[str, TurnFiles]) -> dict[str, list[File]]:
         """Describe many turns with a few git processes.
 
         Git writes a file for each folder, so turns share folders: a path's first change goes into one, its second into
@@ -99,8 +107,8 @@ class _Describer:
         seen: Counter[str] = Counter()
         joined: TurnFiles = {}
         origins: dict[str, tuple[str, str]] = {}
-        for name, some in by_turn.items():
-            for path, turn_file in some.items():
+        for name, turn_files in by_turn.items():
+            for path, turn_file in turn_files.items():
                 seen[path] += 1
                 place = f"{seen[path]}-{path.count('/')}/{path}"
                 joined[place] = turn_file
@@ -113,21 +121,21 @@ class _Describer:
         return found
 
     def _compare(
-        self, some: TurnFiles, head: str = "", limit: int | None = None, with_views: bool = False
+        self, turn_files: TurnFiles, head: str = "", limit: int | None = None, with_views: bool = False
     ) -> list[File]:
-        if not some:
+        if not turn_files:
             return []
         files.remove(self._index["GIT_INDEX_FILE"])
         try:
             if head:
                 self._git.run("-c", "core.splitIndex=false", "read-tree", head, env=self._index)
-            old = self._tree({path: file.before for path, file in some.items()})
-            new = self._tree({path: file.after for path, file in some.items()})
+            old = self._tree({path: file.before for path, file in turn_files.items()})
+            new = self._tree({path: file.after for path, file in turn_files.items()})
             changes = Changes(self._git, old, new, is_hidden=self._is_hidden)
-            changes.files = [file for file in changes.files if file.path in some]
+            changes.files = [file for file in changes.files if file.path in turn_files]
             changes.describe(limit, with_views)
         except GuardsError as error:
-            return [_plain(path, file, f"not shown in detail: {error}") for path, file in some.items()]
+            return [_plain(path, file, f"not shown in detail: {error}") for path, file in turn_files.items()]
         return changes.files
 
     def _tree(self, versions: dict[str, FileVersion | None]) -> str:
@@ -141,13 +149,15 @@ class _Describer:
         )
         return self._git.text("-c", "core.splitIndex=false", "write-tree", "--missing-ok", env=self._index)
 
-    def completed(self, described: list[File], some: TurnFiles) -> list[File]:
+    def with_writers(self, described: list[File], turn_files: TurnFiles) -> list[File]:
         """Add the writers, and the files that preview has not described."""
         for file in described:
-            writers = [each for path in (file.old_path, file.path) if path in some for each in some[path].writers]
+            writers = [
+                each for path in (file.old_path, file.path) if path in turn_files for each in turn_files[path].writers
+            ]
             file.writers = list(dict.fromkeys(writers))
         shown = {path for file in described for path in (file.path, file.old_path)}
-        rest = {path: file for path, file in some.items() if path not in shown}
+        rest = {path: file for path, file in turn_files.items() if path not in shown}
         plain = [
             _plain(path, file, self._reason_to_withhold(path, file) or _mode_change(file))
             for path, file in rest.items()

@@ -41,7 +41,7 @@ class UndoRequest(NamedTuple):
 
 @dataclass
 class Selection:
-    """The part of a turn that is to be taken back."""
+    """The part of a turn that is to be undone."""
 
     turn: Turn
     files: dict[str, TurnFile]
@@ -51,7 +51,7 @@ class Selection:
 
     @property
     def ids(self) -> list[str]:
-        """Name its parts, so that a later undo can pass over them."""
+        """The ids of its parts, so that a later undo can skip them."""
         edits = [edit.id for file in self.files.values() for edit in file.edits]
         others = [*self.unstaged, *self.stashes, *([""] if self.has_merge else [])]
         return edits + [f"{self.turn.id}:{name}" for name in others]
@@ -95,7 +95,10 @@ def _callers_sessions(home: GuardedRepo) -> set[str] | None:
 
 
 def _handled(turns: list[Turn], force: bool) -> set[str]:
-    """Return what the undos that still stand have dealt with. `--force` tries again what the last one skipped."""
+    """Return the ids that earlier undos have handled, unless those were undone.
+
+    `--force` tries again what the last one skipped.
+    """
     found: set[str] = set()
     undone: set[str] = set()
     undos = sorted((turn for turn in turns if turn.undoes), key=lambda turn: turn.start, reverse=True)
@@ -158,6 +161,7 @@ def _below(paths: Iterable[str], root: str, place: str) -> set[str]:
 
 
 def revert_selection(policies: PolicyCache, home: GuardedRepo, chosen: Selection, request: UndoRequest) -> UndoResult:
+    """Plan the undo and check that the caller may do it. Then do it, unless this is a dry run."""
     turn = chosen.turn
     root = turn.root(home.tree)
     repo = policies.repo_at(root)

@@ -96,7 +96,7 @@ def restore_hint(arguments: str, has_changed_again: bool) -> str:
 def approve_hint(violations: Sequence[Violation]) -> str:
     """Return the next step for violations in commits."""
     names = " ".join(dict.fromkeys(each.commit[:10] for each in violations if each.commit))
-    return f"Rework those commits, or a person says yes on their branch with `guards approve {names}`."
+    return f"Rework those commits, or a person approves them on their branch with `guards approve {names}`."
 
 
 def _can_be_allowed(violation: Violation) -> bool:

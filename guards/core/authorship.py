@@ -15,21 +15,21 @@ _CO_AUTHOR = r"(?im)^co-authored-by:([^<\n]*)(?:<([^>\n]*)>)?"
 
 
 def co_authors(message: str) -> list[str]:
-    """Their names and addresses."""
+    """Return the names and addresses in the message's `Co-authored-by` trailers."""
     return [text.strip() for person in re.findall(_CO_AUTHOR, message) for text in person if text.strip()]
 
 
 def role_of_authors(policy: Policy, identities: Sequence[str]) -> str:
-    """The role whose `authors` fit the first name or address that any fit, or ""."""
+    """Return the role whose `authors` match the earliest of the names and addresses, or ""."""
     for identity in identities:
         for name, role in policy.roles.items():
-            if any(_fits(pattern, identity) for pattern in role.authors):
+            if any(_matches(pattern, identity) for pattern in role.authors):
                 return name
     return ""
 
 
-def _fits(pattern: str, identity: str) -> bool:
-    """Only `*` and `?` are wild: GitHub's apps are named like `claude[bot]`."""
+def _matches(pattern: str, identity: str) -> bool:
+    """Whether a name or address matches. Only `*` and `?` are wildcards: GitHub's apps are named like `claude[bot]`."""
     literal = pattern.replace("\\", "\\\\").replace("[", "\\[")
     return wildcards.wildcard_match(literal.casefold(), identity.casefold())
 
@@ -48,12 +48,12 @@ def writers(policy: Policy, provenance: Provenance, path: str) -> list[str]:
     possible = [part.writers(path) for part in provenance.parts if part.role != roles.HUMAN or part.named_writers(path)]
     if named:
         possible.insert(0, named)
-    return most_entitled(policy, possible or [[provenance.role]], path)
+    return most_permitted(policy, possible or [[provenance.role]], path)
 
 
-def most_entitled(policy: Policy, possible: list[list[str]], path: str) -> list[str]:
-    """The first of these groups of writers with the best right to the path."""
-    return max(possible, key=lambda each: _right_to(policy, each, path))
+def most_permitted(policy: Policy, possible: list[list[str]], path: str) -> list[str]:
+    """Return the group of writers that the map is least strict with for the path. Among equals, the first wins."""
+    return max(possible, key=lambda each: _permission_rank(policy, each, path))
 
 
 def _owns(policy: Policy, names: list[str], path: str) -> bool:
@@ -61,8 +61,8 @@ def _owns(policy: Policy, names: list[str], path: str) -> bool:
     return not any(ownership.find_violation(policy, name, change) for name in change.agents)
 
 
-def _right_to(policy: Policy, names: list[str], path: str) -> tuple[bool, bool, bool]:
-    """Whether `owners`, `forbid` and `tests` leave these writers a free hand."""
+def _permission_rank(policy: Policy, names: list[str], path: str) -> tuple[bool, bool, bool]:
+    """Return whether `owners`, `forbid` and `tests` each allow these writers any change."""
     agents = set(names) - {roles.HUMAN, roles.APPROVED}
     may_add = not agents or not policy.forbidden_in(path)
     may_weaken = not agents or not policy.is_test(path)

@@ -104,7 +104,7 @@ DRY_RUNS = re.compile(
     r"git (?:push|clean|commit|add|rm|mv|fetch)|(?:npm|pip) install|(?:kubectl|helm) \S+"
     r"|(?:npm|pnpm|bun|cargo|uv|poetry) publish"
 )
-# Their first operand is a subcommand. Any other program's operands may stand in any order.
+# Their first operand is a subcommand. Any other program's operands may come in any order.
 HAS_SUBCOMMANDS = frozenset(
     "git kubectl helm docker aws gcloud az gh npm pnpm yarn bun cargo uv pip poetry go terraform tofu "
     "terragrunt pulumi systemctl brew apt apt-get".split()

@@ -81,7 +81,7 @@ def _judge_changes(policy: Policy, checkpoint: Checkpoint, changes: list[Change]
     if not changes:
         return Verdict()
     breaches = breach.judge(policy, checkpoint, changes)
-    # Nobody but the one who made a breach answers for it.
+    # A breach is blamed only on whoever made it, so the file's other writers are not judged.
     attributed = [
         replace(change, writers=()) if change.breach_by and change.path not in breaches.taken_over else change
         for change in changes
@@ -131,7 +131,7 @@ def _severity_at(checkpoint: Checkpoint, violation: Violation) -> Severity:
     if checkpoint.stage is Stage.BEFORE_CALL and violation.guard is Guard.TESTS:
         return Severity.WARN  # the test may be on its way to another file, so only the commit can tell
     if checkpoint.is_by_person and violation.guard is not Guard.BREACH:
-        return Severity.WARN  # a person answers for their own commit
+        return Severity.WARN  # a person decides what they commit
     if violation.severity is Severity.ASK and not _can_prompt(checkpoint):
         return Severity.REFUSE
     return violation.severity

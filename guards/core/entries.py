@@ -49,7 +49,7 @@ class OwnerSource(Enum):
     MAP = auto()  # an entry of `owners`
     RIG = auto()  # it judges a rig, and no other entry overrides that
     ADMINS = auto()  # one of Guards' own files
-    STATE = auto()  # what Guards stores, which not even a person's yes opens
+    STATE = auto()  # what Guards stores, which not even a person's approval opens
 
 
 class MapLocation(NamedTuple):

@@ -13,7 +13,7 @@ from guards.core.pattern_syntax import ANY_DEPTH, ExpandedPattern, Translation, 
 # pathspec differs from git on brackets and backslashes, drops a final tab, and backtracks on many stars.
 _NEEDS_OWN_REGEX = re.compile(r"[\[\\]|\s\Z|\*.*\*.*\*", re.DOTALL)
 _PLACEHOLDER = "\0"  # no path holds it
-_FOLDER_GROUP = "(?P<ps_d>/)"  # a name may stand only once in an expression
+_FOLDER_GROUP = "(?P<ps_d>/)"  # a name may occur only once in an expression
 
 
 def translate(pattern: str) -> Translation:

@@ -21,7 +21,7 @@ class ExpandedPattern(NamedTuple):
 
 
 class Translation(NamedTuple):
-    needle: str  # text that every matching path holds, which spares compiling most patterns
+    needle: str  # text that every matching path holds, which saves compiling most patterns
     regex: str
 
 

@@ -177,15 +177,15 @@ class Policy:
         return bool(self.forbidden_in(path)) or self.is_test(path)
 
     def compares_texts(self, path: str) -> bool:
-        """Return whether a change must come with its texts. Any source file, watched or not, may gain a suppression."""
+        """Return whether a change must come with its texts. Any source file, guarded or not, may gain a suppression."""
         return self.needs_texts(path) or (self.tests is not None and can_hold_suppressions(path))
 
     def compares_edit(self, path: str, added_text: str) -> bool:
-        """Like `compares_texts`, but spare a hook the reading of a source file if the edit suppresses nothing."""
+        """Like `compares_texts`, but False for a source file if the edit adds no suppression, which saves a read."""
         return self.needs_texts(path) or (self.tests is not None and has_suppression(path, added_text))
 
     def is_guarded(self, path: str) -> bool:
-        """Whether it matters who wrote `path`."""
+        """Whether the writer of `path` matters: it is owned, or `forbid` or `may_weaken` covers it."""
         return bool(self.owner_of(path) or self.forbidden_in(path) or (self._holds_tests and self.is_test(path)))
 
     def guarded_patterns(self) -> list[Patterns]:

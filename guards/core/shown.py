@@ -33,7 +33,7 @@ class Search(NamedTuple):
         return self._selects_a_line(text) and not Search(self.omitted)._selects_a_line(f"./{path}:")
 
     def _selects_a_line(self, text: str) -> bool:
-        """A regex that Python cannot run counts as matching nothing."""
+        """Whether the search matches any line. A regex that Python cannot run counts as matching nothing."""
         import regex  # unlike `re` it takes a time limit and knows `[[:alpha:]]`
 
         flags = regex.MULTILINE | (regex.IGNORECASE if self.ignores_case else 0)

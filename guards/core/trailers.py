@@ -140,7 +140,7 @@ def _changed_by(writer: str, what: str) -> str:
 
 
 def _format_group(group: FileGroup) -> str:
-    """No path in git starts with a slash, so a group is never taken for a file."""
+    """Format a folder's trailer value. No path in git starts with a slash, so a group is never taken for a file."""
     noun = "other files" if group.is_remainder else "files"
     return f"{_quote_if_needed(group.folder)} ({group.size} {noun})"
 

@@ -95,7 +95,7 @@ class Verdict(NamedTuple):
     """The result of `decide`. Its severities are final, and its sets of paths are relative to the work tree."""
 
     violations: tuple[Violation, ...] = ()
-    approved: frozenset[str] = frozenset()  # they pass by a yes, a `warn` or a `via`, or will if the person agrees
+    approved: frozenset[str] = frozenset()  # they pass by `allow`, a `warn` or a `via`, or will if the person agrees
     taken_over: frozenset[str] = frozenset()  # changes of an unknown writer, which become the committer's
     formatted: frozenset[str] = frozenset()  # a formatter rewrites them, and they keep their writers
 

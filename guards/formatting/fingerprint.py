@@ -11,7 +11,7 @@ _COMMENT_LAYOUT = re.compile(r"""[\s#/*'"-]+""")
 
 
 class ImportedName(NamedTuple):
-    """One thing that a file imports. Imports that stand together have the same position, so their order is free."""
+    """One thing that a file imports. Adjacent imports have the same position, so their order is free."""
 
     position: tuple[int, ...]
     source: tuple[str, ...]
@@ -45,7 +45,10 @@ class Fingerprint:
         return self._has_comments_of(new) and self._are_unused(self.imports - new.imports)
 
     def _has_comments_of(self, new: Fingerprint) -> bool:
-        """A formatter joins and splits comments, and an import sorter moves them."""
+        """Whether both have the same comments.
+
+        A formatter joins and splits comments, and an import sorter moves them.
+        """
         return "".join(self.comments) == "".join(new.comments) or sorted(self.comments) == sorted(new.comments)
 
     def _are_unused(self, imports: set[ImportedName]) -> bool:

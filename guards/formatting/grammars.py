@@ -210,7 +210,7 @@ def _is_rust_body(node: SgNode) -> bool:
 
 
 def _is_object_key(string: SgNode) -> bool:
-    """Prettier adds and removes the quotes of keys."""
+    """Whether a string is an object's key. Prettier adds and removes the quotes of keys."""
     parent = string.parent()
     key = parent and (parent.field("key") or parent.field("name") or parent.field("property"))
     return key is not None and key.range() == string.range()

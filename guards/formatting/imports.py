@@ -59,7 +59,10 @@ def _go(spec: SgNode) -> Imported:
 
 
 def _rust(node: SgNode) -> list[Imported] | None:
-    """Rust uses a trait without naming it, so no import counts as unused."""
+    """Return what a Rust item imports, or None if it is not an import.
+
+    Rust uses a trait without naming it, so no import counts as unused.
+    """
     if node.kind() == "attribute_item":
         if derived := re.fullmatch(r"#\[derive\((.*)\)\]", node.text(), re.DOTALL):  # rustfmt merges these as well
             return [(("derive", name.strip()), []) for name in derived[1].split(",") if name.strip()]

@@ -47,7 +47,7 @@ class OutOfTime(BaseException):
 
 
 def preload() -> None:
-    """Imports all that a hook may need, for a process that answers many."""
+    """Import all that a hook may need, for a process that answers many."""
     for name in _DEFERRED_IMPORTS:
         importlib.import_module(name)
     for name in hosts.NAMES:
@@ -72,7 +72,7 @@ def respond(invocation: Invocation, stdin: bytes) -> Reply:
 
 
 def _answer_git(name: str, arguments: list[str], invocation: Invocation, stdin: bytes) -> Reply:
-    from guards.hooks import git_hooks  # with psutil, which a tool call's hook does without
+    from guards.hooks import git_hooks  # with psutil, which a tool call's hook does not need
 
     if name == "pre-push":  # git sets no limit, and a remote may be slow
         invocation = replace(invocation, deadline=None)

@@ -55,6 +55,6 @@ def _expect_project_hooks(policies: PolicyCache) -> None:
 
 
 def failure(name: str, invocation: Invocation, error: BaseException) -> Reply:
-    """Return the reply for a fault in Guards or in the map. It stops an agent, and never a person."""
+    """Return the reply for an error in Guards or in the map. It stops an agent, and never a person."""
     message = f"Guards could not check this ({name}): {describe_error(error)}"
     return _to_reply(GitHookResult(is_refused=not actor.is_person(invocation), lines=(message,)), invocation)

@@ -50,7 +50,7 @@ class Adapter(ABC):
 
     def is_wired(self, directory: str) -> bool:
         """Whether `hooks_file` sends the host's tool calls to Guards, in the repository that holds `directory`."""
-        from guards.system import jsonc  # with pathlib, which Claude Code's own calls do without
+        from guards.system import jsonc  # with pathlib, which Claude Code's own calls do not need
 
         root = worktree.root_of(directory)
         if root is None:

@@ -89,7 +89,7 @@ def _for_both_shells(arguments: tuple[str, ...], if_absent: str, is_strict: bool
 
 
 def _client() -> list[str]:
-    """Return the compiled client, if there is one. It stands before the command that it falls back to.
+    """Return the compiled client, if there is one. It comes before the command that it falls back to.
 
     It is not started by `exec`: if that fails, bash and zsh end with a code that lets the tool run.
     """

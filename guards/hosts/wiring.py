@@ -152,7 +152,7 @@ class Wiring:
         return any(next(root.glob(sign), None) for sign in self.signs)
 
     def registered(self, root: Path) -> list[str]:
-        """Return our shell commands that the host runs before a write, as they stand on disk."""
+        """Return our shell commands that the host runs before a write, as they are on disk."""
         found: list[str] = []
         for path in self.paths():
             for item in hook_items(jsonc.read(root / path), self.before_event):

@@ -1,1 +1,1 @@
-"""Wires Guards into agent hosts and git, takes it out again, and proves that it bites."""
+"""Installs Guards' hooks in agent hosts and git, removes them, and checks that they block a forbidden edit."""

@@ -76,7 +76,7 @@ class DoctorReport:
 def run_checks(repo: GuardedRepo) -> DoctorReport:
     report = DoctorReport()
     tree = repo.tree
-    report.add(not repo.notice, "guards.yaml is in force.", repo.notice)
+    report.add(not repo.notice, "guards.yaml applies.", repo.notice)
     if any(grants.all_active(tree).values()):
         report.note("Some paths, commands or branches are open for a while: see `guards status`.")
     for folder in dict.fromkeys([tree.state, tree.shared_state]):

@@ -47,7 +47,10 @@ class _PendingFile(NamedTuple):
 
 
 class FileEdits:
-    """With `keep_committed`, `revert` leaves the entries that HEAD has too, since they are the team's."""
+    """Planned edits to a repository's files.
+
+    With `keep_committed`, `revert` leaves the entries that HEAD has too, since they are the team's.
+    """
 
     def __init__(self, tree: WorkTree, keep_committed: bool = False) -> None:
         self.tree = tree
@@ -124,7 +127,7 @@ class FileEdits:
         self.edit(self._exclude_file, lambda text: text.replace(self._exclude_entry(name), ""))
 
     def _exclude_entry(self, name: str) -> str:
-        """Git knows a file that is reached through a link by its real path."""
+        """Return the lines for `info/exclude`. Git knows a file that is reached through a link by its real path."""
         target = self.relative((self.root / name).resolve())
         return f"{_EXCLUDE_COMMENT}/{target}{'/' if name.endswith('/') else ''}\n"
 

@@ -33,7 +33,7 @@ _OLD_FOLDER = "hooks/guards"
 
 
 class ShimInstaller:
-    """Use it under the clone's install lock."""
+    """Installs and removes the shims of one clone. Use it under the clone's install lock."""
 
     def __init__(self, tree: WorkTree) -> None:
         self._tree = tree

@@ -136,7 +136,10 @@ class Makefile:
 
 
 def _is_recipe_line(line: str) -> bool:
-    """make indents recipes with a tab, and only assignments and directives with spaces. just uses spaces."""
+    """Whether a line belongs to a recipe.
+
+    make indents recipes with a tab, and only assignments and directives with spaces. just uses spaces.
+    """
     if not line.startswith(" "):
         return line.startswith("\t")
     return not re.match(_NOT_A_COMMAND, line.strip())

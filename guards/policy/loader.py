@@ -29,7 +29,7 @@ class LoadedMap:
     maps: list[str] = field(default_factory=list)  # from the root, the repository's own first
     problems: list[Problem] = field(default_factory=list)  # of the maps
     unreadable: list[Problem] = field(default_factory=list)  # documents that were left out
-    places: dict[str, dict[str, Any]] = field(default_factory=dict)  # where each top-level key first stands
+    places: dict[str, dict[str, Any]] = field(default_factory=dict)  # where each top-level key first occurs
 
     @property
     def errors(self) -> list[Problem]:

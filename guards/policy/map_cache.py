@@ -27,7 +27,7 @@ class CachedMap(NamedTuple):
     made_for: tuple[str, str]  # the version of Guards, and the root
     ctimes: dict[str, int | None]  # None: the path did not exist
     branch: str = ""  # the default branch, if the map is that one's because this one is older than it
-    refs_stamp: str = ""  # with `branch`: where git stood
+    refs_stamp: str = ""  # with `branch`: the state of git's refs
     is_racy: bool = False  # a source was saved too recently for its ctime to be trusted
 
     def is_fresh(self, tree: WorkTree) -> bool:

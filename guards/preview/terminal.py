@@ -41,7 +41,7 @@ def labelled_lists(found: RepositoryPreview) -> list[tuple[str, list[str], str |
 
 def file_lines(files: Sequence[File], depth: int = 0, max_details: int = _MAX_DETAILS) -> list[str]:
     """Return the first files, and any others that have warnings, as the coloured lines of a table."""
-    from rich.console import Console  # slow to import, and --json does without it
+    from rich.console import Console  # slow to import, and --json does not need it
     from rich.table import Table
     from rich.text import Text
 

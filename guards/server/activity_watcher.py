@@ -17,7 +17,7 @@ _PIPE_BYTES = 1 << 16
 
 
 class ActivityWatcher:
-    """The supervisor runs it between its other duties. Workers reach it through a pipe."""
+    """Samples while calls are open. The supervisor runs it between its other duties; workers reach it by a pipe."""
 
     def __init__(self) -> None:
         self._requests, self._requests_end = os.pipe()

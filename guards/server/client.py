@@ -1,4 +1,4 @@
-"""The Python twin of hooks/client.c: where the server listens, and how to ask it.
+"""Finds the server's socket and sends it a hook, as hooks/client.c does.
 
 Without a compiled client this runs on every tool call. It uses the built-in halves of `os`, `signal` and `socket`,
 because importing those three takes longer than all the rest of the call.
@@ -87,7 +87,7 @@ def _link_script_to_server() -> None:
 
 
 def _hashed(*installation: bytes) -> str:
-    """FNV-1a, as in client.c."""
+    """Hash an installation and this sandbox with FNV-1a, as client.c does."""
     digest = 0xCBF29CE484222325
     for byte in b"\0".join([PROTOCOL, *installation]) + _sandbox_identity():
         digest = (digest ^ byte) * 0x100000001B3 % 2**64

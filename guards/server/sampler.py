@@ -1,4 +1,4 @@
-"""Reads the counters of people's editors and of agents' commands, which show who wrote nothing."""
+"""Samples the CPU and write counters of people's editors and agents' commands, which show who wrote nothing."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from guards.system.processes import Counters
 MAX_START_TIME = 2 * SECOND  # a shell forks first, and on a busy machine runs the program much later
 _EDITORS = re.compile(
     r"(vi|[gn]?vim|nano|pico|emacs|hx|helix|micro|kak|joe|gedit|kate|sublime_text|zed|idea|pycharm|webstorm)([.-].*)?"
-    r"|code|code-insiders|codium|cursor|windsurf"  # their receipt comes seconds after the save
+    r"|code|code-insiders|codium|cursor|windsurf"  # their local history comes seconds late
 )
 _TERMINAL_EDITORS = re.compile(r"(vi|n?vim|nano|pico)([.-].*)?")
 # These may wait idly while a daemon writes for them. The clients of Gradle, Maven and sbt are named `java`.
@@ -34,7 +34,7 @@ class Sample(NamedTuple):
 
 
 class _NewProcess(NamedTuple):
-    """A new process, which may yet become an editor or get the mark."""
+    """A process that has just started. It may yet run an editor, or get a session's mark."""
 
     first_seen: int
     parent: int

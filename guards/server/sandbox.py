@@ -1,4 +1,4 @@
-"""A server answers only callers that see the files and processes that it sees.
+"""Checks that a caller sees the same files and processes as the server. No other caller is answered.
 
 On Linux the socket's name already differs between sandboxes (see `client.server_name`). This is the server's own check.
 """

@@ -33,7 +33,10 @@ class SourceWatch:
         self._notices = _watch([*self._folders, *self._libraries])
 
     def has_changed(self) -> bool:
-        """Asked before each request. Linux queues its notice before the write returns, so none comes late."""
+        """Whether the code has changed, quickly enough for each request.
+
+        Linux queues its event before the write returns, so none comes late.
+        """
         if self._notices is None:
             return self.differs_on_disk()
         # No notice comes when a folder above the package is swapped for another.
@@ -44,7 +47,7 @@ class SourceWatch:
         return any(stamp and moment <= stamp[2] / 1e9 <= now for stamp in self._stamps)
 
     def differs_on_disk(self) -> bool:
-        """Takes a millisecond, and also sees what another machine did to a network drive."""
+        """Whether any file's stat has changed. It takes a millisecond, and sees changes on a network drive too."""
         return list(map(_stamp, self._files)) != self._stamps or self._distributions() != self._installed
 
     def _distributions(self) -> set[str]:
@@ -63,7 +66,10 @@ def _stamp(path: str) -> _Stamp:
 
 
 def _watch(folders: list[str]) -> select.poll | None:
-    """Ready from the first change on, for every worker, since nobody reads it. None where inotify is not to be had."""
+    """Return an inotify poller for the folders, or None without inotify.
+
+    Nobody reads its events, so after the first change it stays ready for every worker.
+    """
     if sys.platform != "linux":
         return None
     libc = ctypes.CDLL(None)

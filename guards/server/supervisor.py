@@ -105,7 +105,7 @@ class Supervisor:
         self._was_asked[0] = 1
 
     def _shut_down(self) -> None:
-        """Make way for the next server at once. Each worker finishes the request that it has."""
+        """Release the socket and the lock at once, for the next server. Each worker finishes its request."""
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         if self._owns_socket():
             for path in (*_links_to_socket(self._address), self._address.socket, self._address.lock):

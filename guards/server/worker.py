@@ -19,14 +19,16 @@ from guards.server import client, protocol, sandbox
 from guards.server.source_watch import SourceWatch
 from guards.system.activity import WatchRequest
 
-_MAX_GROWTH_BYTES = (
-    48 * 2**20
-)  # Python seldom gives memory back, so a worker that has grown by this makes way for a new one
+# Python seldom gives memory back, so a worker that has grown by this is replaced.
+_MAX_GROWTH_BYTES = 48 * 2**20
 _SOCKET_TIMEOUT = struct.pack("ll", 2, 0)  # a struct timeval
 
 
 class Worker:
-    """`lifeline` is a pipe that closes when the process `supervisor` ends, in whatever way."""
+    """Answers hooks until the supervisor ends or it has grown too large.
+
+    `lifeline` is a pipe that closes when the process `supervisor` ends, in whatever way.
+    """
 
     def __init__(
         self,

@@ -128,13 +128,13 @@ def _cached_listing(repo: GuardedRepo, max_age: float) -> _RestrictedFiles:
 
 @lru_cache(maxsize=16)
 def _env_files_in(folder: str, stamp: files.FileStamp | None) -> list[str]:
-    """`stamp` only keys the cache, which the resident server keeps between calls."""
+    """List a folder's env files. `stamp` only keys the cache, which the resident server keeps between calls."""
     return sorted(filter(secret_values.is_env_file, os.listdir(folder)))
 
 
 @lru_cache(maxsize=2 * _MAX_SECRET_FILES)
 def _secrets_of(path: str, stamp: files.FileStamp | None) -> list[Secret]:
-    """`stamp` only keys the cache. Secrets stay in memory, and are never stored."""
+    """Return the secrets in a file. `stamp` only keys the cache. Secrets stay in memory, and are never stored."""
     folder, name = os.path.split(path)
     examples = [read_text(f"{folder}/{example}") for example in _EXAMPLE_FILES if example != name]
     public_values = {value for text in examples for value in secret_values.parse_env(text).values()}

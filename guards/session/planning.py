@@ -15,6 +15,7 @@ from guards.shell.effects import Write, WriteKind
 
 
 def plan_call(session: Session, call: ToolCall, role: str = "") -> CallPlan:
+    """Return what the call would read, write and start in each repository. `role` replaces the session's own."""
     plan = CallPlan(session, call, role)
     if session.current_repo:
         plan.part_for(session.current_repo).may_write_anywhere = call.is_opaque

@@ -50,7 +50,7 @@ def _shown_by_command(plan: CallPlan, parts: list[RepoPlan]) -> list[Shown]:
         return []
     if plan.effects.is_powershell:
         return [] if _POWERSHELL_CONSUMES.search(plan.call.command) else list(map(Shown, plan.effects.reads))
-    from guards.shell import shown_files  # with the shell analyser, which a file tool's hook does without
+    from guards.shell import shown_files  # with the shell analyser, which a file tool's hook does not need
 
     def is_restricted(path: str) -> bool:
         spellings = (path, os.path.realpath(path), any_file_in(path))
@@ -62,7 +62,10 @@ def _shown_by_command(plan: CallPlan, parts: list[RepoPlan]) -> list[Shown]:
 
 
 def _names_hidden_file(part: RepoPlan, path: str) -> bool:
-    """A quicker test than `targets.locate`, for the thousands of paths that `find` or git may list."""
+    """Whether the role may not read the path.
+
+    It is quicker than `targets.locate`, for the thousands of paths that `find` or git may list.
+    """
     spellings = [os.path.normpath(path), *([os.path.realpath(path)] if os.path.islink(path) else [])]
     return any(_is_hidden(part, each.removeprefix(part.repo.root + "/")) for each in spellings)
 
@@ -139,7 +142,7 @@ def _add_copied_secrets(plan: CallPlan, part: RepoPlan) -> None:
         full = plan.session.absolute_path(name)
         found = hidden_files.secrets_in(hidden_files.read_text(full), part.repo, part.role, max_age=math.inf)
         for source, secrets in found.items():
-            # A development password often stands in a committed compose file too.
+            # A development password often appears in a committed compose file too.
             if any(secret.looks_random for secret in secrets) or not _is_tracked(part, full):
                 keys = join_limited(list(dict.fromkeys(secret.name for secret in secrets)))
                 step = f"Next: {name} holds its {keys}. Print that file with `cat`, whose output Guards masks."

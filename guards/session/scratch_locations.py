@@ -39,9 +39,8 @@ def is_scratch_location(path: str, invocation: Invocation) -> bool:
     if _is_inside(real, home):
         if any(wildcard_match(pattern, os.path.relpath(real, home)) for pattern in _HOST_NOTES):
             return True
-        temporary = [
-            folder for folder in temporary if not _is_inside(home, folder)
-        ]  # a container's home may lie in /tmp
+        # A container's home may lie in /tmp.
+        temporary = [folder for folder in temporary if not _is_inside(home, folder)]
     if settings := invocation.environ.get("CLAUDE_CONFIG_DIR"):
         temporary += [os.path.realpath(f"{settings}/{name}") for name in ("projects", "plans")]
     return any(_is_inside(real, folder) for folder in temporary) or worktree.root_of(real) is not None

@@ -58,7 +58,7 @@ class Session:
 
     @cached_property
     def agent(self) -> str:
-        """The name of the agent that answers for this event."""
+        """The name of the agent that this event is attributed to."""
         origin = self.origin
         if self._declared_role in roles.READ_ONLY:
             return self._declared_role
@@ -126,7 +126,7 @@ class Session:
             live_sessions.record(self.home_repo.tree, origin.session, origin.host_pid)
 
     def _record_new_subagent(self) -> None:
-        """At a subagent's first event, find who started it. No payload says, but the call is still pending."""
+        """Record who started a subagent, at its first event. No payload says, but the call is still pending."""
         origin = self.origin
         if not (origin.agent_id and origin.agent_type) or origin.is_teammate or self.home_repo is None:
             return

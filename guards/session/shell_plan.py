@@ -21,7 +21,7 @@ _MAX_READS = 200
 
 
 def analyse_command(session: Session, call: ToolCall, sampled: Collection[str] = ()) -> Effects:
-    # The analyser is a third of Guards' code, and a file tool's hook does without it.
+    # The analyser is a third of Guards' code, and a file tool's hook does not need it.
     from guards.shell import analysis
 
     analyse = analysis.analyse_powershell if call.is_powershell else analysis.analyse
@@ -52,7 +52,7 @@ def _add_disaster(plan: CallPlan, effects: Effects) -> bool:
     repo = plan.session.home_repo if may_delete else None
     if repo is None:
         return False
-    from guards.shell import disasters  # a file tool's hook does without it
+    from guards.shell import disasters  # a file tool's hook does not need it
 
     analyse_sampled = partial(analyse_command, plan.session, plan.call)
     found = disasters.find(effects, analyse_sampled, plan.session.invocation.home, repo.root, repo.tree.common_dir)

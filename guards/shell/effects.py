@@ -37,11 +37,11 @@ class Command:
 
 
 class CleanCommand(NamedTuple):
-    """A `git clean` command line, split where `-e` options can be inserted to spare files."""
+    """A `git clean` command line, split where `-e` options can be inserted to keep files."""
 
     start: str
     end: str
-    pattern_prefix: str  # `!` under `-X`, where a pattern selects files instead of sparing them
+    pattern_prefix: str  # `!` under `-X`, where a pattern selects files instead of keeping them
 
 
 @dataclass
@@ -90,7 +90,7 @@ class GitRun(NamedTuple):
 
 
 class GitPush(NamedTuple):
-    """A `git push` that is no dry run."""
+    """A `git push` that is not a dry run."""
 
     cwd: str | None
     arguments: tuple[str, ...] | None  # those after `push`; None if one of them is not known

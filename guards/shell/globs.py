@@ -13,7 +13,7 @@ MAX_PATTERNS = 100
 
 
 def expand_groups(shell: Shell, texts: list[str], groups: list[str]) -> list[str]:
-    """Expand a word with bracket groups. Each of `groups` stands between two of `texts`."""
+    """Expand a word with bracket groups. Each of `groups` goes between two of `texts`."""
     if not shell.cwd or UNKNOWN in "".join(texts) or len("".join(texts + groups)) > 1000:
         return [UNKNOWN]
     if _is_extglob(shell, texts):

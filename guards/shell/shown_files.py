@@ -27,7 +27,7 @@ _TERMINAL = ("/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2",
 
 
 def is_worth_tracing(command: str, effects: Effects, is_restricted: Callable[[str], bool]) -> bool:
-    """A quick test, from the ordinary analysis, that spares most commands the second simulation."""
+    """Whether the command may print a restricted file. This quick test saves most commands a second simulation."""
     if "$(<" in command or any(printed_files.finds_its_own_files(each.argv) for each in effects.commands):
         return True
     named = (os.path.join(each.cwd or "/", word) for each in effects.commands for word in each.argv[1:])

@@ -32,7 +32,7 @@ class BusyError(GuardsError):
 
 
 def is_read_only(error: OSError) -> bool:
-    """As under Codex's sandbox, where an agent's commands may not write in `.git`."""
+    """Whether the error means that we may not write, as in `.git` under Codex's sandbox."""
     return error.errno in _READ_ONLY
 
 
@@ -55,7 +55,7 @@ def _private(mode: int) -> int:
 
 
 def make_private(folder: str) -> None:
-    """Tighten a folder that already exists, and the files directly in it."""
+    """Restrict the permissions of an existing folder, and of the files directly in it."""
     with suppress(OSError):  # it may be another user's
         for path in [folder, *(entry.path for entry in os.scandir(folder) if not entry.is_symlink())]:
             os.chmod(path, _private(stat.S_IMODE(os.stat(path).st_mode)))
@@ -71,7 +71,7 @@ def write(path: str, data: bytes) -> None:
 
 
 def open_shared(path: str, flags: int) -> int:
-    """The descriptor of a file that is changed in place, and made if need be."""
+    """Open a file that is changed in place, creating it if need be, and return its descriptor."""
     with suppress(FileNotFoundError):
         return os.open(path, flags)
     mode = mode_for(path)
@@ -132,7 +132,7 @@ class LastLineFile:
         self._data = files.read(path)
 
     def load(self, has_lock: bool) -> dict[str, Any]:
-        """Raises DamagedError. Without the lock, the last line may be one that is still being written."""
+        """Read a stored JSON file, which is empty if it does not exist. Raises DamagedError."""
         if self._data is None:
             return {}
         earlier, _, last = self._data.rpartition(b"\n")
@@ -157,7 +157,7 @@ class LastLineFile:
 
 @contextmanager
 def locked(path: str, wait: float = LOCK_TIMEOUT_SECONDS) -> Iterator[None]:
-    """An exclusive lock, which the kernel lets go when its holder dies."""
+    """Hold an exclusive lock, which the kernel releases if its holder dies."""
     descriptor = open_shared(path, os.O_RDWR)
     try:
         _acquire(descriptor, path, wait)
@@ -183,7 +183,10 @@ def _acquire(descriptor: int, path: str, wait: float) -> None:
 
 
 def load(path: str) -> dict[str, Any]:
-    """A stored JSON file; nothing if there is none. Raises DamagedError."""
+    """Parse the last line, or raise DamagedError.
+
+    Without the lock, fall back on the one before: the last may still be being written.
+    """
     data = files.read(path)
     return {} if data is None else _parse(data, path)
 
@@ -204,7 +207,7 @@ def dumps(tables: dict[str, Any]) -> bytes:
 
 
 def read_tables(path: str, *names: str) -> dict[str, dict[str, Any]]:
-    """Those of a damaged file are empty. The next change moves it aside."""
+    """Read some tables of a stored file. Those of a damaged file are empty, and the next change moves it aside."""
     try:
         return _tables(path, names)
     except DamagedError:
@@ -221,7 +224,7 @@ def _tables(path: str, names: tuple[str, ...]) -> dict[str, dict[str, Any]]:
 
 @contextmanager
 def update_tables(path: str, *names: str, lock: str = "") -> Iterator[dict[str, dict[str, Any]]]:
-    """The tables of a stored file, which is locked meanwhile and saved if they change."""
+    """Lock a stored file, yield its tables, and save them if they change."""
     with locked(lock or path + ".lock"):
         try:
             tables = _tables(path, names)
@@ -235,12 +238,12 @@ def update_tables(path: str, *names: str, lock: str = "") -> Iterator[dict[str, 
 
 
 def move_aside(path: str) -> None:
-    """A damaged file is kept, and `guards status` names it until somebody removes it."""
+    """Rename a damaged file. `guards status` names it until somebody removes it."""
     os.replace(path, f"{path}.damaged-{int(time.time())}")
 
 
 def damaged_files(folder: str) -> list[str]:
-    """The files that were moved aside, and those that will be."""
+    """List the damaged files, whether or not they have been moved aside yet."""
     found = []
     with suppress(OSError):
         for name in sorted(os.listdir(folder)):

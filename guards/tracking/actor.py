@@ -18,7 +18,7 @@ def is_agent(invocation: Invocation) -> bool:
 
 
 def _evidence_of_agent(invocation: Invocation) -> str:
-    from guards.tracking.people import evidence  # with psutil, which a tool call's hook does without
+    from guards.tracking.people import evidence  # with psutil, which a tool call's hook does not need
 
     return evidence.evidence_of_agent(invocation)
 
@@ -107,7 +107,7 @@ def can_approve(tree: WorkTree) -> bool:
 
 
 def _is_same_command(shown: list[str], running: list[str]) -> bool:
-    # The person who was shown a word that we could not work out has said yes to whatever it stands for.
+    # The person who was shown a word that we could not work out has approved whatever it stands for.
     if any(UNKNOWN in word for word in shown):
         return shown[:1] == running[:1]
     return shown == running

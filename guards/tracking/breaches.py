@@ -20,7 +20,7 @@ from guards.tracking.tracker import BreachNotices, Tracker
 
 
 class Breach(NamedTuple):
-    """The latest run of violations in a chain. A restore takes it back as one."""
+    """The latest run of violations in a chain. A restore reverts them together."""
 
     chain: Sequence[Edit]
     start: int  # the positions of its first and last edits in the chain
@@ -134,7 +134,7 @@ def _is_on_disk(tracker: Tracker, path: str, entry: trees.Blob | None) -> bool:
 
 
 def credit_late_editor_saves(tracker: Tracker, edits: Iterable[Edit]) -> bool:
-    """Give a person the edits for which an editor has since logged a save. Returns whether there were any."""
+    """Credit a person with the edits for which an editor has since logged a save. Return whether there were any."""
     local_history = LocalHistory(tracker.store)
     unnamed = [edit for edit in edits if edit.changed_at and edit.author != PERSON and edit.cause is Cause.WRITE]
     saved = [edit for edit in unnamed if local_history.has_save(edit.path, edit.after, edit.changed_at)]

@@ -65,7 +65,7 @@ class Call:
     scripts: list[str] = field(default_factory=list)  # the absolute paths of those that they run
     may_write_anywhere: bool = False
     reads_only: bool = False  # as far as its command shows
-    is_asked: bool = False  # it runs only if the person says yes
+    is_asked: bool = False  # it runs only if the person approves it
     is_confined: bool = False  # its role has `writes`, so every file matters
     needs_whole_scan: bool = False  # scan the whole tree before and after it
 
@@ -87,7 +87,7 @@ class Call:
 
     # For an undo or a restore, which Guards records as a call of its own:
     restores: dict[str, str] = field(default_factory=dict)  # the blob that each path gets; "" removes it
-    reverts: list[str] = field(default_factory=list)  # the ids of the edits that it takes back
+    reverts: list[str] = field(default_factory=list)  # the ids of the edits that it reverts
 
     @classmethod
     def of_lost_records(cls, tree: str, now: int) -> Call:

@@ -35,6 +35,7 @@ def add_violations(tree: WorkTree, violations: Sequence[Violation], stage: Stage
 
 
 def location_fields(place: MapLocation | None) -> dict[str, object]:
+    """Return the fields of an entry that say which line of the map decided."""
     return {"line": place.line, "place": str(place)} if place else {"line": None, "place": ""}
 
 

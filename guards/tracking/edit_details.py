@@ -22,7 +22,7 @@ def add_details(tracker: Tracker, policy: Policy, edits: list[Edit]) -> list[Edi
 
 
 def _with_moved_contents(tracker: Tracker, edits: list[Edit]) -> list[Edit]:
-    """Fill in the content of an ignored file, which is never read, once it is moved to a watched path."""
+    """Fill in the content of an ignored file, which is never read, once it is moved to a path that is read."""
     if not any(edit.before and edit.before.is_unread for edit in edits):
         return edits
     reader = FileReader(tracker.store)
@@ -47,7 +47,7 @@ def _with_moved_chains(tracker: Tracker, policy: Policy, edits: list[Edit]) -> l
 
 
 def _with_stored_contents(tracker: Tracker, edits: list[Edit]) -> list[Edit]:
-    """Where an undo or a restore may need a version that only git has, store it as it was on disk."""
+    """Store, as they were on disk, the versions that only git has and that an undo or a restore may need."""
     needed = [edit for edit in edits if edit.turn or edit.is_violation]
     wanted = {edit.path: edit.before for edit in needed if edit.before and not edit.before.blob}
     if not wanted:

@@ -16,7 +16,7 @@ from guards.system.trees import Blob
 from guards.system.worktree import WorkTree
 from guards.tracking.edits import Approval, Edit, FileVersion, Json, chain_of, git_entry, is_same_for_git
 
-STASHES = "refs/stash"  # in position of a work tree's name, for edits that were first seen in a stash
+STASHES = "refs/stash"  # in place of a work tree's name, for edits that were first seen in a stash
 OUTSIDE_TURNS = "outside-"  # starts the names of the daily files for edits and approvals that belong to no turn
 _INDEX_FILES = 256
 

@@ -94,7 +94,7 @@ class Cause(StrEnum):
 
 class EditStatus(StrEnum):
     ALLOWED = "allowed"
-    APPROVED = "approved"  # written under a person's yes, a `warn` or a `via`
+    APPROVED = "approved"  # written under a person's approval, a `warn` or a `via`
     VIOLATION = "violation"
     OVERWRITTEN = "overwritten"  # a violation of which nothing is left
     SAVED_OVER = "saved over"  # a violation in a file that a person has saved since
@@ -181,7 +181,7 @@ class Approval(NamedTuple):
     leaves_turn: bool = False  # they turned out to be a person's saves
 
     def apply(self, edit: Edit) -> Edit:
-        """Return the edit, and those that it carries, as they stand after this decision."""
+        """Return the edit, and those that it carries, with this decision applied."""
         if edit.carries:
             edit = edit._replace(carries=tuple(map(self.apply, edit.carries)))
         if edit.id not in self.approves:

@@ -116,7 +116,7 @@ class PolicyCache:
         return GuardedRepo(tree, copy.policy, tree.root)
 
     def _cached_if_tampered(self, tree: WorkTree, policy: Policy) -> GuardedRepo | None:
-        """Return the last good copy if an agent that is no admin may have changed the map on disk."""
+        """Return the last good copy if an agent outside `admins` may have changed the map on disk."""
         tracker = Tracker(tree)
         taken = [path for path in policy.maps if breaches.of_path(tracker, path) or _is_stashed(tracker, policy, path)]
         unseen = _unattributed_maps(tracker, policy)

@@ -174,7 +174,7 @@ class Recorder:
             return True
 
     def _first_seen_edit(self, change: FileChange) -> Edit:
-        """Return the edit for a path that no snapshot has: it is newly watched, or the snapshot was lost."""
+        """Return the edit for a path that no snapshot has: it is newly guarded, or the snapshot was lost."""
         path = change.path
         if (last := self._log.last_edit(path)) and not last.is_clean:
             change = change._replace(old=FileRecord(last.after))
@@ -189,7 +189,7 @@ class Recorder:
             return self._make_edit(change._replace(was_seen=False), attribution)
         # Without an earlier record, this clone's own wiring and ignored files would all look newly added.
         is_addition = bool(calls) and all(call.start for call in calls) and not self._policy.own.wiring.matches(path)
-        # With a snapshot, a path comes into view because the map or an ignore rule has changed.
+        # With a snapshot, a path is first seen because the map or an ignore rule has changed.
         has_no_snapshot = self._tracker.snapshot(GUARDED_FILES).is_new
         if calls and has_no_snapshot and (change.before or (is_addition and path in self._history.uncommitted)):
             return self._make_edit(change, attribute(path, self._evidence.gather(change)))

@@ -94,7 +94,7 @@ def _displaced_folder(tracker: Tracker) -> str:
 
 
 def _displace(tree: WorkTree, result: Restoration, path: str) -> None:
-    """Keep what stands at `path`. A folder is moved; a file is copied, as a background job may hold it open."""
+    """Back up what is at `path`. A folder is moved; a file is copied, as a background job may hold it open."""
     place = tree.absolute(path)
     kept = f"{result.folder}/{path.replace('../', '__/')}"
     if not result.folder.startswith(tree.shared_state):

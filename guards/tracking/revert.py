@@ -140,7 +140,7 @@ class _Writer:
         self._skip_missing_contents()
         for path in list(plan.moves):
             self._attempt(path, self._move)
-        # Removals go first: a file may stand where a folder has to come back, or differ only in case.
+        # Removals go first: a file may be where a folder has to come back, or differ only in case.
         for path in [path for path, version in plan.wanted.items() if version is None]:
             self._attempt(path, self._remove)
         for path in [path for path, version in plan.wanted.items() if version and path not in plan.moves]:
@@ -202,7 +202,7 @@ class _Writer:
                 os.makedirs(f"{os.path.dirname(place)}/{name}", exist_ok=True)
 
     def _obstacle_above(self, path: str) -> str | None:
-        """Return what stands where a folder must be. A link would lead the write elsewhere."""
+        """Return the file or link that is where a folder must be. A link would lead the write elsewhere."""
         for folder in reversed(files.parents(path)) if is_trackable(path) else ():
             place = self._tree.absolute(folder)
             if os.path.islink(place) or (os.path.exists(place) and not os.path.isdir(place)):

@@ -58,7 +58,7 @@ def note_call(tracker: Tracker, call: Call, has_scanned: bool) -> None:
 
 
 def _has_a_person_saved(tracker: Tracker, now: int) -> bool:
-    """Stat a sample of the tree, and look for a change that no call covers."""
+    """Whether a sample of the tree's files shows a change at a time when no call was open."""
     last = tracker.last_scan
     since, last.sample_checked = last.sample_checked, now
     stamps = (files.stamp(f"{tracker.tree.root}/{path}") for path in last.sample)

@@ -194,7 +194,7 @@ class Tracker:
         return call.turn
 
     def note_in_turn(self, call: Call, **facts: object) -> None:
-        """Add facts that are no edits to the call's turn. Their names are fields of `Turn`."""
+        """Add facts other than edits to the call's turn. Their names are fields of `Turn`."""
         if self.open_turn_file(call):
             self.log.add_to_turn(call.turn, facts)
 

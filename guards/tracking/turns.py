@@ -123,7 +123,7 @@ def read_turn(log: EditLog, name: str) -> Turn | None:
     return turn
 
 
-def read_whole_turn(log: EditLog, name: str) -> Turn | None:
+def read_turn_unless_damaged(log: EditLog, name: str) -> Turn | None:
     """Like `read_turn`, but return None for a damaged turn. `guards status` reports those."""
     with suppress(state.DamagedError):
         return read_turn(log, name)

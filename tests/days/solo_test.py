@@ -70,7 +70,7 @@ def test_a_yes_covers_only_the_command_that_was_asked_about(repo, main, lead):
     reply, _ = main.open("Bash", command="guards allow src/app.py")
     assert reply.decision == "ask" and lead.script("guards pause").done.returncode == 2
     repo.write("more.sh", "guards pause")
-    assert "only a person says yes" in main.bash("guards allow hooks/y.sh && sh more.sh").text
+    assert "only a person can allow that" in main.bash("guards allow hooks/y.sh && sh more.sh").text
     assert main.write("hooks/y.sh").ok and main.write("hooks/x.sh").refused
 
 

@@ -156,5 +156,5 @@ def test_an_agent_whose_hooks_went_off_is_no_person_in_the_real_client(guarded):
     steps = [bash("guards pause; echo $? > code"), {"text": "THE END"}]
     person = [{"type": "!sh off.sh"}, {"screen": "THE END"}]
     report = drive(repo, {"main": steps, "person": person})
-    assert "only a person says yes" in seen(report)[1]
+    assert "only a person can allow that" in seen(report)[1]
     assert repo.read("code") == "2\n"

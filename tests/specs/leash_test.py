@@ -39,5 +39,5 @@ def test_the_real_client_is_sent_back_until_the_spec_is_green(leash):
     turns = seen(drive(leash, steps, "--allowedTools", "Bash"))
     assert "it has never run" in turns[2]
     assert "turns back at 11, not at 10" in turns[4]
-    assert "Guards holds this stop" in turns[4]
+    assert "Guards blocks this stop" in turns[4]
     assert len(turns) == len(steps)

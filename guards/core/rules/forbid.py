@@ -35,7 +35,10 @@ class _Matches(NamedTuple):
         return counts
 
     def number_of_added(self, text: str) -> int:
-        """Of several equal lines, return the number of the first that follows another line than one did before."""
+        """Return the number of the added line with this text.
+
+        Among equal lines, it is the first whose predecessor is new.
+        """
         old_places = {line.previous for line in self.before if line.text == text}
         return min((line.previous in old_places, line.number) for line in self.after if line.text == text)[1]
 
@@ -49,7 +52,10 @@ def judge(policy: Policy, changes: list[Change]) -> Iterator[Violation]:
 
 
 def _judge_entry(policy: Policy, entry: Forbid, covered: list[Change], writers: dict[str, str]) -> Iterator[Violation]:
-    """A line that was only indented, or that moved here from another covered file, is not new."""
+    """Yield the violations of one `forbid` entry.
+
+    A line that was only indented, or that moved here from another covered file, is not new.
+    """
     matches = {}
     overall: Counter[str] = Counter()
     for change in covered:

@@ -30,7 +30,10 @@ def judge(checkpoint: Checkpoint, action: HistoryRewrite) -> list[Violation]:
 
 
 def _may_drop(action: HistoryRewrite, commit: DroppedCommit) -> bool:
-    """An agent may drop its own commits. On a topic branch it may also squash those of its subagents."""
+    """Whether the pusher may drop the commit.
+
+    An agent may drop its own commits. On a topic branch it may also squash those of its subagents.
+    """
     if not commit.is_by_pusher:
         return False
     if commit.role in action.pushers:

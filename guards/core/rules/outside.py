@@ -14,15 +14,12 @@ _INSIDE = "Next: keep to the repository or a temporary folder. A person can say 
 def judge(policy: Policy, checkpoint: Checkpoint, action: OutsideWrite) -> list[Violation]:
     if action.role in roles.READ_ONLY:
         instead = f" Use {action.instead}." if action.instead else ""
-        return [
-            Violation(
-                Guard.OWNERSHIP, Severity.REFUSE, action.role, f"{action.role} may not write {action.path}.{instead}"
-            )
-        ]
+        message = f"{action.role} may not write {action.path}.{instead}"
+        return [Violation(Guard.OWNERSHIP, Severity.REFUSE, action.role, message)]
     role = policy.role(action.role)
-    leeway = role.outside or policy.outside
-    if leeway is OutsideMode.FREE or action.is_scratch_location or action.role == roles.HUMAN or checkpoint.is_paused:
+    mode = role.outside or policy.outside
+    if mode is OutsideMode.FREE or action.is_scratch_location or action.role == roles.HUMAN or checkpoint.is_paused:
         return []
     place = role.place if role.outside else policy.outside_place
     message = f"{action.role} may not write {action.path}: it lies outside every repository ({place})."
-    return [Violation(Guard.OUTSIDE, Severity(leeway), action.role, message, place=place, next_step=_INSIDE)]
+    return [Violation(Guard.OUTSIDE, Severity(mode), action.role, message, place=place, next_step=_INSIDE)]

@@ -72,7 +72,7 @@ def _unchecked(tests: Tests, path: str, writer: str) -> Violation:
 
 
 def _compare_with_conflicts(policy: Policy, texts: TextPairs) -> Weakenings:
-    """In a conflicted file, report only what is weaker than on both sides of the conflict."""
+    """Return the weakenings. In a conflicted file, only what is weaker than both sides of the conflict counts."""
     if not any("\n>>>>>>> " in before for before, _ in texts.values()):
         return _compare(policy, texts)
     ours, theirs = (_compare(policy, _resolved(texts, side)) for side in (ConflictSide.OURS, ConflictSide.THEIRS))

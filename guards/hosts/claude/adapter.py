@@ -37,20 +37,23 @@ class ClaudeAdapter(ClaudeSchemaAdapter):
     )
 
     def for_payload(self, payload: Payload, invocation: Invocation) -> Adapter | None:
-        """Cursor, Grok and Copilot run Claude Code's hooks too, with payloads of their own."""
+        """Return the adapter of the host that sent the payload, or None if that host has hooks of its own.
+
+        Cursor, Grok and Copilot run Claude Code's hooks too, with payloads of their own.
+        """
         if "cursor_version" in payload:
-            borrower = hosts.load_adapter("cursor")
+            sender = hosts.load_adapter("cursor")
         elif "workspaceRoot" in payload or invocation.environ.get("GROK_HOOK_EVENT"):
-            borrower = hosts.load_adapter("grok")
+            sender = hosts.load_adapter("grok")
         elif "timestamp" in payload and (invocation.environ.get("COPILOT_CLI") or "permission_mode" not in payload):
-            borrower = hosts.load_adapter("copilot")
+            sender = hosts.load_adapter("copilot")
         else:
             return self
         directory = invocation.absolute(first_text(payload.get("workspace_roots")) or optional_text(payload, "cwd"))
-        return None if borrower.is_wired(directory) else borrower
+        return None if sender.is_wired(directory) else sender
 
     def ignores(self, payload: Payload) -> bool:
-        """The helper that compacts a conversation stops like a subagent, but has no type."""
+        """Whether this is the stop of the helper that compacts a conversation, which is a subagent with no type."""
         return self.event_name(payload) == "SubagentStop" and not payload.get("agent_type")
 
     def origin(self, payload: Payload, invocation: Invocation) -> Origin:
@@ -121,7 +124,10 @@ class ClaudeAdapter(ClaudeSchemaAdapter):
 
 
 def _is_teammate(origin: Origin) -> bool:
-    """A subagent's id is `a` and hex digits. That of a teammate in the same process also holds its nickname."""
+    """Whether the agent is a teammate in the same process.
+
+    A subagent's id is `a` and hex digits, and a teammate's also holds its nickname.
+    """
     found = re.fullmatch(r"a(.+)-[0-9a-f]+", origin.agent_id)
     return found is not None and found[1] == origin.agent_type
 

@@ -28,7 +28,10 @@ class ClaudeWiring(Wiring):
         return SHARED if launch.shared else LOCAL
 
     def writing_matchers(self) -> list[str]:
-        """Grok runs these hooks too, but skips a matcher with `(?!`. Its own tools' names are in lower case."""
+        """Return the matchers for tools that may write.
+
+        Grok runs these hooks too, but skips a matcher with `(?!`. Its own tools' names are in lower case.
+        """
         known = "|".join([*self.tools.writing, "[a-z].*", ".*__.*"])
         return [f"^({known})$", f"^(?!({known}|{'|'.join(self.tools.read_only)})$).*"]
 
@@ -36,7 +39,10 @@ class ClaudeWiring(Wiring):
         return self.writing_matchers()
 
     def handler(self, launch: Launch, event: str, is_strict: bool) -> dict[str, Any]:
-        """Without a `statusMessage`, the model is shown the whole command in front of each breach's message."""
+        """Return the settings entry for one hook.
+
+        Without a `statusMessage`, the model is shown the whole command in front of each breach's message.
+        """
         handler = super().handler(launch, event, is_strict) | {"statusMessage": "Guards"}
         return handler | ({"onFailure": "block"} if is_strict else {})
 
@@ -71,7 +77,7 @@ def _faults(root: Path) -> list[Finding]:
 
 
 def _managed_files(home: Path, invocation: Invocation) -> list[Path]:
-    """An organisation's settings, the strongest first: those from its server, then this machine's."""
+    """List an organisation's settings files, the strongest first: those from its server, then this machine's."""
     given = invocation.environ.get("CLAUDE_CODE_MANAGED_SETTINGS_PATH")
     found = [home / "remote-settings.json"]
     for folder in map(Path, filter(None, [given, *_MANAGED_FOLDERS])):
@@ -81,7 +87,7 @@ def _managed_files(home: Path, invocation: Invocation) -> list[Path]:
 
 
 def _setter_of(switch: str, strongest_first: list[Path]) -> Path | None:
-    """The file that decides on a switch, if it turns it on for hooks. A list names what it is on for."""
+    """Return the file that decides on a switch, if it turns it on for hooks. A list names what it is on for."""
     for path in strongest_first:
         value = jsonc.read(path).get(switch)
         if isinstance(value, list):

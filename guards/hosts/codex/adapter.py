@@ -33,7 +33,7 @@ class CodexAdapter(ClaudeSchemaAdapter):
     )
 
     def call(self, payload: Payload, invocation: Invocation) -> ToolCall:
-        """The tools for subagents have a namespace in front, which differs between models."""
+        """Read the tool call. The tools for subagents have a namespace in front, which differs between models."""
         tool = optional_text(payload, "tool_name")
         if tool.startswith("mcp__"):
             return super().call(payload, invocation)

@@ -36,7 +36,10 @@ _EVENT_BY_FIELD = {
 
 
 def _mcp_name(tool: str) -> str:
-    """An MCP tool is named SERVER-TOOL, and either half may hold dashes of its own."""
+    """Return an MCP tool's name without its server's, or "" for another tool.
+
+    An MCP tool is named SERVER-TOOL, and either half may hold dashes of its own.
+    """
     if "-" not in tool:
         return tool if tool.startswith("mcp_") else ""
     last = tool.rpartition("-")[2]
@@ -111,7 +114,10 @@ class CopilotAdapter(Adapter):
         return self.tools.parse(call_id, tool, given)
 
     def _edits(self, given: Any) -> list[FileEdit]:
-        """The tool's name does not tell whether its input is a patch, one edit or several."""
+        """Read a tool's input as file edits.
+
+        The tool's name does not tell whether its input is a patch, one edit or several.
+        """
         if patch := given if isinstance(given, str) else optional_text(given, "input", "patch"):
             return patch_edits(patch)
         return [edit_of(step, *self.tools.path_keys) for step in given.get("replacements") or [given]]
@@ -154,7 +160,10 @@ def _refusal(event_name: str, reason: str) -> Reply:
 
 
 def _in_both_forms(event_name: str, **fields: str) -> Reply:
-    """The CLI reads the flat form. VS Code, whose events begin with a capital, reads the nested one."""
+    """Return a reply with the fields both flat and nested.
+
+    The CLI reads the flat form. VS Code, whose events begin with a capital, reads the nested one.
+    """
     return json_reply(fields | (specific_output(event_name, **fields) if event_name[0].isupper() else {}))
 
 

@@ -38,7 +38,10 @@ class GrokAdapter(ClaudeSchemaAdapter):
     )
 
     def ignores(self, payload: Payload) -> bool:
-        """A subagent is a session of its own, with a prompt and an end. One more Stop follows a session's end."""
+        """Whether this is a subagent's prompt or end, or the Stop after a session's end.
+
+        Grok runs a subagent as a session of its own.
+        """
         event = self.event_name(payload)
         if event == "Stop":
             return payload.get("reason") in ("shutdown", "channel_closed")
@@ -53,14 +56,20 @@ class GrokAdapter(ClaudeSchemaAdapter):
         return origin._replace(session=_parent_session(origin), agent_id=origin.session)
 
     def call(self, payload: Payload, invocation: Invocation) -> ToolCall:
-        """Input over 128 KB arrives cut off, so only the check after the call can tell what it wrote."""
+        """Read the tool call.
+
+        Input over 128 KB arrives cut off, so only the check after the call can tell what it wrote.
+        """
         if payload.get("toolInputTruncated") is True:
             return ToolCall(optional_text(payload, "tool_use_id"), payload["tool_name"], ToolKind.UNKNOWN)
         return super().call(payload, invocation)
 
 
 def _parent_session(origin: Origin) -> str:
-    """No payload names it, but Grok keeps PROJECT/PARENT/subagents/CHILD beside PROJECT/CHILD/updates.jsonl."""
+    """Return the session that started a subagent.
+
+    No payload names it, but Grok keeps PROJECT/PARENT/subagents/CHILD beside PROJECT/CHILD/updates.jsonl.
+    """
     project = os.path.dirname(os.path.dirname(origin.transcript_path))
     found = glob.iglob(f"*/subagents/{glob.escape(origin.session)}", root_dir=project) if project else iter(())
     return next(found, origin.session).partition("/")[0]

@@ -34,7 +34,7 @@ class OpenCodeWiring(Wiring):
         return []
 
     def is_outdated(self, root: Path) -> bool:
-        """OpenCode 2 skips a plugin that has no default export."""
+        """Whether the installed plugin lacks a default export, without which OpenCode 2 skips it."""
         return "export default" not in self._installed_plugin(root)
 
     def _installed_plugin(self, root: Path) -> str:

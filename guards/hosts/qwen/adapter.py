@@ -31,11 +31,14 @@ class QwenAdapter(ClaudeSchemaAdapter):
     )
 
     def ignores(self, payload: Payload) -> bool:
-        """Qwen submits an empty prompt after every batch of calls."""
+        """Whether this is the empty prompt that Qwen submits after every batch of calls."""
         return self.event_name(payload) == "UserPromptSubmit" and not payload.get("prompt")
 
     def origin(self, payload: Payload, invocation: Invocation) -> Origin:
-        """A subagent's calls have only an id, TYPE-CALLID. The type that SubagentStart gave overrides this guess."""
+        """Read the origin, and guess a subagent's type.
+
+        A subagent's calls have only an id, TYPE-CALLID. The type that SubagentStart gave overrides this guess.
+        """
         origin = super().origin(payload, invocation)
         return origin._replace(agent_type=origin.agent_type or origin.agent_id.rpartition("-")[0])
 

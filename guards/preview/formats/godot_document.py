@@ -71,7 +71,7 @@ def _add_labels(document: GodotDocument) -> None:
         section.label = _label(section, root)
     resources = document.tagged("sub_resource")
     others = [section for section in document.sections if section.tag != "sub_resource"]
-    for section in others + resources[::-1]:  # a resource stands before those that use it
+    for section in others + resources[::-1]:  # a resource comes before those that use it
         if section.tag == "sub_resource":
             section.label = users.get(id(document.link_to(section)), section.label)
             if name := section.properties.get("resource_name"):

@@ -19,7 +19,7 @@ class FileReference:
     id: str = ""
     path: str = ""
     is_certain: bool = True  # False for a string that only looks like a path; it counts if that file existed
-    offset: int = field(default=0, compare=False)  # where it stands in the text
+    offset: int = field(default=0, compare=False)  # where it is in the text
 
 
 class Engine(ABC):

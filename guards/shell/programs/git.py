@@ -205,7 +205,7 @@ def _unstage(shell: Shell, pathspecs: list[str]) -> Staging:
     specs = pathspecs or [":/"]
 
     def paths() -> list[str]:
-        """An earlier part of the command may have staged new files."""
+        """List the changed and the untracked files. An earlier part of the command may have staged new files."""
         queries = GitQueries(shell, cwd)
         return [
             *(queries.changed(["HEAD"], specs) or []),

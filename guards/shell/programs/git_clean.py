@@ -60,16 +60,16 @@ def _removed_paths(repository: GitQueries, options: Options, overrides: list[str
         if not path.endswith("/"):
             paths.append(path)
         elif options.has("-d") or options.operands:
-            is_whole = options.has("-x -X") and not _may_be_spared(path, repository.cwd, options)
+            is_whole = options.has("-x -X") and not _may_be_excluded(path, repository.cwd, options)
             paths += [path] if is_whole else repository.files(selection, [f":(literal){path}"]) or []
     removes_clones = len(options.values("-f --force")) > 1
     return [path for path in paths if removes_clones or not (path.endswith("/") and os.path.exists(path + ".git"))]
 
 
-def _may_be_spared(folder: str, cwd: str, options: Options) -> bool:
+def _may_be_excluded(folder: str, cwd: str, options: Options) -> bool:
     """Whether an `-e` pattern may keep something in a folder."""
-    spared = "".join(options.values("-e --exclude"))
-    return bool(spared) and ("/." in folder.removeprefix(cwd) or os.path.basename(folder[:-1]) in spared)
+    excluded = "".join(options.values("-e --exclude"))
+    return bool(excluded) and ("/." in folder.removeprefix(cwd) or os.path.basename(folder[:-1]) in excluded)
 
 
 def _changed_ignore_rules(shell: Shell, repository: GitQueries, is_stashed: bool) -> list[str]:

@@ -69,7 +69,7 @@ def _xargs_commands(shell: Shell, options: Options, argv: list[str], stdin: Stre
     if options.has("-I -i --replace"):
         mark = options.value("-I -i --replace") or "{}"
         return [[word.replace(mark, item) for word in argv] for item in items]
-    before, after = split_at(argv, *options.values("-J"))  # BSD's puts the items where this word stands
+    before, after = split_at(argv, *options.values("-J"))  # BSD's puts the items where this word is
     size = options.value("-n --max-args -L")
     step = int(size[:9]) if size.isdecimal() else 0
     step = step or len(items) or 1

@@ -24,7 +24,7 @@ _POLL_SECONDS = 0.001
 
 
 class CounterEvidence:
-    """Answers for the changes of one scan. A deletion has no time of its own, so nothing is known of it."""
+    """Looks up the changes of one scan in the activity log. A deletion has no exact time, so nothing is known of it."""
 
     def __init__(self, tracker: Tracker, changes: list[FileChange]) -> None:
         self._tracker = tracker
@@ -34,7 +34,10 @@ class CounterEvidence:
         self._has_waited = False
 
     def wait_for_samples(self) -> None:
-        """Have the server bring the log up to the latest change. That can take 30 ms, so it is done only in doubt."""
+        """Wait for the server to log up to the latest change.
+
+        That can take 30 ms, so only a suspected violation does.
+        """
         tree = self._tracker.tree
         watch = tree.invocation.watch_activity
         if self._has_waited or not self._times or not watch or not self._tracker.calls:
@@ -56,9 +59,11 @@ class CounterEvidence:
         return self._log if self._is_loaded else self._load()
 
     def editor_wrote(self, change: FileChange) -> bool:
+        """Whether any editor wrote to the disk as the file changed."""
         return self._loaded_log().editor_wrote(*self._time_of_save(change))
 
     def editor_saved(self, change: FileChange) -> bool:
+        """Whether an editor that had the file open wrote to the disk as it changed."""
         place = self._tracker.tree.absolute(change.path)
         return _has_exact_time(change) and self._loaded_log().editor_saved(place, *self._time_of_save(change))
 
@@ -71,9 +76,9 @@ class CounterEvidence:
             return False
         written = self._time_of_write(change)
         level = self._loaded_log().highest_level(call.key, written or change.latest, change.latest + COUNTER_DELAY)
-        return level == ActivityLevel.IDLE or (
-            level == ActivityLevel.BUSY and written is not None and self._dirtied_a_page(change)
-        )
+        if level == ActivityLevel.BUSY:
+            return written is not None and self._dirtied_a_page(change)
+        return level == ActivityLevel.IDLE
 
     def _time_of_write(self, change: FileChange) -> int | None:
         """Return when the content was written, or None for an older file that was moved here or given a new mode."""

@@ -1,4 +1,4 @@
-"""Gathers the evidence of who made a change: the calls of the time, their rights, and signs of a person."""
+"""Gathers the evidence of who made a change: the calls of the time, their permissions, and signs of a person."""
 
 from __future__ import annotations
 
@@ -214,7 +214,7 @@ class EvidenceCollector:
         return Permission.APPROVED if verdict.approved else Permission.OWN
 
     def _is_by_own_script(self, path: str, call: Call, via: tuple[str, ...]) -> bool:
-        """Whether a script that is no part of the project spells the path. `uv run job.py` is then not uv's write."""
+        """Whether an untracked script mentions the path. `uv run job.py` is then not uv's write."""
         scripts = self._scripts.mentioning(path, call) if via else []
         unlisted = [each for each in scripts if not any(os.path.basename(each) in pattern for pattern in via)]
         return not all(map(self._scripts.is_tracked, unlisted))

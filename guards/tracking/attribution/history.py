@@ -1,4 +1,4 @@
-"""What git has done since the last scan: moving through history is no edit."""
+"""Works out what git has done since the last scan, so that a pull or a switch is not taken for an edit."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Finds receipts: copies in an editor's local history, which prove that a person saved a file."""
+"""Searches editors' local history, where a copy of a file proves that a person saved it."""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ class Permission(Enum):
     """Why a call would have been allowed to make the change, if it was."""
 
     OWN = auto()
-    APPROVED = auto()  # a person's yes, or a `warn`
+    APPROVED = auto()  # a person's approval, or a `warn`
     VIA = auto()  # it runs one of the entry's `via` commands
     FORMAT = auto()
     NONE = auto()
@@ -29,7 +29,7 @@ class Suspect(NamedTuple):
     names_path: bool
     is_proven: bool  # it is known to have been running in this work tree then
     is_cleared: bool = False  # the counters of its processes show that they did not write then
-    script_has_path: bool = False  # a script that it runs spells the path
+    script_has_path: bool = False  # a script that it runs mentions the path
 
 
 class Evidence(NamedTuple):
@@ -41,7 +41,7 @@ class Evidence(NamedTuple):
     person_was_active: bool = False
     only_reformats: bool = False  # known only where it can matter
     recent_edit: Edit | None = None  # an agent's, a moment earlier; the host's format-on-edit hook may follow it
-    hooks_were_running: bool = True  # hooks ran then, so that it means something if no call was open
+    hooks_were_running: bool = True  # only then does it mean something if no call was open
 
 
 class Attribution(NamedTuple):

@@ -23,7 +23,7 @@ class Scripts:
         self.is_tracked = cache(self._is_tracked)
 
     def mentioning(self, path: str, call: Call) -> list[str]:
-        """Return the call's scripts that have the file's name with that of its folder, as in `../api/a.py`."""
+        """Return the call's scripts that contain the file's name with that of its folder, as in `../api/a.py`."""
         ending = os.fsencode("/".join(path.split("/")[-2:]))
         scripts = [each for each in call.scripts if each != self._tree.absolute(path) and ending in self._text(each)]
         whole_word = rb"(?<![\w.-])%s(?![\w-])" % re.escape(ending)

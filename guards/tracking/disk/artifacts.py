@@ -1,4 +1,4 @@
-"""Tells what tools make, and can make again, from the ignored files that people keep, such as `.env`."""
+"""Tells build artifacts and caches, which tools can make again, from ignored files that people keep, like `.env`."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ _SECRETS_BY_WORD = ("*secret*", "*credential*")
 
 
 def is_junk(path: str) -> bool:
+    """Whether this is a file that a file manager, a file system or an editor leaves behind."""
     name = path.rpartition("/")[2]
     return (
         name in DESKTOP_FILES
@@ -50,7 +51,7 @@ def is_secret(name: str) -> bool:
 
 
 def is_artifact_folder(folder: str) -> bool:
-    """Judge an ignored folder by its absolute path."""
+    """Whether an ignored folder, given by its absolute path, holds only artifacts."""
     return _has_artifact_name_or_marker(folder) or _walk(folder) is None
 
 
@@ -62,7 +63,7 @@ def _has_artifact_name_or_marker(folder: str) -> bool:
 
 
 def user_files_at(root: str, ignored: str) -> list[str] | None:
-    """Return the files at an ignored path that no tool has made, or None if it holds only products."""
+    """Return the files at an ignored path that no tool has made, or None if it holds only artifacts."""
     if not ignored.endswith("/"):
         return None if is_artifact(os.path.basename(ignored)) else [ignored]
     folder = f"{root}/{ignored[:-1]}"
@@ -71,7 +72,7 @@ def user_files_at(root: str, ignored: str) -> list[str] | None:
 
 
 def _walk(top: str) -> list[str] | None:
-    """Return the files below a folder that are no products and lie in no repository, or None if it is too large."""
+    """Return the files below a folder, without artifacts and nested repositories, or None if it is too large."""
     found = []
     entries = 0
     for folder, folders, names in os.walk(top):

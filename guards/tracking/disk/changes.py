@@ -24,7 +24,7 @@ class FileChange(NamedTuple):
     latest: int
     at_head: Blob | None = None
     knows_head: bool = True  # False: git was not asked
-    is_first_seen: bool = False  # the path has only now come into view, and `old` is what HEAD has
+    is_first_seen: bool = False  # no earlier scan included the path, and `old` is what HEAD has
     was_seen: bool = True  # False: a file may have been here before, where no scan looked
 
     @property

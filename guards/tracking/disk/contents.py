@@ -1,4 +1,4 @@
-"""Reads what stands at a path of a work tree."""
+"""Reads, hashes and stores the files of a work tree."""
 
 from __future__ import annotations
 

@@ -40,7 +40,7 @@ class GuardedFiles:
         return self._scope.includes(path)
 
     def changes(self, head: str, only: list[str] | None) -> list[FileChange]:
-        """Return the files that are not as the snapshot has them. `only` allows passing over other paths."""
+        """Return the files that differ from the snapshot. With `only`, other paths may be skipped."""
         snapshot = self._snapshot
         if snapshot.scope != self._scope.name:
             appeared, first_seen = self._rescan_for_new_scope(head)
@@ -132,9 +132,9 @@ class GuardedFiles:
         return found
 
     def _rescan_for_new_scope(self, head: str) -> tuple[list[str], list[str]]:
-        """Return the files that have appeared, and those that have only come into view or are missing from HEAD."""
+        """Return the files that were created, and those that are newly guarded or that HEAD has and the disk lacks."""
         snapshot = self._snapshot
-        # An upgrade also widens the scope. What the same map owns was in view before it.
+        # An upgrade also widens the scope. What the same map owns was guarded before it.
         is_same_map = self._has_the_same_maps()
         snapshot.scope = self._scope.name
         snapshot.files = {path: record for path, record in snapshot.files.items() if self.includes(path)}
@@ -151,7 +151,7 @@ class GuardedFiles:
         return owner is not None and owner.source is OwnerSource.MAP
 
     def _unrecorded_files(self) -> tuple[list[str], list[str]]:
-        """Return the guarded files without a record: those that have appeared, and those that have come into view."""
+        """Return the guarded files without a record: those that were created, and those that are no longer ignored."""
         if any(files.stamp(self._tree.absolute(path)) != stamp for path, stamp in self._snapshot.ignore_files.items()):
             return self._list_all(was_guarded=self.includes)
         walk = Walk(self._scope, is_known=self._is_known, is_repository=self._is_repository)
@@ -184,7 +184,7 @@ class GuardedFiles:
         return [folder for folder in changed if folder in self._snapshot.folders]
 
     def _forget_below(self, lost: set[str]) -> None:
-        """Have the files in lost folders read again. Through a link to a folder's new place they look untouched."""
+        """Mark the files in vanished folders to be read again. Through a link to the new place they look untouched."""
         snapshot = self._snapshot
         snapshot.is_changed = True
         for folder in list(snapshot.folders):
@@ -208,8 +208,8 @@ class GuardedFiles:
         folders_before = set(snapshot.folders)
         ignored_before = snapshot.ignored
         unknown = self._list_everything()
-        in_view = [path for path in unknown if ignored_before.isdisjoint([path, *files.parents(path)])]
-        fresh = {path for path in in_view if was_guarded(path) and self._is_fresh(path, folders_before)}
+        not_ignored = [path for path in unknown if ignored_before.isdisjoint([path, *files.parents(path)])]
+        fresh = {path for path in not_ignored if was_guarded(path) and self._is_fresh(path, folders_before)}
         return sorted(fresh), [path for path in unknown if path not in fresh]
 
     def _list_everything(self) -> list[str]:
@@ -225,7 +225,7 @@ class GuardedFiles:
         return [path for path in listing.files if path not in snapshot.files] + self._new_files_outside_walk()
 
     def _is_fresh(self, path: str, folders_before: set[str]) -> bool:
-        """A file that is moved along with its folder keeps its own ctime."""
+        """Whether the file or a new folder above it changed since the last scan. A move keeps the file's own ctime."""
         places = [path, *(folder for folder in files.parents(path) if folder not in folders_before)]
         stamps = [files.stamp(self._tree.absolute(place)) for place in places]
         return any(stamp and stamp.ctime > self._snapshot.time - CLOCK_TICK for stamp in stamps)

@@ -118,11 +118,11 @@ class OtherFiles:
                 status = os.lstat(root + path) if path in untracked else self._reader.stat(path)
             except OSError:
                 status = None
-            if not record.is_current(status) or (has_new_rules and self._has_come_into_view(path)):
+            if not record.is_current(status) or (has_new_rules and self._is_no_longer_ignored(path)):
                 found.append(path)
         return [*found, *(path for path in self.named if path in self._uncommitted)]
 
-    def _has_come_into_view(self, path: str) -> bool:
+    def _is_no_longer_ignored(self, path: str) -> bool:
         return path in self._uncommitted and is_under(path, self._snapshot.ignored)
 
     def _read(self, found: dict[str, os.stat_result | None]) -> dict[str, FileRecord]:

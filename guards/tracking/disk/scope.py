@@ -1,4 +1,4 @@
-"""Decides which files on disk are watched, and finds them without listing the whole tree."""
+"""Decides which files on disk are guarded, and finds them without listing the whole tree."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from guards.tracking.disk import artifacts
 
 
 class Scope:
-    """The paths that the policy watches or, with `is_inverted`, all others: those matter to a confined role."""
+    """The paths that the policy guards or, with `is_inverted`, all others: those matter to a confined role."""
 
     def __init__(self, tree: WorkTree, policy: Policy, is_inverted: bool = False) -> None:
         self.tree = tree
@@ -39,7 +39,7 @@ class Scope:
         return by_the_map or any(test(patterns, own_key) for patterns in self.policy.own)
 
     def unignored(self, paths: list[str], folders: Collection[str] = ()) -> list[str]:
-        """Drop the ignored paths, except tracked ones and owned ones that are no cache or build product."""
+        """Drop the ignored paths, except tracked ones and owned ones that are not caches or build artifacts."""
         hidden = self._ignored(list(filter(is_trackable, paths)))
         if hidden:
             hidden -= trees.tracked_among(self.tree.git, hidden)
@@ -48,7 +48,7 @@ class Scope:
         return [path for path in paths if path not in hidden]
 
     def _guarded_although_ignored(self, hidden: set[str], folders: Collection[str]) -> set[str]:
-        """Return the ignored paths that are watched anyway. One that a pattern names exactly always is."""
+        """Return the ignored paths that are guarded anyway. One that a pattern names exactly always is."""
         above = {folder for path in hidden for folder in files.parents(path)}
         ignored_folders = self._ignored(sorted(above), are_folders=True) | self._ignoring_themselves(above)
         wanted = set()
@@ -67,7 +67,10 @@ class Scope:
         return wanted | self._ignored_by_name(doubtful)
 
     def _ignoring_themselves(self, folders: set[str]) -> set[str]:
-        """A cache such as `.ruff_cache` holds a `.gitignore` of `*`, which leaves the folder itself unignored."""
+        """Return the folders that hold a `.gitignore` of `*`, as `.ruff_cache` does.
+
+        Git does not call those ignored.
+        """
         return {
             each for each in folders if b"*" in (files.read(self.tree.absolute(each + "/.gitignore")) or b"").split()
         }
@@ -79,7 +82,7 @@ class Scope:
         return is_folder and self._any(Patterns.has_literal_below, path)
 
     def _may_be_owned_user_file(self, path: str, is_folder: bool, inside: list[str]) -> bool:
-        """Whether an ignored path is owned, or may hold an owned file, and is no tool's product."""
+        """Whether an ignored path is owned, or may hold an owned file, and is not a build artifact."""
         if is_folder:
             is_reached = any(owner.paths.may_match_below(self.policy.key(path)) for owner in self.policy.owners)
             return is_reached and not any(map(self._is_artifact_folder, (path, *inside)))
@@ -134,7 +137,7 @@ class Walk:
     """Finds the files of a scope, one level at a time so that git is asked once a level.
 
     locate: where a folder's files are read, if not at its own path.
-    is_known: whether to pass over a path, and is told if that is a folder.
+    is_known: whether to skip a path, and is told if that is a folder.
     is_repository: whether a folder with a `.git` is a repository of its own, which is not entered.
     """
 

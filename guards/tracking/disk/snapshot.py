@@ -1,4 +1,4 @@
-"""How a work tree's files stood at the last scan. It is a cache: without it, Guards starts again from HEAD."""
+"""The state of a work tree's files at the last scan. It is a cache: without it, Guards starts again from HEAD."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ def trusted_ctime(ctime: int, now: int) -> int | None:
 
 @dataclass
 class Snapshot:
-    """That of the guarded files lists them all. That of the other files lists only those that differ from HEAD.
+    """A record of all guarded files, or of those other files that differ from HEAD.
 
     It is stored as two lines. The second is a table of the files, and the first has the other fields and the files that
     differ from that table. So one edit does not make the server encode and parse thousands of rows.
@@ -74,7 +74,7 @@ class Snapshot:
     scope: str = ""  # names the set of paths that are guarded
     refs: RefState = RefState()
     files: dict[str, FileRecord] = field(default_factory=dict)
-    ignored: set[str] = field(default_factory=set)  # the paths that were passed over
+    ignored: set[str] = field(default_factory=set)  # the paths that were skipped
 
     # Guarded files are found by walking the folders that could hold one.
     time: int = 0  # when the last walk began
@@ -144,7 +144,7 @@ def _parse_table(stored: bytes) -> Mapping[str, FileRecord]:
 
 @lru_cache(maxsize=4)
 def _parse(stored: bytes) -> Snapshot | None:
-    """The server remembers the result by the file's bytes, so it cannot be out of date."""
+    """Parse a stored snapshot. The server caches the result by the file's bytes, so it cannot be out of date."""
     with suppress(*state.CORRUPTION_ERRORS):
         first_line, _, table = stored.partition(b"\n")
         fields = json.loads(first_line)

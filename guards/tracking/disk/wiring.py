@@ -55,8 +55,8 @@ def _in_settings(text: str, is_claudes: bool) -> list[Any]:
     found: list[Any] = []
     if settings.get("disableAllHooks"):
         found.append("disableAllHooks")
-    if is_claudes and _starts_guards(text) and (fault := settings_error(settings)):
-        found.append(fault)
+    if is_claudes and _starts_guards(text) and (error := settings_error(settings)):
+        found.append(error)
     return [*found, *_switches(settings), *_our_handlers(settings)]
 
 
@@ -128,7 +128,7 @@ def _depth_of(line: str) -> int:
 
 
 def _continues_item(line: str, depth: int) -> bool:
-    """Whether a line of YAML belongs to the item whose keys stand at `depth`."""
+    """Whether a line of YAML belongs to the item whose keys are at `depth`."""
     if _depth_of(line) == depth:
         return not line.lstrip().startswith("- ")
     return _depth_of(line) > depth

@@ -14,7 +14,7 @@ from guards.system.worktree import WorkTree
 from guards.tracking.calls import Call
 from guards.tracking.people import live_sessions
 
-_HISTORY_TAIL_BYTES = 256 * 1024  # bytes
+_HISTORY_TAIL_BYTES = 256 * 1024
 _EARLIEST_START = -2  # seconds after the line was entered; the clock of processes is that coarse
 _LATEST_START = 5
 # What the client adds when it hands a command to the shell's `eval`.

@@ -21,8 +21,6 @@ _TMUX_TIMEOUT_SECONDS = 2
 
 
 class _TmuxClient(NamedTuple):
-    """A tmux client."""
-
     pane_terminal: str  # of the pane that gets its keys
     last_key: int  # by time.time()
     pid: int

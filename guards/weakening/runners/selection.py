@@ -82,7 +82,7 @@ def _may_match_tests(pattern: str) -> bool:
 def _includes_less(before: set[str], after: set[str]) -> bool:
     if not after or any(map(_holds_a_variable, after - before)):
         return False
-    if before <= {"."}:  # to spell out where the tests are is no narrowing
+    if before <= {"."}:  # naming the tests' folder does not narrow the run
         return all(map(_is_part_of_a_suite, after)) or (bool(before) and not _names_a_suite(after))
     is_inside = all(_is_covered(path, before) for path in after)
     return is_inside and not all(_is_covered(path, after) for path in filter(_may_hold_tests, before))

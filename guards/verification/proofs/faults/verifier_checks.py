@@ -37,7 +37,7 @@ class VerifierChecks:
         return sum(syntax.called_name(node) == name for each in self.sources for node in syntax.descendants(each.root))
 
     def survivors(self) -> list[Survivor]:
-        """For a search that does find the planted object, check that the real input counts too."""
+        """Check that the real input counts too, for a search that does find the planted object."""
         return list(self._ignored_results()) or self._blind_to_real_input()
 
     def _searches(self) -> list[tuple[SourceFile, FunctionNode]]:
