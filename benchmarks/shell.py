@@ -68,7 +68,7 @@ def tools(repo):
 
 def is_a_tools_work(line, root):
     commands = analyse(line.replace("/repo", root), root, {}).commands
-    spellings = [spelling for command in commands if not command.only_asks for spelling in command.spellings]
+    spellings = [spelling for command in commands if not command.writes_nothing for spelling in command.spellings]
     return any(matches_whole(tool, list(spelling)) for tool in TOOLS for spelling in spellings)
 
 

@@ -119,7 +119,7 @@ def _describe(repo: GuardedRepo, found: dict[str, Breach], paths: list[str], rol
         names = _accept_arguments(repo, found, theirs, role)
         lines.append(
             f"You may change those paths. If your command did it, run `guards accept {names}` "
-            f"in {shell_quote(repo.home)}. If not, leave it, and tell the person."
+            f"in {shell_quote(repo.map_root)}. If not, leave it, and tell the person."
         )
     if len(paths) > len(certain) + len(theirs):
         lines.append("Leave it as it is, keep it out of your commit, and tell the person.")
@@ -149,7 +149,7 @@ def _restore_advice(repo: GuardedRepo, found: dict[str, Breach], paths: list[str
     hint = advice.restore_hint(names, has_changed_again=any(found[path].has_changed_since for path in paths))
     text = (
         "This is a breach, and Guards blocks an agent's commit of those paths. "
-        f"If your command did it, run {hint} in {shell_quote(repo.home)}; what that displaces is kept. "
+        f"If your command did it, run {hint} in {shell_quote(repo.map_root)}; what that displaces is kept. "
         "If your command was not the cause, do not restore: ask the person, who can keep the change with "
         f"`guards accept {names}`."
     )

@@ -29,7 +29,7 @@ def _log_violations(plan: CallPlan, judged: list[RepoVerdict], severity: Severit
     """Log the violations of one severity, and return them."""
     found = []
     for part, verdict in judged:
-        violations = verdict.having(severity)
+        violations = verdict.with_severity(severity)
         if part and violations:
             decision_log.add_violations(part.repo.tree, violations, Stage.BEFORE_CALL, plan.call.summary)
         found += violations

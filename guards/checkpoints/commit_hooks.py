@@ -39,7 +39,7 @@ def pre_commit(policies: PolicyCache, arguments: list[str]) -> GitHookResult:
     bound = _bound_documents(repo, list(judgement.writers))
     if judgement.verdict.refusals:
         return GitHookResult(True, (*_refusal(repo, judgement), *notices, *bound))
-    warnings = [f"Guards warns: {line}" for line in advice.reason_lines(judgement.verdict.having(Severity.WARN))]
+    warnings = [f"Guards warns: {line}" for line in advice.reason_lines(judgement.verdict.with_severity(Severity.WARN))]
     return GitHookResult(False, (*warnings, repo.notice, *notices, *bound))
 
 
@@ -122,7 +122,7 @@ def _refusal(repo: GuardedRepo, judgement: Judgement) -> list[str]:
     changed = [repo.policy.display_path(path) for path, each in judgement.breaches.items() if each.has_changed_since]
     lines = ["Guards refuses this commit.", advice.format_report(refusals, changed)]
     if repo.tree.is_linked:  # the person's terminal is most likely in the main checkout
-        lines.append(escape_controls(f"Run those commands in {shell_quote(repo.home)}."))
+        lines.append(escape_controls(f"Run those commands in {shell_quote(repo.map_root)}."))
     return [*lines, "To commit the rest: git restore --staged PATH", repo.notice]
 
 

@@ -79,9 +79,9 @@ class _LossFinder:
 
     def _by_repo(self, paths: tuple[str, ...]) -> list[tuple[GuardedRepo, list[str]]]:
         found: dict[str, list[str]] = {}
-        for place in map(_resolve_parent, paths):
-            if root := worktree.root_of(os.path.dirname(place)):
-                found.setdefault(root, []).append(place.removeprefix(root + "/"))
+        for full_path in map(_resolve_parent, paths):
+            if root := worktree.root_of(os.path.dirname(full_path)):
+                found.setdefault(root, []).append(full_path.removeprefix(root + "/"))
         return [(repo, tops) for root, tops in found.items() if (repo := self._policies.repo_at_unless_broken(root))]
 
     def _scanned(self, repo: GuardedRepo) -> Tracker:
@@ -164,7 +164,9 @@ class _LossFinder:
     def _add_linked_worktrees(self, loss: Loss) -> None:
         """Add the work lost with removed work trees. One that remains keeps the copies."""
         home = self._plan.session.current_repo or self._plan.session.home_repo
-        folders = tuple(place + "/" for place in map(_resolve_parent, loss.paths) if not os.path.islink(place))
+        folders = tuple(
+            full_path + "/" for full_path in map(_resolve_parent, loss.paths) if not os.path.islink(full_path)
+        )
         every = [home.tree, *home.tree.siblings()] if home and any(map(os.path.isdir, folders)) else []
         staying = [tree for tree in every if not (tree.root + "/").startswith(folders)]
         keeper = self._policies.of_tree(staying[0]) if staying else None
@@ -211,10 +213,14 @@ def _unapplied(tracker: Tracker, names: tuple[str, ...]) -> list[tuple[str, tree
 def _files_at(root: str, places: tuple[str, ...]) -> list[str]:
     """Return the files at or below those of the absolute paths that lie in the root."""
     found = []
-    for place in places:
-        is_folder = os.path.isdir(place) and not os.path.islink(place)
-        found += [f"{folder}/{name}" for folder, _, names in os.walk(place) for name in names] if is_folder else [place]
-    return [place.removeprefix(root + "/") for place in found if place.startswith(root + "/")]
+    for full_path in places:
+        is_folder = os.path.isdir(full_path) and not os.path.islink(full_path)
+        found += (
+            [f"{folder}/{name}" for folder, _, names in os.walk(full_path) for name in names]
+            if is_folder
+            else [full_path]
+        )
+    return [full_path.removeprefix(root + "/") for full_path in found if full_path.startswith(root + "/")]
 
 
 def _repositories_in(tree: WorkTree, status: GitStatus, below: set[str]) -> list[WorkTree]:

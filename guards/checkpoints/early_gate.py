@@ -53,7 +53,7 @@ class _EarlyGate:
         for planned_commit in self._effects.commits:
             if part := self._part_at(planned_commit.cwd):
                 judged.append(RepoVerdict(part, self._judge_git_commit(part, planned_commit)))
-        for planned_push in self._effects.sends:
+        for planned_push in self._effects.git_pushes:
             if part := self._part_at(planned_push.cwd):
                 judged.append(RepoVerdict(part, self._judge_git_push(part, planned_push)))
         jj_commands = jujutsu.commands_in(self._effects)

@@ -47,7 +47,7 @@ def add(plan: CallPlan, effects: Effects) -> None:
     for commit in effects.commits:
         if commit.verb not in _MAY_ONLY_MOVE_THE_BRANCH and (repo := restricted(commit.cwd)):
             use(repo, "commit", [_certain_branch(repo.tree.git, effects)])
-    for push in effects.sends:
+    for push in effects.git_pushes:
         if push.arguments is not None and (repo := restricted(push.cwd)):
             use(repo, "push", _push_destinations(repo.tree.git, effects, push.arguments))
     trackers: dict[str, _BranchTracker] = {}

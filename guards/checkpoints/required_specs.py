@@ -28,7 +28,7 @@ def required(policy: Policy, stage: Stage, paths: Iterable[str]) -> dict[str, Ma
     found: dict[str, MapLocation] = {}
     for binding in policy.bindings:
         if stage in binding.require and any(map(binding.paths.matches_key, keys)):
-            found |= dict.fromkeys([*binding.specs, *(RIG_PREFIX + rig for rig in binding.rigs)], binding.place)
+            found |= dict.fromkeys([*binding.specs, *(RIG_PREFIX + rig for rig in binding.rigs)], binding.location)
     for spec in policy.documents:
         if spec.kind is DocumentKind.SPEC and stage in spec.require:
             bound = results.patterns_of(policy, spec.name)
@@ -38,35 +38,37 @@ def required(policy: Policy, stage: Stage, paths: Iterable[str]) -> dict[str, Ma
 
 
 def find_unmet(
-    repo: GuardedRepo, role: str, places: Mapping[str, MapLocation], version: TreeContents | None = None
+    repo: GuardedRepo, role: str, requirements: Mapping[str, MapLocation], version: TreeContents | None = None
 ) -> list[UnmetSpec]:
-    """Return the specs and rigs of `places` that are not green for `version`, by default the work tree.
+    """Return the specs and rigs of `requirements` that are not green for `version`, by default the work tree.
 
     A spec with no runner blocks nothing.
     """
     policy = repo.policy
     version = version or results.version_of(repo)
     known = {each.name for each in policy.documents if each.kind is DocumentKind.SPEC}
-    rigs = sorted(name for name in places if name.startswith(RIG_PREFIX))
-    found = [each for name in rigs for each in _unmet_rig(repo, role, name, places[name], version)]
-    for status in results.outcomes(repo, sorted(places.keys() - rigs), version):
+    rigs = sorted(name for name in requirements if name.startswith(RIG_PREFIX))
+    found = [each for name in rigs for each in _unmet_rig(repo, role, name, requirements[name], version)]
+    for status in results.outcomes(repo, sorted(requirements.keys() - rigs), version):
         name = status.name
         if name not in known:
-            found.append(UnmetSpec(role, name, SpecState.MISSING, places[name]))
+            found.append(UnmetSpec(role, name, SpecState.MISSING, requirements[name]))
         elif status.runs and not status.is_green:
             result = status.result
             reason = result.reason if result and status.is_current else ""
             left_out = results.differing_from_disk(policy, status, version)
             found.append(
-                UnmetSpec(role, name, _state(status), places[name], reason, _needed_stand(repo, name), tuple(left_out))
+                UnmetSpec(
+                    role, name, _state(status), requirements[name], reason, _needed_stand(repo, name), tuple(left_out)
+                )
             )
     return found
 
 
-def _unmet_rig(repo: GuardedRepo, role: str, key: str, place: MapLocation, version: TreeContents) -> list[UnmetSpec]:
+def _unmet_rig(repo: GuardedRepo, role: str, key: str, location: MapLocation, version: TreeContents) -> list[UnmetSpec]:
     from guards.verification.rig import report_store, settings  # slow to import, and few maps require a rig
 
-    unmet = UnmetSpec(role, key.removeprefix(RIG_PREFIX), SpecState.MISSING, place, kind="rig")
+    unmet = UnmetSpec(role, key.removeprefix(RIG_PREFIX), SpecState.MISSING, location, kind="rig")
     if unmet.name not in repo.policy.verification.get("rigs", {}):
         return [unmet]
     rig = settings.single(repo.policy, unmet.name)

@@ -22,11 +22,11 @@ def unmet_requirements(
     At a commit, `changes` are staged; at a push, `tip` is the commit that is sent.
     """
     policy = repo.policy
-    places = required(policy, stage, changes) if is_required_at(policy, stage) else {}
-    if not places:
+    requirements = required(policy, stage, changes) if is_required_at(policy, stage) else {}
+    if not requirements:
         return []
     version = results.version_at(repo, tip) if tip else results.staged_version(repo, changes)
-    return list(find_unmet(repo, actors[0], places, version))
+    return list(find_unmet(repo, actors[0], requirements, version))
 
 
 def has_stop_requirements(repo: GuardedRepo) -> bool:

@@ -76,9 +76,9 @@ def _due(stops: _StopRecord, repo: GuardedRepo, edits: list[Edit]) -> dict[str, 
     last_change = {edit.path: edit.time for edit in sorted(edits, key=lambda edit: edit.time)}
     due = {}
     for path, clock in last_change.items():
-        for name, place in required_specs.required(repo.policy, Stage.STOP, [path]).items():
+        for name, location in required_specs.required(repo.policy, Stage.STOP, [path]).items():
             if clock > stops.settled.get(name, 0):
-                due[name] = place
+                due[name] = location
     return due
 
 

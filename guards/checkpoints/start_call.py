@@ -174,7 +174,7 @@ def _add_effects(call: Call, effects: Effects) -> None:
     ours = [command.argv[1:] for command in effects.commands if command.argv[0] == "guards"]
     call.opaque = _opaque_programs(effects)
     call.scripts = _scripts(effects)
-    call.invokes_git = bool(ours or effects.commits or effects.pushes)
+    call.invokes_git = bool(ours or effects.commits or effects.invokes_push)
     call.grants = [words for words in ours if words and words[0] in COMMANDS_NEEDING_APPROVAL][:MAX_PROGRAMS]
     call.commits = bool(effects.commits)
     call.moves_history = effects.moves_history

@@ -54,12 +54,12 @@ def _add_generators(found: list[OpenBreach]) -> None:
     for each in found:
         owner = each.repo.policy.owner_of(each.path)
         generator = generator_of(each.repo.policy, each.breach)
-        if owner is None or owner.place.line is None or not generator:
+        if owner is None or owner.location.line is None or not generator:
             raise GuardsError(
                 f"no one command is known to have written {each.shown}, or no `owners` entry holds it. "
                 "Add the command to `via` by hand, and run this again without --always."
             )
-        additions.add((owner.place.line, Path(each.repo.home, owner.place.file), generator))
+        additions.add((owner.location.line, Path(each.repo.map_root, owner.location.file), generator))
     texts = {file: file.read_bytes().decode() for _, file, _ in additions}
     for line, file, generator in sorted(additions, reverse=True):  # an addition moves the lines below it
         texts[file] = add_via(texts[file], line, generator)

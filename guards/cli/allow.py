@@ -94,10 +94,10 @@ def _patterns(home: GuardedRepo, path: str) -> list[tuple[GuardedRepo, str]]:
 def _resolve(home: GuardedRepo, path: str) -> str:
     """Resolve a path from the current folder, or from the root if it exists only there: messages give such paths."""
     from_here = os.path.join(invocation().cwd, path)
-    from_the_root = os.path.join(home.home, path)
+    from_the_root = os.path.join(home.map_root, path)
     first = path.partition("/")[0]
     is_here = os.path.lexists(os.path.join(invocation().cwd, first))
-    if not is_here and os.path.lexists(os.path.join(home.home, first)):
+    if not is_here and os.path.lexists(os.path.join(home.map_root, first)):
         return from_the_root
     return from_here
 

@@ -124,7 +124,7 @@ def _show_totals(result: CheckResult) -> None:
         say("By map line:")
     for total in totals.by_line(result.effects):
         extent = f"{pluralize(total.commits, 'commit')}, {pluralize(len(total.paths), 'file')}"
-        say(f"  {total.place} {_VERBS[total.effect]} {extent}: {escape_controls(join_limited(total.paths, 3))}")
+        say(f"  {total.location} {_VERBS[total.effect]} {extent}: {escape_controls(join_limited(total.paths, 3))}")
 
 
 def _show_annotations(result: CheckResult) -> None:

@@ -47,7 +47,7 @@ def _explain_paths(paths: list[str], as_json: bool) -> None:
 
 def _explain_all(as_json: bool) -> None:
     repo = current_policies().required(invocation().cwd)
-    for notice in filter(None, [repo.notice, *repo.policy.unreadable]):
+    for notice in filter(None, [repo.notice, *repo.policy.document_errors]):
         warn(notice)
     counts = overview.count_files(repo)
     if as_json:

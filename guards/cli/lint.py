@@ -19,7 +19,7 @@ def command(as_json: bool) -> int:
     """Check the map and its documents for errors and likely mistakes."""
     tree = current_tree()
     if not os.path.lexists(tree.map_path):
-        tree = worktree.at(current_repo().home, tree.invocation) or tree
+        tree = worktree.at(current_repo().map_root, tree.invocation) or tree
     problems, policy = lint(tree)
     problems += linting.problems(tree, policy)
     errors = sum(problem.level == ERROR for problem in problems)
@@ -27,7 +27,7 @@ def command(as_json: bool) -> int:
         print_json({"problems": [problem.as_json() for problem in problems]})
     elif problems:
         for problem in problems:
-            say(f"{problem.place}: {problem.level}: {problem.text}")
+            say(f"{problem.location}: {problem.level}: {problem.text}")
         say(f"{pluralize(errors, 'error')}, {pluralize(len(problems) - errors, 'warning')}.")
     else:
         say("The map is sound.")

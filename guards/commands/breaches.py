@@ -73,7 +73,7 @@ def select(found: list[OpenBreach], paths: list[str], cwd: str) -> list[OpenBrea
     """Return those at or below `paths`. A path as a message gave it, from the root, works from any directory."""
     if not paths or not found:
         return found
-    home = found[0].repo.home
+    home = found[0].repo.map_root
     picked = [each for path in paths for each in _below(found, cwd, path) or _below(found, home, path)]
     return list({(each.repo.root, each.path): each for each in picked}.values())
 

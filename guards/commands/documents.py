@@ -46,7 +46,7 @@ def read(repo: GuardedRepo, name: str, kind: str | None) -> FullDocument:
         raise UsageError(f"no {kind or 'document'} is named `{name}`. {hint}".rstrip())
     if row.file in visibility.hidden_documents(repo):
         raise RefusedError(f"`readers` hides {row.file} from you. See `guards check --read {shell_quote(row.file)}`.")
-    return FullDocument(**asdict(row), text=decode(files.read(f"{repo.home}/{row.file}") or b""))
+    return FullDocument(**asdict(row), text=decode(files.read(f"{repo.map_root}/{row.file}") or b""))
 
 
 def _row(policy: Policy, document: Document) -> ListedDocument:

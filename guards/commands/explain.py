@@ -46,7 +46,7 @@ def explain(policies: PolicyCache, paths: list[str]) -> tuple[list[PathExplanati
         if not places:
             policies.required(cwd)
         found.append(_explanation(places) if places else PathExplanation(path, "free: no map applies to it"))
-        notices += [text for repo, _ in places for text in (repo.notice, *repo.policy.unreadable)]
+        notices += [text for repo, _ in places for text in (repo.notice, *repo.policy.document_errors)]
     return found, list(filter(None, dict.fromkeys(notices)))
 
 
@@ -65,5 +65,5 @@ def _explanation(places: list[RepoPath]) -> PathExplanation:
     if owner is None:
         return free
     summary = owner.summary + _FOR_OTHERS[owner.others]
-    where = owner.place
+    where = owner.location
     return free._replace(summary=summary, owners=list(owner.roles), line=where.line, map=where.file, why=owner.why)

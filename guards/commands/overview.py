@@ -78,8 +78,8 @@ def _count_tests(policy: Policy, paths: list[str]) -> int:
 
 def _summarize(owner: Owner, paths: list[str]) -> EntrySummary:
     return EntrySummary(
-        map=owner.place.file,
-        line=owner.place.line,
+        map=owner.location.file,
+        line=owner.location.line,
         paths=owner.paths.written,
         owners=owner.roles,
         others=owner.others,

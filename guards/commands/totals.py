@@ -21,36 +21,36 @@ class Effect(StrEnum):
     UNJUDGED = "unjudged"  # it depends on the command that wrote the file, which history does not show
 
 
-Effects = dict[Effect, list[Violation]]
+ViolationsByEffect = dict[Effect, list[Violation]]
 
 
 class Total(NamedTuple):
-    place: MapLocation
+    location: MapLocation
     effect: Effect
     commits: int
     paths: list[str]  # the most often changed first
 
     def as_json(self) -> dict[str, object]:
         return {
-            "file": self.place.file,
-            "line": self.place.line,
+            "file": self.location.file,
+            "line": self.location.line,
             "action": self.effect,
             "commits": self.commits,
             "files": len(self.paths),
         }
 
 
-def in_ci(violations: Iterable[Violation]) -> Effects:
+def in_ci(violations: Iterable[Violation]) -> ViolationsByEffect:
     """Group violations by their effect in CI."""
-    found: Effects = {effect: [] for effect in Effect}
+    found: ViolationsByEffect = {effect: [] for effect in Effect}
     for violation in violations:
         found[Effect(violation.severity)].append(violation)
     return found
 
 
-def in_sessions(policy: Policy, violations: Iterable[Violation]) -> Effects:
+def in_sessions(policy: Policy, violations: Iterable[Violation]) -> ViolationsByEffect:
     """Group violations by their effect in a live session, which unlike CI can ask and sees commands."""
-    found: Effects = {effect: [] for effect in Effect}
+    found: ViolationsByEffect = {effect: [] for effect in Effect}
     for violation in violations:
         found[_effect_in_session(policy, violation)].append(violation)
     return found
@@ -66,24 +66,24 @@ def _effect_in_session(policy: Policy, violation: Violation) -> Effect:
     return Effect(violation.severity)
 
 
-def by_line(effects: Effects) -> list[Total]:
+def by_line(effects: ViolationsByEffect) -> list[Total]:
     """Return the totals, the most severe first, and then by number of commits."""
     found = []
     for effect, violations in effects.items():
         groups: dict[MapLocation, list[Violation]] = {}
         for violation in violations:
-            groups.setdefault(violation.place or MapLocation(), []).append(violation)
-        totals = [_total(place, effect, group) for place, group in groups.items()]
+            groups.setdefault(violation.location or MapLocation(), []).append(violation)
+        totals = [_total(location, effect, group) for location, group in groups.items()]
         found += sorted(totals, key=lambda total: -total.commits)
     return found
 
 
-def _total(place: MapLocation, effect: Effect, violations: list[Violation]) -> Total:
+def _total(location: MapLocation, effect: Effect, violations: list[Violation]) -> Total:
     paths = [path for path, _ in Counter(each.path for each in violations).most_common()]
-    return Total(place, effect, len({each.commit for each in violations}), paths)
+    return Total(location, effect, len({each.commit for each in violations}), paths)
 
 
-def commits_by_effect(effects: Effects) -> Counter[Effect]:
+def commits_by_effect(effects: ViolationsByEffect) -> Counter[Effect]:
     """Count each commit once, under its most severe effect."""
     most_severe: dict[str, Effect] = {}
     for effect, violations in effects.items():

@@ -18,7 +18,7 @@ class Program(NamedTuple):
     """A program that a shell command runs. With no spelling, it is one that could not be worked out."""
 
     spellings: tuple[Argv, ...] = ()  # as it was typed, then without its wrappers
-    only_asks: bool = False  # for its version, its help or a dry run
+    writes_nothing: bool = False  # for its version, its help or a dry run
 
     def is_one_of(self, patterns: Sequence[str]) -> bool:
         return any(matches_whole(pattern, argv) for pattern in patterns for argv in self.spellings)
@@ -208,7 +208,7 @@ class UnmetSpec(NamedTuple):
     role: str
     name: str
     state: SpecState
-    place: MapLocation  # where it is required
+    location: MapLocation  # where it is required
     reason: str = ""  # of its result
     stand: str = ""  # the stand that it needs
     left_out: tuple[str, ...] = ()  # its files that differ between the work tree and what is committed or pushed

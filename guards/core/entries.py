@@ -66,7 +66,7 @@ class MapLocation(NamedTuple):
 class Owner:
     """An entry of `owners`: who may change, and who may read, some paths."""
 
-    place: MapLocation
+    location: MapLocation
     paths: Patterns
     roles: tuple[str, ...] = ()
     why: str = ""
@@ -93,7 +93,7 @@ class Owner:
             text += "; only new files there are free"
         if self.readers is not None:
             text += f"; {self.read_summary}"
-        return f"{text} ({self.place})"
+        return f"{text} ({self.location})"
 
     @property
     def reason(self) -> str:
@@ -104,7 +104,7 @@ class Owner:
 class Role:
     """An entry of `roles`. None stands for a key that is not given."""
 
-    place: MapLocation = MapLocation()
+    location: MapLocation = MapLocation()
     agents: tuple[str, ...] = ()
     started_by: tuple[str, ...] | None = None
     writes: Patterns | None = None
@@ -115,7 +115,7 @@ class Role:
 class Restriction(NamedTuple):
     """An entry of `commands` or `branches`."""
 
-    place: MapLocation
+    location: MapLocation
     names: tuple[str, ...]
     roles: tuple[str, ...] = ()
     others: Severity = Severity.REFUSE
@@ -124,14 +124,14 @@ class Restriction(NamedTuple):
     @property
     def reason(self) -> str:
         who = f"that is for {', '.join(self.roles)}" if self.roles else "that is for a person"
-        return " ".join(f"{who} ({self.place}). {self.why}".split())
+        return " ".join(f"{who} ({self.location}). {self.why}".split())
 
 
 @dataclass(frozen=True)
 class Binding:
     """Documents that are bound to paths by the map."""
 
-    place: MapLocation
+    location: MapLocation
     paths: Patterns
     specs: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
@@ -147,7 +147,7 @@ class Binding:
 class Reminder:
     """A short text, or a question, for some tools, commands or paths."""
 
-    place: MapLocation
+    location: MapLocation
     paths: Patterns
     tools: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
@@ -159,7 +159,7 @@ class Reminder:
 class Forbid:
     """Lines that agents may not add."""
 
-    place: MapLocation
+    location: MapLocation
     paths: Patterns
     added: str
     why: str = ""
@@ -169,7 +169,7 @@ class Forbid:
 class Tests:
     """The test files. Without `may_weaken`, a weakened test is only a warning."""
 
-    place: MapLocation
+    location: MapLocation
     paths: Patterns
     may_weaken: tuple[str, ...] | None = None
 

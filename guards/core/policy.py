@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from guards.core import own_files, roles
+from guards.core import roles
 from guards.core.entries import (
     Binding,
     Document,
@@ -23,6 +23,7 @@ from guards.core.entries import (
     Role,
     Tests,
 )
+from guards.core.own_files import USER_SETTINGS
 from guards.core.patterns import Patterns, path_key
 from guards.weakening.config_files import is_config_file
 from guards.weakening.suppressions import can_hold_suppressions, has_suppression
@@ -55,7 +56,7 @@ class Policy:
     """A compiled map. With its defaults, it is the policy of a place that has no map."""
 
     admins: tuple[str, ...] = ()
-    admins_place: MapLocation = MapLocation()
+    admins_location: MapLocation = MapLocation()
     roles: Mapping[str, Role] = field(default_factory=dict)
     owners: tuple[Owner, ...] = ()
     bindings: tuple[Binding, ...] = ()
@@ -66,16 +67,16 @@ class Policy:
     commands: tuple[Restriction, ...] = ()
     branches: tuple[Restriction, ...] = ()
     outside: OutsideMode = OutsideMode.FREE
-    outside_place: MapLocation = MapLocation()
+    outside_location: MapLocation = MapLocation()
     on_discard: OnDiscard = OnDiscard.KEEP
-    on_discard_place: MapLocation = MapLocation()
+    on_discard_location: MapLocation = MapLocation()
     restores_breaches: bool = False
     content: tuple[str, ...] = ()
     verification: Mapping[str, Any] = field(default_factory=dict)  # the keys that only `guards.verification` reads
 
     documents: tuple[Document, ...] = ()
-    unreadable: tuple[str, ...] = ()  # what is wrong with each document that was left out
-    own: OwnFiles = OwnFiles()
+    document_errors: tuple[str, ...] = ()  # what is wrong with each document that was left out
+    own_files: OwnFiles = OwnFiles()
     check_settings: Patterns = _NO_PATHS  # the files that configure tests and linters, if the map has `may_weaken`
     maps: tuple[str, ...] = ()  # this map, those that it extends, and what they link to
     map_digests: tuple[str, ...] = ()
@@ -115,11 +116,11 @@ class Policy:
 
     def _own_file(self, path: str) -> Owner | None:
         key = path_key(path, self.ignores_case)
-        if self.own.state.matches_key(key):
+        if self.own_files.state.matches_key(key):
             return _STATE
-        if path in self.maps or self.own.maps.matches_key(key) or self.own.wiring.matches_key(key):
+        if path in self.maps or self.own_files.maps.matches_key(key) or self.own_files.wiring.matches_key(key):
             return self._for_admins("Guards' own files belong to `admins`.")
-        if path.startswith("../") and path.endswith(own_files.USER_SETTINGS):
+        if path.startswith("../") and path.endswith(USER_SETTINGS):
             return self._for_admins("It can switch Guards off.")
         return None
 
@@ -132,13 +133,13 @@ class Policy:
         for owner in found:
             if owner.source is OwnerSource.RIG:
                 return owner
-        if self.own.agents.matches(path):
+        if self.own_files.agents.matches(path):
             named = next((owner for owner in found if owner.roles), None)
             return named or self._for_admins("Agent definitions belong to `admins`.")
         return found[0] if found else None
 
     def _for_admins(self, why: str) -> Owner:
-        return Owner(self.admins_place, _NO_PATHS, self.admins, why, source=OwnerSource.ADMINS)
+        return Owner(self.admins_location, _NO_PATHS, self.admins, why, source=OwnerSource.ADMINS)
 
     def owners_matching(self, path: str) -> list[Owner]:
         key = self.key(path)

@@ -62,7 +62,7 @@ class Violation:
     role: str
     message: str
     path: str = ""  # from the folder that holds the map; "" if it is about no file
-    place: MapLocation | None = None
+    location: MapLocation | None = None
     owners: tuple[str, ...] = ()
     next_step: str = ""
     may_be_allowed: bool = True  # `guards allow` lifts it
@@ -80,7 +80,7 @@ class Violation:
             "role": self.role,
             "owners": list(self.owners),
             "message": self.message,
-            "line": self.place.line if self.place else None,
+            "line": self.location.line if self.location else None,
         }
         if self.file_line:
             found["file_line"] = self.file_line
@@ -99,16 +99,16 @@ class Verdict(NamedTuple):
     taken_over: frozenset[str] = frozenset()  # changes of an unknown writer, which become the committer's
     formatted: frozenset[str] = frozenset()  # a formatter rewrites them, and they keep their writers
 
-    def having(self, *severities: Severity) -> list[Violation]:
+    def with_severity(self, *severities: Severity) -> list[Violation]:
         return [violation for violation in self.violations if violation.severity in severities]
 
     @property
     def refusals(self) -> list[Violation]:
-        return self.having(Severity.REFUSE)
+        return self.with_severity(Severity.REFUSE)
 
     @property
     def passes(self) -> bool:
-        return not self.having(Severity.REFUSE, Severity.ASK)
+        return not self.with_severity(Severity.REFUSE, Severity.ASK)
 
 
 def merge_verdicts(verdicts: list[Verdict]) -> Verdict:

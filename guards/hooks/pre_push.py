@@ -92,7 +92,7 @@ def _summary(tree: WorkTree, name: str, judged: JudgedUpdate) -> list[str]:
 
 
 def _remarks(judged: JudgedUpdate) -> list[str]:
-    lines = [f"Guards warns: {line}" for line in advice.reason_lines(judged.verdict.having(Severity.WARN))]
+    lines = [f"Guards warns: {line}" for line in advice.reason_lines(judged.verdict.with_severity(Severity.WARN))]
     if judged.dropped and not judged.verdict.refusals:
         dropped = pluralize(len(judged.dropped), "commit")
         lines.append(f"Guards: this drops {dropped} from {judged.update.name}:\n{history.named(judged.dropped)}")

@@ -118,7 +118,7 @@ class HttpTools(Tools):
 
     def _may_serve(self, repo: GuardedRepo, file: str) -> bool:
         """Whether a file's content may leave this machine. A committed link can point at an ignored `.env`."""
-        path = os.path.normpath(f"{repo.home}/{file}")
+        path = os.path.normpath(f"{repo.map_root}/{file}")
         real = os.path.realpath(path)
         if not self._is_inside(real):
             return False

@@ -44,14 +44,14 @@ def policy_from(data: Compiled) -> Policy:
     build = _EntryBuilder(data)
     return Policy(
         admins=tuple(settings.get("admins", ())),
-        admins_place=_location(places.get("admins", {})),
+        admins_location=_location(places.get("admins", {})),
         formatters=tuple(settings.get("formatters", ())),
         commands=tuple(_command(item, data["home"]) for item in settings.get("commands", ())),
         branches=tuple(_restriction(item, "names") for item in settings.get("branches", ())),
         outside=OutsideMode(settings.get("outside", OutsideMode.FREE)),
-        outside_place=_location(places.get("outside", {})),
+        outside_location=_location(places.get("outside", {})),
         on_discard=OnDiscard(settings.get("on_discard", OnDiscard.KEEP)),
-        on_discard_place=_location(places.get("on_discard", {})),
+        on_discard_location=_location(places.get("on_discard", {})),
         roles={name: build.role(item) for name, item in settings.get("roles", {}).items()},
         owners=tuple(map(build.owner, settings["owners"])),
         bindings=tuple(map(build.binding, settings.get("bindings", ()))),
@@ -62,8 +62,8 @@ def policy_from(data: Compiled) -> Policy:
         content=tuple(settings.get("content", ())),
         verification={key: settings[key] for key in _VERIFICATION_KEYS if key in settings},
         documents=tuple(map(build.document, data["documents"])),
-        unreadable=tuple(data["unreadable"]),
-        own=OwnFiles(**{kind: build.patterns(written) for kind, written in data["own"].items()}),
+        document_errors=tuple(data["unreadable"]),
+        own_files=OwnFiles(**{kind: build.patterns(written) for kind, written in data["own"].items()}),
         check_settings=build.patterns(config_files.PATTERNS if "may_weaken" in settings.get("tests", {}) else ()),
         maps=tuple(data["maps"]),
         map_digests=tuple(data["texts"]),
@@ -81,7 +81,7 @@ def entries_with_paths(policy: Policy) -> list[EntryWithPaths]:
 
 def translations_of(policy: Policy) -> dict[str, Translation]:
     """Return the regex of every pattern, for the cache."""
-    every = [*policy.own, policy.check_settings, *(entry.paths for entry in entries_with_paths(policy))]
+    every = [*policy.own_files, policy.check_settings, *(entry.paths for entry in entries_with_paths(policy))]
     every += [document.paths for document in policy.documents]
     every += [role.writes for role in policy.roles.values() if role.writes]
     return {source: each for patterns in every for source, each in patterns.translations.items()}
@@ -127,7 +127,7 @@ class _EntryBuilder:
 
     def owner(self, item: Item) -> Owner:
         return Owner(
-            place=_location(item),
+            location=_location(item),
             paths=self.patterns(item["paths"]),
             roles=_agent_roles(item.get("roles", ())),
             why=item.get("why", ""),
@@ -140,7 +140,7 @@ class _EntryBuilder:
 
     def role(self, item: Item) -> Role:
         return Role(
-            place=_location(item),
+            location=_location(item),
             agents=tuple(item.get("agents", ())),
             started_by=tuple(item["started_by"]) if "started_by" in item else None,
             writes=self.patterns(item["writes"]) if "writes" in item else None,
@@ -150,7 +150,7 @@ class _EntryBuilder:
 
     def binding(self, item: Item) -> Binding:
         return Binding(
-            place=_location(item),
+            location=_location(item),
             paths=self.patterns(item["paths"]),
             specs=tuple(item.get("specs", ())),
             rules=tuple(item.get("rules", ())),
@@ -161,7 +161,7 @@ class _EntryBuilder:
 
     def reminder(self, item: Item) -> Reminder:
         return Reminder(
-            place=_location(item),
+            location=_location(item),
             paths=self.patterns(item.get("paths", ())),
             tools=tuple(item.get("tools", ())),
             commands=tuple(item.get("commands", ())),

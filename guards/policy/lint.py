@@ -57,13 +57,13 @@ def _paths(tree: WorkTree) -> list[str]:
     return found
 
 
-def _problem(place: MapLocation, message: str, remedy: str, level: str = WARNING) -> Problem:
-    return Problem(level, place.file, place.line, message, remedy)
+def _problem(location: MapLocation, message: str, remedy: str, level: str = WARNING) -> Problem:
+    return Problem(level, location.file, location.line, message, remedy)
 
 
 def _is_in_own_map(policy: Policy, entry: building.EntryWithPaths) -> bool:
     is_made_up = isinstance(entry, Owner) and entry.source is OwnerSource.RIG
-    return entry.place.file == policy.maps[0] and not is_made_up
+    return entry.location.file == policy.maps[0] and not is_made_up
 
 
 def _shadowed_owners(policy: Policy, keys: list[str]) -> Iterator[Problem]:
@@ -71,8 +71,8 @@ def _shadowed_owners(policy: Policy, keys: list[str]) -> Iterator[Problem]:
     for owner in policy.owners:
         matched = set(filter(owner.paths.matches_key, keys))
         if _is_in_own_map(policy, owner) and matched <= decided and (earlier := _shadowing_entry(policy, owner)):
-            cause = f"this entry is shadowed: the one on line {earlier.place.line} matches its paths first"
-            yield _problem(owner.place, cause, "Move it above that one.")
+            cause = f"this entry is shadowed: the one on line {earlier.location.line} matches its paths first"
+            yield _problem(owner.location, cause, "Move it above that one.")
         decided |= matched
 
 
@@ -90,15 +90,15 @@ def _bypassed_readers(policy: Policy, paths: list[str]) -> Iterator[Problem]:
             if policy.covers(owner.paths, path) and not policy.read_restriction(path):
                 first = next(each for each in policy.owners_matching(path) if each.source is OwnerSource.MAP)
                 if not first.paths.has_literal(policy.key(path)):
-                    cause = f"every agent may read {path}: the entry on line {first.place.line} matches it first"
-                    yield _problem(owner.place, cause, "Move this entry above that one.")
+                    cause = f"every agent may read {path}: the entry on line {first.location.line} matches it first"
+                    yield _problem(owner.location, cause, "Move this entry above that one.")
                     break
 
 
 def _ineffective_owners(policy: Policy) -> Iterator[Problem]:
     for owner in policy.owners:
         if _is_in_own_map(policy, owner) and (fault := _why_ineffective(owner)):
-            yield _problem(owner.place, *fault)
+            yield _problem(owner.location, *fault)
 
 
 def _why_ineffective(owner: Owner) -> tuple[str, str] | None:
@@ -130,24 +130,24 @@ def _pattern_problems(policy: Policy, tree: WorkTree, keys: list[str]) -> Iterat
         is_exempt = isinstance(entry, Owner) and (_why_ineffective(entry) or entry.readers == ())
         if _is_in_own_map(policy, entry) and not is_exempt:
             for pattern in entry.paths.written:
-                yield from _check_pattern(policy, entry.place, pattern, tree, keys)
+                yield from _check_pattern(policy, entry.location, pattern, tree, keys)
 
 
 def _check_pattern(
-    policy: Policy, place: MapLocation, pattern: str, tree: WorkTree, keys: list[str]
+    policy: Policy, location: MapLocation, pattern: str, tree: WorkTree, keys: list[str]
 ) -> Iterator[Problem]:
     body = pattern.removeprefix("!")
     if _MAY_NOT_EXIST_YET.search(body):
         return
     matched = list(filter(Patterns([body], policy.ignores_case).matches_key, keys))
     if not matched and not os.path.lexists(f"{tree.root}/{body.strip('/')}"):
-        yield _problem(place, f"the pattern {shown(pattern)} matches nothing", "Correct it, unless files will come.")
+        yield _problem(location, f"the pattern {shown(pattern)} matches nothing", "Correct it, unless files will come.")
     if body.endswith("/") and "/" not in body[:-1]:
         folder = f"/{policy.key(body)}"
         places = sorted({f"/{key}".partition(folder)[0] + folder for key in matched if folder in f"/{key}"})
         if len(places) > 1:
             cause = f"{shown(pattern)} matches at several depths: {join_limited(places, 4)}"
-            yield _problem(place, cause, f"Write `/{body}` for the one at the root, or `**/{body}` for all.")
+            yield _problem(location, cause, f"Write `/{body}` for the one at the root, or `**/{body}` for all.")
 
 
 def _unknown_documents(policy: Policy) -> Iterator[Problem]:
@@ -157,7 +157,7 @@ def _unknown_documents(policy: Policy) -> Iterator[Problem]:
             for name in binding.names(kind):
                 if name not in known:
                     remedy = did_you_mean(name, known) or "Write it, or add its folder under `documents`."
-                    yield _problem(binding.place, f"no {kind} is named {shown(name)}", remedy, ERROR)
+                    yield _problem(binding.location, f"no {kind} is named {shown(name)}", remedy, ERROR)
 
 
 def _specs_matching_nothing(policy: Policy, keys: list[str]) -> Iterator[Problem]:
@@ -172,19 +172,19 @@ def _undefined_roles(policy: Policy, tree: WorkTree) -> Iterator[Problem]:
     defined = [*agent_names(tree.root), *agent_names(tree.invocation.home)]
     known = {roles.MAIN, roles.HUMAN, *roles.READ_ONLY, *roles.HELPERS, *defined, *map(policy.role_of, defined)}
     known |= {name for name, role in policy.roles.items() if role.authors or any(":" in agent for agent in role.agents)}
-    for role, place in _role_uses(policy):
+    for role, location in _role_uses(policy):
         if role not in known and ":" not in role:
             remedy = did_you_mean(role, known) or f"Define it, as in .claude/agents/{role}.md."
-            yield _problem(place, f"no agent definition has the role {shown(role)}", remedy)
+            yield _problem(location, f"no agent definition has the role {shown(role)}", remedy)
             known.add(role)
 
 
 def _role_uses(policy: Policy) -> list[tuple[str, MapLocation]]:
-    uses = [(role, policy.admins_place) for role in policy.admins]
-    uses += [(role, owner.place) for owner in policy.owners for role in owner.allowed_readers]
-    uses += [(role, entry.place) for entry in (*policy.commands, *policy.branches) for role in entry.roles]
+    uses = [(role, policy.admins_location) for role in policy.admins]
+    uses += [(role, owner.location) for owner in policy.owners for role in owner.allowed_readers]
+    uses += [(role, entry.location) for entry in (*policy.commands, *policy.branches) for role in entry.roles]
     for name, entry in policy.roles.items():
-        uses += [(role, entry.place) for role in (name, *(entry.started_by or ()))]
+        uses += [(role, entry.location) for role in (name, *(entry.started_by or ()))]
     if policy.tests and policy.tests.may_weaken:
-        uses += [(role, policy.tests.place) for role in policy.tests.may_weaken]
+        uses += [(role, policy.tests.location) for role in policy.tests.may_weaken]
     return uses

@@ -37,13 +37,17 @@ def via_without_wildcard(policy: Policy) -> Iterator[Problem]:
     """Warn of `via: [npm install]`, which does not cover `npm install lodash` as the same entry of `commands` would."""
     for owner in policy.owners:
         for pattern in owner.via:
-            if owner.place.file == policy.maps[0] and _USUALLY_HAS_ARGUMENTS.fullmatch(pattern):
+            if owner.location.file == policy.maps[0] and _USUALLY_HAS_ARGUMENTS.fullmatch(pattern):
                 cause = f"under `via`, {shown(pattern)} matches that command only when it has no further arguments"
-                yield Problem(WARNING, owner.place.file, owner.place.line, cause, f"Write `{pattern} *` to allow any.")
+                yield Problem(
+                    WARNING, owner.location.file, owner.location.line, cause, f"Write `{pattern} *` to allow any."
+                )
 
 
 def _problems(entry: Restriction, signs: dict[str, tuple[str, str]]) -> Iterator[Problem]:
     for name in entry.names:
         faults = [fault for sign, fault in signs.items() if re.search(sign, _QUOTED.sub("x", name))]
         for cause, remedy in faults[:1]:
-            yield Problem(WARNING, entry.place.file, entry.place.line, f"{shown(name)} cannot match: {cause}", remedy)
+            yield Problem(
+                WARNING, entry.location.file, entry.location.line, f"{shown(name)} cannot match: {cause}", remedy
+            )

@@ -19,7 +19,7 @@ class Problem:
     remedy: str = ""
 
     @property
-    def place(self) -> str:
+    def location(self) -> str:
         return f"{self.file}:{self.line}" if self.line else self.file
 
     @property
@@ -27,7 +27,7 @@ class Problem:
         return f"{self.message.removesuffix('.')}. {self.remedy}".rstrip()
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.text}"
+        return f"{self.location}: {self.text}"
 
     def as_json(self) -> dict[str, object]:
         return asdict(self)

@@ -73,7 +73,7 @@ def related(tree: WorkTree, version_of: Callable[[WorkTree], RepositoryVersion] 
     policies = PolicyCache(tree.invocation)
     repo = policies.repo_at_unless_broken(tree.root)
     found, missing = covered(tree, repo.policy if repo else None)
-    home = policies.repo_at_unless_broken(repo.home) if repo and repo.policy.is_nested else None
+    home = policies.repo_at_unless_broken(repo.map_root) if repo and repo.policy.is_nested else None
     if home:
         around, missing_around = covered(home.tree, home.policy)
         if any(each.root == tree.root for each in around):

@@ -18,7 +18,7 @@ def text(session: Session) -> str:
         return _broken_map_notice(session)
     role = session.role_in(repo)
     lines = [f"Guards is on in this repository (guards.yaml). Your role is {role}.", *_restrictions(repo.policy, role)]
-    lines += ["`guards explain PATH` says who owns a path.", repo.notice, *repo.policy.unreadable[:3]]
+    lines += ["`guards explain PATH` says who owns a path.", repo.notice, *repo.policy.document_errors[:3]]
     return "\n".join(escape_controls(line)[:_MAX_LINE_LENGTH] for line in lines if line)
 
 

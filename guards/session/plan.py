@@ -118,7 +118,7 @@ class CallPlan:
 def program_of(command: Command | None) -> Program:
     if command is None:
         return Program()
-    return Program(command.spellings or (tuple(command.argv),), command.only_asks)
+    return Program(command.spellings or (tuple(command.argv),), command.writes_nothing)
 
 
 def _is_hard_linked(path: str) -> bool:

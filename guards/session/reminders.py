@@ -67,7 +67,7 @@ def _short_items(plan: CallPlan, part: RepoPlan) -> list[ContextItem]:
     if policy.reminders:
         texts = [entry.say for entry in triggered(policy, plan.tool_use(part, with_reads=True)) if entry.say]
     if part.writes or part.reads:
-        texts += policy.unreadable[:5]
+        texts += policy.document_errors[:5]
     return [ContextItem(files.digest(text.encode(errors="replace")), text) for text in texts]
 
 
@@ -76,7 +76,7 @@ def _add_documents(plan: CallPlan, part: RepoPlan, items: dict[str, ContextItem]
         for document, read_first in part.repo.policy.bound(path):
             if _is_hidden(part, document):
                 continue
-            file = os.path.normpath(f"{part.repo.home}/{document.file}")
+            file = os.path.normpath(f"{part.repo.map_root}/{document.file}")
             shown_as = file.removeprefix(plan.session.cwd + "/")
             item = items.setdefault(file, ContextItem(file, document=document, path=path, shown_as=shown_as))
             item.read_first |= read_first and path in part.writes
@@ -150,7 +150,7 @@ def record_loaded(session: Session, path: str) -> None:
         return
     loaded = os.path.realpath(session.absolute_path(path))
     for document in repo.policy.documents:
-        file = os.path.normpath(f"{repo.home}/{document.file}")
+        file = os.path.normpath(f"{repo.map_root}/{document.file}")
         if file == loaded:
             with session.memory.changing() as memory:
                 memory.shown.setdefault(session.origin.conversation, {})[file] = document.digest

@@ -41,5 +41,5 @@ def hidden_documents(repo: GuardedRepo) -> set[str]:
 
 def document_paths(repo: GuardedRepo, document: Document) -> set[str]:
     """Return a document's path in the work tree, and that of the file that it may link to."""
-    path = os.path.normpath(f"{repo.home}/{document.file}")
+    path = os.path.normpath(f"{repo.map_root}/{document.file}")
     return {os.path.relpath(each, repo.root) for each in (path, os.path.realpath(path))}

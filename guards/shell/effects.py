@@ -32,7 +32,7 @@ class Command:
     opaque: bool  # it may write files that `Effects.writes` does not list
     # What command patterns are matched against: its own argv, and those of the runners and tasks that started it.
     spellings: tuple[Spelling, ...] = ()
-    only_asks: bool = False  # `--version`, `--check`, a dry run: it cannot be the cause of a change
+    writes_nothing: bool = False  # `--version`, `--check`, a dry run: it cannot be the cause of a change
     is_builtin: bool = False
 
 
@@ -140,7 +140,7 @@ class Effects:
     commands: list[Command] = field(default_factory=list)
     commits: list[GitCommit] = field(default_factory=list)
     git_runs: list[GitRun] = field(default_factory=list)
-    sends: list[GitPush] = field(default_factory=list)
+    git_pushes: list[GitPush] = field(default_factory=list)
     losses: list[Loss] = field(default_factory=list)
     tree_removals: list[TreeRemoval] = field(default_factory=list)
     listed_folders: set[str] = field(default_factory=set)  # by a glob, `find`, `ls` and the like
@@ -151,7 +151,7 @@ class Effects:
     # The prediction rests on an assumption: a branch not taken, a missing file, or a value from the environment.
     needs_after_check: bool = False
     is_powershell: bool = False
-    pushes: bool = False
+    invokes_push: bool = False  # a dry run counts too
     moves_history: bool = False  # git itself changes files, as with switch, pull or stash
 
     @property
@@ -163,5 +163,10 @@ class Effects:
     def read_only(self) -> bool:
         """Whether the command certainly changes nothing, so that the after-check can be skipped."""
         return not (
-            self.writes or self.commits or self.pushes or self.moves_history or self.opaque or self.needs_after_check
+            self.writes
+            or self.commits
+            or self.invokes_push
+            or self.moves_history
+            or self.opaque
+            or self.needs_after_check
         )

@@ -71,9 +71,9 @@ class ActivityLog:
     def editor_wrote(self, start: int, end: int) -> bool:
         return any(span.editor_wrote for span in self._between(start, end))
 
-    def editor_saved(self, place: str, start: int, end: int) -> bool:
+    def editor_saved(self, full_path: str, start: int, end: int) -> bool:
         """Whether an editor wrote in that time, and had this very file open."""
-        return any(place in span.open_files for span in self._between(start, end))
+        return any(full_path in span.open_files for span in self._between(start, end))
 
     def highest_level(self, key: str, start: int, end: int) -> int:
         """Return the most that a call did in that time. Where a sample is missing, it may have done anything."""

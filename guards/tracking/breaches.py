@@ -161,7 +161,7 @@ def approve(tracker: Tracker, policy: Policy, granted: Patterns, paths: Iterable
     open_breaches = find_open(tracker)
     approved = []
     for path in sorted({*paths, *open_breaches}):
-        if not granted.matches(path) or policy.own.state.matches(path):
+        if not granted.matches(path) or policy.own_files.state.matches(path):
             continue
         # Approving a folder does not approve a breach in it, unless the person has been shown that breach.
         is_known = granted.has_literal(path_key(path, policy.ignores_case))

@@ -28,15 +28,15 @@ def add(tree: WorkTree, event: str, role: str, path: str = "", **details: object
 
 def add_violations(tree: WorkTree, violations: Sequence[Violation], stage: Stage, what: str = "") -> None:
     for each in violations[:MAX_ENTRIES_PER_VERDICT]:
-        details = {"guard": each.guard, "at": stage, "what": what[:MAX_TEXT_LENGTH], **location_fields(each.place)}
+        details = {"guard": each.guard, "at": stage, "what": what[:MAX_TEXT_LENGTH], **location_fields(each.location)}
         if not each.path:
             details["why"] = each.message.partition("\n")[0][:MAX_TEXT_LENGTH]
         add(tree, _EVENTS[each.severity], each.role, each.path, **details)
 
 
-def location_fields(place: MapLocation | None) -> dict[str, object]:
+def location_fields(location: MapLocation | None) -> dict[str, object]:
     """Return the fields of an entry that say which line of the map decided."""
-    return {"line": place.line, "place": str(place)} if place else {"line": None, "place": ""}
+    return {"line": location.line, "place": str(location)} if location else {"line": None, "place": ""}
 
 
 def entries(tree: WorkTree) -> list[dict[str, Any]]:

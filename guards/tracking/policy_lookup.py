@@ -26,7 +26,7 @@ class GuardedRepo(NamedTuple):
 
     tree: WorkTree
     policy: Policy
-    home: str  # the root that holds the map
+    map_root: str  # the root that holds the map
     notice: str = ""  # a warning, if the map's last good copy applies instead of the file
 
     @property
@@ -137,7 +137,7 @@ class PolicyCache:
         around = self.of_tree(outer) if outer and outer.root != tree.root else None
         if around is None:
             return None
-        prefix = os.path.relpath(tree.root, around.home) + "/"
+        prefix = os.path.relpath(tree.root, around.map_root) + "/"
         return around._replace(tree=tree, policy=around.policy.below(prefix))
 
     def _from_default_branch(self, tree: WorkTree) -> GuardedRepo | None:

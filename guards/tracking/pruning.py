@@ -108,8 +108,8 @@ def _remove_log_files(tracker: Tracker, names: list[str]) -> None:
 def _summary(newest_first: list[Edit], forgotten: set[object], is_stashed: bool) -> Edit | None:
     """Return one edit that carries the chain up to the newest forgotten one, if anything still needs that."""
     needed = {edit.id for edit in chain_of(newest_first)}
-    for place, edit in enumerate(newest_first):
-        chain = chain_of(newest_first[place:]) if edit.id in forgotten else []
+    for position, edit in enumerate(newest_first):
+        chain = chain_of(newest_first[position:]) if edit.id in forgotten else []
         if chain and (is_stashed or chain[-1].id in needed):
             return edit._replace(cause=Cause.GIT, turn="", carries=condensed(chain), id=edit.id + "+")
     return None

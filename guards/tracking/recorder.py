@@ -188,7 +188,9 @@ class Recorder:
                 attribution = attribution._replace(turn="")
             return self._make_edit(change._replace(was_seen=False), attribution)
         # Without an earlier record, this clone's own wiring and ignored files would all look newly added.
-        is_addition = bool(calls) and all(call.start for call in calls) and not self._policy.own.wiring.matches(path)
+        is_addition = (
+            bool(calls) and all(call.start for call in calls) and not self._policy.own_files.wiring.matches(path)
+        )
         # With a snapshot, a path is first seen because the map or an ignore rule has changed.
         has_no_snapshot = self._tracker.snapshot(GUARDED_FILES).is_new
         if calls and has_no_snapshot and (change.before or (is_addition and path in self._history.uncommitted)):
@@ -210,7 +212,7 @@ class Recorder:
             attribution = attribute(change.path, self._evidence.gather(change, checks_permissions=False))
         if cause in (Cause.GIT, Cause.SQUASH):
             attribution = attribution._replace(turn="")
-        if cause is Cause.SET_ASIDE and self._policy.own.wiring.matches(change.path) and change.changes_wiring:
+        if cause is Cause.SET_ASIDE and self._policy.own_files.wiring.matches(change.path) and change.changes_wiring:
             self._tracker.notices.append(
                 f"{change.path} wires Guards in, and is now stashed. Bring it back before you commit or push."
             )
@@ -249,7 +251,7 @@ class Recorder:
         earlier = close_breaches(tracker, self._history, edit)
         if edit.is_violation and tracker.saves and (earlier is None or earlier.role != edit.author.role):
             owner = self._policy.owner_of(edit.path)
-            where = decision_log.location_fields(owner.place if owner else None)
+            where = decision_log.location_fields(owner.location if owner else None)
             details = {"at": Stage.AFTER_CALL, "what": edit.command, **where}
             decision_log.add(tracker.tree, "breach", edit.author.role, edit.path, **details)
         if earlier and edit.is_clean and edit.extends_chain:

@@ -95,13 +95,13 @@ def _displaced_folder(tracker: Tracker) -> str:
 
 def _displace(tree: WorkTree, result: Restoration, path: str) -> None:
     """Back up what is at `path`. A folder is moved; a file is copied, as a background job may hold it open."""
-    place = tree.absolute(path)
+    full_path = tree.absolute(path)
     kept = f"{result.folder}/{path.replace('../', '__/')}"
     if not result.folder.startswith(tree.shared_state):
         os.makedirs(result.folder, 0o700, exist_ok=True)
     state.make_folder(os.path.dirname(kept))
-    if os.path.islink(place) or os.path.isfile(place):
-        shutil.copy2(place, kept, follow_symlinks=False)
+    if os.path.islink(full_path) or os.path.isfile(full_path):
+        shutil.copy2(full_path, kept, follow_symlinks=False)
     else:
-        shutil.move(place, kept)
+        shutil.move(full_path, kept)
     result.displaced[path] = kept

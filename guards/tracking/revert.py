@@ -170,11 +170,11 @@ class _Writer:
         os.rename(self._tree.absolute(self._plan.moves[path]), self._tree.absolute(path))
 
     def _remove(self, path: str) -> None:
-        place = self._tree.absolute(path)
-        if self._obstacle_above(path) is None and os.path.lexists(place):
+        full_path = self._tree.absolute(path)
+        if self._obstacle_above(path) is None and os.path.lexists(full_path):
             if self._displace:
                 self._displace(path)
-            files.remove(place)
+            files.remove(full_path)
         with suppress(OSError):
             for folder in files.parents(path) if is_trackable(path) else ():
                 os.rmdir(self._tree.absolute(folder))
@@ -182,9 +182,9 @@ class _Writer:
     def _write(self, path: str) -> None:
         version = self._plan.wanted[path]
         assert version is not None
-        place = self._tree.absolute(path)
+        full_path = self._tree.absolute(path)
         self._clear_path(path)
-        temporary = files.temporary_beside(place)
+        temporary = files.temporary_beside(full_path)
         try:
             with files.atomic_writer(temporary, None if version.is_link else stat.S_IMODE(version.mode)) as file:
                 self._store.copy_to(version, file)
@@ -192,20 +192,20 @@ class _Writer:
                 target = os.fsdecode(files.read(temporary) or b"")
                 files.remove(temporary)
                 os.symlink(target, temporary)
-            if self._displace and os.path.lexists(place):
+            if self._displace and os.path.lexists(full_path):
                 self._displace(path)
-            os.replace(temporary, place)
+            os.replace(temporary, full_path)
         finally:
             files.remove(temporary)
         if path.endswith("/.git/HEAD"):  # git needs these even when they are empty
             for name in ("refs", "objects"):
-                os.makedirs(f"{os.path.dirname(place)}/{name}", exist_ok=True)
+                os.makedirs(f"{os.path.dirname(full_path)}/{name}", exist_ok=True)
 
     def _obstacle_above(self, path: str) -> str | None:
         """Return the file or link that is where a folder must be. A link would lead the write elsewhere."""
         for folder in reversed(files.parents(path)) if is_trackable(path) else ():
-            place = self._tree.absolute(folder)
-            if os.path.islink(place) or (os.path.exists(place) and not os.path.isdir(place)):
+            full_path = self._tree.absolute(folder)
+            if os.path.islink(full_path) or (os.path.exists(full_path) and not os.path.isdir(full_path)):
                 return folder
         return None
 
@@ -221,9 +221,9 @@ class _Writer:
                 os.mkdir(self._tree.absolute(folder), self._folder_modes.get(folder, 0o777))
                 if folder in self._folder_modes:
                     os.chmod(self._tree.absolute(folder), self._folder_modes[folder] | stat.S_IRWXU)
-        place = self._tree.absolute(path)
-        if self._displace is None and os.path.isdir(place) and not os.path.islink(place):
-            if any(names for _, _, names in os.walk(place)):
+        full_path = self._tree.absolute(path)
+        if self._displace is None and os.path.isdir(full_path) and not os.path.islink(full_path):
+            if any(names for _, _, names in os.walk(full_path)):
                 raise GuardsError("a folder with other files stands in its place")
-            for folder, _, _ in os.walk(place, topdown=False):
+            for folder, _, _ in os.walk(full_path, topdown=False):
                 os.rmdir(folder)

@@ -76,8 +76,8 @@ class ContentStore:
             digest.update(chunk)
         return digest.hexdigest()
 
-    def id_of_file(self, place: str, status: os.stat_result) -> str:
-        return self._hash(status.st_size, _chunks(place, status))
+    def id_of_file(self, full_path: str, status: os.stat_result) -> str:
+        return self._hash(status.st_size, _chunks(full_path, status))
 
     def add(self, data: bytes) -> str:
         """Store a content, and return its id."""
@@ -86,11 +86,11 @@ class ContentStore:
             self._in_memory[name] = data
         return name
 
-    def add_file(self, place: str, status: os.stat_result) -> str:
+    def add_file(self, full_path: str, status: os.stat_result) -> str:
         if status.st_size <= MAX_TEXT_BYTES:
-            return self.add(b"".join(_chunks(place, status)))
-        name = self.id_of_file(place, status)
-        self._write(name, status.st_size, _chunks(place, status))
+            return self.add(b"".join(_chunks(full_path, status)))
+        name = self.id_of_file(full_path, status)
+        self._write(name, status.st_size, _chunks(full_path, status))
         return name
 
     def _write(self, name: str, size: int, chunks: Iterable[bytes]) -> bool:
@@ -198,10 +198,10 @@ def _id_of(content: Content) -> str:
     return content.id if content and not content.is_submodule else ""
 
 
-def _chunks(place: str, status: os.stat_result) -> Iterator[bytes]:
+def _chunks(full_path: str, status: os.stat_result) -> Iterator[bytes]:
     if stat.S_ISLNK(status.st_mode):
-        yield os.fsencode(os.readlink(place))
+        yield os.fsencode(os.readlink(full_path))
         return
-    with open(place, "rb", buffering=0) as file:
+    with open(full_path, "rb", buffering=0) as file:
         while chunk := file.read(min(status.st_size + 1, MEGABYTE)):
             yield chunk

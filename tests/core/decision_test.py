@@ -77,8 +77,8 @@ def by(role, path, **facts):
     return Change(path, (role,), **facts)
 
 
-def program(line, only_asks=False):
-    return Program((tuple(line.split()),), only_asks)
+def program(line, writes_nothing=False):
+    return Program((tuple(line.split()),), writes_nothing)
 
 
 @pytest.mark.parametrize(

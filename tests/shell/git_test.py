@@ -90,7 +90,7 @@ def test_runs_and_pushes_are_listed_after_aliases(work):
     work.git("config", "alias.up", "push --mirror")
     effects = effects_of("git -C src up origin; git push origin $(date); git push -n", work)
     assert effects.git_runs[0] == GitRun(f"{work.root}/src", "push", ("--mirror", "origin"))
-    assert effects.sends == [GitPush(f"{work.root}/src", ("--mirror", "origin")), GitPush(str(work.root), None)]
+    assert effects.git_pushes == [GitPush(f"{work.root}/src", ("--mirror", "origin")), GitPush(str(work.root), None)]
 
 
 def test_rewriting_history_makes_a_commit(work):

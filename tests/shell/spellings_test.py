@@ -71,7 +71,7 @@ def is_called(pattern, command):
 
 
 def works_as(pattern, command, root):
-    return any(is_called(pattern, each) and not each.only_asks for each in analyse(command, root, {}).commands)
+    return any(is_called(pattern, each) and not each.writes_nothing for each in analyse(command, root, {}).commands)
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,7 @@ def check_staged(policies: PolicyCache, role: str | None, only: list[str]) -> Ch
     pending = record(tracker, repo.policy, Extent.GUARDED, observer=COMMIT_GATE).pending
     judgement = commit.judge(repo, tracker, acting_roles(repo, role), pending)
     wanted = tuple(os.path.realpath(invocation.absolute(path)) + "/" for path in only) or ("",)
-    violations = [each for each in judgement.verdict.violations if f"{repo.home}/{each.path}/".startswith(wanted)]
+    violations = [each for each in judgement.verdict.violations if f"{repo.map_root}/{each.path}/".startswith(wanted)]
     result = CheckResult(violations)
     result.add_bound(repo.policy, judgement.writers)
     result.note(repo.notice)

@@ -23,7 +23,7 @@ class CheckResult:
     is_opaque: bool = False
     is_checked: bool = True  # false for a range that starts before the map
     commits: int | None = None  # how many a range holds
-    effects: totals.Effects = field(default_factory=dict)  # of a range
+    effects: totals.ViolationsByEffect = field(default_factory=dict)  # of a range
     summarize: Callable[[], str] | None = None  # of a range: returns Markdown, which is slow to make
 
     def add_bound(self, policy: Policy, paths: Iterable[str]) -> None:
@@ -41,7 +41,7 @@ class CheckResult:
         def redacted(violation: Violation) -> Violation:
             if violation.guard not in (Guard.FORBID, Guard.TESTS) or not is_hidden(violation.tree_path):
                 return violation
-            return replace(violation, message=f"{violation.path} breaks {violation.place}; `readers` hides how.")
+            return replace(violation, message=f"{violation.path} breaks {violation.location}; `readers` hides how.")
 
         self.violations = list(map(redacted, self.violations))
         self.effects = {effect: list(map(redacted, found)) for effect, found in self.effects.items()}

@@ -27,7 +27,9 @@ def judge(policy: Policy, checkpoint: Checkpoint, use: BranchUse) -> list[Violat
         f"A person can do it themselves, or allow it with `guards allow --branch {shell_quote(escaped(use.branch))}`."
     )
     return [
-        Violation(Guard.BRANCH, entry.others, use.role, message, place=entry.place, owners=entry.roles, next_step=step)
+        Violation(
+            Guard.BRANCH, entry.others, use.role, message, location=entry.location, owners=entry.roles, next_step=step
+        )
     ]
 
 

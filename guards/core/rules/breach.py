@@ -37,7 +37,7 @@ def _violation(policy: Policy, change: Change) -> Violation:
     if owner is None:
         return Violation(Guard.BREACH, Severity.REFUSE, change.breach_by, f"{cause}.", path)
     message = f"{cause}: {owner.reason}"
-    return Violation(Guard.BREACH, Severity.REFUSE, change.breach_by, message, path, owner.place, owner.roles)
+    return Violation(Guard.BREACH, Severity.REFUSE, change.breach_by, message, path, owner.location, owner.roles)
 
 
 def judge_acceptance(policy: Policy, action: Acceptance) -> list[Violation]:

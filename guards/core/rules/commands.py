@@ -53,4 +53,6 @@ def _violation(role: str, entry: Restriction, name: str) -> Violation:
     message = f"{role} may not run `{name}`: {entry.reason}"
     allow = f"guards allow --command {shell_quote(name)}"
     step = f"Next: do not spell it another way. A person can run it themselves, or allow it with `{allow}`."
-    return Violation(Guard.COMMAND, entry.others, role, message, place=entry.place, owners=entry.roles, next_step=step)
+    return Violation(
+        Guard.COMMAND, entry.others, role, message, location=entry.location, owners=entry.roles, next_step=step
+    )

@@ -14,9 +14,9 @@ def judge(policy: Policy, checkpoint: Checkpoint, action: Delegation) -> list[Vi
     if entry.started_by is None or action.role in entry.started_by or checkpoint.is_paused:
         return []
     who = " or ".join(entry.started_by) or "a person"
-    message = f"{action.role} may not start {wanted}: only {who} may ({entry.place})."
+    message = f"{action.role} may not start {wanted}: only {who} may ({entry.location})."
     step = f"Next: report what you need to {who}. A person can say yes with `guards pause`."
-    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, action.role, message, place=entry.place, next_step=step)]
+    return [Violation(Guard.OWNERSHIP, Severity.REFUSE, action.role, message, location=entry.location, next_step=step)]
 
 
 def known_name(policy: Policy, agent: str) -> str:

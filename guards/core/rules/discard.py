@@ -18,11 +18,13 @@ _NARROWER = (
 def judge(policy: Policy, checkpoint: Checkpoint, action: Discard) -> list[Violation]:
     if policy.on_discard is OnDiscard.KEEP or action.role == roles.HUMAN or checkpoint.is_paused:
         return []
-    place = policy.on_discard_place
+    location = policy.on_discard_location
     message = (
         f"{action.role} may not throw away uncommitted work that is not its own: "
-        f"`{action.why}` would discard {join_limited(action.paths)} ({place})."
+        f"`{action.why}` would discard {join_limited(action.paths)} ({location})."
     )
     return [
-        Violation(Guard.DISCARD, Severity(policy.on_discard), action.role, message, place=place, next_step=_NARROWER)
+        Violation(
+            Guard.DISCARD, Severity(policy.on_discard), action.role, message, location=location, next_step=_NARROWER
+        )
     ]

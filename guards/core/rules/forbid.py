@@ -72,18 +72,18 @@ def _judge_entry(policy: Policy, entry: Forbid, covered: list[Change], writers: 
 
 
 def _violation(entry: Forbid, path: str, writer: str, line: str, number: int) -> Violation:
-    message = f"{writer} may not add `{line[:120]}` to {path} ({entry.place}). {entry.why}".rstrip()
+    message = f"{writer} may not add `{line[:120]}` to {path} ({entry.location}). {entry.why}".rstrip()
     step = "Next: do it without that line, or in another file."
     return Violation(
-        Guard.FORBID, Severity.REFUSE, writer, message, path, entry.place, next_step=step, file_line=number
+        Guard.FORBID, Severity.REFUSE, writer, message, path, entry.location, next_step=step, file_line=number
     )
 
 
 def _unchecked(entry: Forbid, path: str, writer: str, error: FileTooLargeError) -> Violation:
-    message = f"{writer} changes {path}, which was not checked for forbidden lines: {error} ({entry.place})."
+    message = f"{writer} changes {path}, which was not checked for forbidden lines: {error} ({entry.location})."
     step = "Next: ask a person to review the change."
     return Violation(
-        Guard.FORBID, Severity.REFUSE, writer, message, path, entry.place, next_step=step, is_unchecked=True
+        Guard.FORBID, Severity.REFUSE, writer, message, path, entry.location, next_step=step, is_unchecked=True
     )
 
 
@@ -107,6 +107,6 @@ def _search(entry: Forbid, lines: Iterable[str], skipped: set[str]) -> list[_Mat
         ]
     except TimeoutError as error:
         raise GuardsError(
-            f"the `forbid` expression at {entry.place} takes too long on one line: it backtracks. "
+            f"the `forbid` expression at {entry.location} takes too long on one line: it backtracks. "
             "Write it without a repetition inside a repetition."
         ) from error

@@ -20,6 +20,6 @@ def judge(policy: Policy, checkpoint: Checkpoint, action: OutsideWrite) -> list[
     mode = role.outside or policy.outside
     if mode is OutsideMode.FREE or action.is_scratch_location or action.role == roles.HUMAN or checkpoint.is_paused:
         return []
-    place = role.place if role.outside else policy.outside_place
-    message = f"{action.role} may not write {action.path}: it lies outside every repository ({place})."
-    return [Violation(Guard.OUTSIDE, Severity(mode), action.role, message, place=place, next_step=_INSIDE)]
+    location = role.location if role.outside else policy.outside_location
+    message = f"{action.role} may not write {action.path}: it lies outside every repository ({location})."
+    return [Violation(Guard.OUTSIDE, Severity(mode), action.role, message, location=location, next_step=_INSIDE)]

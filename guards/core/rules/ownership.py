@@ -82,7 +82,7 @@ def _is_written_by(change: Change, commands: tuple[str, ...]) -> bool:
 
 
 def _may_explain_change(program: Program, commands: tuple[str, ...]) -> bool:
-    return not program.only_asks and program.is_one_of(commands)
+    return not program.writes_nothing and program.is_one_of(commands)
 
 
 def _is_formatting(policy: Policy, writer: str, change: Change) -> bool:
@@ -91,11 +91,11 @@ def _is_formatting(policy: Policy, writer: str, change: Change) -> bool:
         return False
     owner = policy.owner_of(change.path)
     if owner and owner.source is OwnerSource.ADMINS:  # `prettier --write .` reaches the map and agent definitions
-        return change.is_formatting_only and not policy.own.wiring.matches(change.path)
+        return change.is_formatting_only and not policy.own_files.wiring.matches(change.path)
     if owner and (owner.source is not OwnerSource.MAP or (not owner.roles and owner.others is Severity.REFUSE)):
         return False
     # A formatter reaches most files, so beside another program it excuses only what looks like its work.
-    others = [each for each in change.suspects if not each.only_asks and not each.is_one_of(policy.formatters)]
+    others = [each for each in change.suspects if not each.writes_nothing and not each.is_one_of(policy.formatters)]
     return not others or change.is_formatting_only
 
 
@@ -122,7 +122,7 @@ def _owner_violation(policy: Policy, role: str, change: Change, owner: Owner) ->
         role,
         f"{role} may not change {path}: {owner.reason}",
         path=path,
-        place=owner.place,
+        location=owner.location,
         owners=owner.roles,
         next_step=_next_step(owner),
         may_be_allowed=owner.source is not OwnerSource.STATE,
@@ -132,14 +132,14 @@ def _owner_violation(policy: Policy, role: str, change: Change, owner: Owner) ->
 def _confinement_violation(policy: Policy, role: str, change: Change, owner: Owner | None) -> Violation:
     entry = policy.role(role)
     path = policy.display_path(change.path)
-    limit = f"only {join_limited(entry.writes.written)} ({entry.place})" if entry.writes else "nothing here"
+    limit = f"only {join_limited(entry.writes.written)} ({entry.location})" if entry.writes else "nothing here"
     return Violation(
         Guard.OWNERSHIP,
         Severity.REFUSE,
         role,
         f"{role} may not change {path}: it writes {limit}.",
         path=path,
-        place=entry.place,
+        location=entry.location,
         owners=owner.roles if owner else (),
         next_step="Next: report the change that you need to whoever started you.",
         may_be_allowed=role not in roles.READ_ONLY,

@@ -18,8 +18,8 @@ def judge(policy: Policy, checkpoint: Checkpoint, read: FileRead) -> list[Violat
     if entry is None or not policy.hides(read.path, read.role) or read.is_granted or checkpoint.is_paused:
         return []
     path = file_or_folder(policy.display_path(read.path))
-    message = " ".join(f"{read.role} may not read {path}: {entry.read_summary} ({entry.place}). {entry.why}".split())
+    message = " ".join(f"{read.role} may not read {path}: {entry.read_summary} ({entry.location}). {entry.why}".split())
     if read.key_names:
         message += f" It sets {join_limited(read.key_names, _MAX_KEY_NAMES)}."
     step = read.next_step or (_USE_IT if read.key_names else _LEAVE_IT)
-    return [Violation(Guard.READ, entry.others, read.role, message, path, entry.place, entry.allowed_readers, step)]
+    return [Violation(Guard.READ, entry.others, read.role, message, path, entry.location, entry.allowed_readers, step)]

@@ -15,7 +15,7 @@ def questions(policy: Policy, checkpoint: Checkpoint, use: ToolUse) -> list[Viol
     if checkpoint.is_paused or use.role == roles.HUMAN:
         return []
     return [
-        Violation(Guard.OWNERSHIP, Severity.ASK, use.role, f"{entry.say or 'Ask first.'} ({entry.place})")
+        Violation(Guard.OWNERSHIP, Severity.ASK, use.role, f"{entry.say or 'Ask first.'} ({entry.location})")
         for entry in triggered(policy, use)
         if entry.asks
     ]

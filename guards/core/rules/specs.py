@@ -21,7 +21,7 @@ _STATES = {
 
 def judge(checkpoint: Checkpoint, unmet: UnmetSpec) -> list[Violation]:
     severity = Severity.WARN if unmet.role == roles.HUMAN or checkpoint.is_paused else Severity.REFUSE
-    requirement = f"the {unmet.kind} `{unmet.name}` must be green before a {checkpoint.stage} ({unmet.place})"
+    requirement = f"the {unmet.kind} `{unmet.name}` must be green before a {checkpoint.stage} ({unmet.location})"
     message = f"{requirement}, and {_STATES[unmet.state]}"
     message += f" ({unmet.reason})." if unmet.reason else "."
     if unmet.left_out:
@@ -29,7 +29,7 @@ def judge(checkpoint: Checkpoint, unmet: UnmetSpec) -> list[Violation]:
     step = _next_step(checkpoint.stage, unmet)
     if severity is Severity.WARN:  # a warning is shown without its next step
         message += f" {step}"
-    return [Violation(Guard.SPEC, severity, unmet.role, message, place=unmet.place, next_step=step)]
+    return [Violation(Guard.SPEC, severity, unmet.role, message, location=unmet.location, next_step=step)]
 
 
 def _next_step(stage: Stage, unmet: UnmetSpec) -> str:

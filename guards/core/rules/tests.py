@@ -59,16 +59,18 @@ def _violation(tests: Tests, path: str, writer: str, what: str) -> Violation:
     step = "Next: keep the check as strong as it was and fix the code"
     if tests.may_weaken:
         step += f", or hand the change to {' or '.join(tests.may_weaken)}"
-    message = f"{writer} weakens {path}: {what} ({tests.place})."
+    message = f"{writer} weakens {path}: {what} ({tests.location})."
     owners = tests.may_weaken or ()
-    return Violation(Guard.TESTS, _severity(tests), writer, message, path, tests.place, owners, step + ".")
+    return Violation(Guard.TESTS, _severity(tests), writer, message, path, tests.location, owners, step + ".")
 
 
 def _unchecked(tests: Tests, path: str, writer: str) -> Violation:
-    message = f"{writer} changes {path}, which was not checked for weakened tests: it is too large ({tests.place})."
+    message = f"{writer} changes {path}, which was not checked for weakened tests: it is too large ({tests.location})."
     step = "Next: ask a person to review the change."
     owners = tests.may_weaken or ()
-    return Violation(Guard.TESTS, _severity(tests), writer, message, path, tests.place, owners, step, is_unchecked=True)
+    return Violation(
+        Guard.TESTS, _severity(tests), writer, message, path, tests.location, owners, step, is_unchecked=True
+    )
 
 
 def _compare_with_conflicts(policy: Policy, texts: TextPairs) -> Weakenings:

@@ -32,7 +32,7 @@ def run_alias(shell: Shell, argv: list[str], stdin: Stream) -> Stream:
     if outer and shell.effects.commands[first:]:
         inner = shell.effects.commands[first]
         add_spellings(inner, outer.spellings)
-        outer.only_asks = inner.only_asks
+        outer.writes_nothing = inner.writes_nothing
     return output
 
 
@@ -46,7 +46,7 @@ def run_in_environment(shell: Shell, argv: list[str], stdin: Stream) -> Stream:
     if runner is None or not started:
         return output
     own = runner.spellings
-    runner.only_asks = started[0].only_asks
+    runner.writes_nothing = started[0].writes_nothing
     add_spellings(runner, started[0].spellings)
     if is_file_tool(started[0]):
         runner.spellings = started[0].spellings

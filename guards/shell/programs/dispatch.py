@@ -122,7 +122,7 @@ def _record_command(shell: Shell, name: str, argv: list[str]) -> Command:
         shell.cwd,
         opaque=False,
         spellings=spellings.spellings_of(argv, shell.cwd),
-        only_asks=dry_runs.is_dry_run(name, argv[1:]),
+        writes_nothing=dry_runs.is_dry_run(name, argv[1:]),
     )
     shell.effects.commands.append(command)
     shell.current_command = command

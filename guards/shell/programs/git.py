@@ -142,9 +142,9 @@ def _output(shell: Shell, verb: str, options: Options, words: list[str]) -> Stre
 
 
 def _record_push(shell: Shell, options: Options, words: list[str]) -> None:
-    shell.effects.pushes = True
+    shell.effects.invokes_push = True
     if not options.has("-n --dry-run"):
-        shell.effects.sends.append(GitPush(shell.cwd, None if UNKNOWN in "".join(words) else tuple(words)))
+        shell.effects.git_pushes.append(GitPush(shell.cwd, None if UNKNOWN in "".join(words) else tuple(words)))
     is_forced = options.has("-f --force --force-with-lease") and not options.has("--tags")
     if is_forced and options.operands[1:] in ([], ["HEAD"]) and shell.current_command:
         # Spell out the branch, so that the pattern `git push --force main` also matches a bare `git push -f` there.

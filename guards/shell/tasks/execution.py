@@ -89,7 +89,7 @@ def _keep_certain_writes(shell: Shell, first: int, caller: Command) -> None:
 def _share_spellings(runner: Command, caller: Command, started: list[Command]) -> None:
     add_spellings(runner, caller.spellings)
     for command in started:
-        if command.opaque and not command.only_asks:
+        if command.opaque and not command.writes_nothing:
             add_spellings(runner, command.spellings)
     for command in started:
         add_spellings(command, caller.spellings)
@@ -99,4 +99,4 @@ def propagate_dry_run(shell: Shell, first_command: int, first_write: int) -> Non
     """Mark the runner as a dry run if all its programs are, such as `prettier --check .`."""
     workers = [command for command in shell.effects.commands[first_command:] if command.opaque]
     if shell.current_command and workers and len(shell.effects.writes) == first_write:
-        shell.current_command.only_asks = all(command.only_asks for command in workers)
+        shell.current_command.writes_nothing = all(command.writes_nothing for command in workers)

@@ -115,7 +115,7 @@ class Causes:
     def _harmless_wiring(self, change: FileChange) -> Explanation | None:
         """Recognise a change to hook settings that leaves Guards' hooks working."""
         path = change.path
-        if not self._policy.own.wiring.matches(path):
+        if not self._policy.own_files.wiring.matches(path):
             return None
         if change.changes_wiring and not hook_changes.disables_nothing(self._tracker.tree, path):
             return None

@@ -64,8 +64,8 @@ class CounterEvidence:
 
     def editor_saved(self, change: FileChange) -> bool:
         """Whether an editor that had the file open wrote to the disk as it changed."""
-        place = self._tracker.tree.absolute(change.path)
-        return _has_exact_time(change) and self._loaded_log().editor_saved(place, *self._time_of_save(change))
+        full_path = self._tracker.tree.absolute(change.path)
+        return _has_exact_time(change) and self._loaded_log().editor_saved(full_path, *self._time_of_save(change))
 
     def _time_of_save(self, change: FileChange) -> tuple[int, int]:
         return self._time_of_write(change) or change.latest, change.latest + CLOCK_SLACK

@@ -38,19 +38,21 @@ class LocalHistory:
         """Whether an editor has a copy of just this content, made right after the time of the save."""
         if version is None or not self._histories:
             return False
-        place = self._store.tree.absolute(path)
-        folders = [f"{history}/{folder_name(place)}" for history in self._histories]
-        copies = [copy for folder in [*folders, *self._remote_folders(place, saved)] for copy in _copies(folder, saved)]
+        full_path = self._store.tree.absolute(path)
+        folders = [f"{history}/{folder_name(full_path)}" for history in self._histories]
+        copies = [
+            copy for folder in [*folders, *self._remote_folders(full_path, saved)] for copy in _copies(folder, saved)
+        ]
         with suppress(OSError):
             return any(self._store.id_of_file(copy.path, copy.stat()) == version.blob for copy in copies)
         return False
 
-    def _remote_folders(self, place: str, saved: int) -> list[str]:
+    def _remote_folders(self, full_path: str, saved: int) -> list[str]:
         """Return the file's history folders over SSH, in WSL or in a browser.
 
         There the hashed URI includes a host name, so the folders are found through their `entries.json`.
         """
-        ending = f'{quote(os.fsencode(place))}"'.encode()
+        ending = f'{quote(os.fsencode(full_path))}"'.encode()
         return [
             folder
             for folder, changed in self._folder_times.items()
@@ -67,10 +69,10 @@ class LocalHistory:
         return found
 
 
-def folder_name(place: str) -> str:
+def folder_name(full_path: str) -> str:
     """Return VS Code's hash of the file's URI, in signed hexadecimal."""
     number = 149417
-    for character in f"file://{quote(os.fsencode(place))}":
+    for character in f"file://{quote(os.fsencode(full_path))}":
         number = (number * 31 + ord(character)) % 2**32
     return f"{number - 2**32 if number >= 2**31 else number:x}"
 

@@ -68,7 +68,7 @@ def user_files_at(root: str, ignored: str) -> list[str] | None:
         return None if is_artifact(os.path.basename(ignored)) else [ignored]
     folder = f"{root}/{ignored[:-1]}"
     found = None if _has_artifact_name_or_marker(folder) else _walk(folder)
-    return None if found is None else [place.removeprefix(root + "/") for place in found]
+    return None if found is None else [full_path.removeprefix(root + "/") for full_path in found]
 
 
 def _walk(top: str) -> list[str] | None:

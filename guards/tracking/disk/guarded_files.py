@@ -58,7 +58,7 @@ class GuardedFiles:
 
     def postpone(self, change: FileChange) -> None:
         if change.is_first_seen:
-            is_new_wiring = change.before is None and self._policy.own.wiring.matches(change.path)
+            is_new_wiring = change.before is None and self._policy.own_files.wiring.matches(change.path)
             self.accept(change if is_new_wiring else change._replace(new=change.old))
         self._snapshot.folders[os.path.dirname(change.path)] = None
         self._snapshot.is_changed = True
@@ -104,13 +104,13 @@ class GuardedFiles:
 
     def _read(self, path: str) -> FileRecord:
         now = self._reader.hash(path, self._reader.stat(path))
-        if now.version is None or not self._policy.own.wiring.matches(path):
+        if now.version is None or not self._policy.own_files.wiring.matches(path):
             return now
         known = self._snapshot.files.get(path)
         if known and known.version and known.version[:2] == now.version[:2]:
             return now._replace(wiring=known.wiring)
-        place = self._tree.absolute(path)
-        data = os.fsencode(os.readlink(place)) if now.version.is_link else contents.small_file(place)
+        full_path = self._tree.absolute(path)
+        data = os.fsencode(os.readlink(full_path)) if now.version.is_link else contents.small_file(full_path)
         return now._replace(wiring=wiring.digest(self._tree, path, now.version.mode, data or b""))
 
     def _candidates_among(self, paths: list[str]) -> list[str]:
@@ -227,7 +227,7 @@ class GuardedFiles:
     def _is_fresh(self, path: str, folders_before: set[str]) -> bool:
         """Whether the file or a new folder above it changed since the last scan. A move keeps the file's own ctime."""
         places = [path, *(folder for folder in files.parents(path) if folder not in folders_before)]
-        stamps = [files.stamp(self._tree.absolute(place)) for place in places]
+        stamps = [files.stamp(self._tree.absolute(full_path)) for full_path in places]
         return any(stamp and stamp.ctime > self._snapshot.time - CLOCK_TICK for stamp in stamps)
 
     def _remember(self, listing: WalkResult) -> None:

@@ -36,7 +36,7 @@ class Scope:
         key = self.policy.key(path)
         own_key = path_key(path, self.policy.ignores_case)
         by_the_map = any(test(patterns, key) for patterns in self.policy.guarded_patterns())
-        return by_the_map or any(test(patterns, own_key) for patterns in self.policy.own)
+        return by_the_map or any(test(patterns, own_key) for patterns in self.policy.own_files)
 
     def unignored(self, paths: list[str], folders: Collection[str] = ()) -> list[str]:
         """Drop the ignored paths, except tracked ones and owned ones that are not caches or build artifacts."""
@@ -181,10 +181,10 @@ class Walk:
 
     def _children(self, folder: str) -> dict[str, bool]:
         """Return each path in the folder, and whether it is a folder."""
-        place = self._locate(folder)
+        full_path = self._locate(folder)
         try:
-            ctime = os.stat(place).st_ctime_ns
-            with os.scandir(place) as listing:
+            ctime = os.stat(full_path).st_ctime_ns
+            with os.scandir(full_path) as listing:
                 children = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
         except OSError:
             return {}

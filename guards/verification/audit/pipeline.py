@@ -72,7 +72,7 @@ class Audit:
 
     def run(self, paths: list[str]) -> AuditReport:
         failures = self.report.failures
-        failures += [text for text in self._repo.policy.unreadable if f"this {DocumentKind.RULE} cannot" in text]
+        failures += [text for text in self._repo.policy.document_errors if f"this {DocumentKind.RULE} cannot" in text]
         rules = self._rules(paths)
         for name, dimensions in self._settings.groups.items():
             self._waiting.append(_AuditTask(f"finder {name}", prompts.finder(name, dimensions, paths, rules)))
@@ -92,7 +92,7 @@ class Audit:
         texts = {}
         for document in policy.documents:
             if document.kind is DocumentKind.RULE and document.name in names:
-                text = decode(files.read(f"{self._repo.home}/{document.file}") or b"")
+                text = decode(files.read(f"{self._repo.map_root}/{document.file}") or b"")
                 texts[document.name] = text[document.body_start :].strip()
         return texts
 

@@ -23,7 +23,7 @@ def run(repo: GuardedRepo, timeout: float) -> CertificateReport:
     report = CertificateReport(verification.get("expect", {}).get("certs"))
     lines = []
     for entry in verification["certs"]:
-        found = _expand_wildcard(entry, repo.home)
+        found = _expand_wildcard(entry, repo.map_root)
         if not found:
             report.notes.append(CertificateNote(RED, f"`{entry}` matches no file."))
         lines += found
@@ -31,7 +31,7 @@ def run(repo: GuardedRepo, timeout: float) -> CertificateReport:
     with subprocesses.workers(PARALLEL_VERIFIERS) as pool:
         # A verifier that two entries match runs once, or it would stand in for one that was lost.
         tasks = {
-            line: pool.submit(subprocesses.run, pipelines.with_pipefail(line), repo.home, timeout, env=env)
+            line: pool.submit(subprocesses.run, pipelines.with_pipefail(line), repo.map_root, timeout, env=env)
             for line in dict.fromkeys(lines)
         }
         for line, task in tasks.items():

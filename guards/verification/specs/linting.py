@@ -41,7 +41,7 @@ def problems(tree: WorkTree, policy: Policy) -> list[Problem]:
     for binding in policy.bindings:
         for name in set(binding.rigs) - set(rigs):
             remedy = did_you_mean(name, rigs) or "Add it under `rigs`."
-            found.append(Problem(ERROR, *binding.place, f"no rig is named {shown(name)}", remedy))
+            found.append(Problem(ERROR, *binding.location, f"no rig is named {shown(name)}", remedy))
     expect = policy.verification.get("expect", {})
     if expect.get("specs", len(specs)) != len(specs):
         cause = f"specs: found {len(specs)}, expected {expect['specs']}"

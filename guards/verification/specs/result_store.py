@@ -33,7 +33,7 @@ class StoredResult:
 
 
 def folder(repo: GuardedRepo) -> str:
-    home = worktree.at(repo.home, repo.tree.invocation) if repo.policy.is_nested else None
+    home = worktree.at(repo.map_root, repo.tree.invocation) if repo.policy.is_nested else None
     return (home or repo.tree).state
 
 

@@ -63,7 +63,7 @@ class SpecStatus(NamedTuple):
 
 
 def root_of(repo: GuardedRepo) -> str:
-    return repo.home if repo.policy.is_nested else repo.root
+    return repo.map_root if repo.policy.is_nested else repo.root
 
 
 def version_of(repo: GuardedRepo, entries: Mapping[str, GitEntry] | None = None) -> TreeContents:

@@ -156,4 +156,4 @@ def named(specs: list[Spec], names: list[str]) -> list[Spec]:
 
 
 def unreadable(policy: Policy) -> list[str]:
-    return [text for text in policy.unreadable if f"this {DocumentKind.SPEC} cannot be read" in text]
+    return [text for text in policy.document_errors if f"this {DocumentKind.SPEC} cannot be read" in text]
