@@ -112,7 +112,7 @@ class Push:
         found = []
         for path, delta in trees.diff_trees(self._git, base, tip).items():
             breach = open_breaches.get(path)
-            if breach is None and self._policy.is_watched(path):
+            if breach is None and self._policy.is_guarded(path):
                 breach = breaches.just_restored(tracker, path)
             if breach and delta.after == git_entry(breach.after):
                 found.append(Change(path, (), breach_by=breach.role))
