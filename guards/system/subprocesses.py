@@ -59,6 +59,7 @@ class _ProcessRow(NamedTuple):
     parent: int
     group: int
     session: int
+    is_zombie: bool
 
 
 def run(
@@ -179,7 +180,7 @@ def _terminate(process: Process) -> None:
     deadline = time.monotonic() + _GRACE_SECONDS
     try:
         _signal(groups, signal.SIGTERM)
-        while time.monotonic() < deadline and (process.poll() is None or _signal(groups, 0)):
+        while time.monotonic() < deadline and (process.poll() is None or _has_live_member(groups)):
             time.sleep(0.01)
     finally:
         _signal(groups, signal.SIGKILL)
@@ -187,6 +188,11 @@ def _terminate(process: Process) -> None:
         for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
             with suppress(OSError):
                 pipe.close()
+
+
+def _has_live_member(groups: set[int]) -> bool:
+    """Whether a process of the groups still runs. In a container, process 1 may leave orphans as zombies for long."""
+    return _signal(groups, 0) and any(each.group in groups and not each.is_zombie for each in _processes())
 
 
 def _signal(groups: set[int], number: int) -> bool:
@@ -214,4 +220,6 @@ def _processes() -> Iterator[_ProcessRow]:
     with suppress(OSError, IndexError):  # psutil raises the second on an empty /proc
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
-                yield _ProcessRow(process.pid, process.ppid(), os.getpgid(process.pid), os.getsid(process.pid))
+                pid = process.pid
+                is_zombie = process.status() == psutil.STATUS_ZOMBIE
+                yield _ProcessRow(pid, process.ppid(), os.getpgid(pid), os.getsid(pid), is_zombie)
