@@ -242,3 +242,8 @@ class UnknownDisk(OverlayDisk):
 
 def _parent_directories(files: list[str]) -> set[str]:
     return {"", *(parent for path in files for parent in parents(path))}
+
+
+def is_device(path: str) -> bool:
+    """Whether the path is under /dev. /dev/shm holds ordinary files, and can hold a repository."""
+    return path.startswith("/dev/") and not path.startswith("/dev/shm/")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from guards.shell import expansion
+from guards.shell.disk import is_device
 from guards.shell.effects import UNKNOWN
 from guards.shell.state import Shell, Stream
 from guards.shell.syntax import Redirect, ShellNode
@@ -79,7 +80,7 @@ def write_output(shell: Shell, output: Stream, targets: list[OutputTarget]) -> S
 
 
 def _write(shell: Shell, target: OutputTarget, output: Stream) -> None:
-    if target.name.startswith("/dev/"):
+    if is_device(target.name):
         # `/dev/fd/3` may be a file that was opened for reading, and `/dev/../` is anywhere.
         shell.effects.needs_after_check |= target.name not in ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty")
     elif target.name:

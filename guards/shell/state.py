@@ -317,7 +317,7 @@ class Shell:
             self.mark_opaque()
             if "/" in name.partition(UNKNOWN)[0] and kind is not DELETE:
                 path = self.path(name.replace(UNKNOWN, UNKNOWN_NAME))  # the folder of `hooks/$name` may be enough
-        if path is None or path.startswith(("/dev/", "/proc/")):
+        if path is None or disks.is_device(path) or path.startswith("/proc/"):
             return None
         path = self.disk.resolve(path, follow_links=kind is WRITE)
         if kind is WRITE and self.disk.is_directory(path):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 
 import pytest
 
@@ -277,3 +278,12 @@ def test_a_scratch_clone_may_be_thrown_away_whole(repo, main):
     all_ok(main, 'git clone -q . "$TMPDIR/try"')
     assert main.bash('rm -r "$TMPDIR/try/hooks"').refused and main.open("Bash", command='rm -rf "$PWD"')[0].code == 2
     all_ok(main, 'rm -rf "$TMPDIR/try"')
+
+
+@pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="there is no such folder")
+def test_a_repository_under_dev_shm_is_no_device(env):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        repo = Repo.create(folder, env, {**FILES, "guards.yaml": MAP})
+        repo.guards("install", "--host", "claude")
+        for command in ("rm hooks/x.sh", f"echo x > {folder}/hooks/x.sh"):
+            assert Agent(repo).bash(command).refused
