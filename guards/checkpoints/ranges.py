@@ -121,7 +121,7 @@ def _is_null_id(name: str) -> bool:
 def _resolve(git: Git, name: str) -> str:
     found = git.commit_id(name)
     if found is None:
-        raise GuardsError(f"{name} is not a commit here. In CI, fetch it first (fetch-depth: 0).")
+        raise GuardsError(f"{name} is not a commit here. If this clone is shallow, fetch it first (fetch-depth: 0).")
     return found
 
 

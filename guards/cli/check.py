@@ -82,7 +82,10 @@ def _show_writes(result: CheckResult) -> None:
         return
     for path, why in result.writes.items():
         say(f"writes {path}: {why}")
-    say("It may write more; the after-check would see that." if result.is_opaque else "It writes nothing else.")
+    if result.is_opaque:
+        say("It may write files that it does not name. Guards would check those after the call.")
+    else:
+        say("It writes nothing else." if result.writes else "It writes no file.")
 
 
 def _show_verdict(result: CheckResult) -> None:

@@ -67,7 +67,7 @@ def _state(row: Json) -> str:
     state = str(row["outcome"] or "never run")
     if row.get("stand"):
         state += f" on {row['stand']}"
-    return f"{state}, stale" if row["stale"] else state
+    return f"{state}, stale" if row["stale"] and row["outcome"] else state
 
 
 @command.command("run")
