@@ -95,8 +95,9 @@ class ProcessSampler:
             parent = self._followed.get(self._new[pid].parent)
             if parent and parent.editor_home is None:
                 self._followed[pid] = _FollowedProcess(calls=parent.calls)
-            elif processes.mark_of(pid):
-                self._followed[pid] = _FollowedProcess(calls=self._calls_of(pid, calls))
+            elif mark := processes.mark_of(pid):
+                of_session = [call for call in calls if call.mark == mark]
+                self._followed[pid] = _FollowedProcess(calls=self._calls_of(pid, of_session))
         if pid in self._followed:
             self._followed[pid].is_daemon_client |= bool(_DAEMON_CLIENTS.fullmatch(name))
         elif _EDITORS.fullmatch(name) and (editor := processes.describe(pid)) and not editor.is_an_agents:
@@ -104,7 +105,7 @@ class ProcessSampler:
 
     def _calls_of(self, pid: int, calls: Collection[WatchRequest]) -> frozenset[str]:
         """Return the call whose shell this is, or for an orphan every older call."""
-        older = [call for call in calls if call.last_pid < pid]
+        older = [call for call in calls if processes.is_newer(pid, call.last_pid, processes.last_pid())]
         # Claude Code's shell has the command among its arguments, quoted once or, in the sandbox, several times.
         arguments = processes.command_line(pid).translate(_QUOTING)
         own = {call.key for call in older if call.command and f"eval {call.command}".translate(_QUOTING) in arguments}

@@ -87,15 +87,20 @@ def last_pid() -> int:
 
 
 def started_after(pid: int) -> list[ProcessInfo]:
-    """Return the readable live processes that are newer than the one with that id. Ids wrap around."""
+    """Return the readable live processes that are newer than the one with that id."""
     newest = last_pid()
     if not pid or not newest:
         return []
     if 0 <= newest - pid <= MAX_PROBED_PIDS:
         ids = list(range(pid + 1, newest + 1))
     else:
-        ids = [each for each in all_ids() if (pid < each <= newest if pid < newest else not newest < each <= pid)]
+        ids = [each for each in all_ids() if is_newer(each, pid, newest)]
     return list(filter(None, map(describe, ids)))
+
+
+def is_newer(pid: int, than: int, newest: int) -> bool:
+    """Whether a process started after another. Ids wrap around."""
+    return than < pid <= newest if than <= newest else not newest < pid <= than
 
 
 def all_ids() -> list[int]:

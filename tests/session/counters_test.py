@@ -27,7 +27,7 @@ SCRIPTS = {
     "busy.sh": "echo ready; until read -t 0; do :; done",
     "writing.sh": 'echo ready; until read -t 0; do echo x > "$TMPDIR/out"; done',
     "docker.sh": 'echo ready; "$TMPDIR/docker"',
-    "write.sh": 'cd "$1"; echo changed > a.txt; echo ready',
+    "write.sh": 'cd "$1"; echo changed > a.txt; echo ready; read line',
 }
 FILES = {**SCRIPTS, "web/a.txt": "one\n", "api/a.txt": "one\n"}
 
