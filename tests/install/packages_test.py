@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.claude_client import drive, seen, write
-from tests.support.repo import FILES, MAP, Repo, need, network_settings
+from tests.support.repo import FILES, FULL, MAP, Repo, need, network_settings
+
+WAYS = [("wheel", "compiled"), ("git", "python"), ("wheel", "python"), ("git", "compiled")]
 
 
 def succeed(place, *command):
@@ -31,8 +33,7 @@ def install(project, folder, source, client):
     return Path(folder, "venv/bin")
 
 
-@pytest.mark.parametrize("client", ["compiled", "python"])
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize(("source", "client"), WAYS if FULL else WAYS[:2])
 def test_an_installed_package_guards_a_real_session(project_copy, make_repo, tmp_path, source, client):
     programs = install(project_copy, tmp_path, source, client)
     guards = programs / "guards"
