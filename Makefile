@@ -29,7 +29,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 benchmarks: $(VENV)/.installed-dev
-	for name in hook growth turns ranges readers shell swarm preview; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in hook growth turns ranges readers shell swarm preview scenes; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 $(VENV)/.installed: pyproject.toml hooks/client.c | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
