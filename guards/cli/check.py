@@ -94,6 +94,8 @@ def _show_verdict(result: CheckResult) -> None:
         _show_totals(result)
     if result.is_refused:
         say(advice.format_report(result.refusals))
+        if all(each.severity is Severity.ASK for each in result.refusals):
+            say("The map says `ask` here, so before an agent's call Guards asks the person.")
     else:
         say("The map allows this." if result.exit_code == OK else "Not all of this could be checked.")
 
