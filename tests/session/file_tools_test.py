@@ -165,4 +165,4 @@ def test_a_file_managers_own_file_has_no_owner_unless_the_map_names_it(guarded):
 @pytest.mark.parametrize(("path", "asks"), [("src/app.py", True), ("hooks/x.sh", False)])
 def test_check_says_when_a_session_would_ask(guarded, path, asks):
     done = guarded(MAP + "  - {paths: /src/, others: ask}\n").guards("check", path, "--role", "main")
-    assert (done.returncode, "asks the person" in done.stdout) == (1, asks)
+    assert (done.returncode, "asks the person" in done.stdout) == (2, asks)
