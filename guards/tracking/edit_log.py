@@ -41,7 +41,9 @@ class EditLog:
         return []
 
     def has_turn(self, name: str) -> bool:
-        return name in self._unsaved_by_turn or os.access(self.turn_file(name), os.F_OK)
+        """Whether the turn has a header. A kill can leave its file empty."""
+        stamp = files.stamp(self.turn_file(name))
+        return name in self._unsaved_by_turn or bool(stamp and stamp.size)
 
     def read_turn_file(self, name: str) -> list[Json]:
         return [
