@@ -11,6 +11,7 @@ from guards.session import delegation
 from guards.session.event import AfterCall, HookAnswer
 from guards.session.session import Session
 from guards.session.shell_plan import analyse_command
+from guards.shell.effects import Effects
 from guards.tracking import snapshot_throttle
 from guards.tracking.attribution import call_ends
 from guards.tracking.calls import SECOND, Call, CallState
@@ -19,6 +20,8 @@ from guards.tracking.record import Extent, record
 from guards.tracking.tracker import Tracker
 
 HOOK_DELAY = SECOND  # from a tool's end to its after-hook
+_REMOVING_PROGRAMS = "rm mv unlink find".split()
+_REMOVING_GIT_VERBS = "checkout restore reset clean rm mv stash".split()
 
 
 def answer(session: Session, event: AfterCall) -> HookAnswer:
@@ -79,6 +82,8 @@ def _scan_extent(tracker: Tracker, repo: GuardedRepo, call: Call) -> Extent:
         return Extent.WHOLE_TREE
     if call.opaque and snapshot_throttle.has_merged_since(tracker, call.start):
         return Extent.WHOLE_TREE
+    if call.opaque and snapshot_throttle.is_scan_due_after(tracker, call):
+        return Extent.WHOLE_TREE
     return Extent.GUARDED if repo.policy.is_nested else Extent.NAMED
 
 
@@ -134,9 +139,15 @@ def _add_writes(call: Call, session: Session, event: AfterCall, repo: GuardedRep
         if any(command.argv[0] == "guards" for command in effects.commands):  # `guards init` comes before any hook
             return False
         places += [write.path for write in effects.writes]
-        is_opaque = effects.opaque
+        is_opaque = effects.opaque or _may_have_removed_files(effects)
     inside = [os.path.relpath(place, repo.root) for place in places if place.startswith(repo.root + "/")]
     call.may_write_anywhere = True
     call.opaque = [Program()] if is_opaque else []
     call.folders = [""] if is_opaque else inside
     return is_opaque or bool(inside)
+
+
+def _may_have_removed_files(effects: Effects) -> bool:
+    """Whether the command removes files or changes. Once it has run, its analysis finds nothing left to remove."""
+    has_remover = any(command.argv[0] in _REMOVING_PROGRAMS for command in effects.commands)
+    return has_remover or any(run.verb in _REMOVING_GIT_VERBS for run in effects.git_runs)

@@ -1,7 +1,7 @@
-"""Decides when the whole tree is scanned before a call. On every call that would cost too much in a large tree.
+"""Decides when the whole tree is scanned around a call. On every call that would cost too much in a large tree.
 
-A file's ctime tells only of its last writer. So a scan is due whenever somebody else may have written since the last
-one, and the call could write over that.
+A file's ctime tells only of its last writer. So a scan is due before a call that could write over somebody else's
+change, and after one whose change somebody else could write over.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ UNTHROTTLED_SCANS = 20  # in one turn
 # A scan waits for this many times its own duration:
 PAUSE_BETWEEN_AGENTS = 20
 PAUSE_OTHERWISE = 100
+MIN_CALL_TIME = 5  # after a call that took this many times as long, a scan is hardly noticed
 MIN_PAUSE = 2 * SECOND
 
 
@@ -47,6 +48,13 @@ def is_scan_due(tracker: Tracker, call: Call, unguarded: list[str]) -> bool:
     return waited > max(MIN_PAUSE, PAUSE_OTHERWISE * last.duration) or _has_a_person_saved(tracker, call.start)
 
 
+def is_scan_due_after(tracker: Tracker, call: Call) -> bool:
+    """Whether to scan the whole tree after a call that may have written files which it does not name."""
+    if call.end - call.start > MIN_CALL_TIME * tracker.last_scan.duration:
+        return True
+    return bool(_sampled_changes(tracker, call.start))
+
+
 def note_call(tracker: Tracker, call: Call, has_scanned: bool) -> None:
     """Remember who may write from now on."""
     last = tracker.last_scan
@@ -61,7 +69,12 @@ def _has_a_person_saved(tracker: Tracker, now: int) -> bool:
     """Whether a sample of the tree's files shows a change at a time when no call was open."""
     last = tracker.last_scan
     since, last.sample_checked = last.sample_checked, now
-    stamps = (files.stamp(f"{tracker.tree.root}/{path}") for path in last.sample)
-    changed = [stamp.ctime for stamp in stamps if stamp and stamp.ctime >= since]
+    changed = _sampled_changes(tracker, since)
     calls = [*tracker.calls.values(), *tracker.calls_since(since)] if changed else []
     return not all(any(call.overlaps(ctime, ctime) for call in calls) for ctime in changed)
+
+
+def _sampled_changes(tracker: Tracker, since: int) -> list[int]:
+    """Return the times at which the sample's files have changed since then."""
+    stamps = (files.stamp(f"{tracker.tree.root}/{path}") for path in tracker.last_scan.sample)
+    return [stamp.ctime for stamp in stamps if stamp and stamp.ctime >= since]

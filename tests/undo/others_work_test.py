@@ -321,3 +321,23 @@ def test_a_turn_that_only_staged_is_still_the_last(repo, main, command, way):
     undo(repo)
     assert repo.git("status", "--porcelain").strip() == "?? good.txt"
     assert "Removed good.txt" in undo(repo)
+
+
+@pytest.mark.parametrize("command", ["rm src/app.py", "mv src lib", "git checkout -q -- ."])
+def test_a_removal_whose_before_hook_never_ran_is_undone(repo, main, command):
+    repo.write("src/app.py", "mine\n")
+    with turn(main):
+        main.unseen(command)
+        main.close({"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "1", "duration_ms": 60_000})
+    undo(repo)
+    assert (repo.read("src/app.py"), (repo.root / "lib/app.py").exists()) == ("mine\n", False)
+
+
+def test_a_scripts_edit_is_undone_although_the_person_then_saves_that_file(guarded):
+    repo = guarded(files={"notes.txt": numbered(20)})
+    main = Agent(repo)
+    with turn(main):
+        main.script("sed -i 's/^line 2$/agent/' notes.txt")
+        repo.write("notes.txt", repo.read("notes.txt").replace("line 15", "person"))
+    undo(repo)
+    assert repo.read("notes.txt") == numbered(20).replace("line 15", "person")

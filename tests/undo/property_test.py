@@ -4,6 +4,7 @@ GUARDS_TEST_SEEDS=40 plays more seeds. A failure prints the steps that led to it
 """
 
 import itertools
+import json
 import os
 import random
 import sys
@@ -55,6 +56,7 @@ class MortalAgent(Agent):
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         assert code in (0, KILLED) or (code, event) == (2, "PreToolUse")
         self.day.may_kill = code != KILLED
+        self.day.has_unseen_write = code == KILLED and event != "PreToolUse"
         if code == KILLED:
             print(f"  {event} was killed")
         return Reply(2 if code == 2 else 0, "", {})  # some hosts run the tool whatever became of its hook
@@ -86,6 +88,8 @@ class Day:
         self.death_rate = death_rate
         self.may_kill = False
         self.has_unseen_save = False
+        self.has_unseen_write = False  # a call's after-hook was killed, and no hook has run since
+        self.brought_back = set()  # deleted files that a discard has brought back
         self.free_lines = list(range(0, LINES, 4))
         self.dice.shuffle(self.free_lines)
         self.colleague = repo.with_remote()
@@ -116,7 +120,10 @@ class Day:
         return self.dice.choice([path for path in paths if (self.repo.root / path).exists()])
 
     def save(self):
-        path = self.existing([*FREE, OWNED, SHARED, "data/save.db"])
+        """Leaves out two saves: one that nothing could tell from a call's write, and one that is a real conflict."""
+        if self.has_unseen_write:
+            return
+        path = self.existing([path for path in [*FREE, OWNED, SHARED, "data/save.db"] if path not in self.brought_back])
         old, new = self.line()
         print(f"person: {path} {new}", end="")
         self.repo.write(path, self.repo.read(path).replace(old, new))
@@ -153,6 +160,7 @@ class Day:
             self.run(self.anybody(), "git stash pop -q")
 
     def discard(self):
+        self.brought_back |= {path for path in FREE if not (self.repo.root / path).exists()}
         self.run(self.lead, self.dice.choice(["git checkout -q -- .", "git reset -q --hard"]), "bash")
 
     def pull(self):
@@ -220,3 +228,13 @@ def test_the_answers_agree_and_undo_leaves_the_peoples_work(guarded, seed, death
     while "Nothing to undo in this work tree" not in (said := undo(repo)):
         print(said)
     assert {path: content for path, (_, content) in tree(repo).items()} == day.expected
+
+
+def test_a_turn_whose_file_was_left_empty_by_a_kill_can_be_undone(repo, main):
+    main.event("UserPromptSubmit")
+    state = json.loads(repo.read(".git/guards/state.jsonl").splitlines()[-1])
+    repo.write(f".git/guards/turns/{state['sessions']['s1'][0]}.jsonl", "")
+    main.write("src/app.py")
+    main.event("Stop")
+    undo(repo)
+    assert repo.read("src/app.py") == "print(1)\n"
