@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+import zlib
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,13 +33,18 @@ SCRIPTS = {
 FILES = {**SCRIPTS, "web/a.txt": "one\n", "api/a.txt": "one\n"}
 
 
+def agent_in(repo, role=None, session="s1", **options):
+    """A session's mark holds for the whole machine, so tests that run side by side need sessions of their own."""
+    return Agent(repo, role, session=f"{session}-{zlib.crc32(bytes(repo.root))}", **options)
+
+
 @pytest.fixture
 def repo(guarded):
     repo = guarded(FOLDERS, FILES)
     if "GUARDS_RESIDENT" in repo.env:
         pytest.skip("only the server samples processes")
-    Agent(repo, env={"CLAUDE_ENV_FILE": f"{repo.env['TMPDIR']}/init"}).event("SessionStart", source="startup")
-    Agent(repo).bash("true")
+    agent_in(repo, env={"CLAUDE_ENV_FILE": f"{repo.env['TMPDIR']}/init"}).event("SessionStart", source="startup")
+    agent_in(repo).bash("true")
     assert eventually(lambda: repo.json("server", "status")["running"])
     return repo
 
@@ -71,56 +77,56 @@ def scripts_of_kinds(*names):
 
 @pytest.mark.parametrize("editor", ["vim", "nano"])
 def test_a_save_of_the_editors_file_is_the_persons_whatever_a_command_does(repo, editor):
-    with running(Agent(repo, "web"), "bash writing.sh"):
+    with running(agent_in(repo, "web"), "bash writing.sh"):
         save_in(editor, repo, "api/a.txt")
     assert (uncommitted(repo), repo.breaches()) == ({"api/a.txt": ["human"]}, {})
 
 
 @scripts_of_kinds("idle.sh", "busy.sh")
 def test_a_save_of_a_file_that_was_opened_later_is_the_persons_if_the_command_wrote_nothing(repo, script):
-    with running(Agent(repo, "web"), f"bash {script}"):
+    with running(agent_in(repo, "web"), f"bash {script}"):
         save_in("vim", repo, "api/a.txt", opens_later=True)
     assert (uncommitted(repo), repo.breaches()) == ({"api/a.txt": ["human"]}, {})
 
 
 def test_a_save_by_an_unknown_program_is_not_blamed_on_an_idle_command(repo):
-    with running(Agent(repo, "web"), "bash idle.sh"):
+    with running(agent_in(repo, "web"), "bash idle.sh"):
         repo.write("api/a.txt", "mine\n")
     assert repo.breaches() == {"api/a.txt": "unknown"}
 
 
 def test_another_sessions_processes_do_not_count_for_a_call(repo):
     init = f"{repo.env['TMPDIR']}/other"
-    Agent(repo, session="s2", env={"CLAUDE_ENV_FILE": init}).event("SessionStart", source="startup")
-    with running(Agent(repo, "web"), "bash idle.sh"):
+    agent_in(repo, session="s2", env={"CLAUDE_ENV_FILE": init}).event("SessionStart", source="startup")
+    with running(agent_in(repo, "web"), "bash idle.sh"):
         repo.sh(f"(. {init}; sleep 0.2; echo elsewhere > api/a.txt; sleep 0.2); true")
     assert repo.breaches() == {"api/a.txt": "unknown"}
 
 
 def test_a_lone_commands_own_write_is_its_breach(repo):
-    with running(Agent(repo, "web"), "bash write.sh api"):
+    with running(agent_in(repo, "web"), "bash write.sh api"):
         pass
     assert repo.breaches() == {"api/a.txt": "web"}
 
 
 @scripts_of_kinds("idle.sh", "busy.sh")
 def test_an_owner_who_wrote_nothing_is_not_credited_with_a_write_into_its_folder(repo, script):
-    tests = running(Agent(repo, "api"), f"cd api && bash ../{script}")
-    with tests, running(Agent(repo, "web"), "cd web && bash ../write.sh ../api"):
+    tests = running(agent_in(repo, "api"), f"cd api && bash ../{script}")
+    with tests, running(agent_in(repo, "web"), "cd web && bash ../write.sh ../api"):
         pass
     assert repo.breaches() == {"api/a.txt": "unknown"}
 
 
 @scripts_of_kinds("idle.sh", "busy.sh")
 def test_an_owners_write_is_its_own_beside_a_command_at_the_root(repo, script):
-    with running(Agent(repo, "web"), f"bash {script}"), running(Agent(repo, "api"), "bash write.sh api"):
+    with running(agent_in(repo, "web"), f"bash {script}"), running(agent_in(repo, "api"), "bash write.sh api"):
         pass
     assert (uncommitted(repo), repo.breaches()) == ({"api/a.txt": ["api"]}, {})
 
 
 def test_a_command_that_waits_for_a_daemon_is_never_cleared(repo):
     Path(repo.env["TMPDIR"], "docker").symlink_to(need("cat"))
-    with running(Agent(repo, "api"), "bash docker.sh"):
+    with running(agent_in(repo, "api"), "bash docker.sh"):
         repo.write("api/a.txt", "by the daemon\n")
     assert uncommitted(repo) == {"api/a.txt": ["api"]}
 
@@ -128,8 +134,8 @@ def test_a_command_that_waits_for_a_daemon_is_never_cleared(repo):
 @pytest.mark.parametrize(("session", "writers"), [("s1", ["unknown"]), ("s2", ["human"])])
 def test_a_process_without_variables_is_known_by_its_sessions_mark(repo, session, writers):
     init = f"{repo.env['TMPDIR']}/init-{session}"
-    Agent(repo, session=session, env={"CLAUDE_ENV_FILE": init}).event("SessionStart", source="startup")
-    main = Agent(repo)
+    agent_in(repo, session=session, env={"CLAUDE_ENV_FILE": init}).event("SessionStart", source="startup")
+    main = agent_in(repo)
     _, fields = main.open("Bash", command="./start")
     pid = int(repo.sh(f". {init}; env -i setsid sleep 60 >/dev/null 2>&1 & echo $!").stdout)
     try:

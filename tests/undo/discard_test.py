@@ -251,8 +251,8 @@ def test_git_lfs_starts_once_for_many_files(repo, main, tmp_path):
     repo.commit("Assets", {f"assets/{number}.bin": b"\0%d" % number for number in range(8)})
     before = tree(repo)
     main.event("UserPromptSubmit")
-    main.script("rm -r assets")
     main.env = {"GIT_TRACE": str(tmp_path / "trace")}
+    main.script("rm -r assets")
     main.event("Stop")
     assert (tmp_path / "trace").read_text().count("run_command: 'git-lfs") == 1
     undo(repo)
