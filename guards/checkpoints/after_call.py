@@ -80,8 +80,6 @@ def _scan_extent(tracker: Tracker, repo: GuardedRepo, call: Call) -> Extent:
     """Return the least that must be scanned after the call. `record` widens it for a call that may write anywhere."""
     if call.needs_whole_scan or call.state is not CallState.FINISHED or snapshot_throttle.has_git_moved(tracker):
         return Extent.WHOLE_TREE
-    if call.opaque and snapshot_throttle.has_merged_since(tracker, call.start):
-        return Extent.WHOLE_TREE
     if call.opaque and snapshot_throttle.is_scan_due_after(tracker, call):
         return Extent.WHOLE_TREE
     return Extent.GUARDED if repo.policy.is_nested else Extent.NAMED

@@ -105,7 +105,8 @@ class ProcessSampler:
 
     def _calls_of(self, pid: int, calls: Collection[WatchRequest]) -> frozenset[str]:
         """Return the call whose shell this is, or for an orphan every older call."""
-        older = [call for call in calls if processes.is_newer(pid, call.last_pid, processes.last_pid())]
+        newest = processes.last_pid()
+        older = [call for call in calls if processes.is_newer(pid, call.last_pid, newest)]
         # Claude Code's shell has the command among its arguments, quoted once or, in the sandbox, several times.
         arguments = processes.command_line(pid).translate(_QUOTING)
         own = {call.key for call in older if call.command and f"eval {call.command}".translate(_QUOTING) in arguments}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from bisect import bisect_left
 from contextlib import suppress
 from enum import IntEnum
@@ -87,7 +86,3 @@ class ActivityLog:
     def _between(self, start: int, end: int) -> list[Span]:
         first = bisect_left(self._spans, start, key=lambda span: span.end)
         return list(takewhile(lambda span: span.start <= end, self._spans[first:]))
-
-
-def sleep_until(moment: int) -> None:
-    time.sleep(min(max(0, moment - time.time_ns()), MAX_WAIT) / SECOND)

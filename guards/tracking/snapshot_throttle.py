@@ -25,7 +25,7 @@ def has_git_moved(tracker: Tracker) -> bool:
     return refs.stamp(tracker.tree) != tracker.last_scan.ref_stamp
 
 
-def has_merged_since(tracker: Tracker, start: int) -> bool:
+def _has_merged_since(tracker: Tracker, start: int) -> bool:
     """Whether `merge --squash` or `cherry-pick -n` ran since `start`. Their only trace is a prepared message."""
     stamps = (files.stamp(f"{tracker.tree.git_dir}/{name}") for name in ("SQUASH_MSG", "MERGE_MSG"))
     return any(stamp and stamp.ctime >= start for stamp in stamps)
@@ -52,7 +52,7 @@ def is_scan_due_after(tracker: Tracker, call: Call) -> bool:
     """Whether to scan the whole tree after a call that may have written files which it does not name."""
     if call.end - call.start > MIN_CALL_TIME * tracker.last_scan.duration:
         return True
-    return bool(_sampled_changes(tracker, call.start))
+    return _has_merged_since(tracker, call.start) or bool(_sampled_changes(tracker, call.start))
 
 
 def note_call(tracker: Tracker, call: Call, has_scanned: bool) -> None:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import time
 
-from guards.system import activity, files
+from guards.system import files
 from guards.system.activity import (
     CLOCK_SLACK,
     COUNTER_DELAY,
     MAX_SAVE_TIME,
+    MAX_WAIT,
     SECOND,
     ActivityLevel,
     ActivityLog,
@@ -28,7 +29,7 @@ class CounterEvidence:
 
     def __init__(self, tracker: Tracker, changes: list[FileChange]) -> None:
         self._tracker = tracker
-        self._times = [change.latest for change in changes if _has_exact_time(change)]
+        self._times = [change.latest for change in changes if change.has_exact_time]
         self._log = ActivityLog(tracker.tree.state)
         self._is_loaded = False
         self._has_waited = False
@@ -44,9 +45,9 @@ class CounterEvidence:
             return
         self._has_waited = True
         moment = min(max(self._times), time.time_ns()) + COUNTER_DELAY
-        activity.sleep_until(moment)
+        time.sleep(min(max(0, moment - time.time_ns()), MAX_WAIT) / SECOND)
         watch(WatchRequest(state_path(tree)))
-        limit = time.monotonic_ns() + activity.MAX_WAIT
+        limit = time.monotonic_ns() + MAX_WAIT
         while not self._load().reaches(moment) and time.monotonic_ns() < limit:
             time.sleep(_POLL_SECONDS)
 
@@ -65,14 +66,14 @@ class CounterEvidence:
     def editor_saved(self, change: FileChange) -> bool:
         """Whether an editor that had the file open wrote to the disk as it changed."""
         full_path = self._tracker.tree.absolute(change.path)
-        return _has_exact_time(change) and self._loaded_log().editor_saved(full_path, *self._time_of_save(change))
+        return change.has_exact_time and self._loaded_log().editor_saved(full_path, *self._time_of_save(change))
 
     def _time_of_save(self, change: FileChange) -> tuple[int, int]:
         return self._time_of_write(change) or change.latest, change.latest + CLOCK_SLACK
 
     def clears(self, call: Call, change: FileChange) -> bool:
         """Whether the call's processes did too little to have made the change."""
-        if not _has_exact_time(change):
+        if not change.has_exact_time:
             return False
         written = self._time_of_write(change)
         level = self._loaded_log().highest_level(call.key, written or change.latest, change.latest + COUNTER_DELAY)
@@ -104,7 +105,3 @@ class CounterEvidence:
         store.load([change.before, change.after])
         before, after = store.read(change.before), store.read(change.after)
         return before is not None and after is not None and not after.startswith(before)
-
-
-def _has_exact_time(change: FileChange) -> bool:
-    return change.earliest == change.latest

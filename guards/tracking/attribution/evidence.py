@@ -156,7 +156,7 @@ class EvidenceCollector:
         )
 
     def _person_was_active(self, change: FileChange) -> bool:
-        if change.earliest == change.latest:
+        if change.has_exact_time:
             return self._counters.editor_wrote(change)
         if self._policy.is_guarded(change.path):
             return False

@@ -44,6 +44,11 @@ class FileChange(NamedTuple):
         return git_entry(self.after)
 
     @property
+    def has_exact_time(self) -> bool:
+        """Whether the file's own ctime dates the change. A deletion shows only in a folder's."""
+        return self.earliest == self.latest
+
+    @property
     def equals_head(self) -> bool:
         return self.knows_head and self.entry == self.at_head
 
