@@ -155,13 +155,13 @@ class Tracker:
         """Return the time by the clock that stamps files, which lags the system's by up to a tick."""
         if not self.saves:
             return time.time_ns()
-        # Since Linux 6.13 a file whose times were just read gets an exact stamp, and no later stamp is older.
+        # Since Linux 6.13 a file whose times were just read gets a newer stamp, and no later stamp is older.
+        # Other files may share either of these two stamps, but not the time between them.
         path = lock_path(self.tree)
-        os.stat(path)
         os.utime(path)
-        now = os.stat(path).st_ctime_ns
+        first = os.stat(path).st_ctime_ns
         os.utime(path)
-        return now
+        return (first + os.stat(path).st_ctime_ns) // 2
 
     def add(self, edit: Edit) -> Edit:
         """Append an edit of this work tree, and return it with its id."""

@@ -1,7 +1,12 @@
 """Undo takes back the agent's work, and nothing else."""
 
+import os
+
 import pytest
 
+from guards.system import worktree
+from guards.system.invocation import Invocation
+from guards.tracking.tracker import locked
 from tests.support.agent import Agent
 from tests.support.claude_client import bash, drive
 from tests.support.repo import FILES, MAP, need
@@ -331,6 +336,18 @@ def test_a_removal_whose_before_hook_never_ran_is_undone(repo, main, command):
         main.close({"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "1", "duration_ms": 60_000})
     undo(repo)
     assert (repo.read("src/app.py"), (repo.root / "lib/app.py").exists()) == ("mine\n", False)
+
+
+@pytest.mark.parametrize("saved", ["src/app.py", "src/deep/new.py"])
+def test_a_moved_folder_is_the_agents_although_a_file_in_it_was_saved_as_the_last_scan_began(repo, main, saved):
+    repo.write(saved, "mine\n")
+    expected = tree(repo)
+    with turn(main):
+        with locked(worktree.at(str(repo.root), Invocation((), repo.env, str(repo.root), os.getpid()))) as tracker:
+            tracker.last_scan.time = (repo.root / saved).stat().st_ctime_ns  # as a coarse clock may have it
+        main.script("mv src lib")
+    undo(repo)
+    assert tree(repo) == expected
 
 
 def test_a_scripts_edit_is_undone_although_the_person_then_saves_that_file(guarded):

@@ -11,6 +11,7 @@ import os
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from typing import Protocol
 
 from guards.core.policy import Policy
@@ -159,12 +160,26 @@ class OtherFiles:
         if known is None:
             entry = moves.moved[path].before if path in moves.moved else at_head
             was_listed = is_under(path, snapshot.listed_ignored) and not artifacts.is_artifact(os.path.basename(path))
-            window = self._reader.time_of_change(path, 0 if is_first_seen else self._since)
+            window = self._reader.time_of_change(path, 0 if is_first_seen else self._earliest_arrival(now, status))
             old = FileRecord(FileVersion.from_git(None if entry and entry.is_submodule else entry))
             was_seen = was_listed or not was_ignored
             return FileChange(path, old, now, *window, at_head, is_first_seen=is_first_seen, was_seen=was_seen)
         window = self._reader.time_of_change(path, max(self._since, known.ctime or 0))
         return FileChange(path, known, now, *window, at_head)
+
+    def _earliest_arrival(self, record: FileRecord, status: os.stat_result | None) -> int:
+        """Return the time before which a file cannot have come to a path where the last scan did not find it.
+
+        If it was saved during that scan and read elsewhere, it came later: the move of its folder leaves its ctime.
+        """
+        if status is None or not 0 <= status.st_ctime_ns - self._since <= self._tracker.last_scan.duration:
+            return self._since
+        was_read_elsewhere = self._versions_by_inode.get(record.inode) == record.version
+        return status.st_ctime_ns + 1 if was_read_elsewhere else self._since
+
+    @cached_property
+    def _versions_by_inode(self) -> dict[int, FileVersion | None]:
+        return {record.inode: record.version for record in self._snapshot.files.values()}
 
     def accept(self, change: FileChange) -> None:
         self._snapshot.put(change.path, change.new)
