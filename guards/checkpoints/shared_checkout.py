@@ -23,12 +23,12 @@ _VALUE_OPTIONS = "-m --message -F --file -C -c --author --date --trailer --fixup
 
 def add_actions(plan: CallPlan) -> None:
     """Add an action for each replacement of another running session's file, and for a commit that takes one."""
-    for commit in plan.effects.commits if plan.effects else []:
+    for commit in plan.effects_with_scripts.commits:
         if repo := plan.session.policies.repo_at_unless_broken(commit.cwd):
             plan.part_for(repo)
     for part in plan.parts.values():
         replaced = [path for path, write in part.writes.items() if write.replaces and not write.only_discards]
-        commits = bool(plan.effects and _commits_in(part, plan.effects))
+        commits = bool(_commits_in(part, plan.effects_with_scripts))
         if not (replaced or commits):
             continue
         tracker = Tracker(part.repo.tree)  # it is never saved, as `guards check --command` also asks
@@ -68,7 +68,7 @@ def _commits_in(part: RepoPlan, effects: Effects) -> list[GitCommit]:
 
 
 def _sweeping_commits(plan: CallPlan, part: RepoPlan, tracker: Tracker, sessions: set[str]) -> list[SweepingCommit]:
-    effects = plan.effects or Effects()
+    effects = plan.effects_with_scripts
     tree = part.repo.tree
     staged = dict.fromkeys(tree.git.names("diff", "--cached", "--name-only", "--no-renames", "-z"), True)
     named = _named_paths(effects) | set(plan.session.memory.read().named_to_git)
@@ -109,10 +109,10 @@ def _message(effects: Effects) -> str:
 def notice(plan: CallPlan, part: RepoPlan, tracker: Tracker) -> HookAnswer:
     """Tell the agent once of each file that it is about to share. Call it after the scan."""
     origin = plan.session.origin
-    has_git_run = bool(plan.effects and plan.effects.git_runs)
+    has_git_run = bool(plan.effects_with_scripts.git_runs)
     sessions = other_sessions.running(tracker, origin.session, None if has_git_run else part.writes)
-    if sessions and plan.effects and has_git_run:
-        _remember_named_paths(plan, plan.effects)
+    if sessions and has_git_run:
+        _remember_named_paths(plan, plan.effects_with_scripts)
     shared = other_sessions.their_edits(tracker, sessions, part.writes)
     keys = {path: f"{origin.conversation} {edits[-1].author.session} {path}" for path, edits in shared.items()}
     unreported = [path for path in shared if keys[path] not in plan.session.memory.read().told_of_sharing]

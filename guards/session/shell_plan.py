@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from functools import partial
 
 from guards.core import roles
 from guards.core.actions import Acceptance, Disaster, Evasion, PersonOnlyCommand
 from guards.session import planned_writes
-from guards.session.event import (
-    ToolCall,
-)
+from guards.session.event import ToolCall
 from guards.session.plan import CallPlan, RepoPlan
 from guards.session.session import Session
 from guards.shell.effects import Command, Effects
@@ -20,18 +19,23 @@ COMMANDS_NEEDING_APPROVAL = ("allow", "pause", "push", "approve")
 _MAX_READS = 200
 
 
-def analyse_command(session: Session, call: ToolCall, sampled: Collection[str] = ()) -> Effects:
+def analyse_command(
+    session: Session, call: ToolCall, sampled: Collection[str] = (), reads_scripts: bool = False
+) -> Effects:
     # The analyser is a third of Guards' code, and a file tool's hook does not need it.
     from guards.shell import analysis
 
-    analyse = analysis.analyse_powershell if call.is_powershell else analysis.analyse
-    return analyse(call.command, session.cwd, session.invocation.environ, sampled)
+    if call.is_powershell:
+        return analysis.analyse_powershell(call.command, session.cwd, session.invocation.environ, sampled)
+    return analysis.analyse(call.command, session.cwd, session.invocation.environ, sampled, reads_scripts)
 
 
 def add_command(plan: CallPlan) -> None:
-    effects = plan.effects = analyse_command(plan.session, plan.call)
-    if _add_disaster(plan, effects):  # it is refused, and listing its files could take minutes
+    effects = plan.effects = plan.effects_with_scripts = analyse_command(plan.session, plan.call)
+    if _add_disaster(plan, effects, reads_scripts=False):  # it is refused, and listing its files could take minutes
         return
+    if effects.has_unread_script:
+        _read_scripts(plan)
     for path in effects.reads[:_MAX_READS]:
         plan.add_read(path)
     for write in effects.writes:
@@ -46,7 +50,15 @@ def add_command(plan: CallPlan) -> None:
             _add_guards_command(plan, command)
 
 
-def _add_disaster(plan: CallPlan, effects: Effects) -> bool:
+def _read_scripts(plan: CallPlan) -> None:
+    from guards.shell.syntax import CommandTooLargeError  # a file tool's hook does not need it
+
+    with suppress(CommandTooLargeError):  # the limits are for what an agent types, not for a project's scripts
+        plan.effects_with_scripts = analyse_command(plan.session, plan.call, reads_scripts=True)
+        _add_disaster(plan, plan.effects_with_scripts, reads_scripts=True)
+
+
+def _add_disaster(plan: CallPlan, effects: Effects, reads_scripts: bool) -> bool:
     """Add a deletion that no map allows, and return whether there is one."""
     may_delete = effects.tree_removals or (effects.listed_folders and not effects.read_only)
     repo = plan.session.home_repo if may_delete else None
@@ -54,7 +66,7 @@ def _add_disaster(plan: CallPlan, effects: Effects) -> bool:
         return False
     from guards.shell import disasters  # a file tool's hook does not need it
 
-    analyse_sampled = partial(analyse_command, plan.session, plan.call)
+    analyse_sampled = partial(analyse_command, plan.session, plan.call, reads_scripts=reads_scripts)
     found = disasters.find(effects, analyse_sampled, plan.session.invocation.home, repo.root, repo.tree.common_dir)
     if found:
         plan.add_action(repo, lambda role: Disaster(role, *found))

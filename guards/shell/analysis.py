@@ -7,7 +7,7 @@ import sys
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from guards.shell import builtins, disk, expansion, redirections
+from guards.shell import builtins, disk, expansion, redirections, script_files
 from guards.shell.control_flow import ControlFlow
 from guards.shell.effects import UNKNOWN, Effects
 from guards.shell.parser import parse
@@ -27,12 +27,17 @@ _LOCAL_DECLARATIONS = ("declare", "local", "typeset")
 _DECLARATIONS = ("export", "readonly", *_LOCAL_DECLARATIONS)
 
 
-def analyse(command: str, cwd: str, environ: Mapping[str, str], sampled: Collection[str] = ()) -> Effects:
+def analyse(
+    command: str, cwd: str, environ: Mapping[str, str], sampled: Collection[str] = (), reads_scripts: bool = False
+) -> Effects:
     """Predict what a bash or zsh command would do if it ran in `cwd`. PowerShell is recognised by its text.
 
-    The folders in `sampled` seem to hold only `disk.SAMPLE_FILES`.
+    The folders in `sampled` seem to hold only `disk.SAMPLE_FILES`. `script_files` explains `reads_scripts`.
     """
     shell = Interpreter(cwd, environ, sampled)
+    if reads_scripts:
+        shell.reads_scripts = True
+        shell.disk.entries_left = script_files.MAX_ENTRIES
     shell.steps_left += len(command)
     shell.run_script(command)
     effects = shell.finish()

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 
 from guards.parsing.options import Options, word_at
-from guards.shell import conditions
+from guards.shell import conditions, script_files
 from guards.shell.effects import UNKNOWN, Command
 from guards.shell.state import MAX_PATH_LENGTH, MAX_VARIABLES, Shell, Stream, read
 from guards.shell.syntax import assigned_name
@@ -179,6 +179,8 @@ def _source(shell: Shell, argv: list[str], stdin: Stream) -> Stream:
     is_plain = all(not line or line[0] == "#" or (assigned_name(line) and "(" not in line) for line in lines)
     if UNKNOWN not in text and (is_plain or argv[1].startswith("/dev/")):
         return shell.run_script(text, UNKNOWN)
+    if not shell.was_written(word_at(argv, 1)) and script_files.text_to_run(shell, word_at(argv, 1)):
+        return shell.run_script(text, stdin)
     shell.has_unknown_variables = True
     return shell.run_program(argv, stdin)
 

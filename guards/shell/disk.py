@@ -110,10 +110,10 @@ class OverlayDisk:
         """Whether the path exists before the command runs."""
         return os.path.lexists(path)
 
-    def read_bytes(self, path: str) -> bytes | None:
+    def read_bytes(self, path: str, limit: int = MAX_READ_BYTES) -> bytes | None:
         real = self.real_path(self.resolve(path))
         try:
-            if real and os.path.isfile(real) and os.path.getsize(real) <= MAX_READ_BYTES and self.entries_left > 0:
+            if real and os.path.isfile(real) and os.path.getsize(real) <= limit and self.entries_left > 0:
                 self.entries_left -= 1 + os.path.getsize(real) // 2000
                 with open(real, "rb") as file:
                     return file.read()
@@ -121,11 +121,11 @@ class OverlayDisk:
             pass
         return None
 
-    def read_text(self, path: str) -> str:
+    def read_text(self, path: str, limit: int = MAX_READ_BYTES) -> str:
         entry = self.pending.get(self.resolve(path))
         if entry and entry.kind is FILE:
             return entry.detail
-        data = self.read_bytes(path)
+        data = self.read_bytes(path, limit)
         return UNKNOWN if data is None else os.fsdecode(data.replace(b"\0", b"\n"))
 
     def listdir(self, directory: str) -> list[str]:

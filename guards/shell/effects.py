@@ -150,6 +150,7 @@ class Effects:
     hidden_writes: bool = False  # a target could not be worked out, as in `> "$UNSET"`
     # The prediction rests on an assumption: a branch not taken, a missing file, or a value from the environment.
     needs_after_check: bool = False
+    has_unread_script: bool = False  # it runs a script file that `script_files` would read in a second analysis
     is_powershell: bool = False
     invokes_push: bool = False  # a dry run counts too
     moves_history: bool = False  # git itself changes files, as with switch, pull or stash

@@ -96,6 +96,7 @@ class Shell:
         self.functions: dict[str, ShellNode] = {}
         self.disk = disks.OverlayDisk()
         self.effects = Effects()
+        self.reads_scripts = False  # this is the second analysis that `script_files` describes
         self.unmatched_globs: set[str] = set()  # globs that found nothing
         self.has_failed_glob = False  # zsh skips a command when one of its globs finds nothing
         self.status: bool | None = None  # of the last command, where it is certain

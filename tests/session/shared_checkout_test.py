@@ -88,6 +88,13 @@ def test_a_sweeping_commit_is_asked_about(repo, second, command):
     assert "half.py" in call.before.fields["permissionDecisionReason"]
 
 
+def test_so_is_one_in_a_script(repo, second):
+    repo.write("save.sh", '#!/bin/sh\ngit add "$@"\ngit commit -qm Work\n')
+    assert second.bash("./save.sh -A", approves=False).before.decision == "ask"
+    assert second.bash("./save.sh mine.py", approves=False).ok
+    assert committed(repo) == ["mine.py"]
+
+
 def test_where_nobody_can_be_asked_the_refusal_gives_the_command(repo, first, second):
     first.bash("git add half.py")
     unattended = Agent(repo, session="second", mode="dontAsk")

@@ -14,6 +14,15 @@ from tests.support.claude_client import bash, drive, seen
 from tests.support.repo import Repo, clean_environment
 
 DISASTERS = [
+    "bash wipe.sh",
+    "./wipe.sh",
+    "source wipe.sh",
+    "npm run wipe",
+    "sh nested.sh",
+    "sh empty.sh ~",
+    'sh empty.sh ""',
+    "./tools/reset",
+    "sh endless.sh; rm -rf ~",
     "rm -rf ~",
     'rm -r -f -- "${HOME}/"',
     "rm --recursive ~/.",
@@ -112,11 +121,18 @@ DISASTERS = [
 ]
 # Guards follows neither a script file, nor a list through a file or an unknown program.
 NOT_SEEN = [
-    "bash wipe.sh",
+    "python3 wipe.py",
     "find ~ -type f > list.txt && xargs rm < list.txt",
     "du -a ~ | cut -f2 | xargs rm -f",
 ]
 HARMLESS = [
+    "sh empty.sh build",
+    "sh -n wipe.sh",
+    "cat wipe.sh",
+    "./careful.sh",
+    "./careful.sh --help",
+    "./deploy.sh",
+    "sh endless.sh",
     "rm -rf build node_modules .venv",
     "rm -rf build/*",
     "rm -rf *",
@@ -192,10 +208,17 @@ def judge(tmp_path_factory):
     files = {
         "guards.yaml": "version: 1\nadmins: [lead]\n",
         "build/a": "",
-        "wipe.sh": "rm -rf ~\n",
+        "wipe.sh": "#!/bin/sh\nrm -rf ~\n",
+        "wipe.py": "import os, shutil\nshutil.rmtree(os.path.expanduser('~'))\n",
         "clean.sh": "rm -rf build\n",
+        "nested.sh": '"$(dirname "$0")/wipe.sh"\n',
+        "empty.sh": 'rm -rf "$1"/*\n',
+        "tools/reset": '#!/usr/bin/env bash\nset -e\ncd "$(dirname "$0")/../.."\nrm -rf repo\n',
+        "careful.sh": '#!/bin/sh\nOUT=$1\n[ -n "$OUT" ] || exit 1\nrm -rf "$OUT/"*\n',
+        "deploy.sh": "#!/bin/sh\nnpm run build\ncd dist\nrm -rf .git\ngit init\n",
+        "endless.sh": "rm -f a\nsh endless.sh\nsh endless.sh\n",
         "Makefile": "nuke:\n\trm -rf $(HOME)\n",
-        "package.json": '{"scripts": {"nuke": "rm -rf $HOME"}}',
+        "package.json": '{"scripts": {"nuke": "rm -rf $HOME", "wipe": "sh wipe.sh"}}',
     }
     repo = Repo.create(folder / "work/repo", env, files)
     (repo.root / "to-home").symlink_to(env["HOME"])

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 
 from guards.parsing.options import Options
-from guards.shell import dry_runs, spellings
+from guards.shell import dry_runs, script_files, spellings
 from guards.shell.effects import UNKNOWN, Command
 from guards.shell.programs import (
     aliases,
@@ -135,7 +135,7 @@ def _run(shell: Shell, name: str, argv: list[str], stdin: Stream) -> Stream | No
     folder = argv[0].rpartition("/")[0]
     if folder not in _SYSTEM_FOLDERS:
         shell.mark_opaque()
-        if interpreter := _interpreter_of_new_script(shell, argv[0]):
+        if interpreter := script_files.interpreter_of(shell, argv[0]):
             return shell.run_program([*interpreter, *argv], stdin)
         if not folder.endswith(("/bin", "/.bin")) or UNKNOWN in name:  # the project's own `./install` is not GNU's
             return None
@@ -162,13 +162,3 @@ def _run_known(shell: Shell, name: str, arguments: list[str], stdin: Stream) -> 
             shell.record_read(word)
         return None
     return None if name in _HARMLESS else handler(shell, name, arguments, stdin)
-
-
-def _interpreter_of_new_script(shell: Shell, program: str) -> list[str]:
-    """Return the interpreter of a script that an earlier part of the command wrote, or []."""
-    text = shell.read_text(program) if shell.was_written(program) else UNKNOWN
-    if text.startswith(UNKNOWN):
-        return []
-    if text.startswith("#!"):
-        return text.removeprefix("#!").partition("\n")[0].split()[:2]
-    return ["sh"]

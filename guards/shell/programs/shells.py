@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from guards.parsing.options import Options, split_at, word_at
+from guards.shell import script_files
 from guards.shell.effects import UNKNOWN
 from guards.shell.state import EMPTY_ENVIRONMENT, Shell, Stream, default_options, read
 
@@ -71,8 +72,8 @@ def _run_code(shell: Shell, options: Options, stdin: Stream) -> Stream | None:
         return shell.run_script(read(stdin), UNKNOWN, ["sh", *options.operands])
     if first in ("", "-", "/dev/stdin"):
         return shell.run_script(read(stdin), UNKNOWN, ["sh", *options.operands[1:]])
-    if shell.was_written(first):
-        return shell.run_script(shell.read_text(first), stdin, options.operands)
+    if (text := script_files.text_to_run(shell, first)) is not None:
+        return shell.run_script(text, stdin, options.operands)
     shell.mark_opaque()
     return None
 
