@@ -9,6 +9,7 @@ from guards.server import client, control
 from guards.server.address import Address
 from tests.support.agent import Agent
 from tests.support.repo import FILES, MAP, PROJECT, Repo, clean_environment, files_of
+from tests.support.templates import Templates
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 settings.load_profile("seeded")
@@ -38,15 +39,17 @@ def make_repo(tmp_path, env):
     return lambda files=None, name="repo": Repo.create(tmp_path / name, env, files)
 
 
+@pytest.fixture(scope="session")
+def templates(tmp_path_factory):
+    return Templates(tmp_path_factory.mktemp("templates"))
+
+
 @pytest.fixture
-def guarded(make_repo):
+def guarded(tmp_path, env, templates):
     """guarded(map, files): like make_repo, with FILES and a map committed, and Guards installed."""
 
     def make(text=MAP, files=None, name="repo"):
-        repo = make_repo({**FILES, "guards.yaml": text, **(files or {})}, name)
-        done = repo.guards("install", "--host", "claude")
-        assert done.returncode == 0, done.stderr
-        return repo
+        return templates.installed(tmp_path / name, env, {**FILES, "guards.yaml": text, **(files or {})})
 
     return make
 
