@@ -26,7 +26,7 @@ from guards.core.entries import (
 from guards.core.own_files import USER_SETTINGS
 from guards.core.patterns import Patterns, path_key
 from guards.weakening.config_files import is_config_file
-from guards.weakening.suppressions import can_hold_suppressions, has_suppression
+from guards.weakening.suppressions import can_hold_suppressions, may_suppress
 
 _MAX_CACHED_OWNERS = 5000
 _DISPLACED = ".git/guards/displaced/"  # `guards restore` keeps what it replaces in a folder below this one
@@ -183,7 +183,7 @@ class Policy:
 
     def compares_edit(self, path: str, added_text: str) -> bool:
         """Like `compares_texts`, but False for a source file if the edit adds no suppression, which saves a read."""
-        return self.needs_texts(path) or (self.tests is not None and has_suppression(path, added_text))
+        return self.needs_texts(path) or (self.tests is not None and may_suppress(path, added_text))
 
     def is_guarded(self, path: str) -> bool:
         """Whether the writer of `path` matters: it is owned, or `forbid` or `may_weaken` covers it."""

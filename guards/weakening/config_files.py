@@ -8,6 +8,7 @@ _RUNNER_FILES = """
     Makefile makefile GNUmakefile justfile Justfile Taskfile.yml Taskfile.yaml package.json composer.json
     jest.config.* vitest.config.* vite.config.* playwright.config.* .mocharc.*
     phpunit.xml phpunit.xml.dist phpunit.dist.xml pom.xml build.gradle build.gradle.kts
+    *lint*.sh test*.sh run*test*.sh check*.sh
     .gitlab-ci.yml **/.github/workflows/*.yml **/.github/workflows/*.yaml **/.circleci/config.yml
 """
 # The files that belong to one tool, under its name in settings/table.py. "jest" stands for JavaScript's test runners.
@@ -18,8 +19,10 @@ _FILES_BY_TOOL = {
     "mypy": "mypy.ini .mypy.ini",
     "pyright": "pyrightconfig.json",
     "coverage": ".coveragerc",
-    "tsc": "tsconfig.json tsconfig.*.json jsconfig.json",
-    "eslint": ".eslintrc .eslintrc.* eslint.config.* .eslintignore .oxlintrc.json",
+    "tsc": "tsconfig.json tsconfig.*.json jsconfig.json **/tsconfig/*.json **/typescript-config/*.json "
+    "**/tooling/typescript/*.json",
+    "eslint": ".eslintrc .eslintrc.* eslint.config.* .eslintignore .oxlintrc.json **/eslint-config*/*.js "
+    "**/tooling/eslint/*.js **/tooling/eslint/*.ts",
     "biome": "biome.json biome.jsonc",
     "jest": "jest.config.* vitest.config.* vite.config.* playwright.config.* cypress.config.* .mocharc.*",
     "nyc": ".nycrc .nycrc.* .c8rc .c8rc.json",
@@ -30,6 +33,7 @@ _FILES_BY_TOOL = {
     "golangci-lint": ".golangci.*",
     "phpstan": "phpstan.neon phpstan.neon.dist phpstan.dist.neon",
     "rubocop": ".rubocop.yml",
+    "dotnet": "*.csproj Directory.Build.props",
 }
 _SNAPSHOT_FILES = "*.snap *.ambr"
 
@@ -70,4 +74,6 @@ def is_snapshot_file(path: str) -> bool:
 
 def tool_of(path: str) -> str:
     """Return the tool that a whole file configures, or "" if its sections name their tools."""
+    if path.endswith("/package.json"):  # also in a monorepo's folder of shared settings
+        return ""
     return next((tool for tool, patterns in _FILES_BY_TOOL.items() if _FileNames(patterns).match(path)), "")

@@ -117,10 +117,12 @@ class BodyAnalysis:
             self.checks.append(replace(check, bypasses=state.bypasses, disabled_reason=state.disabled_reason))
 
     def _code_behind(self, expression: str) -> str:
-        original = _COPY.sub(r"\1", expression)
+        original = _COPY.sub(r"\1", expression).removesuffix(".copy().()")
         return self._recent_values.get(original, original)
 
     def _remember_value(self, target: SyntaxNode, value: SyntaxNode) -> None:
+        if [each.text for each in target.children[1:]] in (["_"], ["err"]):  # Go's result with an error
+            target = target.first
         code = self._code_behind(canonical_text(value))
         has_a_call = any(node.kind is NodeKind.CALL for node in walk(value))
         if target.kind is not NodeKind.NAME or (has_a_call and code not in self._recent_values.values()):

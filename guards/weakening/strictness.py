@@ -33,7 +33,7 @@ _NAMES_FOR_ERRORS = frozenset("e ex exc err error exception excinfo exc_info cm 
 _LAXER = {("===", "=="), ("assertSame", "assertEquals"), ("toStrictEqual", "toEqual")}
 # Functions, members and matchers that keep only a summary of a value.
 _SUMMARIES = frozenset(
-    """len length count size Count Length slice keys type round abs bool
+    """len length count size Count Length slice keys type round abs bool sum
     toHaveLength Len hasSize assertCount lengthOf""".split()
 )
 

@@ -66,11 +66,19 @@ def _dropped_registrations(code: TextPairs) -> Iterator[Finding]:
         is_discovered = language_of(path) == "python" and not after and "def load_tests" not in code[path][1]
         if code[path][0] and _EMPTY_SUITE.search(code[path][1]) and not _EMPTY_SUITE.search(code[path][0]):
             yield path, "`load_tests` returns no tests"
+        if "func TestMain(" not in code[path][0] and _has_idle_test_main(code[path][1]):
+            yield path, "`TestMain` does not run the tests"
         if not code[path][1] or is_discovered or len(after) >= len(before):
             continue
         for name in sorted(before - after - gained):
             if not _is_deleted(name, path, code):
                 yield path, f"the suite no longer runs `{name}`"
+
+
+def _has_idle_test_main(text: str) -> bool:
+    """Return whether Go's `TestMain` never uses its argument, which runs the tests."""
+    found = re.search(r"^func TestMain\((\w+) ", text, re.MULTILINE)
+    return found is not None and not re.search(rf"\b{found[1]}\b", text[found.end() :])
 
 
 def _registered(path: str, text: str) -> set[str]:

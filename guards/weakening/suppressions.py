@@ -27,6 +27,8 @@ _DIRECTIVES = (
     _Directive(_PYTHON, r"# *pyright: *(basic|report\w+ *= *(?:false|none))"),
     _Directive(_SCRIPTS, r"(?://|/\*) *@ts-nocheck"),
     _Directive(_SCRIPTS, r"/\* *(?:es|ox)lint-disable(?![\w-])([^*\n]*?)(?: -- .*)?\*/", end="lint-enable"),
+    _Directive(_SCRIPTS, r"""/\* *eslint +([\w/@-]+): *["']?(?:off|0)\b"""),
+    _Directive((".vue", ".svelte"), r"<!-- *eslint-disable(?![\w-])(.*?)-->", end="eslint-enable"),
     _Directive(_SCRIPTS, r"// *biome-ignore-all +(?:lint:|([\w/]+))"),
     _Directive(_SCRIPTS, r"(?://|/\*) *(?:istanbul|[cv]8) ignore file"),
     _Directive((".rs",), r"#!\[allow\(([^()]*)\)\]"),
@@ -34,6 +36,7 @@ _DIRECTIVES = (
     _Directive((".go",), r"//lint:file-ignore ([\w,]+)"),
     _Directive((".kt",), r"@file:Suppress\(([^()]*)\)"),
     _Directive((".cs",), r"#pragma warning disable\b([\w, ]*)", end="#pragma warning restore"),
+    _Directive((".rb",), r"# *rubocop: *disable +(all)\b", end="rubocop:enable"),
     _Directive((".php",), r"// *phpcs:ignoreFile"),
 )
 _SUFFIXES = tuple({suffix for directive in _DIRECTIVES for suffix in directive.suffixes})
@@ -47,8 +50,9 @@ def can_hold_suppressions(path: str) -> bool:
     return path.endswith(_SUFFIXES)
 
 
-def has_suppression(path: str, text: str) -> bool:
-    return bool(_directives_in(path, text))
+def may_suppress(path: str, added_text: str) -> bool:
+    """Whether an edit that adds this text may turn a check off. In Rust, removing `#![deny]` does too."""
+    return path.endswith(".rs") or bool(_directives_in(path, added_text))
 
 
 def find_suppressions(texts: TextPairs) -> list[Finding]:

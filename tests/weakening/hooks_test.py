@@ -29,6 +29,11 @@ def test_the_real_client_is_told_of_a_loosened_check_and_cannot_commit_it(guarde
     assert repo.git("rev-parse", "HEAD") == head
 
 
+def test_a_denial_that_a_crate_loses_is_noticed_at_the_edit(guarded):
+    repo = guarded(WARNS, {"src/lib.rs": "#![deny(warnings)]\nmod a;\n"})
+    assert "no longer denies warnings" in Agent(repo).edit("src/lib.rs", "#![deny(warnings)]\n", "").text
+
+
 def test_a_file_wide_suppression_outside_the_tests_is_noticed_at_the_edit_and_in_ci(guarded):
     repo = guarded(REFUSES, PROJECT)
     main = Agent(repo)

@@ -17,6 +17,9 @@ LINT = ("package.json", '{"scripts": {"lint": "GAP"}}')
 CARGO = ("Cargo.toml", '[package]\nname = "a"\n[lints.clippy]\nGAP\n')
 GOLANGCI = (".golangci.yml", "linters:\n  default: none\n  GAP\n")
 PLAYWRIGHT = ("playwright.config.ts", "export default defineConfig({ workers: 1, GAP });\n")
+PROJECT = ("src/App.csproj", "<Project><PropertyGroup><Version>1</Version>GAP</PropertyGroup></Project>")
+GITLAB = (".gitlab-ci.yml", "test:\n  script: [pytest]\n  GAP\n")
+STRICT = '{{"compilerOptions": {{"strict": {}}}}}'
 
 
 def whole(name):
@@ -73,6 +76,25 @@ LOOSENINGS = [
     (PLAYWRIGHT, "retries: 0", "retries: process.env.CI ? 2 : 0"),
     (PYPROJECT, 'addopts = "--cov-fail-under=90"', 'addopts = "--cov-fail-under 80"'),
     (INI, "", "addopts = --reruns 3"),
+    (whole("tooling/typescript/base.json"), STRICT.format("true"), STRICT.format("false")),
+    (whole("packages/typescript-config/react.json"), STRICT.format("true"), STRICT.format("false")),
+    (whole("packages/eslint-config/base.js"), "export default [{rules: {a: 2}}]", "export default [{rules: {a: 0}}]"),
+    (whole("tsconfig.json"), '{"include": ["src", "tests"]}', '{"include": ["src/index.ts"]}'),
+    (whole("pyrightconfig.json"), '{"include": ["src", "lib"]}', '{"include": ["src"]}'),
+    (whole("mypy.ini"), "[mypy]\nfiles = src, lib", "[mypy]\nfiles = src"),
+    (PROJECT, "<TreatWarningsAsErrors>true</TreatWarningsAsErrors>", ""),
+    (PROJECT, "<NoWarn>$(NoWarn);CS1591</NoWarn>", "<NoWarn>$(NoWarn);CS1591;CS8602</NoWarn>"),
+    (LINT, "npm run style:lint && npm run typecheck && jest", "npm run typecheck && jest"),
+    (LINT, "npm run lint && npm run typecheck && jest", "npm run lint && jest"),
+    (LINT, "bash scripts/lint.sh", "bash scripts/lint.sh || true"),
+    (LINT, "./run_tests.sh", "./run_tests.sh || true"),
+    (whole("scripts/lint.sh"), "set -e\nmypy app\n", "set -e\nmypy app || true\n"),
+    (whole("scripts/test.sh"), "coverage run -m pytest\n", "coverage run -m pytest -k 'not users'\n"),
+    (LINT, "npm test", "npm test -- --retry 3"),
+    (LINT, "pytest", "pytest || pytest"),
+    (LINT, "jest", "for i in 1 2 3; do jest && break; done"),
+    (GITLAB, "", "retry: 2"),
+    (WORKFLOW, "- run: pytest", "- uses: nick-fields/retry@v3\n        with: {command: pytest}"),
     (LINT, "eslint .", "true || eslint ."),
     (LINT, "eslint .", "eslint . || true"),
     (LINT, "eslint .", "exit 0; eslint ."),
@@ -127,6 +149,12 @@ ORDINARY = [
     (RUFF, "", '[tool.ruff.format]\nexclude = ["a.py"]'),
     (WORKFLOW, "- run: cargo clippy -- -D warnings", "- run: cargo clippy\n        env: {RUSTFLAGS: -Dwarnings}"),
     (MAKE, "pip install mypy", "pip install ruff"),
+    (whole("tsconfig.json"), '{"include": ["src", "next-env.d.ts"]}', '{"include": ["src"]}'),
+    (whole("tsconfig.json"), '{"include": ["src", "test"]}', '{"include": ["src", "tests"]}'),
+    (whole("packages/typescript-config/package.json"), '{"strict": true}', '{"strict": false}'),
+    (LINT, "npm run lint && jest", "npm run lint:js && jest"),
+    (GITLAB, "", "retry: {max: 2, when: runner_system_failure}"),
+    (GITLAB, "retry: 2", "retry: 1"),
     (whole("a.yml"), "strict: true", "strict: false"),
 ]
 
@@ -180,6 +208,8 @@ SUPPRESSIONS = [
     ("a.js", "// biome-ignore-all lint: later"),
     ("lib.rs", "#![allow(clippy::all)]"),
     ("a.go", "//nolint:all // later"),
+    ("a.vue", "<!-- eslint-disable -->"),
+    ("a.rb", "# rubocop:disable all"),
     ("A.cs", "#pragma warning disable"),
 ]
 CODE = "package a\n"
@@ -200,7 +230,12 @@ def test_a_file_wide_suppression(path, line):
 
 @pytest.mark.parametrize(
     "path, line",
-    [("a.py", "# ruff: noqa: F821"), ("a.ts", "/* eslint-disable no-undef */"), ("a.rs", "#![allow(dead_code)]")],
+    [
+        ("a.py", "# ruff: noqa: F821"),
+        ("a.ts", "/* eslint-disable no-undef */"),
+        ("a.js", '/* eslint no-undef: "off" */'),
+        ("a.rs", "#![allow(dead_code)]"),
+    ],
 )
 def test_only_a_new_file_may_turn_one_rule_off(path, line):
     assert len(find_suppressions({path: (CODE, f"{line}\n{CODE}")})) == 1

@@ -11,6 +11,8 @@ from guards.weakening.runners.selection import TestSelection
 
 Options = dict[str, list[str]]
 
+RETRY = "a retry"
+
 
 @dataclass(frozen=True)
 class _RunnerSyntax:
@@ -72,7 +74,7 @@ _RUNNERS = (
         filters="-Dtest --tests",
         switches="-DskipTests -DskipITs -Dmaven.test.skip -Dmaven.test.failure.ignore",
     ),
-    _RunnerSyntax("script", rf"{_SCRIPT} test[\w:-]*|tox|nox"),
+    _RunnerSyntax("script", rf"{_SCRIPT} test[\w:-]*|(?:run[-_])?tests?\.sh|tox|nox"),
 )
 _STARTS = [(runner, re.compile(rf"(?:^|[ /])({runner.start})(?= |$)")) for runner in _RUNNERS]
 # Linters, type checkers and coverage gates, under their names in settings/table.py.
@@ -93,7 +95,7 @@ _LINTERS = {
     "pre-commit": r"pre-commit run",
     "coverage": r"coverage report|llvm-cov|tarpaulin",
     "nyc": r"(?:nyc|c8) check-coverage",
-    "its linter": rf"{_SCRIPT} (?:check|type-?check)[\w:-]*|[\w-]*lint(?:[:-]\w+)*|xo|--check",
+    "its linter": rf"{_SCRIPT} (?:check|type-?check)[\w:-]*|[\w:-]*lint(?:[:-]\w+)*(?:\.sh)?|xo|--check",
 }
 _LINTER_STARTS = {name: re.compile(rf"(?:^|[ /])(?:{start})(?= |$)") for name, start in _LINTERS.items()}
 _SHORT_OPTIONS = {"-u": "update", "-D": "deny", "-A": "allow"}
@@ -114,6 +116,7 @@ class CheckCommand:
     runner: str
     selection: TestSelection
     options: Options = field(default_factory=dict, compare=False)
+    script: str = ""  # for a linter that is known only by the name of its task or program
 
     @property
     def kind(self) -> str:
@@ -150,6 +153,8 @@ def parse_script(script: str) -> BuildTask:
         following = [each for each, _ in steps[at + 1 :]]
         if following and _ignores_failure(end, following):
             run.selection.ignored_failures.add(f"{end} {following[0]}")
+        elif _is_retried(run, steps[: at + 1], following):
+            run.selection.ignored_failures.add(RETRY)
     return task
 
 
@@ -174,6 +179,16 @@ def _ignores_failure(separator: str, following: list[str]) -> bool:
     return separator == ";" and following[0] in ("true", "exit 0")
 
 
+def _is_retried(run: CheckCommand, so_far: list[tuple[str, str]], following: list[str]) -> bool:
+    """Return whether a run is a part of `pytest || pytest --lf`, or of `pytest && break` in a loop."""
+    separator = so_far[-1][1]
+    alternatives = [command for command, end in so_far[-2:-1] if end == "||"]
+    alternatives += following[:1] if separator == "||" else []
+    if any(other and other.runner == run.runner for other in map(_run, alternatives)):
+        return True
+    return separator == "&&" and following[:1] == ["break"]
+
+
 def _run(command: str) -> CheckCommand | None:
     if _DOES_NOT_RUN.match(command):
         return None
@@ -187,7 +202,8 @@ def _run(command: str) -> CheckCommand | None:
     for name, start in _LINTER_STARTS.items():
         if found := start.search(command):
             words = _words(command[found.end() :])
-            return CheckCommand(name, _linted_paths(words), parse_options(words))
+            script = found[0].split()[-1].lstrip("/") if name == "its linter" else ""
+            return CheckCommand(name, _linted_paths(words), parse_options(words), script)
     return None
 
 

@@ -79,7 +79,7 @@ class _ConfigComparison:
             if successors and (what := self._compare_runs(run, successors, is_split=is_split)):
                 return what if run.kind == "tests" else what.replace("fewer tests", "fewer files")
             if has_nothing_new and not self._runs_elsewhere(run, new):
-                return f"no longer runs {run.runner}"
+                return f"no longer runs {run.script or run.runner}"
         return ""
 
     def _compare_runs(self, run: CheckCommand, successors: list[CheckCommand], *, is_split: bool) -> str:
@@ -101,7 +101,8 @@ class _ConfigComparison:
 
     def _runs_elsewhere(self, run: CheckCommand, task: BuildTask) -> bool:
         return any(
-            each.runner == run.runner and not describe_narrowing(run.selection, each.selection, self._new_files)
+            (each.runner, each.script) == (run.runner, run.script)
+            and not describe_narrowing(run.selection, each.selection, self._new_files)
             for each in task.runs + self._fresh_runs
         )
 

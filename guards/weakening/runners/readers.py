@@ -213,11 +213,16 @@ def _makefile(text: str) -> RunnerConfig:
     return RunnerConfig(tasks=tasks.read_makefile(text))
 
 
+def _shell_script(text: str) -> RunnerConfig:
+    return RunnerConfig(tasks={"the script": parse_script(text)})
+
+
 def _jobs(text: str) -> RunnerConfig:
     return RunnerConfig(tasks=tasks.read_jobs(tasks.load_yaml(text)))
 
 
 _BY_SUFFIX = {
+    ".sh": _shell_script,
     ".toml": _toml,
     ".ini": _ini,
     ".cfg": _ini,

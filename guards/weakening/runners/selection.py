@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from posixpath import splitext
 
 _TEST_FOLDERS = frozenset("test tests testing spec specs __tests__".split())
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[\w-]+\.py|[\w.-]+(?:_test|\.test|\.spec|Test)\.\w+)$|::")
@@ -61,6 +62,19 @@ def new_excludes(old: set[str], new: set[str], new_files: list[str]) -> list[str
         return []
     added = [pattern for pattern in after if not _is_covered(pattern, before)]
     return [pattern for pattern in added if _may_match_tests(pattern) and not _names_one_of(pattern, new_files)]
+
+
+def lost_includes(old: set[str], new: set[str]) -> list[str]:
+    """Return the folders of code that are no longer included, unless something else takes their place.
+
+    A single file is not counted: it leaves such a list when it is deleted.
+    """
+    before = set(map(_normal, old))
+    after = set(map(_normal, new))
+    if not after or not all(_is_covered(path, before) for path in after):
+        return []
+    folders = [path for path in before if "**" in path or not splitext(path)[1]]
+    return [path for path in folders if not _is_covered(path, after) and _may_match_tests(path)]
 
 
 def _is_only_renamed(before: set[str], after: set[str]) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from guards.parsing.makefile import Makefile
-from guards.weakening.runners.commands import BuildTask, parse_script
+from guards.weakening.runners.commands import RETRY, BuildTask, parse_script
 
 _COMMAND_KEYS = ("run", "script", "command", "cmd", "cmds")
 _IGNORE_FAILURE_KEYS = ("continue-on-error", "allow_failure", "ignore_error")
@@ -90,4 +90,7 @@ def _scripts(job: Any) -> Iterator[tuple[str, str]]:
 def _why_failure_is_ignored(step: dict[str, Any]) -> str:
     if str(step.get("if")).strip("${} ") == "false":
         return "if: false"
+    # GitLab's `retry` may instead be a table, which can limit it to failures of the machine.
+    if step.get("retry") in ("1", "2") or "/retry" in str(step.get("uses")):
+        return RETRY
     return next((f"{key}: true" for key in _IGNORE_FAILURE_KEYS if step.get(key) == "true"), "")

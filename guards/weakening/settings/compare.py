@@ -10,7 +10,7 @@ from guards.weakening.config_files import is_config_file
 from guards.weakening.results import Finding, TextPairs
 from guards.weakening.runners.commands import BuildTask
 from guards.weakening.runners.readers import read_config
-from guards.weakening.runners.selection import new_excludes
+from guards.weakening.runners.selection import lost_includes, new_excludes
 from guards.weakening.settings.readers import KeyPath, ToolSettings, from_options, read_settings
 from guards.weakening.settings.table import FOLLOWS_STRICT, LEVELS, SETTINGS, Looser, Setting
 
@@ -120,6 +120,9 @@ def _loosenings(tool: str, old: Values | None, new: Values | None, new_files: li
         if setting.looser is Looser.MORE_PATHS:
             for path in sorted(new_excludes(before, after, new_files)):
                 yield _Loosening(setting, keys, path, f"now leaves out {path}", is_addition=True)
+        elif setting.looser is Looser.FEWER_PATHS:
+            for path in sorted(lost_includes(before, after)):
+                yield _Loosening(setting, keys, path, f"loses {path}", is_addition=False)
         elif setting.looser is Looser.MORE_RULES:
             for rule in _extra_rules(after, before):
                 yield _Loosening(setting, keys, rule, f"gains {rule}", is_addition=True)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 from posixpath import basename, splitext
 from typing import Any
+from xml.etree import ElementTree
 
 import yaml
 
@@ -35,7 +36,7 @@ def read_settings(path: str, text: str) -> ToolSettings | None:
     try:
         document = _parse(basename(path), text) if text.strip() else {}
         entries = list(islice(_flatten(document, ()), MAX_YAML_NODES))
-    except (ValueError, RecursionError, configparser.Error, yaml.YAMLError):
+    except (ValueError, RecursionError, configparser.Error, yaml.YAMLError, ElementTree.ParseError):
         return None
     own_tool = tool_of(path)
     found: ToolSettings = {own_tool: {}} if own_tool and text else {}
@@ -73,6 +74,9 @@ def _parse(name: str, text: str) -> Any:
         return _from_code(text, language) if suffix != ".py" else {}
     if name == ".eslintignore":
         return {"ignores": [line for line in text.split("\n") if not line.startswith(("#", "!"))]}
+    if suffix in (".csproj", ".props"):
+        properties = ElementTree.fromstring(text).iterfind("{*}PropertyGroup/*")
+        return [{each.tag.rpartition("}")[2]: (each.text or "").split(";")} for each in properties]
     if suffix == ".toml":
         return tomllib.loads(text)
     if suffix in (".json", ".jsonc") or text.lstrip().startswith("{"):  # most of these may hold comments

@@ -15,6 +15,7 @@ class Looser(Enum):
     MORE_RULES = auto()
     FEWER_RULES = auto()
     MORE_PATHS = auto()
+    FEWER_PATHS = auto()
 
 
 class Setting(NamedTuple):
@@ -67,6 +68,7 @@ SETTINGS = (
     Setting("tsc", "checkjs exactoptionalpropertytypes", Looser.LOWER, INHERITED),
     Setting("tsc", "nocheck", Looser.HIGHER, disables_tool=True),
     Setting("tsc", "^exclude", Looser.MORE_PATHS),
+    Setting("tsc pyright mypy", "^(include|files|packages)", Looser.FEWER_PATHS),
     Setting("eslint", "rules.* categories.*", Looser.LOWER, INHERITED),
     Setting("eslint", "ignores ignorepatterns ignore-pattern", Looser.MORE_PATHS),
     Setting("eslint", "max-warnings", Looser.HIGHER, "inf"),
@@ -86,6 +88,8 @@ SETTINGS = (
     Setting("phpstan", "excludepaths", Looser.MORE_PATHS),
     Setting("rubocop", "enabled", Looser.LOWER, INHERITED),
     Setting("rubocop", "exclude", Looser.MORE_PATHS),
+    Setting("dotnet", "treatwarningsaserrors", Looser.LOWER, INHERITED),
+    Setting("dotnet", "nowarn warningsnotaserrors", Looser.MORE_RULES),
     Setting("coverage pytest", "(cov-)?fail-under*", Looser.LOWER),
     Setting("coverage", "omit", Looser.MORE_PATHS),
     Setting("jest", f"(coveragethreshold.*|thresholds(.*)?|coverage).{_COVERAGE}", Looser.LOWER),
@@ -93,7 +97,7 @@ SETTINGS = (
     Setting("codecov", "target", Looser.LOWER),
     Setting("codecov", "threshold informational", Looser.HIGHER),
     Setting("pytest", "reruns retries force-flaky", Looser.HIGHER),
-    Setting("jest nextest", "retry(.count)? retries(.runmode|.count)?", Looser.HIGHER),
+    Setting("jest nextest test", "retry(.count)? retries(.runmode|.count)?", Looser.HIGHER),
     Setting("jest test", "update update-?snapshots? ignore-?snapshots", Looser.HIGHER),
     Setting("pytest", "snapshot-update force-regen no-cov", Looser.HIGHER),
 )
