@@ -71,7 +71,7 @@ def _sweeping_commits(plan: CallPlan, part: RepoPlan, tracker: Tracker, sessions
     effects = plan.effects_with_scripts
     tree = part.repo.tree
     staged = dict.fromkeys(tree.git.names("diff", "--cached", "--name-only", "--no-renames", "-z"), True)
-    named = _named_paths(effects) | set(plan.session.memory.read().named_to_git)
+    named = _named_paths(plan) | set(plan.session.memory.read().named_to_git)
     uncommitted = trees.uncommitted(tree.git)
     theirs = other_sessions.their_edits(tracker, sessions, uncommitted)
     swept: dict[str, None] = {}
@@ -86,16 +86,23 @@ def _sweeping_commits(plan: CallPlan, part: RepoPlan, tracker: Tracker, sessions
     own = [os.path.relpath(tree.absolute(path), cwd) for path in dict.fromkeys([*ours, *part.writes])]
     shared = {os.path.relpath(tree.absolute(path), cwd) for path in theirs}
     only_ours = tuple(path for path in own if path not in shared)
-    return [SweepingCommit(part.role, tuple(swept), only_ours, _message(effects))]
+    planned = {os.path.relpath(tree.absolute(path), cwd) for path, write in part.writes.items() if not write.removes}
+    to_add = tuple(path for path in only_ours if path in planned or os.path.lexists(f"{cwd}/{path}"))
+    return [SweepingCommit(part.role, tuple(swept), only_ours, to_add, _message(effects))]
 
 
-def _named_paths(effects: Effects) -> set[str]:
-    """Return the absolute paths that git is given one by one. A folder or a quoted wildcard names no file."""
+def _named_paths(plan: CallPlan) -> set[str]:
+    """Return the absolute paths that the agent gives to git one by one.
+
+    A folder names no file, and nor does a wildcard or a substitution that the shell turns into names.
+    """
+    typed = plan.call.command.replace("\\", "")
     return {
         os.path.normpath(os.path.join(os.path.realpath(run.cwd), word))
-        for run in effects.git_runs
+        for run in plan.effects_with_scripts.git_runs
         if run.cwd and run.verb in _NAMES_PATHS
         for word in Options(list(run.arguments), _VALUE_OPTIONS if run.verb == "commit" else "").operands
+        if os.path.basename(word) in typed
     }
 
 
@@ -112,7 +119,7 @@ def notice(plan: CallPlan, part: RepoPlan, tracker: Tracker) -> HookAnswer:
     has_git_run = bool(plan.effects_with_scripts.git_runs)
     sessions = other_sessions.running(tracker, origin.session, None if has_git_run else part.writes)
     if sessions and has_git_run:
-        _remember_named_paths(plan, plan.effects_with_scripts)
+        _remember_named_paths(plan)
     shared = other_sessions.their_edits(tracker, sessions, part.writes)
     keys = {path: f"{origin.conversation} {edits[-1].author.session} {path}" for path, edits in shared.items()}
     unreported = [path for path in shared if keys[path] not in plan.session.memory.read().told_of_sharing]
@@ -128,9 +135,9 @@ def notice(plan: CallPlan, part: RepoPlan, tracker: Tracker) -> HookAnswer:
     )
 
 
-def _remember_named_paths(plan: CallPlan, effects: Effects) -> None:
+def _remember_named_paths(plan: CallPlan) -> None:
     """Remember the paths given to git until the next commit, as `git add FILE` is often an earlier call."""
     with plan.session.memory.changing() as memory:
-        memory.named_to_git.update(dict.fromkeys(_named_paths(effects), True))
-        if effects.commits:
+        memory.named_to_git.update(dict.fromkeys(_named_paths(plan), True))
+        if plan.effects_with_scripts.commits:
             memory.named_to_git.clear()

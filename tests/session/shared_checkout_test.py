@@ -80,6 +80,9 @@ def test_writing_the_file_back_with_a_change_discards_nothing(guarded):
         "git add -A && git commit -qm 'My work'",
         "git add . ; git commit -qam 'My work'",
         "git add '*.py' && git commit -m x",
+        "git add *.py && git commit -m x",
+        "git add $(git ls-files -o --exclude-standard) && git commit -m x",
+        "git ls-files -o --exclude-standard | xargs git add && git commit -m x",
     ],
 )
 def test_a_sweeping_commit_is_asked_about(repo, second, command):
@@ -103,6 +106,14 @@ def test_where_nobody_can_be_asked_the_refusal_gives_the_command(repo, first, se
     assert unattended.bash(re.search(r"`(git add .*)`", call.text)[1]).ok
     assert committed(repo) == ["mine.py"]
     assert repo.git("log", "-1", "--format=%s").strip() == "My work"
+
+
+def test_that_command_commits_what_git_has_moved_or_removed(repo, second):
+    second.bash("git mv src/app.py src/main.py")
+    unattended = Agent(repo, session="second", mode="dontAsk")
+    refusal = unattended.bash("git add -A && git commit -qm 'My work'").text
+    assert unattended.bash(re.search(r"`(git add .*)`", refusal)[1]).ok
+    assert repo.git("status", "--porcelain") == "?? half.py"
 
 
 def test_staging_in_an_earlier_call_is_no_way_round(second):

@@ -23,4 +23,5 @@ def _narrower_commit(action: SweepingCommit) -> str:
         return "No file is this session's alone."
     paths = " ".join(map(shell_quote, action.own_paths))
     message = shell_quote(action.message or "MESSAGE")
-    return f"This commits only this session's files: `git add -- {paths} && git commit -m {message} -- {paths}`."
+    add = f"git add -- {' '.join(map(shell_quote, action.paths_to_add))} && " if action.paths_to_add else ""
+    return f"This commits only this session's files: `{add}git commit -m {message} -- {paths}`."
