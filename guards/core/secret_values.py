@@ -24,7 +24,11 @@ _CONFIG_ASSIGNMENT = re.compile(
 )
 _PEM_BLOCK = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.*?)(?:-----END|\Z)", re.DOTALL)
 _PEM_LINE = re.compile(r"[A-Za-z0-9+/=]{20,}")
-_URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
+# A password inside a URL, inside the address of Go's MySQL driver, or among the settings of a connection string.
+_EMBEDDED_SECRET = re.compile(
+    r"://[^\s/:@]*:([^\s/]+)(?=@)|^[\w.-]+:(\S+)(?=@(?:tcp|unix)\()"
+    r"|(?i:password|pwd|secret|token|key)=([^\s;&\"']+)"
+)
 _LONG_WORD = re.compile(r"[A-Za-z0-9]{16,}")
 
 _SECRET_KEY = re.compile(r"secret|token|passw|passphrase|credential|(?:key|pass|pwd|pw|salt|auth|cookie)s?(?![a-z])")
@@ -117,13 +121,17 @@ def _secrets_of(setting: _KeyValue, names: Collection[str], trusts_looks: bool) 
     key, value, lead = setting
     if _PUBLIC_KEY.search(key.lower()):
         return
-    if url := _URL_PASSWORD.search(value):
-        value = url[1]
-        leads = [url[0].removesuffix(value + "@")]
-    elif _is_secret_key(key) or (trusts_looks and _looks_random(value)):
-        leads = [lead, f"{key}="]
-    else:
-        return
+    embedded = list(_EMBEDDED_SECRET.finditer(value))
+    for match in embedded:
+        part = "".join(match.groups(""))
+        yield from _if_unmistakable(part, key, [match[0].removesuffix(part)], names)
+    is_url_with_password = any(match[1] for match in embedded)
+    if not is_url_with_password and (_is_secret_key(key) or (trusts_looks and _looks_random(value))):
+        yield from _if_unmistakable(value, key, [lead, f"{key}="], names)
+
+
+def _if_unmistakable(value: str, key: str, leads: list[str], names: Collection[str]) -> Iterator[Secret]:
+    """Yield what to mask for a value. `leads` are the texts that may stand right before it."""
     if not value or value.lower() in _COMMON_VALUES or _NOT_A_LITERAL.fullmatch(value):
         return
     if len(value) >= _MIN_LENGTH and value not in names:

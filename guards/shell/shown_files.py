@@ -1,12 +1,13 @@
 """Works out which files' content a command line would print, for `readers`.
 
-It simulates the command a second time, and follows content through pipes, redirections, substitutions and copies.
+It simulates the command a second time, and follows content through pipes, redirections, variables and copies.
 So `cat .env | sort` shows the file, while `export $(cat .env | xargs)` and `cat .env | wc -l` do not.
 """
 
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
@@ -19,10 +20,11 @@ from guards.shell.effects import UNKNOWN, Effects
 from guards.shell.programs import printed_files
 from guards.shell.programs.find_expression import EXEC_ACTIONS
 from guards.shell.state import Stream, read
-from guards.shell.syntax import CommandKind, ShellNode
+from guards.shell.syntax import CommandKind, ShellNode, assigned_name
 from guards.system import files
 
 _MAX_PIPELINE_STAGES = 50
+_WHOLE_VARIABLE = re.compile(r"\$(\w+|\{\w+\})")
 _TERMINAL = ("/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", "/dev/fd/2", "1", "2")
 
 
@@ -52,6 +54,7 @@ class _Tracer(Interpreter):
         self._on_stdin: list[Shown] | None = None  # None: no pipe or file is connected
         self._in_arguments: list[Shown] = []  # from `$(...)` in the current command
         self._in_files: dict[str, list[Shown]] = {}  # by absolute path: what this command line has put there
+        self._in_variables: dict[str, list[Shown]] = {}
 
     @contextmanager
     def _capturing(self) -> Iterator[list[Shown]]:
@@ -84,6 +87,17 @@ class _Tracer(Interpreter):
             output = super().run(node, stdin)
         self._send(printed, destination)
         self._on_stdin, self._in_arguments = outer
+        return output
+
+    def _simple(self, node: ShellNode, stdin: Stream) -> Stream:
+        for word in [*node.assignments, *node.words]:
+            for name in _WHOLE_VARIABLE.findall(word.source):
+                self._in_arguments += self._in_variables.get(name.strip("{}"), [])
+        output = super()._simple(node, stdin)
+        for name in filter(None, (assigned_name(word.source) for word in [*node.assignments, *node.words])):
+            self._in_variables[name] = list(self._in_arguments)
+        if node.program == "read":  # the last variable gets the rest of the line; an earlier one may get only a key
+            self._in_variables[node.words[-1].source] = self._on_stdin or []
         return output
 
     def _send(self, content: list[Shown], destination: str | None) -> None:

@@ -16,6 +16,12 @@ PEM = f"-----BEGIN PRIVATE KEY-----\n{PEM_LINE}\nbWFkZSB1cA==\n-----END PRIVATE 
         (".env", "DATABASE_URL=postgres://app:made-up-pw@db/app", "made-up-pw"),
         (".env", "DB_PASSWORD=hunter2", "DB_PASSWORD=hunter2"),
         (".env", "DATABASE_URL=postgres://app:abc@db/app", "://app:abc"),
+        (".env", "DB_URL=jdbc:postgresql://db/app?user=a&password=made-up-pw&ssl=1", "made-up-pw"),
+        (".env", "Default=Server=db;User Id=sa;Password=made-up-pw;", "made-up-pw"),
+        (".env", 'DSN="host=db password=made-up-pw dbname=app"', "made-up-pw"),
+        (".env", "DSN=app:made-up-pw@tcp(db:3306)/app", "made-up-pw"),
+        (".env", "FEED_URL=https://a:made-up-pw@example.invalid/?api_key=made-up-value", "made-up-value"),
+        (".env", "API_SECRET=made:up@value", "made:up@value"),
         (".env", f'KEY="{PEM}"', PEM_LINE),
         ("server.pem", PEM, PEM_LINE),
         ("account.json", '{"private_key": "' + PEM.replace("\n", "\\n") + '"}', PEM_LINE),
@@ -45,6 +51,8 @@ def test_a_secret_is_masked(name, text, secret):
         "NEXT_PUBLIC_KEY=made0up1made2up3made4up",
         "SECRET_KEY=from-the-example",
         "API_KEY=",
+        "CONTACT=mailto:somebody@example.invalid",
+        "DSN=host=db;password=${DB_PASSWORD};token_ttl=100000000",
     ],
 )
 def test_an_ordinary_value_is_left_alone(line):

@@ -34,7 +34,7 @@ TRACKED = {
     **{path: f"---\n{fields}\n---\n" for path, fields in AGENTS.items()},
     ".codex/agents/mapper.toml": 'sandbox_mode = "read-only"\n',
     ".codex/agents/broken.toml": "name = \n",
-    ".gitignore": ".env\n/certs/\nmaster.key\naccount.json\nlocal.json\n",
+    ".gitignore": ".env\n/certs/\nmaster.key\naccount.json\nlocal.json\n/private/\n.envs/*\n.flaskenv\n",
     ".env.example": "TOKEN=\n",
     ".envrc": "use flake\n",
     ".github/workflows/ci.yml": "",
@@ -66,6 +66,10 @@ IGNORED = {
     "config/master.key": "abc",
     "account.json": json.dumps({"private_key": KEY}),
     "local.json": "{}",
+    "private/db.env": "TOKEN=abc\n",
+    "private/notes.txt": "",
+    ".envs/.production/.django": "TOKEN=abc\n",
+    ".flaskenv": "TOKEN=abc\n",
 }
 
 
@@ -94,7 +98,18 @@ def test_lint_finds_nothing(started):
 
 
 @pytest.mark.parametrize(
-    "path", [".env", "api/.env.local", "deploy/server.pem", "certs/dev.pem", "config/master.key", "account.json"]
+    "path",
+    [
+        ".env",
+        "api/.env.local",
+        "deploy/server.pem",
+        "certs/dev.pem",
+        "config/master.key",
+        "account.json",
+        "private/db.env",
+        ".envs/.production/.django",
+        ".flaskenv",
+    ],
 )
 def test_secrets_cannot_be_read(started, path):
     assert actions(started, "--read", path) == ["refuse"]
@@ -111,6 +126,7 @@ def test_secrets_cannot_be_read(started, path):
         "examples/a.pem",
         "tests/tls/server.pem",
         "local.json",
+        "private/notes.txt",
     ],
 )
 def test_what_only_looks_like_a_secret_can_be_read(started, path):

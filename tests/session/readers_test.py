@@ -31,6 +31,10 @@ FILES = {
 }
 
 SHOWS = """\
+x=$(cat .env); echo "$x"
+export X=$(<.env); printf '%s' "${X}"
+while IFS= read -r line; do echo "$line"; done < .env
+cat .env | while IFS== read -r key value; do echo $key is $value; done
 cat .env
 cat .env 2>/dev/null || echo none
 cd src && head -n 3 ../.env
@@ -81,6 +85,11 @@ sed 's/DEBUG=.*//' .env
 git grep total HEAD -- tests""".split("\n")
 
 ONLY_USES = """\
+x=$(cat .env); echo ${#x} $xy
+x=$(cat .env); x=set; echo $x
+while IFS== read -r key value; do echo $key; done < .env
+while read -r line; do echo "${line%%=*}"; done < .env
+while read -r line; do echo $line | cut -d= -f1; done < .env
 source .env && python3 -c 'import os'
 set -a; . ./.env; set +a
 test -f .env && echo there
@@ -133,8 +142,6 @@ git grep 'def total'
 git show HEAD:src/app.py""".split("\n")
 
 NOT_SEEN_BEFOREHAND = [
-    'x=$(cat .env); echo "$x"',
-    "while read -r line; do echo $line; done < .env",
     "tar cf - tests | tar xOf -",
 ]
 

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from guards.core.wildcards import escaped
 from guards.install.starter.inventory import SAMPLE_FOLDERS, Inventory, anchored, names_of
 from guards.system import trees
+from guards.tracking.disk import artifacts
 
 _DOTENV = re.compile(r"\.env(?:\..+)?")
-_OTHER_ENV_FILE = re.compile(r".+\.env|\.envrc|\.dev\.vars|\.env[-_].+")
+_OTHER_ENV_FILE = re.compile(r".+\.env|\.envrc|\.dev\.vars|\.env[-_].+|\.flaskenv|\.secrets")
+_ENV_FOLDERS = (".envs", ".secrets")  # any ignored file in one counts
 _EXAMPLE_WORDS = ("example", "sample", "template", "dist")
 _RARER_EXAMPLE_WORDS = ("default", "schema", "tpl", "tmpl", "j2")
 _PROJECT_FILES = ("package.json", "pyproject.toml", "go.mod", "Gemfile", "composer.json", "{docker-,}compose.y*ml")
@@ -31,7 +33,8 @@ class EnvFiles(NamedTuple):
 
 def find(inventory: Inventory) -> EnvFiles:
     """Sort the env files by how they are to be guarded."""
-    paths = [*inventory.paths, *inventory.ignored]
+    ignored = [path for top in inventory.ignored for path in artifacts.user_files_at(inventory.git.root, top) or [top]]
+    paths = [*inventory.paths, *filter(str.isprintable, ignored)]
     dotenvs = _named(_DOTENV, paths)
     names = " ".join(names_of(dotenvs))
     words = [*_EXAMPLE_WORDS, *(word for word in _RARER_EXAMPLE_WORDS if f".{word}" in names)]
@@ -45,6 +48,7 @@ def find(inventory: Inventory) -> EnvFiles:
     private = [
         *_dotenv_patterns(inventory, dotenvs),
         *anchored(set(others) - readable),
+        *(f"/{escaped(top)}" for top in inventory.ignored if not set(_ENV_FOLDERS).isdisjoint(top.split("/")[:-1])),
         f"!.env*.{{{','.join(words)}}}*",
         "!.env/",  # a folder of that name is a virtual environment
         *_sample_exceptions(inventory),
