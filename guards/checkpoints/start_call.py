@@ -14,7 +14,7 @@ from guards.session.event import HookAnswer, ToolCall
 from guards.session.plan import CallPlan, RepoPlan, program_of
 from guards.session.session import Session
 from guards.session.shell_plan import COMMANDS_NEEDING_APPROVAL
-from guards.shell.effects import UNKNOWN, Effects, GitRun
+from guards.shell.effects import DELETE, UNKNOWN, Effects, GitRun
 from guards.system import processes, trees
 from guards.system.activity import WatchRequest
 from guards.system.worktree import WorkTree, is_trackable
@@ -159,6 +159,7 @@ def _planned_call(plan: CallPlan, part: RepoPlan, verdict: Verdict, is_asked: bo
         _add_effects(call, plan.effects)
         call.reads_only = not part.may_write_anywhere and not part.writes
         call.folders = _folders(plan.effects, part.repo.root)
+        call.moves_files_in = _moves_files_in(plan.effects, part.repo.root)
     elif part.may_write_anywhere:
         call.opaque = [Program()]
         call.folders = [""]
@@ -185,6 +186,11 @@ def _add_effects(call: Call, effects: Effects) -> None:
     prunes = any(run.verb in _PRUNES_OBJECTS for run in effects.git_runs)
     unstages = any(loss.staged for loss in effects.losses)
     call.needs_whole_scan |= call.commits or call.moves_history or prunes or unstages
+
+
+def _moves_files_in(effects: Effects, root: str) -> bool:
+    sources = [write.path for write in effects.writes if write.why == "mv" and write.kind is DELETE]
+    return any(not os.path.realpath(path).startswith(root + "/") for path in filter(os.path.exists, sources))
 
 
 def _folders(effects: Effects, root: str) -> list[str]:

@@ -64,6 +64,7 @@ class Call:
     opaque: list[Program] = field(default_factory=list)  # its programs whose writes are not known
     scripts: list[str] = field(default_factory=list)  # the absolute paths of those that they run
     may_write_anywhere: bool = False
+    moves_files_in: bool = False  # from outside the work tree, so what it creates may be the only copy
     reads_only: bool = False  # as far as its command shows
     is_asked: bool = False  # it runs only if the person approves it
     is_confined: bool = False  # its role has `writes`, so every file matters

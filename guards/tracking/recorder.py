@@ -155,8 +155,8 @@ class Recorder:
         if calls and not is_named:
             edit = edit._replace(changed_at=change.latest)
         if calls and change.before is None and change.after:
-            first_start = min(call.start for call in calls)
-            edit = edit._replace(was_seen=change.was_seen and self._is_written_since(path, first_start))
+            is_new_content = self._is_written_since(path, min(call.start for call in calls))
+            edit = edit._replace(was_seen=change.was_seen and is_new_content and not calls[-1].moves_files_in)
         if change.after is None:
             modes = self._tracker.last_scan.folder_modes
             unusual = tuple((folder, modes[folder]) for folder in files.parents(path) if folder in modes)

@@ -21,6 +21,7 @@ _CHANGED_AGAIN = "a later change touches the same lines; --force takes it back a
 _CHANGED_BETWEEN = "somebody else changed the same lines in between, so only what came after that is taken back"
 _MAY_BE_A_PERSONS = "a person may have made this change; --force takes it back anyway"
 _NOT_CREATED = "it may have been moved here from a place that Guards does not watch; --force removes it anyway"
+_BACKUP_SUFFIXES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst", ".7z", ".bundle", ".dump", ".sql", ".bak")
 
 
 class UndoPlanner:
@@ -136,7 +137,6 @@ class UndoPlanner:
     def _keep_last_copies(self) -> None:
         """Skip the removal of a file unless the turn created its content or another copy of it remains."""
         plan = self._plan
-        earlier = {edit.before.blob for edit in self._turn.edits if edit.before}
         lost = {
             path: file.before
             for path, file in self._turn.files().items()
@@ -144,15 +144,35 @@ class UndoPlanner:
         }
         by_content = {version.blob: path for path, version in lost.items()}
         by_name = {os.path.basename(path): path for path in lost}
+        not_kept = next((path for path, version in lost.items() if version.is_unread), None)
+        from_elsewhere = _paths_of_unknown_origin(self._turn)
+        at_start = _contents_at_start(self._turn)
         to_remove = [path for path, version in plan.wanted.items() if version is None]
         for path in [path for path in to_remove if path not in plan.moves.values()]:
             created = min(plan.edits[path], key=lambda edit: edit.time)
-            blob = created.after.blob if created.after else ""
             current = plan.current[path]
-            if source := by_content.get(blob) or by_name.get(os.path.basename(path)):
+            source = by_content.get(created.after.blob if created.after else "") or by_name.get(os.path.basename(path))
+            if source := source or (not_kept if path.endswith(_BACKUP_SUFFIXES) else None):
                 plan.skip(path, f"it may be the only copy of {source}; --force removes it anyway", can_force=True)
-            elif not created.was_seen and earlier.isdisjoint([blob, current.blob if current else blob]):
+            elif path in from_elsewhere and not (current and current.blob in at_start):
                 plan.skip(path, _NOT_CREATED, can_force=True)
+
+
+def _paths_of_unknown_origin(turn: Turn) -> set[str]:
+    """Return the files that appeared with a content which the turn neither wrote nor found in the work tree."""
+    found = set()
+    is_known = dict.fromkeys(_contents_at_start(turn), True)  # by content
+    for edit in turn.edits:
+        if edit.after and not edit.before and not is_known.get(edit.after.blob, edit.was_seen):
+            found.add(edit.path)
+        if edit.after:
+            is_known.setdefault(edit.after.blob, edit.path not in found)
+    return found
+
+
+def _contents_at_start(turn: Turn) -> set[str]:
+    first_edits = {edit.path: edit for edit in reversed(turn.edits)}
+    return {edit.before.blob for edit in first_edits.values() if edit.before}
 
 
 class _Conflict(Exception):

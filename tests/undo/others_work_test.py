@@ -59,6 +59,42 @@ def test_the_only_copy_of_a_file_stays_and_is_named(repo, main, script, left):
     assert (repo.root / left).exists()
 
 
+@pytest.mark.parametrize(
+    ("commands", "left"),
+    [
+        (["mv ~/x.csv .", "echo more >> x.csv"], "x.csv"),
+        (["mv ~/x.csv .", "echo more >> x.csv", "mv x.csv y.csv"], "y.csv"),
+        (["mv ~/x.csv . && sed -i s/only/sole/ x.csv"], "x.csv"),
+        (["tar czf old.tgz data && rm -r data"], "old.tgz"),
+        (["tar czf old.tgz data", "rm -r data"], "old.tgz"),
+    ],
+)
+def test_the_only_copy_stays_although_it_was_edited_or_packed(repo, main, commands, left):
+    repo.write(repo.env["HOME"] + "/x.csv", "the only copy\n")
+    os.utime(repo.env["HOME"] + "/x.csv", (0, 0))
+    with turn(main):
+        for command in commands:
+            assert main.bash(command).ok
+    assert f"Skipped {left}" in undo(repo, code=1)
+    assert (repo.root / left).exists()
+
+
+def test_what_the_turn_made_is_removed_although_it_was_moved_or_packed(repo, main):
+    before = tree(repo)
+    with turn(main):
+        for command in (
+            "echo 1 > a",
+            "sleep 0.05",
+            "mv a b",
+            "echo 2 >> b",
+            "sleep 0.05",
+            "mv b c; tar czf src.tgz src",
+        ):
+            assert main.bash(command).ok
+    undo(repo)
+    assert tree(repo) == before
+
+
 def test_undoing_only_the_new_place_of_a_moved_file_keeps_it(repo, main):
     repo.write("draft.txt", "mine\n")
     with turn(main):
