@@ -250,7 +250,8 @@ def back_up_and_notify(plan: CallPlan, part: RepoPlan, tracker: Tracker, call: C
     ]
     if kept:
         chosen = kept if set(part.paths_to_back_up) <= set(lost) else []
-        lines.append(f"A copy is kept, and `{_undo_command(call.turn, chosen)}` brings it back.")
+        command = _change_of_folder(plan.session, part.repo) + _undo_command(call.turn, chosen)
+        lines.append(f"A copy is kept, and `{command}` brings it back.")
     if missing:
         lines.append(
             f"Not kept, being over {MAX_FILE_BYTES // MEGABYTE} MB or past the store's room: {join_limited(missing)}."
@@ -295,6 +296,12 @@ def _permanently_lost(tracker: Tracker, turn: Turn) -> list[str]:
 def _remember_notice(session: Session, turn: str) -> None:
     with session.memory.changing() as memory:
         memory.discarding[turn] = True
+
+
+def _change_of_folder(session: Session, repo: GuardedRepo) -> str:
+    """Return the `cd` that a command needs if the agent is in another repository, such as a submodule's parent."""
+    cwd = os.path.realpath(session.cwd)
+    return "" if worktree.root_of(cwd) == repo.root else f"cd {as_arguments([os.path.relpath(repo.root, cwd)])} && "
 
 
 def _undo_command(turn: str, paths: list[str]) -> str:

@@ -62,6 +62,16 @@ class Checkout(NamedTuple):
     keeps_changes: bool = False  # as a switch of branches does
 
 
+class NewStash(NamedTuple):
+    """A stash that the command itself makes."""
+
+    pathspecs: list[str]
+    has_untracked: bool
+
+
+Stash = str | NewStash | None  # an existing one is its id; None if it is safe to drop
+
+
 class Unordered(str):
     """Lines in an unknown order, such as the output of `find`."""
 
@@ -113,7 +123,7 @@ class Shell:
         self.task_stack: list[str] = []  # the package scripts and make targets that are being followed
         self.task_spellings: dict[Command, tuple[Spelling, ...]] = {}  # each task runner's own
         self.uncertain_writes: set[int] = set()  # indexes into `effects.writes`
-        self.stashes: dict[str, list[str | None]] = {}  # ids by repository, newest first; None if safe to drop
+        self.stashes: dict[str, list[Stash]] = {}  # by repository, newest first
         self.has_stashed = False
         self.checkouts: list[Checkout] = []
         self.has_moved_hooks = False  # core.hooksPath has been set

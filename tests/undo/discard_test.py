@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -236,6 +237,14 @@ def test_work_that_git_status_does_not_show_is_refused_or_kept(strict, make_repo
     assert call.ok, call.text
     follow_advice(strict, call.before.context)
     assert (tree(strict), strict.sh(views).stdout) == before
+
+
+def test_the_advice_for_work_in_a_submodule_runs_where_the_agent_is(repo, main, make_repo):
+    work_in_a_submodule(repo, make_repo({"a.txt": "1\n"}, "library"))
+    with turn(main):
+        call = main.bash("git -C vendor/lib checkout .")
+    assert repo.sh(re.search(r"`([^`]*guards undo[^`]*)`", call.text)[1]).returncode == 0
+    assert repo.read("vendor/lib/a.txt") == "mine\n"
 
 
 def test_a_clone_that_holds_nothing_of_its_own_goes_silently(strict, make_repo):

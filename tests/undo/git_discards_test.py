@@ -62,6 +62,9 @@ def persons_files(repo):
         ("", "git mv -f merged untracked"),
         ("", "git restore ."),
         ("", "git rm assumed"),
+        ("", "git stash && git stash drop"),
+        ("", "git stash -u && git stash clear"),
+        ("", "git stash push -m old edited && git stash drop"),
         ("", "rm skipped"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Tracks the stashes that a command drops. Those that it has created or applied itself are not lost."""
+"""Tracks the stashes that a command drops. One that it has applied itself is not lost."""
 
 from __future__ import annotations
 
@@ -7,7 +7,9 @@ import re
 from guards.parsing.options import Options
 from guards.shell.effects import Loss, LossScope
 from guards.shell.programs.git_queries import GitQueries
-from guards.shell.state import Shell
+from guards.shell.state import NewStash, Shell, Stash
+
+_SAVES_UNTRACKED = "-u --include-untracked -a --all"
 
 
 def record(shell: Shell, verb: str, options: Options) -> None:
@@ -26,14 +28,20 @@ def record(shell: Shell, verb: str, options: Options) -> None:
     elif action in ("drop", "pop", "apply", "branch"):
         _use_stash(shell, repository, action, stack, options.operand(2 if action == "branch" else 1))
     elif _makes_a_stash(shell, repository, options):
-        stack.insert(0, None)
+        stack.insert(0, _new_stash(options))
         if action in ("", "save") or options.operands == ["push"]:  # it resets these without saving them
             shell.record_loss("git stash", repository.assumed_unchanged([]), LossScope.FILES_AND_INDEX)
 
 
+def _new_stash(options: Options) -> NewStash:
+    operands = options.operands
+    pathspecs = [] if operands[:1] == ["save"] else operands[operands[:1] == ["push"] :]
+    return NewStash(pathspecs, has_untracked=options.has(_SAVES_UNTRACKED))
+
+
 def _makes_a_stash(shell: Shell, repository: GitQueries, options: Options) -> bool:
     """Whether `git stash` has anything to save. If not, a later `drop` removes somebody else's stash."""
-    saves_untracked = options.has("-u --include-untracked -a --all")
+    saves_untracked = options.has(_SAVES_UNTRACKED)
     if options.operand(0) in ("", "save") or options.operands == ["push"]:
         shell.has_stashed = True
     if repository.is_stale():
@@ -42,7 +50,7 @@ def _makes_a_stash(shell: Shell, repository: GitQueries, options: Options) -> bo
     return any(repository.ask("status", "-z", "--porcelain", untracked) or ())
 
 
-def _use_stash(shell: Shell, repository: GitQueries, action: str, stack: list[str | None], name: str) -> None:
+def _use_stash(shell: Shell, repository: GitQueries, action: str, stack: list[Stash], name: str) -> None:
     number = re.fullmatch(r"(?:refs/)?(?:stash@\{)?(\d{1,9})\}?", name or "0")
     if number is None or int(number[1]) >= len(stack):
         return
@@ -57,6 +65,11 @@ def _use_stash(shell: Shell, repository: GitQueries, action: str, stack: list[st
         shell.has_stashed = False
 
 
-def _record_loss(shell: Shell, repository: GitQueries, why: str, stashes: list[str | None]) -> None:
-    if lost := tuple(filter(None, stashes)):
+def _record_loss(shell: Shell, repository: GitQueries, why: str, stashes: list[Stash]) -> None:
+    if lost := tuple(each for each in stashes if isinstance(each, str)):
         shell.effects.losses.append(Loss(repository.cwd, why, stashes=lost))
+    for new in (each for each in stashes if isinstance(each, NewStash)):
+        paths = repository.changed(["HEAD"], new.pathspecs) or []
+        if new.has_untracked:
+            paths += repository.files(["--others", "--exclude-standard"], new.pathspecs or [":/"]) or []
+        shell.record_loss(why, paths, LossScope.FILES_AND_INDEX)
