@@ -24,7 +24,7 @@ MAX_COMMANDS = 200
 _LEFTHOOK_FILES = ("lefthook*.y*ml", ".lefthook*.y*ml", ".config/lefthook*.y*ml")
 _LINT_STAGED_FILES = (".lintstagedrc*", "lint-staged.config.*")
 _JS_STRING = r"""(["'`])(.+?)\1"""
-_STAGED_FILES = " FILE"  # runners append the staged files to a command
+_STAGED_FILES = " FILE"  # runners append the staged files to a command, unless they are told not to
 
 
 def add_to_running_calls(repo: GuardedRepo) -> None:
@@ -54,7 +54,7 @@ def _hook_commands(tree: WorkTree) -> list[str]:
     if not scripts:
         return []
     entries = [*_pre_commit_entries(root), *_lint_staged_entries(root)]
-    return [*scripts, *_lefthook_commands(root), *(entry + _STAGED_FILES for entry in entries)]
+    return [*scripts, *_lefthook_commands(root), *entries, *(entry + _STAGED_FILES for entry in entries)]
 
 
 def _pre_commit_entries(root: Path) -> Iterator[str]:

@@ -47,6 +47,12 @@ def test_a_generator_that_a_hook_runs(make_repo, runner):
     assert repo.breaches() == {}
 
 
+def test_via_need_not_match_the_files_that_a_runner_may_append(make_repo):
+    files = {".pre-commit-config.yaml": PRE_COMMIT, "guards.yaml": MAP.replace("generate.sh *", "generate.sh")}
+    repo = hooked(make_repo, files, f"{need('pre-commit')} install")
+    ok(Agent(repo).bash("echo 2 > src/app.py; git add src; git commit -qm x || git commit -qm x"))
+
+
 def test_it_excuses_no_write_before_the_commit(make_repo):
     repo = hooked(make_repo, {"hook": "#!/bin/sh\n[ -e never ] && ./generate.sh; true\n"}, PLAIN)
     assert Agent(repo).script("echo sly > gen/out; git commit -qam x").reported

@@ -95,12 +95,38 @@ def test_a_late_receipt_is_found_before_anything_is_reverted(repo, main, revert)
     assert (repo.read("hooks/x.sh"), repo.breaches()) == ("mine\n", {})
 
 
-def test_a_receipt_for_other_content_excuses_nothing(repo, main):
+def test_a_save_that_was_recorded_before_the_call_excuses_nothing(repo, main):
+    repo.write("hooks/x.sh", "mine\n")
     with command(main) as replies:
-        repo.write("hooks/x.sh", "mine\n")
         leave_receipt(repo, "hooks/x.sh")
         main.unseen("echo bad >> hooks/x.sh")
     assert replies[0].code == 2
+
+
+@pytest.mark.parametrize("editor", ["code", pytest.param("vim", marks=linux_only)])
+def test_a_save_that_the_command_then_appends_to_is_never_reverted(repo, main, served, editor):
+    with turn(main), command(main) as replies:
+        if editor == "vim":
+            save_in("vim", repo, "hooks/x.sh")
+        else:
+            repo.write("hooks/x.sh", "person\n")
+            leave_receipt(repo, "hooks/x.sh")
+        time.sleep(0.3)
+        main.unseen("echo bad >> hooks/x.sh")
+    assert "cannot tell who" in replies[0].context
+    assert not main.bash("guards restore").ok
+    undo(repo, code=1)
+    assert not main.commit().ok
+    assert "person" in repo.read("hooks/x.sh")
+
+
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="a file shows only its last change")
+def test_a_hidden_write_is_noticed_although_the_person_saves_over_it_during_the_call(repo, main):
+    with command(main):
+        main.unseen("echo bad >> hooks/x.sh")
+        repo.write("hooks/x.sh", repo.read("hooks/x.sh") + "mine\n")
+        leave_receipt(repo, "hooks/x.sh")
+    assert uncommitted(repo)["hooks/x.sh"] != ["human"]
 
 
 @linux_only
@@ -238,6 +264,11 @@ def test_a_dev_server_under_via_may_write_while_other_commands_run(guarded):
 
 def test_a_cache_that_ignores_itself_is_not_guarded(main):
     assert main.script("mkdir hooks/.ruff_cache; cd hooks/.ruff_cache; echo '*' > .gitignore; echo 1 > data").ok
+
+
+def test_nor_is_the_ignored_output_of_tests(guarded):
+    main = Agent(guarded(files={".gitignore": "test-results/\n"}))
+    assert main.script("mkdir hooks/test-results; echo {} > hooks/test-results/.last-run.json").ok
 
 
 def test_accept_always_ends_a_false_alarm_for_good(guarded):

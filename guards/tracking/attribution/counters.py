@@ -16,7 +16,7 @@ from guards.system.activity import (
     ActivityLog,
     WatchRequest,
 )
-from guards.tracking.calls import Call
+from guards.tracking.calls import Call, CallState
 from guards.tracking.disk.changes import FileChange
 from guards.tracking.tracker import Tracker, state_path
 
@@ -52,7 +52,8 @@ class CounterEvidence:
             time.sleep(_POLL_SECONDS)
 
     def _load(self) -> ActivityLog:
-        self._log.load(since=min(self._times) - MAX_SAVE_TIME)
+        starts = [call.start for call in self._tracker.unbounded_calls() if call.state is not CallState.BACKGROUND]
+        self._log.load(since=min([min(self._times) - MAX_SAVE_TIME, *filter(None, starts)]))
         self._is_loaded = True
         return self._log
 
@@ -67,6 +68,11 @@ class CounterEvidence:
         """Whether an editor that had the file open wrote to the disk as it changed."""
         full_path = self._tracker.tree.absolute(change.path)
         return change.has_exact_time and self._loaded_log().editor_saved(full_path, *self._time_of_save(change))
+
+    def editor_saved_since(self, change: FileChange, since: int) -> bool:
+        """Whether an editor that had the file open wrote to the disk between that time and the change."""
+        full_path = self._tracker.tree.absolute(change.path)
+        return change.has_exact_time and self._loaded_log().editor_saved(full_path, since, change.latest)
 
     def _time_of_save(self, change: FileChange) -> tuple[int, int]:
         return self._time_of_write(change) or change.latest, change.latest + CLOCK_SLACK

@@ -136,6 +136,7 @@ class EvidenceCollector:
             suspects,
             is_guarded,
             is_saved_in_editor=bool(suspects or recent_edit) and self._is_saved_in_editor(change),
+            was_saved_earlier=self._was_saved_earlier(change, suspects),
             person_was_active=bool(suspects) and self._person_was_active(change),
             only_reformats=(has_formatter or recent_edit is not None) and self.only_reformats(change),
             recent_edit=recent_edit,
@@ -154,6 +155,17 @@ class EvidenceCollector:
         return self._counters.editor_saved(change) or self._local_history.has_save(
             change.path, change.after, change.latest
         )
+
+    def _was_saved_earlier(self, change: FileChange, suspects: list[Suspect]) -> bool:
+        """Whether a person saved the file while the suspects ran, and no scan saw that version."""
+        starts = [each.call.start for each in suspects if each.is_proven and each.call.start]
+        if not starts or change.after is None:
+            return False
+        last = self._tracker.log.last_edit(change.path)
+        since = max(min(starts), last.time if last else 0)
+        if self._counters.editor_saved_since(change, since):
+            return True
+        return self._local_history.has_other_save(change.path, change.before, since)
 
     def _person_was_active(self, change: FileChange) -> bool:
         if change.has_exact_time:

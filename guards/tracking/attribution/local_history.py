@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from contextlib import suppress
 from functools import cached_property
@@ -36,16 +37,23 @@ class LocalHistory:
 
     def has_save(self, path: str, version: FileVersion | None, saved: int) -> bool:
         """Whether an editor has a copy of just this content, made right after the time of the save."""
-        if version is None or not self._histories:
-            return False
+        return version is not None and version.blob in self._contents_saved(path, saved, MAX_COPY_DELAY)
+
+    def has_other_save(self, path: str, known: FileVersion | None, since: int) -> bool:
+        """Whether an editor has copied the file since then, with another content than the known one."""
+        known_ids = {known.blob, known.git_blob} if known else set()
+        return bool(self._contents_saved(path, since, math.inf) - known_ids)
+
+    def _contents_saved(self, path: str, since: int, duration: float) -> set[str]:
+        if not self._histories:
+            return set()
         full_path = self._store.tree.absolute(path)
         folders = [f"{history}/{folder_name(full_path)}" for history in self._histories]
-        copies = [
-            copy for folder in [*folders, *self._remote_folders(full_path, saved)] for copy in _copies(folder, saved)
-        ]
+        folders += self._remote_folders(full_path, since)
+        copies = [copy for folder in folders for copy in _copies(folder, since, duration)]
         with suppress(OSError):
-            return any(self._store.id_of_file(copy.path, copy.stat()) == version.blob for copy in copies)
-        return False
+            return {self._store.id_of_file(copy.path, copy.stat()) for copy in copies}
+        return set()
 
     def _remote_folders(self, full_path: str, saved: int) -> list[str]:
         """Return the file's history folders over SSH, in WSL or in a browser.
@@ -77,7 +85,7 @@ def folder_name(full_path: str) -> str:
     return f"{number - 2**32 if number >= 2**31 else number:x}"
 
 
-def _copies(folder: str, saved: int) -> list[os.DirEntry[str]]:
+def _copies(folder: str, since: int, duration: float) -> list[os.DirEntry[str]]:
     with suppress(OSError), os.scandir(folder) as listing:
-        return [entry for entry in listing if -_CLOCK_SLACK <= entry.stat().st_ctime_ns - saved <= MAX_COPY_DELAY]
+        return [entry for entry in listing if -_CLOCK_SLACK <= entry.stat().st_ctime_ns - since <= duration]
     return []

@@ -38,6 +38,7 @@ class Evidence(NamedTuple):
     suspects: list[Suspect]
     is_guarded: bool = False
     is_saved_in_editor: bool = False  # a person's editor has logged this content, or wrote then with the file open
+    was_saved_earlier: bool = False  # a person saved the file during these calls, so the change may hold their work too
     person_was_active: bool = False
     only_reformats: bool = False  # known only where it can matter
     recent_edit: Edit | None = None  # an agent's, a moment earlier; the host's format-on-edit hook may follow it
@@ -68,7 +69,8 @@ def attribute(path: str, evidence: Evidence) -> Attribution:
         return Attribution(PERSON)
     likely = _likeliest_suspects(path, evidence)
     could_have_written = any(each.is_proven and not each.is_cleared for each in likely)
-    return _attribute_to(likely, may_be_person=evidence.person_was_active or not could_have_written)
+    has_sign_of_person = evidence.person_was_active or evidence.was_saved_earlier
+    return _attribute_to(likely, may_be_person=has_sign_of_person or not could_have_written)
 
 
 def _likeliest_suspects(path: str, evidence: Evidence) -> list[Suspect]:

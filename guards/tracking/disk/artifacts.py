@@ -13,6 +13,7 @@ _FOLDERS = frozenset(
     "__pycache__ node_modules bower_components vendor .venv venv .tox .nox .eggs site-packages .mypy_cache "
     ".pytest_cache .ruff_cache .hypothesis .ipynb_checkpoints .cache cache .parcel-cache .turbo .next .nuxt "
     ".svelte-kit .angular .output .vite .yarn .pnpm-store .gradle .terraform .dart_tool .godot .import "
+    ".astro .docusaurus .expo test-results playwright-report blob-report allure-results storybook-static "
     "build dist out target obj bin _build _site coverage htmlcov .nyc_output tmp temp logs Pods DerivedData "
     "Library Temp Logs Obj Build Builds Intermediate Binaries".split()
 )
