@@ -39,9 +39,7 @@ def build(
     repo = PolicyCache(tree.invocation).of_tree(tree)
     found, missing = repositories.covered(tree, repo.policy if repo else None)
     with subprocesses.workers(_MAX_PARALLEL_REPOSITORIES) as pool:
-        tasks = [
-            pool.submit(_preview_repository, each, os.path.relpath(each.root, tree.root), options) for each in found
-        ]
+        tasks = [pool.submit(_preview_repository, each, tree, options) for each in found]
         progress(0, len(tasks))
         for done, _ in enumerate(as_completed(tasks), 1):
             progress(done, len(tasks))
@@ -51,8 +49,8 @@ def build(
     return PushPreview([task.result() for task in tasks] + absent)
 
 
-def _preview_repository(tree: WorkTree, path: str, options: PreviewOptions) -> RepositoryPreview:
-    found = RepositoryPreview(path, tree.root)
+def _preview_repository(tree: WorkTree, home: WorkTree, options: PreviewOptions) -> RepositoryPreview:
+    found = RepositoryPreview(os.path.relpath(tree.root, home.root), tree.root)
     git = tree.git
     try:
         found.branch = (git.maybe("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/") or None
@@ -63,7 +61,7 @@ def _preview_repository(tree: WorkTree, path: str, options: PreviewOptions) -> R
                 remote = _fetched_remote(git, found, options)
             finally:
                 found.uncommitted = [each for each in uncommitted.result() if not each.endswith("/")]
-        _compare(tree, git, found, remote, options)
+        _compare(tree, home, found, remote, options)
     except GuardsError as error:
         found.state = SyncState.UNKNOWN
         found.notes.append(str(error))
@@ -87,19 +85,20 @@ def _fetched_remote(git: Git, found: RepositoryPreview, options: PreviewOptions)
 
 
 def _compare(
-    tree: WorkTree, git: Git, found: RepositoryPreview, remote: remotes.Remote, options: PreviewOptions
+    tree: WorkTree, home: WorkTree, found: RepositoryPreview, remote: remotes.Remote, options: PreviewOptions
 ) -> None:
+    git = tree.git
     other = _remote_commit(git, found, remote)
     ours = _outgoing(git, found, remote, other)
     theirs = [] if _is_new(found) else commits.only_in(git, other, found.head)
     if ours or theirs:
         base = _merge_base(git, found, other)
         if ours:
-            outgoing = repositories.changes_in(tree, git, base, found.head)
+            outgoing = repositories.changes_in(tree, git, base, found.head, home)
             found.outgoing = _commit_set(git, ours, outgoing, options)
             outgoing.check_references()
         if theirs:
-            found.incoming = _commit_set(git, theirs, repositories.changes_in(tree, git, base, other), options)
+            found.incoming = _commit_set(git, theirs, repositories.changes_in(tree, git, base, other, home), options)
     found.state = _state(found)
     if found.state is SyncState.DIVERGED:
         found.conflicts = _conflicts(tree, f"{remote.name}/{found.target}" if found.remote_head else other)

@@ -63,19 +63,27 @@ def at_head(tree: WorkTree) -> RepositoryVersion:
     return RepositoryVersion(store, tree.head() or tree.git.empty_tree())
 
 
-def changes_in(tree: WorkTree, git: Git, old: str, new: str) -> Changes:
+def changes_in(tree: WorkTree, git: Git, old: str, new: str, home: WorkTree | None = None) -> Changes:
     """Return the changes between two commits of a repository, as its project and its `readers` apply to them."""
-    return Changes(git, old, new, (), visibility.hidden_in(tree.root, tree.invocation), partial(related, tree))
+    is_hidden = visibility.hidden_in(tree.root, tree.invocation)
+    return Changes(git, old, new, (), is_hidden, partial(related, tree, home=home))
 
 
-def related(tree: WorkTree, version_of: Callable[[WorkTree], RepositoryVersion] = at_head) -> RelatedRepositories:
-    """Return the project's other repositories. For a content repository, those include the one whose map names it."""
+def related(
+    tree: WorkTree, version_of: Callable[[WorkTree], RepositoryVersion] = at_head, home: WorkTree | None = None
+) -> RelatedRepositories:
+    """Return the project's other repositories. For a content repository, those include the one whose map names it.
+
+    That is `home`, or else the one around it. One that lies beside it cannot be found from here.
+    """
     policies = PolicyCache(tree.invocation)
     repo = policies.repo_at_unless_broken(tree.root)
     found, missing = covered(tree, repo.policy if repo else None)
-    home = policies.repo_at_unless_broken(repo.map_root) if repo and repo.policy.is_nested else None
-    if home:
-        around, missing_around = covered(home.tree, home.policy)
+    home_root = repo.map_root if repo and repo.policy.is_nested else ""
+    if home and home.root != tree.root:
+        home_root = home.root
+    if project := policies.repo_at_unless_broken(home_root) if home_root else None:
+        around, missing_around = covered(project.tree, project.policy)
         if any(each.root == tree.root for each in around):
             found, missing = around, missing_around
     others = [each for each in found if each.root != tree.root]

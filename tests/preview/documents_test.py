@@ -100,6 +100,36 @@ def test_formulas_that_excel_rewrites_for_an_inserted_column_or_row_are_the_same
     ]
 
 
+@pytest.mark.parametrize(
+    "new",
+    [
+        [["id", "level", "hp", "boss hp"], ["orc", 1, 30, "=B2*2"]],
+        [HEAD, ["rat", 1, 2], ["orc", 30, "=B2*2"]],
+    ],
+)
+def test_a_formula_that_was_not_rewritten_for_an_insertion_is_named(new):
+    assert "Mobs > orc.boss hp: is still =B2*2, which now reads other cells" in details(
+        "a.xlsx", MOBS, workbook(Mobs=new)
+    )
+
+
+def test_sorting_does_not_change_a_sum_of_all_rows():
+    rows = [["orc", 30], ["elf", 9], ["imp", 5]]
+    old, new = (
+        workbook(Mobs=[["id", "hp"], *each], Sums=[["id", "v"], ["all", "=SUM(Mobs!B2:B4)"]])
+        for each in (rows, sorted(rows))
+    )
+    assert details("a.xlsx", old, new) == ["Mobs: only the order of the rows changed"]
+
+
+@pytest.mark.parametrize("used", [1, 9])
+def test_a_tiled_objects_id_is_bookkeeping_only_if_no_property_refers_to_it(used):
+    text = """<map tilewidth="8"><objectgroup name="Doors"><object id="{}" name="exit"/><object id="3" name="lever">
+<properties><property name="opens" type="object" value="{}"/></properties></object></objectgroup></map>"""
+    (line,) = details("a.tmx", text.format(1, used), text.format(7, used))
+    assert line.endswith("had the id 1, and a property refers to one of the two" if used == 1 else "(object ids)")
+
+
 def test_sheets_come_and_are_renamed():
     new = workbook(Enemies=[HEAD, ["orc", 30, "=B2*2"]], Empty=[])
     assert details("a.xlsx", MOBS, new) == [

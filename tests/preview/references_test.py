@@ -51,6 +51,10 @@ NO_AXE = {"Assets/Axe.png": None, "Assets/Axe.png.meta": None}
 USER = "is still used by Assets/Main.unity (Enemy > Health.icon)"
 
 
+def sword_in(folder):
+    return {f"{folder}/Sword.png": "sword", f"{folder}/Sword.png.meta": meta(SWORD)}
+
+
 @pytest.mark.parametrize(
     ("change", "wanted"),
     [
@@ -60,6 +64,10 @@ USER = "is still used by Assets/Main.unity (Enemy > Health.icon)"
             {"Assets/Art/Sword.png.meta": meta(UNKNOWN)},
             {"Assets/Art/Sword.png.meta": [f"the old id of Assets/Art/Sword.png {USER}"]},
         ),
+        (NO_SWORD | sword_in("Archive"), {"Archive/Sword.png": [f"Assets/Art/Sword.png {USER}"]}),
+        (NO_SWORD | sword_in("Assets/Art~"), {"Assets/Art~/Sword.png": [f"Assets/Art/Sword.png {USER}"]}),
+        (NO_SWORD | sword_in("Packages/art"), {}),
+        (NO_SWORD | sword_in("local/art") | {"local/package.json": "{}"}, {}),
         (NO_AXE, {}),
         (NO_SWORD | {"Assets/Main.unity": enemy(AXE)}, {}),
         (NO_SWORD | {"Assets/Blade.png": "sword", "Assets/Blade.png.meta": meta(SWORD)}, {}),
@@ -74,7 +82,8 @@ USER = "is still used by Assets/Main.unity (Enemy > Health.icon)"
             },
         ),
     ],
-    ids="deleted meta-stays new-guid unused replaced moved now-a-package may-be-a-package no-packages".split(),
+    ids="""deleted meta-stays new-guid moved-out moved-to-hidden moved-to-packages moved-to-local-package
+    unused replaced moved now-a-package may-be-a-package no-packages""".split(),
 )
 def test_unity(make_repo, change, wanted):
     assert warnings(make_repo(UNITY), change) == wanted
@@ -224,6 +233,33 @@ TILED = {
 )
 def test_tiled(make_repo, change, wanted):
     assert [line for lines in warnings(make_repo(TILED), change).values() for line in lines] == wanted
+
+
+def test_a_map_that_is_moved_up_may_refer_to_a_file_outside_the_repository(make_repo):
+    text = '<map tilewidth="8"><tileset firstgid="1" source="../land.tsx"/></map>'
+    found = warnings(make_repo(TILED | {"maps/a.tmx": text}), {"maps/a.tmx": None, "a.tmx": text})
+    assert found == {"a.tmx": ["tileset refers to ../land.tsx, which is missing"]}
+
+
+@pytest.mark.parametrize(
+    ("user", "text"),
+    [
+        ("a.tsx", '<tileset tilewidth="8"><image source="é&amp;b.png"/></tileset>'),
+        ("a.tsj", json.dumps({"tilewidth": 8, "image": "é&b.png"})),
+    ],
+)
+def test_a_name_that_its_user_escapes_is_found(make_repo, user, text):
+    found = warnings(make_repo({user: text, "é&b.png": "image"}), {"é&b.png": None})
+    assert found == {"é&b.png": [f"it is still used by {user} (image)"]}
+
+
+def test_a_preview_sees_who_uses_a_file_of_the_content_repository_beside_it(guarded, make_repo):
+    game = guarded("version: 1\ncontent: ../art\n", {"maps/town.tmx": town(tileset="../../art/a.tsx")})
+    art = make_repo({"a.tsx": '<tileset tilewidth="8"/>'}, "art")
+    game.with_remote()
+    art.with_remote()
+    commit(art, {"a.tsx": None})
+    assert "it is still used by ../repo/maps/town.tmx" in game.guards("preview", "--no-fetch").stdout
 
 
 def test_only_the_changed_files_are_read_if_nothing_is_deleted_moved_or_newly_referenced(make_repo):

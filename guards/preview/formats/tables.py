@@ -212,7 +212,13 @@ def _report_row(description: Description, where: str, verb: str, row: Row) -> No
 
 def _report_cells(description: Description, row: str, columns: list[Column], old: Row, new: Row) -> None:
     for column, before, after in zip(columns, old, new, strict=True):
-        if before != after:
+        if before == after:
+            continue
+        if type(before) is type(after) and str(before) == str(after) and str(after).startswith("="):
+            description.add_text(
+                f"{row}.{column.label}", f"is still {after}, which now reads other cells", column.label
+            )
+        else:
             description.add_value(f"{row}.{column.label}", _cell(before), _cell(after), column.label)
 
 

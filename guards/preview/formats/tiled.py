@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from array import array
 from collections.abc import Hashable, Iterator
+from functools import cached_property
 
 from guards.core.text import pluralize
 from guards.preview.formats import drawings, keyed, tiled_tileset, xml_data
@@ -22,6 +24,7 @@ Rows = dict[int, list[tuple[int, "array[int]"]]]  # by y: where a run of tiles s
 
 
 _MAX_SAMPLED_TILES = 200_000
+_OBJECT_PROPERTY = re.compile(r"type\W+object\W+value\W+(\d+)")  # as Tiled writes it, in XML and in JSON
 
 
 def summary(content: TiledMap) -> str:
@@ -153,11 +156,21 @@ class _MapComparison:
             self._description.add_text(
                 label, f"{name} moved {_position(old)} -> {_position(new)}", f"{label}: an object moved"
             )
-        if old.get("id") != new.get("id"):
+        if old.get("id") != new.get("id") and self._used_ids & {str(old.get("id")), str(new.get("id"))}:
+            self._description.add_text(
+                label, f"{name} had the id {old.get('id')}, and a property refers to one of the two"
+            )
+        elif old.get("id") != new.get("id"):
             self._description.noise.add("object ids")
         before = keyed.without(_with_tile(old, self._before), "x", "y", "id")
         after = keyed.without(_with_tile(new, self._after), "x", "y", "id")
         self._compare_fields(before, after, f"{label}: {name} ")
+
+    @cached_property
+    def _used_ids(self) -> set[str]:
+        """The ids of objects that properties refer to, both before and after."""
+        old, new = (set(_OBJECT_PROPERTY.findall(each.source.text)) for each in (self._old, self._new))
+        return old & new
 
     def _changed_tiles(self, old: TiledLayer | None, new: TiledLayer | None) -> Iterator[tuple[int, int, str]]:
         is_renumbered = self._before.starts != self._after.starts

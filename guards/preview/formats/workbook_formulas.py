@@ -34,20 +34,23 @@ class SheetMove:
 
 
 class Formula:
-    """Equal to a formula with the same text, or with the text that Excel would have rewritten it to."""
+    """Equal to a formula that reads the same cells, as when Excel has rewritten it."""
 
     def __init__(self, text: str, row: int) -> None:
         self.text = text
         self._row = row
         self._moved = _REFERENCE.sub(_unquote_sheet, text)
         self._relative = self._with_relative_rows(self._moved)
+        self._with_same_ranges = self._moved
 
     def follow(self, own: SheetMove, sheets: Mapping[str, SheetMove]) -> None:
         """Work out how this formula reads after the moves of its own sheet and of the others, by their old names."""
         self._moved = _REFERENCE.sub(lambda found: _move(found, own, sheets, with_rows=True), self.text)
+        # A range of rows means the same when the rows in it are sorted.
+        self._with_same_ranges = _REFERENCE.sub(lambda found: _move(found, own, sheets, ":" not in found[0]), self.text)
         # Sorting keeps a formula's distance to the rows that it uses, wherever those rows go.
         self._relative = self._with_relative_rows(
-            _REFERENCE.sub(lambda found: _move(found, own, sheets, with_rows=False), self.text)
+            _REFERENCE.sub(lambda found: _move(found, own, sheets, bool(found["sheet"])), self.text)
         )
 
     def _with_relative_rows(self, text: str) -> str:
@@ -61,7 +64,11 @@ class Formula:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Formula):
             return False
-        return self.text == other.text or self._moved == other._moved or self._relative == other._relative
+        return (
+            self._moved == other._moved
+            or self._with_same_ranges == other._with_same_ranges
+            or self._relative == other._relative
+        )
 
     def __hash__(self) -> int:
         return hash(self._relative)
@@ -88,6 +95,6 @@ def _move(found: re.Match[str], own: SheetMove, sheets: Mapping[str, SheetMove],
     cells = re.sub(
         "[A-Z]+", lambda at: get_column_letter(move.columns(column_index_from_string(at[0]))), found["range"]
     )
-    if with_rows or found["sheet"]:
+    if with_rows:
         cells = re.sub("[0-9]+", lambda at: str(move.rows(int(at[0]))), cells)
     return f"{move.name}!{cells}" if found["sheet"] else cells

@@ -70,7 +70,7 @@ class _ReferenceCheck:
         suspects = []
         for file, old, new in self._changed_contents():
             old_id = declared_id(old.path, old.data) if old and old.path.endswith(_FILES_WITH_ID) else ""
-            is_stranded = old_id and file.old_path and asset_of(file.path) not in self._new.paths
+            is_stranded = old_id and file.old_path and self._is_stranded(file)
             if old and old_id and (is_stranded or old_id != declared_id(new.path, new.data)):
                 self._lost.setdefault(old.path, file)
                 self._lost_ids[old_id] = asset_of(old.path)
@@ -83,6 +83,11 @@ class _ReferenceCheck:
                         suspects.append((engine, new, references, earlier))
         for suspect in suspects:  # only now are all lost ids known
             yield from self._broken(*suspect)
+
+    def _is_stranded(self, file: File) -> bool:
+        """Return whether a file with an id has moved away from its asset, or out of its engine's sight."""
+        is_out_of_sight = any(engine.loses_by_move(file.old_path, file.path) for engine in self._engines)
+        return is_out_of_sight or asset_of(file.path) not in self._new.paths
 
     def _changed_contents(self) -> Iterator[tuple[File, FileContent | None, FileContent]]:
         store = self._new.own.store
@@ -119,9 +124,10 @@ class _ReferenceCheck:
         for reference, all_uses in uses.items():
             by_id = engine.path_of_id(reference.id) if reference.id else None
             by_path = engine.resolve(source, reference) if reference.path else None
-            if any(path and self._may_exist(path) for path in (by_id, by_path)) or (reference.path and not by_path):
-                continue
             old_by_path = engine.resolve(old_source, reference) if reference.path else None
+            may_exist = any(path and self._may_exist(path) for path in (by_id, by_path))
+            if (may_exist and not self._has_left_the_project(old_by_path, by_path)) or (reference.path and not by_path):
+                continue
             old_targets = (self._lost_ids.get(reference.id, by_id), old_by_path)
             old_target = next((path for path in old_targets if path and self._existed(path)), None)
             if old_target is None and (reference in earlier or not reference.is_certain):
@@ -141,6 +147,10 @@ class _ReferenceCheck:
         if path in self._new.paths or self._new.has_folder(path):
             return True
         return path.startswith(tuple(self._new.opaque_folders)) or self._new.repository_of(path) is None
+
+    def _has_left_the_project(self, old: str | None, new: str | None) -> bool:
+        """Return whether a relative path in a moved file led to one of the project's files, and now leads outside."""
+        return bool(old and new and old != new and self._existed(old) and self._new.repository_of(new) is None)
 
     def _without_ignored(self, breaks: list[_Break]) -> list[_Break]:
         """Drop references to files that git ignores. Those are generated, or reach each machine in another way."""

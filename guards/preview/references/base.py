@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
@@ -53,7 +54,13 @@ class Engine(ABC):
 
     def possible_users(self, lost: Collection[str], lost_ids: Collection[str]) -> list[str]:
         """Return the files of the new tree that may refer to one of these old paths or ids."""
-        return self.new.search(sorted({posixpath.basename(path) for path in lost}), self.suffixes)
+        names = {posixpath.basename(path) for path in lost}
+        escaped = {each for name in names for each in (name.replace("&", "&amp;"), json.dumps(name)[1:-1])}
+        return self.new.search(sorted(names | escaped), self.suffixes)
+
+    def loses_by_move(self, old_path: str, new_path: str) -> bool:
+        """Return whether the engine no longer finds a file by its id once it has moved."""
+        return False
 
     def name_of_missing(self, reference: FileReference) -> str:
         """Name the target of a reference that has only an id, which no file has."""

@@ -14,6 +14,7 @@ from guards.preview.formats.base import FileContent, FormatError
 from guards.preview.formats.file_tree import FileTree, asset_of, declared_id
 from guards.preview.references.base import Engine, FileReference
 from guards.preview.store import MAX_GREP_WORDS, ProjectTree, guids_on_disk
+from guards.system.files import parents
 from guards.system.git import split_nul
 
 # In YAML, in Shader Graph's quoted JSON, and in UI Toolkit's URLs; then Addressables and assembly definitions.
@@ -33,6 +34,7 @@ class UnityEngine(Engine):
     def __init__(self, old: ProjectTree, new: ProjectTree) -> None:
         super().__init__(old, new)
         self._searched: dict[str, str | None] = {}
+        self._moved_out: set[str] = set()
 
     def scan(self, source: FileContent) -> Iterator[FileReference]:
         if _OUTSIDE_THE_PROJECT.search(source.path):
@@ -55,9 +57,15 @@ class UnityEngine(Engine):
         else:
             paths = self.new.search(guids, self.suffixes) if guids else []
         # The same search finds any .meta file that still has one of the GUIDs, so the others need not be read.
-        metas = self.new.read_many(path for path in paths if path.endswith(".meta"))
+        metas = self.new.read_many(path for path in paths if path.endswith(".meta") and path not in self._moved_out)
         self._searched = dict.fromkeys(guids) | {declared_id(path, data): asset_of(path) for path, data in metas}
         return paths
+
+    def loses_by_move(self, old_path: str, new_path: str) -> bool:
+        is_lost = old_path.endswith(".meta") and _is_imported(old_path) and not _is_imported(new_path)
+        if is_lost and not any(f"{folder}/package.json" in self.new.paths for folder in parents(new_path)):
+            self._moved_out.add(new_path)
+        return new_path in self._moved_out
 
     def may_exist_elsewhere(self, source: FileContent, reference: FileReference, old_target: str | None) -> bool:
         if source.path.endswith("EditorBuildSettings.asset") and old_target in self.new.paths:
@@ -128,6 +136,10 @@ class UnityEngine(Engine):
             else:
                 names.append(asset.path(part))
         return names
+
+
+def _is_imported(path: str) -> bool:
+    return not {"Assets", "Packages"}.isdisjoint(path.split("/")) and not _OUTSIDE_THE_PROJECT.search(path)
 
 
 def _packages(tree: FileTree, project: str | None) -> set[str]:
