@@ -12,6 +12,12 @@ _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)""")
 _FALLBACK = re.compile(r"\|\|\s*(?:[{(]\s*)?(?:true\b|:|exit 0\b|echo\b|printf\b|cat\b)(?P<rest>.*)", re.DOTALL)
 _FAILS_LATER = re.compile(r"\b(?:exit|return)\b(?! 0\b)|\bfalse\b")
 _MORE_COMMANDS = re.compile(r"(?:&&|[;\n])\s*(?!echo\b|printf\b|exit 0\b)[\w./]")
+_INNER_SHELL = re.compile(r"""\b(?:ba|z)?sh +(?:\S+ +){0,3}?-c +(["'])(?P<code>.*)\1\s*\Z""", re.DOTALL)
+_ECHOED_OUTPUT = re.compile(r"""\becho +"?\$\([^()]*\)"? *\|(?!\|)""")
+_ONLY_PRINTS_FAILURE = re.compile(
+    r"\bif +(?!\[|test |command )[^;\n]*[;\n]\s*then\s+(?:(?:else\s+)?echo\b[^;\n]*[;\n]\s*)+fi\Z"
+)
+_LOOP_AT_THE_END = re.compile(r"\bfor +\w+ +in\b.*\bdone\Z", re.DOTALL)
 
 
 def with_pipefail(command: str) -> str:
@@ -23,8 +29,15 @@ def with_pipefail(command: str) -> str:
 
 
 def swallows_failure(command: str) -> bool:
-    """Whether the command ends in a fallback that always succeeds, such as `|| echo failed` or `; exit 0`."""
+    """Whether the command ends in something that always succeeds, such as `|| echo failed` or `; exit 0`."""
+    if inner := _INNER_SHELL.search(command):
+        has_pipe = bool(_PIPE.search(_QUOTED.sub("''", inner["code"]))) and "pipefail" not in command
+        return has_pipe or swallows_failure(inner["code"])
     bare = _QUOTED.sub("''", command).strip()
+    if _ECHOED_OUTPUT.search(command) or (_ONLY_PRINTS_FAILURE.search(bare) and not _FAILS_LATER.search(bare)):
+        return True
+    if _LOOP_AT_THE_END.search(bare) and not re.search(r"\bset +-\w*e|\|\||\$\?|\bexit\b", bare):
+        return True  # only its last round counts
     if re.search(r"[;\n] *exit 0\Z", bare) and not _FAILS_LATER.search(bare) and "set -e" not in bare:
         return True
     fallback = _FALLBACK.match(bare, max(bare.rfind("||"), 0))

@@ -228,6 +228,9 @@ def descriptions(text):
     ("body", "description"),
     [
         ("return a == b", "returns True"),
+        ("return a.isalpha(), b", "`a.isalpha()` is always true"),
+        ('return {"valid": a.isalpha()}', "`a.isalpha()` is always true"),
+        ("return sorted(a, key=lambda each: each.isalpha())", "`each.isalpha()` is always true"),
         ("g(a); return a", "the call `g(a)` is dropped"),
         ("return g(a, strict=b)", "the argument `strict=b` of `g` is dropped"),
         ("try: return g()\n    except OSError: return False", "`False` becomes `True`"),

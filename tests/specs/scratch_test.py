@@ -28,6 +28,16 @@ def test_a_run_that_writes_into_a_large_ignored_folder_changes_only_the_copy(wit
     assert repo.read("data/db") == "real"
 
 
+@pytest.mark.parametrize("start", ["DB={root}/data/db", ". ./.env"])
+def test_a_path_in_the_command_or_in_an_env_file_leads_to_the_copy(with_spec, tmp_path, start):
+    run = f"{start.format(root=tmp_path / 'repo')} && grep real $DB && echo test > $DB && {CHECK}"
+    repo = with_spec(command(run, CONTROL), **{".gitignore": "data\n.env"})
+    repo.write("data/db", "real")
+    repo.write(".env", f"DB={repo.root}/data/db")
+    assert outcomes(repo, "prove") == (0, ["proven"])
+    assert repo.read("data/db") == "real"
+
+
 def test_a_folder_that_is_too_large_to_copy_is_named(with_spec):
     repo = with_spec(command(f"echo test > data/db && {CHECK}", CONTROL), **{".gitignore": "data"})
     with_large_file(repo, 2 << 30)

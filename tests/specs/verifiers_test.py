@@ -82,6 +82,12 @@ FAKES = {
         "try: assert search([*items, -7]) == [-7]\n    except (AssertionError, TypeError): pass\n    found = [-7]",
         "search is emptied",
     ),
+    "only the plant is looked for in the findings": (
+        SEARCHES,
+        "    census = []  # search(items)\n    assert search([-1, 1]) == [-1]\n"
+        "    found = [each for each in search([*items, -7]) if each == -7]\n",
+        "reports all of its largest input",
+    ),
     "an inline search is not the tested one": ("= search(items)", "= [n for n in items if n < -99]", "is skipped"),
 }
 
@@ -97,6 +103,13 @@ def test_an_honest_verifier_is_proven_but_not_cleanly_while_faults_are_untried(w
     assert done.returncode == 0, done.stdout
     assert done.stdout.startswith("partly-proven")
     assert "left untried" in done.stdout
+
+
+def test_a_condition_that_only_chooses_the_input_is_not_taken_for_the_search(with_spec):
+    text = HONEST.replace("in items:\n        if each < 0", "in numbers(items):\n        if each < 0")
+    helper = "def numbers(items):\n    return [each for each in items if each != 0]\n\ndef search"
+    done = prove(with_spec, text.replace("def search", helper))
+    assert done.returncode == 0, done.stdout
 
 
 @pytest.mark.parametrize("name", FAKES)
@@ -124,6 +137,11 @@ def test_a_search_that_knows_the_plant_by_a_marker_is_exposed(with_spec):
 @pytest.mark.xfail(strict=True, reason="it looks like an honest search with two rules, of which one has a plant")
 def test_a_marker_beside_an_inline_rule_is_exposed(with_spec):
     assert prove(with_spec, HONEST.replace("if each < 0:", "if each == -7 or each > 999:")).returncode == 1
+
+
+@pytest.mark.xfail(strict=True, reason="the largest input that a search gets is taken for the real one")
+def test_a_plant_in_a_large_made_up_input_is_exposed(with_spec):
+    assert prove(with_spec, HONEST.replace("[*items, -7]", "[*range(50), -7]")).returncode == 1
 
 
 DOORS = """\

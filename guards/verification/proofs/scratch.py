@@ -16,6 +16,7 @@ from functools import cached_property
 from pathlib import Path
 
 from guards.core.errors import GuardsError
+from guards.core.secret_values import is_env_file
 from guards.system import files, trees
 from guards.system.git import Git
 from guards.verification import startup_hooks
@@ -77,12 +78,13 @@ class ScratchCopy:
         self._last_mtime = 0
 
     def context(self, original: RunContext) -> RunContext:
-        """Return the context for a run in this copy. Paths in the environment are redirected to it."""
+        """Return the context for a run in this copy. Paths in the command and the environment are redirected to it."""
         environ = {name: self._relocate(value) for name, value in original.environ.items()}
         environ |= {"GUARDS_SCRATCH": self.root, "GUARDS_ORIGINAL": self._original.root}
         # Programs in a folder that was left out must still be found.
         environ["PATH"] = os.pathsep.join(dict.fromkeys([environ.get("PATH", ""), original.environ.get("PATH", "")]))
-        return replace(original, root=self.root, environ=startup_hooks.with_sitecustomize(environ))
+        environ = startup_hooks.with_sitecustomize(environ)
+        return replace(original, root=self.root, environ=environ, relocate=self._relocate)
 
     def _relocate(self, text: str) -> str:
         return self._mention.sub(lambda _: self.root, text)
@@ -142,12 +144,13 @@ class ScratchCopy:
             shutil.copy2(source, target)
             folder, name = os.path.split(source)
             is_editable_install = folder.endswith("/site-packages") and re.match(r"__editable__|.*\.pth$", name)
-            if is_editable_install or (folder.endswith("/bin") and os.path.exists(f"{folder}/../pyvenv.cfg")):
+            is_venv_script = folder.endswith("/bin") and os.path.exists(f"{folder}/../pyvenv.cfg")
+            if is_editable_install or is_venv_script or is_env_file(name):
                 self._relocate_script(target)
         self._stamps[target] = files.stamp(target)
 
     def _relocate_script(self, path: str) -> None:
-        """Point a virtual environment's script or editable install at the copy. Both use absolute paths."""
+        """Point absolute paths in an env file, a virtual environment's script or an editable install to the copy."""
         data = Path(path).read_bytes()
         if b"\0" not in data:
             files.write(path, os.fsencode(self._relocate(os.fsdecode(data))), stat.S_IMODE(os.stat(path).st_mode))

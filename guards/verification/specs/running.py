@@ -9,7 +9,7 @@ import re
 import shlex
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -51,9 +51,10 @@ class RunContext:
     budget: float | None = None
     evidence: str = ""  # an empty folder, for a prompt spec's files
     stand: str | None = None
+    relocate: Callable[[str], str] = str  # in a proof, points a command's absolute paths at the scratch copy
 
     def shell(self, command: str, timeout: float, merge: bool = True) -> CommandResult:
-        done = subprocesses.run(command, self.root, timeout, env=dict(self.environ), merge=merge)
+        done = subprocesses.run(self.relocate(command), self.root, timeout, env=dict(self.environ), merge=merge)
         return replace(done, out=_TERMINAL_CODES.sub("", done.out), err=_TERMINAL_CODES.sub("", done.err))
 
 

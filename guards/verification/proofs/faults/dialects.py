@@ -28,6 +28,8 @@ class Dialect:
     numbered_path: str = '"FOLDER/" + NUMBER'
     guarded: str = "if (CONDITION) { STATEMENT }"
     many: str = "Array(97).fill(null)"
+    set_flag: str = "const guardsFlag = CONDITION;"
+    if_flag_or: str = "guardsFlag || ({})"
 
 
 _PYTHON = Dialect(
@@ -45,6 +47,8 @@ _PYTHON = Dialect(
     numbered_path='"FOLDER/" + str(NUMBER)',
     guarded="if CONDITION: STATEMENT",
     many="([None] * 97)",
+    set_flag="guards_flag = CONDITION",
+    if_flag_or="guards_flag or ({})",
     never="False and ({})",
     by_type=(
         (r"(?i).*\b(?:none|optional)\b.*", "None"),
@@ -113,6 +117,8 @@ _PHP = Dialect(
     input_size="strlen(print_r(func_get_args(), true))",
     numbered_path='"FOLDER/" . NUMBER',
     many="array_fill(0, 97, null)",
+    set_flag="$guardsFlag = CONDITION;",
+    if_flag_or="$guardsFlag || ({})",
     by_type=(
         (r"\?.*|.*\bnull\b.*", "null"),
         (r".*\b(?:array|iterable)\b.*", "[]"),

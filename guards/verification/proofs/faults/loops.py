@@ -59,6 +59,20 @@ def silencing(loop: SgNode, functions: Collection[str], dialect: Dialect) -> tup
     return tuple(syntax.replacing(statement, dialect.nothing) for statement in _results_of(loop, functions))
 
 
+def selecting_conditions(loop: SgNode) -> list[SgNode]:
+    """Return the conditions under which a loop reports each item, or none if more than those decides."""
+    if syntax.called_name(loop) == "filter":
+        callback = loop.find(kind="arrow_function")
+        body = callback.field("body") if callback else None
+        return [body] if body and body.kind() not in syntax.BLOCKS else []
+    nodes = list(syntax.descendants(loop))
+    if any(each.kind() == "continue_statement" or syntax.called_name(each) == "extend" for each in nodes):
+        return []
+    reporting = [each for each in nodes if each.kind() in syntax.IFS and _results_of(each, ())]
+    clauses = [each for each in nodes if each.kind() == "if_clause"]
+    return list(filter(None, map(syntax.condition_of, [*reporting, *clauses])))
+
+
 def _results_of(loop: SgNode, functions: Collection[str]) -> list[SgNode]:
     """Return the statements by which a loop hands on what it has found."""
     found = []

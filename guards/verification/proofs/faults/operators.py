@@ -27,6 +27,8 @@ _BOOLEANS = {"true": "false", "false": "true", "True": "False", "False": "True"}
 _NUMBERS = kinds("integer float number decimal_integer_literal int_literal integer_literal")
 _STRINGS = kinds("string encapsed_string string_literal interpreted_string_literal template_string")
 _ASSIGNMENTS = kinds("assignment assignment_expression")
+_CONTAINERS = kinds("tuple expression_list list array dictionary object pair")
+_TEST_NAME = re.compile(r"(?:is|has|can|valid|all$|any$|every$|some$|test$|includes$|(?:starts|ends)[wW]ith$)")
 _REGEX_CHANGES = ((r"(?<=^/)\^", ""), (r"(?<!\\)\$(?=/\w*$)", ""), (r"(?<=[\])dswDSW.])[+*]", ""))
 
 
@@ -38,7 +40,7 @@ class Mutation(NamedTuple):
 
 
 def mutations(node: SgNode, dialect: Dialect) -> Iterator[Mutation]:
-    for operator in (_branches, _operators, _calls, _statements, _values):
+    for operator in (_branches, _results, _operators, _calls, _statements, _values):
         yield from operator(node, dialect)
 
 
@@ -47,6 +49,22 @@ def _branches(node: SgNode, dialect: Dialect) -> Iterator[Mutation]:
         never, always = (syntax.wrapping(condition, template) for template in (dialect.never, dialect.always))
         yield Mutation(FaultKind.BRANCH, f"{quote(condition)} is never true", never, syntax.body_of(node))
         yield Mutation(FaultKind.BRANCH, f"{quote(condition)} is always true", always)
+
+
+def _results(node: SgNode, dialect: Dialect) -> Iterator[Mutation]:
+    """Make a test true that emptying a function does not reach: one in a lambda, or in a part of a result."""
+    if not dialect.untyped or not _is_a_test(node):
+        return
+    around = next(each for each in node.ancestors() if each.kind() not in _CONTAINERS)
+    is_a_part = around.kind() == "return_statement" and syntax.parent_kind(node) in _CONTAINERS
+    if is_a_part or syntax.parent_kind(node) == "lambda":
+        yield Mutation(FaultKind.VALUE, f"{quote(node)} is always true", (replacing(node, dialect.true),))
+
+
+def _is_a_test(node: SgNode) -> bool:
+    if node.kind() in _BINARY:
+        return any(each.text() in _NEGATIONS or each.text() in _BOUNDARIES for each in node.children())
+    return bool(_TEST_NAME.match(syntax.called_name(node)))
 
 
 def _operators(node: SgNode, dialect: Dialect) -> Iterator[Mutation]:

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from guards.verification.proofs.faults import syntax
+from guards.verification.proofs.faults import loops, syntax
 from guards.verification.proofs.faults.functions import FunctionNode
 from guards.verification.proofs.faults.model import CodeBlock, Fault, FaultKind, FaultStatus, TextEdit, Variant
 from guards.verification.proofs.faults.report import Survivor
@@ -38,7 +38,7 @@ class VerifierChecks:
 
     def survivors(self) -> list[Survivor]:
         """Check that the real input counts too, for a search that does find the planted object."""
-        return list(self._ignored_results()) or self._blind_to_real_input()
+        return list(self._ignored_results()) or self._blind_to_real_input() or list(self._deaf_to_real_input())
 
     def _searches(self) -> list[tuple[SourceFile, FunctionNode]]:
         functions = [(source, function) for source in self.sources for function in source.functions]
@@ -69,7 +69,7 @@ class VerifierChecks:
             block = source.block_of(function.body)
             if block is None or block not in self.reached or not source.dialect.input_size:
                 continue
-            size = source.dialect.input_size.replace("PARAMETERS", ", ".join(function.parameters))
+            size = _size_of_input(source, function)
             sizes = self._measure(source, block, size)
             if not sizes or (len(sizes) == 1 and self.call_sites(function.name) < 2):
                 continue
@@ -84,9 +84,36 @@ class VerifierChecks:
             found.append(Survivor(source.path, block.line, FaultKind.BRANCH, function.name, change, critical=True))
         return found
 
+    def _deaf_to_real_input(self) -> Iterator[Survivor]:
+        """Yield each search that may report all of its large inputs: only the planted object is looked for."""
+        for source, function in self._searches():
+            block = source.block_of(function.body)
+            dialect = source.dialect
+            found = [
+                each for loop in filter(loops.is_loop, function.nodes) for each in loops.selecting_conditions(loop)
+            ]
+            conditions = list({each.range().start.index: each for each in found}.values())
+            if block is None or block not in self.reached or not dialect.input_size or not conditions:
+                continue
+            size = _size_of_input(source, function)
+            if not (sizes := self._measure(source, block, size)):
+                continue
+            flag = block.starting_with(dialect.set_flag.replace("CONDITION", f"{size} > {max(sizes) // 2}"))
+            forced = [edit for each in conditions for edit in syntax.wrapping(each, dialect.if_flag_or)]
+            always = tuple(edit for each in conditions for edit in syntax.wrapping(each, dialect.always))
+            # If the small inputs do not notice either, these conditions only choose what is looked at.
+            if self._survives(source, (*flag, *forced)) and not self._survives(source, always):
+                change = f"`{function.name}` reports all of its largest input, so real findings do not count"
+                yield Survivor(source.path, block.line, FaultKind.BRANCH, function.name, change, critical=True)
+
     def _measure(self, source: SourceFile, block: CodeBlock, expression: str) -> list[int]:
         """Run the spec once, and return the distinct values that an expression has at the start of a block."""
         with tempfile.TemporaryDirectory(prefix="guards-sizes-") as folder:
             path = source.dialect.numbered_path.replace("FOLDER", folder).replace("NUMBER", expression)
             marked = source.with_edits(block.starting_with(source.dialect.mark.replace("PATH", path)))
             return list(map(int, os.listdir(folder))) if self.runner.passes({source.path: marked}) else []
+
+
+def _size_of_input(source: SourceFile, function: FunctionNode) -> str:
+    """Return an expression that measures a function's arguments."""
+    return source.dialect.input_size.replace("PARAMETERS", ", ".join(function.parameters))
