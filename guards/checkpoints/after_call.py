@@ -12,9 +12,10 @@ from guards.session.event import AfterCall, HookAnswer
 from guards.session.session import Session
 from guards.session.shell_plan import analyse_command
 from guards.shell.effects import Effects
+from guards.system.files import SECOND
 from guards.tracking import snapshot_throttle
 from guards.tracking.attribution import call_ends
-from guards.tracking.calls import SECOND, Call, CallState
+from guards.tracking.calls import Call, CallState
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.tracking.record import Extent, record
 from guards.tracking.tracker import Tracker

@@ -17,10 +17,11 @@ from guards.session.shell_plan import COMMANDS_NEEDING_APPROVAL
 from guards.shell.effects import DELETE, UNKNOWN, Effects, GitRun
 from guards.system import processes, trees
 from guards.system.activity import WatchRequest
+from guards.system.files import SECOND
 from guards.system.worktree import WorkTree, is_trackable
 from guards.tracking import snapshot_throttle
 from guards.tracking.attribution import call_ends
-from guards.tracking.calls import SECOND, Call
+from guards.tracking.calls import Call
 from guards.tracking.disk.contents import FileReader
 from guards.tracking.disk.named_files import NamedFiles
 from guards.tracking.record import Extent, record

@@ -13,7 +13,8 @@ from guards.core.errors import OK, UNCHECKED
 from guards.core.text import escape_controls, join_limited, pluralize
 from guards.preview import terminal
 from guards.preview.files import File
-from guards.tracking.calls import SECOND, DroppedStash
+from guards.system.files import SECOND
+from guards.tracking.calls import DroppedStash
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.tracking.turns import Turn
 

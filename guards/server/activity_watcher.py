@@ -11,7 +11,8 @@ from contextlib import suppress
 from guards.core.errors import GuardsError
 from guards.server.sampler import ProcessSampler
 from guards.system import state
-from guards.system.activity import SAMPLE_INTERVAL, SECOND, ActivityLog, Span, WatchRequest
+from guards.system.activity import SAMPLE_INTERVAL, ActivityLog, Span, WatchRequest
+from guards.system.files import SECOND
 
 _PIPE_BYTES = 1 << 16
 

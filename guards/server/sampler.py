@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from guards.system import processes
-from guards.system.activity import SECOND, ActivityLevel, WatchRequest
+from guards.system.activity import ActivityLevel, WatchRequest
+from guards.system.files import SECOND
 from guards.system.processes import Counters
 
 MAX_START_TIME = 2 * SECOND  # a shell forks first, and on a busy machine runs the program much later

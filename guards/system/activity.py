@@ -9,8 +9,8 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from guards.system import state
+from guards.system.files import SECOND
 
-SECOND = 10**9
 SAMPLE_INTERVAL = SECOND // 50
 MAX_SAVE_TIME = 2 * SECOND  # from a save's write to its last change of metadata; vim waits for fsync in between
 MAX_WAIT = 5 * SAMPLE_INTERVAL

@@ -11,6 +11,8 @@ from typing import BinaryIO, NamedTuple
 
 _PATH_MAX = 4096
 
+SECOND = 10**9  # times are in nanoseconds, by the clock that stamps files
+
 
 class FileStamp(NamedTuple):
     """Metadata that changes whenever a file does. A rewrite can restore mtime, but never ctime."""

@@ -14,7 +14,6 @@ from guards.system.trees import Blob
 from guards.system.worktree import WorkTree
 from guards.tracking.edits import FileVersion, Json, version_from_json
 
-SECOND = 10**9  # times are in nanoseconds, by the clock that stamps files
 _LOST_ROLE = "an unknown agent"  # it owns nothing, whereas the map does not judge the writer `unknown`
 
 

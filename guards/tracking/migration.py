@@ -20,11 +20,12 @@ from typing import Any, NamedTuple
 from guards.core import roles
 from guards.core.actions import Program
 from guards.system import files, state, trees
+from guards.system.files import SECOND
 from guards.system.git import Git, Variables
 from guards.system.refs import RefState
 from guards.system.trees import Blob, Delta
 from guards.system.worktree import WorkTree, is_trackable
-from guards.tracking.calls import SECOND, Call, CallState, DroppedStash
+from guards.tracking.calls import Call, CallState, DroppedStash
 from guards.tracking.disk.contents import FileReader
 from guards.tracking.disk.snapshot import GUARDED_FILES, OTHER_FILES, FileRecord, Snapshot
 from guards.tracking.edit_log import OUTSIDE_TURNS, STASHES, EditLog

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 
 from guards.system import processes
-from guards.tracking.calls import SECOND
+from guards.system.files import SECOND
 from guards.tracking.edits import Edit, is_in_effect
 from guards.tracking.tracker import SessionTurn, Tracker
 

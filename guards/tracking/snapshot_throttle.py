@@ -7,7 +7,8 @@ change, and after one whose change somebody else could write over.
 from __future__ import annotations
 
 from guards.system import files, refs
-from guards.tracking.calls import SECOND, Call
+from guards.system.files import SECOND
+from guards.tracking.calls import Call
 from guards.tracking.disk.named_files import NamedFiles
 from guards.tracking.tracker import Tracker
 

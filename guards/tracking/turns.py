@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from guards.core.errors import GuardsError
 from guards.system import state
+from guards.system.files import SECOND
 from guards.system.worktree import WorkTree
-from guards.tracking.calls import SECOND, DroppedStash
+from guards.tracking.calls import DroppedStash
 from guards.tracking.edit_log import OUTSIDE_TURNS, EditLog, parse_record, with_approvals
 from guards.tracking.edits import Approval, Cause, Edit, FileVersion, Json, is_same, writers_of
 

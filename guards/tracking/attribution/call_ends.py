@@ -8,8 +8,9 @@ from datetime import datetime
 
 from guards.core import roles
 from guards.system import processes, state
+from guards.system.files import SECOND
 from guards.system.invocation import Invocation
-from guards.tracking.calls import SECOND, Call, CallState
+from guards.tracking.calls import Call, CallState
 from guards.tracking.tracker import Tracker
 
 MAX_CALL_TIME = 30 * 60 * SECOND  # where the host's process cannot be asked

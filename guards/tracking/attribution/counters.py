@@ -11,11 +11,11 @@ from guards.system.activity import (
     COUNTER_DELAY,
     MAX_SAVE_TIME,
     MAX_WAIT,
-    SECOND,
     ActivityLevel,
     ActivityLog,
     WatchRequest,
 )
+from guards.system.files import SECOND
 from guards.tracking.calls import Call, CallState
 from guards.tracking.disk.changes import FileChange
 from guards.tracking.tracker import Tracker, state_path

@@ -12,13 +12,14 @@ from guards.core.decision import decide
 from guards.core.entries import OwnerSource
 from guards.core.policy import Policy
 from guards.core.verdict import Checkpoint, Stage, Violation
+from guards.system.files import SECOND
 from guards.tracking import breaches, path_facts
 from guards.tracking.attribution import local_history
 from guards.tracking.attribution.counters import CounterEvidence
 from guards.tracking.attribution.history import GitHistory
 from guards.tracking.attribution.rule import Evidence, Permission, Suspect
 from guards.tracking.attribution.scripts import Scripts
-from guards.tracking.calls import SECOND, Call, CallState
+from guards.tracking.calls import Call, CallState
 from guards.tracking.disk import artifacts
 from guards.tracking.disk.changes import FileChange
 from guards.tracking.edits import Cause, Edit

@@ -9,7 +9,7 @@ from functools import cached_property
 from urllib.parse import quote
 
 from guards.system import files
-from guards.tracking.calls import SECOND
+from guards.system.files import SECOND
 from guards.tracking.edits import FileVersion
 from guards.tracking.store import ContentStore
 

@@ -7,9 +7,9 @@ import re
 from contextlib import suppress
 from functools import cache
 
-from guards.system import files
 from guards.system.worktree import WorkTree
 from guards.tracking.calls import Call
+from guards.tracking.disk.contents import small_file
 
 MAX_SCRIPT_BYTES = 1 << 18
 
@@ -35,6 +35,5 @@ class Scripts:
 
 def _read_script(path: str) -> bytes:
     with suppress(OSError):
-        if os.path.isfile(path) and os.path.getsize(path) <= MAX_SCRIPT_BYTES:
-            return files.read(path) or b""
+        return small_file(path, MAX_SCRIPT_BYTES) or b""
     return b""

@@ -131,12 +131,12 @@ def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def small_file(path: str) -> bytes | None:
+def small_file(path: str, limit: int = MAX_TEXT_BYTES) -> bytes | None:
     """Return a regular file's bytes: empty if there is no such file, and None if it is too large."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return b""
-    if status.st_size > MAX_TEXT_BYTES:
+    if status.st_size > limit:
         return None
     return (files.read(path) or b"") if stat.S_ISREG(status.st_mode) else b""
