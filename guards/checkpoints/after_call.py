@@ -138,6 +138,7 @@ def _add_writes(call: Call, session: Session, event: AfterCall, repo: GuardedRep
         if any(command.argv[0] == "guards" for command in effects.commands):  # `guards init` comes before any hook
             return False
         places += [write.path for write in effects.writes]
+        call.moves_history = effects.moves_history
         is_opaque = effects.opaque or _may_have_removed_files(effects)
     inside = [os.path.relpath(place, repo.root) for place in places if place.startswith(repo.root + "/")]
     call.may_write_anywhere = True

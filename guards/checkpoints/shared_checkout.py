@@ -18,6 +18,7 @@ from guards.tracking.tracker import Tracker
 
 MAX_REPEATED_MESSAGE = 200  # characters
 _NAMES_PATHS = ("add", "stage", "rm", "mv", "commit")
+_TAKES_MORE_FILES = ("-a", "--all", "-i", "--include")
 _VALUE_OPTIONS = "-m --message -F --file -C -c --author --date --trailer --fixup --squash"
 
 
@@ -88,7 +89,7 @@ def _sweeping_commits(plan: CallPlan, part: RepoPlan, tracker: Tracker, sessions
     only_ours = tuple(path for path in own if path not in shared)
     planned = {os.path.relpath(tree.absolute(path), cwd) for path, write in part.writes.items() if not write.removes}
     to_add = tuple(path for path in only_ours if path in planned or os.path.lexists(f"{cwd}/{path}"))
-    return [SweepingCommit(part.role, tuple(swept), only_ours, to_add, _message(effects))]
+    return [SweepingCommit(part.role, tuple(swept), only_ours, to_add, _commit_options(effects))]
 
 
 def _named_paths(plan: CallPlan) -> set[str]:
@@ -106,11 +107,18 @@ def _named_paths(plan: CallPlan) -> set[str]:
     }
 
 
-def _message(effects: Effects) -> str:
-    words = [word for run in effects.git_runs if run.verb == "commit" for word in run.arguments]
-    message = Options(words, _VALUE_OPTIONS).value("-m --message", "")
-    is_repeatable = message.isprintable() and UNKNOWN not in message and len(message) <= MAX_REPEATED_MESSAGE
-    return message if is_repeatable else ""
+def _commit_options(effects: Effects) -> tuple[str, ...]:
+    """Return the commit's options, without those that take more files. A value that cannot be repeated is MESSAGE."""
+    runs = [run for run in effects.git_runs if run.verb == "commit"]
+    words = []
+    for name, value in Options(list(runs[-1].arguments), _VALUE_OPTIONS).given:
+        is_repeatable = value.isprintable() and UNKNOWN not in value and len(value) <= MAX_REPEATED_MESSAGE
+        shown = value if is_repeatable else "MESSAGE"
+        if name in _VALUE_OPTIONS.split():
+            words += [name, shown]
+        elif name not in _TAKES_MORE_FILES and UNKNOWN not in name:
+            words.append(f"{name}={shown}" if value else name)
+    return tuple(words)
 
 
 def notice(plan: CallPlan, part: RepoPlan, tracker: Tracker) -> HookAnswer:

@@ -22,6 +22,7 @@ from guards.system.worktree import WorkTree, is_trackable
 from guards.tracking import snapshot_throttle
 from guards.tracking.attribution import call_ends
 from guards.tracking.calls import Call
+from guards.tracking.disk import artifacts
 from guards.tracking.disk.contents import FileReader
 from guards.tracking.disk.named_files import NamedFiles
 from guards.tracking.record import Extent, record
@@ -82,6 +83,7 @@ def _open(
     _end_earlier_calls(tracker, call, plan.session.origin.capabilities.is_serial)
     tracker.join_turn(call)
     unguarded = [path for path in call.paths if is_trackable(path) and not policy.is_guarded(path)]
+    unguarded = [path for path in unguarded if not artifacts.is_marker(path)]
     extent = Extent.GUARDED if call.may_write_anywhere or call.reads_only else Extent.NAMED
     if call.needs_whole_scan or _moves_folders(plan) or snapshot_throttle.is_scan_due(tracker, call, unguarded):
         extent = Extent.WHOLE_TREE
@@ -158,6 +160,7 @@ def _planned_call(plan: CallPlan, part: RepoPlan, verdict: Verdict, is_asked: bo
     call.needs_whole_scan = call.is_confined or any(isinstance(action, Discard) for action in part.actions)
     if plan.effects:
         _add_effects(call, plan.effects)
+        call.opaque += _formatters_in_scripts(plan, part.repo.policy.formatters, call.opaque)
         call.reads_only = not part.may_write_anywhere and not part.writes
         call.folders = _folders(plan.effects, part.repo.root)
         call.moves_files_in = _moves_files_in(plan.effects, part.repo.root)
@@ -221,6 +224,15 @@ def _opaque_programs(effects: Effects) -> list[Program]:
     if effects.hidden_writes or len(programs) > MAX_PROGRAMS:
         found.append(Program())
     return found
+
+
+def _formatters_in_scripts(plan: CallPlan, formatters: tuple[str, ...], known: list[Program]) -> list[Program]:
+    """Return the formatters that script files run. Beside the script, they excuse only what is formatting."""
+    if plan.effects_with_scripts is plan.effects:
+        return []
+    return [
+        each for each in _opaque_programs(plan.effects_with_scripts) if each not in known and each.is_one_of(formatters)
+    ]
 
 
 def _scripts(effects: Effects) -> list[str]:

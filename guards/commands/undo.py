@@ -17,7 +17,7 @@ from guards.system import files, refs, trees
 from guards.tracking import actor, breaches, grants, path_facts, stashes
 from guards.tracking import tracker as trackers
 from guards.tracking.calls import Call, DroppedStash
-from guards.tracking.edits import FileVersion, git_entry, is_in_effect, is_same, new_id
+from guards.tracking.edits import Cause, FileVersion, git_entry, is_in_effect, is_same, new_id
 from guards.tracking.policy_lookup import GuardedRepo, PolicyCache
 from guards.tracking.revert import RevertPlan, SkipReason, revert
 from guards.tracking.tracker import TURN_ID_LENGTH, Tracker
@@ -170,6 +170,11 @@ def revert_selection(policies: PolicyCache, home: GuardedRepo, chosen: Selection
     acting = actor.current(home.tree, home.policy)
     with trackers.locked(repo.tree) as tracker:
         plan = UndoPlanner(tracker, repo.policy, turn, request.force).plan(chosen.files, chosen.unstaged)
+        if not (request.name or request.force) and _is_elsewhere(tracker, chosen, plan):
+            raise GuardsError(
+                f"the work of the last turn, {turn.id}, is not in the work tree. It may be on another branch or in a "
+                "stash. Bring it back first, or pass over that turn with --force."
+            )
         alive = stashes.list_stashes(repo.tree.git) if chosen.stashes else {}
         dropped = {name: each for name, each in chosen.stashes.items() if name not in alive}
         result = UndoResult(turn, root, plan, dropped)
@@ -180,6 +185,14 @@ def revert_selection(policies: PolicyCache, home: GuardedRepo, chosen: Selection
         if not request.is_dry_run:
             _apply(repo, tracker, chosen, result, acting)
     return result
+
+
+def _is_elsewhere(tracker: Tracker, chosen: Selection, plan: RevertPlan) -> bool:
+    """Whether all of the turn's changes are gone, although nobody has edited them away."""
+    if not chosen.files or plan.wanted or plan.skipped or plan.index or chosen.stashes or chosen.has_merge:
+        return False
+    last_edits = filter(None, map(tracker.log.last_edit, chosen.files))
+    return not any(edit.cause in (Cause.WRITE, Cause.REVERT) and edit.turn != chosen.turn.id for edit in last_edits)
 
 
 def _apply(repo: GuardedRepo, tracker: Tracker, chosen: Selection, result: UndoResult, acting: tuple[str, ...]) -> None:

@@ -190,7 +190,7 @@ class SweepingCommit(NamedTuple):
     paths: tuple[str, ...]
     own_paths: tuple[str, ...]  # as the agent would type them
     paths_to_add: tuple[str, ...]  # those of them that exist; `git add` fails on one that `git rm` has removed
-    message: str  # "" if it is not known
+    options: tuple[str, ...]  # those of `git commit` that still apply
 
 
 class SpecState(Enum):

@@ -62,7 +62,7 @@ class CallPlan:
         self._role = role
         self.parts: dict[str, RepoPlan] = {}
         self.effects: Effects | None = None
-        self.effects_with_scripts = Effects()  # also of the script files that it runs; only for disasters and commits
+        self.effects_with_scripts = Effects()  # from the second analysis that `shell/script_files.py` describes
         self.ungoverned_actions: list[AgentAction] = []  # those that no map governs
 
     def part_for(self, repo: GuardedRepo) -> RepoPlan:

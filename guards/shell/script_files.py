@@ -1,7 +1,7 @@
 """Decides which script files the analyser reads.
 
-A script's writes are left to the after-check. Nothing can take back a disaster or a commit, so a script that may hold
-one is read in a second analysis, which serves only to find those.
+A script's writes are left to the after-check. But nothing can take back a disaster or a commit, and the after-check
+must know of a formatter. So a script that may hold one of those is read in a second analysis, only to find them.
 """
 
 from __future__ import annotations
@@ -12,8 +12,8 @@ from guards.shell.effects import UNKNOWN
 from guards.shell.state import MAX_TEXT_LENGTH, Shell
 
 MAX_ENTRIES = 2000  # of the disk. A script may search a huge tree, and a disaster shows without its files
-# A deletion, a commit, or another script. The second analysis takes milliseconds, and most scripts have none of these.
-_WORTH_READING = re.compile(r"\b(?:rm|rimraf|commit)\b|-delete\b|\.sh\b")
+# Signs of those, or of another script. The second analysis takes milliseconds, and many scripts have none.
+_WORTH_READING = re.compile(r"\b(?:rm|rimraf|commit|format|black|isort)\b|fmt\b|-(?:delete|fix|write)\b|\.sh\b")
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 
 

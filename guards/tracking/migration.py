@@ -29,7 +29,7 @@ from guards.tracking.calls import Call, CallState, DroppedStash
 from guards.tracking.disk.contents import FileReader
 from guards.tracking.disk.snapshot import GUARDED_FILES, OTHER_FILES, FileRecord, Snapshot
 from guards.tracking.edit_log import OUTSIDE_TURNS, STASHES, EditLog
-from guards.tracking.edits import Author, Cause, Edit, EditStatus, FileVersion, Json, new_id
+from guards.tracking.edits import Author, Cause, Edit, EditStatus, FileVersion, Json, git_entry, new_id
 from guards.tracking.stashes import StashReader, list_stashes
 from guards.tracking.store import ContentStore, query_skipping_damaged
 from guards.tracking.tracker import SessionTurn, Tracker, lock_path, migration_progress_path, state_path
@@ -349,10 +349,24 @@ class _OldJournal:
         facts["stashes"] = self._dropped_stashes(old["stashes"])
         if old["undoes"]:
             facts["handled"] = self._handled_by(old)
-        edits = [edit.as_json() for edit in self._edits_of(old)]
+        pulled = self._pulled_by(old) if old["has_moved_head"] else set()
+        edits = [edit.as_json() for edit in self._edits_of(old) if (edit.path, git_entry(edit.after)) not in pulled]
         _write_log_file(log, old["id"], [{"version": state.VERSION, **header}, facts, *edits])
         last_changed = os.stat(old_path).st_mtime  # a turn expires by the age of its file
         os.utime(log.turn_file(old["id"]), (last_changed, last_changed))
+
+    def _pulled_by(self, turn: Json) -> set[tuple[str, Blob | None]]:
+        """Return the versions in commits that are older than the turn and that it began without.
+
+        The old release took what a pull or a switch brought for the turn's own work.
+        """
+        git = self._store.tree.git
+        older = (f"--until=@{turn['start'] // SECOND}", "--invert-grep", "--grep=^Agent-Role:")
+        listed = git.maybe(
+            "rev-list", "--branches", "--remotes", "--no-merges", "--parents", "-500", *older, f"^{turn['head']}"
+        )
+        pairs = [(name, "".join(parents)) for name, *parents in map(str.split, (listed or "").splitlines())]
+        return {(path, delta.after) for changes in trees.diff_commits(git, pairs) for path, delta in changes.items()}
 
     def _edits_of(self, turn: Json) -> Iterator[Edit]:
         self._copy_contents(row for step in turn["steps"] for row in step[1:3])

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from guards.core import roles
+from guards.core.actions import Program
 from guards.core.policy import Policy
 from guards.core.verdict import Stage, Violation
 from guards.system import files
@@ -102,8 +103,10 @@ class Recorder:
         if not change.is_first_seen and self._causes.is_set_aside_by_hook_runner(change):
             watcher.postpone(change)
             return []
-        edits = [self._first_seen_edit(change)] if change.is_first_seen else self._explained_edits(change)
-        if edits is None:
+        edits = self._explained_edits(change)
+        if edits is None and change.is_first_seen:
+            edits = [self._first_seen_edit(change)]
+        elif edits is None:
             if not self._observer.is_commit_gate and self._is_git_still_writing(change):
                 watcher.postpone(change)
                 return []
@@ -162,7 +165,7 @@ class Recorder:
             unusual = tuple((folder, modes[folder]) for folder in files.parents(path) if folder in modes)
             edit = edit._replace(folder_modes=unusual)
         if edit.is_violation:
-            programs = tuple(program.spellings[0] for program in calls[-1].opaque if program.spellings)
+            programs = _outermost(calls[-1].opaque)
             edit = edit._replace(calls=tuple(call.key for call in calls), command=calls[-1].summary, programs=programs)
         return edit
 
@@ -273,3 +276,12 @@ class Recorder:
                     made = [each._replace(time=self._tracker.clock()) for each in made]
                     carries = (*condensed(self._log.chain(path)), *made)
                     self._log.add(made[0]._replace(cause=Cause.GIT, id=new_id(), tree=STASHES, carries=carries))
+
+
+def _outermost(programs: list[Program]) -> tuple[tuple[str, ...], ...]:
+    """Return the programs that were typed. One that a task starts has its runner among its spellings."""
+    found: list[tuple[str, ...]] = []
+    for program in programs:
+        if program.spellings and set(found).isdisjoint(program.spellings):
+            found.append(program.spellings[0])
+    return tuple(found)

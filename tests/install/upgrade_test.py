@@ -258,6 +258,20 @@ def test_a_damaged_turn_is_kept_and_costs_no_other(journal, text):
     assert Path(kept).read_text() == text
 
 
+def test_what_an_old_turn_pulled_is_not_undone(tmp_path):
+    old = OldClone(tmp_path, SECOND)
+    colleague = old.repo.with_remote()
+    colleague.git("rm", "-q", "src/app.py")
+    colleague.commit("Theirs", {"theirs.txt": "a colleague's\n"})
+    colleague.git("push", "-q")
+    with turn(Agent(old.repo)) as main:
+        assert main.bash("git pull -q").ok
+        assert main.write("new.txt").ok
+    old.upgrade()
+    undo(old.repo)
+    assert old.repo.git("status", "--porcelain") == ""
+
+
 @pytest.fixture(scope="module")
 def undone_after_an_upgrade_in_mid_turn(tmp_path_factory):
     old = OldClone(tmp_path_factory.mktemp("mid-turn"), SECOND)

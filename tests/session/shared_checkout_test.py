@@ -108,6 +108,22 @@ def test_where_nobody_can_be_asked_the_refusal_gives_the_command(repo, first, se
     assert repo.git("log", "-1", "--format=%s").strip() == "My work"
 
 
+@pytest.mark.parametrize(
+    ("options", "subjects"),
+    [
+        ("--amend --no-edit", ["First commit"]),
+        ("-asm Title -m Body", ["Title", "First commit"]),
+        ("--fixup HEAD", ["fixup! First commit", "First commit"]),
+    ],
+)
+def test_that_command_keeps_the_commits_options(repo, second, options, subjects):
+    unattended = Agent(repo, session="second", mode="dontAsk")
+    refusal = unattended.bash(f"git add -A && git commit {options}").text
+    assert unattended.bash(re.search(r"`(git add .*)`", refusal)[1]).ok
+    assert repo.git("log", "--format=%s").splitlines() == subjects
+    assert repo.git("status", "--porcelain") == "?? half.py"
+
+
 def test_that_command_commits_what_git_has_moved_or_removed(repo, second):
     second.bash("git mv src/app.py src/main.py")
     unattended = Agent(repo, session="second", mode="dontAsk")
@@ -163,5 +179,5 @@ def test_the_real_client_is_told_and_leaves_the_other_sessions_file_out(repo, fi
     script = [bash("echo more >> half.py; echo mine > mine.py"), bash("git add -A && git commit -qm Mine")]
     report = drive(repo, [*script, bash("git add -- mine.py && git commit -m Mine -- mine.py")])
     assert TOLD in str(report["turns"][1]["saw"])
-    assert "git commit -m Mine -- mine.py" in str(report["turns"][2]["saw"])
+    assert "git commit -q -m Mine -- mine.py" in str(report["turns"][2]["saw"])
     assert committed(repo) == ["mine.py"]

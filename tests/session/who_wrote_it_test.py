@@ -271,6 +271,24 @@ def test_nor_is_the_ignored_output_of_tests(guarded):
     assert main.script("mkdir hooks/test-results; echo {} > hooks/test-results/.last-run.json").ok
 
 
+@pytest.mark.parametrize("task", ["make gen", "npm run gen"])
+def test_accept_always_lists_the_task_that_the_agent_ran(guarded, task):
+    files = {"Makefile": "gen:\n\tsh generate\n", "package.json": '{"scripts": {"gen": "sh generate"}}'}
+    repo = guarded(files=files | {"generate": "date +%N > hooks/x.sh\n"})
+    assert Agent(repo).bash(task).reported
+    assert repo.guards("accept", "--always", "hooks/x.sh").returncode == 0
+    assert task in repo.read("guards.yaml")
+    assert Agent(repo).bash(task).ok
+
+
+@pytest.mark.parametrize(("more", "passes"), [("", True), ("d=hooks; echo 'y = 2' >> $d/a.py", False)])
+def test_a_formatter_that_a_script_runs_may_only_format(guarded, more, passes):
+    files = {"hooks/a.py": "x = {  1:2 }\n", "scripts/lint": f"#!/bin/sh -e\nruff format --no-cache hooks\n{more}\n"}
+    repo = guarded(MAP + 'formatters: ["ruff format *"]\n', files)
+    assert Agent(repo).bash("scripts/lint").ok is passes
+    assert repo.read("hooks/a.py").startswith("x = {1: 2}")
+
+
 def test_accept_always_ends_a_false_alarm_for_good(guarded):
     text = MAP + "  # Generated.\n  - paths: [/client.ts]  # from the schema\n"
     repo = guarded(text, {"client.ts": "1\n", "generate": "#!/bin/sh\ndate +%N > client.ts\n"})

@@ -9,7 +9,7 @@ from guards.system.invocation import Invocation
 from guards.tracking.tracker import locked
 from tests.support.agent import Agent
 from tests.support.claude_client import bash, drive
-from tests.support.repo import FILES, MAP, need
+from tests.support.repo import FILES, MAP, Repo, need
 from tests.undo.support import keep_transcript, numbered, press_escape, tree, turn, turns, uncommitted, undo, writers
 
 LINES = numbered()
@@ -394,3 +394,58 @@ def test_a_scripts_edit_is_undone_although_the_person_then_saves_that_file(guard
         repo.write("notes.txt", repo.read("notes.txt").replace("line 15", "person"))
     undo(repo)
     assert repo.read("notes.txt") == numbered(20).replace("line 15", "person")
+
+
+@pytest.mark.parametrize("add_tree", ["", "git worktree add -q ../w && "])
+def test_work_that_one_command_moves_to_another_worktree_stays_the_persons(repo, main, add_tree):
+    other = Repo(repo.root.with_name("w"), repo.env)
+    if not add_tree:
+        repo.git("worktree", "add", "-q", other.root)
+    mine = ("src/app.py", "notes.txt", "hooks/x.sh")
+    for path in mine:
+        repo.write(path, "mine\n")
+    with turn(main):
+        call = main.bash(f"git stash -u && {add_tree}cd ../w && git stash pop")
+    assert call.ok, call.text
+    assert uncommitted(other) == dict.fromkeys(mine, ["human"])
+    undo(other)
+    assert [other.read(path) for path in mine] == ["mine\n"] * 3
+
+
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="it looks like a checkout of any older version")
+def test_work_that_comes_back_from_a_deleted_branch_stays(repo, main):
+    repo.write("notes.txt", "mine\n")
+    with turn(main):
+        main.bash("git switch -qc wip && git add -A && git commit -qm wip && git switch -q main")
+    with turn(main):
+        main.bash("git checkout wip -- . && git branch -D wip")
+    repo.guards("undo")
+    assert (repo.root / "notes.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("work", "away", "back"),
+    [
+        ("git switch -qc side; echo 1 > bad; git add bad; git commit -qm Bad", "git switch main", "git switch side"),
+        ("echo 1 > bad", "git stash -u -- bad", "git stash pop"),
+    ],
+)
+def test_a_turn_whose_work_is_elsewhere_is_still_the_last(repo, main, work, away, back):
+    with turn(main):
+        main.write("good.txt")
+    with turn(main):
+        main.bash(work)
+    repo.sh(away)
+    assert "on another branch or in a stash" in repo.guards("undo").stderr
+    repo.sh(back)
+    assert "Removed bad" in undo(repo)
+    assert (repo.root / "good.txt").exists()
+
+
+def test_a_virtual_environment_and_a_cache_that_ignores_itself_are_no_part_of_a_turn(repo, main):
+    repo.commit("Ignore it", {".gitignore": ".venv\n"})
+    with turn(main):
+        main.bash("python3 -m venv --without-pip .venv")
+        main.script("mkdir -p .tool/v; cd .tool; echo '*' > .gitignore; touch CACHEDIR.TAG v/data")
+        main.write("a.txt")
+    assert [file["path"] for file in turns(repo)[0]["files"]] == ["a.txt"]

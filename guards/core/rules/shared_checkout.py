@@ -22,6 +22,6 @@ def _narrower_commit(action: SweepingCommit) -> str:
     if not action.own_paths:
         return "No file is this session's alone."
     paths = " ".join(map(shell_quote, action.own_paths))
-    message = shell_quote(action.message or "MESSAGE")
+    commit = " ".join(["git commit", *map(shell_quote, action.options)])
     add = f"git add -- {' '.join(map(shell_quote, action.paths_to_add))} && " if action.paths_to_add else ""
-    return f"This commits only this session's files: `{add}git commit -m {message} -- {paths}`."
+    return f"This commits only this session's files: `{add}{commit} -- {paths}`."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from guards.core import roles
@@ -57,6 +58,8 @@ class Causes:
 
     def explain(self, change: FileChange) -> Explanation | None:
         """Return the first explanation that fits the change, or None if it is an ordinary write."""
+        if change.is_first_seen:
+            return self._moved_from_another_tree(change)
         naming = self._evidence.naming_calls(change)
         if found := self._reverted(change, naming):
             return found
@@ -72,7 +75,7 @@ class Causes:
             if not naming or any(call.moves_history for call in naming):
                 kinds += [self._carried_through_git, self._unstashed, self._squashed, self._resolved_by_git]
             if not naming:
-                kinds += [self._put_back, self._formatted_by_commit_hook]
+                kinds += [self._moved_from_another_tree, self._put_back, self._formatted_by_commit_hook]
         return next(filter(None, (kind(change) for kind in kinds)), None)
 
     def is_set_aside_by_hook_runner(self, change: FileChange) -> bool:
@@ -171,7 +174,18 @@ class Causes:
             return Explanation(Cause.SET_ASIDE)  # an abort has thrown away somebody's resolution of a conflict
         if is_kept or was_gits_own or history.has_ended_a_merge:
             return Explanation(Cause.GIT, [edit for edit in chain if not edit.author.may_be_person and is_kept])
-        return Explanation(Cause.SET_ASIDE) if self._is_stashed(change) else None
+        return Explanation(Cause.SET_ASIDE) if self._is_stashed(change) or self._is_in_another_tree(change) else None
+
+    def _is_in_another_tree(self, change: FileChange) -> bool:
+        """Whether git has run, and another work tree now has the content that the file has lost."""
+        if change.before is None or not any(call.moves_history for call in self._calls(change)):
+            return False
+        for tree in self._tracker.tree.siblings():
+            with suppress(OSError):
+                there = tree.absolute(change.path)
+                if self._tracker.store.id_of_file(there, os.lstat(there)) == change.before.blob:
+                    return True
+        return False
 
     def _is_older_than_the_turn(self, change: FileChange, chain: list[Edit]) -> bool:
         turns = {call.turn for call in self._calls(change)}
@@ -230,6 +244,15 @@ class Causes:
             if change.path in history.moved and history.merges_into(change.after, change.at_head, *delta):
                 return Explanation(Cause.RETURN, _rebased(chain, change))
         return None
+
+    def _moved_from_another_tree(self, change: FileChange) -> Explanation | None:
+        """Recognise work that one command has stashed in another work tree and popped here. No scan saw that stash."""
+        calls = self._calls(change)
+        if change.after is None or change.equals_head or not any(call.moves_history for call in calls):
+            return None
+        chain = self._log.chain_to(change.path, change.after, change.at_head)
+        is_from_elsewhere = bool(chain) and chain[-1].tree != self._tracker.tree.name
+        return Explanation(Cause.RETURN, chain) if is_from_elsewhere else None
 
     def _squashed(self, change: FileChange) -> Explanation | None:
         """Recognise a squash, and credit the commits' writers if the map allows them to write the file."""

@@ -60,13 +60,27 @@ def _has_artifact_name_or_marker(folder: str) -> bool:
     name = os.path.basename(folder)
     if name in _FOLDERS or name.endswith(_FOLDER_ENDINGS):
         return True
+    return _has_marker(folder)
+
+
+def _has_marker(folder: str) -> bool:
     return any(os.path.exists(f"{folder}/{marker}") for marker in _MARKERS)
+
+
+def is_marker(path: str) -> bool:
+    """Whether a file marks its folder as one that a tool has made, and that is whole or nothing."""
+    return os.path.basename(path) in _MARKERS
 
 
 def user_files_at(root: str, ignored: str) -> list[str] | None:
     """Return the files at an ignored path that no tool has made, or None if it holds only artifacts."""
+    if not ignored.endswith("/") and is_artifact(os.path.basename(ignored)):
+        return None
+    # Git lists the content of a folder that ignores itself, as ruff's and pytest's caches do.
+    if (parent := os.path.dirname(ignored.rstrip("/"))) and _has_marker(f"{root}/{parent}"):
+        return None
     if not ignored.endswith("/"):
-        return None if is_artifact(os.path.basename(ignored)) else [ignored]
+        return [ignored]
     folder = f"{root}/{ignored[:-1]}"
     found = None if _has_artifact_name_or_marker(folder) else _walk(folder)
     return None if found is None else [full_path.removeprefix(root + "/") for full_path in found]
