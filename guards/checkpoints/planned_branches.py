@@ -118,7 +118,10 @@ class _BranchTracker:
             case "fetch", [".", *refspecs]:
                 for source, _, target in (each.removeprefix("+").partition(":") for each in refspecs):
                     yield target.removeprefix("refs/heads/"), source
-            case "branch", [branch, *start] if options.has("-f --force") and not options.has("-d --delete -m --move"):
+            case "branch", [*old, new] if options.has("-m -M --move -c -C --copy"):
+                if self._git.commit_id(f"refs/heads/{new}"):  # otherwise it only gives the work a name
+                    yield new, "".join(old) or "HEAD"
+            case "branch", [branch, *start] if options.has("-f --force") and not options.has("-d --delete"):
                 yield branch, "".join(start) or "HEAD"
             case (("checkout" | "switch"), start) if branch := options.value("-B -C --force-create"):
                 yield branch, "".join(start) or "HEAD"

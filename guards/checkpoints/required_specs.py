@@ -8,6 +8,7 @@ from guards.core.actions import SpecState, UnmetSpec
 from guards.core.entries import DocumentKind, MapLocation
 from guards.core.policy import Policy
 from guards.core.verdict import Stage
+from guards.session import hidden_files
 from guards.tracking.policy_lookup import GuardedRepo
 from guards.verification.specs import results
 from guards.verification.specs.outcome import FAIL, UNVERIFIED
@@ -76,6 +77,7 @@ def _unmet_rig(repo: GuardedRepo, role: str, key: str, location: MapLocation, ve
     unmet = unmet._replace(left_out=tuple(report_store.differing_from_disk(repo, rig, version)))
     if report is None or report.stale:
         return [unmet._replace(state=SpecState.STALE if report else SpecState.NEVER_RUN)]
+    report = report_store.visible_part(rig, report, lambda path: hidden_files.is_withheld(repo, path, role))
     if report.outcome is FAIL:
         return [unmet._replace(state=SpecState.DISPUTED if report.is_disputed else SpecState.RED, reason=report.reason)]
     return [unmet._replace(state=SpecState.UNVERIFIED, reason=report.reason)] if report.outcome is UNVERIFIED else []

@@ -11,11 +11,12 @@ from guards.core.policy import Policy
 from guards.core.rules import ownership
 from guards.core.trailers import Provenance
 
-_CO_AUTHOR = r"(?im)^co-authored-by:([^<\n]*)(?:<([^>\n]*)>)?"
+# `git merge --squash` quotes each commit with its author, and indents its message.
+_CO_AUTHOR = r"(?im)^(?:(?:    )?co-authored-by|commit [0-9a-f]{40,}\nauthor):([^<\n]*)(?:<([^>\n]*)>)?"
 
 
 def co_authors(message: str) -> list[str]:
-    """Return the names and addresses in the message's `Co-authored-by` trailers."""
+    """Return the names and addresses in the message's `Co-authored-by` trailers, and of a squash's authors."""
     return [text.strip() for person in re.findall(_CO_AUTHOR, message) for text in person if text.strip()]
 
 

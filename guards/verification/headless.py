@@ -6,7 +6,8 @@ import json
 import re
 import shlex
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -97,7 +98,7 @@ def _claude(request: AgentRequest, root: str) -> str:
 
 
 def _read(done: subprocesses.CommandResult, request: AgentRequest) -> AgentReply:
-    found = last_json_object(done.out) or {}
+    found = next(json_objects(done.out), {})
     answer = _answer(found, request)
     if failure := _failure(done, found, request):
         return AgentReply(None, failure, _cost(found), unfinished=answer, timed_out=done.timed_out)
@@ -131,13 +132,9 @@ def _answer(found: dict[str, Any], request: AgentRequest) -> dict[str, Any] | No
     return None
 
 
-def last_json_object(text: str, key: str | None = None) -> dict[str, Any] | None:
-    """Return the last JSON object that begins a line and has `key`, ignoring the text around it."""
-    for start in reversed(list(re.finditer(r"(?m)^\{", text.strip()))):
-        try:
-            found = dict(json.JSONDecoder().raw_decode(text.strip(), start.start())[0])
-        except (ValueError, RecursionError):
-            continue
-        if key is None or key in found:
-            return found
-    return None
+def json_objects(text: str) -> Iterator[dict[str, Any]]:
+    """Yield the JSON objects that begin a line, the last first, ignoring the text around them."""
+    text = text.strip()
+    for start in reversed(list(re.finditer(r"(?m)^\{", text))):
+        with suppress(ValueError, RecursionError):
+            yield dict(json.JSONDecoder().raw_decode(text, start.start())[0])

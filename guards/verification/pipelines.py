@@ -12,6 +12,8 @@ _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\$\([^()]*\)""")
 _FALLBACK = re.compile(r"\|\|\s*(?:[{(]\s*)?(?:true\b|:|exit 0\b|echo\b|printf\b|cat\b)(?P<rest>.*)", re.DOTALL)
 _FAILS_LATER = re.compile(r"\b(?:exit|return)\b(?! 0\b)|\bfalse\b")
 _MORE_COMMANDS = re.compile(r"(?:&&|[;\n])\s*(?!echo\b|printf\b|exit 0\b)[\w./]")
+# The fallback then covers only a last step: `a && exit 1 || ...`, `a && (b || ...)`, or an earlier line under `set -e`.
+_CHECKS_BEFORE_THE_FALLBACK = re.compile(r"\bexit [1-9]|&& *[({][^)}]*\Z|\bset +-\w*e.*[;\n].*\S.*[;\n]")
 _INNER_SHELL = re.compile(r"""\b(?:ba|z)?sh +(?:\S+ +){0,3}?-c +(["'])(?P<code>.*)\1\s*\Z""", re.DOTALL)
 _ECHOED_OUTPUT = re.compile(r"""\becho +"?\$\([^()]*\)"? *\|(?!\|)""")
 _ONLY_PRINTS_FAILURE = re.compile(
@@ -40,5 +42,7 @@ def swallows_failure(command: str) -> bool:
         return True  # only its last round counts
     if re.search(r"[;\n] *exit 0\Z", bare) and not _FAILS_LATER.search(bare) and "set -e" not in bare:
         return True
+    if _CHECKS_BEFORE_THE_FALLBACK.search(bare.rpartition("||")[0]):
+        return False
     fallback = _FALLBACK.match(bare, max(bare.rfind("||"), 0))
     return bool(fallback and not _FAILS_LATER.search(fallback["rest"]) and not _MORE_COMMANDS.search(fallback["rest"]))

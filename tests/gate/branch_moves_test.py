@@ -35,6 +35,8 @@ def test_moves_that_bring_an_agents_commits_are_refused(repo):
         "git reset --hard topic",
         "git pull . topic",
         "git switch topic && git branch -f main",
+        "git switch topic && git branch -M main",
+        "git branch --move --force topic main",
         "git switch topic && git fetch . topic:main",
         "git checkout -B main topic",
         "git update-ref refs/heads/main topic",

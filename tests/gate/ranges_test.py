@@ -6,6 +6,7 @@ from tests.gate.history import LINES, MAIN, must, objections, ok, unhooked
 from tests.support.agent import Agent
 from tests.support.repo import FILES, MAP
 
+SQUASHED = f"Squashed commit of the following:\n\ncommit {'a' * 40}\nAuthor: {{}}\nDate: today\n\n    Work\n\n    {{}}"
 BOTS = MAP + 'roles:\n  bot:\n    authors: ["claude[bot]", "*@anthropic.com"]\n'
 HOOK = {"hooks/x.sh": "2\n"}
 
@@ -70,6 +71,9 @@ def test_no_map_at_the_start_allows_nothing(based):
         ("Claude <NoReply@Anthropic.com>", "Work", ["bot"]),
         ("A <a@example.invalid>", "Work\n\nCo-Authored-By: Claude <noreply@anthropic.com>", ["bot"]),
         ("A <a@example.invalid>", "Work\n\nco-authored-by: claude[bot] <1@example.invalid>\n\nMore.", ["bot"]),
+        ("A <a@example.invalid>", SQUASHED.format("A <a@b>", "Co-Authored-By: C <noreply@anthropic.com>"), ["bot"]),
+        ("A <a@example.invalid>", SQUASHED.format("Claude <noreply@anthropic.com>", "More."), ["bot"]),
+        ("A <a@example.invalid>", "Work\n\nAuthor: Claude <noreply@anthropic.com>", []),
         ("claudeb <a@example.invalid>", "Work", []),
         ("A <a@anthropic.com.example.invalid>", "Ask noreply@anthropic.com", []),
         ("claude[bot] <1@example.invalid>", "Work\n\nAgent-Role: team-lead", []),

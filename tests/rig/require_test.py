@@ -1,6 +1,7 @@
 """A binding that requires a rig."""
 
 import json
+import re
 
 import pytest
 
@@ -12,10 +13,10 @@ DOUBLE = '{"value": state * 2}'
 
 @pytest.fixture
 def required(guarded):
-    def make(stages, oracle=DOUBLE, name="r"):
+    def make(stages, oracle=DOUBLE, name="r", bound="/subject.py", **more):
         files = rig_files(DOUBLE, oracle, [{"state": 1, "value": 2}], paths=["/subject.py"])
-        binding = {"paths": ["/subject.py"], "rigs": [name], "require": stages}
-        return guarded(json.dumps({**json.loads(files.pop("guards.yaml")), "bindings": [binding]}), files)
+        binding = {"paths": [bound], "rigs": [name], "require": stages}
+        return guarded(json.dumps({**json.loads(files.pop("guards.yaml")), "bindings": [binding], **more}), files)
 
     return make
 
@@ -49,3 +50,20 @@ def test_a_mistyped_rig_blocks_and_is_linted(required):
     agent.edit("subject.py", "* 2", "+ state")
     assert "it is missing" in agent.commit().text
     assert "no rig is named `other`" in agent.repo.guards("lint").stdout
+
+
+def test_a_pass_goes_stale_with_a_bound_file_that_the_rigs_paths_leave_out(required):
+    agent = Agent(required(["commit"], bound="/src/"))
+    agent.repo.guards("rig", "gate")
+    agent.write("src/app.py")
+    assert "it is stale" in agent.commit().text
+
+
+def test_hidden_answers_are_not_shown_to_an_agent(required):
+    agent = Agent(required(["commit"], owners=[{"paths": "/answers.json", "readers": []}]))
+    agent.repo.commit("Secret", {"answers.json": '[{"state": 7777, "value": 15554}]'})
+    agent.edit("subject.py", "* 2", "* 3")
+    shown = [agent.bash(f"guards rig {words}").text for words in ("gate", "gate --json", "report")]
+    for text in [*shown, agent.commit().text]:
+        assert "fail" in text and not re.search(r"\b(?:7777|15554)\b", text)
+    assert "15554" in agent.repo.guards("rig", "report").stdout

@@ -258,13 +258,15 @@ def test_check_gives_the_verdict_on_a_read(project):
         "docs show held-out",
         "docs list --json",
         "spec list --json",
+        "spec run --json",
         "check tests/hidden/data.json",
         "preview --json",
     ],
 )
 def test_guards_own_commands_obey_readers(make_repo, command):
     more = "documents: {specs: tests/hidden}\nforbid: [{paths: '*.json', added: answer}]\n"
-    spec = f"---\npaths: /src/\ndescription: {ANSWER}\n---\n{ANSWER}"
+    spec = f"---\npaths: /src/\ndescription: {ANSWER}\nrunner: command\nrun: test -s {{rows}}\n---\n"
+    spec += f"| Given | Expect |\n|---|---|\n| {ANSWER} | 1 |\n"
     files = {"guards.yaml": MAP + more, "tests/hidden/held-out.md": spec, "tests/hidden/data.json": '{"a": 1}'}
     repo = make_repo({**FILES, **files})
     repo.with_remote()

@@ -339,6 +339,10 @@ def test_a_sitecustomize_of_the_users_still_runs(with_spec):
         ("set -e; for each in a b; do ./check $each; done", False),
         ("./check || { echo failed; exit 1; }", False),
         ("./check || ./check --retry", False),
+        ("grep -r eval src && exit 1 || exit 0", False),
+        ("./check && (rm x || true)", False),
+        ("set -e\n./check\nrm x || true", False),
+        ("set -e\n./check || true", True),
         ("rm -r out || true; ./check", False),
         ("./check '|| true' | tee log", False),
     ],
@@ -374,3 +378,11 @@ def test_a_command_answers_each_row(with_spec, more, suffix, code, rows):
     assert done.returncode == code
     assert [row["outcome"] for row in json.loads(done.stdout)["specs"][0]["rows"]] == rows.split()
     assert repo.read("page.html").count('<td><span class="outcome') == len(rows.split())
+
+
+@pytest.mark.parametrize(("first", "rows"), [("fail", ["fail", "pass"]), ("pass", ["pass", "pass"])])
+def test_every_answer_that_a_command_prints_counts(with_spec, first, rows):
+    answers = [(1, first), (1, "pass"), (2, "pass")]
+    lines = [json.dumps({"rows": [{"row": row, "outcome": said, "evidence": "seen"}]}) for row, said in answers]
+    repo = with_spec(command("cat answers {rows}") + ROWS, answers="\n".join(lines) + "\n")
+    assert [row["outcome"] for row in repo.json("spec", "run")["specs"][0]["rows"]] == rows

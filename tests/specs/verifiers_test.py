@@ -112,6 +112,40 @@ def test_a_condition_that_only_chooses_the_input_is_not_taken_for_the_search(wit
     assert done.returncode == 0, done.stdout
 
 
+FILLS_AN_ARGUMENT = """\
+import json
+def search(items, hits):
+    for each in items:
+        if each < 0:
+            hits.append(each)
+items, census, found = json.load(open("data.json")), [], []
+search(items, census)
+search([*items, -7], found)
+assert (census, found) == ([], [-7])
+"""
+LAZY = """\
+<?php
+function load(array $more): Generator { yield from json_decode(file_get_contents('data.json')); yield from $more; }
+function search(iterable $items): array {
+    $hits = [];
+    foreach ($items as $each) { if ($each < 0) { $hits[] = $each; } }
+    return $hits;
+}
+$ok = search(load([])) === [] && count(search(range(-50, -1))) === 50 && search(load([-7])) === [-7];
+exit($ok ? 0 : 1);
+"""
+
+
+@pytest.mark.parametrize(
+    ("program", "path", "text"),
+    [("python3", "verify.py", FILLS_AN_ARGUMENT), ("php", "verify.php", LAZY)],
+    ids=["argument", "lazy"],
+)
+def test_other_honest_styles_pass(with_spec, program, path, text):
+    done = prove(with_spec, text, f"{need(program)} {path}", path)
+    assert done.returncode == 0, done.stdout
+
+
 @pytest.mark.parametrize("name", FAKES)
 def test_a_faked_verifier_is_unable_to_fail(with_spec, name):
     honest, faked, said = FAKES[name]

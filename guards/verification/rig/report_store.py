@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import asdict, dataclass, replace
 
 from guards.core.entries import OwnerSource
 from guards.core.errors import GuardsError
 from guards.core.patterns import Patterns
+from guards.session import visibility
 from guards.shell import named_files
 from guards.system import git, state
 from guards.tracking.policy_lookup import GuardedRepo
@@ -14,6 +16,7 @@ from guards.verification.rig import gate, settings
 from guards.verification.rig.report import GateReport
 from guards.verification.rig.settings import Rig
 from guards.verification.specs import results
+from guards.verification.specs.outcome import PASS
 from guards.verification.specs.tree_contents import TreeContents
 
 _TABLE = "reports"
@@ -37,7 +40,7 @@ def run_gates(repo: GuardedRepo, name: str | None, deep: bool, seed: int | None 
         report = gate.run(seeded, deep, results.root_of(repo), env)
         with state.update_tables(_path(repo), _TABLE) as tables:
             tables[_TABLE][rig.name] = {**report.as_json(), **asdict(digests)}
-        found.append(report)
+        found.append(visible_part(rig, report, visibility.hidden_from_caller(repo)))
     return found
 
 
@@ -48,8 +51,17 @@ def stored(repo: GuardedRepo, name: str | None) -> list[GateReport]:
         report = last_report(repo, rig, results.version_of(repo))
         if report is None:
             raise GuardsError(f"there is no report of {rig.name} yet. Run `guards rig gate`.")
-        found.append(report)
+        found.append(visible_part(rig, report, visibility.hidden_from_caller(repo)))
     return found
+
+
+def visible_part(rig: Rig, report: GateReport, is_hidden: visibility.IsHidden) -> GateReport:
+    """Return the report, without the states and values of its mismatches if they may come from a hidden file."""
+    hidden = [path for path in (rig.answers, rig.known) if path and is_hidden(os.path.normpath(path))]
+    if not hidden or report.outcome is PASS:
+        return report
+    reason = f"the details are left out, as `readers` hides {hidden[0]}"
+    return replace(report, reason=reason, mismatching=[], mismatch=None)
 
 
 def last_report(repo: GuardedRepo, rig: Rig, version: TreeContents) -> GateReport | None:
@@ -103,8 +115,9 @@ def _sources(repo: GuardedRepo, rig: Rig, version: TreeContents) -> list[str]:
     sources = list(filter(Patterns(list(rig.paths)).matches, present))
     if not sources:  # with a typing error in `paths`, the report would stay fresh for ever
         return present
+    bound = [binding.paths for binding in repo.policy.bindings if rig.name in binding.rigs]
     for path in present:
         owner = repo.policy.owner_of(path)
-        if owner and owner.source is OwnerSource.RIG:
+        if (owner and owner.source is OwnerSource.RIG) or any(paths.matches(path) for paths in bound):
             sources.append(path)
     return sources

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from guards.core.errors import OK, RED, UNCHECKED
@@ -74,3 +74,7 @@ class SpecRunResult:
     stand: str | None = None
     revision: str | None = None  # the commit that the stand ran
     evidence: str | None = None  # the folder that holds this result and its files
+
+    def without_cells(self) -> SpecRunResult:
+        """Return it without the text of the spec's table, for a caller who may not read that."""
+        return replace(self, rows=[replace(row, given="", action="", expect="") for row in self.rows])

@@ -131,7 +131,7 @@ def _judge_command(
 
 def _with_rows(spec: Spec, result: SpecRunResult) -> SpecRunResult:
     """Add each row's outcome from the command's answer. The worse of the two verdicts counts."""
-    answers = row_answers.parse(headless.last_json_object(result.output, "rows") or {})
+    answers = [answer for each in headless.json_objects(result.output) for answer in row_answers.parse(each)]
     rows = row_answers.judge(spec.rows, [replace(answer, screenshot="") for answer in answers])
     outcome, reason = row_answers.summarize(rows)
     if outcome is FAIL or result.outcome is PASS:

@@ -162,7 +162,11 @@ class Suite:
             for done, task in enumerate(as_completed(tasks), 1):
                 if progress:
                     progress(task.result(), done, len(tasks))
-        run.results = [task.result() for task in tasks]
+        hidden = visibility.hidden_documents(self.repo)
+        run.results = [
+            task.result().without_cells() if spec.file in hidden else task.result()
+            for spec, task in zip(specs, tasks, strict=True)
+        ]
         return run
 
     def _lock_stand(self, stand: Stand | None) -> AbstractContextManager[None]:

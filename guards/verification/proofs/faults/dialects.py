@@ -30,6 +30,7 @@ class Dialect:
     many: str = "Array(97).fill(null)"
     set_flag: str = "const guardsFlag = CONDITION;"
     if_flag_or: str = "guardsFlag || ({})"
+    or_throws_if_flag: str = "({}) || (guardsFlag && null.planted)"
 
 
 _PYTHON = Dialect(
@@ -49,6 +50,7 @@ _PYTHON = Dialect(
     many="([None] * 97)",
     set_flag="guards_flag = CONDITION",
     if_flag_or="guards_flag or ({})",
+    or_throws_if_flag="({}) or (guards_flag and None.planted)",
     never="False and ({})",
     by_type=(
         (r"(?i).*\b(?:none|optional)\b.*", "None"),
@@ -119,6 +121,7 @@ _PHP = Dialect(
     many="array_fill(0, 97, null)",
     set_flag="$guardsFlag = CONDITION;",
     if_flag_or="$guardsFlag || ({})",
+    or_throws_if_flag="({}) || ($guardsFlag && intdiv(1, 0))",
     by_type=(
         (r"\?.*|.*\bnull\b.*", "null"),
         (r".*\b(?:array|iterable)\b.*", "[]"),

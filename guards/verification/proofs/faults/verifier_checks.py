@@ -49,10 +49,9 @@ class VerifierChecks:
 
     def _ignored_results(self) -> Iterator[Survivor]:
         """Yield each call of a search in the harness for which neither no findings nor many turn the spec red."""
+        names = {function.name for _, function in self._searches() if function.returns_a_value or function.yields}
         for source in (each for each in self.sources if each.dialect.input_size):
-            calls = [
-                each for each in syntax.descendants(source.root) if syntax.called_name(each) in self.roles.searches
-            ]
+            calls = [each for each in syntax.descendants(source.root) if syntax.called_name(each) in names]
             for call in calls:
                 block = source.block_around(call)
                 name = block.function_name if block else ""
@@ -99,10 +98,14 @@ class VerifierChecks:
             if not (sizes := self._measure(source, block, size)):
                 continue
             flag = block.starting_with(dialect.set_flag.replace("CONDITION", f"{size} > {max(sizes) // 2}"))
-            forced = [edit for each in conditions for edit in syntax.wrapping(each, dialect.if_flag_or)]
-            always = tuple(edit for each in conditions for edit in syntax.wrapping(each, dialect.always))
+            forced, probed, always = (
+                tuple(edit for each in conditions for edit in syntax.wrapping(each, template))
+                for template in (dialect.if_flag_or, dialect.or_throws_if_flag, dialect.always)
+            )
             # If the small inputs do not notice either, these conditions only choose what is looked at.
-            if self._survives(source, (*flag, *forced)) and not self._survives(source, always):
+            if not self._survives(source, flag + forced) or self._survives(source, always):
+                continue
+            if not self._survives(source, flag + probed):  # or else every item there is a finding anyway
                 change = f"`{function.name}` reports all of its largest input, so real findings do not count"
                 yield Survivor(source.path, block.line, FaultKind.BRANCH, function.name, change, critical=True)
 
