@@ -83,12 +83,11 @@ def _sweeping_commits(plan: CallPlan, part: RepoPlan, tracker: Tracker, sessions
     if not swept:
         return []
     ours = other_sessions.their_edits(tracker, {plan.session.origin.session}, uncommitted)
+    own = [path for path in dict.fromkeys([*ours, *part.writes]) if path not in theirs]
+    planned = {path for path, write in part.writes.items() if not write.removes}
+    existing = [path for path in own if path in planned or os.path.lexists(tree.absolute(path))]
     cwd = os.path.realpath(plan.session.origin.cwd)
-    own = [os.path.relpath(tree.absolute(path), cwd) for path in dict.fromkeys([*ours, *part.writes])]
-    shared = {os.path.relpath(tree.absolute(path), cwd) for path in theirs}
-    only_ours = tuple(path for path in own if path not in shared)
-    planned = {os.path.relpath(tree.absolute(path), cwd) for path, write in part.writes.items() if not write.removes}
-    to_add = tuple(path for path in only_ours if path in planned or os.path.lexists(f"{cwd}/{path}"))
+    only_ours, to_add = (tuple(os.path.relpath(tree.absolute(path), cwd) for path in each) for each in (own, existing))
     return [SweepingCommit(part.role, tuple(swept), only_ours, to_add, _commit_options(effects))]
 
 

@@ -79,10 +79,12 @@ def related(
     policies = PolicyCache(tree.invocation)
     repo = policies.repo_at_unless_broken(tree.root)
     found, missing = covered(tree, repo.policy if repo else None)
-    home_root = repo.map_root if repo and repo.policy.is_nested else ""
+    project = None
     if home and home.root != tree.root:
-        home_root = home.root
-    if project := policies.repo_at_unless_broken(home_root) if home_root else None:
+        project = policies.repo_at_unless_broken(home.root)
+    elif repo and repo.policy.is_nested:
+        project = policies.repo_at_unless_broken(repo.map_root)
+    if project:
         around, missing_around = covered(project.tree, project.policy)
         if any(each.root == tree.root for each in around):
             found, missing = around, missing_around

@@ -19,27 +19,26 @@ _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
 
 def text_to_run(shell: Shell, name: str) -> str | None:
     """Return the code of a shell script, or None if this analysis leaves it unread."""
-    text = _read(shell, name)
-    if shell.was_written(name):
-        return text
-    if not _WORTH_READING.search(text):
-        return None
-    shell.effects.has_unread_script = not shell.reads_scripts
-    return text if shell.reads_scripts else None
+    text = shell.read_text(name, MAX_TEXT_LENGTH)
+    return text if shell.was_written(name) or _follows(shell, text) else None
 
 
 def interpreter_of(shell: Shell, program: str) -> list[str]:
     """Return the interpreter of a script that this analysis reads, or []."""
-    text = _read(shell, program)
+    text = shell.read_text(program, MAX_TEXT_LENGTH)
     if text.startswith(UNKNOWN):
         return []
-    interpreter = text.removeprefix("#!").partition("\n")[0].split()[:2] if text.startswith("#!") else ["sh"]
+    named = text.removeprefix("#!").partition("\n")[0].split()[:2] if text.startswith("#!") else None
     if shell.was_written(program):
-        return interpreter
-    is_shell = text.startswith("#!") and any(word.rpartition("/")[2] in _SHELLS for word in interpreter)
-    return interpreter if is_shell and text_to_run(shell, program) else []
+        return ["sh"] if named is None else named
+    if named and any(word.rpartition("/")[2] in _SHELLS for word in named) and _follows(shell, text):
+        return named
+    return []
 
 
-def _read(shell: Shell, name: str) -> str:
-    path = shell.path(name)
-    return shell.disk.read_text(path, MAX_TEXT_LENGTH) if path else UNKNOWN
+def _follows(shell: Shell, text: str) -> bool:
+    """Whether this analysis runs a script from the disk. The first one only notes that a second is needed."""
+    if not _WORTH_READING.search(text):
+        return False
+    shell.effects.has_unread_script = not shell.reads_scripts
+    return shell.reads_scripts

@@ -264,8 +264,8 @@ class Shell:
     def exists(self, name: str) -> bool:
         return bool((path := self.path(name)) and self.disk.exists(path))
 
-    def read_text(self, name: str) -> str:
-        return self.disk.read_text(path) if (path := self.path(name)) else UNKNOWN
+    def read_text(self, name: str, limit: int = disks.MAX_READ_BYTES) -> str:
+        return self.disk.read_text(path, limit) if (path := self.path(name)) else UNKNOWN
 
     def record_read(self, name: str) -> None:
         if len(self.effects.reads) < MAX_READS and (path := self.path(name)) and os.path.isfile(path):

@@ -145,23 +145,25 @@ class UndoPlanner:
         by_content = {version.blob: path for path, version in lost.items()}
         by_name = {os.path.basename(path): path for path in lost}
         not_kept = next((path for path, version in lost.items() if version.is_unread), None)
-        from_elsewhere = _paths_of_unknown_origin(self._turn)
         at_start = _contents_at_start(self._turn)
+        from_elsewhere = _paths_of_unknown_origin(self._turn, at_start)
         to_remove = [path for path, version in plan.wanted.items() if version is None]
         for path in [path for path in to_remove if path not in plan.moves.values()]:
             created = min(plan.edits[path], key=lambda edit: edit.time)
             current = plan.current[path]
             source = by_content.get(created.after.blob if created.after else "") or by_name.get(os.path.basename(path))
-            if source := source or (not_kept if path.endswith(_BACKUP_SUFFIXES) else None):
+            if not source and path.endswith(_BACKUP_SUFFIXES):
+                source = not_kept
+            if source:
                 plan.skip(path, f"it may be the only copy of {source}; --force removes it anyway", can_force=True)
             elif path in from_elsewhere and not (current and current.blob in at_start):
                 plan.skip(path, _NOT_CREATED, can_force=True)
 
 
-def _paths_of_unknown_origin(turn: Turn) -> set[str]:
+def _paths_of_unknown_origin(turn: Turn, at_start: set[str]) -> set[str]:
     """Return the files that appeared with a content which the turn neither wrote nor found in the work tree."""
     found = set()
-    is_known = dict.fromkeys(_contents_at_start(turn), True)  # by content
+    is_known = dict.fromkeys(at_start, True)  # by content
     for edit in turn.edits:
         if edit.after and not edit.before and not is_known.get(edit.after.blob, edit.was_seen):
             found.add(edit.path)

@@ -24,17 +24,21 @@ _LOOP_AT_THE_END = re.compile(r"\bfor +\w+ +in\b.*\bdone\Z", re.DOTALL)
 
 def with_pipefail(command: str) -> str:
     """Turn on `pipefail` for a command with a pipe. Debian's sh lacks it, so there bash stands in, with sh's `echo`."""
-    if not _PIPE.search(_QUOTED.sub("''", command)):
+    if not _has_pipe(command):
         return command
     in_bash = shlex.join(["exec", "bash", "-O", "xpg_echo", "-o", "pipefail", "-c", command])
     return f"(set -o pipefail) 2>/dev/null || {in_bash}; set -o pipefail; eval {shlex.quote(command)}"
 
 
+def _has_pipe(command: str) -> bool:
+    return bool(_PIPE.search(_QUOTED.sub("''", command)))
+
+
 def swallows_failure(command: str) -> bool:
     """Whether the command ends in something that always succeeds, such as `|| echo failed` or `; exit 0`."""
     if inner := _INNER_SHELL.search(command):
-        has_pipe = bool(_PIPE.search(_QUOTED.sub("''", inner["code"]))) and "pipefail" not in command
-        return has_pipe or swallows_failure(inner["code"])
+        lacks_pipefail = _has_pipe(inner["code"]) and "pipefail" not in command
+        return lacks_pipefail or swallows_failure(inner["code"])
     bare = _QUOTED.sub("''", command).strip()
     if _ECHOED_OUTPUT.search(command) or (_ONLY_PRINTS_FAILURE.search(bare) and not _FAILS_LATER.search(bare)):
         return True

@@ -34,8 +34,13 @@ def record(shell: Shell, verb: str, options: Options) -> None:
 
 
 def _new_stash(options: Options) -> NewStash:
-    operands = options.operands
-    pathspecs = [] if operands[:1] == ["save"] else operands[operands[:1] == ["push"] :]
+    match options.operands:
+        case ["save", *_]:  # the rest is its message
+            pathspecs = []
+        case ["push", *rest]:
+            pathspecs = rest
+        case _:
+            pathspecs = options.operands
     return NewStash(pathspecs, has_untracked=options.has(_SAVES_UNTRACKED))
 
 

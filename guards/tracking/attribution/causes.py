@@ -99,6 +99,10 @@ class Causes:
     def _calls(self, change: FileChange) -> list[Call]:
         return [call for call in self._evidence.calls_during(change) if call.may_write_anywhere]
 
+    def _ran_git(self, change: FileChange) -> bool:
+        """Whether a call of that time ran a git command that changes files."""
+        return any(call.moves_history for call in self._calls(change))
+
     def _reverted(self, change: FileChange, naming: list[Call]) -> Explanation | None:
         """Recognise an undo or a restore, or any write that puts back the content from before a breach."""
         blob = change.after.blob if change.after else ""
@@ -144,7 +148,7 @@ class Causes:
 
     def _checked_out_again(self, change: FileChange) -> Explanation | None:
         """Recognise a file that git wrote again with the same content, but other line ends or permissions."""
-        by_git = self._history.has_moved or any(call.moves_history for call in self._calls(change))
+        by_git = self._history.has_moved or self._ran_git(change)
         if self._is_chmod(change) or not (by_git or self._policy.is_guarded(change.path)):
             return None
         return Explanation(Cause.GIT, self._chain(change))
@@ -178,7 +182,7 @@ class Causes:
 
     def _is_in_another_tree(self, change: FileChange) -> bool:
         """Whether git has run, and another work tree now has the content that the file has lost."""
-        if change.before is None or not any(call.moves_history for call in self._calls(change)):
+        if change.before is None or not self._ran_git(change):
             return False
         for tree in self._tracker.tree.siblings():
             with suppress(OSError):
@@ -229,7 +233,7 @@ class Causes:
     def _unstashed(self, change: FileChange) -> Explanation | None:
         """Recognise a stash that was applied. Stashes dropped before the last scan are not considered."""
         history = self._history
-        is_by_git = history.has_new_stashes or any(call.moves_history for call in self._calls(change))
+        is_by_git = history.has_new_stashes or self._ran_git(change)
         for delta in self.stash_reader.deltas([*history.now.stashes, *history.last.stashes], change.path):
             chain = stashes.chain_of_stashed(self._log, change.path, delta)
             # All deletions look alike, so for one there must be a sign that git made it.
@@ -247,8 +251,7 @@ class Causes:
 
     def _moved_from_another_tree(self, change: FileChange) -> Explanation | None:
         """Recognise work that one command has stashed in another work tree and popped here. No scan saw that stash."""
-        calls = self._calls(change)
-        if change.after is None or change.equals_head or not any(call.moves_history for call in calls):
+        if change.after is None or change.equals_head or not self._ran_git(change):
             return None
         chain = self._log.chain_to(change.path, change.after, change.at_head)
         is_from_elsewhere = bool(chain) and chain[-1].tree != self._tracker.tree.name

@@ -66,13 +66,14 @@ class CounterEvidence:
 
     def editor_saved(self, change: FileChange) -> bool:
         """Whether an editor that had the file open wrote to the disk as it changed."""
-        full_path = self._tracker.tree.absolute(change.path)
-        return change.has_exact_time and self._loaded_log().editor_saved(full_path, *self._time_of_save(change))
+        return change.has_exact_time and self._editor_saved_between(change, *self._time_of_save(change))
 
     def editor_saved_since(self, change: FileChange, since: int) -> bool:
-        """Whether an editor that had the file open wrote to the disk between that time and the change."""
-        full_path = self._tracker.tree.absolute(change.path)
-        return change.has_exact_time and self._loaded_log().editor_saved(full_path, since, change.latest)
+        """Whether such an editor wrote between that time and the change."""
+        return change.has_exact_time and self._editor_saved_between(change, since, change.latest)
+
+    def _editor_saved_between(self, change: FileChange, start: int, end: int) -> bool:
+        return self._loaded_log().editor_saved(self._tracker.tree.absolute(change.path), start, end)
 
     def _time_of_save(self, change: FileChange) -> tuple[int, int]:
         return self._time_of_write(change) or change.latest, change.latest + CLOCK_SLACK

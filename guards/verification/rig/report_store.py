@@ -33,6 +33,7 @@ class _Digests:
 def run_gates(repo: GuardedRepo, name: str | None, deep: bool, seed: int | None = None) -> list[GateReport]:
     """Run the named rig, or each, and store its report. `seed` overrides the map's."""
     env = git.environment(repo.tree.invocation.environ)
+    is_hidden = visibility.hidden_from_caller(repo)
     found = []
     for rig in settings.chosen(repo.policy, name):
         digests = _digests(repo, rig, results.version_of(repo))
@@ -40,18 +41,19 @@ def run_gates(repo: GuardedRepo, name: str | None, deep: bool, seed: int | None 
         report = gate.run(seeded, deep, results.root_of(repo), env)
         with state.update_tables(_path(repo), _TABLE) as tables:
             tables[_TABLE][rig.name] = {**report.as_json(), **asdict(digests)}
-        found.append(visible_part(rig, report, visibility.hidden_from_caller(repo)))
+        found.append(visible_part(rig, report, is_hidden))
     return found
 
 
 def stored(repo: GuardedRepo, name: str | None) -> list[GateReport]:
     """Return the last report of the named rig, or of each."""
+    is_hidden = visibility.hidden_from_caller(repo)
     found = []
     for rig in settings.chosen(repo.policy, name):
         report = last_report(repo, rig, results.version_of(repo))
         if report is None:
             raise GuardsError(f"there is no report of {rig.name} yet. Run `guards rig gate`.")
-        found.append(visible_part(rig, report, visibility.hidden_from_caller(repo)))
+        found.append(visible_part(rig, report, is_hidden))
     return found
 
 

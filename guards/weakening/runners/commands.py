@@ -153,7 +153,7 @@ def parse_script(script: str) -> BuildTask:
         following = [each for each, _ in steps[at + 1 :]]
         if following and _ignores_failure(end, following):
             run.selection.ignored_failures.add(f"{end} {following[0]}")
-        elif _is_retried(run, steps[: at + 1], following):
+        elif _is_retried(run, steps, at):
             run.selection.ignored_failures.add(RETRY)
     return task
 
@@ -179,14 +179,15 @@ def _ignores_failure(separator: str, following: list[str]) -> bool:
     return separator == ";" and following[0] in ("true", "exit 0")
 
 
-def _is_retried(run: CheckCommand, so_far: list[tuple[str, str]], following: list[str]) -> bool:
+def _is_retried(run: CheckCommand, steps: list[tuple[str, str]], at: int) -> bool:
     """Return whether a run is a part of `pytest || pytest --lf`, or of `pytest && break` in a loop."""
-    separator = so_far[-1][1]
-    alternatives = [command for command, end in so_far[-2:-1] if end == "||"]
-    alternatives += following[:1] if separator == "||" else []
+    previous, separator_before = steps[at - 1] if at else ("", "")
+    separator = steps[at][1]
+    following = steps[at + 1][0] if at + 1 < len(steps) else ""
+    alternatives = [each for each, sign in ((previous, separator_before), (following, separator)) if sign == "||"]
     if any(other and other.runner == run.runner for other in map(_run, alternatives)):
         return True
-    return separator == "&&" and following[:1] == ["break"]
+    return separator == "&&" and following == "break"
 
 
 def _run(command: str) -> CheckCommand | None:

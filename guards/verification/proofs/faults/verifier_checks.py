@@ -17,6 +17,29 @@ from guards.verification.proofs.faults.verifier_roles import VerifierRoles
 
 
 @dataclass(frozen=True)
+class _MeasuredSearch:
+    """A search that runs, with the distinct sizes of the inputs that it gets."""
+
+    source: SourceFile
+    function: FunctionNode
+    block: CodeBlock
+    sizes: list[int]
+
+    @property
+    def threshold(self) -> int:
+        return max(self.sizes) // 2
+
+    @property
+    def has_large_input(self) -> str:
+        """The condition, as code for the start of the function."""
+        return f"{_size_of_input(self.source, self.function)} > {self.threshold}"
+
+    def survivor(self, change: str) -> Survivor:
+        name = self.function.name
+        return Survivor(self.source.path, self.block.line, FaultKind.BRANCH, name, f"`{name}` {change}", critical=True)
+
+
+@dataclass(frozen=True)
 class VerifierChecks:
     runner: FaultRunner
     sources: Sequence[SourceFile]  # the files of the verifier
@@ -38,7 +61,13 @@ class VerifierChecks:
 
     def survivors(self) -> list[Survivor]:
         """Check that the real input counts too, for a search that does find the planted object."""
-        return list(self._ignored_results()) or self._blind_to_real_input() or list(self._deaf_to_real_input())
+        if ignored := list(self._ignored_results()):
+            return ignored
+        searches = list(self._measured_searches())
+        return self._blind_to_real_input(searches) or [
+            search.survivor("reports all of its largest input, so real findings do not count")
+            for search in filter(self._may_report_everything, searches)
+        ]
 
     def _searches(self) -> list[tuple[SourceFile, FunctionNode]]:
         functions = [(source, function) for source in self.sources for function in source.functions]
@@ -61,53 +90,46 @@ class VerifierChecks:
                     change = f"the result of {syntax.quote(call)} is ignored"
                     yield Survivor(source.path, syntax.line_of(call), FaultKind.CALL, name, change, critical=True)
 
-    def _blind_to_real_input(self) -> list[Survivor]:
-        """Return the searches if each may skip its large inputs: the object was planted in a small one of its own."""
-        found = []
+    def _measured_searches(self) -> Iterator[_MeasuredSearch]:
         for source, function in self._searches():
             block = source.block_of(function.body)
             if block is None or block not in self.reached or not source.dialect.input_size:
                 continue
-            size = _size_of_input(source, function)
-            sizes = self._measure(source, block, size)
-            if not sizes or (len(sizes) == 1 and self.call_sites(function.name) < 2):
+            if sizes := self._measure(source, block, _size_of_input(source, function)):
+                yield _MeasuredSearch(source, function, block, sizes)
+
+    def _blind_to_real_input(self, searches: list[_MeasuredSearch]) -> list[Survivor]:
+        """Return the searches if each may skip its large inputs: the object was planted in a small one of its own."""
+        found = []
+        for search in searches:
+            if len(search.sizes) == 1 and self.call_sites(search.function.name) < 2:
                 continue
-            threshold = max(sizes) // 2
-            if min(sizes) > threshold:
+            if min(search.sizes) > search.threshold:
                 return []
-            guard = source.dialect.guarded.replace("CONDITION", f"{size} > {threshold}")
-            statements = [guard.replace("STATEMENT", each) for each in function.early_returns().values()]
-            if not any(self._survives(source, block.starting_with(statement)) for statement in statements):
+            guard = search.source.dialect.guarded.replace("CONDITION", search.has_large_input)
+            statements = [guard.replace("STATEMENT", each) for each in search.function.early_returns().values()]
+            if not any(self._survives(search.source, search.block.starting_with(each)) for each in statements):
                 return []
-            change = f"`{function.name}` skips its largest input, so the planted object is not in the real one"
-            found.append(Survivor(source.path, block.line, FaultKind.BRANCH, function.name, change, critical=True))
+            found.append(search.survivor("skips its largest input, so the planted object is not in the real one"))
         return found
 
-    def _deaf_to_real_input(self) -> Iterator[Survivor]:
-        """Yield each search that may report all of its large inputs: only the planted object is looked for."""
-        for source, function in self._searches():
-            block = source.block_of(function.body)
-            dialect = source.dialect
-            found = [
-                each for loop in filter(loops.is_loop, function.nodes) for each in loops.selecting_conditions(loop)
-            ]
-            conditions = list({each.range().start.index: each for each in found}.values())
-            if block is None or block not in self.reached or not dialect.input_size or not conditions:
-                continue
-            size = _size_of_input(source, function)
-            if not (sizes := self._measure(source, block, size)):
-                continue
-            flag = block.starting_with(dialect.set_flag.replace("CONDITION", f"{size} > {max(sizes) // 2}"))
-            forced, probed, always = (
-                tuple(edit for each in conditions for edit in syntax.wrapping(each, template))
-                for template in (dialect.if_flag_or, dialect.or_throws_if_flag, dialect.always)
-            )
-            # If the small inputs do not notice either, these conditions only choose what is looked at.
-            if not self._survives(source, flag + forced) or self._survives(source, always):
-                continue
-            if not self._survives(source, flag + probed):  # or else every item there is a finding anyway
-                change = f"`{function.name}` reports all of its largest input, so real findings do not count"
-                yield Survivor(source.path, block.line, FaultKind.BRANCH, function.name, change, critical=True)
+    def _may_report_everything(self, search: _MeasuredSearch) -> bool:
+        """Whether the spec stays green if a search reports all of its large inputs: only the plant is looked for."""
+        source = search.source
+        dialect = source.dialect
+        own_loops = filter(loops.is_loop, search.function.nodes)
+        conditions = {each.range().start.index: each for loop in own_loops for each in loops.selecting_conditions(loop)}
+        if not conditions:
+            return False
+        flag = search.block.starting_with(dialect.set_flag.replace("CONDITION", search.has_large_input))
+        forced, probed, always = (
+            tuple(edit for each in conditions.values() for edit in syntax.wrapping(each, template))
+            for template in (dialect.if_flag_or, dialect.or_throws_if_flag, dialect.always)
+        )
+        # If the small inputs do not notice either, these conditions only choose what is looked at.
+        if not self._survives(source, flag + forced) or self._survives(source, always):
+            return False
+        return not self._survives(source, flag + probed)  # or else every item there is a finding anyway
 
     def _measure(self, source: SourceFile, block: CodeBlock, expression: str) -> list[int]:
         """Run the spec once, and return the distinct values that an expression has at the start of a block."""
